@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+PYTEST := $(BIN)/python -m pytest --numprocesses auto --dist worksteal
+
+.PHONY: grade release check report setup test test-slow lint bench
+
+grade release check report: .venv/ready
+	@$(BIN)/python -m grader $@ $(ARGS)
+
+setup: .venv/ready
+
+test: .venv/ready-dev
+	$(PYTEST) -m "not slow" $(ARGS)
+
+test-slow: .venv/ready-dev
+	$(PYTEST) -m slow $(ARGS)
+
+lint: .venv/ready-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: .venv/ready-dev
+	$(BIN)/python -m benchmarks $(ARGS)
+
+.venv/ready: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.12")'
+	@echo "Setting up .venv (once, about a minute)"
+	@$(PYTHON) -m venv .venv
+	@$(INSTALL) .
+	@touch $@
+
+.venv/ready-dev: .venv/ready
+	@$(INSTALL) '.[dev]'
+	@touch $@

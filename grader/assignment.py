@@ -1,0 +1,150 @@
+"""What an assignment supplies. Intake, arena, scoring and reporting know it by this interface alone."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict
+
+from grader.messages import say_from
+
+ASSIGNMENTS = {"bandits": "grader.bandits.assignment:Bandits"}
+
+Floats = NDArray[np.float64]
+Ask = Callable[[bytes], int]  # sends the agent one turn's message and returns its action
+Record = Sequence[Sequence[int]]  # each game's actions; a forfeited game's list stops short
+BaselineKind = Literal["chance", "textbook", "other", "reference"]
+
+
+class Section(BaseModel):
+    """A table of assignment.toml."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+@dataclass(frozen=True)
+class Level:
+    """One of the agents that a student writes."""
+
+    key: str  # its column in grades.csv
+    functions: tuple[str, ...]  # the name it must have, then other names that are accepted
+    stub: str  # its file in student_agents/
+    problem: str  # levels that face the same problem share their baselines
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One kind of game. An agent's loss is the mean over its cells."""
+
+    name: str
+    family: str  # luck is taken to work alike in the cells of a family
+    share: float = 1.0  # how many games it gets, relative to the others; noisy cells want more
+    exact_loss: float | None = None  # set where every agent has the same expected loss
+
+
+@dataclass(frozen=True)
+class GameId:
+    cell: str
+    number: int
+
+    def __str__(self) -> str:
+        return f"{self.cell}/{self.number}"
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A value for each game. A cell's figure is their weighted mean."""
+
+    values: Floats
+    weights: Floats
+
+
+@dataclass(frozen=True)
+class Question:
+    title: str
+    text: str  # plain text
+
+
+@dataclass(frozen=True)
+class Observer:
+    """How a worker turns messages into `env_info`.
+
+    `factory(**options)` returns a function from one message to one `env_info`. Its module is imported in
+    the student's process, so it must hold nothing secret.
+    """
+
+    factory: str  # "module:function"
+    options: Mapping[str, Any]
+    message_size: int
+    actions: int  # an action is a whole number below this
+
+
+class Deal(ABC):
+    """Some games of one level, drawn whole before any is played."""
+
+    @abstractmethod
+    def play(self, game: int, ask: Ask) -> None:
+        """Play one game to its end. Messages hold only what the level may see. `ask` may raise."""
+
+    @abstractmethod
+    def measure(self, record: Record) -> dict[str, Metric]:
+        """The metrics, "loss" among them. The weights of "loss" average 1 in the long run."""
+
+    @abstractmethod
+    def measure_baseline(self, name: str) -> dict[str, Metric]:
+        """The same metrics for a baseline that plays these games."""
+
+    @abstractmethod
+    def transcript(self, game: int, actions: Sequence[int]) -> list[dict[str, int | float | str]]:
+        """A row for each turn played, hidden values included. `label("column", key)` heads each column."""
+
+    def luck(self, record: Record) -> Floats:
+        """Measures of luck, a row for each game, whose long-run mean is 0 whatever the agent does."""
+        return np.zeros((len(record), 0))
+
+
+class Assignment(ABC):
+    rules_type: ClassVar[type[Section]]  # validates the [games] table
+    folder: ClassVar[Path]  # holds ladder.json, stub.py.j2, messages/ and samples/
+    info_keys: ClassVar[frozenset[str]]  # a function that reads these from its argument looks like an agent
+
+    def __init__(self, rules: Any) -> None:
+        self.rules = rules
+
+    @abstractmethod
+    def levels(self) -> tuple[Level, ...]: ...
+
+    @abstractmethod
+    def cells(self, level: Level) -> tuple[Cell, ...]: ...
+
+    @abstractmethod
+    def baselines(self, level: Level) -> dict[str, BaselineKind]: ...
+
+    @abstractmethod
+    def observer(self, level: Level) -> Observer: ...
+
+    @abstractmethod
+    def deal(self, level: Level, cells: Sequence[str], seeds: Sequence[bytes]) -> Deal:
+        """One game for each cell and seed. A game depends on nothing else."""
+
+    @abstractmethod
+    def questions(self, language: str) -> dict[str, Question]:
+        """The written questions in order, by the name of their answer file without its suffix."""
+
+    def say(self, key: str, language: str, /, **values: object) -> str:
+        return say_from(self.folder / "messages", key, language, **values)
+
+    def label(self, kind: str, key: str, language: str) -> str:
+        """The name that people read for a "level", "cell", "metric", "baseline" or "column"."""
+        return ", ".join(self.say(f"names.{kind}.{part}", language) for part in key.split("/"))
+
+
+def assignment_type(name: str) -> type[Assignment]:
+    module, attribute = ASSIGNMENTS[name].split(":")
+    found: type[Assignment] = getattr(import_module(module), attribute)
+    return found

@@ -1,0 +1,160 @@
+"""The bandit homework, as the shared stages see it."""
+
+from collections.abc import Sequence
+from dataclasses import fields
+from functools import cached_property
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+
+from grader.assignment import (
+    Ask,
+    Assignment,
+    BaselineKind,
+    Cell,
+    Deal,
+    Floats,
+    Level,
+    Metric,
+    Observer,
+    Question,
+    Record,
+)
+from grader.bandits import metrics
+from grader.bandits.baselines import BASELINES, TEXTBOOK, play_policy
+from grader.bandits.environments import redraw_chances
+from grader.bandits.games import Games, draw_mixed_games, sight
+from grader.bandits.luck import luck
+from grader.bandits.observation import MESSAGE, MESSAGE_FIELDS
+from grader.bandits.rules import Rules
+from grader.seeds import generator
+
+# Games go where agents' results vary most. (With p1 visible, minimal.)
+SHARES = {"fixed": (1.0, 1.0), "periodic": (1.0, 1.0), "dynamic": (1.0, 1.0), "fully_random": (1.0, 1.0)}
+
+
+class Bandits(Assignment):
+    rules_type = Rules
+    folder = Path(__file__).parent
+    info_keys = frozenset({"current_turn", "total_turns", "p1", "history"})
+    rules: Rules
+
+    def levels(self) -> tuple[Level, ...]:
+        full_problem = "p2_revealed" if self.rules.reveal_p2 else "p1_visible"
+        minimal_names = ("minimal_information_agent", "reward_only_agent")
+        return (
+            Level("full", ("full_information_agent",), "full_information.py", full_problem),
+            Level("partial", ("partial_information_agent",), "partial_information.py", "p1_visible"),
+            Level("minimal", minimal_names, "minimal_information.py", "minimal"),
+        )
+
+    def cells(self, level: Level) -> tuple[Cell, ...]:
+        rules, blind = self.rules, level.key == "minimal"
+        cells = []
+        for environment in rules.environments:
+            # If the arms are new on every turn and unseen, any agent is a coin flip.
+            hopeless = blind and bool(redraw_chances(rules, environment, rules.most_turns).min() == 1)
+            exact_loss = 100 * rules.mean_gap / 2 if hopeless else None
+            share = SHARES.get(environment, (1.0, 1.0))[blind]
+            cells += [
+                Cell(f"{environment}/{horizon}", environment, share, exact_loss) for horizon in rules.horizons
+            ]
+        return tuple(cells)
+
+    def baselines(self, level: Level) -> dict[str, BaselineKind]:
+        return {
+            "coin_flip": "chance",
+            **dict.fromkeys(TEXTBOOK, "textbook"),
+            "discounted_greedy": "other",
+            "win_stay_lose_shift" if level.key == "minimal" else "threshold": "other",
+            "reference": "reference",
+        }
+
+    def observer(self, level: Level) -> Observer:
+        options = {"level": level.key, "reveal_p2": self.rules.reveal_p2}
+        return Observer("grader.bandits.observation:observer", options, MESSAGE.size, actions=2)
+
+    def deal(self, level: Level, cells: Sequence[str], seeds: Sequence[bytes]) -> "BanditDeal":
+        return BanditDeal(self.rules, level.key, draw_mixed_games(self.rules, cells, seeds), seeds[0])
+
+    def questions(self, language: str) -> dict[str, Question]:
+        rules, questions = self.rules, {}
+        fewest, most = rules.random_turns
+        numbers = {"period": rules.period, "chance": rules.change_chance, "turns": rules.constant_turns}
+        for environment, horizon in product(rules.environments, rules.horizons):
+            parts = (
+                f"environment.{environment}",
+                f"horizon.{horizon}",
+                "state",
+                f"ask.{environment}.{horizon}",
+            )
+            text = " ".join(
+                self.say(f"questions.{part}", language, fewest=fewest, most=most, **numbers) for part in parts
+            )
+            questions[f"{environment}_{horizon}"] = Question(
+                self.label("cell", f"{environment}/{horizon}", language), text
+            )
+        return questions
+
+
+class BanditDeal(Deal):
+    def __init__(self, rules: Rules, level: str, games: Games, baseline_seed: bytes) -> None:
+        self.rules, self.games, self.baseline_seed = rules, games, baseline_seed
+        self.seen = sight(games, level, rules)
+
+    def play(self, game: int, ask: Ask) -> None:
+        messages, starts = self._messages
+        size, arm = MESSAGE.size, 0
+        for offset in range(starts[game], starts[game + 1], 2 * size):
+            offset += arm * size
+            arm = ask(messages[offset : offset + size])
+
+    def measure(self, record: Record) -> dict[str, Metric]:
+        return metrics.measure(self.games, metrics.as_arms(self.games, record))
+
+    def measure_baseline(self, name: str) -> dict[str, Metric]:
+        return metrics.measure(self.games, self.play_baseline(name))
+
+    def play_baseline(self, name: str) -> metrics.Arms:
+        if name == "reference":
+            from grader.bandits.references import reference_for  # the kit does not have it
+
+            policy = reference_for(self.seen)
+        else:
+            policy = BASELINES[name]
+        rng = generator(self.baseline_seed, name)
+        return play_policy(policy(self.rules, self.seen, len(self.games.turns), rng), self.games)
+
+    def transcript(self, game: int, actions: Sequence[int]) -> list[dict[str, int | float | str]]:
+        games = Games(**{field.name: getattr(self.games, field.name)[[game]] for field in fields(Games)})
+        arms = metrics.as_arms(games, [actions])
+        rewards, regrets = metrics.reward_by_turn(games, arms)[0], metrics.regret_by_turn(games, arms)[0]
+        played = zip(actions, games.p[0].tolist(), rewards.tolist(), regrets.tolist(), strict=False)
+        return [
+            {"turn": turn, "p1": p1, "p2": p2, "arm": arm, "reward": int(reward), "regret": regret}
+            for turn, (arm, (p1, p2), reward, regret) in enumerate(played)
+        ]
+
+    def luck(self, record: Record) -> Floats:
+        return luck(self.games, metrics.as_arms(self.games, record), self.seen, self.rules)
+
+    @cached_property
+    def _messages(self) -> tuple[bytes, list[int]]:
+        """Each turn's message for either last arm, end to end, and where each game's messages start.
+
+        They are all packed at once, because a pause before each game would give away its length.
+        """
+        games, seen = self.games, self.seen
+        game, turn = np.nonzero(games.live)
+        messages = np.zeros((len(turn), 2), [(name, "<" + code) for name, code in MESSAGE_FIELDS.items()])
+        messages["turn"] = turn[:, None]
+        messages["last_arm"] = (0, 1)
+        messages["last_reward"] = games.pays[game, turn - 1] & (turn > 0)[:, None]
+        if seen.total_turns is not None:
+            messages["total_turns"] = seen.total_turns[game, None]
+        if seen.p1 is not None:
+            messages["p1"] = seen.p1[game, turn, None]
+        if seen.last_p2 is not None:
+            messages["last_p2"] = seen.last_p2[game, turn, None]
+        return messages.tobytes(), [0, *(2 * MESSAGE.size * np.cumsum(games.turns)).tolist()]

@@ -1,0 +1,52 @@
+"""How lucky a game was, in numbers whose long-run mean is exactly 0 for every agent.
+
+Each multiplies a surprise (a draw less its expectation) by things that this draw cannot have affected.
+"""
+
+import numpy as np
+
+from grader.assignment import Floats
+from grader.bandits.games import Games, Sight
+from grader.bandits.metrics import Arms, leaning, reward_by_turn
+from grader.bandits.rules import Rules
+
+QUICK, SLOW = 0.75, 0.97  # how much of the past two kinds of learner keep from one turn to the next
+
+
+def luck(games: Games, arms: Arms, seen: Sight, rules: Rules) -> Floats:
+    by_turn = _draw_luck(games, rules) + _reward_luck(games, arms) + _redraw_luck(games, arms, seen, rules)
+    return np.column_stack([measure.sum(axis=1) for measure in by_turn])
+
+
+def _draw_luck(games: Games, rules: Rules) -> list[Floats]:
+    """Were the arms further apart than usual, so that mistakes cost more?"""
+    return [np.abs(games.lead) - rules.mean_gap * games.live]
+
+
+def _reward_luck(games: Games, arms: Arms) -> list[Floats]:
+    """Did the rewards happen to point at the arm that was about to be the better one?"""
+    side = leaning(arms)
+    chosen_p = np.where(arms == 1, games.p[..., 1], games.p[..., 0])
+    nudge = (reward_by_turn(games, arms) - chosen_p) * side  # towards arm 1
+    pulls = np.where(arms == 1, np.cumsum(arms == 1, axis=1), np.cumsum(arms == 0, axis=1))
+    at_stake = games.lead * np.exp(-2 * np.abs(games.lead))  # luck seldom hides a wide gap
+    return [nudge * _ahead(at_stake, QUICK), nudge * _ahead(at_stake, SLOW) / (pulls + 1)]
+
+
+def _redraw_luck(games: Games, arms: Arms, seen: Sight, rules: Rules) -> list[Floats]:
+    """Did each redraw happen to favour the arm that the agent was already on?"""
+    turn = np.arange(arms.shape[1])
+    start = np.maximum.accumulate(np.where(games.redrawn, turn, 0), axis=1)
+    side = leaning(arms)
+    first_choice = np.take_along_axis(side, start, axis=1)
+    habit = np.take_along_axis(_ahead(side[:, ::-1], 0.9)[:, ::-1], start, axis=1)
+    unseen = games.lead if seen.p1 is None else games.p[..., 1] - rules.mean_probability * games.live
+    return [first_choice * unseen * QUICK ** (turn - start), first_choice * unseen, habit * games.lead]
+
+
+def _ahead(values: Floats, keep: float) -> Floats:
+    """For each turn, the discounted sum of the values after it."""
+    sums = np.zeros_like(values)
+    for turn in range(values.shape[1] - 1, 0, -1):
+        sums[:, turn - 1] = values[:, turn] + keep * sums[:, turn]
+    return sums

@@ -1,0 +1,64 @@
+"""The [games] table of assignment.toml."""
+
+from typing import Annotated, Literal, TypeVar
+
+from pydantic import Field, ValidationInfo, field_validator
+
+from grader.assignment import Section
+from grader.bandits.environments import ENVIRONMENTS
+from grader.settings import suggest
+
+MOST_TURNS = 1000
+
+Number = TypeVar("Number", int, float)
+Probability = Annotated[float, Field(ge=0, le=1)]
+Turns = Annotated[int, Field(ge=1, le=MOST_TURNS)]
+
+
+class Rules(Section):
+    environments: tuple[str, ...] = ("fixed", "periodic", "dynamic", "fully_random")
+    horizons: tuple[Literal["constant", "random"], ...] = ("constant", "random")
+    probability_range: tuple[Probability, Probability] = (0.01, 0.99)
+    period: Turns = 10
+    change_chance: Probability = 0.05
+    constant_turns: Turns = 100
+    random_turns: tuple[Turns, Turns] = (1, 300)
+    reveal_p2: bool = False
+    hide_random_horizon: bool = False
+    epsilon: Probability = 0.1
+    discount: float = Field(default=0.8, gt=0, le=1)
+
+    @field_validator("environments", "horizons")
+    @classmethod
+    def _each_once(cls, names: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
+        if not names or len(set(names)) < len(names):
+            raise ValueError("list at least one, and each only once")
+        for name in names:
+            if info.field_name == "environments" and name not in ENVIRONMENTS:
+                raise ValueError(f"{name} is not an environment. {suggest(name, ENVIRONMENTS)}")
+        return names
+
+    @field_validator("probability_range", "random_turns")
+    @classmethod
+    def _rising(cls, ends: tuple[Number, Number]) -> tuple[Number, Number]:
+        if ends[0] >= ends[1]:
+            raise ValueError("the first number must be smaller than the second")
+        return ends
+
+    def turn_range(self, horizon: str) -> tuple[int, int]:
+        """The fewest and the most turns of a game."""
+        return self.random_turns if horizon == "random" else (self.constant_turns, self.constant_turns)
+
+    @property
+    def most_turns(self) -> int:
+        return max(self.turn_range(horizon)[1] for horizon in self.horizons)
+
+    @property
+    def mean_probability(self) -> float:
+        return sum(self.probability_range) / 2
+
+    @property
+    def mean_gap(self) -> float:
+        """The expected |p1 − p2| of two uniform draws."""
+        low, high = self.probability_range
+        return (high - low) / 3

@@ -1,0 +1,30 @@
+"""The message catalogue. In each TOML file, a message is a table with one text for each language.
+
+Shared messages are in this folder, and an assignment's own in its messages/.
+"""
+
+import tomllib
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+SHARED = Path(__file__).parent
+
+
+@cache
+def catalogue(folder: Path, topic: str) -> dict[str, Any]:
+    return tomllib.loads((folder / f"{topic}.toml").read_text("utf-8"))
+
+
+def say_from(folder: Path, key: str, language: str, /, **values: object) -> str:
+    """The message "file.table", as plain text with its {fields} filled in."""
+    topic, *tables = key.split(".")
+    entry = catalogue(folder, topic)
+    for table in tables:
+        entry = entry[table]
+    text: str = entry[language]
+    return text.format(**values)
+
+
+def say(key: str, language: str, /, **values: object) -> str:
+    return say_from(SHARED, key, language, **values)
