@@ -1,0 +1,1 @@
+"""From a program and games to actions: the referee, the worker, its sandbox and its limits."""

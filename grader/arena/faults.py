@@ -1,0 +1,65 @@
+"""Why a game was forfeited, or a statement failed to load."""
+
+import builtins
+from dataclasses import dataclass
+
+from pydantic import BaseModel, ConfigDict
+
+from grader.intake.submission import Program
+
+FORBIDDEN = tuple(f"forbidden_{what}" for what in ("writing", "network", "process", "signal", "input"))
+EXCEPTIONS = {
+    name
+    for name, value in vars(builtins).items()
+    if isinstance(value, type) and issubclass(value, BaseException)
+}
+KIND_OF_EXCEPTION = {"SystemExit": "exit", "MemoryError": "memory", "PermissionError": "forbidden_access"}
+
+
+@dataclass(frozen=True)
+class Fault:
+    """In hidden games it holds nothing that the student's code can choose freely: a kind from a fixed list,
+    a built-in exception's name, and a line that exists in their source."""
+
+    kind: str  # a table of messages/faults.toml
+    exception: str = ""
+    place: str = ""
+    code: str = ""  # the line at `place`
+    message: str = ""  # from practice games only
+    loading: bool = False
+
+
+class Report(BaseModel):
+    """What a worker says. Once the student's code has run, none of it is trusted."""
+
+    model_config = ConfigDict(extra="forbid", strict=True, defer_build=True)
+
+    event: str
+    statement: int = -1
+    kind: str = ""
+    exception: str = ""
+    place: str = ""
+    message: str = ""
+
+
+class FaultReader:
+    def __init__(self, program: Program, practice: bool) -> None:
+        self.program, self.practice = program, practice
+        self.lines = {
+            f"{statement.source}:{statement.line + offset}": line
+            for statement in program.statements
+            for offset, line in enumerate(statement.text.split("\n"))
+        }
+
+    def at(
+        self, place: str, kind: str, exception: str = "", message: str = "", loading: bool = False
+    ) -> Fault:
+        place = place if place in self.lines else self.program.line
+        return Fault(kind, exception, place, self.lines.get(place, "").strip()[:200], message, loading)
+
+    def reported(self, report: Report, loading: bool = False) -> Fault:
+        exception = report.exception if report.exception in EXCEPTIONS else "Exception"
+        known = report.kind in ("bad_action", *FORBIDDEN)
+        kind = report.kind if known else KIND_OF_EXCEPTION.get(exception, "exception")
+        message = report.message.encode(errors="replace").decode() if self.practice else ""
+        return self.at(report.place, kind, exception if kind == "exception" else "", message, loading)

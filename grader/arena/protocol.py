@@ -1,0 +1,18 @@
+"""What a worker may send: a two-byte action, or a report in JSON. Anything else is junk."""
+
+import json
+from typing import Any
+
+REPORT = b"\xff\xff"
+LENGTH_BYTES = 4
+MOST_REPORT_BYTES = 8192
+
+
+def action_tokens(actions: int) -> list[bytes]:
+    """No token starts like text does, so a stray write is never taken for an action."""
+    return [(0x8080 + action).to_bytes(2) for action in range(actions)]
+
+
+def frame(content: Any) -> bytes:
+    body = json.dumps(content).encode()
+    return len(body).to_bytes(LENGTH_BYTES) + body

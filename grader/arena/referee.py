@@ -1,0 +1,196 @@
+"""The referee holds the games and plays them against one agent, which runs in a worker process."""
+
+import os
+import tempfile
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+from grader.arena.connection import Connection, Output, WorkerLostError
+from grader.arena.faults import Fault, FaultReader
+from grader.arena.grants import grants
+from grader.arena.protocol import action_tokens
+from grader.assignment import Deal, Observer
+from grader.errors import GraderError
+from grader.intake.submission import Program
+from grader.seeds import derive
+from grader.settings import Limits
+
+START_SECONDS = 60  # for the grader's own part of starting a worker
+RESTART_SECONDS = 0.1  # the least that a restart is charged
+MOST_LOAD_ATTEMPTS = 3
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """An agent, and the terms on which it plays."""
+
+    program: Program
+    files: Mapping[str, bytes]
+    observer: Observer
+    limits: Limits
+    seed: bytes  # of the agent's own randomness
+    sandbox: bool
+    practice: bool  # the games are public, so what the agent says may be repeated
+
+
+class ForfeitError(Exception):
+    def __init__(self, fault: Fault) -> None:
+        self.fault = fault
+
+
+class Referee:
+    """Use it in a `with` block, which leaves no process and no file behind."""
+
+    def __init__(self, entrant: Entrant) -> None:
+        self.entrant, self.limits, self.program = entrant, entrant.limits, entrant.program
+        self.reader = FaultReader(entrant.program, entrant.practice)
+        self.output = Output(self.limits.output_kb << 10)
+        self.actions = {token: action for action, token in enumerate(action_tokens(entrant.observer.actions))}
+        self.worker: Connection | None = None
+        self.forfeits: Counter[Fault] = Counter()
+        self.failed_statements: dict[int, Fault] = {}  # in the order in which they failed
+        self.halt: Fault | None = None  # once set, it is the fate of every further game
+        self.games = self.turns = 0
+        self.peak_share = 0.0  # of the limit on one load or game
+        self._charged = 0.0  # to workers that have ended
+
+    def __enter__(self) -> Self:
+        self._copy = tempfile.TemporaryDirectory(prefix="agent-", ignore_cleanup_errors=True)
+        self.folder = Path(self._copy.name).resolve()
+        (self.folder / self.program.file).parent.mkdir(parents=True, exist_ok=True)
+        # A module that a notebook writes with %%writefile has statements but no file.
+        files = {s.file: b"" for s in self.program.statements} | dict(self.entrant.files)
+        for name, content in files.items():
+            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.folder / name).write_bytes(content)
+        return self
+
+    def __exit__(self, error: object, *details: object) -> None:
+        self._dismiss(let_finish=error is None)
+        self._copy.cleanup()
+
+    @property
+    def seconds(self) -> float:
+        return self._charged + (self.worker.watchdog.charged if self.worker else 0)
+
+    @property
+    def allowance(self) -> float:
+        return self.limits.total_seconds + self.turns * self.limits.turn_milliseconds / 1000
+
+    def play(self, deal: Deal, games: int) -> list[list[int]]:
+        """Each game's actions, up to the turn that the agent failed to play."""
+        record: list[list[int]] = [[] for _ in range(games)]
+        for game, actions in enumerate(record):
+            try:
+                self._play_game(deal, game, actions)
+            except ForfeitError as forfeit:
+                self.forfeits[forfeit.fault] += 1
+            self.games += 1
+            self.turns += len(actions)
+        if self.worker:
+            self.worker.watchdog.allow(None)
+        return record
+
+    def _play_game(self, deal: Deal, game: int, actions: list[int]) -> None:
+        if not self.halt and self.seconds > self.allowance:
+            self.halt = Fault("stopped")
+            self._dismiss()
+        if self.halt:
+            raise ForfeitError(self.halt)
+        worker = self.worker or self._start()
+        write, read, to_worker, from_worker = os.write, os.read, worker.to_worker, worker.from_worker
+        action_of, note = self.actions.get, actions.append
+
+        def ask(message: bytes) -> int:
+            write(to_worker, message)
+            action = action_of(token := read(from_worker, 2))
+            if action is None:
+                fault = self.reader.reported(worker.next_report(token))
+                if fault.kind == "memory":  # it may still be holding it all
+                    self._dismiss()
+                raise ForfeitError(fault)
+            note(action)
+            return action
+
+        worker.watchdog.allow(self.limits.game_seconds)
+        try:
+            deal.play(game, ask)
+        except (WorkerLostError, OSError) as error:
+            lost = error if isinstance(error, WorkerLostError) else worker.ended()
+            self._dismiss()
+            raise ForfeitError(Fault(lost.args[0])) from None
+
+    def _start(self) -> Connection:
+        """A statement that hangs or kills the worker is left out on the next attempt, like any that fails."""
+        for _ in range(MOST_LOAD_ATTEMPTS):
+            worker = self._spawn()
+            fault, number = self._load(worker)
+            if fault is None:
+                # The first load has a limit of its own; later ones come out of the total.
+                self._charged += RESTART_SECONDS if self.games else -self.seconds
+                return worker
+            self._dismiss()
+            if self.games:  # it has loaded before, and may again
+                raise ForfeitError(fault)
+            if number is None:
+                break
+            self.failed_statements[number] = fault
+            statements = list(self.program.statements)
+            if statements[number].needed:
+                break
+            statements[number] = replace(statements[number], skip="failed")
+            self.program = replace(self.program, statements=tuple(statements))
+        assert fault
+        self.halt = fault
+        raise ForfeitError(fault)
+
+    def _spawn(self) -> Connection:
+        entrant = self.entrant
+        setup = {
+            "program": vars(self.program)
+            | {"statements": list(map(vars, self.program.statements)), "imports": []},
+            "observer": vars(entrant.observer),
+            "folder": str(self.folder),
+            "grants": vars(grants(self.limits.packages)),
+            "sandbox": entrant.sandbox,
+            "memory_mb": self.limits.memory_mb,
+            "load_seed": derive(entrant.seed, "load").hex(),
+            "play_seed": derive(entrant.seed, "play", self.games).hex(),
+        }
+        earlier_output = len(self.output.kept)
+        worker = self.worker = Connection(setup, self.output)
+        worker.watchdog.allow(START_SECONDS)
+        worker.send_setup()
+        try:
+            worker.next_report()
+        except WorkerLostError:
+            self._dismiss()
+            last_words = self.output.kept[earlier_output:].decode(errors="replace").strip().splitlines()
+            raise GraderError(f"a worker could not start: {' '.join(last_words[-1:])}") from None
+        return worker
+
+    def _load(self, worker: Connection) -> tuple[Fault | None, int | None]:
+        """What kept the agent from loading, if anything, and the statement that the worker died in."""
+        worker.watchdog.allow(self.limits.load_seconds)
+        statements, running = self.program.statements, None
+        try:
+            while (report := worker.next_report()).event in ("running", "failed"):
+                if not 0 <= report.statement < len(statements):
+                    raise WorkerLostError("junk")
+                running = report.statement
+                if report.event == "failed":
+                    self.failed_statements.setdefault(running, self.reader.reported(report, loading=True))
+        except WorkerLostError as lost:
+            place = "" if running is None else statements[running].place
+            return self.reader.at(place, lost.args[0], loading=True), running
+        return (None if report.event == "loaded" else self.reader.reported(report, loading=True)), None
+
+    def _dismiss(self, let_finish: bool = False) -> None:
+        if worker := self.worker:
+            self.worker = None
+            worker.close(let_finish)
+            self._charged += worker.watchdog.charged
+            self.peak_share = max(self.peak_share, worker.watchdog.peak_share)

@@ -1,0 +1,52 @@
+"""The rules as Python sees them, on every platform.
+
+These are not the defence; the sandbox is. They make `check` on a student's laptop fail where grading would,
+and they name the cause.
+"""
+
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from importlib.abc import MetaPathFinder
+from importlib.machinery import ModuleSpec, PathFinder
+from typing import Any
+
+FORBIDDEN_EVENTS = {
+    **dict.fromkeys(("os.remove", "os.rename", "os.mkdir", "os.rmdir", "os.truncate", "os.chmod"), "writing"),
+    **dict.fromkeys(("socket.__new__", "socket.getaddrinfo", "socket.gethostbyname"), "network"),
+    **dict.fromkeys(("subprocess.Popen", "os.system", "os.fork", "os.exec", "os.posix_spawn"), "process"),
+    **dict.fromkeys(("_thread.start_new_thread", "_thread.start_joinable_thread"), "process"),
+    **dict.fromkeys(("os.kill", "os.killpg"), "signal"),
+    "builtins.input": "input",
+}
+
+
+class ForbiddenError(PermissionError):
+    """Its message is what the agent tried."""
+
+
+def forbid_side_effects() -> None:
+    def audit(event: str, arguments: tuple[Any, ...]) -> None:
+        if event in FORBIDDEN_EVENTS:
+            raise ForbiddenError(FORBIDDEN_EVENTS[event])
+        if event == "open" and not isinstance(arguments[0], int) and arguments[2] & (os.O_WRONLY | os.O_RDWR):
+            raise ForbiddenError("writing")
+
+    sys.dont_write_bytecode = True
+    sys.addaudithook(audit)
+
+
+def allow_only(packages: Mapping[str, str], standard_path: list[str]) -> None:
+    """Make the standard library and `packages` (name -> folder) all that can be imported."""
+
+    class Allowed(MetaPathFinder):
+        def find_spec(
+            self, name: str, path: Sequence[str] | None, target: object = None
+        ) -> ModuleSpec | None:
+            return PathFinder.find_spec(name, [packages[name]]) if name in packages else None
+
+    sys.path[:] = standard_path
+    sys.meta_path.append(Allowed())
+    for name in list(sys.modules):
+        if name.split(".")[0] in {"grader", "landlock", "pyseccomp", "numpy"} - packages.keys():
+            del sys.modules[name]
