@@ -1,0 +1,45 @@
+"""The `grader` command. Each command imports what it needs when it runs, so that all start quickly."""
+
+import io
+import os
+import sys
+import traceback
+
+import typer
+
+from grader.cli import instructor, student
+from grader.errors import GraderError, UsageError
+
+app = typer.Typer(
+    help="A homework kit and autograder for decision-making agents. Run it in a course folder.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # they print local variables, and one could be the secret
+    rich_markup_mode=None,
+)
+app.add_typer(instructor.app)
+app.add_typer(student.app)
+
+
+def main() -> None:
+    # Work is spread over processes, and idle BLAS threads would only compete with them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    try:
+        app(prog_name="grader")
+    except UsageError as error:
+        _fail(2, str(error))
+    except GraderError as error:
+        _fail(3, f"The grader failed: {error}")
+    except OSError as error:
+        if not error.filename:
+            _fail(3, f"The grader failed: {error}")
+        _fail(2, f"{error.filename2 or error.filename}: {error.strerror}.")
+    except Exception:
+        _fail(3, f"{traceback.format_exc()}\nThis is a fault in the grader itself.")
+
+
+def _fail(status: int, message: str) -> None:
+    print(message, file=sys.stderr)
+    sys.exit(status)

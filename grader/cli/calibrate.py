@@ -1,0 +1,36 @@
+"""`grader calibrate`."""
+
+from grader.course import Course
+from grader.files import write_atomically
+from grader.grading.cache import adapter
+from grader.grading.calibration import Calibration, calibrate, shipped_path
+from grader.grading.pool import available_cores
+from grader.reporting.terminal import progress_bar
+from grader.settings import Settings
+
+TOLERANCE = 2e-3  # other processors round differently, which can turn a near tie the other way
+
+
+def recalibrate(check: bool, jobs: int | None) -> bool:
+    """Measures the course's assignment under its default rules. Returns whether the shipped file agrees."""
+    settings = Settings(assignment=Course.here().settings.assignment)
+    with progress_bar() as progress:
+        fresh = calibrate(settings, jobs or available_cores(), progress)
+    path = shipped_path(settings)
+    if not check:
+        write_atomically(path, fresh.to_json())
+    shipped: Calibration = adapter(Calibration).validate_json(path.read_bytes())
+
+    agrees = (shipped.rules, shipped.games) == (fresh.rules, fresh.games)
+    for problem, baselines in fresh.problems.items():
+        for name, baseline in baselines.items():
+            old = shipped.problems.get(problem, {}).get(name)
+            same = old is not None and all(
+                abs(value - old.cells[cell][metric]) <= TOLERANCE * max(abs(value), 1)
+                for cell, metrics in baseline.cells.items()
+                for metric, value in metrics.items()
+            )
+            agrees &= same
+            verdict = "" if same else "  DIFFERS"
+            print(f"{problem:12} {name:20} {baseline.loss:7.3f} ± {baseline.error:.3f}{verdict}")
+    return agrees

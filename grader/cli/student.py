@@ -1,0 +1,5 @@
+"""The student's commands."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,124 @@
+"""The baselines' long-run results: shipped for the default rules, else measured once."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from grader.assignment import GameId, Level, Metric
+from grader.grading.cache import Cache, adapter
+from grader.grading.pool import local_pool, run_all
+from grader.grading.schedule import deal_games
+from grader.scoring.ladder import Baseline, Ladder, build_ladder
+from grader.seeds import BASELINE_SEED
+from grader.settings import Settings
+
+LADDER_FILE = "ladder.json"
+CHUNK = 1000  # games; small enough to stay in the processor's cache
+DIGITS = 6
+
+Progress = Callable[[str, int, int], None]  # (what is being done, how much is done, of how much)
+
+
+@dataclass(frozen=True)
+class Calibration:
+    rules: dict[str, Any]
+    games: int  # a cell
+    problems: dict[str, dict[str, Baseline]]
+
+    def to_json(self) -> str:
+        return json.dumps(adapter(Calibration).dump_python(self), indent=1) + "\n"
+
+
+def shipped_path(settings: Settings) -> Path:
+    return settings.homework().folder / LADDER_FILE
+
+
+def load_calibration(settings: Settings, cache: Cache, jobs: int, progress: Progress) -> Calibration:
+    rules, games = settings.games.model_dump(mode="json"), settings.scoring.baseline_games
+    shipped: Calibration = adapter(Calibration).validate_json(shipped_path(settings).read_bytes())
+    if (shipped.rules, shipped.games) == (rules, games):
+        return shipped
+    key = cache.key("calibration", settings.assignment, rules, games)
+    calibration = cache.get(key, Calibration)
+    if calibration is None:
+        calibration = calibrate(settings, jobs, progress)
+        cache.put(key, Calibration, calibration)
+    return calibration
+
+
+def ladders_of(calibration: Calibration, settings: Settings) -> dict[str, Ladder]:
+    levels = settings.homework().levels()
+    return {
+        level.key: build_ladder(calibration.problems[level.problem], settings.scoring) for level in levels
+    }
+
+
+def calibrate(settings: Settings, jobs: int, progress: Progress) -> Calibration:
+    homework, games = settings.homework(), settings.scoring.baseline_games
+    levels = {level.problem: level for level in homework.levels()}
+    chunks = [
+        (settings, level, cell.name, range(start, min(start + CHUNK, games)))
+        for level in levels.values()
+        for cell in homework.cells(level)
+        for start in range(0, games, CHUNK)
+    ]
+    sums: dict[int, dict[tuple[str, str], np.ndarray]] = {}
+    with local_pool(jobs) as pool:
+        for number, played in run_all(pool, _play_chunk, enumerate(chunks), ahead=2 * jobs):
+            sums[number] = played or {}
+            progress("Measuring the baselines under these rules (once)", len(sums), len(chunks))
+
+    totals: dict[tuple[str, str], dict[str, dict[str, Any]]] = defaultdict(lambda: defaultdict(dict))
+    for number, (_, level, cell, _) in enumerate(chunks):  # in a fixed order, so that the sums repeat exactly
+        for (baseline, metric), moments in sums[number].items():
+            figures = totals[level.problem, baseline][cell]
+            figures[metric] = figures.get(metric, 0) + moments
+    problems = {
+        problem: {
+            name: _summarise(settings, level, name, totals[problem, name])
+            for name in homework.baselines(level)
+        }
+        for problem, level in levels.items()
+    }
+    return Calibration(settings.games.model_dump(mode="json"), games, problems)
+
+
+def _play_chunk(chunk: tuple[Settings, Level, str, range]) -> dict[tuple[str, str], np.ndarray]:
+    settings, level, cell, numbers = chunk
+    homework = settings.homework()
+    deal = deal_games(homework, level, [GameId(cell, number) for number in numbers], BASELINE_SEED)
+    return {
+        (baseline, name): _moments(metric)
+        for baseline in homework.baselines(level)
+        for name, metric in deal.measure_baseline(baseline).items()
+    }
+
+
+def _moments(metric: Metric) -> np.ndarray:
+    """The sums from which a weighted mean and its standard error follow."""
+    weights, weighted = metric.weights, metric.weights * metric.values
+    return np.array([term.sum() for term in (weights, weighted, weights**2, weights * weighted, weighted**2)])
+
+
+def _summarise(settings: Settings, level: Level, name: str, totals: dict[str, dict[str, Any]]) -> Baseline:
+    homework = settings.homework()
+    figures = {
+        cell: {metric: round(float(sums[1] / sums[0]), DIGITS) for metric, sums in metrics.items()}
+        for cell, metrics in totals.items()
+    }
+    variance = 0.0
+    for cell in homework.cells(level):
+        if cell.exact_loss is None:
+            weight, _, weight_squares, products, squares = totals[cell.name]["loss"]
+            mean = figures[cell.name]["loss"]
+            variance += max(squares - 2 * mean * products + mean**2 * weight_squares, 0) / weight**2
+        else:
+            figures[cell.name]["loss"] = round(cell.exact_loss, DIGITS)
+    loss = float(np.mean([cell["loss"] for cell in figures.values()]))
+    error = float(variance**0.5 / len(figures))
+    return Baseline(homework.baselines(level)[name], round(loss, DIGITS), round(error, DIGITS), figures)

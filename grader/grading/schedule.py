@@ -1,0 +1,38 @@
+"""Which games an agent plays, and in what order. It is the same for every student."""
+
+import heapq
+from collections.abc import Iterator, Sequence
+from itertools import count
+
+import numpy as np
+
+from grader.assignment import Assignment, Cell, Deal, GameId, Level
+from grader.seeds import derive, uniforms
+from grader.settings import Scoring
+
+GROWTH = 0.2  # each further stage adds this share to the games played so far
+
+
+def stage_ends(scoring: Scoring, games: int | None) -> list[int]:
+    """The mean numbers of games a cell after which play may stop. With `games` there is only one."""
+    ends = [games or scoring.min_games]
+    while not games and ends[-1] < scoring.max_games:
+        ends.append(min(ends[-1] + max(round(GROWTH * ends[-1]), 1), scoring.max_games))
+    return ends
+
+
+def stages(cells: Sequence[Cell], ends: Sequence[int], seed: bytes) -> Iterator[list[GameId]]:
+    """Every cell gets two games first, and the rest by its share. Within a stage the order is secret."""
+
+    def claims(cell: Cell) -> Iterator[tuple[float, str, int]]:
+        return ((number - 2 if number < 2 else number / cell.share, cell.name, number) for number in count())
+
+    sequence = heapq.merge(*map(claims, cells))
+    for start, end in zip([0, *ends], ends, strict=False):
+        stage = [GameId(*next(sequence)[1:]) for _ in range((end - start) * len(cells))]
+        order = np.argsort(uniforms([seed], f"order from {start}", len(stage))[0])
+        yield [stage[index] for index in order]
+
+
+def deal_games(homework: Assignment, level: Level, games: Sequence[GameId], seed: bytes) -> Deal:
+    return homework.deal(level, [game.cell for game in games], [derive(seed, str(game)) for game in games])

@@ -1,0 +1,1 @@
+"""From results to what people read: the terminal, sheets, pages, PDFs and the student kit."""

@@ -1,0 +1,62 @@
+"""Results in words. Everything here is plain text that may quote a student: each output escapes it."""
+
+import unicodedata
+
+from grader.arena.faults import Fault
+from grader.messages import say
+from grader.notes import Note
+from grader.scoring.results import Forfeit, Play, StudentResult
+from grader.settings import Limits
+
+INSTRUCTOR = "en"  # the `language` setting is for what students read
+
+
+def printable(text: str) -> str:
+    """On one line, and without the characters that steer a terminal or turn text around."""
+    return "".join(" " if unicodedata.category(c) in ("Cc", "Cf", "Cs", "Zl", "Zp") else c for c in text)
+
+
+def note_text(note: Note, language: str) -> str:
+    return printable(say(f"notes.{note.kind}", language, **note.values))
+
+
+def fault_text(fault: Fault, limits: Limits, language: str) -> str:
+    seconds = limits.load_seconds if fault.loading else limits.game_seconds
+    text = say(
+        f"faults.{fault.kind}", language, exception=fault.exception, seconds=seconds, memory=limits.memory_mb
+    )
+    if fault.message and fault.kind in ("exception", "bad_action"):
+        text += f" ({fault.message})"
+    if fault.loading:
+        text = say("faults.while_loading", language, cause=text)
+    if fault.place:
+        text = say("faults.at", language, cause=text, place=fault.place, code=fault.code)
+    return printable(text)
+
+
+def forfeit_text(forfeit: Forfeit, play: Play, limits: Limits, language: str) -> str:
+    cause = fault_text(forfeit.fault, limits, language)
+    return say("faults.forfeited", language, games=forfeit.games, of=sum(play.games.values()), cause=cause)
+
+
+def about(levels: list[str], text: str) -> str:
+    return f"{', '.join(levels)}: {text}" if levels else text
+
+
+def status(student: StudentResult) -> str:
+    """ "ok", or in a few words each thing that needs a look."""
+    looks = [say(f"notes.{note.kind}.status", INSTRUCTOR) for _, note in student.all_notes() if note.look]
+    return "; ".join(dict.fromkeys(looks)) or "ok"
+
+
+def remarks(student: StudentResult, limits: Limits) -> list[str]:
+    """For the instructor: every note and every cause of a forfeit."""
+    lines = [about(levels, note_text(note, INSTRUCTOR)) for levels, note in student.all_notes()]
+    for level, agent in student.levels.items():
+        if play := agent.play:
+            lines += [
+                about([level], forfeit_text(forfeit, play, limits, INSTRUCTOR)) for forfeit in play.forfeits
+            ]
+            if agent.score is None:
+                lines.append(about([level], say("notes.provisional", INSTRUCTOR, score=play.score)))
+    return lines

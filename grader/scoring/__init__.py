@@ -1,0 +1,1 @@
+"""From actions to metrics to scores, and from marks to totals. Pure functions."""

@@ -1,0 +1,20 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+os.environ.pop("GRADER_SECRET", None)
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def course(tmp_path):
+    """A course folder with the default rules and a known secret."""
+    folder = tmp_path / "course"
+    (folder / ".grader").mkdir(parents=True)
+    (folder / ".grader" / "secret").write_text("a secret for tests\n")
+    (folder / "assignment.toml").write_text("")
+    return folder

@@ -1,0 +1,71 @@
+"""Helpers that tests in several folders share."""
+
+import os
+import subprocess
+import sys
+import textwrap
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from grader.arena.sandbox import why_unavailable
+from grader.grading.cache import adapter
+from grader.grading.calibration import Calibration, ladders_of, shipped_path
+from grader.grading.unit import Terms
+from grader.settings import Settings
+
+ROOT = Path(__file__).parent.parent
+HAS_SANDBOX = why_unavailable() is None
+needs_sandbox = pytest.mark.skipif(
+    not HAS_SANDBOX and not os.environ.get("CI"), reason=str(why_unavailable())
+)
+
+THRESHOLD = "return 0 if env_info['p1'] > 0.5 else 1"
+SWITCH_ON_LOSS = "return env_info['history']['rewards'].count(0.0) % 2"
+
+
+def function(name, body):
+    return f"def {name}(env_info):\n{textwrap.indent(textwrap.dedent(body).strip(), '    ')}\n\n"
+
+
+def three_agents(full=THRESHOLD, partial=THRESHOLD, minimal=SWITCH_ON_LOSS):
+    """One file's source, from the three bodies."""
+    bodies = {"full": full, "partial": partial, "minimal": minimal}
+    return "".join(function(f"{level}_information_agent", body) for level, body in bodies.items())
+
+
+def write_files(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return folder
+
+
+@cache
+def shipped_ladders(assignment="bandits"):
+    settings = Settings(assignment=assignment)
+    return ladders_of(adapter(Calibration).validate_json(shipped_path(settings).read_bytes()), settings)
+
+
+def terms(games=1, seed=b"a secret for tests", sandbox=HAS_SANDBOX, **settings):
+    """For rules that keep the shipped ladder."""
+    settings = Settings.model_validate(settings)
+    return Terms(settings, seed, games, sandbox, shipped_ladders(settings.assignment))
+
+
+def grader_command(*arguments):
+    unconfined = ["--no-sandbox"] if arguments[:1] == ("grade",) and not HAS_SANDBOX else []
+    return [sys.executable, "-m", "grader", *map(str, arguments), *unconfined]
+
+
+def run_grader(folder, *arguments, env=None):
+    """The real command, in a process of its own, in a course folder."""
+    return subprocess.run(
+        grader_command(*arguments),
+        cwd=folder,
+        env=os.environ | (env or {}),
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        encoding="utf-8",
+    )
