@@ -140,7 +140,7 @@ def _still_going(rules: Rules, horizons: tuple[str, ...], turn: int) -> Floats:
 
 def _grid(low: float, high: float, points: int) -> Floats:
     """The midpoints of equal slices."""
-    return np.linspace(low, high, 2 * points + 1, dtype=np.float64)[1::2]
+    return np.asarray(np.linspace(low, high, 2 * points + 1)[1::2], np.float64)
 
 
 @cache
