@@ -112,6 +112,7 @@ class Assignment(ABC):
     rules_type: ClassVar[type[Section]]  # validates the [games] table
     folder: ClassVar[Path]  # holds ladder.json, stub.py.j2, messages/ and samples/
     info_keys: ClassVar[frozenset[str]]  # a function that reads these from its argument looks like an agent
+    scoring_defaults: ClassVar[Mapping[str, int]] = {}  # where [scoring] needs other numbers of games
 
     def __init__(self, rules: Any) -> None:
         self.rules = rules
