@@ -48,6 +48,12 @@ class Cell:
 
 
 @dataclass(frozen=True)
+class CellLimit:
+    loss: float  # no agent can do better in the long run
+    exact: bool  # and some agent does this well; otherwise it is only a bound
+
+
+@dataclass(frozen=True)
 class GameId:
     cell: str
     number: int
@@ -136,6 +142,10 @@ class Assignment(ABC):
     @abstractmethod
     def questions(self, language: str) -> dict[str, Question]:
         """The written questions in order, by the name of their answer file without its suffix."""
+
+    def limit(self, level: Level, cell: str) -> CellLimit | None:
+        """The best possible, where it can be worked out. It is shown beside the baselines."""
+        return None
 
     def say(self, key: str, language: str, /, **values: object) -> str:
         return say_from(self.folder / "messages", key, language, **values)

@@ -13,6 +13,7 @@ from grader.assignment import (
     Assignment,
     BaselineKind,
     Cell,
+    CellLimit,
     Deal,
     Floats,
     Level,
@@ -77,6 +78,12 @@ class Bandits(Assignment):
 
     def deal(self, level: Level, cells: Sequence[str], seeds: Sequence[bytes]) -> "BanditDeal":
         return BanditDeal(self.rules, level.key, draw_mixed_games(self.rules, cells, seeds), seeds[0])
+
+    def limit(self, level: Level, cell: str) -> CellLimit | None:
+        from grader.bandits.optima import lowest_loss  # the kit does not have it
+
+        environment, horizon = cell.split("/")
+        return lowest_loss(self.rules, level.problem, environment, horizon)
 
     def questions(self, language: str) -> dict[str, Question]:
         rules, questions = self.rules, {}

@@ -126,7 +126,7 @@ def _still_unchanged(chances: Floats, turn: int) -> Floats:
     """[environment, k]: the chance that the arms are still the same k turns from now."""
     keep = 1 - chances[:, turn:]
     keep[:, 0] = 1
-    return np.cumprod(keep, axis=1)
+    return np.cumprod(keep, axis=1, dtype=np.float64)
 
 
 def _still_going(rules: Rules, horizons: tuple[str, ...], turn: int) -> Floats:
@@ -140,7 +140,7 @@ def _still_going(rules: Rules, horizons: tuple[str, ...], turn: int) -> Floats:
 
 def _grid(low: float, high: float, points: int) -> Floats:
     """The midpoints of equal slices."""
-    return np.asarray(np.linspace(low, high, 2 * points + 1)[1::2], np.float64)
+    return np.linspace(low, high, 2 * points + 1)[1::2]
 
 
 @cache

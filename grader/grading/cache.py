@@ -40,6 +40,7 @@ class Cache:
         write_atomically(self.folder / key, zlib.compress(adapter(kind).dump_json(value), 1))
 
 
+@cache
 def library_versions(packages: tuple[str, ...]) -> dict[str, str]:
     """Of all that an agent or its score can depend on. The grader's own is a hash of its code."""
     versions = {"python": platform.python_version(), "grader": _code_hash()}

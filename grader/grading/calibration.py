@@ -3,17 +3,17 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from grader.assignment import GameId, Level, Metric
+from grader.assignment import CellLimit, GameId, Level, Metric
 from grader.grading.cache import Cache, adapter
 from grader.grading.pool import local_pool, run_all
 from grader.grading.schedule import deal_games
-from grader.scoring.ladder import Baseline, Ladder, build_ladder
+from grader.scoring.ladder import Baseline, Ladder, Limit, build_ladder
 from grader.seeds import BASELINE_SEED
 from grader.settings import Settings
 
@@ -29,6 +29,7 @@ class Calibration:
     rules: dict[str, Any]
     games: int  # a cell
     problems: dict[str, dict[str, Baseline]]
+    limits: dict[str, Limit] = field(default_factory=dict)  # by problem
 
     def to_json(self) -> str:
         return json.dumps(adapter(Calibration).dump_python(self), indent=1) + "\n"
@@ -54,7 +55,10 @@ def load_calibration(settings: Settings, cache: Cache, jobs: int, progress: Prog
 def ladders_of(calibration: Calibration, settings: Settings) -> dict[str, Ladder]:
     levels = settings.homework().levels()
     return {
-        level.key: build_ladder(calibration.problems[level.problem], settings.scoring) for level in levels
+        level.key: build_ladder(
+            calibration.problems[level.problem], settings.scoring, calibration.limits.get(level.problem)
+        )
+        for level in levels
     }
 
 
@@ -69,9 +73,11 @@ def calibrate(settings: Settings, jobs: int, progress: Progress) -> Calibration:
     ]
     sums: dict[int, dict[tuple[str, str], np.ndarray]] = {}
     with local_pool(jobs) as pool:
+        solving = {problem: pool.submit(solve_limit, settings, level) for problem, level in levels.items()}
         for number, played in run_all(pool, _play_chunk, enumerate(chunks), ahead=2 * jobs):
             sums[number] = played or {}
             progress("Measuring the baselines under these rules (once)", len(sums), len(chunks))
+        limits = {problem: limit for problem, future in solving.items() if (limit := future.result())}
 
     totals: dict[tuple[str, str], dict[str, dict[str, Any]]] = defaultdict(lambda: defaultdict(dict))
     for number, (_, level, cell, _) in enumerate(chunks):  # in a fixed order, so that the sums repeat exactly
@@ -85,7 +91,16 @@ def calibrate(settings: Settings, jobs: int, progress: Progress) -> Calibration:
         }
         for problem, level in levels.items()
     }
-    return Calibration(settings.games.model_dump(mode="json"), games, problems)
+    return Calibration(settings.games.model_dump(mode="json"), games, problems, limits)
+
+
+def solve_limit(settings: Settings, level: Level) -> Limit | None:
+    homework, cells = settings.homework(), {}
+    for cell in homework.cells(level):
+        if (limit := homework.limit(level, cell.name)) is None:
+            return None
+        cells[cell.name] = CellLimit(round(limit.loss, DIGITS), limit.exact)
+    return Limit(round(sum(limit.loss for limit in cells.values()) / len(cells), DIGITS), cells)
 
 
 def _play_chunk(chunk: tuple[Settings, Level, str, range]) -> dict[tuple[str, str], np.ndarray]:

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from grader.assignment import BaselineKind
+from grader.assignment import BaselineKind, CellLimit
 from grader.errors import UsageError
 from grader.settings import Scoring
 
@@ -29,10 +29,19 @@ class Rung:
 
 
 @dataclass(frozen=True)
+class Limit:
+    """No agent's loss is lower than this, in the long run. It is not a rung."""
+
+    loss: float
+    cells: dict[str, CellLimit]
+
+
+@dataclass(frozen=True)
 class Ladder:
     rungs: tuple[Rung, ...]  # from the worst to the best
     baselines: dict[str, Baseline]
     games: int  # a cell, on which the baselines were measured
+    limit: Limit | None = None
 
     def score(self, loss: float) -> float:
         rungs = self.rungs[::-1]
@@ -51,7 +60,7 @@ class Ladder:
         return verdicts
 
 
-def build_ladder(baselines: Mapping[str, Baseline], scoring: Scoring) -> Ladder:
+def build_ladder(baselines: Mapping[str, Baseline], scoring: Scoring, limit: Limit | None = None) -> Ladder:
     def worst_first(kind: BaselineKind) -> list[str]:
         return sorted(
             (name for name in baselines if baselines[name].kind == kind), key=lambda n: -baselines[n].loss
@@ -75,4 +84,4 @@ def build_ladder(baselines: Mapping[str, Baseline], scoring: Scoring) -> Ladder:
                 f"{lower.baseline} (loss {lower.loss:.2f}), so the ladder's rungs are not in order. "
                 "Change [games] in assignment.toml so that better play pays."
             )
-    return Ladder(tuple(rungs), dict(baselines), scoring.baseline_games)
+    return Ladder(tuple(rungs), dict(baselines), scoring.baseline_games, limit)
