@@ -92,7 +92,7 @@ class Settings(Section):
     games: SerializeAsAny[Section] = Field(default={}, validate_default=True)
     course: CourseDetails = Field(default_factory=lambda: CourseDetails.model_validate({}))
     late: Late = Field(default_factory=lambda: Late.model_validate({}))
-    scoring: Scoring = Field(default_factory=lambda: Scoring.model_validate({}))
+    scoring: Scoring = Field(default={}, validate_default=True)  # type: ignore[assignment]
     limits: Limits = Field(default_factory=lambda: Limits.model_validate({}))
 
     @field_validator("assignment")
@@ -108,6 +108,13 @@ class Settings(Section):
         if "assignment" not in info.data:  # already reported
             return Section()
         return assignment_type(info.data["assignment"]).rules_type.model_validate(table)
+
+    @field_validator("scoring", mode="before")
+    @classmethod
+    def _over_the_assignments_defaults(cls, table: Any, info: ValidationInfo) -> Any:
+        if "assignment" not in info.data or not isinstance(table, dict):
+            return table
+        return {**assignment_type(info.data["assignment"]).scoring_defaults, **table}
 
     def homework(self) -> Assignment:
         return assignment_type(self.assignment)(self.games)

@@ -21,7 +21,7 @@ def recalibrate(check: bool, jobs: int | None) -> bool:
         write_atomically(path, fresh.to_json())
     shipped: Calibration = adapter(Calibration).validate_json(path.read_bytes())
 
-    agrees = (shipped.rules, shipped.games, shipped.limits) == (fresh.rules, fresh.games, fresh.limits)
+    agrees = shipped.is_for(settings) and shipped.limits == fresh.limits
     for problem, baselines in fresh.problems.items():
         for name, baseline in baselines.items():
             old = shipped.problems.get(problem, {}).get(name)

@@ -31,6 +31,10 @@ class Calibration:
     problems: dict[str, dict[str, Baseline]]
     limits: dict[str, Limit] = field(default_factory=dict)  # by problem
 
+    def is_for(self, settings: Settings) -> bool:
+        same_rules = settings.games.model_validate(self.rules) == settings.games
+        return same_rules and self.games == settings.scoring.baseline_games
+
     def to_json(self) -> str:
         return json.dumps(adapter(Calibration).dump_python(self), indent=1) + "\n"
 
@@ -42,7 +46,7 @@ def shipped_path(settings: Settings) -> Path:
 def load_calibration(settings: Settings, cache: Cache, jobs: int, progress: Progress) -> Calibration:
     rules, games = settings.games.model_dump(mode="json"), settings.scoring.baseline_games
     shipped: Calibration = adapter(Calibration).validate_json(shipped_path(settings).read_bytes())
-    if (shipped.rules, shipped.games) == (rules, games):
+    if shipped.is_for(settings):
         return shipped
     key = cache.key("calibration", settings.assignment, rules, games)
     calibration = cache.get(key, Calibration)

@@ -130,7 +130,7 @@ def _doubts(unit: Unit, referee: Referee) -> tuple[list[Note], bool]:
         return [
             Note("package", {"package": i.module, "place": i.place}, look=True) for i in lacking
         ], not hurt
-    for fault in [*failures[:1], *referee.forfeits]:
+    for fault in [*failures[:1], *referee.forfeits] if hurt else []:
         newer_syntax = (
             fault.exception == "SyntaxError" and sys.version_info < (3, 12) and _has_f_string(fault.code)
         )

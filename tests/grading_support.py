@@ -1,0 +1,49 @@
+"""Grading files in this process, without a course folder."""
+
+import json
+import tempfile
+from concurrent.futures import Executor, Future
+from pathlib import Path
+
+from grader.grading.cache import Cache
+from grader.grading.run import Run
+from grader.intake.submission import Submission
+from tests.support import terms
+
+
+class InProcess(Executor):
+    def submit(self, function, /, *args, **kwargs):
+        future = Future()
+        future.set_result(function(*args, **kwargs))
+        return future
+
+
+def as_submission(files, name="sample"):
+    return Submission(name, {path: c.encode() if isinstance(c, str) else c for path, c in files.items()})
+
+
+def grade_files(files, **settings):
+    with tempfile.TemporaryDirectory() as cache:
+        (graded,) = Run(terms(**settings), Cache(Path(cache))).grade([as_submission(files)], InProcess(), 1)
+    return graded
+
+
+def grade_full(source, files=None, **settings):
+    """The result of the full agent, for a submission that has no other."""
+    return grade_files({"agents.py": source, **(files or {})}, **settings).result.levels["full"]
+
+
+def kinds(result):
+    return [note.kind for note in result.notes]
+
+
+def causes(result):
+    return [forfeit.fault.exception or forfeit.fault.kind for forfeit in result.play.forfeits]
+
+
+def notebook(*sources, **fields):
+    cells = [
+        {"cell_type": "code", "metadata": {}, "execution_count": None, "outputs": [], "source": s.splitlines(True)}
+        for s in sources
+    ]
+    return json.dumps({"nbformat": 4, "nbformat_minor": 0, "metadata": {}, "cells": cells} | fields)
