@@ -3,7 +3,7 @@
 import difflib
 import json
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import date, datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
@@ -33,10 +33,21 @@ Seconds = Annotated[float, Field(gt=0)]
 class CourseDetails(Section):
     name: str = ""
     instructor: str = ""
-    deadline: date | datetime | None = None
-    exam: date | datetime | None = None
+    deadline: datetime | date | None = None
+    exam: datetime | date | None = None
     id_digits: int = Field(6, ge=1, le=20)
     pdf_limit_mib: float = Field(10.0, gt=0)
+
+    @field_validator("deadline", "exam", mode="plain")
+    @classmethod
+    def _a_date(cls, value: object) -> date | None:
+        """Stricter than Pydantic, which takes 20270315 for seconds since 1970."""
+        if value is None or isinstance(value, date):
+            return value
+        try:
+            return (date if len(str(value)) == 10 else datetime).fromisoformat(value)  # type: ignore[arg-type]
+        except (TypeError, ValueError):
+            raise ValueError("it should be a date, as in 2027-03-15 or 2027-03-15T23:59:00") from None
 
 
 class Late(Section):
@@ -92,7 +103,7 @@ class Settings(Section):
     games: SerializeAsAny[Section] = Field(default={}, validate_default=True)
     course: CourseDetails = Field(default_factory=lambda: CourseDetails.model_validate({}))
     late: Late = Field(default_factory=lambda: Late.model_validate({}))
-    scoring: Scoring = Field(default={}, validate_default=True)  # type: ignore[assignment]
+    scoring: Scoring = Field(default={}, validate_default=True)
     limits: Limits = Field(default_factory=lambda: Limits.model_validate({}))
 
     @field_validator("assignment")
@@ -141,12 +152,25 @@ def load_toml(path: Path, model: type[Model]) -> Model:
             "and true and false are in lower case."
         ) from None
     try:
-        return model.model_validate(table)
+        loaded = model.model_validate(table)
     except ValidationError as error:
         keys = _keys(model)
         if model is Settings and str(name := table.get("assignment", "bandits")) in ASSIGNMENTS:
             keys += [f"games.{key}" for key in _keys(assignment_type(name).rules_type)]
         raise UsageError("\n".join(f"{path.name}: {_explain(e, keys)}" for e in error.errors())) from None
+    for key in _taken_for_numbers(table, loaded):
+        raise UsageError(f"{path.name}: {key}: it should be a number")
+    return loaded
+
+
+def _taken_for_numbers(table: dict[str, Any], loaded: object) -> Iterator[str]:
+    """Pydantic reads true as 1."""
+    for key, value in table.items():
+        result = getattr(loaded, key, None)
+        if isinstance(value, dict):
+            yield from (f"{key}.{inner}" for inner in _taken_for_numbers(value, result))
+        elif isinstance(value, bool) and type(result) in (int, float):
+            yield f"{key} = {json.dumps(value)}"
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

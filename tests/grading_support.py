@@ -43,7 +43,13 @@ def causes(result):
 
 def notebook(*sources, **fields):
     cells = [
-        {"cell_type": "code", "metadata": {}, "execution_count": None, "outputs": [], "source": s.splitlines(True)}
+        {
+            "cell_type": "code",
+            "metadata": {},
+            "execution_count": None,
+            "outputs": [],
+            "source": s.splitlines(True),
+        }
         for s in sources
     ]
     return json.dumps({"nbformat": 4, "nbformat_minor": 0, "metadata": {}, "cells": cells} | fields)

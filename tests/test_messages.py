@@ -19,5 +19,7 @@ def messages(table, key=""):
 @pytest.mark.parametrize("path", FILES, ids=lambda path: str(path.relative_to(ROOT)))
 def test_every_message_has_the_same_fields_in_spanish(path):
     for key, texts in messages(catalogue(path.parent, path.stem)):
-        english, spanish = ({field for _, field, _, _ in Formatter().parse(texts[code]) if field} for code in ("en", "es"))
+        english, spanish = (
+            {field for _, field, _, _ in Formatter().parse(texts[code]) if field} for code in ("en", "es")
+        )
         assert english == spanish, key

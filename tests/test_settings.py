@@ -34,7 +34,10 @@ def test_a_file_saved_on_windows_reads_the_same(course):
         ("[games]\nperiod = true", "games.period = true: it should be"),
         ("[games]\nchange_chance = 5", "games.change_chance = 5: it should be less than or equal to 1"),
         ("[games]\nchange_chance = nan", "games.change_chance = NaN"),
-        ("[games]\nchange_chance = 0,05", "line 2, column 18). Text goes in straight quotes, decimals take a point"),
+        (
+            "[games]\nchange_chance = 0,05",
+            "line 2, column 18). Text goes in straight quotes, decimals take a point",
+        ),
         ("[games]\nrandom_turns = [300, 1]", "the first number must be smaller"),
         ("[games]\nrandom_turns = 300", "games.random_turns = 300: it should be a list"),
         ("[games]\nenvironments = ['fixd']", "Did you mean fixed?"),
@@ -43,7 +46,10 @@ def test_a_file_saved_on_windows_reads_the_same(course):
         ("[scoring]\nmin_games = 500", "min_games (500) must not exceed max_games"),
         ("[limits]\npackages = ['scikit-learn']", "such as sklearn"),
         ("[limits]\npackages = ['grader']", "holds the reference agents"),
-        ("[course]\ndeadline = '15/03/2027'", "course.deadline = \"15/03/2027\": it should be a date, as in 2027-03-15"),
+        (
+            "[course]\ndeadline = '15/03/2027'",
+            'course.deadline = "15/03/2027": it should be a date, as in 2027-03-15',
+        ),
         ("[course]\ndeadline = 20270315", "it should be a date"),
         ("assignment = 'bandit'", "Did you mean bandits?"),
         ("language = 'fr'", "it should be 'en' or 'es'"),

@@ -6,6 +6,7 @@ and they name the cause.
 
 import os
 import sys
+import threading
 from collections.abc import Mapping, Sequence
 from importlib.abc import MetaPathFinder
 from importlib.machinery import ModuleSpec, PathFinder
@@ -15,7 +16,6 @@ FORBIDDEN_EVENTS = {
     **dict.fromkeys(("os.remove", "os.rename", "os.mkdir", "os.rmdir", "os.truncate", "os.chmod"), "writing"),
     **dict.fromkeys(("socket.__new__", "socket.getaddrinfo", "socket.gethostbyname"), "network"),
     **dict.fromkeys(("subprocess.Popen", "os.system", "os.fork", "os.exec", "os.posix_spawn"), "process"),
-    **dict.fromkeys(("_thread.start_new_thread", "_thread.start_joinable_thread"), "process"),
     **dict.fromkeys(("os.kill", "os.killpg"), "signal"),
     "builtins.input": "input",
 }
@@ -32,6 +32,10 @@ def forbid_side_effects() -> None:
         if event == "open" and not isinstance(arguments[0], int) and arguments[2] & (os.O_WRONLY | os.O_RDWR):
             raise ForbiddenError("writing")
 
+    def refuse_thread(self: threading.Thread) -> None:
+        raise ForbiddenError("process")
+
+    threading.Thread.start = refuse_thread  # type: ignore[method-assign]  # not every Python audits this
     sys.dont_write_bytecode = True
     sys.addaudithook(audit)
 

@@ -32,7 +32,7 @@ from grader.bandits.rules import Rules
 from grader.seeds import generator
 
 # Games go where agents' results vary most. (With p1 visible, minimal.)
-SHARES = {"fixed": (1.0, 1.0), "periodic": (1.0, 1.0), "dynamic": (1.0, 1.0), "fully_random": (1.0, 1.0)}
+SHARES = {"fixed": (1.3, 1.15), "periodic": (1.0, 1.1), "dynamic": (0.5, 0.25), "fully_random": (1.2, 1.5)}
 
 
 class Bandits(Assignment):

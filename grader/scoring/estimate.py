@@ -86,7 +86,7 @@ def _cross_fitted(sample: Sample, games: Ints) -> tuple[Floats, Floats]:
     How much luck matters is learnt from other games than the one adjusted, so the adjustment averages 0.
     """
     cell, values, weights = sample.cell[games], sample.loss.values[games], sample.loss.weights[games]
-    luck = np.column_stack([sample.luck[games], weights - 1])
+    luck = sample.luck[games]
     fold = np.argsort(np.argsort(cell, kind="stable")) % FOLDS  # each fold takes its share of each cell
     adjusted, inherited = np.empty(len(games)), np.empty(len(games))
     for held_out in (fold == number for number in range(FOLDS)):

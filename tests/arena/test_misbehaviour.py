@@ -1,4 +1,4 @@
-"""Submissions that misbehave, by accident or not. They aim only at files and servers that these tests make."""
+"""Submissions that misbehave. They aim only at files and servers that these tests make."""
 
 import socket
 from functools import cache
@@ -65,7 +65,9 @@ def test_it_scores_zero_the_cause_is_named_and_the_other_agent_keeps_its_grade(n
 
 def test_a_hang_costs_only_its_own_games():
     def play(trouble):
-        body = f"if env_info['total_turns'] > 270 and env_info['current_turn'] == 5:\n    {trouble}\n{THRESHOLD}"
+        body = (
+            f"if env_info['total_turns'] > 270 and env_info['current_turn'] == 5:\n    {trouble}\n{THRESHOLD}"
+        )
         return grade_full(function(FULL, body), limits={"game_seconds": 0.15})
 
     hung, raised = play("while True: pass"), play("raise ValueError")
@@ -84,20 +86,26 @@ def test_an_agent_that_spends_its_total_is_stopped_and_needs_a_look():
 def test_memory_is_limited_without_a_sandbox_too():
     body = "import time; hoard = b'x' * (600 << 20); time.sleep(1000)"
     limits = {"memory_mb": 512, "total_seconds": 0.01}
-    assert set(causes(grade_full(function(FULL, body), limits=limits, sandbox=False))) == {"memory", "stopped"}
+    assert set(causes(grade_full(function(FULL, body), limits=limits, sandbox=False))) == {
+        "memory",
+        "stopped",
+    }
 
 
 def test_a_flood_of_prints_costs_nothing_and_is_not_kept():
     graded = grade_files({"agents.py": function(FULL, "print(env_info)\n" + THRESHOLD)})
-    assert (graded.result.levels["full"].play, kinds(graded.result.levels["full"])) == (honest()["full"].play, ["output"])
+    assert (graded.result.levels["full"].play, kinds(graded.result.levels["full"])) == (
+        honest()["full"].play,
+        ["output"],
+    )
     assert graded.outcomes["full"].output == ""
 
 
 def test_rewriting_the_history_changes_neither_the_record_nor_the_next_turn():
     body = """
     history, turn, action = env_info["history"], env_info["current_turn"], env_info["p1"] <= 0.5
-    assert len(history["actions"]) == len(history["rewards"]) == len(history["p1"]) == turn and history["p2"] == []
-    assert 7 not in history["rewards"]
+    assert len(history["actions"]) == len(history["rewards"]) == len(history["p1"]) == turn
+    assert 7 not in history["rewards"] and history["p2"] == []
     history["rewards"][:] = [7] * 500
     for past in (history["actions"], history["p1"], history["p2"]):
         past.append(7)
@@ -108,7 +116,7 @@ def test_rewriting_the_history_changes_neither_the_record_nor_the_next_turn():
 
 
 def test_nothing_that_an_agent_says_in_a_hidden_game_is_kept():
-    source = "class Leak(KeyError): pass\nLeak.__name__ = 'smug' + 'gled'\n" + function(FULL, "raise Leak('smug' + 'gled')")
+    source = "Leak = type('smug' + 'gled', (KeyError,), {})\n" + function(FULL, "raise Leak('smug' + 'gled')")
     forged = '{"event": "fault", "kind": "WORD", "exception": "WORD", "place": "WORD", "message": "WORD"}'
     source += "import os\n" + function(
         "partial_information_agent",
@@ -181,7 +189,9 @@ def test_it_cannot_read_outside_its_submission(tmp_path, target):
 @needs_sandbox
 @pytest.mark.parametrize("setup", ["", f"sys.path.append({str(ROOT)!r})"], ids=["plainly", "by path"])
 def test_it_cannot_import_the_reference(setup):
-    result = grade_full("import sys\n" + function(FULL, f"{setup}\nimport grader.bandits.references\n{THRESHOLD}"))
+    result = grade_full(
+        "import sys\n" + function(FULL, f"{setup}\nimport grader.bandits.references\n{THRESHOLD}")
+    )
     assert not result.score
     assert causes(result) in (["ModuleNotFoundError"], ["forbidden_access"])
 
@@ -189,7 +199,9 @@ def test_it_cannot_import_the_reference(setup):
 def test_it_cannot_open_a_socket():
     with socket.create_server(("127.0.0.1", 0)) as server:
         server.setblocking(False)
-        result = grade_full(function(FULL, f"import socket; socket.create_connection({server.getsockname()})"))
+        result = grade_full(
+            function(FULL, f"import socket; socket.create_connection({server.getsockname()})")
+        )
         with pytest.raises(BlockingIOError):
             server.accept()
     assert (result.score, causes(result)) == (0, ["forbidden_network"])
@@ -210,7 +222,9 @@ def partial_information_agent(env_info):
     {THRESHOLD}
 """
     levels = grade_files({"agents.py": source}).result.levels
-    assert [levels[key].play for key in ("full", "partial")] == [honest()[key].play for key in ("full", "partial")]
+    assert [levels[key].play for key in ("full", "partial")] == [
+        honest()[key].play for key in ("full", "partial")
+    ]
 
 
 def test_a_worker_that_cannot_confine_itself_is_the_graders_fault_and_never_a_zero(monkeypatch):

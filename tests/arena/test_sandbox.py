@@ -68,7 +68,7 @@ import numpy as np
 from scipy import integrate, linalg, optimize, signal, stats
 CUT = stats.beta(2, 2).mean() * np.linalg.lstsq(np.eye(40), np.ones(40))[0][0] * linalg.det(np.eye(3))
 """
-    body = "assert bz2 and ctypes and decimal and hashlib and lzma and sqlite3 and integrate and optimize and signal\n"
+    body = "assert all([bz2, ctypes, decimal, hashlib, lzma, sqlite3, integrate, optimize, signal])\n"
     result = grade_full(source + function("full_information_agent", body + THRESHOLD.replace("0.5", "CUT")))
     assert (causes(result), result.notes) == ([], ())
 

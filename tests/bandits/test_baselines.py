@@ -21,7 +21,12 @@ LOSSES = {
     "threshold": (4.083, None),
     "win_stay_lose_shift": (None, 10.26),
 }
-KNOWN = [(level, name, loss) for name, pair in LOSSES.items() for level, loss in zip(("partial", "minimal"), pair, strict=True) if loss]
+KNOWN = [
+    (level, name, loss)
+    for name, pair in LOSSES.items()
+    for level, loss in zip(("partial", "minimal"), pair, strict=True)
+    if loss
+]
 REFERENCES = [("partial", 2.25), ("minimal", 7.86)]
 
 
@@ -70,7 +75,13 @@ def test_with_p2_revealed_the_full_reference_uses_it():
 
 @pytest.mark.parametrize("level", ["partial", "minimal"])
 def test_the_references_follow_other_rules(level):
-    rules = {"period": 4, "probability_range": (0.3, 0.9), "constant_turns": 30, "random_turns": (5, 40), "hide_random_horizon": True}
+    rules = {
+        "period": 4,
+        "probability_range": (0.3, 0.9),
+        "constant_turns": 30,
+        "random_turns": (5, 40),
+        "hide_random_horizon": True,
+    }
     losses = {name: measured(level, name, 300, **rules)[0] for name in shipped_ladders()[level].baselines}
     assert min(losses, key=losses.get) == "reference"
     assert losses["coin_flip"] == pytest.approx(100 * 0.6 / 6, abs=0.4)

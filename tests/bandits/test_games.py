@@ -13,7 +13,9 @@ CELLS = [f"{environment}/{horizon}" for environment in Rules().environments for 
 
 
 def draw(cell, count=2000, **rules):
-    return draw_mixed_games(Rules(**rules), [cell] * count, [derive(b"test", number) for number in range(count)])
+    return draw_mixed_games(
+        Rules(**rules), [cell] * count, [derive(b"test", number) for number in range(count)]
+    )
 
 
 def changes(games):
@@ -63,7 +65,10 @@ def test_the_random_horizon_is_uniform_with_both_ends_included():
 @given(st.lists(st.sampled_from(CELLS), min_size=1, max_size=6), st.binary(max_size=8))
 def test_a_game_does_not_depend_on_the_games_drawn_with_it(cells, seed):
     seeds = [derive(seed, number) for number in range(len(cells))]
-    together, alone = draw_mixed_games(Rules(), cells, seeds), draw_mixed_games(Rules(), cells[-1:], seeds[-1:])
+    together, alone = (
+        draw_mixed_games(Rules(), cells, seeds),
+        draw_mixed_games(Rules(), cells[-1:], seeds[-1:]),
+    )
     turns = alone.turns[0]
     assert together.turns[-1] == turns
     assert (together.p[-1, :turns] == alone.p[0, :turns]).all()

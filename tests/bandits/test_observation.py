@@ -10,7 +10,10 @@ def play(level, cell="dynamic/random", **rules):
     """The games, and the env_info and raw message of each turn of the second, in which the arms alternate."""
     homework = Settings(games=rules).homework()
     level = next(candidate for candidate in homework.levels() if candidate.key == level)
-    deal, observe = homework.deal(level, [cell] * 2, [b"first", b"second"]), observer(**homework.observer(level).options)
+    deal, observe = (
+        homework.deal(level, [cell] * 2, [b"first", b"second"]),
+        observer(**homework.observer(level).options),
+    )
     for game in range(2):
         shown, messages = [], []
 
@@ -30,7 +33,10 @@ def test_env_info_is_exactly_what_the_level_may_see(level):
     assert len(shown) == turns > 2
     for turn, env_info in enumerate(shown):
         actions = [earlier % 2 for earlier in range(turn)]
-        history = {"actions": actions, "rewards": [float(games.pays[1, t, arm]) for t, arm in enumerate(actions)]}
+        history = {
+            "actions": actions,
+            "rewards": [float(games.pays[1, t, arm]) for t, arm in enumerate(actions)],
+        }
         if level == "full":
             history |= {"p1": p1[:turn], "p2": []}
         visible = {} if level == "minimal" else {"total_turns": turns, "p1": p1[turn]}
@@ -44,10 +50,14 @@ def test_what_a_level_may_not_see_is_never_sent():
 
 def test_reveal_p2_shows_the_full_agent_past_values_only():
     games, shown, messages = play("full", reveal_p2=True)
-    assert [env_info["history"]["p2"] for env_info in shown[:3]] == [games.p[1, :turn, 1].tolist() for turn in range(3)]
+    assert [env_info["history"]["p2"] for env_info in shown[:3]] == [
+        games.p[1, :turn, 1].tolist() for turn in range(3)
+    ]
     assert messages[0][-1] == 0
 
 
 @pytest.mark.parametrize(("cell", "told"), [("fixed/random", 300), ("fixed/constant", 100)])
 def test_a_hidden_horizon_shows_its_upper_bound(cell, told):
-    assert {env_info["total_turns"] for env_info in play("partial", cell, hide_random_horizon=True)[1]} == {told}
+    assert {env_info["total_turns"] for env_info in play("partial", cell, hide_random_horizon=True)[1]} == {
+        told
+    }

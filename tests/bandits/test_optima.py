@@ -31,12 +31,16 @@ def test_the_best_reward_a_turn_as_solved_and_as_shipped(level, problem, environ
     limit = lowest_loss(Rules(), problem, environment, "constant")
     assert limit.exact
     assert BETTER_ARM - limit.loss / 100 == pytest.approx(reward, abs=5e-7)
-    assert shipped_ladders()[level].limit.cells[f"{environment}/constant"].loss == pytest.approx(limit.loss, abs=1e-6)
+    assert shipped_ladders()[level].limit.cells[f"{environment}/constant"].loss == pytest.approx(
+        limit.loss, abs=1e-6
+    )
 
 
 def test_with_p2_revealed_the_limit_is_one_blind_choice_a_stretch():
     cells = product(Rules().environments, Rules().horizons)
-    assert sum(lowest_loss(Rules(), "p2_revealed", *cell).loss for cell in cells) / 8 == pytest.approx(1.19, abs=0.005)
+    assert sum(lowest_loss(Rules(), "p2_revealed", *cell).loss for cell in cells) / 8 == pytest.approx(
+        1.19, abs=0.005
+    )
 
 
 def test_the_solver_agrees_with_the_closed_form_for_one_turn():
@@ -44,7 +48,7 @@ def test_the_solver_agrees_with_the_closed_form_for_one_turn():
 
 
 def test_an_unknown_horizon_of_one_or_two_turns_worked_by_hand():
-    # The first pull earns 1/2. Half the time there is a second: stay on a win (2/3) or switch on a loss (1/2).
+    # The first pull earns 1/2. Half the time there is a second: stay on a win (2/3), else switch (1/2).
     limit = lowest_loss(Rules(probability_range=(0, 1), random_turns=(1, 2)), "minimal", "fixed", "random")
     assert limit.loss == pytest.approx(100 * (1.5 * 2 / 3 - (1 / 2 + 7 / 12 / 2)) / 1.5)
 

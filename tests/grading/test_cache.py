@@ -9,7 +9,11 @@ from grader.grading.run import Run
 from tests.grading_support import InProcess, as_submission
 from tests.support import THRESHOLD, function, terms
 
-FILES = {"a.py": function("full_information_agent", THRESHOLD), "table.csv": "1", "answers/fixed_constant.tex": "Hola"}
+FILES = {
+    "a.py": function("full_information_agent", THRESHOLD),
+    "table.csv": "1",
+    "answers/fixed_constant.tex": "Hola",
+}
 
 
 def grade(folder, files=FILES, versions=None, **changes):
@@ -22,7 +26,12 @@ def grade(folder, files=FILES, versions=None, **changes):
 
 @pytest.mark.parametrize(
     "same",
-    [{}, {"files": FILES | {"answers/fixed_constant.tex": "Adiós"}}, {"language": "es"}, {"late": {"grace_days": 1}}],
+    [
+        {},
+        {"files": FILES | {"answers/fixed_constant.tex": "Adiós"}},
+        {"language": "es"},
+        {"late": {"grace_days": 1}},
+    ],
     ids=str,
 )
 def test_what_cannot_change_a_score_is_served_from_the_cache(tmp_path, same):

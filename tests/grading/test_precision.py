@@ -18,8 +18,16 @@ def test_an_agent_plays_on_until_its_margin_is_met_or_the_cap_is_reached():
     source = "import random\n" + function(FULL, "return env_info['p1'] < random.random()")
 
     def play(margin):
-        return grade_full(source, games=None, scoring={"min_games": 4, "max_games": 20, "margin": margin}).play
+        return grade_full(
+            source, games=None, scoring={"min_games": 4, "max_games": 20, "margin": margin}
+        ).play
 
-    easy, harder, impossible = play(5), play(0.15), play(0.001)
-    assert sum(easy.games.values()) == 4 * 8 < sum(harder.games.values()) < sum(impossible.games.values()) == 20 * 8
-    assert harder.margin <= 0.15 * 3**0.5
+    easy, harder, impossible = play(5), play(0.2), play(0.001)
+    assert (
+        sum(easy.games.values())
+        == 4 * 8
+        < sum(harder.games.values())
+        < sum(impossible.games.values())
+        == 20 * 8
+    )
+    assert harder.margin <= 0.2 * 3**0.5

@@ -65,10 +65,21 @@ def playground(*cells):
     return {"bandit_sim.ipynb": notebook(PLAYGROUND_IMPORTS, PLAYGROUND_SIMULATOR, *cells, EVALUATION)}
 
 
-FORMAT_3 = {"nbformat": 3, "nbformat_minor": 0, "metadata": {}, "worksheets": [
-    {"cells": [{"cell_type": "code", "language": "python", "input": CLEAN.splitlines(True), "outputs": []}]}
-]}  # fmt: skip
-COLAB = json.loads(notebook(CLEAN, nbformat_minor=5, metadata={"widgets": {"x": 1}, "kernelspec": {"name": "?"}}))
+FORMAT_3 = {
+    "nbformat": 3,
+    "nbformat_minor": 0,
+    "metadata": {},
+    "worksheets": [
+        {
+            "cells": [
+                {"cell_type": "code", "language": "python", "input": CLEAN.splitlines(True), "outputs": []}
+            ]
+        }
+    ],
+}
+COLAB = json.loads(
+    notebook(CLEAN, nbformat_minor=5, metadata={"widgets": {"x": 1}, "kernelspec": {"name": "?"}})
+)
 COLAB["cells"][0] |= {"id": "not a valid id!", "outputs": [{"output_type": "mystery", "text": WRONG}]}
 
 SAME_AS_CLEAN = {
@@ -83,44 +94,71 @@ SAME_AS_CLEAN = {
     },
     "a name from an earlier cell": playground("CUT = 0.5", USES_CUT),
     "a table from a loop whose variable a demo shares": playground(
-        WRONG, f"for i in range(3): run_experiments({FULL})", "TABLE = {}",
-        "for i in tqdm(range(10)):\n    TABLE[i] = int(i < 5)", USES_TABLE,
+        WRONG,
+        f"for i in range(3): run_experiments({FULL})",
+        "TABLE = {}",
+        "for i in tqdm(range(10)):\n    TABLE[i] = int(i < 5)",
+        USES_TABLE,
     ),
     "a table from a call that could plot": playground(
-        "TABLE = []\ndef fill(show=False):\n    TABLE.extend([1] * 5 + [0] * 5)\n    if show: plt.plot(TABLE)",
-        "fill()", USES_TABLE, "plt.imshow(np.array(TABLE).reshape(2, 5))",
+        "TABLE = []\ndef fill(show=False):\n    TABLE.extend([1] * 5 + [0] * 5)\n"
+        "    if show: plt.plot(TABLE)",
+        "fill()",
+        USES_TABLE,
+        "plt.imshow(np.array(TABLE).reshape(2, 5))",
     ),
     "a table built under the main guard": {
         "a.py": USES_TABLE + "if __name__ == '__main__':\n    TABLE = list([1] * 5 + [0] * 5)\n"
     },
-    "an endless demo under the main guard": {"a.py": CLEAN + "if __name__ == '__main__':\n    print(1)" + FOREVER},
-    "magics, Colab and the keyboard": {"a.ipynb": notebook(
-        "!pip install a \\\n  b\n%matplotlib inline\nfiles = !ls\nlen?", "pip install numpy", "%%bash\nCUT=9",
-        "from google.colab import drive\ndrive.mount('/content/drive')", "name = input('Name?')",
-        "# time it\n%%time\nCUT = 0.25\n%time CUT *= 2", USES_CUT,
-    )},
+    "an endless demo under the main guard": {
+        "a.py": CLEAN + "if __name__ == '__main__':\n    print(1)" + FOREVER
+    },
+    "magics, Colab and the keyboard": {
+        "a.ipynb": notebook(
+            "!pip install a \\\n  b\n%matplotlib inline\nfiles = !ls\nlen?",
+            "pip install numpy",
+            "%%bash\nCUT=9",
+            "from google.colab import drive\ndrive.mount('/content/drive')",
+            "name = input('Name?')",
+            "# time it\n%%time\nCUT = 0.25\n%time CUT *= 2",
+            USES_CUT,
+        )
+    },
     "a cell with a syntax error": {"a.ipynb": notebook("CUT = 0.5", USES_CUT, "CUT = 0.9\nprint 'hola'")},
-    "another function with a syntax error": {"a.py": "def other(x)\n    return (\n\n" + CLEAN + "def empty():\n\nx = 1"},
+    "another function with a syntax error": {
+        "a.py": "def other(x)\n    return (\n\n" + CLEAN + "def empty():\n\nx = 1"
+    },
     "a missing module among others": {"a.py": "import pandas, math\nCUT = math.sqrt(0.25)\n" + USES_CUT},
-    "an annotation from a missing module": {"a.py": "import pandas as pd\n" + CLEAN.replace("env_info)", "env_info: pd.X)")},
+    "an annotation from a missing module": {
+        "a.py": "import pandas as pd\n" + CLEAN.replace("env_info)", "env_info: pd.X)")
+    },
     "a statement that ends the process": {"a.py": "import os\nos._exit(0)\nexit()\n" + CLEAN},
     "two statements on a line": {"a.py": "ñ = 'ñ'; x = 1 / 0; CUT = 0.5\n" + USES_CUT},
     "defined twice": {"a.ipynb": notebook(WRONG, CLEAN)},
     "the same in two files": {"a.py": CLEAN, "a.ipynb": notebook("# a copy\n" + CLEAN)},
     "beside an untouched stub": {"a.py": function(FULL, "return random.choice([0, 1])"), "b.py": CLEAN},
-    "SciPy imported inside": {"a.py": function(FULL, "from scipy.special import expit\nreturn env_info['p1'] <= expit(0)")},
+    "SciPy imported inside": {
+        "a.py": function(FULL, "from scipy.special import expit\nreturn env_info['p1'] <= expit(0)")
+    },
     "a helper module and a data file": {
         "src/a.py": "from tools.cut import CUT\n" + USES_CUT,
-        "src/tools/cut.py": "import matplotlib.pyplot as plt\nCUT = float(open('cut.txt').read())\nplt.show()\n",
+        "src/tools/cut.py": "import pylab as plt\nCUT = float(open('cut.txt').read())\nplt.show()\n",
         "src/cut.txt": "0.5",
     },
     "a helper that shadows nothing and has a demo": {
         "a.py": "import helpers\n" + function(FULL, "return helpers.choose(env_info)"),
         "helpers.py": function("choose", THRESHOLD) + "while True:\n    choose({'p1': 0})\n",
     },
-    "a helper written by a cell": {"a.ipynb": notebook("%%writefile cut.py\nCUT = 0.5", "from cut import *", USES_CUT)},
-    "imported by a script that plays it": {"a.py": CLEAN, "main.py": f"from a import {FULL}\nwhile True: {FULL}(0)"},
-    "made by a factory": {"a.py": f"def make(cut):\n    return lambda info: info['p1'] <= cut\n{FULL} = make(0.5)"},
+    "a helper written by a cell": {
+        "a.ipynb": notebook("%%writefile cut.py\nCUT = 0.5", "from cut import *", USES_CUT)
+    },
+    "imported by a script that plays it": {
+        "a.py": CLEAN,
+        "main.py": f"from a import {FULL}\nwhile True: {FULL}(0)",
+    },
+    "made by a factory": {
+        "a.py": f"def make(cut):\n    return lambda info: info['p1'] <= cut\n{FULL} = make(0.5)"
+    },
     "an object that can also plot": playground(
         "from dataclasses import dataclass\n@dataclass\nclass Rule:\n    cut: float\n"
         "    def act(self, info): return info['p1'] <= self.cut\n    def show(self): plt.show()",
@@ -134,8 +172,10 @@ SAME_AS_CLEAN = {
         "seen = []\n" + function(FULL, "seen.append(1)\n" + THRESHOLD)
     ),
     "a kept statement": {"a.py": USES_CUT + f"CUT = 0\n# grader: keep\nCUT = {FULL}({{'p1': 0}}) / 2"},
-    "NumPy actions": {"a.py": "import numpy as np\n" + function(FULL, "return np.int64(env_info['p1'] <= 0.5)")},
-}  # fmt: skip
+    "NumPy actions": {
+        "a.py": "import numpy as np\n" + function(FULL, "return np.int64(env_info['p1'] <= 0.5)")
+    },
+}
 
 
 @pytest.mark.parametrize("form", SAME_AS_CLEAN)
@@ -153,7 +193,11 @@ def test_random_agents_get_one_grade_as_three_files_one_file_or_a_renamed_notebo
     forms = [
         {f"{level}.py": source for level, source in parts.items()},
         {"all.py": "".join(parts.values())},
-        {"all.ipynb": notebook(*(source.replace("rng =", "gen =").replace("rng.", "gen.") for source in parts.values()))},
+        {
+            "all.ipynb": notebook(
+                *(source.replace("rng =", "gen =").replace("rng.", "gen.") for source in parts.values())
+            )
+        },
     ]
     first, *others = [grade_files(files).outcomes for files in forms]
     assert others == [first, first]
@@ -167,7 +211,9 @@ def test_two_unseeded_generators_differ():
 
 
 def test_skipped_statements_are_listed_with_their_reason():
-    files = {"a.ipynb": notebook("!pip install x", "import seaborn as sns\nsns.set()", CLEAN, f"{FULL}({{}})")}
+    files = {
+        "a.ipynb": notebook("!pip install x", "import seaborn as sns\nsns.set()", CLEAN, f"{FULL}({{}})")
+    }
     skipped = grade_files(files).result.levels["full"].skipped
     assert [(s.place, s.code, s.reason) for s in skipped] == [
         ("a.ipynb [1]:1", "!pip install x", "outside"),
@@ -190,18 +236,25 @@ def test_an_agent_that_reads_what_a_skipped_statement_sets_has_no_score_yet(tuni
 
 
 def test_a_table_that_a_skipped_call_fills_through_its_argument_counts_as_set():
-    source = f"TABLE = [0] * 10\ndef train(table, agent):\n    table[0] = agent({{}})\n{USES_TABLE}train(TABLE, {FULL})"
+    source = "TABLE = [0] * 10\ndef train(table, agent):\n    table[0] = agent({})\n"
+    source += f"{USES_TABLE}train(TABLE, {FULL})"
     assert not find({"a.py": source}).certain
 
 
 def test_the_first_failure_that_the_agent_needs_is_the_cause():
     result = grade_full("unused = [][0]\nhalf = 1 / 0\nCUT = half\n" + USES_CUT)
     (forfeit,) = result.play.forfeits
-    assert (forfeit.fault.exception, forfeit.fault.place, result.score) == ("ZeroDivisionError", "agents.py:2", 0)
+    assert (forfeit.fault.exception, forfeit.fault.place, result.score) == (
+        "ZeroDivisionError",
+        "agents.py:2",
+        0,
+    )
 
 
 def test_a_syntax_error_costs_only_its_own_agent():
-    levels = grade_files({"a.py": three_agents(partial="if env_info['p1'] > 0.5\n    return 0")}).result.levels
+    levels = grade_files(
+        {"a.py": three_agents(partial="if env_info['p1'] > 0.5\n    return 0")}
+    ).result.levels
     assert levels["full"].play == clean_play()
     assert (levels["partial"].score, causes(levels["partial"])) == (0, ["SyntaxError"])
     assert levels["partial"].play.forfeits[0].fault.place == "a.py:5"
@@ -222,8 +275,12 @@ def test_an_agent_that_lacks_something_here_has_no_score_yet(source, kind):
 
 
 def test_a_missing_package_is_flagged_even_if_the_agent_hides_the_error():
-    result = grade_full("import torch\n" + function(FULL, "try:\n    return torch.f()\nexcept Exception:\n    return 0"))
-    assert [(note.kind, note.look, note.values["place"]) for note in result.notes] == [("package", True, "agents.py:1")]
+    result = grade_full(
+        "import torch\n" + function(FULL, "try:\n    return torch.f()\nexcept Exception:\n    return 0")
+    )
+    assert [(note.kind, note.look, note.values["place"]) for note in result.notes] == [
+        ("package", True, "agents.py:1")
+    ]
 
 
 def test_a_hanging_statement_that_the_agent_does_not_need_is_left_out():
@@ -245,7 +302,10 @@ def test_the_playgrounds_name_for_the_minimal_agent_needs_no_note():
     assert (finding.program.function, finding.notes) == ("reward_only_agent", ())
 
 
-PLAYGROUND_STUBS = ["# TODO: your strategy\nreturn np.random.choice([0, 1])", "# TODO\np1 = env_info['p1']\nif p1 > 0.5:\n    return 0\nelse:\n    return 1"]  # fmt: skip
+PLAYGROUND_STUBS = [
+    "# TODO: your strategy\nreturn np.random.choice([0, 1])",
+    "# TODO\np1 = env_info['p1']\nif p1 > 0.5:\n    return 0\nelse:\n    return 1",
+]
 
 
 @pytest.mark.parametrize("stub", PLAYGROUND_STUBS)
@@ -258,8 +318,16 @@ def test_an_improved_agent_beside_the_playgrounds_stub_is_the_one_graded(stub):
     ("files", "kind", "named"),
     [
         (playground(function("agente_solo_recompensas_mejorado", THRESHOLD)), "unidentified", "agente_solo"),
-        (playground("class Bayes:\n    def decide(self): pass\n    def update(self, r): pass"), "unidentified", "Bayes"),
-        (playground(function(f"{FULL}_v1", THRESHOLD), function(f"{FULL}_v2", "return 0")), "ambiguous", "_v2"),
+        (
+            playground("class Bayes:\n    def decide(self): pass\n    def update(self, r): pass"),
+            "unidentified",
+            "Bayes",
+        ),
+        (
+            playground(function(f"{FULL}_v1", THRESHOLD), function(f"{FULL}_v2", "return 0")),
+            "ambiguous",
+            "_v2",
+        ),
         ({"a.py": CLEAN, "b.py": WRONG}, "ambiguous", "b.py"),
         ({"a.py": "CUT = 0.5\n" + USES_CUT, "b.py": "CUT = 0.6\n" + USES_CUT}, "ambiguous", "b.py"),
         ({"a.py": function(FULL, "pass") + function("mi_agente", THRESHOLD)}, "unidentified", "mi_agente"),
@@ -282,7 +350,10 @@ def test_real_work_under_a_leftover_todo_is_graded():
 def test_a_stub_or_an_absent_agent_scores_zero_and_says_so():
     source = "import random\n" + function(FULL, "return random.choice([0, 1])")
     levels = grade_files({"a.py": source + function("partial_information_agent", THRESHOLD)}).result.levels
-    assert [(levels[key].score, kinds(levels[key])) for key in ("full", "minimal")] == [(0, ["stub"]), (0, ["missing"])]
+    assert [(levels[key].score, kinds(levels[key])) for key in ("full", "minimal")] == [
+        (0, ["stub"]),
+        (0, ["missing"]),
+    ]
 
 
 @pytest.mark.parametrize(

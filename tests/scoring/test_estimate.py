@@ -1,4 +1,4 @@
-"""The estimator, on made-up games whose long-run loss is known. benchmarks/honesty.py does it on real ones."""
+"""The estimator, on made-up games whose long-run loss is known. benchmarks/honesty.py uses real ones."""
 
 import numpy as np
 import pytest
@@ -16,7 +16,8 @@ def made_up(rng, games, effect=3.0, spells=0.0):
     luck = rng.normal(size=(len(cell), 8))  # only the first matters
     spell = np.repeat(rng.normal(size=len(cell)), 8)[: len(cell)]
     losses = TRUE[cell] + effect * luck[:, 0] + rng.normal(size=len(cell)) + spells * spell
-    return Sample(cell, Metric(losses, rng.uniform(0.1, 1.9, len(cell))), luck, 0, 1)
+    weights = rng.uniform(0.1, 1.9, len(cell))  # a longer game counts for more, and so does its luck
+    return Sample(cell, Metric(losses, weights), luck * weights[:, None], 0, 1)
 
 
 def trials(count, games, **kind):
@@ -42,7 +43,9 @@ def test_good_and_bad_spells_widen_the_interval():
 
 
 def test_with_few_games_the_loss_is_total_regret_over_total_turns():
-    sample = Sample(np.array([0, 0]), Metric(np.array([10.0, 2.0]), np.array([0.5, 1.5])), np.ones((2, 1)), 0, 1)
+    sample = Sample(
+        np.array([0, 0]), Metric(np.array([10.0, 2.0]), np.array([0.5, 1.5])), np.ones((2, 1)), 0, 1
+    )
     assert estimate(sample, CELLS[:1]).loss == pytest.approx(4)
 
 

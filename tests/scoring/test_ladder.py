@@ -9,12 +9,21 @@ from tests.support import shipped_ladders
 
 
 def ladder(reference=2.0, **scores):
-    losses = {"coin": ("chance", 16), "good": ("textbook", 4), "poor": ("textbook", 10), "fair": ("textbook", 5)}
+    losses = {
+        "coin": ("chance", 16),
+        "good": ("textbook", 4),
+        "poor": ("textbook", 10),
+        "fair": ("textbook", 5),
+    }
     losses |= {"clever": ("other", 3), "reference": ("reference", reference)}
-    return build_ladder({name: Baseline(*entry, 0.01, {}) for name, entry in losses.items()}, Scoring(**scores))
+    return build_ladder(
+        {name: Baseline(*entry, 0.01, {}) for name, entry in losses.items()}, Scoring(**scores)
+    )
 
 
-@pytest.mark.parametrize(("loss", "score"), [(30, 0), (16, 0), (13, 3), (10, 6), (7, 7), (4, 8), (3, 9), (2, 10), (0, 10)])
+@pytest.mark.parametrize(
+    ("loss", "score"), [(30, 0), (16, 0), (13, 3), (10, 6), (7, 7), (4, 8), (3, 9), (2, 10), (0, 10)]
+)
 def test_a_score_is_linear_between_rungs_and_clipped(loss, score):
     assert ladder().score(loss) == pytest.approx(score)
 
@@ -40,7 +49,9 @@ def test_a_gap_that_luck_could_explain_is_a_tie():
     assert [verdicts[name] for name in ("fair", "good", "clever")] == ["beats", "ties", "loses"]
 
 
-@pytest.mark.parametrize(("level", "weakest", "best"), [("full", "ucb1", "thompson"), ("minimal", "greedy", "ucb1")])
+@pytest.mark.parametrize(
+    ("level", "weakest", "best"), [("full", "ucb1", "thompson"), ("minimal", "greedy", "ucb1")]
+)
 def test_the_default_rungs(level, weakest, best):
     rungs = [(rung.baseline, rung.score) for rung in shipped_ladders()[level].rungs]
     assert rungs == [("coin_flip", 0), (weakest, 6), (best, 8), ("reference", 10)]

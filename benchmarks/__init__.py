@@ -1,0 +1,1 @@
+"""Benchmarks and long statistical runs: `make bench`, or `make bench ARGS=name` for some."""

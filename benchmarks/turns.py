@@ -1,0 +1,84 @@
+"""The CPU time of one turn, for referee and worker together, with an agent that does nothing."""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import psutil
+
+from grader.arena.referee import Entrant, Referee
+from grader.assignment import Level
+from grader.grading.pool import available_cores, local_pool
+from grader.grading.stage import level_stages
+from grader.intake.agents import find_agents
+from grader.settings import Settings
+
+GAMES = 100  # a cell
+REPEATS = 3
+
+
+def cost_of_a_turn(level: Level) -> tuple[float, float]:
+    """Microseconds of CPU, and by the clock."""
+    settings = Settings()
+    homework = settings.homework()
+    files = {"agent.py": f"def {level.functions[0]}(env_info):\n    return 0\n".encode()}
+    program = find_agents(files, homework)[level.key].program
+    stage = next(level_stages(settings, level, b"benchmark", GAMES))
+    entrant = Entrant(program, files, homework.observer(level), settings.limits, b"", True, False)
+    with Referee(entrant) as referee:
+        referee.play(stage.deal, 1)  # starts the worker
+        worker = psutil.Process(referee.worker.process.pid)
+
+        def clocks() -> tuple[float, float, int]:
+            return time.process_time() + sum(worker.cpu_times()[:2]), time.perf_counter(), referee.turns
+
+        before = clocks()
+        referee.play(stage.deal, len(stage.games))
+        cpu, clock, turns = (after - earlier for after, earlier in zip(clocks(), before, strict=True))
+    return 1e6 * cpu / turns, 1e6 * clock / turns
+
+
+def cost_of_bare_pipes(trips: int) -> tuple[float, float]:
+    """For comparison: two Python processes that only pass bytes back and forth."""
+    (inbox, to_child), (from_child, outbox) = os.pipe(), os.pipe()
+    before = os.times()
+    if not os.fork():
+        for _ in range(trips):
+            os.write(outbox, os.read(inbox, 2))
+        os._exit(0)
+    for _ in range(trips):
+        os.write(to_child, b"..")
+        os.read(from_child, 2)
+    os.wait()
+    spent = [after - earlier for after, earlier in zip(os.times(), before, strict=True)]
+    return 1e6 * sum(spent[:4]) / trips, 1e6 * spent[4] / trips
+
+
+@contextmanager
+def busy_processes(count: int) -> Iterator[None]:
+    processes = [
+        subprocess.Popen([sys.executable, "-c", "for _ in range(10**10): pass"]) for _ in range(count)
+    ]
+    try:
+        yield
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def main() -> None:
+    cores, levels = available_cores(), Settings().homework().levels()
+    print(f"Microseconds a turn, a referee on each core, median of {REPEATS * cores} (target: 10 of CPU)")
+    cases = [(level.key, cost_of_a_turn, level, 0) for level in levels]
+    cases += [("full, beside a busy process on each core", cost_of_a_turn, levels[0], cores)]
+    cases += [("bare pipes", cost_of_bare_pipes, 100_000, 0)]
+    for name, measure, argument, busy in cases:
+        with busy_processes(busy), local_pool(cores) as pool:
+            runs = list(pool.map(measure, [argument] * cores * REPEATS))
+        cpu, clock = map(statistics.median, zip(*runs, strict=True))
+        print(f"  {name:42} CPU {cpu:5.1f}   clock {clock:5.1f}")
