@@ -35,6 +35,7 @@ class Level:
     functions: tuple[str, ...]  # the name it must have, then other names that are accepted
     stub: str  # its file in student_agents/
     problem: str  # levels that face the same problem share their baselines
+    noise: float = 1.0  # its share of the luck allowed in a grade, relative to the other levels
 
 
 @dataclass(frozen=True)
