@@ -1,0 +1,18 @@
+"""Importing this registers the Gymnasium environments. docs/gymnasium.md describes them."""
+
+import gymnasium
+
+from grader.bandits.environments import ENVIRONMENTS
+
+GRIDS = {"GridWorld": "Flat", "GridWorld3D": "Cube", "Obstacles": "Obstacle", "Coverage": "Coverage"}
+
+for environment in ENVIRONMENTS:
+    gymnasium.register(
+        f"grader/{environment.title().replace('_', '')}Bandit-v0",
+        "grader.bandits.gym:BanditEnv",
+        vector_entry_point="grader.bandits.gym:BanditVectorEnv",
+        kwargs={"environment": environment},
+    )
+gymnasium.register("grader/Recommender-v0", "grader.recommender.gym:RecommenderEnv")
+for name, kind in GRIDS.items():
+    gymnasium.register(f"grader/{name}-v0", f"grader.grids.gym:{kind}Env")

@@ -1,0 +1,114 @@
+"""Maps, drawn at random, that can always be finished."""
+
+from collections.abc import Callable, Container
+from dataclasses import dataclass
+from functools import cache
+from itertools import product
+
+from grader.assignment import Floats
+
+Place = tuple[int, ...]  # (x, y) or (x, y, z); x grows to the right and y downwards, as on a screen
+Draw = Callable[[int], Floats]  # count -> new numbers on [0, 1)
+
+# By action: right, up, left, down, and the two ways along z.
+MOVES = ((1, 0, 0), (0, -1, 0), (-1, 0, 0), (0, 1, 0), (0, 0, 1), (0, 0, -1))
+MOST_PLACES = 10_000
+ATTEMPTS = 50
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What all the maps of one kind have in common."""
+
+    size: int
+    obstacles: int
+    max_steps: int | None
+    dimensions: int
+    has_target: bool  # without one, the goal is to visit every free place
+
+    def __post_init__(self) -> None:
+        places = self.size**self.dimensions
+        if self.size < 2 or places > MOST_PLACES:
+            largest = int(MOST_PLACES ** (1 / self.dimensions))
+            raise ValueError(f"the size must be from 2 to {largest}, not {self.size}")
+        if not 0 <= self.obstacles <= places - 2:
+            raise ValueError(
+                f"size {self.size} has room for 0 to {places - 2} obstacles, not {self.obstacles}"
+            )
+        # Depth-first search visits any connected map in two steps a place.
+        needed = 1 if self.has_target else 2 * (places - self.obstacles - 1)
+        if self.max_steps is not None and self.max_steps < needed:
+            raise ValueError(
+                f"max_steps = {self.max_steps} may not be enough to finish a map of size {self.size}; "
+                f"allow at least {needed}"
+            )
+
+
+@dataclass(frozen=True)
+class Map:
+    layout: Layout
+    free: frozenset[Place]
+    start: Place
+    target: Place | None
+    fewest_steps: int  # to the target; without one, a step for every other free place
+
+
+@cache
+def around(place: Place) -> tuple[Place, ...]:
+    """Where each action leads if nothing is in the way."""
+    return tuple(tuple(map(sum, zip(place, move, strict=False))) for move in MOVES[: 2 * len(place)])
+
+
+@cache
+def all_places(size: int, dimensions: int = 2) -> tuple[Place, ...]:
+    return tuple(product(range(size), repeat=dimensions))
+
+
+def distances(start: Place, free: Container[Place], until: Place | None = None) -> dict[Place, int]:
+    """The steps to every place that can be reached, nearest first. It may stop once `until` is among them."""
+    steps, queue = {start: 0}, [start]
+    for place in queue:
+        if until in steps:
+            break
+        for neighbour in around(place):
+            if neighbour in free and neighbour not in steps:
+                steps[neighbour] = steps[place] + 1
+                queue.append(neighbour)
+    return steps
+
+
+def draw_map(layout: Layout, draw: Draw) -> Map:
+    """Uniform among the maps that can be finished, unless those are so rare that one has to be built."""
+    places = all_places(layout.size, layout.dimensions)
+    for _ in range(ATTEMPTS):
+        shuffled = [places[index] for index in draw(len(places)).argsort().tolist()]
+        start, target, *_ = free = shuffled[layout.obstacles :]
+        if finishable := _finishable(layout, frozenset(free), start, target):
+            return finishable
+    return _grow_map(layout, draw)
+
+
+def _finishable(layout: Layout, free: frozenset[Place], start: Place, target: Place) -> Map | None:
+    if not layout.has_target:
+        connected = len(distances(start, free)) == len(free)
+        return Map(layout, free, start, None, len(free) - 1) if connected else None
+    steps = distances(start, free, until=target).get(target)
+    if steps is None or steps > (layout.max_steps or steps):
+        return None
+    return Map(layout, free, start, target, steps)
+
+
+def _grow_map(layout: Layout, draw: Draw) -> Map:
+    """The free places spread out from the start, one random neighbour at a time."""
+    places = all_places(layout.size, layout.dimensions)
+    first, last, *choices = draw(len(places) - layout.obstacles + 2).tolist()
+    start = places[int(first * len(places))]
+    free, edge, untouched = set(), [start], set(places) - {start}
+    for choice in choices:
+        free.add(place := edge.pop(int(choice * len(edge))))
+        edge += [neighbour for neighbour in around(place) if neighbour in untouched]
+        untouched.difference_update(around(place))
+    near = [place for place, n in distances(start, free).items() if 0 < n <= (layout.max_steps or n)]
+    grown = _finishable(layout, frozenset(free), start, near[int(last * len(near))])
+    assert grown
+    return grown

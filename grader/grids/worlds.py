@@ -1,0 +1,128 @@
+"""The rules of the four grid worlds. An instance is one game in progress."""
+
+import math
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar
+
+from grader.grids.maps import Layout, Map, around
+
+NEW, BLOCKED, VISITED = 0, 1, 2
+
+
+class World(ABC):
+    """A blocked move leaves the agent in place. Success on the last step is success."""
+
+    dimensions: ClassVar[int] = 2
+    has_target: ClassVar[bool] = True
+    usual_obstacles: ClassVar[int] = 0
+
+    def __init__(self, map: Map) -> None:
+        self.map, self.agent, self.visited = map, map.start, {map.start}
+        self.steps, self.total_reward = 0, 0.0
+        self.succeeded = self.ran_out = False
+
+    @classmethod
+    def layout(cls, size: int = 5, obstacles: int | None = None, max_steps: int | None = None) -> Layout:
+        return Layout(
+            size,
+            cls.usual_obstacles if obstacles is None else obstacles,
+            cls.usual_steps(size) if max_steps is None else max_steps,
+            cls.dimensions,
+            cls.has_target,
+        )
+
+    @staticmethod
+    def usual_steps(size: int) -> int | None:
+        return max(100, size**2)
+
+    @property
+    def over(self) -> bool:
+        return self.succeeded or self.ran_out
+
+    @property
+    def coverage(self) -> float:
+        return len(self.visited) / len(self.map.free)
+
+    def step(self, action: int | None) -> float:
+        """Returns the reward. With no action, the agent stays in place as after a bump."""
+        self.before = self.agent
+        if action is not None and (wanted := around(self.agent)[action]) in self.map.free:
+            self.agent = wanted
+        self.discovered = self.agent not in self.visited
+        self.visited.add(self.agent)
+        self.steps += 1
+        self.succeeded = self.agent == self.map.target if self.has_target else self.coverage == 1
+        self.ran_out = not self.succeeded and self.steps == self.map.layout.max_steps
+        reward = self.reward()
+        self.total_reward += reward
+        return reward
+
+    @abstractmethod
+    def reward(self) -> float:
+        """Of the step just taken."""
+
+    def observation(self) -> dict[str, Any]:
+        """All that an agent is shown."""
+        return {"agent": self.agent, "target": self.map.target}
+
+
+class FlatWorld(World):
+    """An empty square, with no limit on steps. Reaching the target pays 1."""
+
+    @staticmethod
+    def usual_steps(size: int) -> None:
+        return None
+
+    def reward(self) -> float:
+        return float(self.succeeded)
+
+
+class CubeWorld(World):
+    """An empty cube. Reaching the target pays 1, and running out of steps −1."""
+
+    dimensions = 3
+
+    def reward(self) -> float:
+        return float(self.succeeded - self.ran_out)
+
+
+class ObstacleWorld(World):
+    """The agent feels only the obstacles next to it, and is paid for getting closer to the target."""
+
+    usual_obstacles = 5
+
+    def reward(self) -> float:
+        if self.over:
+            return 10.0 if self.succeeded else -10.0
+        assert self.map.target
+        return math.dist(self.before, self.map.target) - math.dist(self.agent, self.map.target) - 0.1
+
+    def observation(self) -> dict[str, Any]:
+        blocked = [place not in self.map.free for place in around(self.agent)]
+        return super().observation() | {"blocked": blocked}
+
+
+class CoverageWorld(World):
+    """The agent sees the 3 × 3 places around it, and must visit every free place."""
+
+    has_target = False
+    usual_obstacles = 3
+
+    @staticmethod
+    def usual_steps(size: int) -> int:
+        return max(200, 2 * size**2)
+
+    def reward(self) -> float:
+        move = -0.5 if self.agent == self.before else 1.0 if self.discovered else -0.3
+        return -0.1 + move + 10 * self.succeeded - 5 * self.ran_out
+
+    def observation(self) -> dict[str, Any]:
+        (x, y), visited, free = self.agent, self.visited, self.map.free
+        neighbourhood = [
+            [
+                VISITED if place in visited else NEW if place in free else BLOCKED
+                for place in ((x - 1, row), (x, row), (x + 1, row))
+            ]
+            for row in (y - 1, y, y + 1)
+        ]
+        return {"agent": self.agent, "coverage": self.coverage, "neighbourhood": neighbourhood}
