@@ -11,9 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
-from grader.messages import say_from
+from grader.messages import catalogue, say_from
 
-ASSIGNMENTS = {"bandits": "grader.bandits.assignment:Bandits"}
+ASSIGNMENTS = {
+    "bandits": "grader.bandits.assignment:Bandits",
+    "recommender": "grader.recommender.assignment:Recommender",
+    "gridworld": "grader.gridworld.assignment:Gridworld",
+    "coverage": "grader.coverage.assignment:Coverage",
+}
 
 Floats = NDArray[np.float64]
 Ask = Callable[[bytes], int]  # sends the agent one turn's message and returns its action
@@ -140,9 +145,18 @@ class Assignment(ABC):
     def deal(self, level: Level, cells: Sequence[str], seeds: Sequence[bytes]) -> Deal:
         """One game for each cell and seed. A game depends on nothing else."""
 
-    @abstractmethod
     def questions(self, language: str) -> dict[str, Question]:
-        """The written questions in order, by the name of their answer file without its suffix."""
+        """The written questions in order, by the name of their answer file without its suffix.
+
+        Unless this is overridden they are the tables of messages/questions.toml, which may cite the rules.
+        """
+        rules = self.rules.model_dump()
+        return {
+            key: Question(
+                *(self.say(f"questions.{key}.{part}", language, **rules) for part in ("title", "text"))
+            )
+            for key in catalogue(self.folder / "messages", "questions")
+        }
 
     def limit(self, level: Level, cell: str) -> CellLimit | None:
         """The best possible, where it can be worked out. It is shown beside the baselines."""

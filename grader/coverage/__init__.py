@@ -1,0 +1,1 @@
+"""The coverage homework: visit every free square of an unknown map."""

@@ -1,0 +1,45 @@
+"""Playing a grid world through the referee's messages, as students' agents and baselines both do."""
+
+from abc import ABC, abstractmethod
+from random import Random
+from typing import Any
+
+from grader.assignment import Ask
+from grader.grids.observation import COVERAGE_MESSAGE, TARGET_MESSAGE, observer
+from grader.grids.worlds import World
+
+EnvInfo = dict[str, Any]
+
+
+class Policy(ABC):
+    """A baseline for one game. It is shown the `env_info` that a student's agent gets, and nothing else."""
+
+    def __init__(self, rng: Random) -> None:
+        self.rng = rng
+
+    @abstractmethod
+    def act(self, env_info: EnvInfo) -> int: ...
+
+
+class RandomWalk(Policy):
+    def act(self, env_info: EnvInfo) -> int:
+        return self.rng.getrandbits(2)
+
+
+def play(world: World, ask: Ask) -> None:
+    layout, action, reward = world.map.layout, 0, 0.0
+    while not world.over:
+        seen = world.observation()
+        head = (world.steps, layout.max_steps, layout.size, *seen["agent"], action, reward)
+        if world.has_target:
+            action = ask(TARGET_MESSAGE.pack(*head, *seen["target"], *seen["blocked"]))
+        else:
+            above, level, below = seen["neighbourhood"]
+            action = ask(COVERAGE_MESSAGE.pack(*head, seen["coverage"], *above, *level, *below))
+        reward = world.step(action)
+
+
+def play_policy(world: World, policy: Policy) -> World:
+    observe = observer(world.has_target)
+    play(world, lambda message: policy.act(observe(message)))
+    return world

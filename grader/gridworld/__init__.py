@@ -1,0 +1,1 @@
+"""The gridworld homework: reach a target among obstacles that are felt only from next door."""

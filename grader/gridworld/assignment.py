@@ -1,0 +1,36 @@
+"""The gridworld homework, as the shared stages see it."""
+
+from pathlib import Path
+from typing import ClassVar
+
+from grader.assignment import BaselineKind, Level
+from grader.grids.homework import GridHomework, GridRules, Maps
+from grader.grids.playing import Policy, RandomWalk
+from grader.grids.worlds import ObstacleWorld
+from grader.gridworld.baselines import EpsilonGreedy
+
+
+class Rules(GridRules):
+    world_type = ObstacleWorld
+    maps: Maps = ((5, 5), (10, 20), (10, 35))
+
+
+class Gridworld(GridHomework):
+    rules_type = Rules
+    folder = Path(__file__).parent
+    info_keys = frozenset({"current_turn", "position", "target", "blocked", "history"})
+    scoring_defaults: ClassVar = {"min_games": 400, "max_games": 3000, "baseline_games": 30_000}
+
+    def levels(self) -> tuple[Level, ...]:
+        return (Level("gridworld", ("gridworld_agent",), "gridworld.py", "gridworld"),)
+
+    def baselines(self, level: Level) -> dict[str, BaselineKind]:
+        return {"random": "chance", "epsilon_greedy": "textbook", "reference": "reference"}
+
+    @staticmethod
+    def policy(baseline: str) -> type[Policy]:
+        if baseline == "reference":
+            from grader.gridworld.references import Replanner  # the kit does not have it
+
+            return Replanner
+        return RandomWalk if baseline == "random" else EpsilonGreedy

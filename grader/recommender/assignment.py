@@ -1,0 +1,135 @@
+"""The recommender homework, as the shared stages see it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+
+from grader.assignment import (
+    Ask,
+    Assignment,
+    BaselineKind,
+    Cell,
+    Deal,
+    Floats,
+    Level,
+    Metric,
+    Observer,
+    Record,
+)
+from grader.recommender.baselines import BASELINES
+from grader.recommender.games import NOT_PLAYED, Game, Items, Turn, draw_games, play
+from grader.recommender.observation import message
+from grader.recommender.rules import Rules
+from grader.recommender.users import affinity
+from grader.seeds import generator
+
+WORST_AFFINITY = -1.0
+
+
+class Recommender(Assignment):
+    rules_type = Rules
+    folder = Path(__file__).parent
+    info_keys = frozenset({"current_turn", "observation", "items", "history"})
+    scoring_defaults: ClassVar = {"min_games": 1000, "max_games": 10_000}
+    rules: Rules
+
+    def levels(self) -> tuple[Level, ...]:
+        return (Level("recommender", ("recommender_agent",), "recommender.py", "recommender"),)
+
+    def cells(self, level: Level) -> tuple[Cell, ...]:
+        return tuple(Cell(name, family=name) for name in self.rules.rewards)
+
+    def baselines(self, level: Level) -> dict[str, BaselineKind]:
+        return {"random": "chance", "latest": "other", "average": "textbook", "reference": "reference"}
+
+    def observer(self, level: Level) -> Observer:
+        rules = self.rules
+        options = {"items": rules.item_features().tolist(), "turns": rules.turns}
+        size = message(rules.features).size
+        return Observer("grader.recommender.observation:observer", options, size, actions=rules.items)
+
+    def deal(self, level: Level, cells: Sequence[str], seeds: Sequence[bytes]) -> "RecommenderDeal":
+        return RecommenderDeal(self.rules, draw_games(self.rules, cells, seeds), seeds[0])
+
+
+class RecommenderDeal(Deal):
+    def __init__(self, rules: Rules, games: Game, baseline_seed: bytes) -> None:
+        self.rules, self.games, self.baseline_seed = rules, games, baseline_seed
+        self.items, self.message = rules.item_features(), message(rules.features)
+
+    def play(self, game: int, ask: Ask) -> None:
+        one, item = self.games[game], 0
+
+        def choose(turn: int, observation: Floats, last_reward: Floats) -> Items:
+            nonlocal item
+            item = ask(self.message.pack(turn, one.binary, item, last_reward, *observation.tolist()))
+            return np.asarray(item)
+
+        play(self.rules, self.items, one, choose)
+
+    def measure(self, record: Record) -> dict[str, Metric]:
+        return self._measure(self._replay(self.games, record))
+
+    def measure_baseline(self, name: str) -> dict[str, Metric]:
+        if name == "reference":
+            from grader.recommender.references import ParticleFilter  # the kit does not have it
+
+        kind = ParticleFilter if name == "reference" else BASELINES[name]
+        policy = kind(self.rules, self.games.binary, generator(self.baseline_seed, name))
+        return self._measure(play(self.rules, self.items, self.games, policy.choose))
+
+    def transcript(self, game: int, actions: Sequence[int]) -> list[dict[str, int | float | str]]:
+        def text(vector: Floats) -> str:
+            return " ".join(f"{value:+.2f}" for value in vector)
+
+        turns = self._replay(self.games[game], [actions])[: len(actions)]
+        return [
+            {
+                "turn": number,
+                "state": text(turn.state),
+                "observation": text(turn.observation),
+                "item": int(turn.item),
+                "affinity": float(turn.affinity),
+                "reward": float(turn.reward),
+            }
+            for number, turn in enumerate(turns)
+        ]
+
+    def luck(self, record: Record) -> Floats:
+        """Did the noise happen to point along the state, above all early or when the agent was lost?
+
+        Each turn's noise is symmetric, and is multiplied only by what was settled before it was seen.
+        """
+        turns = self._replay(self.games, record)
+        noise = np.clip(self.games.noise / self.rules.obs_std, -1, 1)
+        help_ = np.array([affinity(turn.state, noise[:, number]) for number, turn in enumerate(turns)])
+        before = np.array([np.zeros(len(record))] + [_affinities(turn) for turn in turns[:-1]])
+        left = np.arange(len(turns), 0, -1)[:, None]
+        doubt = help_ * (1 - before**2)
+        measures = (help_[:1], help_ * (1 - before), doubt * left, doubt * left**3)
+        return np.column_stack([measure.sum(axis=0) for measure in measures])
+
+    def _replay(self, games: Game, record: Record) -> list[Turn]:
+        shown = np.full((len(record), self.rules.turns), NOT_PLAYED)
+        for row, actions in zip(shown, record, strict=True):
+            row[: len(actions)] = actions
+        by_turn = shown.reshape(games.chances.shape)
+        return play(self.rules, self.items, games, lambda turn, *seen: by_turn[..., turn])
+
+    def _measure(self, turns: Sequence[Turn]) -> dict[str, Metric]:
+        affinities = np.array([_affinities(turn) for turn in turns])
+        least_reward = np.where(self.games.binary, 0.0, WORST_AFFINITY)
+        rewards = [np.where(turn.item == NOT_PLAYED, least_reward, turn.reward) for turn in turns]
+        ones = np.ones(len(least_reward))
+        return {
+            "reward": Metric(np.mean(rewards, axis=0), ones),
+            "final": Metric(affinities[-1], ones),
+            "loss": Metric((1 - affinities).sum(axis=0), ones),
+        }
+
+
+def _affinities(turn: Turn) -> Floats:
+    """A turn that was not played counts as the worst that an item can do, so stopping never pays."""
+    return np.where(turn.item == NOT_PLAYED, WORST_AFFINITY, turn.affinity)

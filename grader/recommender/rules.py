@@ -1,0 +1,34 @@
+"""The [games] table of assignment.toml."""
+
+from pydantic import Field, field_validator
+
+from grader.assignment import Floats, Section
+from grader.recommender.users import DriftingUser, RewardType, features
+from grader.seeds import derive, uniforms
+
+
+class Rules(Section):
+    rewards: tuple[RewardType, ...] = ("continuous", "binary")
+    turns: int = Field(10, ge=2, le=100)
+    items: int = Field(100, ge=2, le=1000)
+    features: int = Field(5, ge=2, le=10)
+    obs_std: float = Field(2.0, ge=0.3, le=10)  # with less noise there is nothing to work out
+    reward_std: float = Field(0.5, ge=0.1, le=10)
+    catalogue: int = Field(0, ge=0)
+
+    @field_validator("rewards")
+    @classmethod
+    def _each_once(cls, names: tuple[RewardType, ...]) -> tuple[RewardType, ...]:
+        if not names or len(set(names)) < len(names):
+            raise ValueError("list at least one, and each only once")
+        return names
+
+    def user(self, reward_type: RewardType) -> DriftingUser:
+        return DriftingUser(reward_type, self.reward_std)
+
+    def item_features(self) -> Floats:
+        """Public, and the same in every game."""
+        chances = uniforms(
+            [derive(b"public: catalogue", self.catalogue)], "items", self.items * self.features
+        )
+        return features(chances.reshape(self.items, self.features))
