@@ -7,7 +7,7 @@ import traceback
 
 import typer
 
-from grader.cli import instructor, student
+from grader.cli import instructor, rl, student
 from grader.errors import GraderError, UsageError
 
 app = typer.Typer(
@@ -19,6 +19,7 @@ app = typer.Typer(
 )
 app.add_typer(instructor.app)
 app.add_typer(student.app)
+app.add_typer(rl.app, name="rl")
 
 
 def main() -> None:

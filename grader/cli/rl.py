@@ -1,0 +1,156 @@
+"""`grader rl`: PPO on the grid worlds."""
+
+import time
+from enum import StrEnum
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from grader.errors import UsageError
+
+if TYPE_CHECKING:
+    from grader.grids.lessons import Lesson
+
+app = typer.Typer(help="Train PPO on the grid worlds (needs the extra `rl`).", no_args_is_help=True)
+
+STEPS, EPISODES = 500_000, 100
+FIRST_TEST_SEED = 2_000_000  # above every seed that training can use
+
+
+class World(StrEnum):
+    FLAT = "2d"
+    CUBE = "3d"
+    OBSTACLES = "obstacles"
+    COVERAGE = "coverage"
+
+
+Size = Annotated[int, typer.Option(help="Squares along a side.")]
+Obstacles = Annotated[int | None, typer.Option(help="[default: 5 in obstacles, 3 in coverage]")]
+Steps = Annotated[int, typer.Option(min=1, help="How long to train on each size.")]
+Seed = Annotated[int, typer.Option(min=0, max=1_000_000)]
+Model = Annotated[Path | None, typer.Option(help="[default: models/WORLD-SIZE.zip]")]
+Greedy = Annotated[bool, typer.Option("--greedy", help="Take the likeliest action instead of sampling.")]
+Replace = Annotated[bool, typer.Option("--replace", help="Write over a model that exists.")]
+
+
+@app.command()
+def train(
+    world: World,
+    size: Size = 5,
+    obstacles: Obstacles = None,
+    steps: Steps = STEPS,
+    seed: Seed = 0,
+    model: Model = None,
+    start: Annotated[Path | None, typer.Option("--from", help="A model to go on from.")] = None,
+    replace: Replace = False,
+) -> None:
+    """Train a model and save it, with a TensorBoard log."""
+    lesson = _lesson(world, size, obstacles)
+    _make_room(out := model or lesson.model_path, replace)
+    _train(lesson, steps, seed, out, start)
+
+
+@app.command("test")
+def evaluate(
+    world: World,
+    size: Size = 5,
+    obstacles: Obstacles = None,
+    model: Model = None,
+    episodes: Annotated[int, typer.Option(min=1, max=100_000)] = EPISODES,
+    greedy: Greedy = False,
+) -> None:
+    """A model's success rate, beside the planning reference's on the same maps."""
+    lesson = _lesson(world, size, obstacles)
+    _test(lesson, _saved(model or lesson.model_path), episodes, greedy)
+
+
+@app.command()
+def run(
+    world: World,
+    size: Size = 5,
+    obstacles: Obstacles = None,
+    model: Model = None,
+    seed: Seed = 0,
+    greedy: Greedy = False,
+    gif: Annotated[Path | None, typer.Option(help="Draw to this file instead of a window.")] = None,
+) -> None:
+    """Draw one episode. With no display, it goes to a GIF beside the model."""
+    lesson = _lesson(world, size, obstacles)
+    path = _saved(model or lesson.model_path)
+    from grader.files import write_atomically
+    from grader.grids import drawing, ppo
+
+    pictures = []
+    for game in ppo.episode(ppo.load(lesson, path), lesson, FIRST_TEST_SEED + seed, greedy):
+        pictures.append(drawing.picture(game))
+    if not gif and (window := drawing.Window(pictures[0])).visible:
+        for image in pictures:
+            window.show(image)
+        window.close()
+    else:
+        write_atomically(gif := gif or path.with_suffix(".gif"), drawing.gif(pictures))
+        print(f"Drew {gif}.")
+    ending = "Succeeded" if game.succeeded else "Ran out"
+    print(f"{ending} after {game.steps} steps, with a reward of {game.total_reward:.2f}.")
+
+
+@app.command()
+def curriculum(world: World, steps: Steps = STEPS, seed: Seed = 0, replace: Replace = False) -> None:
+    """Train and test on 5 × 5, 10 × 10 and 20 × 20, each from the model before."""
+    _need_the_extra()
+    from grader.grids import lessons
+
+    sequence, start = lessons.curriculum(world.value), None
+    for lesson in sequence:
+        _make_room(lesson.model_path, replace)
+    for lesson in sequence:
+        _train(lesson, steps, seed, lesson.model_path, start)
+        _test(lesson, start := lesson.model_path, EPISODES, greedy=False)
+
+
+def _need_the_extra() -> None:
+    if not (find_spec("stable_baselines3") and find_spec("tensorboard")):
+        raise UsageError("This needs the extra `rl`. In the grader's folder: pip install '.[rl]'")
+
+
+def _lesson(world: World, size: int, obstacles: int | None) -> "Lesson":
+    _need_the_extra()
+    from grader.grids.lessons import Lesson
+
+    return Lesson(world.value, size, obstacles)
+
+
+def _make_room(path: Path, replace: bool) -> None:
+    if path.is_dir():
+        raise UsageError(f"{path} is a folder. Name a file, such as {path / 'model.zip'}.")
+    if path.exists() and not replace:
+        raise UsageError(f"{path} already exists. Move it, or write over it with --replace.")
+
+
+def _saved(path: Path) -> Path:
+    if not path.is_file():
+        raise UsageError(f"There is no model at {path}. Make one with `grader rl train`, or give --model.")
+    return path
+
+
+def _train(lesson: "Lesson", steps: int, seed: int, out: Path, start: Path | None) -> None:
+    from grader.grids import ppo
+    from grader.reporting.terminal import progress_bar
+
+    began = time.process_time()
+    with progress_bar() as progress:
+        taken = ppo.train(lesson, steps, seed, out, start and _saved(start), progress)
+    print(f"Saved {out} after {taken:,} steps and {time.process_time() - began:.0f} s of CPU.")
+    print(f"To see how it learnt: tensorboard --logdir {out.parent / 'logs'}")
+
+
+def _test(lesson: "Lesson", path: Path, episodes: int, greedy: bool) -> None:
+    from grader.grids import lessons, ppo
+
+    model = ppo.load(lesson, path)
+    games = [list(ppo.episode(model, lesson, FIRST_TEST_SEED + n, greedy))[-1] for n in range(episodes)]
+    print(f"{lesson}:\n  {lessons.summary('PPO', games)}")
+    if planned := lesson.planned(games):
+        print(f"  {lessons.summary('planning reference', planned)}")

@@ -1,0 +1,75 @@
+"""What PPO is trained and tested on: a world, a size and a number of obstacles. Nothing here needs torch."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+from statistics import fmean
+
+from grader.assignment import assignment_type
+from grader.errors import UsageError
+from grader.grids.gym import CoverageEnv, CubeEnv, FlatEnv, GridEnv, ObstacleEnv
+from grader.grids.playing import play_policy
+from grader.grids.worlds import World
+
+WORLDS: dict[str, type[GridEnv]] = {
+    "2d": FlatEnv,
+    "3d": CubeEnv,
+    "obstacles": ObstacleEnv,
+    "coverage": CoverageEnv,
+}
+HOMEWORK = {"obstacles": "gridworld", "coverage": "coverage"}
+CURRICULUM = ((5, 3), (10, 12), (20, 48))  # size, obstacles
+
+
+@dataclass(frozen=True)
+class Lesson:
+    world: str
+    size: int
+    obstacles: int | None
+
+    def __post_init__(self) -> None:
+        try:
+            self.env()
+        except ValueError as error:
+            raise UsageError(f"{self.world}: {error}.") from None
+
+    def __str__(self) -> str:
+        layout = self.env().layout
+        shape = " × ".join([str(self.size)] * layout.dimensions)
+        return f"{self.world}, {shape}" + (f" with {layout.obstacles} obstacles" if layout.obstacles else "")
+
+    @property
+    def model_path(self) -> Path:
+        return Path("models", f"{self.world}-{self.size}.zip")
+
+    def env(self) -> GridEnv:
+        """A world with no limit on steps gets the usual one, so that a lost agent's game ends."""
+        kind = WORLDS[self.world]
+        return kind(
+            self.size, self.obstacles, kind.world_type.usual_steps(self.size) or World.usual_steps(self.size)
+        )
+
+    def planned(self, games: Sequence[World]) -> list[World]:
+        """The planning reference on the same maps; nothing where there is none, as in a student's kit."""
+        if self.world not in HOMEWORK:
+            return []
+        try:
+            reference = assignment_type(HOMEWORK[self.world]).policy("reference")  # type: ignore[attr-defined]
+        except ModuleNotFoundError:
+            return []
+        return [play_policy(type(game)(game.map), reference(Random(0))) for game in games]
+
+
+def curriculum(world: str) -> list[Lesson]:
+    has_obstacles = WORLDS[world].world_type.usual_obstacles
+    return [Lesson(world, size, obstacles if has_obstacles else 0) for size, obstacles in CURRICULUM]
+
+
+def summary(player: str, games: Sequence[World]) -> str:
+    won = sum(game.succeeded for game in games)
+    steps, reward = fmean(game.steps for game in games), fmean(game.total_reward for game in games)
+    return (
+        f"{player:20} succeeds in {won} of {len(games)} ({won / len(games):.1%}); "
+        f"on average {steps:.1f} steps and a reward of {reward:.2f}"
+    )
