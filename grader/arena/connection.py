@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from grader.arena.faults import Report
 from grader.arena.grants import home_of
-from grader.arena.protocol import LENGTH_BYTES, MOST_REPORT_BYTES, REPORT, frame
+from grader.arena.protocol import LENGTH_BYTES, MOST_REPORT_BYTES, REPORT, frame, read_exactly
 from grader.arena.watchdog import Watchdog
 
 START = """
@@ -81,13 +81,16 @@ class Connection:
 
     def next_report(self, marker: bytes | None = None) -> Report:
         """`marker` is what has been read already, in the hope of an action."""
-        marker = self._read(len(REPORT)) if marker is None else marker
+        marker = read_exactly(self.from_worker, len(REPORT)) if marker is None else marker
         if not marker:
             raise self.ended()
-        if marker != REPORT or (length := int.from_bytes(self._read(LENGTH_BYTES))) > MOST_REPORT_BYTES:
+        if (
+            marker != REPORT
+            or (length := int.from_bytes(read_exactly(self.from_worker, LENGTH_BYTES))) > MOST_REPORT_BYTES
+        ):
             raise WorkerLostError("junk")
         try:
-            return Report.model_validate_json(self._read(length))
+            return Report.model_validate_json(read_exactly(self.from_worker, length))
         except ValidationError:
             raise WorkerLostError("junk") from None
 
@@ -109,12 +112,6 @@ class Connection:
         self.drain.join(1)
         for stream in self.streams:
             stream.close()
-
-    def _read(self, count: int) -> bytes:
-        data = b""
-        while len(data) < count and (chunk := os.read(self.from_worker, count - len(data))):
-            data += chunk
-        return data
 
 
 def _python() -> str:

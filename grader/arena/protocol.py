@@ -1,8 +1,10 @@
 """What a worker may send: a two-byte action, or a report in JSON. Anything else is junk."""
 
 import json
+import os
 from typing import Any
 
+TOKEN_BYTES = 2
 REPORT = b"\xff\xff"
 LENGTH_BYTES = 4
 MOST_REPORT_BYTES = 8192
@@ -10,9 +12,17 @@ MOST_REPORT_BYTES = 8192
 
 def action_tokens(actions: int) -> list[bytes]:
     """No token starts like text does, so a stray write is never taken for an action."""
-    return [(0x8080 + action).to_bytes(2) for action in range(actions)]
+    return [(0x8080 + action).to_bytes(TOKEN_BYTES) for action in range(actions)]
 
 
 def frame(content: Any) -> bytes:
     body = json.dumps(content).encode()
     return len(body).to_bytes(LENGTH_BYTES) + body
+
+
+def read_exactly(descriptor: int, count: int) -> bytes:
+    """Fewer only if the other end has closed."""
+    data = bytearray()
+    while len(data) < count and (chunk := os.read(descriptor, count - len(data))):
+        data += chunk
+    return bytes(data)

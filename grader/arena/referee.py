@@ -11,7 +11,7 @@ from typing import Self
 from grader.arena.connection import Connection, Output, WorkerLostError
 from grader.arena.faults import Fault, FaultReader
 from grader.arena.grants import grants
-from grader.arena.protocol import action_tokens
+from grader.arena.protocol import TOKEN_BYTES, action_tokens
 from grader.assignment import Deal, Observer
 from grader.errors import GraderError
 from grader.intake.submission import Program
@@ -106,7 +106,7 @@ class Referee:
 
         def ask(message: bytes) -> int:
             write(to_worker, message)
-            action = action_of(token := read(from_worker, 2))
+            action = action_of(token := read(from_worker, TOKEN_BYTES))
             if action is None:
                 fault = self.reader.reported(worker.next_report(token))
                 if fault.kind == "memory":  # it may still be holding it all

@@ -15,7 +15,7 @@ from typing import Any, NoReturn
 from grader.arena import restrictions, sandbox, seeding
 from grader.arena.actions import BadActionError, as_action
 from grader.arena.loader import install_progress_bar_stand_in, load_agent
-from grader.arena.protocol import LENGTH_BYTES, REPORT, action_tokens, frame
+from grader.arena.protocol import LENGTH_BYTES, REPORT, action_tokens, frame, read_exactly
 from grader.intake.submission import Program, Statement
 
 MOST_TEXT = 300
@@ -24,10 +24,12 @@ MOST_TEXT = 300
 class Worker:
     def __init__(self) -> None:
         # The channel moves off the standard streams, so that print() and input() cannot reach it.
-        self.inbox, self.outbox = os.fdopen(os.dup(0), "rb"), os.dup(1)
+        self.inbox, self.outbox = os.dup(0), os.dup(1)
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
-        self.setup = json.loads(self.inbox.read(int.from_bytes(self.inbox.read(LENGTH_BYTES))))
+        self.setup = json.loads(
+            read_exactly(self.inbox, int.from_bytes(read_exactly(self.inbox, LENGTH_BYTES)))
+        )
         statements = tuple(Statement(**fields) for fields in self.setup["program"].pop("statements"))
         self.program = Program(**self.setup["program"], statements=statements)
         self.sources = {statement.source for statement in statements}
@@ -77,17 +79,17 @@ class Worker:
         self, agent: Callable[[dict[str, Any]], object], observe: Callable[[bytes], dict[str, Any]]
     ) -> None:
         size, actions = self.setup["observer"]["message_size"], self.setup["observer"]["actions"]
-        tokens, read, write, outbox = action_tokens(actions), self.inbox.read, os.write, self.outbox
-        while message := read(size):
+        tokens = dict[object, bytes](enumerate(action_tokens(actions)))
+        read, write, inbox, outbox = os.read, os.write, self.inbox, self.outbox
+        while message := read(inbox, size):
+            if len(message) < size:  # a long one can come in parts
+                message += read_exactly(inbox, size - len(message))
             try:
                 action = agent(observe(message))
-                token = tokens[
-                    action if type(action) is int and 0 <= action < actions else as_action(action, actions)
-                ]
+                token = tokens.get(action) if type(action) is int else None
+                write(outbox, token or tokens[as_action(action, actions)])
             except BaseException as error:
                 self.report("fault", **self.describe(error))
-            else:
-                write(outbox, token)
 
     def describe(self, error: BaseException) -> dict[str, Any]:
         places = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]

@@ -1,5 +1,6 @@
 """The bandit homework, as the shared stages see it."""
 
+import struct
 from collections.abc import Sequence
 from dataclasses import fields
 from functools import cached_property
@@ -33,6 +34,7 @@ from grader.seeds import generator
 
 # Games go where agents' results vary most. (With p1 visible, minimal.)
 SHARES = {"fixed": (1.3, 1.15), "periodic": (1.0, 1.1), "dynamic": (0.5, 0.25), "fully_random": (1.2, 1.5)}
+MESSAGE_PAIR = struct.Struct(f"{MESSAGE.size}s" * 2)
 
 
 class Bandits(Assignment):
@@ -47,7 +49,7 @@ class Bandits(Assignment):
         return (
             Level("full", ("full_information_agent",), "full_information.py", full_problem),
             Level("partial", ("partial_information_agent",), "partial_information.py", "p1_visible"),
-            Level("minimal", minimal_names, "minimal_information.py", "minimal"),
+            Level("minimal", minimal_names, "minimal_information.py", "minimal", noise=2.0),
         )
 
     def cells(self, level: Level) -> tuple[Cell, ...]:
@@ -112,10 +114,9 @@ class BanditDeal(Deal):
 
     def play(self, game: int, ask: Ask) -> None:
         messages, starts = self._messages
-        size, arm = MESSAGE.size, 0
-        for offset in range(starts[game], starts[game + 1], 2 * size):
-            offset += arm * size
-            arm = ask(messages[offset : offset + size])
+        arm = 0
+        for by_last_arm in MESSAGE_PAIR.iter_unpack(messages[starts[game] : starts[game + 1]]):
+            arm = ask(by_last_arm[arm])
 
     def measure(self, record: Record) -> dict[str, Metric]:
         return metrics.measure(self.games, metrics.as_arms(self.games, record))
@@ -164,4 +165,4 @@ class BanditDeal(Deal):
             messages["p1"] = seen.p1[game, turn, None]
         if seen.last_p2 is not None:
             messages["last_p2"] = seen.last_p2[game, turn, None]
-        return messages.tobytes(), [0, *(2 * MESSAGE.size * np.cumsum(games.turns)).tolist()]
+        return messages.tobytes(), [0, *(MESSAGE_PAIR.size * np.cumsum(games.turns)).tolist()]

@@ -9,7 +9,7 @@ MESSAGE_FIELDS = {
     "turn": "h",
     "total_turns": "h",
     "last_arm": "b",
-    "last_reward": "f",
+    "last_reward": "b",
     "p1": "d",
     "last_p2": "d",
 }
@@ -24,23 +24,25 @@ def observer(level: str, reveal_p2: bool) -> Callable[[bytes], dict[str, Any]]:
     p1s: list[float] = []
     p2s: list[float] = []
 
+    sees_p1, sees_past = level != "minimal", level == "full"
+
     def observe(message: bytes) -> dict[str, Any]:
         turn, total_turns, last_arm, last_reward, p1, last_p2 = unpack(message)
         if turn:
             actions.append(last_arm)
-            rewards.append(last_reward)
+            rewards.append(1.0 if last_reward else 0.0)
         else:
             for past in (actions, rewards, p1s, p2s):
                 past.clear()
-        history: dict[str, Any] = {"actions": actions.copy(), "rewards": rewards.copy()}
-        if level == "minimal":
-            return {"current_turn": turn, "history": history}
-        if level == "full":
+        if sees_past:
             if reveal_p2 and turn:
                 p2s.append(last_p2)
-            history["p1"] = p1s.copy()
-            history["p2"] = p2s.copy()
+            history = {"actions": [*actions], "rewards": [*rewards], "p1": [*p1s], "p2": [*p2s]}
             p1s.append(p1)
-        return {"current_turn": turn, "total_turns": total_turns, "p1": p1, "history": history}
+        else:
+            history = {"actions": [*actions], "rewards": [*rewards]}
+        if sees_p1:
+            return {"current_turn": turn, "total_turns": total_turns, "p1": p1, "history": history}
+        return {"current_turn": turn, "history": history}
 
     return observe

@@ -1,6 +1,7 @@
 """Which games an agent plays, and in what order. It is the same for every student."""
 
 import heapq
+import math
 from collections.abc import Iterator, Sequence
 from itertools import count
 
@@ -8,9 +9,17 @@ import numpy as np
 
 from grader.assignment import Assignment, Cell, Deal, GameId, Level
 from grader.seeds import derive, uniforms
-from grader.settings import Scoring
+from grader.settings import Scoring, Settings
 
 GROWTH = 0.2  # each further stage adds this share to the games played so far
+
+
+def margin_target(settings: Settings, level: Level) -> float:
+    """The margin at which one agent may stop. Margins add in squares, and the grade is a mean."""
+    levels = settings.homework().levels()
+    return (
+        settings.scoring.margin * len(levels) * math.sqrt(level.noise / sum(other.noise for other in levels))
+    )
 
 
 def stage_ends(scoring: Scoring, games: int | None) -> list[int]:

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from grader.arena.faults import Fault
 from grader.arena.grants import grants
 from grader.arena.referee import Entrant, Referee
-from grader.assignment import Level, Record
+from grader.assignment import Level
+from grader.grading.schedule import margin_target
 from grader.grading.stage import Tally, level_stages
 from grader.intake.submission import Program
 from grader.notes import Note
@@ -47,7 +48,7 @@ class Outcome:
     play: Play
     notes: tuple[Note, ...]
     certain: bool  # false if the agent lacked something that it had on its author's machine
-    record: Record  # the actions of every game, in the order of `level_stages`
+    record: list[list[int]]  # the actions of every game, in the order of `level_stages`
     output: str  # what it printed, in practice games only
 
 
@@ -59,7 +60,7 @@ def play_unit(unit: Unit) -> Outcome:
         terms.seed == PRACTICE_SEED,
     )
     cells = homework.cells(level)
-    target = terms.settings.scoring.margin * len(homework.levels()) ** 0.5  # margins add in squares
+    target = margin_target(terms.settings, level)
     tally = Tally([cell.name for cell in cells], ladder)
     record: list[list[int]] = []
 

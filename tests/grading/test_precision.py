@@ -22,7 +22,7 @@ def test_an_agent_plays_on_until_its_margin_is_met_or_the_cap_is_reached():
             source, games=None, scoring={"min_games": 4, "max_games": 20, "margin": margin}
         ).play
 
-    easy, harder, impossible = play(5), play(0.2), play(0.001)
+    easy, harder, impossible = play(5), play(0.24), play(0.001)
     assert (
         sum(easy.games.values())
         == 4 * 8
@@ -30,4 +30,4 @@ def test_an_agent_plays_on_until_its_margin_is_met_or_the_cap_is_reached():
         < sum(impossible.games.values())
         == 20 * 8
     )
-    assert harder.margin <= 0.2 * 3**0.5
+    assert harder.margin <= 0.24 * 1.5  # the full agent's share

@@ -1,0 +1,108 @@
+"""Is the estimated loss unbiased, and does its 95% interval cover the long-run loss 95% of the time?
+
+Each agent is graded under many secrets, with the default settings and stopping rule. Its long-run loss is its
+plain regret on many other games, so the check does not rest on the estimator.
+"""
+
+from collections import defaultdict
+
+import numpy as np
+
+from benchmarks.unseen_agents import POLICIES, NeverResets
+from grader.assignment import Level, Record
+from grader.bandits.assignment import BanditDeal
+from grader.bandits.baselines import Greedy, Threshold, play_policy
+from grader.grading.cache import adapter
+from grader.grading.calibration import Calibration, ladders_of, shipped_path
+from grader.grading.pool import available_cores, local_pool
+from grader.grading.schedule import deal_games, margin_target, stages
+from grader.grading.stage import Tally, level_stages
+from grader.scoring.estimate import estimate
+from grader.seeds import derive, generator
+from grader.settings import Settings
+
+SECRETS = 400
+LONG_RUN_CHUNKS, CHUNK_GAMES = 160, 250  # 40,000 games a cell
+MOST_BIAS, LEAST_COVERAGE = 0.02, 0.93
+
+SETTINGS = Settings()
+HOMEWORK = SETTINGS.homework()
+LADDERS = ladders_of(adapter(Calibration).validate_json(shipped_path(SETTINGS).read_bytes()), SETTINGS)
+
+
+class Player:
+    def __init__(self, kind: type, seed: bytes) -> None:
+        self.kind, self.rng, self.stateful = kind, generator(seed, kind.__name__), NeverResets()
+
+    def play(self, deal: BanditDeal) -> Record:
+        games, p1 = deal.games, deal.seen.p1
+        if self.kind is NeverResets:
+            return [
+                self.stateful.play(
+                    games.pays[game, :turns].tolist(), None if p1 is None else p1[game].tolist()
+                )
+                for game, turns in enumerate(games.turns)
+            ]
+        arms = play_policy(self.kind(deal.rules, deal.seen, len(games.turns), self.rng), games)
+        return [row[:turns] for row, turns in zip(arms, games.turns, strict=True)]
+
+
+def kinds(level: Level) -> tuple[type, ...]:
+    """The last is identical to a baseline."""
+    return (*POLICIES, NeverResets, Greedy if level.key == "minimal" else Threshold)
+
+
+def grade(level: Level, secret: bytes) -> dict[type, tuple[float, ...]]:
+    """Each agent's loss, half-width, margin and games a cell."""
+    cells, ladder, results = HOMEWORK.cells(level), LADDERS[level.key], {}
+    for kind in kinds(level):
+        player, tally = Player(kind, secret), Tally([cell.name for cell in cells], ladder)
+        for stage in level_stages(SETTINGS, level, secret, None):
+            tally.add(stage, player.play(stage.deal))
+            loss = estimate(tally.sample(), cells)
+            if (margin := ladder.margin(loss.loss, loss.half_width)) <= margin_target(SETTINGS, level):
+                break
+        results[kind] = loss.loss, loss.half_width, margin, len(tally.cell) / len(cells)
+    return results
+
+
+def plain_losses(level: Level, seed: bytes) -> dict[type, float]:
+    cells = HOMEWORK.cells(level)
+    (games,) = stages(cells, [CHUNK_GAMES], seed)
+    deal, names = deal_games(HOMEWORK, level, games, seed), np.array([game.cell for game in games])
+    losses = {}
+    for kind in kinds(level):
+        loss = deal.measure(Player(kind, seed).play(deal))["loss"]
+        by_cell = [
+            c.exact_loss or np.average(loss.values, weights=loss.weights * (names == c.name)) for c in cells
+        ]
+        losses[kind] = np.mean(by_cell)
+    return losses
+
+
+def main() -> None:
+    print(f"{SECRETS} secrets; the long-run loss is from {LONG_RUN_CHUNKS * CHUNK_GAMES} other games a cell")
+    print(
+        f"  {'':27} {'long-run loss':>14} {'bias':>14} {'covers':>7} {'width':>6} {'margin':>7} {'games':>6}"
+    )
+    covered = defaultdict(list)
+    for level in HOMEWORK.levels()[1:]:  # the full agent faces the partial agent's problem
+        with local_pool(available_cores()) as pool:
+            secrets = [derive(b"honesty", number) for number in range(SECRETS + LONG_RUN_CHUNKS)]
+            graded = list(pool.map(grade, [level] * SECRETS, secrets[:SECRETS]))
+            long_run = list(pool.map(plain_losses, [level] * LONG_RUN_CHUNKS, secrets[SECRETS:]))
+        for kind in kinds(level):
+            loss, half_width, margin, games = np.array([results[kind] for results in graded]).T
+            chunks = np.array([losses[kind] for losses in long_run])
+            truth, truth_error = chunks.mean(), chunks.std() / len(chunks) ** 0.5
+            bias, bias_error = loss.mean() - truth, np.hypot(truth_error, loss.std() / SECRETS**0.5)
+            covers = np.mean(np.abs(loss - truth) <= half_width)
+            covered[level.key].append(covers)
+            width = half_width.mean() / (1.96 * loss.std())  # above 1, the interval is padded
+            missed = "  MISSED" if abs(bias) >= MOST_BIAS or covers < LEAST_COVERAGE else ""
+            print(
+                f"  {level.key:8} {kind.__name__:18} {truth:7.3f} ±{truth_error:.3f} {bias:+7.3f} ±{bias_error:.3f} "
+                f"{covers:7.1%} {width:6.2f} {margin.mean():7.3f} {games.mean():6.0f}{missed}",
+                flush=True,
+            )
+    print("  Coverage over all agents: " + ", ".join(f"{key} {np.mean(c):.1%}" for key, c in covered.items()))

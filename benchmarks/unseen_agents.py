@@ -1,0 +1,83 @@
+"""Agents of kinds that the estimator was not tuned on. They play many games at once, like the baselines."""
+
+import numpy as np
+
+from grader.assignment import Floats
+from grader.bandits.baselines import DiscountedGreedy, Greedy, Policy
+from grader.bandits.games import Bools
+
+
+class SlidingWindow(Greedy):
+    """Counts only the last 15 turns."""
+
+    past: tuple[tuple[Floats, Floats], ...] = ()
+
+    def learn(self, pulled_1: Bools, paid: Bools) -> None:
+        pulled = np.array([~pulled_1, pulled_1])
+        super().learn(pulled_1, paid)
+        self.past += ((pulled, pulled & paid),)
+        if len(self.past) > 15:
+            self.pulls -= self.past[0][0]
+            self.successes -= self.past[0][1]
+            self.past = self.past[1:]
+
+
+class Softmax(DiscountedGreedy):
+    def preference(self, turn: int) -> Floats:
+        return super().preference(turn) + self.rng.logistic(scale=0.06, size=self.games)
+
+
+class ExploreThenCommit(Greedy):
+    """Takes turns for 12 turns, and learns nothing after them."""
+
+    def preference(self, turn: int) -> Floats:
+        self.exploring = turn < 12
+        return np.full(self.games, turn % 2 - 0.5) if self.exploring else super().preference(turn)
+
+    def learn(self, pulled_1: Bools, paid: Bools) -> None:
+        if self.exploring:
+            super().learn(pulled_1, paid)
+
+
+class Restart(Greedy):
+    """Forgets everything when p1 changes or, if it cannot see p1, every 10 turns."""
+
+    def preference(self, turn: int) -> Floats:
+        p1 = self.seen.p1
+        stale = np.full(self.games, turn % 10 == 0) if p1 is None else p1[:, turn] != p1[:, turn - 1]
+        self.successes[:, stale] = self.pulls[:, stale] = 0
+        return super().preference(turn)
+
+
+class OptimisticAverage(Policy):
+    """Starts both arms at 1, and moves the pulled one a fifth of the way to each reward."""
+
+    def preference(self, turn: int) -> Floats:
+        if turn == 0:
+            self.values = np.ones((2, self.games))
+        return self.compare(self.values, turn)
+
+    def learn(self, pulled_1: Bools, paid: Bools) -> None:
+        self.values += 0.2 * np.array([~pulled_1, pulled_1]) * (paid - self.values)
+
+
+POLICIES = (SlidingWindow, Softmax, ExploreThenCommit, Restart, OptimisticAverage)
+
+
+class NeverResets:
+    """Keeps slowly fading counts from one game into the next, so it has to play them one after another."""
+
+    def __init__(self) -> None:
+        self.wins, self.pulls = [0.0, 0.0], [0.0, 0.0]
+
+    def play(self, pays: list[list[bool]], p1: list[float] | None) -> list[int]:
+        wins, pulls, actions = self.wins, self.pulls, []
+        for turn, paying in enumerate(pays):
+            first = p1[turn] if p1 else (wins[0] + 1) / (pulls[0] + 2)
+            arm = int((wins[1] + 1) / (pulls[1] + 2) > first)
+            wins, pulls = [0.97 * wins[0], 0.97 * wins[1]], [0.97 * pulls[0], 0.97 * pulls[1]]
+            wins[arm] += paying[arm]
+            pulls[arm] += 1
+            actions.append(arm)
+        self.wins, self.pulls = wins, pulls
+        return actions
