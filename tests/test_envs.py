@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -7,6 +8,7 @@ from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import check_env
 
 import grader.envs  # noqa: F401
+from tests.support import ROOT
 
 IDS = [name for name in gymnasium.registry if name.startswith("grader/")]
 BANDITS = [name for name in IDS if "Bandit" in name]
@@ -65,3 +67,11 @@ def test_a_bad_action_is_shown(name, action):
 def test_the_command_line_starts_without_gymnasium_torch_or_numpy():
     code = "import sys, grader.cli; print([m for m in ('gymnasium', 'torch', 'numpy') if m in sys.modules])"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+def test_the_examples_in_the_manual_run():
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/gymnasium.md").read_text("utf-8"), re.S)
+    names = {}
+    exec("\n".join(blocks), names)
+    assert names["rewards"].mean() == pytest.approx(0.6225, abs=0.05)
+    assert isinstance(names["env"].unwrapped.user_model, names["TiringUser"])

@@ -3,6 +3,7 @@
 import time
 from enum import StrEnum
 from importlib.util import find_spec
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -82,10 +83,10 @@ def run(
     from grader.files import write_atomically
     from grader.grids import drawing, ppo
 
-    pictures = []
-    for game in ppo.episode(ppo.load(lesson, path), lesson, FIRST_TEST_SEED + seed, greedy):
-        pictures.append(drawing.picture(game))
-    if not gif and (window := drawing.Window(pictures[0])).visible:
+    steps = ppo.episode(ppo.load(lesson, path), lesson, FIRST_TEST_SEED + seed, greedy)
+    first = drawing.picture(game := next(steps))
+    pictures = chain([first], map(drawing.picture, steps))
+    if not gif and (window := drawing.Window(first)).visible:
         for image in pictures:
             window.show(image)
         window.close()

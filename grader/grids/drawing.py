@@ -58,7 +58,8 @@ class Window:
     def __init__(self, first: Image.Image) -> None:
         from matplotlib import pyplot
 
-        self.figure = pyplot.figure("Grid world", figsize=(first.width / 100, first.height / 100))
+        with pyplot.rc_context({"toolbar": "none"}):
+            self.figure = pyplot.figure(figsize=(first.width / 100, first.height / 100))
         axes = self.figure.add_axes((0, 0, 1, 1))
         axes.set_axis_off()
         self.shown = axes.imshow(first)
@@ -67,8 +68,10 @@ class Window:
             self.figure.show()
 
     def show(self, image: Image.Image) -> None:
-        self.shown.set_data(np.asarray(image))
-        if self.visible:
+        from matplotlib import pyplot
+
+        if self.visible and pyplot.fignum_exists(self.figure.number):  # the user may have closed it
+            self.shown.set_data(np.asarray(image))
             self.figure.canvas.draw_idle()
             self.figure.canvas.start_event_loop(1 / FRAMES_A_SECOND)
 
