@@ -25,7 +25,7 @@ from grader.assignment import (
 )
 from grader.bandits import metrics
 from grader.bandits.baselines import BASELINES, TEXTBOOK, play_policy
-from grader.bandits.environments import redraw_chances
+from grader.bandits.environments import is_uniform, redraw_chances
 from grader.bandits.games import Games, draw_mixed_games, sight
 from grader.bandits.luck import luck
 from grader.bandits.observation import MESSAGE, MESSAGE_FIELDS
@@ -58,7 +58,7 @@ class Bandits(Assignment):
         for environment in rules.environments:
             # If the arms are new on every turn and unseen, any agent is a coin flip.
             hopeless = blind and bool(redraw_chances(rules, environment, rules.most_turns).min() == 1)
-            exact_loss = 100 * rules.mean_gap / 2 if hopeless else None
+            exact_loss = 100 * rules.mean_gap / 2 if hopeless and is_uniform(environment) else None
             share = SHARES.get(environment, (1.0, 1.0))[blind]
             cells += [
                 Cell(f"{environment}/{horizon}", environment, share, exact_loss) for horizon in rules.horizons
@@ -85,7 +85,9 @@ class Bandits(Assignment):
         from grader.bandits.optima import lowest_loss  # the kit does not have it
 
         environment, horizon = cell.split("/")
-        return lowest_loss(self.rules, level.problem, environment, horizon)
+        return (
+            lowest_loss(self.rules, level.problem, environment, horizon) if is_uniform(environment) else None
+        )
 
     def questions(self, language: str) -> dict[str, Question]:
         rules, questions = self.rules, {}
@@ -128,7 +130,7 @@ class BanditDeal(Deal):
         if name == "reference":
             from grader.bandits.references import reference_for  # the kit does not have it
 
-            policy = reference_for(self.seen)
+            policy = reference_for(self.seen, self.rules)
         else:
             policy = BASELINES[name]
         rng = generator(self.baseline_seed, name)

@@ -8,13 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grader.assignment import Floats
-from grader.bandits.environments import redraw_chances
+from grader.bandits.environments import ENVIRONMENTS, is_uniform, redraw_chances
 from grader.bandits.rules import Rules
 from grader.seeds import uniforms
 
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 Uniforms = Callable[[str, int], Floats]  # (stream, count) -> a row of numbers on [0, 1) for each game
+STREAMS = ("p1", "p2")  # apart, since agents see p1 to the last bit
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Games:
     p: Floats
     pays: Bools  # whether a pull of that arm on that turn would pay
     redrawn: Bools
+    uniform: Bools  # whether the game's arms come from uniform redraws
 
     @cached_property
     def live(self) -> Bools:
@@ -43,11 +45,11 @@ def draw_games(rules: Rules, environment: str, horizon: str, draw: Uniforms) -> 
     turns = fewest + (draw("turns", 1)[:, 0] * (most - fewest + 1)).astype(np.int64)
     live = np.arange(most) < turns[:, None]
 
-    redrawn = draw("redraws", most) < redraw_chances(rules, environment, most)
-    last_redraw = np.maximum.accumulate(np.where(redrawn, np.arange(most), 0), axis=1)
-    low, high = rules.probability_range
-    fresh = [low + (high - low) * draw(stream, most) for stream in ("p1", "p2")]
-    p = np.stack([np.take_along_axis(arm, last_redraw, axis=1) * live for arm in fresh], axis=-1)
+    if own_arm := ENVIRONMENTS[environment].arm:
+        arms, redrawn = [own_arm(rules, draw, stream, most) for stream in STREAMS], np.zeros_like(live)
+    else:
+        arms, redrawn = _redrawn_arms(rules, environment, draw, most)
+    p = np.stack([arm * live for arm in arms], axis=-1)
 
     return Games(
         turns=turns,
@@ -56,7 +58,16 @@ def draw_games(rules: Rules, environment: str, horizon: str, draw: Uniforms) -> 
         p=p,
         pays=draw("rewards", 2 * most).reshape(p.shape) < p,
         redrawn=redrawn & live,
+        uniform=np.full(len(turns), is_uniform(environment)),
     )
+
+
+def _redrawn_arms(rules: Rules, environment: str, draw: Uniforms, turns: int) -> tuple[list[Floats], Bools]:
+    redrawn = draw("redraws", turns) < redraw_chances(rules, environment, turns)
+    last_redraw = np.maximum.accumulate(np.where(redrawn, np.arange(turns), 0), axis=1)
+    low, high = rules.probability_range
+    fresh = [low + (high - low) * draw(stream, turns) for stream in STREAMS]
+    return [np.take_along_axis(arm, last_redraw, axis=1) for arm in fresh], redrawn
 
 
 def draw_mixed_games(rules: Rules, cells: Sequence[str], seeds: Sequence[bytes]) -> Games:

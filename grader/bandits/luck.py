@@ -1,6 +1,7 @@
 """How lucky a game was, in numbers whose long-run mean is exactly 0 for every agent.
 
 Each multiplies a surprise (a draw less its expectation) by things that this draw cannot have affected.
+The expectations are those of uniform redraws, so any other game has no luck to measure.
 """
 
 import numpy as np
@@ -15,7 +16,7 @@ QUICK, SLOW = 0.75, 0.97  # how much of the past two kinds of learner keep from 
 
 def luck(games: Games, arms: Arms, seen: Sight, rules: Rules) -> Floats:
     by_turn = _draw_luck(games, rules) + _reward_luck(games, arms) + _redraw_luck(games, arms, seen, rules)
-    return np.column_stack([measure.sum(axis=1) for measure in by_turn])
+    return np.column_stack([measure.sum(axis=1) * games.uniform for measure in by_turn])
 
 
 def _draw_luck(games: Games, rules: Rules) -> list[Floats]:

@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 
 from grader.assignment import Floats
+from grader.bandits import markov
 from grader.bandits.baselines import Policy
 from grader.bandits.environments import redraw_chances
 from grader.bandits.games import Bools, Sight
@@ -14,7 +15,11 @@ INDEXED_PULLS = 64  # after this many pulls of an arm, little is left to learn a
 INDEXED_TURNS = 300
 
 
-def reference_for(seen: Sight) -> type[Policy]:
+def reference_for(seen: Sight, rules: Rules) -> type[Policy]:
+    return MarkovReference if "markov" in rules.environments else _for_uniform_redraws(seen)
+
+
+def _for_uniform_redraws(seen: Sight) -> type[Policy]:
     if seen.p1 is None:
         return FilterReference
     return IndexReference if seen.last_p2 is None else RevealedReference
@@ -116,6 +121,41 @@ class FilterReference(Policy):
     def learn(self, pulled_1: Bools, paid: Bools) -> None:
         self.belief *= self.likelihood[2 * paid + pulled_1] / self.total[:, None].astype(np.float32)
         np.maximum(self.belief, 1e-25, out=self.belief)  # subnormal floats are very slow
+
+
+class MarkovReference(Policy):
+    """A filter on each arm's state and its two probabilities, with a bonus for variance.
+
+    It takes over from the usual reference in a game that is known to be Markov: because no other is played,
+    or because p1 has come back to its first value.
+    """
+
+    GRID = 4
+    BONUS = 0.5
+
+    def __init__(self, rules: Rules, seen: Sight, games: int, rng: np.random.Generator) -> None:
+        super().__init__(rules, seen, games, rng)
+        self.usual = _for_uniform_redraws(seen)(rules, seen, games, rng)
+        self.is_markov = np.full(games, len(rules.environments) == 1)
+        bands = [_grid(least, least + markov.WIDTH, self.GRID) for least in (markov.LOW, markov.HIGH)]
+        self.p = np.array(np.meshgrid(*bands)).reshape(2, -1)  # [state, pair of probabilities]
+        self.belief = np.ones((2, games, *self.p.shape))  # [arm, game, state, pair]
+
+    def preference(self, turn: int) -> Floats:
+        if turn and (p1 := self.seen.p1) is not None:
+            self.is_markov |= (p1[:, turn] == p1[:, 0]) & (p1[:, turn] != p1[:, turn - 1])
+        if turn and (revealed := self.seen.last_p2) is not None:
+            self.belief[1] = np.abs(self.p - revealed[:, turn, None, None]) <= markov.WIDTH / self.GRID / 2
+        self.belief += self.rules.switch_chance * (self.belief[:, :, ::-1] - self.belief) + 1e-12
+        self.belief /= self.belief.sum(axis=(2, 3), keepdims=True)
+        mean, square = (np.tensordot(self.belief, self.p**power) for power in (1, 2))
+        worth = mean + self.BONUS * (square - mean**2) * (self.seen.last_p2 is None)
+        return np.where(self.is_markov, self.compare(worth, turn), self.usual.preference(turn))
+
+    def learn(self, pulled_1: Bools, paid: Bools) -> None:
+        self.usual.learn(pulled_1, paid)
+        likelihood = np.where(paid[:, None, None], self.p, 1 - self.p)
+        self.belief[pulled_1.astype(int), np.arange(self.games)] *= likelihood
 
 
 def _chances(rules: Rules) -> Floats:

@@ -21,6 +21,7 @@ class Rules(Section):
     probability_range: tuple[Probability, Probability] = (0.01, 0.99)
     period: Turns = 10
     change_chance: Probability = 0.05
+    switch_chance: float = Field(default=0.05, gt=0, lt=0.5)
     constant_turns: Turns = 100
     random_turns: tuple[Turns, Turns] = (1, 300)
     reveal_p2: bool = False
