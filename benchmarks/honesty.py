@@ -101,7 +101,8 @@ def main() -> None:
             width = half_width.mean() / (1.96 * loss.std())  # above 1, the interval is padded
             missed = "  MISSED" if abs(bias) >= MOST_BIAS or covers < LEAST_COVERAGE else ""
             print(
-                f"  {level.key:8} {kind.__name__:18} {truth:7.3f} ±{truth_error:.3f} {bias:+7.3f} ±{bias_error:.3f} "
+                f"  {level.key:8} {kind.__name__:18} {truth:7.3f} ±{truth_error:.3f} "
+                f"{bias:+7.3f} ±{bias_error:.3f} "
                 f"{covers:7.1%} {width:6.2f} {margin.mean():7.3f} {games.mean():6.0f}{missed}",
                 flush=True,
             )

@@ -1,3 +1,4 @@
+import os
 import re
 from importlib.util import find_spec
 from random import Random
@@ -11,7 +12,7 @@ from grader.grids.playing import RandomWalk, play_policy
 from tests.support import run_grader
 
 HAS_EXTRA = find_spec("stable_baselines3") is not None
-needs_extra = pytest.mark.skipif(not HAS_EXTRA, reason="needs the extra `rl`")
+needs_extra = pytest.mark.skipif(not HAS_EXTRA and not os.environ.get("CI"), reason="needs the extra `rl`")
 
 
 def test_the_curriculum_grows_and_every_map_leaves_time_to_finish():

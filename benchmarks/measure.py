@@ -1,0 +1,60 @@
+"""Running a command and measuring it."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+GRADER = (sys.executable, "-m", "grader")
+
+
+@dataclass(frozen=True)
+class Cost:
+    clock: float = 0
+    cpu: float = 0  # of the command and all that it started
+    megabytes: float = 0  # the peak of its largest process
+
+    def __add__(self, other: "Cost") -> "Cost":
+        return Cost(self.clock + other.clock, self.cpu + other.cpu, max(self.megabytes, other.megabytes))
+
+    def __str__(self) -> str:
+        return f"{self.clock:7.2f} s  {self.cpu:7.2f} s of CPU  {self.megabytes:4.0f} MB"
+
+
+def run(*command: object, cwd: Path, env: dict[str, str] | None = None) -> Cost:
+    """Raises if the command fails: a failure is quick, and must not pass for speed."""
+    environment = os.environ | {"GRADER_SECRET": "benchmark"} | (env or {})
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
+    with tempfile.TemporaryFile() as output:
+        start = time.perf_counter()
+        process = subprocess.Popen(
+            list(map(str, command)), cwd=cwd, env=environment, stdout=output, stderr=output
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        cost = Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode:
+            output.seek(0)
+            raise RuntimeError(f"{command} failed:\n{output.read().decode(errors='replace')[-3000:]}")
+    return cost
+
+
+@contextmanager
+def new_course() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        run(*GRADER, "new", "course", cwd=Path(folder))
+        yield Path(folder, "course")
+
+
+def show(name: str, cost: Cost, most_seconds: float | None = None) -> None:
+    target = (
+        f"  target {most_seconds:g} s{'' if cost.clock <= most_seconds else ': MISSED'}"
+        if most_seconds
+        else ""
+    )
+    print(f"  {name:48} {cost}{target}", flush=True)

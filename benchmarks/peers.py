@@ -1,0 +1,121 @@
+"""The same class, graded by nbgrader, by Otter and by this grader, each as shipped."""
+
+import csv
+import os
+import subprocess
+import sys
+from importlib.metadata import version
+from pathlib import Path
+from statistics import mean
+
+from nbformat.v4 import new_code_cell
+
+from benchmarks.measure import GRADER, Cost, new_course, run, show
+from benchmarks.ordinary import source, write_class, write_notebook
+from grader.grading.schedule import margin_target
+from grader.reporting.store import load_results
+from grader.scoring.results import Results
+
+CLASS_SIZE = 24
+PEERS = {"nbgrader": "nbgrader==0.9.6", "otter": "otter-grader==7.0.0"}
+SIMULATOR = Path(__file__).with_name("peer_simulator.py").read_text("utf-8")
+AGREEMENT = 0.5  # a peer whose grades are further than this from ours has not done the same job
+
+Grades = list[float]
+
+
+def install(peer: str) -> dict[str, str]:
+    """Into an environment of its own. Returns the variables that activate it."""
+    home = Path(sys.prefix, "peers", peer)
+    if not (home / "bin" / peer).exists():
+        subprocess.run([sys.executable, "-m", "venv", home], check=True)
+        packages = [PEERS[peer], f"numpy=={version('numpy')}", "ipykernel"]
+        subprocess.run([home / "bin" / "pip", "install", "--quiet", *packages], check=True)
+    return {"PATH": f"{home / 'bin'}{os.pathsep}{os.environ['PATH']}", "OPENBLAS_NUM_THREADS": "1"}
+
+
+def scoring_calls(results: Results) -> dict[str, str]:
+    """For each agent's name, the expression that scores it on our ladder, to our margin."""
+    calls = {}
+    for level in results.settings.homework().levels():
+        rungs = results.ladders[level.key].rungs[::-1]
+        ladder = [rung.loss for rung in rungs], [rung.score for rung in rungs]
+        target, name = margin_target(results.settings, level), level.functions[0]
+        calls[name] = f"score({name}, {level.key!r}, {ladder}, {results.games}, {target})"
+    return calls
+
+
+def grade_with_nbgrader(folder: Path, results: Results) -> tuple[Cost, Grades]:
+    def cells(solution: str) -> list:
+        def cell(code: str, name: str, **role: object) -> object:
+            flags = {"grade": False, "solution": False, "locked": False, "task": False, "schema_version": 3}
+            return new_code_cell(code, metadata={"nbgrader": flags | {"grade_id": name} | role})
+
+        test = f"{SIMULATOR}\nsum([{', '.join(scoring_calls(results).values())}]) / 3"
+        return [
+            cell(solution, "agents", solution=True),
+            cell(test, "games", grade=True, locked=True, points=10),
+        ]
+
+    env = install("nbgrader")
+    write_notebook(folder / "source/homework/homework.ipynb", cells("pass"))
+    (folder / "nbgrader_config.py").write_text("c = get_config()\nc.Execute.timeout = 600\n")
+    run("nbgrader", "generate_assignment", "homework", cwd=folder, env=env)
+    for number in range(CLASS_SIZE):
+        write_notebook(folder / f"submitted/s{number:03}/homework/homework.ipynb", cells(source(number)))
+    cost = run("nbgrader", "autograde", "homework", cwd=folder, env=env)
+    run("nbgrader", "export", cwd=folder, env=env)
+    rows = csv.DictReader((folder / "grades.csv").read_text().splitlines())
+    return cost, [float(row["score"]) for row in sorted(rows, key=lambda row: row["student_id"])]
+
+
+def grade_with_otter(folder: Path, results: Results) -> tuple[Cost, Grades]:
+    """With `otter run`; `otter grade` does the same inside Docker containers."""
+    env, calls = install("otter"), scoring_calls(results)
+    (folder / "tests").mkdir(parents=True)
+    (folder / "tests/games.py").write_text(
+        f"from otter.test_files import test_case\nOK_FORMAT = False\nname = 'games'\n{SIMULATOR}\n"
+        f"@test_case(points=10)\ndef test_games({', '.join(calls)}):\n"
+        # Otter's tests only pass or fail, so the score goes to a file.
+        f"    agents = sum([{', '.join(calls.values())}]) / 3\n"
+        f"    print(agents, file=open({str(folder / 'scores')!r}, 'a'), flush=True)\n"
+    )
+    run("otter", "generate", cwd=folder, env=env)
+    notebooks = write_class(folder / "submissions", CLASS_SIZE)
+    cost = sum((run("otter", "run", notebook, cwd=folder, env=env) for notebook in notebooks), Cost())
+    return cost, list(map(float, (folder / "scores").read_text().split()))
+
+
+def compare(title: str, options: list[str], targets: dict[str, float]) -> None:
+    print(title)
+    with new_course() as course:
+        write_class(course / "submissions", CLASS_SIZE)
+        ours = run(*GRADER, "grade", *options, cwd=course)
+        results = load_results(course / "results")
+        games = [mean(agent.play.games.values()) for s in results.students for agent in s.levels.values()]
+        show("grader, sandbox on", ours)
+        print(
+            f"    {mean(games):.0f} games a cell; the widest margin is {max(s.margin for s in results.students):.3f}"
+        )
+
+        costs = []
+        for peer, grade in {"nbgrader": grade_with_nbgrader, "otter": grade_with_otter}.items():
+            cost, grades = grade(course / peer, results)
+            gap = max(
+                abs(grade - student.agents) for grade, student in zip(grades, results.students, strict=True)
+            )
+            if gap > AGREEMENT:
+                raise RuntimeError(f"{peer}'s grades are up to {gap:.2f} from ours")
+            show(PEERS[peer], cost)
+            print(f"    its grades are within {gap:.2f} of ours")
+            costs.append(cost)
+    for measure in ("clock", "cpu"):
+        ratio = min(getattr(cost, measure) for cost in costs) / getattr(ours, measure)
+        target = targets.get(measure)
+        verdict = f" (target {target:g}{'' if ratio >= target else ': MISSED'})" if target else ""
+        print(f"  By {measure}, the better peer takes {ratio:.1f} times as long{verdict}")
+
+
+def main() -> None:
+    compare(f"{CLASS_SIZE} ordinary submissions, each graded to ±0.1", [], {"clock": 5, "cpu": 2.5})
+    compare("The same, on 100 games a cell", ["--games", "100"], {"clock": 2})
