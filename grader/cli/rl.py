@@ -149,9 +149,15 @@ def _train(lesson: "Lesson", steps: int, seed: int, out: Path, start: Path | Non
 
 def _test(lesson: "Lesson", path: Path, episodes: int, greedy: bool) -> None:
     from grader.grids import lessons, ppo
+    from grader.reporting.terminal import progress_bar
 
-    model = ppo.load(lesson, path)
-    games = [list(ppo.episode(model, lesson, FIRST_TEST_SEED + n, greedy))[-1] for n in range(episodes)]
+    model, games, planned = ppo.load(lesson, path), [], []
+    with progress_bar() as progress:
+        for number in range(episodes):
+            *_, game = ppo.episode(model, lesson, FIRST_TEST_SEED + number, greedy)
+            games.append(game)
+            planned += lesson.planned([game])
+            progress("Testing", len(games), episodes)
     print(f"{lesson}:\n  {lessons.summary('PPO', games)}")
-    if planned := lesson.planned(games):
+    if planned:
         print(f"  {lessons.summary('planning reference', planned)}")
