@@ -15,7 +15,10 @@ Jobs = Annotated[
 @app.command()
 def grade(
     submissions: Annotated[
-        Path | None, typer.Argument(help="A folder with one entry for each student.  [default: submissions]")
+        Path | None,
+        typer.Argument(
+            help="A folder of hand-ins, a zip of the class, or a list of links.  [default: submissions]"
+        ),
     ] = None,
     out: Annotated[Path | None, typer.Option(help="Where the results go.  [default: results]")] = None,
     games: Annotated[
@@ -23,14 +26,36 @@ def grade(
         typer.Option(min=1, max=10_000, help="Fix the mean number of games a cell, whatever the margin."),
     ] = None,
     jobs: Jobs = None,
+    only: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Regrade one submission or ID, and keep the other rows."),
+    ] = None,
+    fetch: Annotated[bool, typer.Option("--fetch", help="Fetch repository links again.")] = False,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Play on the Dask cluster of this scheduler.")
+    ] = None,
     no_sandbox: Annotated[
         bool, typer.Option("--no-sandbox", help="Let students' code run with all your rights.")
     ] = False,
 ) -> None:
     """Grade a class on hidden games. With no submissions, grade a sample class."""
-    from grader.cli.grade import grade_class
+    from grader.cli.grade import Request, grade_class
 
-    grade_class(submissions, out, games, jobs, no_sandbox)
+    grade_class(Request(submissions, out, games, jobs, only, fetch, scheduler, no_sandbox))
+
+
+@app.command()
+def explain(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="A submission, an ID or a student's name.")],
+    game: Annotated[
+        str | None, typer.Option(metavar="LEVEL/CELL/N", help="Replay this hidden game turn by turn.")
+    ] = None,
+    out: Annotated[Path, typer.Option(help="Where the results are.")] = Path("results"),
+) -> None:
+    """Show how one grade came about."""
+    from grader.cli.explain import explain_grade
+
+    explain_grade(name, game, out)
 
 
 @app.command()

@@ -4,20 +4,21 @@ import hashlib
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Executor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from grader.assignment import Level
 from grader.errors import GraderError
 from grader.grading.cache import Cache
 from grader.grading.pool import run_all
 from grader.grading.unit import Outcome, Terms, Unit, play_unit
-from grader.intake.agents import find_agents
+from grader.intake.agents import Code
+from grader.intake.libraries import library_notes
 from grader.intake.sources import WAS_MAGIC, is_notebook
 from grader.intake.submission import Finding, Submission
 from grader.notes import Note
 from grader.scoring.results import AgentResult, Skipped, StudentResult
 
 Findings = dict[str, Finding]
+DOUBTS = ("todo", "needs_skipped", "package", "circumstance")
 DOCUMENT = re.compile(r"\.(pdf|tex|md|j2|html|docx?|png|jpe?g)$|(^|/)student\.toml$", re.I)
 
 
@@ -38,15 +39,22 @@ class Graded:
         )
 
 
+@dataclass(frozen=True)
+class Reading:
+    findings: Findings
+    libraries: tuple[Note, ...] = ()
+
+
 class Run:
-    def __init__(self, terms: Terms, cache: Cache) -> None:
-        self.terms, self.cache = terms, cache
+    def __init__(self, terms: Terms, cache: Cache, afresh: bool = False) -> None:
+        """`afresh` plays every agent again, as for one that ran out of time on a busy machine."""
+        self.terms, self.cache, self.afresh = terms, cache, afresh
         self.homework = terms.settings.homework()
         self.played = 0  # agents that the cache did not know
         deciders = terms.settings.model_dump(
             mode="json", include={"assignment", "games", "scoring", "limits"}
         )
-        self._terms_key = cache.key(deciders, terms.seed, terms.games, terms.sandbox, terms.ladders)
+        self.terms_key = cache.key(deciders, terms.seed, terms.games, terms.sandbox, terms.ladders)
 
     def grade(self, submissions: Iterable[Submission], pool: Executor, ahead: int) -> Iterator[Graded]:
         """Yields each submission when it is done, which is not always in order."""
@@ -64,7 +72,8 @@ class Run:
         self, submissions: Iterable[Submission]
     ) -> Iterator[tuple[tuple[Graded, str, str], Unit | None]]:
         for submission in submissions:
-            graded = Graded(submission, self._find(submission))
+            reading = self._read(submission)
+            graded = Graded(replace(submission, notes=submission.notes + reading.libraries), reading.findings)
             # An agent gets its data files and no documents, so that editing an answer does not regrade it.
             files = {
                 p: c for p, c in submission.files.items() if not DOCUMENT.search(p) and not is_notebook(c)
@@ -72,8 +81,8 @@ class Run:
             hashes = _hashes(files)
             for level in self.homework.levels():
                 program = graded.findings[level.key].program
-                key = self.cache.key(self._terms_key, level, program, hashes)
-                if program and (outcome := self.cache.get(key, Outcome)):
+                key = self.cache.key(self.terms_key, level, program, hashes)
+                if program and not self.afresh and (outcome := self.cache.get(key, Outcome)):
                     graded.outcomes[level.key] = outcome
                 to_play = program and level.key not in graded.outcomes
                 yield (
@@ -81,16 +90,19 @@ class Run:
                     Unit(self.terms, level, program, files) if program and to_play else None,
                 )
 
-    def _find(self, submission: Submission) -> Findings:
-        levels: tuple[Level, ...] = self.homework.levels()
-        if not submission.files and submission.notes:  # it was refused, and its note says why
-            return {level.key: Finding(None, certain=False) for level in levels}
-        key = self.cache.key("findings", levels, _hashes(submission.files))
-        findings = self.cache.get(key, Findings)
-        if findings is None:
-            findings = find_agents(submission.files, self.homework)
-            self.cache.put(key, Findings, findings)
-        return findings
+    def _read(self, submission: Submission) -> Reading:
+        levels, allowed = self.homework.levels(), self.terms.settings.limits.packages
+        if not submission.files and any(note.look for note in submission.notes):  # refused, and it says why
+            return Reading({level.key: Finding(None, certain=False) for level in levels})
+        key = self.cache.key("reading", levels, allowed, submission.choices, _hashes(submission.files))
+        reading = self.cache.get(key, Reading)
+        if reading is None:
+            code = Code(submission.files, self.homework)
+            findings = {level.key: code.find(level, submission.choices.get(level.key)) for level in levels}
+            statements = (parsed for source in code.sources.values() for parsed, _ in source)
+            reading = Reading(findings, tuple(library_notes(statements, allowed)))
+            self.cache.put(key, Reading, reading)
+        return reading
 
 
 def _play(unit: Unit) -> Outcome | Note:
@@ -104,11 +116,18 @@ def _play(unit: Unit) -> Outcome | Note:
 def _agent_result(graded: Graded, level: str) -> AgentResult:
     finding, outcome = graded.findings[level], graded.outcomes.get(level)
     if not finding.program or not outcome:
+        # An agent that seems not to be there may be in a file that could not be opened.
+        unopened = any(note.kind in ("damaged", "other_archive") for note in graded.submission.notes)
+        if finding.certain and unopened:
+            return AgentResult(None)
         return AgentResult(0.0 if finding.certain else None, finding.notes)
     program = finding.program
+    # Naming an agent settles its doubts, but never into a 0 that the instructor has not seen.
+    settled = finding.confirmed or (finding.chosen and outcome.play.finished > 0)
+    notes = finding.notes + outcome.notes
     return AgentResult(
-        score=outcome.play.score if finding.certain and outcome.certain else None,
-        notes=finding.notes + outcome.notes,
+        score=outcome.play.score if settled or (finding.certain and outcome.certain) else None,
+        notes=tuple(replace(note, look=False) if settled and note.kind in DOUBTS else note for note in notes),
         play=outcome.play,
         file=program.file,
         function=program.function,

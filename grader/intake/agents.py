@@ -1,23 +1,22 @@
 """Finding each agent in a submission, by content. Where it is unclear, nothing is guessed."""
 
 import ast
+import copy
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from grader.assignment import Assignment, Level
 from grader.intake.planning import Source, plan
 from grader.intake.sources import Parsed, read_sources
-from grader.intake.submission import Finding, Program
+from grader.intake.submission import ADAPTER_CELL, Choice, Excerpt, Finding, Program
+from grader.intake.untouched import is_short_rule_under_todo, is_untouched
 from grader.intake.usage import Effect, effect_of
 from grader.notes import Note
 
-RANDOM_CALL = re.compile(
-    r"return (int\()?(np\.|numpy\.)?random\.(choice|randint|randrange|getrandbits)\([^()]*\)\)?"
-)
-PLACEHOLDERS = ("pass", "...", "raise NotImplementedError", "raise NotImplementedError()")
 AGENT_METHODS = re.compile(r"decide|act|choose|select|elegir|decidir")
-SHORT_RULE = 8  # statements; the playground's own stubs are no longer
+MOST_CANDIDATES = 10
+ADAPTER_FILE = "instructor_adapter.py"
 
 
 @dataclass(frozen=True)
@@ -29,11 +28,13 @@ class _Definition:
 
 def find_agents(files: Mapping[str, bytes], homework: Assignment) -> dict[str, Finding]:
     """A finding for each level."""
-    code = _Code(files, homework)
+    code = Code(files, homework)
     return {level.key: code.find(level) for level in homework.levels()}
 
 
-class _Code:
+class Code:
+    """A submission's Python."""
+
     def __init__(self, files: Mapping[str, bytes], homework: Assignment) -> None:
         parsed_files, self.unreadable = read_sources(files)
         self.sources: dict[str, Source] = {
@@ -45,16 +46,52 @@ class _Code:
         self.definitions = self._last_definitions()
         self.lookalikes = [d for d in self.definitions if self._takes_env_info(d.parsed.tree)]
 
-    def find(self, level: Level) -> Finding:
+    def find(self, level: Level, choice: Choice | None = None) -> Finding:
+        found = self._search(level)
+        if choice:
+            chosen = self._chosen(level, choice)
+            found = replace(chosen, chosen=True, confirmed=chosen.program == found.program)
+        return replace(found, excerpts=(_excerpt(found.program),)) if found.program else found
+
+    def _chosen(self, level: Level, choice: Choice) -> Finding:
+        files = [file for file in self.sources if file == choice.file] or [
+            file for file in self.sources if not choice.file or file.endswith(f"/{choice.file}")
+        ]
+        names = (choice.function,) if choice.function else level.functions
+        code, matches = self, [d for d in self.definitions if d.file in files and d.name in names]
+        if choice.adapter is not None and (not choice.file or len(files) == 1):
+            code = self._adapted(files[0] if choice.file else ADAPTER_FILE, choice.adapter)
+            matches = [
+                d for d in code.definitions if d.parsed.statement.cell == ADAPTER_CELL and d.name in names
+            ]
+        if len({d.file for d in matches}) != 1 or (choice.adapter is not None and code is self):
+            values = {"function": names[0], "file": choice.file or "", "files": ", ".join(self.sources)[:300]}
+            return Finding(None, (Note("unmatched", values, look=True),), certain=False)
+        if isinstance(matches[0].parsed.tree, ast.ClassDef):
+            return self._undecided("unidentified", level, matches)
+        found = code._choose(level, matches)
+        kept = [note for note in found.notes if note.kind != "renamed" and note not in self.unreadable]
+        values = {"function": matches[0].name, "file": matches[0].file}
+        return replace(found, notes=(Note("chosen" if code is self else "adapted", values), *kept))
+
+    def _adapted(self, file: str, adapter: str) -> "Code":
+        own = read_sources({ADAPTER_FILE: adapter.encode()})[0].get(ADAPTER_FILE, [])
+        cell = [Parsed(replace(p.statement, file=file, cell=ADAPTER_CELL), p.tree) for p in own]
+        code = copy.copy(self)
+        code.sources = self.sources | {file: self.sources.get(file, []) + [(p, effect_of(p)) for p in cell]}
+        code.definitions = code._last_definitions()
+        return code
+
+    def _search(self, level: Level) -> Finding:
         named = [d for d in self.definitions if d.name in level.functions]
-        written = [d for d in named if not _is_untouched(d.parsed)]
-        doubtful = [d for d in written if _is_short_rule_under_todo(d.parsed)]
+        written = [d for d in named if not is_untouched(d.parsed)]
+        doubtful = [d for d in written if is_short_rule_under_todo(d.parsed)]
         similar = [
             d
             for d in self.lookalikes
             if d.name not in self.required
             and any(name in d.name.lower() for name in level.functions)
-            and not _is_untouched(d.parsed)
+            and not is_untouched(d.parsed)
         ]
         if sure := [d for d in written if d not in doubtful]:
             return self._choose(level, sure)
@@ -90,13 +127,17 @@ class _Code:
         return Finding(program, tuple(notes), certain=not lacking)
 
     def _undecided(self, kind: str, level: Level, candidates: list[_Definition]) -> Finding:
+        candidates = candidates[:MOST_CANDIDATES]
         values = {
             "required": level.functions[0],
-            "candidates": ", ".join(f"{d.name} ({d.parsed.statement.place})" for d in candidates[:10]),
-            "file": candidates[0].file,
-            "function": candidates[0].name,
+            "candidates": ", ".join(f"{d.name} ({d.parsed.statement.place})" for d in candidates),
         }
-        return Finding(None, (Note(kind, values, look=True),), certain=False)
+        for number, d in enumerate(candidates):  # for the lines to paste into overrides.toml
+            what = "class" if isinstance(d.parsed.tree, ast.ClassDef) else "function"
+            values |= {f"file {number}": d.file, f"{what} {number}": d.name}
+        likely = [d for d in candidates if d in self.lookalikes or self._is_agent_class(d.parsed.tree)]
+        excerpts = tuple(_excerpt(self._plan(d)) for d in likely)
+        return Finding(None, (Note(kind, values, look=True),), certain=False, excerpts=excerpts)
 
     def _plan(self, definition: _Definition) -> Program:
         lookalikes = {d.name for d in self.lookalikes}
@@ -119,7 +160,7 @@ class _Code:
                 for name in sorted(_defined_names(parsed, effect)):
                     earlier = last.get((file, name))
                     # As in a notebook, a definition that does not parse leaves the one before it standing.
-                    if parsed.tree or not earlier or _is_untouched(earlier.parsed):
+                    if parsed.tree or not earlier or is_untouched(earlier.parsed):
                         last[file, name] = _Definition(file, name, parsed)
         return list(last.values())
 
@@ -169,6 +210,11 @@ class _Code:
         )
 
 
+def _excerpt(program: Program) -> Excerpt:
+    own = [s.text for s in program.statements if s.needed and not s.is_import and s.cell != ADAPTER_CELL]
+    return Excerpt(program.function, program.line, tuple(own))
+
+
 def _defined_names(parsed: Parsed, effect: Effect) -> set[str]:
     if isinstance(parsed.tree, ast.ImportFrom):  # importing an agent under its own name defines nothing new
         return {alias.asname for alias in parsed.tree.names if alias.asname not in (None, alias.name)}
@@ -180,47 +226,4 @@ def _builds_on(program: Program, definition: _Definition) -> bool:
     return any(
         s.needed and (s.source, s.line, s.text) == (own.source, own.line, own.text)
         for s in program.statements
-    )
-
-
-def _body(parsed: Parsed) -> list[ast.stmt] | None:
-    tree = parsed.tree
-    if not isinstance(tree, ast.FunctionDef):
-        return None
-    return tree.body[1:] if ast.get_docstring(tree) is not None else tree.body
-
-
-def _is_untouched(parsed: Parsed) -> bool:
-    """A bare random choice, as in the kit's stubs, or no body at all. Under a TODO it is the playground's."""
-    body = _body(parsed)
-    if body is None or len(body) > 1 or len(parsed.statement.text) > 10_000:
-        return False
-    code = ast.unparse(body[0]) if body else "pass"
-    constant = not any(
-        isinstance(node, ast.Name) and node.id == "env_info" for s in body for node in ast.walk(s)
-    )
-    return code in PLACEHOLDERS or bool(constant and RANDOM_CALL.fullmatch(code) and not _has_todo(parsed))
-
-
-def _has_todo(parsed: Parsed) -> bool:
-    return bool(re.search(r"#\s*TODO\b", parsed.statement.text))
-
-
-def _is_short_rule_under_todo(parsed: Parsed) -> bool:
-    """Whether it could be the playground's stub: it returns constants or random choices, decided by at
-    most one comparison of a value with 0.5."""
-    body = _body(parsed)
-    if body is None or not _has_todo(parsed):
-        return False
-    nodes = [node for statement in body for node in ast.walk(statement)]
-    comparisons = [node for node in nodes if isinstance(node, ast.Compare)]
-    calls = [node.func for node in nodes if isinstance(node, ast.Call)]
-    plain_calls = {"get", "choice", "randint", "random", "rand", "int"}
-    return (
-        sum(isinstance(node, ast.stmt) for node in nodes) <= SHORT_RULE
-        and not any(isinstance(node, ast.BinOp | ast.For | ast.While) for node in nodes)
-        and all(getattr(call, "attr", getattr(call, "id", "")) in plain_calls for call in calls)
-        and all(
-            any(getattr(side, "value", 0) == 0.5 for side in [c.left, *c.comparators]) for c in comparisons
-        )
     )

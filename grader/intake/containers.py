@@ -56,7 +56,7 @@ def files_on_disk(path: Path, name: str) -> Iterator[tuple[str, Path]]:
             raise RefusedError("too_many_files", limit=str(MOST_FILES))
         if inner.is_file():
             if inner.stat().st_size > (MOST_ZIP_BYTES if _is_zip(inner_name) else MOST_BYTES):
-                raise _too_large()
+                raise too_large()
             yield inner_name, inner
 
 
@@ -121,7 +121,7 @@ class Unpacker:
                 inner = str(PurePosixPath(folder, inner))
                 check_member(inner, member)
                 if self._size + member.file_size > MOST_BYTES:
-                    raise _too_large()
+                    raise too_large()
                 content = io.BytesIO()
                 with archive.open(member) as packed:
                     shutil.copyfileobj(packed, content)
@@ -141,7 +141,7 @@ class Unpacker:
         self._size += size
         self._count += 1
         if self._size > MOST_BYTES:
-            raise _too_large()
+            raise too_large()
         if self._count > MOST_FILES:
             raise RefusedError("too_many_files", limit=str(MOST_FILES))
 
@@ -172,13 +172,24 @@ def open_zip(file: IO[bytes]) -> zipfile.ZipFile:
 def zip_members(archive: zipfile.ZipFile) -> Iterator[tuple[str, zipfile.ZipInfo]]:
     """Its files by name, without clutter and tooling."""
     named = [(plain_name(member.filename).replace("\\", "/"), member) for member in archive.infolist()]
-    tooling = {n.removesuffix(f"/{mark}") for n, _ in named for mark in TOOLING if n.endswith(f"/{mark}")}
+    tooling = tooling_folders(name for name, _ in named)
     for name, member in named:
-        parts = PurePosixPath(name).parts
-        folders = ("/".join(parts[:depth]) for depth in range(1, MOST_DEPTH + 1))
-        ignored = any(map(is_clutter, parts)) or not tooling.isdisjoint(folders)
-        if parts and not name.endswith("/") and (_leaves(name) or not ignored):
-            yield name if _leaves(name) else "/".join(parts), member
+        if _leaves(name):
+            yield name, member  # to be refused
+        elif name.strip("./") and not name.endswith("/") and not is_ignored(name, tooling):
+            yield str(PurePosixPath(name)), member
+
+
+def tooling_folders(names: Iterable[str]) -> set[PurePosixPath]:
+    marks = [f"/{mark}" for mark in TOOLING]
+    folders = {PurePosixPath(n.removesuffix(mark)) for n in names for mark in marks if n.endswith(mark)}
+    return folders - {PurePosixPath()}
+
+
+def is_ignored(name: str, tooling: set[PurePosixPath]) -> bool:
+    parts = PurePosixPath(name).parts
+    folders = (PurePosixPath(*parts[:depth]) for depth in range(min(len(parts), MOST_DEPTH)))
+    return any(map(is_clutter, parts)) or bool(tooling and not tooling.isdisjoint(folders))
 
 
 def check_member(name: str, member: zipfile.ZipInfo) -> None:
@@ -206,5 +217,5 @@ def _is_zip(name: str) -> bool:
     return name.lower().endswith(".zip")
 
 
-def _too_large() -> RefusedError:
+def too_large() -> RefusedError:
     return RefusedError("too_large", limit=f"{MOST_BYTES >> 20} MB")

@@ -1,9 +1,20 @@
 """What intake hands to the later stages."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from grader.notes import Note
+
+ADAPTER_CELL = 0  # an adapter runs as one more cell of the student's file
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The instructor's word on what an agent is."""
+
+    file: str | None = None
+    function: str | None = None
+    adapter: str | None = None  # its source
 
 
 @dataclass(frozen=True)
@@ -13,6 +24,7 @@ class Submission:
     student_id: str | None = None
     student_name: str | None = None
     notes: tuple[Note, ...] = ()
+    choices: Mapping[str, Choice] = field(default_factory=dict)  # by level
 
 
 @dataclass(frozen=True)
@@ -30,7 +42,9 @@ class Statement:
     @property
     def source(self) -> str:
         """The name that tracebacks give its file or cell."""
-        return self.file if self.cell is None else f"{self.file} [{self.cell}]"
+        if self.cell is None:
+            return self.file
+        return f"{self.file} [{'adapter' if self.cell == ADAPTER_CELL else self.cell}]"
 
     @property
     def place(self) -> str:
@@ -71,9 +85,21 @@ class Program:
 
 
 @dataclass(frozen=True)
+class Excerpt:
+    """An agent, or what may be one, with all the student's code that it depends on."""
+
+    function: str
+    place: str
+    statements: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Finding:
     """The outcome of looking for one agent in a submission."""
 
     program: Program | None
     notes: tuple[Note, ...] = ()
     certain: bool = True  # false if a person must say what the agent is, so it has no score yet
+    excerpts: tuple[Excerpt, ...] = ()  # of the agent, or of the candidates
+    chosen: bool = False  # by the instructor
+    confirmed: bool = False  # the instructor chose the one that is found anyway, so its doubts were seen

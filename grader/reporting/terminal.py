@@ -1,9 +1,8 @@
 """What a run shows in the terminal."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from rich import box
 from rich.console import Console
@@ -12,8 +11,11 @@ from rich.table import Table
 from rich.text import Text
 
 from grader.grading.calibration import Progress as Advance
-from grader.reporting.wording import printable, remarks, status
+from grader.reporting.looks import needs_a_look
+from grader.reporting.wording import figure, printable, remarks, status
 from grader.scoring.results import Results, StudentResult
+
+MOST_WITH_REMARKS = 12  # submissions; for more, the class page has them
 
 
 def console() -> Console:
@@ -42,38 +44,54 @@ def progress_bar() -> Iterator[Advance]:
             bar.stop()
 
 
-def show_class(results: Results, out: Path) -> None:
+def show_class(results: Results, only: str | None = None) -> None:
     screen = console()
-    ranked = sorted(results.students, key=lambda student: 1 if student.agents is None else -student.agents)
+    ranked = [(rank, student) for rank, student in results.ranked if only in (None, student.submission)]
+    marked = any(student.marks for _, student in ranked)
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 1, 0, 0))
-    table.add_column("#", justify="right")
+    table.add_column("#", justify="right", no_wrap=True)
     table.add_column("submission", overflow="fold")
-    for heading in (*results.ladders, "agents", "±"):
+    for heading in (*results.ladders, "agents", "±", *(("answers", "total") * marked)):
         table.add_column(heading, justify="right", no_wrap=True)
     table.add_column("status", overflow="fold")
-    for student in ranked:
-        table.add_row(*_row(student, ranked, results.settings.scoring.pass_mark))
+    for rank, student in ranked:
+        table.add_row(Text(str(rank or "")), *_row(student, marked, results.settings.scoring.pass_mark))
     screen.print(table)
 
-    for student in ranked:
-        if lines := remarks(student, results.settings.limits):
-            screen.print(printable(student.submission), style="bold")
-            for line in lines:
-                screen.print(f"  {line}", soft_wrap=True)
-    screen.print(f"\nGrades: {out / 'grades.csv'}", soft_wrap=True)
+    for _, student in ranked if len(ranked) <= MOST_WITH_REMARKS else ():
+        lines = remarks(
+            student, results.settings.limits, lambda note: not note.look and note.kind != "unmarked"
+        )
+        show_list(student.submission, lines)
 
 
-def _row(student: StudentResult, ranked: list[StudentResult], pass_mark: float) -> list[Text]:
-    def score(value: float | None, style: str = "") -> Text:
-        return Text("" if value is None else f"{value:.2f}", style)
+def show_list(heading: str, lines: Iterable[str]) -> None:
+    """Nothing, if there are no lines."""
+    if text := "\n".join(f"  {printable(line)}" for line in lines):
+        screen = console()
+        screen.print(printable(heading), style="bold", soft_wrap=True)
+        screen.print(text, soft_wrap=True)
 
-    own, state = student.agents, status(student)
-    rank = "" if own is None else str(1 + sum((other.agents or 0) > own for other in ranked))
+
+def show_looks(results: Results) -> None:
+    looks = needs_a_look(results)
+    heading = f"Needs a look ({len(looks)})" if looks else "Nothing needs a look."
+    console().print(f"\n{heading}", style="bold yellow" if looks else "green")
+    for submission, own in looks.items():
+        lines = [[look.what, f"  -> {look.step}", *(f"     {line}" for line in look.lines)] for look in own]
+        show_list(submission, (line for group in lines for line in group))
+
+
+def _row(student: StudentResult, marked: bool, pass_mark: float) -> list[Text]:
+    def grade(value: float | None) -> Text:
+        return Text(figure(value), "bold green" if round(value or 0, 2) >= pass_mark else "bold red")
+
+    state = status(student)
     return [
-        Text(rank),
         Text(printable(student.submission)),
-        *(score(agent.score) for agent in student.levels.values()),
-        score(own, "bold green" if round(own or 0, 2) >= pass_mark else "bold red"),
-        score(student.margin, "dim"),
+        *(Text(figure(agent.score)) for agent in student.levels.values()),
+        grade(student.agents),
+        Text(figure(student.margin), "dim"),
+        *([Text(figure(student.total.answers)), grade(student.total.total)] * marked),
         Text(state, "" if state == "ok" else "yellow"),
     ]

@@ -1,9 +1,10 @@
 """Results in words. Everything here is plain text that may quote a student: each output escapes it."""
 
 import unicodedata
+from collections.abc import Callable
 
 from grader.arena.faults import Fault
-from grader.messages import say
+from grader.messages import SHARED, catalogue, say
 from grader.notes import Note
 from grader.scoring.results import Forfeit, Play, StudentResult
 from grader.settings import Limits
@@ -13,11 +14,24 @@ INSTRUCTOR = "en"  # the `language` setting is for what students read
 
 def printable(text: str) -> str:
     """On one line, and without the characters that steer a terminal or turn text around."""
-    return "".join(" " if unicodedata.category(c) in ("Cc", "Cf", "Cs", "Zl", "Zp") else c for c in text)
+    if text.isprintable():
+        return text
+    return "".join(
+        " " if unicodedata.category(c) in ("Cc", "Cf", "Cs", "Cn", "Zl", "Zp") else c for c in text
+    )
+
+
+def is_for_students(note: Note) -> bool:
+    """The others are in messages/instructor/, and may speak of a classmate."""
+    return note.kind in catalogue(SHARED, "notes")
+
+
+def _table(note: Note) -> str:
+    return f"{'notes' if is_for_students(note) else 'instructor/notes'}.{note.kind}"
 
 
 def note_text(note: Note, language: str) -> str:
-    return printable(say(f"notes.{note.kind}", language, **note.values))
+    return printable(say(_table(note), language, **note.values))
 
 
 def fault_text(fault: Fault, limits: Limits, language: str) -> str:
@@ -45,13 +59,15 @@ def about(levels: list[str], text: str) -> str:
 
 def status(student: StudentResult) -> str:
     """ "ok", or in a few words each thing that needs a look."""
-    looks = [say(f"notes.{note.kind}.status", INSTRUCTOR) for _, note in student.all_notes() if note.look]
+    looks = [say(f"{_table(note)}.status", INSTRUCTOR) for _, note in student.looks()]
     return "; ".join(dict.fromkeys(looks)) or "ok"
 
 
-def remarks(student: StudentResult, limits: Limits) -> list[str]:
-    """For the instructor: every note and every cause of a forfeit."""
-    lines = [about(levels, note_text(note, INSTRUCTOR)) for levels, note in student.all_notes()]
+def remarks(student: StudentResult, limits: Limits, wanted: Callable[[Note], bool] = bool) -> list[str]:
+    """For the instructor: every note, every cause of a forfeit, and why a number is missing."""
+    lines = [
+        about(levels, note_text(note, INSTRUCTOR)) for levels, note in student.all_notes() if wanted(note)
+    ]
     for level, agent in student.levels.items():
         if play := agent.play:
             lines += [
@@ -59,4 +75,14 @@ def remarks(student: StudentResult, limits: Limits) -> list[str]:
             ]
             if agent.score is None:
                 lines.append(about([level], say("notes.provisional", INSTRUCTOR, score=play.score)))
+        if agent.reason:
+            lines.append(about([level], printable(f"Set to {agent.score:.2f}: {agent.reason}")))
     return lines
+
+
+def figure(value: float | None, unknown: str = "") -> str:
+    return unknown if value is None else f"{value:.2f}"
+
+
+def who(student: StudentResult) -> str:
+    return printable(" ".join(filter(None, (student.student_id, student.name))))

@@ -9,6 +9,7 @@ from grader.scoring.ladder import Figures, Ladder
 from grader.settings import Settings
 
 FORMAT = 1
+TOP = 10.0  # grades and marks run from 0 to this
 
 
 @dataclass(frozen=True)
@@ -52,10 +53,33 @@ class AgentResult:
     function: str = ""
     sha256: str = ""  # of `file`
     skipped: tuple[Skipped, ...] = ()
+    reason: str = ""  # given if the instructor set the score
 
     @property
     def margin(self) -> float:
-        return self.play.margin if self.play else 0.0
+        return self.play.margin if self.play and not self.reason else 0.0
+
+
+@dataclass(frozen=True)
+class Marks:
+    """A row of the marks sheet."""
+
+    answers: dict[str, float | None]  # by question
+    comments: dict[str, str] = field(default_factory=dict)  # by question
+    days_late: float | None = None
+    adjustment: float = 0.0
+    comment: str = ""
+    exam: float | None = None
+
+
+@dataclass(frozen=True)
+class Total:
+    """Each is None until it is known."""
+
+    answers: float | None = None
+    late_penalty: float = 0.0
+    homework: float | None = None
+    total: float | None = None  # the homework, unless there is an exam mark
 
 
 @dataclass(frozen=True)
@@ -65,6 +89,14 @@ class StudentResult:
     name: str | None
     levels: dict[str, AgentResult]
     notes: tuple[Note, ...] = ()
+    sha256: str = ""  # of all its files
+    joined: tuple[str, ...] = ()  # other entries that are part of this hand-in
+    dossier: str = ""  # its file in results/files/
+    # The rest depends on the class and on the marks, and is worked out again by every run.
+    flags: tuple[Note, ...] = ()
+    counts: bool = True  # false if another hand-in stands for this student, or may
+    marks: Marks | None = None
+    total: Total = Total()
 
     @property
     def agents(self) -> float | None:
@@ -79,7 +111,7 @@ class StudentResult:
 
     def all_notes(self) -> list[tuple[list[str], Note]]:
         """Each note once, with the levels that it is about; none if it is about the whole submission."""
-        found: list[tuple[list[str], Note]] = [([], note) for note in self.notes]
+        found: list[tuple[list[str], Note]] = [([], note) for note in self.notes + self.flags]
         for level, agent in self.levels.items():
             for note in agent.notes:
                 if same := [levels for levels, other in found if other == note]:
@@ -87,6 +119,40 @@ class StudentResult:
                 else:
                     found.append(([level], note))
         return found
+
+    def looks(self) -> list[tuple[list[str], Note]]:
+        """The notes that need a person. Of a hand-in that was set aside, only a suspected copy does."""
+        notes = [(levels, note) for levels, note in self.all_notes() if note.look]
+        if any(note.kind == "superseded" for note in self.flags):
+            return [(levels, note) for levels, note in notes if note.kind in ("copy", "bad_marks")]
+        return notes
+
+
+@dataclass(frozen=True)
+class Enrolled:
+    student_id: str
+    name: str
+    canvas: tuple[str, ...] = ()  # the cells that Canvas knows the student by
+
+
+@dataclass(frozen=True)
+class Side:
+    submission: str
+    function: str
+    place: str
+
+
+@dataclass(frozen=True)
+class Match:
+    """The evidence that two agents are one."""
+
+    first: Side
+    second: Side
+    overlap: float  # the share of the shorter one's code that the other has too
+    size: int  # of what they share, in runs of tokens
+    same_games: int  # in which they took the same actions throughout
+    games: int  # compared
+    constants: tuple[str, ...]  # unusual numbers that both use
 
 
 @dataclass(frozen=True)
@@ -98,4 +164,23 @@ class Results:
     games: int | None  # as fixed by --games
     ladders: dict[str, Ladder]  # by level
     students: tuple[StudentResult, ...]
+    roster: tuple[Enrolled, ...] = ()
+    matches: tuple[Match, ...] = ()
+    problems: tuple[str, ...] = ()  # in the instructor's own files
     format: int = field(default=FORMAT)
+
+    @property
+    def absent(self) -> list[Enrolled]:
+        """On the roster, with no submission under their ID."""
+        ids = {student.student_id for student in self.students}
+        return [student for student in self.roster if student.student_id not in ids]
+
+    @property
+    def ranked(self) -> list[tuple[int | None, StudentResult]]:
+        """By their agents, best first. Equal grades share a rank, and unknown ones have none."""
+        ordered = sorted(self.students, key=lambda s: 1 if s.agents is None else -round(s.agents, 2))
+        ranks: dict[float, int] = {}
+        return [
+            (None if student.agents is None else ranks.setdefault(round(student.agents, 2), place), student)
+            for place, student in enumerate(ordered, start=1)
+        ]

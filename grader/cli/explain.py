@@ -1,0 +1,121 @@
+"""`grader explain`."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from rich import box
+from rich.table import Table
+
+from grader.assignment import Deal, Level
+from grader.cli.names import pick
+from grader.course import Course, fingerprint
+from grader.errors import UsageError
+from grader.grading.dossier import Files
+from grader.grading.stage import level_stages
+from grader.reporting.feedback import Account
+from grader.reporting.store import load_results
+from grader.reporting.terminal import console, show_list
+from grader.reporting.wording import INSTRUCTOR, is_for_students, note_text, printable, status
+from grader.scoring.results import AgentResult, Results, StudentResult
+
+MOST_LISTED = 5
+
+
+@dataclass(frozen=True)
+class Game:
+    name: str
+    deal: Deal
+    number: int  # in the deal
+    actions: Sequence[int]
+    loss: float
+
+    @property
+    def forfeited(self) -> bool:
+        actions = iter(self.actions)
+        try:
+            self.deal.play(self.number, lambda message: next(actions))
+        except StopIteration:
+            return True
+        return False
+
+
+def explain_grade(name: str, game: str | None, out: Path) -> None:
+    course, results = Course.here(), load_results(out)
+    aliases = {s.submission: (s.student_id, s.name, *s.joined) for s in results.students}
+    name = pick(name, aliases, results.settings.course.id_digits)
+    student = next(student for student in results.students if student.submission == name)
+    same_secret = fingerprint(course.secret()) == results.secret_fingerprint
+    no_replay = "The secret has changed since these results, so their games cannot be drawn again."
+    if game and not same_secret:
+        raise UsageError(f"{no_replay} Restore .grader/secret, or set GRADER_SECRET.")
+    games = _played(results, student, course.secret(), Files(out)) if same_secret else {}
+    if game:
+        _replay(game, games, results)
+        return
+
+    print("\n".join(Account(results, INSTRUCTOR).lines(student)), end="\n\n")
+    own = [f"Status: {status(student)}", f"SHA-256 of the whole hand-in: {student.sha256 or 'not read'}"]
+    private = [
+        note for _, note in student.all_notes() if not is_for_students(note) or note.kind == "grader_fault"
+    ]
+    show_list(f"For the instructor only: {name}", own + [note_text(note, INSTRUCTOR) for note in private])
+    for level, agent in student.levels.items():
+        show_list(level, _particulars(agent, games.get(level, [])))
+    if not same_secret:
+        print(no_replay)
+    elif games:
+        print("To replay a game, add --game and its name. Hidden games are not for students' eyes.")
+
+
+def _played(results: Results, student: StudentResult, secret: bytes, files: Files) -> dict[str, list[Game]]:
+    """The games are drawn again, and the actions are those on record: no student's code runs."""
+
+    def games(level: Level, record: list[list[int]]) -> Iterator[Game]:
+        for stage in level_stages(results.settings, level, secret, results.games):
+            actions, record = record[: len(stage.games)], record[len(stage.games) :]
+            losses = stage.deal.measure(actions)["loss"].values
+            for number, game in enumerate(stage.games):
+                yield Game(f"{level.key}/{game}", stage.deal, number, actions[number], losses[number])
+            if not record:
+                return
+
+    records, levels = files.records(student.dossier), results.settings.homework().levels()
+    return {level.key: list(games(level, records[level.key])) for level in levels if level.key in records}
+
+
+def _particulars(agent: AgentResult, games: list[Game]) -> Iterator[str]:
+    if not (play := agent.play):
+        return
+    yield f"SHA-256 of {agent.file}: {agent.sha256}"
+    yield from (f"Skipped {skipped.place} ({skipped.reason}): {skipped.code}" for skipped in agent.skipped)
+    losses = " + ".join(f"{loss:.3f}" for loss in play.cell_losses.values())
+    yield f"Loss, by cell and less luck: ({losses}) / {len(play.cell_losses)} = {play.loss:.3f}"
+    yield "Games: " + ", ".join(f"{cell}/0 to {count - 1}" for cell, count in play.games.items())
+    if play.forfeits and (lost := [game for game in games if game.forfeited]):
+        listed = ", ".join(f"{game.name} (turn {len(game.actions)})" for game in lost[:MOST_LISTED])
+        yield f"Forfeited: {listed}" + (
+            f" and {len(lost) - MOST_LISTED} more" if len(lost) > MOST_LISTED else ""
+        )
+    if worst := sorted(games, key=lambda game: -game.loss)[:3]:
+        yield "Highest losses: " + ", ".join(f"{game.name} ({game.loss:.1f})" for game in worst)
+
+
+def _replay(name: str, games: dict[str, list[Game]], results: Results) -> None:
+    played = {game.name: game for level in games.values() for game in level}
+    if name not in played:
+        hint = f"A game is named like {next(iter(played))}." if played else "None of its agents played."
+        raise UsageError(f"This submission played no game {printable(name)}. {hint}")
+    game, homework = played[name], results.settings.homework()
+    if rows := game.deal.transcript(game.number, game.actions):
+        table = Table(box=box.SIMPLE_HEAD)
+        for column in rows[0]:
+            table.add_column(homework.label("column", column, INSTRUCTOR), justify="right")
+        for row in rows:
+            table.add_row(
+                *(f"{value:.3f}" if isinstance(value, float) else str(value) for value in row.values())
+            )
+        console().print(table)
+    if game.forfeited:
+        print(f"The agent failed to play turn {len(game.actions)}, which ended the game.")
+    print(f"{name}. {homework.label('metric', 'loss', INSTRUCTOR)}: {game.loss:.3f}")

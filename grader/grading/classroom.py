@@ -1,0 +1,142 @@
+"""A class's hand-ins, graded one after another. One that has not changed is not even unpacked."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from grader.errors import UsageError
+from grader.grading.cache import Cache
+from grader.grading.dossier import Files
+from grader.grading.run import Run
+from grader.intake.answers import TEXT, paragraphs
+from grader.intake.entries import Entry
+from grader.intake.folders import as_part, read_parts
+from grader.intake.overrides import Override
+from grader.intake.register import Contents, HandIn, look_into
+from grader.intake.repositories import NEEDS_SIGN_IN
+from grader.intake.sources import read_sources
+from grader.notes import Note
+from grader.reporting.stubs import stub_source
+from grader.scoring.fingerprints import Fingerprint, fingerprint
+from grader.scoring.results import AgentResult, Match, StudentResult
+from grader.scoring.similarity import Comparison
+from grader.settings import Settings
+
+TEMPLATE_FOLDER = "template"
+
+
+@dataclass(frozen=True)
+class Kept:
+    result: StudentResult
+    stored: list[str]  # the files that it refers to
+
+
+@dataclass(frozen=True)
+class Template:
+    """What the students were given, which is nobody's copy and nobody's answer."""
+
+    code: tuple[Fingerprint, ...]
+    paragraphs: tuple[str, ...]
+
+
+def load_template(folder: Path, settings: Settings, cache: Cache) -> Template:
+    given = [
+        path
+        for path in (folder / TEMPLATE_FOLDER, folder / "student_agents/playground.ipynb")
+        if path.exists()
+    ]
+    read = read_parts(TEMPLATE_FOLDER, map(as_part, given))
+    if read.notes:
+        raise UsageError(
+            f"{TEMPLATE_FOLDER}/ cannot be read: it has the limits of a submission, and no links."
+        )
+    files = {
+        f"stubs/{level.stub}": stub_source(settings, level).encode() for level in settings.homework().levels()
+    }
+    files |= read.files
+    key = cache.key("template", files)
+    if (template := cache.get(key, Template)) is None:
+        sources = read_sources(files)[0].items()
+        code = (
+            fingerprint("", path, (parsed.statement.text for parsed in source)) for path, source in sources
+        )
+        texts = (text.decode(errors="replace") for path, text in files.items() if path.lower().endswith(TEXT))
+        template = Template(tuple(code), tuple(p for text in texts for p in paragraphs(text)))
+        cache.put(key, Template, template)
+    return template
+
+
+def contents_of(settings: Settings, cache: Cache, entry: Entry, digest: str) -> Contents:
+    key = cache.key(
+        "contents", settings.assignment, settings.games, settings.course.id_digits, entry.title, digest
+    )
+    if not digest or (contents := cache.get(key, Contents)) is None:
+        contents = look_into(entry, settings)
+        cache.put(key, Contents, contents)
+    return contents
+
+
+@dataclass(frozen=True)
+class Classroom:
+    run: Run
+    files: Files
+    overrides: Mapping[str, Override]
+    template: Template
+
+    def grade(self, hand_ins: Sequence[HandIn], pool: Executor, ahead: int) -> Iterator[StudentResult]:
+        cache, settings, handout = self.run.cache, self.run.terms.settings, set(self.template.paragraphs)
+        common = cache.key("student", self.run.terms_key, self.template.paragraphs)
+        changed: dict[str, tuple[HandIn, Override, str]] = {}
+        for hand_in in hand_ins:
+            entry, override = hand_in.entry, self.overrides.get(hand_in.entry.name, Override())
+            key = cache.key(common, entry.name, entry.notes, hand_in.sha256, override.choices)
+            kept = cache.get(key, Kept) if hand_in.sha256 and not self.run.afresh else None
+            if kept and self.files.has(kept.stored):
+                yield _as_handed_in(kept.result, hand_in)
+            else:
+                changed[entry.name] = hand_in, override, key
+
+        questions = list(self.run.homework.questions(settings.language))
+        submissions = (hand_in.read(override) for hand_in, override, _ in changed.values())
+        for graded in self.run.grade(submissions, pool, ahead):
+            hand_in, _, key = changed[graded.submission.name]
+            stored = self.files.keep(graded, questions, handout)
+            result = replace(graded.result, dossier=stored[0])
+            if not has_grader_fault(result):
+                cache.put(key, Kept, Kept(result, stored))
+            yield _as_handed_in(result, hand_in)
+
+    def compare(self, students: Sequence[StudentResult]) -> list[Match]:
+        comparison = Comparison(self.template.code)
+        for student in students:
+            prints = self.files.dossier(student.dossier).prints
+            comparison.add(student.submission, student.student_id or f"entry {student.submission}", prints)
+        return comparison.matches()
+
+
+def has_grader_fault(student: StudentResult) -> bool:
+    return any(note.kind == "grader_fault" for _, note in student.all_notes())
+
+
+def _as_handed_in(result: StudentResult, hand_in: HandIn) -> StudentResult:
+    notes, levels, link = result.notes + hand_in.notes, result.levels, hand_in.contents.link
+    nothing_here = all(
+        note.kind in ("stub", "missing", "no_code") for a in levels.values() for note in a.notes
+    )
+    nothing_here &= not any(a.play for a in levels.values()) and all(n.kind != "commit" for n in notes)
+    if link and nothing_here:  # stubs beside a link are no reason for a 0
+        notes += (Note("sign_in" if NEEDS_SIGN_IN.match(link) else "linked", {"link": link}, look=True),)
+    if nothing_here and (
+        link or any(note.kind in ("unpaired", "damaged", "other_archive") for note in notes)
+    ):
+        levels = dict.fromkeys(levels, AgentResult(None))
+    return replace(
+        result,
+        student_id=hand_in.student_id,
+        name=hand_in.name,
+        levels=levels,
+        notes=notes,
+        sha256=hand_in.sha256,
+        joined=hand_in.joined,
+    )

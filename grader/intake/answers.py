@@ -1,0 +1,104 @@
+"""A submission's written answers, as their text. Nothing here is typeset or run."""
+
+import json
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from grader.intake.sources import is_notebook
+
+MOST_ANSWER_CHARACTERS = 100_000
+HEADING = re.compile(r" {0,3}(#{1,6}|\*\*|<h[1-6]|\\(sub)*section)")
+TEXT = (".md", ".markdown", ".txt", ".tex")
+ATTACHMENTS = (".pdf", ".docx", ".odt")
+ANY_QUESTION = ""  # the key of text that could not be sorted by question
+
+
+@dataclass(frozen=True)
+class Answer:
+    file: str
+    text: str
+    latex: bool  # or else Markdown
+    caution: str = ""  # for the marker
+
+
+def find_answers(
+    files: Mapping[str, bytes], questions: Sequence[str], handout: Collection[str] = ()
+) -> dict[str, list[Answer]]:
+    """By question. `handout` holds the `paragraphs` of what the students were given."""
+    found: dict[str, list[Answer]] = {}
+    others = []
+    for path, text in _texts(files):
+        name = PurePosixPath(path)
+        key = re.sub(r" ?\([0-9]+\)$", "", name.stem.lower().removesuffix(".tex").removesuffix(".md"))
+        latex = name.suffix.lower() == ".tex"
+        if key in questions:
+            own = "\n".join(line for line in text.split("\n") if not line.startswith("%%"))
+            sections = {key: own}
+        elif not (sections := _exercises(text, questions, handout)) and name.suffix.lower() in TEXT:
+            others += [_answer(path, text, latex)] if text.strip() else []
+        for key, section in sections.items():
+            answer, answers = _answer(path, section, latex), found.setdefault(key, [])
+            if answer.text and all(answer.text != other.text for other in answers):
+                answers.append(answer)
+    return found or ({ANY_QUESTION: others[:10]} if others else {})
+
+
+def paragraphs(text: str) -> list[str]:
+    return [" ".join(paragraph.split()) for paragraph in re.split(r"\n\s*\n", text)]
+
+
+def _answer(path: str, text: str, latex: bool) -> Answer:
+    cautions = ["It is not UTF-8 text, so some letters show as �."] if "\ufffd" in text else []
+    if len(text) > MOST_ANSWER_CHARACTERS:
+        cautions.append(f"Only its first {MOST_ANSWER_CHARACTERS:,} characters are shown. Open the file.")
+    return Answer(path, text[:MOST_ANSWER_CHARACTERS].strip(), latex, " ".join(cautions))
+
+
+def _texts(files: Mapping[str, bytes]) -> Iterator[tuple[str, str]]:
+    for path, content in sorted(files.items()):
+        if path.lower().endswith(TEXT):
+            yield path, re.sub(r"\r\n?", "\n", content.decode("utf-8-sig", "replace"))
+        elif b"EJERCICIO" in content and is_notebook(content):
+            with suppress(ValueError, LookupError, TypeError, RecursionError):  # the loader reports damage
+                cells = json.loads(content)["cells"]
+                yield path, "\n\n".join("".join(c["source"]) for c in cells if c["cell_type"] == "markdown")
+
+
+def _exercises(text: str, questions: Sequence[str], handout: Collection[str]) -> dict[str, str]:
+    """The older hand-in: one file, with each question under a heading that holds the word EJERCICIO.
+
+    A student's own headings look like the handout's, so a section runs on to the next such heading.
+    """
+    lines = text.split("\n")
+    headings = [n for n, line in enumerate(lines) if HEADING.match(line) and "ejercicio" in line.lower()]
+    starts = [n for n in headings if "EJERCICIO" in lines[n]] or headings
+    if not starts:
+        return {}
+    numbers = [re.search(r"ejercicio\W{0,5}([0-9]{1,2})\b(?!\.[0-9])", lines[n], re.I) for n in starts]
+    places = [int(number[1]) - 1 for number in numbers if number]
+    numbered = (
+        len(places) == len(starts)
+        and places == sorted(places)
+        and 0 <= places[0] <= places[-1] < len(questions)
+    )
+    if not numbered:
+        if len(starts) != len(questions):
+            return {ANY_QUESTION: text}
+        places = list(range(len(questions)))
+    sections: dict[str, str] = {}
+    for place, start, end in zip(places, starts, [*starts[1:], len(lines)], strict=True):
+        section = _without_handout("\n".join(lines[start:end]), handout)
+        sections[questions[place]] = f"{sections.get(questions[place], '')}\n\n{section}"
+    return sections
+
+
+def _without_handout(section: str, handout: Collection[str]) -> str:
+    """Less the handout's own paragraphs at either end."""
+    blocks = re.split(r"\n\s*\n", section)
+    own = [
+        n for n, p in enumerate(paragraphs(section)) if p and (p not in handout or "```" in p or "~~~" in p)
+    ]
+    return "\n\n".join(blocks[own[0] : own[-1] + 1]) if own else ""

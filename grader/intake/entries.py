@@ -1,0 +1,191 @@
+"""From a pile of downloads to one entry for each hand-in."""
+
+import re
+import shutil
+import tempfile
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from zipfile import ZipFile, ZipInfo
+
+from grader.errors import UsageError
+from grader.intake import containers
+from grader.intake.containers import RefusedError, list_entries, open_zip, plain_name, readable, zip_members
+from grader.intake.folders import Part, as_part
+from grader.intake.links import read_links
+from grader.intake.repositories import Link, snapshot
+from grader.notes import Note
+
+MOST_ENTRIES = 5000
+MOST_CLASS_BYTES = 4 * 2**30  # of one download, unpacked
+CANVAS = re.compile(
+    r"(?P<name>[^\s_A-Z]+)(?P<late>_LATE|_late)?_(?P<user>[0-9]+)_"
+    r"(?:[0-9]+_|(?=(?:link|text)\.html$))(?P<file>.+)"
+)
+MOODLE = re.compile(r"(?P<name>.+)_(?P<user>[0-9]+)_assignsubmission_(?:file|onlinetext)_?(?P<file>.*)")
+RESUBMITTED = re.compile(r"-[0-9]{1,2}(?=\.(py|tex|md|toml)$)")  # Canvas numbers a name that it has seen
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    parts: tuple[Part, ...] = ()
+    title: str = ""  # the part of the name that its student chose, where an ID may stand
+    loose: bool = False  # a lone file, which may be only part of a hand-in
+    given_id: str | None = None  # by the instructor's list of links
+    given_name: str | None = None  # by Moodle
+    canvas_id: str | None = None
+    notes: tuple[Note, ...] = ()  # with no parts, they say why
+
+
+@dataclass(frozen=True)
+class Downloads:
+    scratch: Path  # where a download of the whole class is unpacked
+    repositories: Path
+    id_digits: int
+    fetch_again: bool = False
+
+    def entries(self, source: Path) -> list[Entry]:
+        """`source` is a folder, a zip of the class, or a list of links."""
+        if source.is_dir():
+            found = list(self._among(list_entries(source)))
+        elif source.is_file() and source.suffix.lower() == ".zip":
+            try:
+                found = list(self._in_zip(source))
+            except RefusedError as refusal:
+                cause = refusal.note.values.get("cause", "it is too large")
+                raise UsageError(f"{source} cannot be unpacked: {cause}. Download it again.") from None
+        elif source.is_file() and (links := read_links(source, self.id_digits, named=True)):
+            found = [self._fetched(*line) for line in links]
+        else:
+            raise UsageError(
+                f"{source} is not a folder, a zip or a list of links. "
+                "Give a folder with one entry for each student."
+            )
+        if not found:
+            raise UsageError(f"{source} is empty.")
+        if len(found) > MOST_ENTRIES:
+            raise UsageError(f"{source} has {len(found)} entries, and the limit is {MOST_ENTRIES}.")
+        return _named_apart(found)
+
+    def _among(self, paths: Iterable[Path], refused: dict[str, Note] | None = None) -> Iterator[Entry]:
+        students: dict[str, list[tuple[re.Match[str], Path]]] = {}
+        for path in paths:
+            name = plain_name(path.name)
+            if match := MOODLE.fullmatch(name) or (None if path.is_dir() else CANVAS.fullmatch(name)):
+                students.setdefault(f"{match['name']}_{match['user']}", []).append((match, path))
+            elif refused and name in refused:
+                yield Entry(name, title=name, notes=(refused[name],))
+            else:
+                yield from self._one(name, path, nested=refused is not None)
+        for name, files in students.items():
+            entry = _from_canvas(name, files) if files[0][0].re is CANVAS else _from_moodle(name, files)
+            notes = [refused[match[0]] for match, _ in files if refused and match[0] in refused]
+            yield replace(entry, parts=(), notes=tuple(notes[:1])) if notes else entry
+
+    def _one(self, name: str, path: Path, nested: bool) -> list[Entry]:
+        with suppress(RefusedError), readable(name):  # reading it as one hand-in will say what is wrong
+            if not nested and not path.is_symlink() and _is_class(path):
+                return list(self._among(list_entries(path), {}) if path.is_dir() else self._in_zip(path))
+            if path.is_file() and not path.is_symlink() and (links := read_links(path, self.id_digits)):
+                return [self._fetched(*line) for line in links]
+        return [Entry(name, (as_part(path),), name, loose=path.is_file() and path.suffix.lower() != ".zip")]
+
+    def _fetched(self, name: str, student_id: str | None, link: Link | None) -> Entry:
+        entry = Entry(name, title=name if link else "", given_id=student_id)
+        if not link:
+            return replace(entry, notes=(Note("no_link", look=True),))
+        try:
+            path, commit = snapshot(link, self.repositories, self.fetch_again)
+        except RefusedError as refusal:
+            return replace(entry, notes=(refusal.note,))
+        note = Note("commit", {"link": link.shown, "commit": commit})
+        return replace(entry, parts=(("repository.zip", path),), notes=(note,))
+
+    def _in_zip(self, path: Path) -> Iterator[Entry]:
+        folder, refused = Path(tempfile.mkdtemp(dir=self.scratch)), {}
+        with readable(path.name), path.open("rb") as file, open_zip(file) as archive:
+            room = MOST_CLASS_BYTES
+            for top, members in _by_top_name(archive).items():
+                try:
+                    room -= _extract(archive, members, folder, room)
+                except RefusedError as refusal:
+                    refused[top] = refusal.note
+        paths = {folder / top for top in refused} | set(list_entries(folder))
+        return self._among(sorted(paths), refused)
+
+
+def _is_class(path: Path) -> bool:
+    """Whether it is Canvas's or Moodle's download of several students."""
+    if path.is_dir():
+        names = [entry.name for entry in list_entries(path)]
+    elif path.is_file() and path.suffix.lower() == ".zip":
+        with path.open("rb") as file, open_zip(file) as archive:
+            names = list(_by_top_name(archive))
+    else:
+        return False
+    matches = [match for name in names if (match := MOODLE.fullmatch(name) or CANVAS.fullmatch(name))]
+    return len({match["name"] for match in matches}) > 1 and len(matches) >= 0.8 * len(names)
+
+
+def _by_top_name(archive: ZipFile) -> dict[str, list[tuple[str, ZipInfo]]]:
+    """Its members by what they lie in, below a folder that wraps them all."""
+    members = list(zip_members(archive))
+    first = members[0][0].split("/")[0] if members else ""
+    wrapped = all(name.startswith(f"{first}/") for name, _ in members) and not MOODLE.fullmatch(first)
+    tops: dict[str, list[tuple[str, ZipInfo]]] = {}
+    for name, member in members:
+        name = name.removeprefix(f"{first}/") if wrapped else name
+        top = next((part for part in name.split("/") if part.strip(".")), "_")
+        tops.setdefault(top[:200], []).append((name, member))
+    return tops
+
+
+def _extract(archive: ZipFile, members: list[tuple[str, ZipInfo]], folder: Path, room: int) -> int:
+    for name, member in members:
+        containers.check_member(name, member)
+    if len(members) > containers.MOST_FILES:
+        raise RefusedError("too_many_files", limit=str(containers.MOST_FILES))
+    if len({name.casefold() for name, _ in members}) < len(members):
+        raise RefusedError("same_name", file=Counter(n.casefold() for n, _ in members).most_common(1)[0][0])
+    size = sum(member.file_size for _, member in members)
+    plain = sum(member.file_size for name, member in members if not name.lower().endswith(".zip"))
+    if plain > containers.MOST_BYTES or size > containers.MOST_ZIP_BYTES:
+        raise containers.too_large()
+    if size > room:
+        raise UsageError(f"A download unpacks to more than {MOST_CLASS_BYTES >> 30} GB. Unpack it yourself.")
+    for name, member in members:
+        with readable(name):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            with archive.open(member) as packed, (folder / name).open("xb") as unpacked:
+                shutil.copyfileobj(packed, unpacked)
+    return size
+
+
+def _from_canvas(name: str, files: list[tuple[re.Match[str], Path]]) -> Entry:
+    own = [RESUBMITTED.sub("", match["file"]) for match, _ in files]
+    parts = tuple(
+        (file if own.count(file) == 1 else f"upload {number + 1}/{file}", files[number][1])
+        for number, file in enumerate(own)
+    )
+    late = (Note("canvas_late"),) if any(match["late"] for match, _ in files) else ()
+    return Entry(name, parts, canvas_id=files[0][0]["user"], notes=late)
+
+
+def _from_moodle(name: str, files: list[tuple[re.Match[str], Path]]) -> Entry:
+    first = files[0][0]
+    parts = tuple(("" if path.is_dir() else match["file"] or "file", path) for match, path in files)
+    return Entry(first[0].removesuffix(first["file"]), parts, given_name=first["name"])
+
+
+def _named_apart(entries: list[Entry]) -> list[Entry]:
+    named: dict[str, Entry] = {}
+    for entry in entries:
+        name, number = entry.name, 1
+        while name in named:
+            number += 1
+            name = f"{entry.name} #{number}"
+        named[name] = replace(entry, name=name)
+    return sorted(named.values(), key=lambda entry: entry.name)

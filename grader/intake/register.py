@@ -1,0 +1,174 @@
+"""Whose each entry is, and which loose files belong together."""
+
+import hashlib
+import re
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import reduce
+
+from grader.intake.answers import ATTACHMENTS, find_answers
+from grader.intake.containers import RefusedError, readable
+from grader.intake.entries import Entry
+from grader.intake.folders import files_of, read_parts
+from grader.intake.identity import Identity, identify
+from grader.intake.overrides import Override
+from grader.intake.repositories import NEEDS_SIGN_IN, URL, without_password
+from grader.intake.roster import Roster
+from grader.intake.sources import is_notebook
+from grader.intake.submission import Submission
+from grader.notes import Note
+from grader.settings import Settings
+
+LINK_FILES = (".md", ".txt", ".tex", ".html", ".url", ".webloc", "student.toml")
+CODE_HOST = re.compile(r"git(hub|lab)\.|bitbucket\.|codeberg\.|\.git$")
+
+
+@dataclass(frozen=True)
+class Contents:
+    """What a first reading of an entry shows. It is small, and kept by the entry's hash."""
+
+    identity: Identity
+    agents: frozenset[str] = frozenset()  # the levels that it may hold
+    answers: frozenset[str] = frozenset()  # the questions that it may answer
+    link: str = ""  # to code kept elsewhere
+
+
+@dataclass(frozen=True)
+class HandIn:
+    entry: Entry
+    sha256: str
+    contents: Contents
+    student_id: str | None
+    name: str | None
+    notes: tuple[Note, ...] = ()
+    joined: tuple[str, ...] = ()
+
+    def read(self, override: Override) -> Submission:
+        read = read_parts(self.entry.name, self.entry.parts)
+        notes = self.entry.notes + read.notes
+        return Submission(read.name, read.files, self.student_id, self.name, notes, override.choices)
+
+
+def entry_hash(entry: Entry) -> str:
+    """Of its files' names and contents; empty if they cannot be read."""
+    digest = hashlib.sha256()
+    with suppress(RefusedError):
+        for name, path in files_of(entry.parts):
+            with readable(name), path.open("rb") as file:
+                digest.update(name.encode() + b"\0" + hashlib.file_digest(file, "sha256").digest())
+        return digest.hexdigest() if entry.parts else ""
+    return ""
+
+
+def look_into(entry: Entry, settings: Settings) -> Contents:
+    homework, read = settings.homework(), read_parts(entry.name, entry.parts)
+    files, levels, questions = read.files, homework.levels(), list(homework.questions(settings.language))
+    identity = identify(entry.title, files, settings.course.id_digits)
+    everything = Contents(identity, frozenset(level.key for level in levels), frozenset(questions))
+    if read.notes or not entry.parts:  # it could hold anything
+        return everything
+    code = [c for path, c in files.items() if path.lower().endswith((".py", ".ipynb")) or is_notebook(c)]
+    code += [
+        c for path, c in files.items() if path.lower().endswith(".txt") and re.search(rb"def \w+\(\s*env_", c)
+    ]
+    agents = frozenset(
+        level.key for level in levels for name in level.functions if any(name.encode() in c for c in code)
+    )
+    if not agents and any(b"env_info" in c or is_notebook(c) for c in code):
+        agents = everything.agents
+    answers = everything.answers.intersection(find_answers(files, questions))
+    if not answers and any(path.lower().endswith(ATTACHMENTS) for path in files):
+        answers = everything.answers
+    texts = (c.decode(errors="replace") for path, c in files.items() if path.lower().endswith(LINK_FILES))
+    links = (url.rstrip(").,") for text in texts for url in URL.findall(text))
+    link = next((url for url in links if NEEDS_SIGN_IN.match(url) or CODE_HOST.search(url)), "")
+    return Contents(identity, agents, answers, without_password(link)[:300])
+
+
+def register(
+    entries: Sequence[Entry],
+    contents_of: Callable[[Entry, str], Contents],
+    roster: Roster,
+    overrides: Mapping[str, Override],
+) -> list[HandIn]:
+    hand_ins: dict[str, HandIn] = {}
+    for entry in entries:
+        digest = entry_hash(entry)
+        override = overrides.get(entry.name, Override())
+        hand_ins[entry.name] = _identified(entry, digest, contents_of(entry, digest), roster, override)
+    for name, override in overrides.items():
+        if name in hand_ins and override.part_of in hand_ins.keys() - {name}:
+            whole = override.part_of or ""
+            hand_ins[whole] = _join(hand_ins[whole], hand_ins.pop(name))
+
+    by_id: dict[str, list[HandIn]] = {}
+    for name, hand_in in hand_ins.items():
+        alone = not hand_in.student_id or hand_in.notes or overrides.get(name, Override()).counts is False
+        by_id.setdefault(f"entry {name}" if alone else str(hand_in.student_id), []).append(hand_in)
+    paired = [_with_gaps_noted(hand_in) for group in by_id.values() for hand_in in _paired(group)]
+    return sorted(paired, key=lambda hand_in: hand_in.entry.name)
+
+
+def _identified(entry: Entry, digest: str, contents: Contents, roster: Roster, override: Override) -> HandIn:
+    stated = contents.identity.ids
+    stated = tuple(found for found in stated if found in roster.names) or stated
+    known = entry.given_id or roster.id_of(entry.canvas_id, entry.given_name)
+    ids = [override.student_id] if override.student_id else [*dict.fromkeys(filter(None, (known, *stated)))]
+    notes = (Note("conflicting_ids", {"ids": ", ".join(ids)}, look=True),) if len(ids) > 1 else ()
+    student_id = ids[0] if ids else None
+    name = override.name or roster.names.get(student_id or "") or contents.identity.name or entry.given_name
+    return HandIn(entry, digest, contents, student_id, name, notes)
+
+
+def _paired(group: list[HandIn]) -> list[HandIn]:
+    """Entries with one ID are one hand-in only where neither could be a newer version of the other."""
+    extras = [h for h in group if h.entry.loose and not h.contents.agents]
+    mains = [h for h in group if h not in extras]
+    if not mains:
+        return [reduce(_join, extras)] if _complementary(extras) else extras
+    fetched = [h for h in mains if any(note.kind == "commit" for note in h.entry.notes)]
+    linking = [h for h in mains if h.contents.link and h not in fetched]
+    if len(mains) == 2 and fetched and linking:
+        mains = [_join(linking[0], fetched[0])]
+    elif sum(not h.entry.loose for h in mains) <= 1 and _complementary(mains):
+        mains = [reduce(_join, sorted(mains, key=lambda h: h.entry.loose))]
+    if not all(_complementary([main, *extras]) for main in mains):
+        mains += [h for h in extras if h.contents.answers]
+        extras = [h for h in extras if not h.contents.answers]
+    return [reduce(_join, extras, main) for main in mains]
+
+
+def _complementary(group: list[HandIn]) -> bool:
+    agents = [level for h in group for level in h.contents.agents]
+    answers = [question for h in group for question in h.contents.answers]
+    return len(set(agents)) == len(agents) and len(set(answers)) == len(answers)
+
+
+def _join(whole: HandIn, part: HandIn) -> HandIn:
+    one, other = whole.contents, part.contents
+    parts = tuple((name or part.entry.name, path) for name, path in part.entry.parts)
+    entry = replace(whole.entry, parts=whole.entry.parts + parts, notes=whole.entry.notes + part.entry.notes)
+    notes = whole.notes + part.notes
+    if whole.student_id and part.student_id and whole.student_id != part.student_id:
+        notes = (Note("conflicting_ids", {"ids": f"{whole.student_id}, {part.student_id}"}, look=True),)
+    return HandIn(
+        entry,
+        whole.sha256 and part.sha256 and hashlib.sha256((whole.sha256 + part.sha256).encode()).hexdigest(),
+        Contents(
+            one.identity, one.agents | other.agents, one.answers | other.answers, one.link or other.link
+        ),
+        whole.student_id or part.student_id,
+        whole.name or part.name,
+        notes,
+        (*whole.joined, part.entry.name, *part.joined),
+    )
+
+
+def _with_gaps_noted(hand_in: HandIn) -> HandIn:
+    notes, contents = list(hand_in.notes), hand_in.contents
+    if hand_in.joined:
+        notes.append(Note("joined", {"others": ", ".join(hand_in.joined)}))
+    if hand_in.entry.loose and not contents.agents and not contents.link:
+        notes.append(Note("unpaired", look=True))
+    return replace(hand_in, notes=tuple(notes))

@@ -1,0 +1,91 @@
+"""roster.csv or roster.xlsx: who is in the course."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from grader.errors import UsageError
+from grader.intake.identity import as_id
+from grader.intake.sheets import ID_HEADINGS, Row, Sheet, find_sheets, fold, read_sheet
+from grader.scoring.results import Enrolled
+
+CANVAS_COLUMNS = ("Student", "ID", "SIS User ID", "SIS Login ID", "Section")
+NAMES = ("name", "full_name", "student_name", "nombre_completo", "student", "alumno", "estudiante")
+GIVEN_NAMES = ("first_name", "nombre", "nombres", "nombre_s")
+SURNAMES = (
+    "last_name",
+    "surname",
+    "apellido",
+    "apellidos",
+    "apellido_s",
+    "apellido_paterno",
+    "apellido_materno",
+)
+NOT_STUDENTS = (
+    "",
+    "points_possible",
+    "puntos_posibles",
+    "student_test",
+    "test_student",
+    "estudiante_de_prueba",
+)
+
+
+@dataclass(frozen=True)
+class Roster:
+    students: tuple[Enrolled, ...] = ()
+    problems: tuple[str, ...] = ()
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        return {student.student_id: student.name for student in self.students}
+
+    def id_of(self, canvas_id: str | None, name: str | None) -> str | None:
+        """Of the one student who has this Canvas ID, or this name with its words in any order."""
+        found = self._ids.get(canvas_id or _words(name or ""), []) if canvas_id or name else []
+        return found[0] if len(found) == 1 else None
+
+    @cached_property
+    def _ids(self) -> dict[str | tuple[str, ...], list[str]]:
+        ids: dict[str | tuple[str, ...], list[str]] = {}
+        for student in self.students:
+            ids.setdefault(_words(student.name), []).append(student.student_id)
+            if student.canvas:
+                ids.setdefault(student.canvas[1], []).append(student.student_id)
+        return ids
+
+
+def load_roster(folder: Path, digits: int) -> Roster:
+    paths = find_sheets(folder, "roster")
+    if len(paths) > 1:
+        raise UsageError(f"There are two rosters, {paths[0].name} and {paths[1].name}. Keep one.")
+    return read_roster(paths[0], digits) if paths else Roster()
+
+
+def read_roster(path: Path, digits: int) -> Roster:
+    sheet = read_sheet(path, lambda row: not row.isdisjoint(ID_HEADINGS), "student_id or clave única")
+    is_canvas = {"student", "id", "sis_login_id"} <= sheet.headings.keys()
+    # Canvas's own "ID" is not the student's.
+    columns = ["sis_user_id", "sis_login_id"] if is_canvas else [sheet.column(*ID_HEADINGS) or ""]
+    students: dict[str, Enrolled] = {}
+    problems = []
+    for row in sheet.rows:
+        name, typed = _name(sheet, row), [row.cells.get(column, "") for column in columns]
+        student_id = next(filter(None, (as_id(text, digits) for text in typed)), None)
+        if not student_id:
+            if not is_canvas or fold(name) not in NOT_STUDENTS:
+                problems.append(f'{row.place}: "{typed[0]}" is not an ID of {digits} digits.')
+            continue
+        canvas = tuple(row.cells.get(fold(column), "") for column in CANVAS_COLUMNS) if is_canvas else ()
+        if students.setdefault(student_id, Enrolled(student_id, name, canvas)).name != name:
+            problems.append(f"{row.place}: {student_id} is also the ID of {students[student_id].name}.")
+    return Roster(tuple(students.values()), tuple(problems))
+
+
+def _name(sheet: Sheet, row: Row) -> str:
+    columns = [sheet.column(*NAMES, *GIVEN_NAMES) or "", *SURNAMES]
+    return " ".join(word for column in columns if column for word in row.cells.get(column, "").split())
+
+
+def _words(name: str) -> tuple[str, ...]:
+    return tuple(sorted(fold(name).split("_")))

@@ -1,0 +1,182 @@
+"""index.html: the class on one page that needs no network. It is written a student at a time."""
+
+import hashlib
+from base64 import b64encode
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache as cache_calls
+from functools import cached_property, partial
+from html import escape
+from pathlib import Path, PurePosixPath
+from statistics import fmean, median
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from grader.grading.cache import Cache
+from grader.grading.dossier import Dossier, Files
+from grader.intake.answers import ANY_QUESTION, Answer
+from grader.intake.submission import Excerpt
+from grader.reporting import wording
+from grader.reporting.feedback import feedback_files
+from grader.reporting.gradebook import in_marking_order
+from grader.reporting.looks import needs_a_look
+from grader.reporting.wording import INSTRUCTOR
+from grader.scoring.results import TOP, Results, Side, StudentResult
+from grader.scoring.standing import evidence
+
+HERE = Path(__file__).parent
+PARTS = HERE / "page_parts"
+MOST_TYPESET_CHARACTERS = 200_000  # of one student; the rest is shown as typed
+MOST_CODE_CHARACTERS = 20_000  # of one agent
+
+
+@dataclass(frozen=True)
+class BaselineRow:
+    name: str
+    scores: dict[str, float | None]  # by level
+    agents: float | None
+
+
+def write_page(results: Results, files: Files, cache: Cache, folder: Path) -> None:
+    environment = Environment(
+        loader=FileSystemLoader(PARTS),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"figure": wording.figure, "printable": wording.printable}
+    script, style = ((PARTS / name).read_text("utf-8") for name in ("page.js", "page.css"))
+    stream = environment.get_template("page.html.j2").generate(
+        page=_Page(results, files, cache),
+        results=results,
+        wording=wording,
+        evidence=evidence,
+        style=style,
+        script=script,
+        script_hash=b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+    with (folder / "index.html").open("w", encoding="utf-8", errors="replace", newline="\n") as file:
+        file.writelines(stream)
+
+
+class _Page:
+    """What the template shows."""
+
+    any_question = ANY_QUESTION
+
+    def __init__(self, results: Results, files: Files, cache: Cache) -> None:
+        self.results, self.files, self.cache = results, files, cache
+        self.homework = results.settings.homework()
+        self.questions = self.homework.questions(INSTRUCTOR)
+        self.levels = self.homework.levels()
+        self.cells = {level.key: self.homework.cells(level) for level in self.levels}
+        self.label = cache_calls(partial(self.homework.label, language=INSTRUCTOR))
+        self.looks = needs_a_look(results)
+        self.feedback = feedback_files(results)
+        self.marking_order = in_marking_order(results)
+        self.students = {student.submission: student for student in results.students}
+        self.anchors = {student.submission: f"s{number}" for number, student in enumerate(results.students)}
+
+    def ranking(self) -> list[tuple[int | None, StudentResult | BaselineRow]]:
+        rows: list[tuple[int | None, StudentResult | BaselineRow]] = [*self.results.ranked]
+        ladders = self.results.ladders
+        for name in dict.fromkeys(name for ladder in ladders.values() for name in ladder.baselines):
+            known = {k: d.score(d.baselines[name].loss) for k, d in ladders.items() if name in d.baselines}
+            mean = fmean(known.values()) if len(known) == len(ladders) else None
+            rows.append(
+                (None, BaselineRow(self.label("baseline", name), dict.fromkeys(ladders) | known, mean))
+            )
+        return sorted(rows, key=lambda row: 1 if row[1].agents is None else -round(row[1].agents, 2))
+
+    def distributions(self) -> Iterator[tuple[str, list[int], str]]:
+        """A title, the count for each whole point, and a summary."""
+        students, pass_mark = self.results.students, self.results.settings.scoring.pass_mark
+        standing = [s for s in students if all(note.kind != "superseded" for note in s.flags)]
+        for title, grades in (
+            ("Agents", [s.agents for s in standing]),
+            ("Total", [s.total.total for s in standing]),
+        ):
+            if known := [round(grade, 2) for grade in grades if grade is not None]:
+                counts = Counter(min(int(grade), int(TOP) - 1) for grade in known)
+                passed = sum(grade >= pass_mark for grade in known)
+                summary = (
+                    f"mean {fmean(known):.2f}, median {median(known):.2f}, {passed} of {len(known)} pass"
+                )
+                yield title, [counts[point] for point in range(int(TOP))], summary
+
+    def heat(self, level: str, cell: str, loss: float) -> str:
+        """From "h0", as good as the reference, to "h9", as bad as chance; none where they are alike."""
+        ladder = self.results.ladders[level]
+        worst, best = (ladder.baselines[ladder.rungs[end].baseline].cells[cell]["loss"] for end in (0, -1))
+        if worst - best < 0.02 * abs(worst):
+            return ""
+        return f"h{min(max(int(10 * (loss - best) / (worst - best)), 0), 9)}"
+
+    def dossier(self, student: StudentResult) -> Dossier:
+        return self.files.dossier(student.dossier)
+
+    def code(self, side: Side) -> str:
+        excerpts = self.dossier(self.students[side.submission]).excerpts
+        return self.source(
+            [e for e in excerpts if (e.function, e.place) == (side.function, side.place)] or excerpts
+        )
+
+    def source(self, excerpts: Sequence[Excerpt]) -> str:
+        code = "\n\n".join(dict.fromkeys(text for excerpt in excerpts for text in excerpt.statements))
+        return code if len(code) <= MOST_CODE_CHARACTERS else f"…\n{code[-MOST_CODE_CHARACTERS:]}"
+
+    def typeset(self, student: StudentResult, dossier: Dossier) -> dict[str, list[str]]:
+        """The HTML of each of its answers."""
+        return self._typeset(student.dossier, dossier.answers, dossier.attachments) if dossier.answers else {}
+
+    @cached_property
+    def guides(self) -> dict[str, str]:
+        """The HTML of the rubric, and of each question's model answer, where the assignment has them."""
+        paths = sorted((self.homework.folder / "instructor").glob("*.md"))
+        texts = {path.stem: [Answer(path.name, path.read_text("utf-8"), latex=False)] for path in paths}
+        return {key: html for key, (html,) in self._typeset(texts, texts, {}).items()}
+
+    @cached_property
+    def has_other_rules(self) -> bool:
+        return self.results.settings.games != self.homework.rules_type()
+
+    @cached_property
+    def _typesetter(self) -> str:
+        """The cache's own key leaves out the reporting code."""
+        return self.cache.key([(HERE / name).read_bytes() for name in ("markup.py", "mathml.py")])
+
+    def _typeset(
+        self, name: object, answers: dict[str, list[Answer]], stored: dict[str, str]
+    ) -> dict[str, list[str]]:
+        key = self.cache.key(self._typesetter, name)
+        if (html := self.cache.get(key, dict[str, list[str]])) is None:
+            html = _typeset(answers, stored)
+            self.cache.put(key, dict[str, list[str]], html)
+        return html
+
+
+def _typeset(answers: dict[str, list[Answer]], stored: dict[str, str]) -> dict[str, list[str]]:
+    from grader.reporting.markup import answer_html
+
+    def figure(name: str) -> str | None:
+        wanted = PurePosixPath(name).name
+        found = (
+            file
+            for path, file in stored.items()
+            if wanted in (PurePosixPath(path).name, PurePosixPath(path).stem)
+        )
+        return next((f"files/{file}" for file in found), None)
+
+    html: dict[str, list[str]] = {key: [] for key in answers}
+    room = MOST_TYPESET_CHARACTERS
+    for key, versions in answers.items():
+        for answer in versions:
+            room -= len(answer.text)
+            html[key].append(
+                answer_html(answer.text, answer.latex, figure)
+                if room >= 0
+                else f"<pre>{escape(answer.text)}</pre>"
+            )
+    return html

@@ -1,0 +1,177 @@
+"""Each student's standing, once the class, the overrides and the marks are taken into account."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from grader.intake.marks import MarkedRow, MarkSheet
+from grader.intake.overrides import Override
+from grader.intake.roster import Roster
+from grader.notes import Note
+from grader.scoring.results import AgentResult, Marks, Match, StudentResult, Total
+from grader.scoring.totals import is_near_jump, total_of
+from grader.settings import Settings
+
+MOST_NAMED = 5  # other submissions, in one note
+# A score set for every agent says nothing about these.
+NOT_ABOUT_AGENTS = ("conflicting_ids", "library")
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """The instructor's own files."""
+
+    roster: Roster
+    overrides: Mapping[str, Override]
+    marks: MarkSheet
+
+    def override(self, submission: str) -> Override:
+        return self.overrides.get(submission, Override())
+
+
+def with_scores(student: StudentResult, override: Override) -> StudentResult:
+    levels = {
+        level: replace(agent, score=given[0], reason=given[1], notes=tuple(map(_settled, agent.notes)))
+        if (given := override.scores.get(level))
+        else agent
+        for level, agent in student.levels.items()
+    }
+    all_set = all(agent.reason for agent in levels.values())
+    notes = tuple(_settled(n) if all_set and n.kind not in NOT_ABOUT_AGENTS else n for n in student.notes)
+    return replace(student, levels=levels, notes=notes)
+
+
+def settle(
+    students: Sequence[StudentResult], matches: Sequence[Match], decisions: Decisions, settings: Settings
+) -> tuple[list[StudentResult], list[str]]:
+    """The students with their flags and totals, and what is wrong in the marks sheet."""
+    by_id: dict[str | None, list[StudentResult]] = {}
+    for student in students:
+        by_id.setdefault(student.student_id, []).append(student)
+    rows, problems = _rows_by_submission(students, by_id, decisions)
+    copies: dict[str, list[str]] = {}
+    for match in matches:
+        for own, other in ((match.first, match.second), (match.second, match.first)):
+            whose = f"{own.function} and {other.function} of" if own.place else "its agents and those of"
+            copies.setdefault(own.submission, []).append(f"{whose} {other.submission} {evidence(match)}")
+
+    settled = []
+    for student in students:
+        flags = list(_identity_flags(student, by_id[student.student_id], decisions))
+        kinds = {note.kind for note in (*student.notes, *flags)}
+        counts = kinds.isdisjoint(("duplicate", "superseded", "conflicting_ids"))
+        if student.submission in copies:
+            flags.append(Note("copy", {"evidence": _some(copies[student.submission], "; ")}, look=True))
+        student = replace(student, flags=tuple(flags), counts=counts)
+        student = _with_total(student, rows.get(student.submission, []), settings)
+        reviewed = decisions.override(student.submission).reviewed
+        settled.append(_reviewed(student, reviewed))
+    return settled, problems
+
+
+def evidence(match: Match) -> str:
+    text = f"share {match.overlap:.0%} of their code"
+    if match.same_games:
+        text += f", and play alike in {match.same_games} of {match.games} games"
+    return text + (f", with the same constants ({_some(match.constants)})" if match.constants else "")
+
+
+def _identity_flags(
+    student: StudentResult, namesakes: list[StudentResult], decisions: Decisions
+) -> Iterator[Note]:
+    def counts(other: StudentResult) -> bool | None:
+        return decisions.override(other.submission).counts
+
+    namesakes = namesakes if student.student_id else [student]
+    standing = [s for s in namesakes if counts(s)] or [s for s in namesakes if counts(s) is None]
+    others = [other.submission for other in standing if other is not student]
+    if len(others) == len(standing):
+        yield Note("superseded")
+    elif not student.student_id:
+        yield Note("no_id", look=True)
+    elif others:
+        yield Note("duplicate", {"id": student.student_id, "others": _some(others)}, look=True)
+    elif decisions.roster.students and student.student_id not in decisions.roster.names:
+        yield Note("not_enrolled", {"id": student.student_id}, look=True)
+
+
+def _rows_by_submission(
+    students: Sequence[StudentResult], by_id: Mapping[str | None, list[StudentResult]], decisions: Decisions
+) -> tuple[dict[str, list[MarkedRow]], list[str]]:
+    by_name = {name: student for student in students for name in (student.submission, *student.joined)}
+    rows: dict[str, list[MarkedRow]] = {}
+    problems: list[str] = []
+    for row in decisions.marks.rows:
+        named = by_name.get(row.submission) or by_name.get(row.submission.removeprefix("'"))
+        owners = [named] if named else by_id.get(row.student_id, []) if row.student_id else []
+        found = list(row.problems)
+        if named and row.student_id and named.student_id != row.student_id:
+            found.append(
+                f"the ID of {named.submission} is {named.student_id or 'not known'}, not {row.student_id}."
+            )
+        only_an_exam = row.student_id in decisions.roster.names and set(row.marks.answers.values()) == {None}
+        if not owners and not found and not only_an_exam:
+            found.append(f"no submission has the ID {row.student_id}." if row.student_id else "it has no ID.")
+        if earlier := next((rows[s.submission] for s in owners if s.submission in rows), None):
+            found.append(f"this student has marks in {earlier[0].place} too.")
+        row = replace(row, problems=tuple(f"{row.place}: {problem}" for problem in found))
+        problems += row.problems
+        for owner in owners:
+            rows.setdefault(owner.submission, []).append(row)
+    return rows, problems
+
+
+def _with_total(student: StudentResult, rows: list[MarkedRow], settings: Settings) -> StudentResult:
+    if problems := [problem for row in rows for problem in row.problems]:
+        flag = Note("bad_marks", {"problem": " ".join(problems)}, look=True)
+        return replace(student, flags=(*student.flags, flag), marks=None, total=Total())
+    marks = rows[0].marks if rows else None
+    total = total_of(student.agents, marks, settings)
+    if not student.counts:
+        total = Total(total.answers, total.late_penalty)
+    flags = student.flags + tuple(_mark_flags(student, marks, total, settings))
+    return replace(student, flags=flags, marks=marks, total=total)
+
+
+def _mark_flags(
+    student: StudentResult, marks: Marks | None, total: Total, settings: Settings
+) -> Iterator[Note]:
+    weight = settings.scoring.agents_weight
+    if total.answers is None and weight < 1:
+        lacking = [key for key, mark in marks.answers.items() if mark is None] if marks else []
+        yield Note("partly_marked", {"questions": ", ".join(lacking)}) if lacking else Note("unmarked")
+    if not marks or total.homework is None:
+        return
+    if marks.days_late is None and any(note.kind == "canvas_late" for note in student.notes):
+        yield Note("days_unknown", look=True)
+    margin = weight * (student.margin or 0)
+    if marks.exam is not None and is_near_jump(total.homework, margin, marks.exam):
+        values = {"homework": f"{total.homework:.2f}", "exam": f"{marks.exam:g}", "margin": f"{margin:.2f}"}
+        yield Note("near_jump", values, look=True)
+
+
+def _reviewed(student: StudentResult, decisions: Mapping[str, str]) -> StudentResult:
+    """A review never hides the reason for an empty score."""
+
+    def seen(notes: tuple[Note, ...]) -> tuple[Note, ...]:
+        return tuple(_settled(note) if note.kind in decisions else note for note in notes)
+
+    def agent(result: AgentResult) -> AgentResult:
+        return result if result.score is None else replace(result, notes=seen(result.notes))
+
+    unexplained = any(a.score is None and not any(n.look for n in a.notes) for a in student.levels.values())
+    records = (Note("reviewed", {"kind": kind, "decision": text}) for kind, text in decisions.items())
+    return replace(
+        student,
+        levels={level: agent(result) for level, result in student.levels.items()},
+        notes=student.notes if unexplained else seen(student.notes),
+        flags=(*seen(student.flags), *records),
+    )
+
+
+def _settled(note: Note) -> Note:
+    return replace(note, look=False)
+
+
+def _some(items: Sequence[str], separator: str = ", ") -> str:
+    more = f" and {len(items) - MOST_NAMED} more" if len(items) > MOST_NAMED else ""
+    return separator.join(items[:MOST_NAMED]) + more
