@@ -1,0 +1,104 @@
+"""How an assignment is shown to students: its lesson, its hints and its pictures.
+
+An assignment may have a module `presentation` with a subclass of `Presentation` under the same name. Without
+one it gets these defaults, and its lesson is the tables of its messages/handout.toml.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from itertools import zip_longest
+from typing import Any
+
+import numpy as np
+
+from grader.arena.faults import Fault
+from grader.assignment import Deal, Floats, Level, Record
+from grader.messages import catalogue
+from grader.settings import Settings
+
+YOU = "you"  # the student's agent, beside the baselines' names
+
+
+@dataclass(frozen=True)
+class Topic:
+    title: str
+    text: str  # Markdown, with $maths$
+
+
+@dataclass(frozen=True)
+class Picture:
+    suffix: str  # ".png" or ".gif"
+    content: bytes
+
+
+class Presentation:
+    running_total = "reward"  # the column of a transcript that is summed and plotted over time
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings, self.language, self.homework = settings, settings.language, settings.homework()
+
+    def say(self, key: str, /, **values: object) -> str:
+        return self.homework.say(key, self.language, **values)
+
+    def label(self, kind: str, key: str) -> str:
+        return self.homework.label(kind, key, self.language)
+
+    def title(self) -> str:
+        if "title" in self._handout():
+            return self.say("handout.title")
+        return self.label("level", self.homework.levels()[0].key)
+
+    def numbers(self) -> dict[str, object]:
+        """What the texts of messages/handout.toml may cite in braces."""
+        return self.settings.games.model_dump()
+
+    def topics(self, part: str) -> list[Topic]:
+        """The handout's "lesson" (before the rules), "hints" (before the questions) or "closing".
+
+        They are the tables [PART.NAME.title] and [PART.NAME.text], in order.
+        """
+        numbers = self.numbers()
+        return [
+            Topic(*(self.say(f"handout.{part}.{name}.{field}", **numbers) for field in ("title", "text")))
+            for name in self._handout().get(part, {})
+        ]
+
+    def hint(self, level: Level, fault: Fault) -> str | None:
+        """Advice for a fault in practice, where this assignment has better than the general one."""
+        return None
+
+    def cell_hint(self, level: Level, cell: str) -> str | None:
+        """Advice for an agent that loses most in this cell."""
+        return None
+
+    def by_turn(self, deal: Deal, record: Record) -> dict[str, Floats]:
+        """`running_total` as [game, turn], NaN where there is no such turn: for YOU, and any baselines."""
+        games = [
+            [row[self.running_total] for row in deal.transcript(game, actions)]
+            for game, actions in enumerate(record)
+        ]
+        return {YOU: np.array(list(zip_longest(*games, fillvalue=np.nan)), float).reshape(-1, len(games)).T}
+
+    def draw_game(self, deal: Deal, game: int, actions: Sequence[int]) -> Picture:
+        from grader.reporting.plots import as_png, columns_over_time
+
+        rows = deal.transcript(game, actions)
+        columns = {
+            self.label("column", name): [float(row[name]) for row in rows]
+            for name, value in rows[0].items()
+            if name != "turn" and not isinstance(value, str)
+        }
+        return Picture(".png", as_png(columns_over_time(columns, self.label("column", "turn"))))
+
+    def _handout(self) -> dict[str, Any]:
+        folder = self.homework.folder / "messages"
+        return catalogue(folder, "handout") if (folder / "handout.toml").exists() else {}
+
+
+def presentation_of(settings: Settings) -> Presentation:
+    folder = settings.homework().folder
+    if not (folder / "presentation.py").exists():
+        return Presentation(settings)
+    found: Presentation = import_module(f"grader.{folder.name}.presentation").Presentation(settings)
+    return found

@@ -1,0 +1,99 @@
+"""The plots of reports and notebooks. They use no pyplot, so they need no display and keep no state."""
+
+import io
+import textwrap
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from grader.assignment import Floats
+
+WIDTH = 6.5  # inches, as the report's text
+OWN, OTHERS = "#0b5394", ("#999999", "#e69f00", "#009e73", "#cc79a7")
+DASHES = (":", "--", "-.", (0, (5, 1)))
+SMALL = 7.5  # points
+
+
+def as_png(figure: Figure) -> bytes:
+    content = io.BytesIO()
+    figure.savefig(content, format="png", dpi=140)
+    return content.getvalue()
+
+
+def as_pdf(figure: Figure) -> bytes:
+    content = io.BytesIO()
+    figure.savefig(content, format="pdf", metadata={"CreationDate": None})
+    return content.getvalue()
+
+
+def panels(rows: int, columns: int, height: float, top: float, bottom: float) -> tuple[Figure, list[Axes]]:
+    """Sizes are in inches. Margins are fixed, because working them out takes longer than drawing."""
+    total = rows * height + top + bottom
+    figure = Figure((WIDTH, total))
+    figure.subplots_adjust(0.09, bottom / total, 0.99, 1 - top / total, wspace=0.2, hspace=0.32)
+    grid = list(figure.subplots(rows, columns, squeeze=False, sharex=columns == 1).flat)
+    for axes in grid:
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.tick_params(labelsize=SMALL, length=2)
+        axes.locator_params(nbins=4)
+    return figure, grid
+
+
+def distributions(levels: Mapping[str, Mapping[str, Floats]], quantity: str) -> Figure:
+    """For each level and cell, a box plot inside a violin plot of one value a game."""
+    figure, grid = panels(len(levels), 1, 1.45, 0.25, 0.55)
+    for axes, (level, cells) in zip(grid, levels.items(), strict=True):
+        for place, values in enumerate(cells.values()):
+            if np.ptp(values) > 1e-9:  # equal values have no density
+                violin = axes.violinplot([values], [place], widths=0.8, showextrema=False, points=50)
+                violin["bodies"][0].set(facecolor=OWN, alpha=0.25)  # type: ignore[index]
+        thin = {"linewidth": 0.7}
+        axes.boxplot(
+            list(cells.values()),
+            positions=range(len(cells)),
+            widths=0.16,
+            showcaps=False,
+            boxprops=thin,
+            whiskerprops=thin,
+            medianprops={"color": OWN, "linewidth": 1.6},
+            flierprops={"markersize": 1.5},
+            manage_ticks=False,
+        )
+        names = ["\n".join(textwrap.fill(part, 110 // len(cells)) for part in n.split(", ")) for n in cells]
+        axes.set_xticks(range(len(cells)), names)
+        axes.set_title(level, fontsize=SMALL + 1.5, loc="left", y=1)
+    figure.supylabel(quantity, fontsize=SMALL + 1, x=0.005)
+    return figure
+
+
+def curves(levels: Mapping[str, Mapping[str, Mapping[str, Floats]]], turn: str, quantity: str) -> Figure:
+    """A panel for each level and family of cells. In each, the first line is the student's."""
+    columns = max(len(families) for families in levels.values())
+    figure, grid = panels(len(levels), columns, 1.5, 0.6, 0.45)
+    for row, (level, families) in enumerate(levels.items()):
+        for axes, (family, lines) in zip(grid[row * columns :], families.items(), strict=False):
+            for number, (name, line) in enumerate(lines.items()):
+                colour, dashes = (
+                    (OTHERS[(number - 1) % 4], DASHES[(number - 1) % 4]) if number else (OWN, "-")
+                )
+                axes.plot(line, label=name, color=colour, linestyle=dashes, linewidth=1 if number else 1.6)
+            if not row:
+                axes.set_title(family, fontsize=SMALL + 1, y=1)
+        grid[row * columns].set_ylabel(level, fontsize=SMALL)
+    figure.legend(
+        *grid[0].get_legend_handles_labels(), loc="upper right", ncols=5, frameon=False, fontsize=SMALL
+    )
+    figure.text(0.01, 1 - 0.2 / figure.get_figheight(), quantity, fontsize=SMALL + 1.5)
+    figure.supxlabel(turn, fontsize=SMALL + 1, y=0.005)
+    return figure
+
+
+def columns_over_time(columns: Mapping[str, Sequence[float]], turn: str) -> Figure:
+    figure, grid = panels(len(columns), 1, 1.1, 0.1, 0.5)
+    for axes, (name, values) in zip(grid, columns.items(), strict=True):
+        axes.plot(values, ".-", color=OWN, linewidth=1, markersize=3)
+        axes.set_ylabel(name, fontsize=SMALL)
+    grid[-1].set_xlabel(turn, fontsize=SMALL)
+    return figure
