@@ -1,5 +1,7 @@
 """What holds for every follow-up assignment, checked through the seam alone."""
 
+import io
+import re
 import subprocess
 import sys
 import tomllib
@@ -11,11 +13,13 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image
 
 from grader.assignment import ASSIGNMENTS
 from grader.errors import UsageError
 from grader.grading.unit import Unit, play_unit
 from grader.intake.agents import find_agents
+from grader.presentation import presentation_of
 from grader.reporting.stubs import stub_source
 from grader.seeds import derive
 from grader.settings import Settings, load_settings
@@ -186,3 +190,23 @@ def test_an_impossible_rule_is_named(tmp_path, name, line, message):
     (tmp_path / "assignment.toml").write_text(f'assignment = "{name}"\n[games]\n{line}\n')
     with pytest.raises(UsageError, match=message):
         load_settings(tmp_path)
+
+
+@pytest.mark.parametrize("language", ["en", "es"])
+def test_the_handout_states_the_rules_in_force(language):
+    def lesson(name, **games):
+        topics = presentation_of(Settings(assignment=name, language=language, games=games)).topics("lesson")
+        return " ".join(topic.text for topic in topics)
+
+    assert " 37 " in lesson("recommender", items=37)
+    assert re.search(r"12 × 12, 7 .* 144 ", lesson("gridworld", maps=[[12, 7]]))
+    assert re.search(r"12 × 12, 7 .* 288 ", lesson("coverage", maps=[[12, 7]]))
+
+
+@pytest.mark.parametrize("name", ["gridworld", "coverage"])
+def test_a_grid_game_is_drawn_as_a_gif_with_a_frame_for_each_turn(name):
+    homework = Homework(name)
+    deal = homework.deal(1)
+    (actions,) = homework.record(deal, [0], homework.agent("strong"))
+    picture = presentation_of(homework.settings).draw_game(deal, 0, actions)
+    assert (picture.suffix, Image.open(io.BytesIO(picture.content)).n_frames) == (".gif", len(actions) + 1)
