@@ -1,16 +1,18 @@
 """Running a command and measuring it."""
 
+import ctypes
 import os
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 GRADER = (sys.executable, "-m", "grader")
+PR_SET_CHILD_SUBREAPER = 36
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class Cost:
 
 def run(*command: object, cwd: Path, env: dict[str, str] | None = None) -> Cost:
     """Raises if the command fails: a failure is quick, and must not pass for speed."""
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     environment = os.environ | {"GRADER_SECRET": "benchmark"} | (env or {})
     environment.pop("PYTHONDONTWRITEBYTECODE", None)
     with tempfile.TemporaryFile() as output:
@@ -37,6 +40,10 @@ def run(*command: object, cwd: Path, env: dict[str, str] | None = None) -> Cost:
         )
         _, status, usage = os.wait4(process.pid, 0)
         cost = Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+        with suppress(ChildProcessError):
+            while True:  # what it left running counts too
+                usage = os.wait4(-1, 0)[2]
+                cost += Cost(0, usage.ru_utime + usage.ru_stime)
         process.returncode = os.waitstatus_to_exitcode(status)
         if process.returncode:
             output.seek(0)

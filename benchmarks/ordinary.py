@@ -44,6 +44,11 @@ def counts(env_info):
         state["pulls"][arm] += 1
     return state["wins"], state["pulls"]
 """
+VALUES = """
+
+def values(env_info):
+    wins, pulls = counts(env_info)
+    return """
 RULES = (
     "[(wins[arm] + 1) / (pulls[arm] + 2) for arm in (0, 1)]",
     "[np.random.beta(1 + wins[arm], 1 + pulls[arm] - wins[arm]) for arm in (0, 1)]",
@@ -56,7 +61,7 @@ def source(number: int) -> str:
     """Submissions 0 to 7 are each way of counting with each rule."""
     rng = random.Random(number)
     numbers = {"window": rng.randint(10, 50), "keep": rng.uniform(0.85, 1), "bonus": rng.uniform(0.1, 0.5)}
-    rule = f"\n\ndef values(env_info):\n    wins, pulls = counts(env_info)\n    return {RULES[number // 2 % 4]}\n"
+    rule = VALUES + RULES[number // 2 % 4] + "\n"
     return f"# Sample {number}\n" + HEAD + ((RECENT, RUNNING)[number % 2] + rule).format(**numbers) + AGENTS
 
 

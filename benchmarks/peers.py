@@ -94,9 +94,8 @@ def compare(title: str, options: list[str], targets: dict[str, float]) -> None:
         results = load_results(course / "results")
         games = [mean(agent.play.games.values()) for s in results.students for agent in s.levels.values()]
         show("grader, sandbox on", ours)
-        print(
-            f"    {mean(games):.0f} games a cell; the widest margin is {max(s.margin for s in results.students):.3f}"
-        )
+        widest = max(student.margin for student in results.students)
+        print(f"    {mean(games):.0f} games a cell; the widest margin is {widest:.3f}")
 
         costs = []
         for peer, grade in {"nbgrader": grade_with_nbgrader, "otter": grade_with_otter}.items():

@@ -2,39 +2,18 @@
 
 import os
 import subprocess
-import sys
 import threading
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import cache
 from typing import Any
 
+import psutil
 from pydantic import ValidationError
 
 from grader.arena.faults import Report
-from grader.arena.grants import home_of
+from grader.arena.launcher import launch
 from grader.arena.protocol import LENGTH_BYTES, MOST_REPORT_BYTES, REPORT, frame, read_exactly
 from grader.arena.watchdog import Watchdog
-
-START = """
-import sys
-standard_path = sys.path[:]
-sys.path += sys.argv[1:]
-del sys.argv[1:]
-from grader.arena.worker import main
-main(standard_path)
-"""
-ENVIRONMENT = {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1"} | dict.fromkeys(
-    ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
-)
-NEEDED_TO_START = """
-import sys
-standard_path = sys.path[:]
-sys.path += sys.argv[1:]
-del sys.argv[1:]
-from grader.arena.worker import main
-main(standard_path)
-"""
 
 
 class WorkerLostError(Exception):
@@ -55,29 +34,25 @@ class Output:
 
 
 class Connection:
-    def __init__(self, setup: Mapping[str, Any], output: Output) -> None:
-        self.process = subprocess.Popen(
-            [_python(), "-S", "-P", "-W", "ignore", "-c", START, *_import_path()],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            bufsize=0,
-            env=ENVIRONMENT | {name: os.environ[name] for name in NEEDED_TO_START if name in os.environ},
-            start_new_session=True,  # no terminal, and Ctrl-C is for the referee to handle
+    def __init__(self, memory_mb: int, output: Output) -> None:
+        (inbox, self.to_worker), (self.from_worker, outbox), (self.printed, printer) = (
+            os.pipe() for _ in range(3)
         )
-        streams = self.process.stdin, self.process.stdout, self.process.stderr
-        self.streams = [stream for stream in streams if stream]
-        self.to_worker, self.from_worker, printed = (stream.fileno() for stream in self.streams)
-        self.watchdog = Watchdog(self.process.pid, setup["memory_mb"])
-        self.drain = threading.Thread(target=output.drain, args=(printed,), daemon=True)
+        try:
+            self.process = launch(inbox, outbox, printer)
+        finally:
+            for theirs in (inbox, outbox, printer):
+                os.close(theirs)
+        self.watchdog = Watchdog(self.process.pid, memory_mb)
+        self.drain = threading.Thread(target=output.drain, args=(self.printed,), daemon=True)
         self.watchdog.start()
         self.drain.start()
-        self.unsent = memoryview(frame(setup))
 
-    def send_setup(self) -> None:
+    def send(self, setup: Mapping[str, Any]) -> None:
+        unsent = memoryview(frame(setup))
         with suppress(OSError):  # if it has died, the next read says so
-            while self.unsent:
-                self.unsent = self.unsent[os.write(self.to_worker, self.unsent) :]
+            while unsent:
+                unsent = unsent[os.write(self.to_worker, unsent) :]
 
     def next_report(self, marker: bytes | None = None) -> Report:
         """`marker` is what has been read already, in the hope of an action."""
@@ -95,30 +70,20 @@ class Connection:
             raise WorkerLostError("junk") from None
 
     def ended(self) -> WorkerLostError:
+        crashed = False
         with suppress(subprocess.TimeoutExpired):
-            self.process.wait(1)
-        status = self.process.returncode
-        crashed = status is not None and not 0 <= status <= 255
+            crashed = not 0 <= self.process.wait(1) <= 255
         return WorkerLostError(self.watchdog.verdict or ("crash" if crashed else "exit"))
 
     def close(self, let_finish: bool = False) -> None:
-        self.streams[0].close()
+        os.close(self.to_worker)
         if let_finish:  # so that it flushes what it printed
             self.drain.join(0.5)
-        self.process.kill()
+        with suppress(psutil.Error):
+            self.watchdog.process.kill()
         self.watchdog.finished.set()
         self.watchdog.join()
         self.process.wait()
         self.drain.join(1)
-        for stream in self.streams:
-            stream.close()
-
-
-def _python() -> str:
-    # On Windows a virtual environment's python.exe only launches the real one, which limits would miss.
-    return str(getattr(sys, "_base_executable", sys.executable))
-
-
-@cache
-def _import_path() -> list[str]:
-    return list(dict.fromkeys(filter(None, map(home_of, ("grader", "numpy", "landlock", "pyseccomp")))))
+        os.close(self.from_worker)
+        os.close(self.printed)

@@ -161,9 +161,9 @@ class Referee:
             "play_seed": derive(entrant.seed, "play", self.games).hex(),
         }
         earlier_output = len(self.output.kept)
-        worker = self.worker = Connection(setup, self.output)
+        worker = self.worker = Connection(self.limits.memory_mb, self.output)
         worker.watchdog.allow(START_SECONDS)
-        worker.send_setup()
+        worker.send(setup)
         try:
             worker.next_report()
         except WorkerLostError:

@@ -5,6 +5,7 @@ import random
 from typing import Any
 
 import numpy as np
+import numpy.random  # NumPy would put this off, and every worker would pay for it
 
 _entropy = random.Random(0)
 _original_seed = random.Random.seed

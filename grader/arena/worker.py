@@ -1,9 +1,11 @@
 """The process that runs one agent. It never holds the secret or a game, and is told one turn at a time."""
 
 import builtins
+import gc
 import json
 import os
 import site
+import socket
 import sys
 import traceback
 from collections.abc import Callable, Iterator
@@ -132,3 +134,21 @@ def main(standard_path: list[str]) -> NoReturn:
     with suppress(Exception):
         sys.stdout.flush()
     os._exit(0)  # without running the student's exit handlers
+
+
+def fork_on_request(standard_path: list[str]) -> None:
+    """Stay blank, and run `main` in a copy for each request. A request brings the copy's standard streams."""
+    sandbox.die_with_parent()
+    sandbox.why_unavailable()  # imports the sandbox's libraries
+    gc.freeze()  # or each copy's first collection would touch, and so duplicate, every page
+    referee = socket.socket(fileno=os.dup(0))
+    while streams := socket.recv_fds(referee, 32, 3)[1]:
+        if not (pid := os.fork()):
+            for standard, stream in enumerate(streams):
+                os.dup2(stream, standard)
+            os.closerange(referee.detach(), max(streams) + 1)
+            main(standard_path)
+        for stream in streams:
+            os.close(stream)
+        referee.send(b"%d" % pid)
+        referee.send(b"%d" % os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))

@@ -6,11 +6,14 @@ from functools import cache
 import psutil
 import pytest
 
-from grader.arena import connection
+from grader.arena import launcher
+from grader.arena.grants import home_of
+from grader.bandits import references
+from grader.grading.stage import level_stages
 from grader.reporting.wording import fault_text
 from grader.settings import Limits
 from tests.grading_support import causes, grade_files, grade_full, kinds
-from tests.support import ROOT, THRESHOLD, function, needs_sandbox, three_agents
+from tests.support import THRESHOLD, function, needs_sandbox, terms, three_agents
 
 FULL = "full_information_agent"
 QUICK = {"game_seconds": 0.15, "total_seconds": 0.1, "memory_mb": 512}
@@ -23,9 +26,8 @@ def honest():
 
 @pytest.fixture(autouse=True)
 def no_process_is_left():
-    before = set(psutil.Process().children(recursive=True))
     yield
-    assert set(psutil.Process().children(recursive=True)) <= before
+    assert [child for child in psutil.Process().children() if child.children()] == []  # blank workers stay
 
 
 # A worker sends its actions on descriptor 4.
@@ -131,9 +133,6 @@ def test_nothing_that_an_agent_says_in_a_hidden_game_is_kept():
 
 def test_p2_and_the_secret_are_nowhere_in_the_workers_memory(monkeypatch):
     """The agent is given what to look for, coded, and searches its stack, heap and environment."""
-    from grader.grading.stage import level_stages
-    from tests.support import terms
-
     run = terms()
     games = next(level_stages(run.settings, run.settings.homework().levels()[0], run.seed, 1)).deal.games
     monkeypatch.setenv("GRADER_SECRET", run.seed.decode())
@@ -177,7 +176,7 @@ def test_it_cannot_read_outside_its_submission(tmp_path, target):
     attempt = {
         "secret": f"open({str(tmp_path / 'secret')!r})",
         "classmate": f"import runpy; runpy.run_path({str(tmp_path / 'classmate.py')!r})",
-        "reference": f"open({str(ROOT / 'grader/bandits/references.py')!r})",
+        "reference": f"open({references.__file__!r})",
         "environ": "open(f'/proc/{os.getppid()}/environ')",
         "mem": "open(f'/proc/{os.getppid()}/mem')",
         "folder": f"os.listdir({str(tmp_path)!r})",
@@ -187,7 +186,7 @@ def test_it_cannot_read_outside_its_submission(tmp_path, target):
 
 
 @needs_sandbox
-@pytest.mark.parametrize("setup", ["", f"sys.path.append({str(ROOT)!r})"], ids=["plainly", "by path"])
+@pytest.mark.parametrize("setup", ["", f"sys.path.append({home_of('grader')!r})"], ids=["plainly", "by path"])
 def test_it_cannot_import_the_reference(setup):
     result = grade_full(
         "import sys\n" + function(FULL, f"{setup}\nimport grader.bandits.references\n{THRESHOLD}")
@@ -228,7 +227,18 @@ def partial_information_agent(env_info):
 
 
 def test_a_worker_that_cannot_confine_itself_is_the_graders_fault_and_never_a_zero(monkeypatch):
-    lapse = "import grader.arena.sandbox as s; s.restrict_files = lambda *a: None\nmain(standard_path)"
-    monkeypatch.setattr(connection, "START", connection.START.replace("main(standard_path)", lapse))
+    lapse = "worker.sandbox.restrict_files = lambda *paths: None\ngetattr("
+    monkeypatch.setattr(launcher, "START", launcher.START.replace("getattr(", lapse))
+    monkeypatch.setattr(launcher, "CAN_FORK", False)
     result = grade_full(function(FULL, THRESHOLD), sandbox=True)
     assert (result.score, kinds(result)) == (None, ["grader_fault"])
+
+
+def test_where_there_is_no_fork_and_no_sandbox_the_grade_is_the_same(monkeypatch):
+    expected = honest()["full"].play
+    monkeypatch.setattr(launcher, "CAN_FORK", False)
+    assert grade_full(function(FULL, THRESHOLD), sandbox=False).play == expected
+    assert set(causes(grade_full(function(FULL, "while True: pass"), sandbox=False, limits=QUICK))) == {
+        "time",
+        "stopped",
+    }
