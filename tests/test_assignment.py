@@ -23,7 +23,7 @@ from grader.presentation import presentation_of
 from grader.reporting.stubs import stub_source
 from grader.seeds import derive
 from grader.settings import Settings, load_settings
-from tests.support import shipped_ladders, terms
+from tests.support import ROOT, shipped_ladders, terms
 
 FOLLOW_UPS = [name for name in ASSIGNMENTS if name != "bandits"]
 
@@ -210,3 +210,16 @@ def test_a_grid_game_is_drawn_as_a_gif_with_a_frame_for_each_turn(name):
     (actions,) = homework.record(deal, [0], homework.agent("strong"))
     picture = presentation_of(homework.settings).draw_game(deal, 0, actions)
     assert (picture.suffix, Image.open(io.BytesIO(picture.content)).n_frames) == (".gif", len(actions) + 1)
+
+
+def test_no_shared_stage_imports_an_assignment():
+    own = {*ASSIGNMENTS, "grids"}
+    front_doors = {"envs.py", "cli/rl.py"}  # to Gymnasium and PPO
+    paths = {path.relative_to(ROOT / "grader"): path for path in (ROOT / "grader").rglob("*.py")}
+    importers = {
+        name.as_posix()
+        for name, path in paths.items()
+        if name.parts[0] not in own
+        and re.search(rf"(from|import) grader\.({'|'.join(own)})\b", path.read_text("utf-8"))
+    }
+    assert importers == front_doors
