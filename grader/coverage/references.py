@@ -17,6 +17,8 @@ class RolloutPlanner(Policy):
     obstacle comes into view.
     """
 
+    MOST_LEFT = 100  # with more squares left, play-outs are slow, so it chooses only after a surprise
+
     def act(self, env_info: EnvInfo) -> int:
         x, y = position = env_info["position"]
         if not env_info["current_turn"]:
@@ -32,7 +34,7 @@ class RolloutPlanner(Policy):
                 self.route = []
 
         openings = self._ways_on(position, self.left)
-        if len(openings) > 1 or not self.route:
+        if not self.route or (len(openings) > 1 and len(self.left) < self.MOST_LEFT):
             self.route = min(filter(None, [self.route, *map(self._play_out, openings)]), key=len)
         return around(position).index(self.route.pop(0))
 
