@@ -15,13 +15,13 @@ from grader.bandits.baselines import Greedy, Threshold, play_policy
 from grader.grading.cache import adapter
 from grader.grading.calibration import Calibration, ladders_of, shipped_path
 from grader.grading.pool import available_cores, local_pool
-from grader.grading.schedule import deal_games, margin_target, stages
+from grader.grading.schedule import deal_games, is_precise, stages
 from grader.grading.stage import Tally, level_stages
 from grader.scoring.estimate import estimate
 from grader.seeds import derive, generator
 from grader.settings import Settings
 
-SECRETS = 400
+SECRETS = 500
 LONG_RUN_CHUNKS, CHUNK_GAMES = 160, 250  # 40,000 games a cell
 MOST_BIAS, LEAST_COVERAGE = 0.02, 0.93
 
@@ -60,8 +60,9 @@ def grade(level: Level, secret: bytes) -> dict[type, tuple[float, ...]]:
         for stage in level_stages(SETTINGS, level, secret, None):
             tally.add(stage, player.play(stage.deal))
             loss = estimate(tally.sample(), cells)
-            if (margin := ladder.margin(loss.loss, loss.half_width)) <= margin_target(SETTINGS, level):
+            if is_precise(SETTINGS, level, ladder, loss):
                 break
+        margin = ladder.margin(loss.loss, loss.half_width)
         results[kind] = loss.loss, loss.half_width, margin, len(tally.cell) / len(cells)
     return results
 

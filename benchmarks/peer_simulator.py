@@ -1,6 +1,6 @@
 """The hidden test that nbgrader and Otter run: the default rules, in the student's process, by plain regret.
 
-It is kept lean, and given the same stopping rule, so that the peers are not slowed by our choices.
+It is kept lean, so that the peers are not slowed by our choices.
 """
 
 import numpy as np
@@ -33,7 +33,7 @@ def play(agent, level, environment, turns, rng):
 
 
 def score(agent, level, rungs, games, target):
-    """With `games` a cell, or if that is None, until the margin is at most `target`."""
+    """The score and its margin: on `games` a cell or, if that is None, once the margin is within `target`."""
     rng = np.random.default_rng(list(level.encode()))
     cells = {(environment, is_random): [] for environment in REDRAW for is_random in (False, True)}
     while True:
@@ -51,4 +51,4 @@ def score(agent, level, rungs, games, target):
         spread = 1.96 * variance**0.5 / len(cells)
         high, middle, low = np.interp(np.mean(losses) + np.array([-spread, 0, spread]), *rungs)
         if games or (high - low) / 2 <= target or len(played) >= MOST_GAMES:
-            return float(middle)
+            return float(middle), float(high - low) / 2

@@ -61,7 +61,29 @@ class OptimisticAverage(Policy):
         self.values += 0.2 * np.array([~pulled_1, pulled_1]) * (paid - self.values)
 
 
-POLICIES = (SlidingWindow, Softmax, ExploreThenCommit, Restart, OptimisticAverage)
+class DecayingEpsilon(Greedy):
+    def preference(self, turn: int) -> Floats:
+        return super().preference(turn) * (self.rng.random(self.games) > (turn + 1) ** -0.5)
+
+
+class Patient(Policy):
+    """Leaves an arm after two losses in a row. Where it sees p1, it follows a clear one."""
+
+    def preference(self, turn: int) -> Floats:
+        if turn == 0:
+            self.side, self.losses = np.ones(self.games), np.zeros(self.games)
+        p1 = self.seen.p1
+        return (
+            self.side if p1 is None else np.where(abs(p1[:, turn] - 0.5) > 0.15, 0.5 - p1[:, turn], self.side)
+        )
+
+    def learn(self, pulled_1: Bools, paid: Bools) -> None:
+        self.losses = (self.losses + 1) * ~paid
+        self.side = np.where(pulled_1 == (self.losses < 2), 1.0, -1.0)
+        self.losses %= 2
+
+
+POLICIES = (SlidingWindow, Softmax, ExploreThenCommit, Restart, OptimisticAverage, DecayingEpsilon, Patient)
 
 
 class NeverResets:

@@ -20,7 +20,6 @@ from grader.settings import Limits
 
 START_SECONDS = 60  # for the grader's own part of starting a worker
 RESTART_SECONDS = 0.1  # the least that a restart is charged
-MOST_LOAD_ATTEMPTS = 3
 
 
 @dataclass(frozen=True)
@@ -52,6 +51,7 @@ class Referee:
         self.worker: Connection | None = None
         self.forfeits: Counter[Fault] = Counter()
         self.failed_statements: dict[int, Fault] = {}  # in the order in which they failed
+        self.left_out: list[str] = []  # places
         self.halt: Fault | None = None  # once set, it is the fate of every further game
         self.games = self.turns = 0
         self.peak_share = 0.0  # of the limit on one load or game
@@ -124,8 +124,8 @@ class Referee:
             raise ForfeitError(Fault(lost.args[0])) from None
 
     def _start(self) -> Connection:
-        """A statement that hangs or kills the worker is left out on the next attempt, like any that fails."""
-        for _ in range(MOST_LOAD_ATTEMPTS):
+        """If loading hangs or kills the worker, it is retried with less of what the agent does not need."""
+        while True:
             worker = self._spawn()
             fault, number = self._load(worker)
             if fault is None:
@@ -135,17 +135,28 @@ class Referee:
             self._dismiss()
             if self.games:  # it has loaded before, and may again
                 raise ForfeitError(fault)
-            if number is None:
-                break
-            self.failed_statements[number] = fault
-            statements = list(self.program.statements)
-            if statements[number].needed:
-                break
-            statements[number] = replace(statements[number], skip="failed")
-            self.program = replace(self.program, statements=tuple(statements))
-        assert fault
-        self.halt = fault
-        raise ForfeitError(fault)
+            if number is None or not self._leave_out(number, fault):
+                self.halt = fault
+                raise ForfeitError(fault)
+
+    def _leave_out(self, fatal: int, fault: Fault) -> bool:
+        """First only the statement that the worker died in. If that is needed, or another dies, all that are
+        not: the time may have gone to another agent's table. Returns whether there was any to leave out."""
+        statements = self.program.statements
+        spare = [
+            number for number, statement in enumerate(statements) if not (statement.needed or statement.skip)
+        ]
+        if fatal in spare and not self.left_out:
+            spare = [fatal]
+        self.left_out += [statements[number].place for number in spare]
+        dropped = set(spare)
+        kept = (
+            replace(s, skip="left_out") if number in dropped else s for number, s in enumerate(statements)
+        )
+        self.program = replace(self.program, statements=tuple(kept))
+        if not spare:
+            self.failed_statements[fatal] = fault
+        return bool(spare)
 
     def _spawn(self) -> Connection:
         entrant = self.entrant

@@ -8,6 +8,8 @@ from itertools import count
 import numpy as np
 
 from grader.assignment import Assignment, Cell, Deal, GameId, Level
+from grader.scoring.estimate import Estimate
+from grader.scoring.ladder import Ladder
 from grader.seeds import derive, uniforms
 from grader.settings import Scoring, Settings
 
@@ -20,6 +22,11 @@ def margin_target(settings: Settings, level: Level) -> float:
     return (
         settings.scoring.margin * len(levels) * math.sqrt(level.noise / sum(other.noise for other in levels))
     )
+
+
+def is_precise(settings: Settings, level: Level, ladder: Ladder, loss: Estimate) -> bool:
+    at_worst = max(ladder.margin(loss.loss, loss.half_width), loss.half_width * ladder.steepness(loss.loss))
+    return at_worst <= margin_target(settings, level)
 
 
 def stage_ends(scoring: Scoring, games: int | None) -> list[int]:

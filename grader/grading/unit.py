@@ -8,7 +8,7 @@ from grader.arena.faults import Fault
 from grader.arena.grants import grants
 from grader.arena.referee import Entrant, Referee
 from grader.assignment import Level
-from grader.grading.schedule import margin_target
+from grader.grading.schedule import is_precise
 from grader.grading.stage import Tally, level_stages
 from grader.intake.submission import Program
 from grader.notes import Note
@@ -60,7 +60,6 @@ def play_unit(unit: Unit) -> Outcome:
         terms.seed == PRACTICE_SEED,
     )
     cells = homework.cells(level)
-    target = margin_target(terms.settings, level)
     tally = Tally([cell.name for cell in cells], ladder)
     record: list[list[int]] = []
 
@@ -75,13 +74,12 @@ def play_unit(unit: Unit) -> Outcome:
             tally.add(stage, actions)
             loss = estimate(tally.sample(), cells)
             finished_none = referee.forfeits.total() == referee.games
-            margin = 0.0 if finished_none else ladder.margin(loss.loss, loss.half_width)
-            if margin <= target or referee.halt:
+            if finished_none or referee.halt or is_precise(terms.settings, level, ladder, loss):
                 break
 
     play = Play(
         score=0.0 if finished_none else ladder.score(loss.loss),
-        margin=margin,
+        margin=0.0 if finished_none else ladder.margin(loss.loss, loss.half_width),
         loss=loss.loss,
         half_width=loss.half_width,
         cell_losses=loss.cells,
@@ -158,9 +156,10 @@ def _remarks(referee: Referee, practice: bool) -> list[Note]:
         notes.append(Note("stopped", look=True))
     if any(kind.startswith("forbidden") and kind != "forbidden_input" for kind in kinds) or "junk" in kinds:
         notes.append(Note("forbidden", look=True))
-    for number, fault in referee.failed_statements.items():
-        if referee.program.statements[number].skip == "failed":
-            notes.append(Note("left_out", {"place": fault.place}))
+    if referee.halt and referee.halt.loading and referee.halt.kind in ("time", "memory"):
+        notes.append(Note("too_heavy", look=True))
+    elif referee.left_out and not referee.halt:
+        notes.append(Note("left_out", {"place": ", ".join(referee.left_out[:3])}))
     if referee.output.overflowed:
         notes.append(Note("output", {"limit": str(referee.limits.output_kb)}))
     # In the long run only the allowance for each turn counts.

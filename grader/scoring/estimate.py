@@ -13,7 +13,7 @@ from grader.assignment import Cell, Floats, Metric
 
 FEWEST_TO_ADJUST = 24  # games in a family of cells; on fewer, fitting adds more noise than it removes
 FOLDS = 12
-RIDGE = 2.0  # in games: how strongly an effect of luck is presumed to be nil
+RIDGE = 8.0  # in games: how strongly an effect of luck is presumed to be nil
 BATCHES = 20
 DEPENDENT = 1.6  # independent games exceed this ratio of batch variance to plain variance 5% of the time
 
@@ -40,12 +40,13 @@ class Estimate:
 
 def estimate(sample: Sample, cells: Sequence[Cell]) -> Estimate:
     adjusted, inherited = np.empty(len(sample.cell)), np.zeros(len(sample.cell))
+    shared = np.zeros(len(sample.cell))
     for family in {cell.family for cell in cells}:
         games = np.flatnonzero(np.array([cell.family == family for cell in cells])[sample.cell])
         if len(games) < FEWEST_TO_ADJUST:
             adjusted[games] = _plain(sample, games)
         else:
-            adjusted[games], inherited[games] = _cross_fitted(sample, games)
+            adjusted[games], inherited[games], shared[games] = _cross_fitted(sample, games)
 
     counts = np.bincount(sample.cell, minlength=len(cells))
     means = np.bincount(sample.cell, adjusted, len(cells)) / counts
@@ -53,7 +54,7 @@ def estimate(sample: Sample, cells: Sequence[Cell]) -> Estimate:
     uncertain = np.array([cell.exact_loss is None for cell in cells])[sample.cell]
     # A lone game shows no spread, so it is taken to be as uncertain as it is large.
     deviation = np.where(count > 1, adjusted - means[sample.cell], adjusted) * uncertain
-    errors = deviation / np.sqrt(count * np.maximum(count - 1, 1)) / len(cells)
+    errors = deviation * np.sqrt((1 + shared) / (count * np.maximum(count - 1, 1))) / len(cells)
     variance, freedom = _variance(errors, sample.cell, counts)
     variance += float(np.sum(inherited**2 * uncertain / count)) / sample.measured_on / len(cells) ** 2
 
@@ -80,10 +81,11 @@ def _plain(sample: Sample, games: Ints) -> Floats:
     return plain
 
 
-def _cross_fitted(sample: Sample, games: Ints) -> tuple[Floats, Floats]:
+def _cross_fitted(sample: Sample, games: Ints) -> tuple[Floats, Floats, float]:
     """Each game's loss less the effect of its luck, and the part of that effect that rests on measured means.
 
     How much luck matters is learnt from other games than the one adjusted, so the adjustment averages 0.
+    But games then share errors, which their spread does not show: the third value is that extra variance.
     """
     cell, values, weights = sample.cell[games], sample.loss.values[games], sample.loss.weights[games]
     luck = sample.luck[games]
@@ -99,7 +101,8 @@ def _cross_fitted(sample: Sample, games: Ints) -> tuple[Floats, Floats]:
         effects = luck[held_out] * np.linalg.solve(gram + np.diag(penalty), centred.T @ excess[rest])
         adjusted[held_out] = usual[held_out] + excess[held_out] - effects.sum(axis=1)
         inherited[held_out] = effects[:, : sample.measured].sum(axis=1)
-    return adjusted, inherited
+    fitted = float(np.trace(np.linalg.solve(gram + np.diag(penalty), gram)))  # effective number of effects
+    return adjusted, inherited, fitted / (len(games) + fitted)
 
 
 def _variance(errors: Floats, cell: Ints, counts: Ints) -> tuple[float, float]:
@@ -113,7 +116,10 @@ def _variance(errors: Floats, cell: Ints, counts: Ints) -> tuple[float, float]:
     batched = float(batches @ batches) * BATCHES / (BATCHES - 1)
     if len(errors) >= 4 * BATCHES and batched > DEPENDENT * variance:
         return batched, BATCHES - 1
-    return variance, variance**2 / float(np.sum(by_cell**2 / np.maximum(counts - 1, 1)))  # Welch
+    # Satterthwaite: a variance that rests on few games, or on a few wild ones, is itself uncertain.
+    if_normal = 2 * by_cell**2 / np.maximum(counts - 1, 1)
+    as_seen = np.bincount(cell, errors**4, len(counts)) - by_cell**2 / counts
+    return variance, 2 * variance**2 / float(np.maximum(if_normal, as_seen).sum())
 
 
 def _t_quantile(freedom: float) -> float:

@@ -1,5 +1,6 @@
 """The baselines' long-run results, and the ladder that turns a loss into a score."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
@@ -11,6 +12,7 @@ from grader.errors import UsageError
 from grader.settings import Scoring
 
 Figures = dict[str, dict[str, float]]  # cell -> metric -> value
+NEARBY = 0.1  # of the ladder's whole span of loss
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,20 @@ class Ladder:
     def margin(self, loss: float, half_width: float) -> float:
         """Half the width of the scores that loss ± half_width spans."""
         return (self.score(loss - half_width) - self.score(loss + half_width)) / 2
+
+    def steepness(self, loss: float) -> float:
+        """Points for each unit of loss: the slope here, or a steeper one nearby, fading with its distance.
+
+        Play stops by this rather than by the slope itself. Otherwise an agent that luck had pushed onto a
+        flat stretch would stop early, and keep that luck.
+        """
+        reach = NEARBY * (self.rungs[0].loss - self.rungs[-1].loss)
+        return max(
+            (upper.score - lower.score)
+            / (lower.loss - upper.loss)
+            * math.exp(-max(upper.loss - loss, loss - lower.loss, 0) / reach)
+            for lower, upper in pairwise(self.rungs)
+        )
 
     def compare(self, loss: float, half_width: float) -> dict[str, str]:
         """For each baseline, "beats", "loses", or "ties" where luck could explain the gap."""

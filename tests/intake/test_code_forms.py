@@ -283,6 +283,17 @@ def test_a_missing_package_is_flagged_even_if_the_agent_hides_the_error():
     ]
 
 
+def test_time_spent_on_another_agents_table_does_not_cost_this_one_its_grade():
+    source = "from time import process_time as now\ndef build():\n    end = now() + 0.7\n"
+    source += "    while now() < end: pass\n    return 0.5\nOTHER = build()\nCUT = build()\n" + USES_CUT
+    assert grade_full(source, limits={"load_seconds": 1}).play == clean_play()
+
+
+def test_an_agent_whose_own_table_takes_too_long_needs_a_look():
+    result = grade_full("CUT = sum(iter(int, 1))\n" + USES_CUT, limits={"load_seconds": 0.2})
+    assert (result.score, causes(result), kinds(result)) == (0, ["time"], ["too_heavy"])
+
+
 def test_a_hanging_statement_that_the_agent_does_not_need_is_left_out():
     result = grade_full("if True:" + FOREVER + CLEAN, limits={"load_seconds": 0.3})
     assert (result.play, kinds(result)) == (clean_play(), ["left_out"])
