@@ -91,7 +91,7 @@ def _particulars(agent: AgentResult, games: list[Game]) -> Iterator[str]:
     yield from (f"Skipped {skipped.place} ({skipped.reason}): {skipped.code}" for skipped in agent.skipped)
     losses = " + ".join(f"{loss:.3f}" for loss in play.cell_losses.values())
     yield f"Loss, by cell and less luck: ({losses}) / {len(play.cell_losses)} = {play.loss:.3f}"
-    yield "Games: " + ", ".join(f"{cell}/0 to {count - 1}" for cell, count in play.games.items())
+    yield "Games, numbered from 0: " + ", ".join(f"{count} of {cell}" for cell, count in play.games.items())
     if play.forfeits and (lost := [game for game in games if game.forfeited]):
         listed = ", ".join(f"{game.name} (turn {len(game.actions)})" for game in lost[:MOST_LISTED])
         yield f"Forfeited: {listed}" + (

@@ -1,5 +1,6 @@
 """A class's hand-ins, graded one after another. One that has not changed is not even unpacked."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
@@ -54,6 +55,9 @@ def load_template(folder: Path, settings: Settings, cache: Cache) -> Template:
     files = {
         f"stubs/{level.stub}": stub_source(settings, level).encode() for level in settings.homework().levels()
     }
+    # Anyone may use the rules' own numbers.
+    numbers = map(float, re.findall(r"(?<![\w.])[0-9]+\.?[0-9]*", settings.games.model_dump_json()))
+    files["rules.py"] = "".join(f"x = {number}, {number**2:g}\n" for number in numbers).encode()
     files |= read.files
     key = cache.key("template", files)
     if (template := cache.get(key, Template)) is None:

@@ -97,8 +97,16 @@ class Run:
         key = self.cache.key("reading", levels, allowed, submission.choices, _hashes(submission.files))
         reading = self.cache.get(key, Reading)
         if reading is None:
-            code = Code(submission.files, self.homework)
-            findings = {level.key: code.find(level, submission.choices.get(level.key)) for level in levels}
+            try:
+                code = Code(submission.files, self.homework)
+                findings = {
+                    level.key: code.find(level, submission.choices.get(level.key)) for level in levels
+                }
+            except (RecursionError, MemoryError):
+                note = Note(
+                    "unreadable", {"file": submission.name, "cause": "its code is nested too deeply"}, True
+                )
+                return Reading({level.key: Finding(None, (note,), certain=False) for level in levels})
             statements = (parsed for source in code.sources.values() for parsed, _ in source)
             reading = Reading(findings, tuple(library_notes(statements, allowed)))
             self.cache.put(key, Reading, reading)

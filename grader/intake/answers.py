@@ -7,9 +7,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+from grader.intake.latex import is_unanswered, without_template
 from grader.intake.sources import is_notebook
 
 MOST_ANSWER_CHARACTERS = 100_000
+MOST_OTHER_TEXTS = 10
 HEADING = re.compile(r" {0,3}(#{1,6}|\*\*|<h[1-6]|\\(sub)*section)")
 TEXT = (".md", ".markdown", ".txt", ".tex")
 ATTACHMENTS = (".pdf", ".docx", ".odt")
@@ -35,15 +37,16 @@ def find_answers(
         key = re.sub(r" ?\([0-9]+\)$", "", name.stem.lower().removesuffix(".tex").removesuffix(".md"))
         latex = name.suffix.lower() == ".tex"
         if key in questions:
-            own = "\n".join(line for line in text.split("\n") if not line.startswith("%%"))
-            sections = {key: own}
+            sections = {key: "" if is_unanswered(text) else without_template(text)}
         elif not (sections := _exercises(text, questions, handout)) and name.suffix.lower() in TEXT:
             others += [_answer(path, text, latex)] if text.strip() else []
         for key, section in sections.items():
             answer, answers = _answer(path, section, latex), found.setdefault(key, [])
             if answer.text and all(answer.text != other.text for other in answers):
                 answers.append(answer)
-    return found or ({ANY_QUESTION: others[:10]} if others else {})
+    if others and not all(found.get(key) for key in questions):  # they may hold what is missing
+        found.setdefault(ANY_QUESTION, []).extend(others[:MOST_OTHER_TEXTS])
+    return found
 
 
 def paragraphs(text: str) -> list[str]:
@@ -64,7 +67,8 @@ def _texts(files: Mapping[str, bytes]) -> Iterator[tuple[str, str]]:
         elif b"EJERCICIO" in content and is_notebook(content):
             with suppress(ValueError, LookupError, TypeError, RecursionError):  # the loader reports damage
                 cells = json.loads(content)["cells"]
-                yield path, "\n\n".join("".join(c["source"]) for c in cells if c["cell_type"] == "markdown")
+                text = "\n\n".join("".join(c["source"]) for c in cells if c["cell_type"] == "markdown")
+                yield path, text.encode(errors="replace").decode()  # JSON can hold half a character
 
 
 def _exercises(text: str, questions: Sequence[str], handout: Collection[str]) -> dict[str, str]:

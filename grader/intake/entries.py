@@ -4,7 +4,7 @@ import re
 import shutil
 import tempfile
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -45,7 +45,7 @@ class Downloads:
     scratch: Path  # where a download of the whole class is unpacked
     repositories: Path
     id_digits: int
-    fetch_again: bool = False
+    fetch_again: Callable[[str, str | None], bool] | None = None  # given an entry's name and its ID
 
     def entries(self, source: Path) -> list[Entry]:
         """`source` is a folder, a zip of the class, or a list of links."""
@@ -98,7 +98,8 @@ class Downloads:
         if not link:
             return replace(entry, notes=(Note("no_link", look=True),))
         try:
-            path, commit = snapshot(link, self.repositories, self.fetch_again)
+            again = bool(self.fetch_again and self.fetch_again(name, student_id))
+            path, commit = snapshot(link, self.repositories, again)
         except RefusedError as refusal:
             return replace(entry, notes=(refusal.note,))
         note = Note("commit", {"link": link.shown, "commit": commit})

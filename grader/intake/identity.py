@@ -42,7 +42,7 @@ def identify(title: str, files: Mapping[str, bytes], digits: int) -> Identity:
 
 def as_id(text: str, digits: int) -> str | None:
     """An ID as the instructor's files hold it, where a spreadsheet may have taken it for a number."""
-    number = re.fullmatch(r"'?([0-9]+)(?:[.,]0+)?", text.strip())
+    number = re.fullmatch(r"'?([0-9]+)(?:[.,]00?)?", text.strip())
     bare = number[1].lstrip("0") if number else ""
     return bare.zfill(digits) if number and len(bare) <= digits else None
 

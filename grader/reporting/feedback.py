@@ -81,6 +81,7 @@ class Account:
             return
         if play.forfeits:
             yield self._say("forfeits_cost" if play.finished else "none_finished")
+            yield self._say("see_check")
         if play.finished:
             yield from self._ladder(play, ladder)
             yield from self._cells(play, ladder) if round(play.score, 2) < ladder.rungs[-1].score else ()

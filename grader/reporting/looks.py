@@ -130,7 +130,7 @@ def _choices(key: str, level: str, note: Note) -> Advice:
             function = values.get(f"function {number}")
             what = f"function = {quoted(function)}" if function else 'adapter = "adapters/NAME.py"'
             lines.append(f"{key}.{level} = {{ file = {quoted(file)}, {what} }}")
-    step = "Add the right one to overrides.toml"
+    step = "Add the right one to overrides.toml, or a score and its reason if none is"
     if any("adapter =" in line for line in lines):
         step += f" (an adapter is a file of yours that defines {values['required']} with the student's class)"
     return f"{step}:", tuple(dict.fromkeys(lines))

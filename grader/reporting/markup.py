@@ -12,6 +12,7 @@ from markdown_it import MarkdownIt
 from pylatexenc import latexwalker
 from pylatexenc.latex2text import LatexNodes2Text
 
+from grader.intake.latex import document_body, markdown_line, with_percent_signs
 from grader.reporting.mathml import formula_html
 
 Figure = Callable[[str], str | None]  # from a name in the answer to the address of its stored file
@@ -28,7 +29,6 @@ FORMULA = re.compile(
 )
 SLOT = re.compile("\ue000([0-9]+)\ue001")
 LATEX_SIGNS = re.compile(r"\\(text(bf|it)|emph|(sub)*section|item|paragraph|begin\{(document|tabular))\b")
-MARKDOWN_SIGNS = re.compile(r"^ {0,3}(#{1,6} |```)|\*\*\w", re.M)
 TAGS = {"textbf": "b", "textit": "i", "emph": "i", "underline": "u", "texttt": "code", "text": "span"}
 TAGS |= dict.fromkeys(("section", "subsection", "subsubsection", "paragraph"), "h4")
 LAYOUT = {
@@ -78,12 +78,12 @@ class _Typesetter:
     def _either(self, text: str, latex: bool) -> str:
         """Students put each language where the other belongs."""
         text = FORMULA.sub(self._set_aside, text)
-        if latex and not MARKDOWN_SIGNS.search(text):
+        if latex and not markdown_line(text):
             return self._latex(text)
         pieces = [text] if "```" in text else re.split(r"(^ {0,3}#{1,6} .*$)", text, flags=re.M)
         return "".join(
             self._latex(piece)
-            if LATEX_SIGNS.search(piece) and not MARKDOWN_SIGNS.search(piece)
+            if LATEX_SIGNS.search(piece) and not markdown_line(piece)
             else self._markdown(piece)
             for piece in pieces
         )
@@ -114,7 +114,7 @@ class _Typesetter:
         return re.sub("<(/?)h[1-6]>", r"<\1h4>", html)
 
     def _latex(self, text: str) -> str:
-        nodes = latexwalker.LatexWalker(text).get_latex_nodes()[0]
+        nodes = latexwalker.LatexWalker(with_percent_signs(document_body(text))).get_latex_nodes()[0]
         return f"<div>{self._nodes(nodes)}</div>"
 
     def _nodes(self, nodes: Iterable[Any]) -> str:

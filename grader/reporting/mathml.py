@@ -38,6 +38,7 @@ ATTRIBUTES = {
 }
 DEFINITION = re.compile(r"\\(def|[a-z]*command|[a-z]*environment|DeclareMathOperator)\b")  # it can blow up
 ALIGNED = re.compile(r"(\\(?:begin|end))\{(?:aligned|align|gather|gathered|eqnarray|multline|split)\*?\}")
+ARG = re.compile(r"\\arg(max|min)?(?![a-zA-Z])")  # the converter does not know it
 UNSEEN = re.compile(r"\\(?:begin|end)\{(?:equation|displaymath)\*?\}|\\label\{[^{}]*\}|\\no(?:number|tag)\b")
 
 
@@ -45,6 +46,7 @@ def formula_html(latex: str, display: bool) -> str:
     """A formula that cannot be converted is shown as it was typed."""
     if len(latex) <= MOST_CHARACTERS and not DEFINITION.search(latex):
         plain = re.sub(r"(?<!\\)%", r"\\%", UNSEEN.sub("", ALIGNED.sub(r"\1{align*}", latex)))
+        plain = ARG.sub(r"\\operatorname{arg\1}", plain)
         try:
             return _written(convert_to_element(plain, display="block" if display else "inline"))
         except Exception:  # the converter raises whatever a broken formula trips over

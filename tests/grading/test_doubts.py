@@ -1,0 +1,59 @@
+"""A score that is in doubt stays empty until the instructor names the agent."""
+
+from dataclasses import replace
+
+import pytest
+
+from grader.grading.cache import Cache
+from grader.grading.classroom import Classroom, Template
+from grader.grading.dossier import Files
+from grader.grading.run import Run
+from grader.intake.entries import Downloads
+from grader.intake.overrides import Override
+from grader.intake.register import look_into, register
+from grader.intake.roster import Roster
+from grader.intake.submission import Choice
+from grader.reporting.wording import status
+from tests.grading_support import InProcess
+from tests.support import THRESHOLD, function, terms, write_files
+
+NEEDS_A_MODULE = "import absent_module\nreturn absent_module.choose()"
+STUB = function("full_information_agent", "return random.choice([0, 1])")
+
+
+def graded(tmp_path, files, choice=None):
+    run, overrides = (
+        Run(terms(), Cache(tmp_path / "cache")),
+        {"a": replace(Override(), choices={"full": choice})},
+    )
+    entries = Downloads(tmp_path, tmp_path, 6).entries(write_files(tmp_path / "class/a", files).parent)
+    hand_ins = register(entries, lambda entry, _: look_into(entry, run.terms.settings), Roster(), {})
+    (result,) = Classroom(run, Files(tmp_path), overrides, Template((), ())).grade(hand_ins, InProcess(), 1)
+    return result
+
+
+@pytest.mark.parametrize("body", [f"# TODO: improve\n{THRESHOLD}", NEEDS_A_MODULE])
+def test_naming_the_agent_confirms_it(tmp_path, body):
+    files = {"a.py": function("full_information_agent", body)}
+    assert graded(tmp_path, files).levels["full"].score is None
+    confirmed = graded(tmp_path, files, Choice("a.py", "full_information_agent"))
+    assert (confirmed.levels["full"].score, status(confirmed)) == (confirmed.levels["full"].play.score, "ok")
+
+
+def test_naming_an_agent_for_the_first_time_confirms_no_unseen_zero(tmp_path):
+    result = graded(tmp_path, {"a.py": function("agente", NEEDS_A_MODULE)}, Choice("a.py", "agente"))
+    assert result.levels["full"].score is None
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"student.toml": 'code_link = "https://github.com/sample/tarea"'}, "code only linked"),
+        ({"student.toml": 'code_link = "https://colab.research.google.com/drive/x"'}, "link not fetched"),
+        ({"code.rar": ""}, "unreadable file"),
+        ({"report.pdf": "%PDF cut short"}, "unreadable file"),
+    ],
+)
+def test_stubs_are_no_zero_when_the_code_may_be_elsewhere(tmp_path, files, expected):
+    result = graded(tmp_path, {"a.py": STUB} | files)
+    assert (result.levels["full"].score, status(result)) == (None, expected)

@@ -1,0 +1,62 @@
+import json
+
+import pytest
+
+from grader.intake.answers import ANY_QUESTION, find_answers, paragraphs
+
+QUESTIONS = ["one", "two"]
+HANDOUT = "### EJERCICIO\n\n¿Primera?\n\n## Tema dos\n\nLa teoría.\n\n### EJERCICIO\n\n¿Segunda?\n\n## Fin\n"
+FILLED = HANDOUT.replace("¿Primera?", "¿Primera?\n\nUno.\n\n## Mi título\n\nMás.").replace(
+    "¿Segunda?", "¿Segunda?\n\n```latex\nDos.\n\n```"
+)
+
+
+def texts(files, handout=()):
+    found = find_answers({path: text.encode() for path, text in files.items()}, QUESTIONS, handout)
+    return {key: [answer.text for answer in answers] for key, answers in found.items()}
+
+
+def test_the_templates_own_lines_are_no_answer():
+    files = {"answers/one.tex": "%% Question\r\n% mine\r\nText", "answers/two.tex": "%% Question\n\n"}
+    assert texts(files) == {"one": ["% mine\nText"], "two": []}
+
+
+def test_different_versions_are_all_shown_and_equal_ones_once():
+    assert texts({"a/one.tex": "A", "b/one.tex": "A", "b/One (1).md": "B"}) == {"one": ["A", "B"]}
+
+
+def test_an_old_hand_in_is_split_at_its_exercises_and_loses_nothing():
+    found = texts({"README.md": FILLED})
+    assert all(part in found["one"][0] for part in ("Uno.", "Mi título", "Más."))
+    assert "Dos." in found["two"][0]
+    assert "Dos." not in found["one"][0]
+
+
+def test_given_the_handout_its_text_is_trimmed_and_the_students_headings_stay():
+    found = texts({"README.md": FILLED}, paragraphs(HANDOUT))
+    assert found == {"one": ["Uno.\n\n## Mi título\n\nMás."], "two": ["```latex\nDos.\n\n```"]}
+
+
+def test_numbered_exercises_find_their_question_when_some_are_missing():
+    assert list(texts({"a.md": "**Ejercicio 2**\nDos\n### Respuesta al ejercicio 2\nSí"})) == ["two"]
+
+
+@pytest.mark.parametrize("text", ["## EJERCICIO\nSolo uno.", "Todo junto."])
+def test_text_that_cannot_be_sorted_is_shown_whole(text):
+    assert texts({"a.md": text}) == {ANY_QUESTION: [text]}
+
+
+def test_a_file_of_answers_beside_untouched_templates_is_shown():
+    found = texts({"answers/one.tex": "%% Question\n", "mis respuestas.md": "Todo junto."})
+    assert found[ANY_QUESTION] == ["Todo junto."]
+
+
+def test_exercises_in_a_notebooks_text_cells_are_answers():
+    cells = [{"cell_type": "markdown", "source": [f"# EJERCICIO\n{text}"]} for text in ("Uno", "Dos")]
+    assert texts({"a.ipynb": json.dumps({"cells": cells})})["two"] == ["# EJERCICIO\nDos"]
+
+
+def test_the_marker_is_told_what_cannot_be_shown():
+    found = find_answers({"one.tex": "Así".encode("cp1252"), "two.md": b"x" * 100_001}, QUESTIONS)
+    assert "not UTF-8" in found["one"][0].caution
+    assert "Only its first" in found["two"][0].caution

@@ -1,0 +1,123 @@
+"""The marks sheet and the roster, as people save them."""
+
+import datetime
+
+import pytest
+from openpyxl import Workbook
+
+from grader.errors import UsageError
+from grader.intake.marks import load_marks
+from grader.intake.roster import load_roster
+from grader.scoring.results import Marks
+from tests.support import write_files
+
+QUESTIONS = ["first_one", "second"]
+HEADER = "student_id,first_one,second,days_late,adjustment,comment,exam\n"
+CLEAN = HEADER + "012345,8.5,10,1,-0.5,Bien hecho,7\n"
+EXPECTED = [("012345", Marks({"first_one": 8.5, "second": 10}, {}, 1, -0.5, "Bien hecho", 7), ())]
+
+
+def marks(tmp_path, text=None):
+    if text is not None:
+        write_files(tmp_path, {"marks.csv": text})
+    return [(row.student_id, row.marks, row.problems) for row in load_marks(tmp_path, QUESTIONS, 6).rows]
+
+
+def save_workbook(path, *rows, percent=None):
+    book = Workbook()
+    book.active.append(["Notes on another tab"])
+    tab = book.create_sheet()
+    for row in (["Tarea 1"], [], HEADER.strip().split(","), *rows):
+        tab.append(row)
+    if percent:
+        tab[percent].number_format = "0%"
+    book.save(path)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace(",", "\t"),
+        "sep=;\n" + CLEAN.replace(",", ";").replace(".", ","),
+        "Tarea 1, primavera,,\n,,\n" + CLEAN.replace("012345", ",,,,,,\n12345") + "\n,,,\n",
+        CLEAN.replace("8.5", '"8,5"').replace("-0.5", "−.5").replace(",10,", ", 10 ,"),
+        "Nombre;Clave Única;First one;P2;Días de retraso;Ajuste;Comentarios;EXAMEN\n"
+        "Ana;12345;8,5;10;1;-0,5;Bien hecho;7",
+    ],
+)
+def test_every_way_of_saving_gives_the_same_marks(tmp_path, text):
+    assert marks(tmp_path, text) == EXPECTED
+
+
+def test_a_workbook_gives_the_same_marks_beside_the_blank_csv(tmp_path):
+    save_workbook(tmp_path / "marks.xlsx", [12345, 8.5, 10, 1, -0.5, "Bien hecho", 7])
+    assert marks(tmp_path, HEADER + "012345,,,,,,\n") == EXPECTED
+
+
+def test_two_sheets_with_different_marks_are_not_chosen_between(tmp_path):
+    save_workbook(tmp_path / "marks.xlsx", [12345, 1, 1])
+    with pytest.raises(UsageError, match="hold different marks"):
+        marks(tmp_path, CLEAN)
+
+
+@pytest.mark.parametrize("cell", ["11", "-1", "85", "nan", "inf", "1e0", "8/10", "ocho", "80%", "1.000,5"])
+def test_a_mark_that_is_no_number_in_range_is_a_problem(tmp_path, cell):
+    ((_, read, problems),) = marks(tmp_path, CLEAN.replace("8.5", f'"{cell}"'))
+    assert problems == (f'first_one is "{cell}", and should be a number from 0 to 10.',)
+    assert read.answers["first_one"] is None
+
+
+@pytest.mark.parametrize(
+    ("value", "percent"), [("=1+1", None), (datetime.date(2027, 5, 8), None), (0.8, "D4"), (True, None)]
+)
+def test_what_a_workbook_only_shows_as_a_number_is_a_problem(tmp_path, value, percent):
+    save_workbook(tmp_path / "marks.xlsx", [12345, 8, 8, value], percent=percent)
+    assert "days_late is" in marks(tmp_path)[0][2][0]
+
+
+def test_an_unquoted_decimal_comma_does_not_shift_the_marks(tmp_path):
+    assert "more cells than the header" in marks(tmp_path, HEADER + "012345,8,5,10,,,,\n")[0][2][0]
+
+
+def test_an_unclosed_quote_does_not_swallow_the_rows_below(tmp_path):
+    assert "runs on" in marks(tmp_path, HEADER + '012345,8,8,,,"Bien,\n054321,9,9,,,,\n')[0][2][0]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (CLEAN.replace("days_late", "days_lat"), 'column "days_lat" meant as days_late'),
+        (CLEAN.replace("exam", "Examen final"), "meant as exam"),
+        (CLEAN.replace("second", "2nd"), "no column for second"),
+        (CLEAN.replace("exam", "second"), "two columns are headed second"),
+        (CLEAN.replace("student_id", "who"), "no header row"),
+        (CLEAN.replace("Bien", "Así").encode("cp1252"), "CSV UTF-8"),
+        (CLEAN + "1,1,1\n" * 20_000, "more than 20000 rows"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_sheet_that_cannot_be_read_says_why(tmp_path, text, message):
+    with pytest.raises(UsageError, match=message):
+        marks(tmp_path, text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "student_id,name\n012345,Ana Pérez\n",
+        "Lista del grupo\n\nNo.;Clave única;Nombre;Apellidos\n1;12345;Ana;Pérez\n",
+        "First name,Last name,ID number,Email address\nAna,Pérez,012345,a@example.invalid\n",
+        "Student,ID,SIS User ID,SIS Login ID,Section\n    Points Possible,,,,\nAna Pérez,701234,,012345,1\n",
+    ],
+)
+def test_a_roster_gives_ids_and_names(tmp_path, text):
+    roster = load_roster(write_files(tmp_path, {"Roster.csv": text}), 6)
+    assert (roster.names, roster.problems) == ({"012345": "Ana Pérez"}, ())
+
+
+def test_a_bad_roster_row_is_named_and_the_others_stand(tmp_path):
+    roster = load_roster(write_files(tmp_path, {"roster.csv": "id,name\n1,Ana\nx,Beto\n1,Eva\n"}), 6)
+    assert roster.names == {"000001": "Ana"}
+    assert [problem[:17] for problem in roster.problems] == ["roster.csv, row 3", "roster.csv, row 4"]
