@@ -129,6 +129,8 @@ def _as_handed_in(result: StudentResult, hand_in: HandIn) -> StudentResult:
         note.kind in ("stub", "missing", "no_code") for a in levels.values() for note in a.notes
     )
     nothing_here &= not any(a.play for a in levels.values()) and all(n.kind != "commit" for n in notes)
+    if not nothing_here:  # a first reading missed its code
+        notes = tuple(note for note in notes if note.kind != "unpaired")
     if link and nothing_here:  # stubs beside a link are no reason for a 0
         notes += (Note("sign_in" if NEEDS_SIGN_IN.match(link) else "linked", {"link": link}, look=True),)
     if nothing_here and (

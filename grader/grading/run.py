@@ -102,9 +102,9 @@ class Run:
                 findings = {
                     level.key: code.find(level, submission.choices.get(level.key)) for level in levels
                 }
-            except (RecursionError, MemoryError):
+            except (RecursionError, MemoryError, ValueError):  # the limits of Python's own `ast`
                 note = Note(
-                    "unreadable", {"file": submission.name, "cause": "its code is nested too deeply"}, True
+                    "unreadable", {"file": submission.name, "cause": "its code is too deep or too long"}, True
                 )
                 return Reading({level.key: Finding(None, (note,), certain=False) for level in levels})
             statements = (parsed for source in code.sources.values() for parsed, _ in source)

@@ -116,7 +116,7 @@ class Code:
             for program, definition in zip(programs, definitions, strict=True)
             if not any(_builds_on(other, definition) for other in programs if other is not program)
         ] or programs
-        if len({self._essence(program) for program in outermost}) > 1:
+        if len(outermost) > 1 and len({self._essence(program) for program in outermost}) > 1:
             return self._undecided("ambiguous", level, definitions)
         program = outermost[0]
         notes = list(self.unreadable)

@@ -24,6 +24,7 @@ REVIEWS = {
     "library": "See whether the rules allow its use. Then record:",
     "near_jump": "Grade with more --games, or decide it with an adjustment. Then record:",
     "forbidden": "Read the line that it names on the class page. Then record:",
+    "too_heavy": "Raise load_seconds or memory_mb for the class, or give a score. If the 0 stands, record:",
     "stopped": "If the machine was busy, regrade it with --only. If the score stands, record:",
 }
 
@@ -42,10 +43,12 @@ def needs_a_look(results: Results) -> dict[str, list[Look]]:
     adviser = _Adviser(results)
     looks: dict[str, list[Look]] = {}
     for student in results.students:
+        causes: dict[Advice, list[str]] = {}  # a line that is pasted twice is not valid TOML
         for levels, note in student.looks():
             if advice := adviser.next_step(student, levels, note):
-                what = about(levels, note_text(note, INSTRUCTOR))
-                looks.setdefault(student.submission, []).append(Look(what, *advice))
+                causes.setdefault(advice, []).append(about(levels, note_text(note, INSTRUCTOR)))
+        if causes:
+            looks[student.submission] = [Look(" ".join(what), *advice) for advice, what in causes.items()]
     return looks
 
 
@@ -60,7 +63,7 @@ class _Adviser:
         self.without_id = {
             number[1]: student.submission
             for student in results.students
-            if not student.student_id and _has_code(student)
+            if any(note.kind == "no_id" for note in student.flags)
             if (number := DOWNLOAD_NUMBER.search(student.submission))
         }
         self.suspects = {
@@ -88,8 +91,8 @@ class _Adviser:
             return "If you trust the link, add it to links.txt among the submissions:", (line,)
         if kind in ("unidentified", "ambiguous"):
             return _choices(key, levels[0], note)
-        if doubted := {level: agent for level, agent in agents.items() if agent.play and agent.score is None}:
-            return _confirmations(key, student, list(doubted))
+        if doubted := [level for level, agent in agents.items() if agent.play and agent.score is None]:
+            return _confirmations(key, student, doubted)
         if kind in REVIEWS or student.agents is not None:
             step = REVIEWS.get(kind, "The agents were graded without it. If that is fair, record:")
             return step, (f'{key}.reviewed.{kind} = "what you decided"',)
@@ -117,10 +120,6 @@ class _Adviser:
         return "Say in overrides.toml whose it is, or delete it:", (
             f'{key}.part_of = "the file with the code"',
         )
-
-
-def _has_code(student: StudentResult) -> bool:
-    return all(note.kind != "unpaired" for note in student.notes)
 
 
 def _choices(key: str, level: str, note: Note) -> Advice:

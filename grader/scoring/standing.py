@@ -87,7 +87,8 @@ def _identity_flags(
     if len(others) == len(standing):
         yield Note("superseded")
     elif not student.student_id:
-        yield Note("no_id", look=True)
+        if all(note.kind != "unpaired" for note in student.notes):  # pairing it will give it one
+            yield Note("no_id", look=True)
     elif others:
         yield Note("duplicate", {"id": student.student_id, "others": _some(others)}, look=True)
     elif decisions.roster.students and student.student_id not in decisions.roster.names:

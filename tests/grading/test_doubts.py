@@ -57,3 +57,9 @@ def test_naming_an_agent_for_the_first_time_confirms_no_unseen_zero(tmp_path):
 def test_stubs_are_no_zero_when_the_code_may_be_elsewhere(tmp_path, files, expected):
     result = graded(tmp_path, {"a.py": STUB} | files)
     assert (result.levels["full"].score, status(result)) == (None, expected)
+
+
+def test_code_at_the_limits_of_pythons_parser_costs_only_its_student(tmp_path):
+    table = f"TABLE = 0x{'f' * 6000}\n" + function("full_information_agent", "return TABLE & 1")
+    assert graded(tmp_path, {"a.py": table}).levels["full"].play.finished == 8
+    assert status(graded(tmp_path, {"b.py": table + "x = 1"})) == "unreadable file"
