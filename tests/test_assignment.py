@@ -19,7 +19,7 @@ from grader.assignment import ASSIGNMENTS
 from grader.errors import UsageError
 from grader.grading.unit import Unit, play_unit
 from grader.intake.agents import find_agents
-from grader.presentation import presentation_of
+from grader.presentation import YOU, presentation_of
 from grader.reporting.stubs import stub_source
 from grader.seeds import derive
 from grader.settings import Settings, load_settings
@@ -223,3 +223,13 @@ def test_no_shared_stage_imports_an_assignment():
         and re.search(rf"(from|import) grader\.({'|'.join(own)})\b", path.read_text("utf-8"))
     }
     assert importers == front_doors
+
+
+def test_the_curve_over_time_ends_at_what_a_game_earned(homework):
+    deal = homework.deal(2)
+    record = homework.record(deal, range(2 * len(homework.cells)), homework.agent("strong"))
+    record[0] = record[0][:-1]
+    totals = presentation_of(homework.settings).by_turn(deal, record)[YOU].sum(axis=1)
+    metrics = deal.measure(record)
+    earned = 10 - metrics["loss"].values if homework.name == "recommender" else metrics["reward"].values
+    assert totals == pytest.approx(earned)

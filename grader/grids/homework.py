@@ -76,22 +76,36 @@ class GridDeal(Deal):
         play(self._start(game), ask)
 
     def measure(self, record: Record) -> dict[str, Metric]:
-        return _measure([list(self.replay(game, actions))[-1] for game, actions in enumerate(record)])
+        return _measure(self.endings(record))
 
     def measure_baseline(self, name: str) -> dict[str, Metric]:
+        return _measure(self.play_baseline(name))
+
+    def endings(self, record: Record) -> list[World]:
+        """A forfeited game ends as if the agent had stood still until time ran out."""
+        worlds = [list(self.replay(game, actions))[-1] for game, actions in enumerate(record)]
+        for world in worlds:
+            while not world.over:
+                world.step(None)
+        return worlds
+
+    def play_baseline(self, name: str) -> list[World]:
         kind = self.homework.policy(name)
         policies = (kind(Random(derive(seed, name))) for seed in self.seeds)
-        return _measure([play_policy(self._start(game), policy) for game, policy in enumerate(policies)])
+        return [play_policy(self._start(game), policy) for game, policy in enumerate(policies)]
 
     def transcript(self, game: int, actions: Sequence[int]) -> list[dict[str, int | float | str]]:
         world = self._start(game)
         rows: list[dict[str, int | float | str]] = []
         for turn, action in enumerate(actions):
-            goal = (
-                str(world.map.target) if world.has_target else f"{len(world.visited)}/{len(world.map.free)}"
+            position, goal = (
+                str(world.agent),
+                world.map.target or f"{len(world.visited)}/{len(world.map.free)}",
             )
-            before = {"turn": turn, "position": str(world.agent), "goal": goal, "action": action}
-            rows.append({**before, "reward": world.step(action)})  # type: ignore[dict-item]
+            reward = world.step(action)
+            rows.append(
+                {"turn": turn, "position": position, "goal": str(goal), "action": action, "reward": reward}
+            )
         return rows
 
     def replay(self, game: int, actions: Sequence[int]) -> Iterator[World]:
@@ -111,10 +125,6 @@ def _hidden_map(layout: Layout, seed: bytes) -> Map:
 
 
 def _measure(worlds: Sequence[World]) -> dict[str, Metric]:
-    """A forfeited game counts as one in which the agent stood still until time ran out."""
-    for world in worlds:
-        while not world.over:
-            world.step(None)
     figures = {
         "reward": [world.total_reward for world in worlds],
         "success": [100 * world.succeeded for world in worlds],

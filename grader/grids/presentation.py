@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 
-from grader.assignment import Deal
+import numpy as np
+
+from grader.assignment import Deal, Floats, Record
 from grader.grids.homework import GridDeal, GridHomework
-from grader.presentation import Picture, Presentation
+from grader.presentation import YOU, Picture, Presentation
 
 
 class GridPresentation(Presentation):
@@ -16,6 +18,18 @@ class GridPresentation(Presentation):
             for cell, layout in self.homework.rules.layouts().items()
         ]
         return {"maps": "\n".join(lines)}
+
+    def by_turn(self, deal: Deal, record: Record) -> dict[str, Floats]:
+        """A game that has ended earns 0 from then on, so that a curve ends at the mean reward of a game."""
+        assert isinstance(deal, GridDeal)
+        kinds = self.homework.baselines(self.homework.levels()[0])
+        played = {YOU: deal.endings(record)}
+        played |= {name: deal.play_baseline(name) for name, kind in kinds.items() if kind == "textbook"}
+        turns = max(world.steps for worlds in played.values() for world in worlds)
+        return {
+            name: np.array([world.rewards + [0.0] * (turns - world.steps) for world in worlds])
+            for name, worlds in played.items()
+        }
 
     def draw_game(self, deal: Deal, game: int, actions: Sequence[int]) -> Picture:
         from grader.grids.drawing import gif, picture

@@ -18,7 +18,8 @@ class World(ABC):
 
     def __init__(self, map: Map) -> None:
         self.map, self.agent, self.visited = map, map.start, {map.start}
-        self.steps, self.total_reward = 0, 0.0
+        self.steps = 0
+        self.rewards: list[float] = []
         self.succeeded = self.ran_out = False
 
     @classmethod
@@ -40,6 +41,10 @@ class World(ABC):
         return self.succeeded or self.ran_out
 
     @property
+    def total_reward(self) -> float:
+        return sum(self.rewards)
+
+    @property
     def coverage(self) -> float:
         return len(self.visited) / len(self.map.free)
 
@@ -53,9 +58,8 @@ class World(ABC):
         self.steps += 1
         self.succeeded = self.agent == self.map.target if self.has_target else self.coverage == 1
         self.ran_out = not self.succeeded and self.steps == self.map.layout.max_steps
-        reward = self.reward()
-        self.total_reward += reward
-        return reward
+        self.rewards.append(self.reward())
+        return self.rewards[-1]
 
     @abstractmethod
     def reward(self) -> float:

@@ -19,13 +19,11 @@ from grader.assignment import (
     Record,
 )
 from grader.recommender.baselines import BASELINES
-from grader.recommender.games import NOT_PLAYED, Game, Items, Turn, draw_games, play
+from grader.recommender.games import NOT_PLAYED, WORST_AFFINITY, Game, Items, Turn, draw_games, play
 from grader.recommender.observation import message
 from grader.recommender.rules import Rules
 from grader.recommender.users import affinity
 from grader.seeds import generator
-
-WORST_AFFINITY = -1.0
 
 
 class Recommender(Assignment):
@@ -70,21 +68,24 @@ class RecommenderDeal(Deal):
         play(self.rules, self.items, one, choose)
 
     def measure(self, record: Record) -> dict[str, Metric]:
-        return self._measure(self._replay(self.games, record))
+        return self._measure(self.replay(self.games, record))
 
     def measure_baseline(self, name: str) -> dict[str, Metric]:
+        return self._measure(self.play_baseline(name))
+
+    def play_baseline(self, name: str) -> list[Turn]:
         if name == "reference":
             from grader.recommender.references import ParticleFilter  # the kit does not have it
 
         kind = ParticleFilter if name == "reference" else BASELINES[name]
         policy = kind(self.rules, self.games.binary, generator(self.baseline_seed, name))
-        return self._measure(play(self.rules, self.items, self.games, policy.choose))
+        return play(self.rules, self.items, self.games, policy.choose)
 
     def transcript(self, game: int, actions: Sequence[int]) -> list[dict[str, int | float | str]]:
         def text(vector: Floats) -> str:
             return " ".join(f"{value:+.2f}" for value in vector)
 
-        turns = self._replay(self.games[game], [actions])[: len(actions)]
+        turns = self.replay(self.games[game], [actions])[: len(actions)]
         return [
             {
                 "turn": number,
@@ -102,16 +103,16 @@ class RecommenderDeal(Deal):
 
         Each turn's noise is symmetric, and is multiplied only by what was settled before it was seen.
         """
-        turns = self._replay(self.games, record)
+        turns = self.replay(self.games, record)
         noise = np.clip(self.games.noise / self.rules.obs_std, -1, 1)
         help_ = np.array([affinity(turn.state, noise[:, number]) for number, turn in enumerate(turns)])
-        before = np.array([np.zeros(len(record))] + [_affinities(turn) for turn in turns[:-1]])
+        before = np.array([np.zeros(len(record))] + [turn.charged_affinity for turn in turns[:-1]])
         left = np.arange(len(turns), 0, -1)[:, None]
         doubt = help_ * (1 - before**2)
         measures = (help_[:1], help_ * (1 - before), doubt * left, doubt * left**3)
         return np.column_stack([measure.sum(axis=0) for measure in measures])
 
-    def _replay(self, games: Game, record: Record) -> list[Turn]:
+    def replay(self, games: Game, record: Record) -> list[Turn]:
         shown = np.full((len(record), self.rules.turns), NOT_PLAYED)
         for row, actions in zip(shown, record, strict=True):
             row[: len(actions)] = actions
@@ -119,7 +120,7 @@ class RecommenderDeal(Deal):
         return play(self.rules, self.items, games, lambda turn, *seen: by_turn[..., turn])
 
     def _measure(self, turns: Sequence[Turn]) -> dict[str, Metric]:
-        affinities = np.array([_affinities(turn) for turn in turns])
+        affinities = np.array([turn.charged_affinity for turn in turns])
         least_reward = np.where(self.games.binary, 0.0, WORST_AFFINITY)
         rewards = [np.where(turn.item == NOT_PLAYED, least_reward, turn.reward) for turn in turns]
         ones = np.ones(len(least_reward))
@@ -128,8 +129,3 @@ class RecommenderDeal(Deal):
             "final": Metric(affinities[-1], ones),
             "loss": Metric((1 - affinities).sum(axis=0), ones),
         }
-
-
-def _affinities(turn: Turn) -> Floats:
-    """A turn that was not played counts as the worst that an item can do, so stopping never pays."""
-    return np.where(turn.item == NOT_PLAYED, WORST_AFFINITY, turn.affinity)

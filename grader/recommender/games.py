@@ -13,6 +13,7 @@ from grader.seeds import uniforms
 
 Items = NDArray[np.int64]
 NOT_PLAYED = -1
+WORST_AFFINITY = -1.0
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,11 @@ class Turn:
     item: Items
     affinity: Floats
     reward: Floats
+
+    @property
+    def charged_affinity(self) -> Floats:
+        """A turn that was not played counts as the worst that an item can do, so stopping never pays."""
+        return np.where(self.item == NOT_PLAYED, WORST_AFFINITY, self.affinity)
 
 
 Choose = Callable[[int, Floats, Floats], Items]  # (turn, observation, last reward) -> item

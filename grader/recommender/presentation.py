@@ -1,0 +1,19 @@
+"""How the recommender homework is shown to students."""
+
+import numpy as np
+
+from grader import presentation
+from grader.assignment import Deal, Floats, Record
+from grader.recommender.assignment import RecommenderDeal
+
+BESIDE_THE_AGENT = ("latest", "average")
+
+
+class Presentation(presentation.Presentation):
+    running_total = "affinity"
+
+    def by_turn(self, deal: Deal, record: Record) -> dict[str, Floats]:
+        assert isinstance(deal, RecommenderDeal)
+        played = {presentation.YOU: deal.replay(deal.games, record)}
+        played |= {name: deal.play_baseline(name) for name in BESIDE_THE_AGENT}
+        return {name: np.column_stack([t.charged_affinity for t in turns]) for name, turns in played.items()}
