@@ -36,7 +36,7 @@ def identify(title: str, files: Mapping[str, bytes], digits: int) -> Identity:
     if not ids:
         pages = (_first_page(content) for path, content in files.items() if path.lower().endswith(".pdf"))
         ids = _valid((number for page in pages for number in STATED_ID.findall(page)), digits)
-    names = (str(form.get("name", "")).strip()[:200] for form in forms)
+    names = (" ".join(str(form.get("name", "")).split())[:200] for form in forms)
     return Identity(tuple(dict.fromkeys(ids))[:10], next(filter(None, names), None))
 
 

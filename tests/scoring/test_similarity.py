@@ -1,6 +1,7 @@
 import itertools
 import random
 import textwrap
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -35,13 +36,14 @@ REWRITTEN = three_agents(
 def played(source, level, function):
     """In this process and seeded alike, as a worker would: the sources are the test's own."""
     names, observe = {}, observer(level.key, False)
-    exec(agents.HEADER + source, names)
+    exec(agents.HEADER + source.replace("from sklearn", "# "), names)
     random.seed(0)
     np.random.seed(0)
     stage = next(level_stages(SETTINGS, level, b"seed", 1))
     record = [[] for _ in stage.games]
     for game, actions in enumerate(record):
-        stage.deal.play(game, lambda m, a=actions: a.append(int(names[function](observe(m)))) or a[-1])
+        with suppress(KeyError):  # a forfeit
+            stage.deal.play(game, lambda m, a=actions: a.append(int(names[function](observe(m)))) or a[-1])
     return record
 
 
@@ -67,8 +69,9 @@ def pairs(sources, play=True, template=()):
     return {(int(m.first.submission), int(m.second.submission)) for m in comparison.matches()}
 
 
-def test_in_the_messy_class_the_copies_are_found_and_nobody_else():
-    students = make_students(30, seed=1)
+@pytest.mark.parametrize("seed", [1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 11))])
+def test_in_the_messy_class_the_copies_are_found_and_nobody_else(seed):
+    students = make_students(40, seed)
     copies = {(students.index(s.copied_from), n) for n, s in enumerate(students) if s.copied_from}
     assert pairs(s.source for s in students) == copies
     assert len(copies) == 4
