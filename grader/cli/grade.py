@@ -42,6 +42,7 @@ from grader.scoring.standing import Decisions, settle, with_scores
 
 SUBMISSIONS = Path("submissions")
 RESULTS = Path("results")
+MOST_UNMARKED = 10  # named one by one
 
 
 @dataclass(frozen=True)
@@ -164,6 +165,8 @@ class _Job:
             terminal.show_list("Since the last run", changed_terms(self.earlier, results) + grades)
         absent = (f"{student.student_id} {student.name}" for student in results.absent)
         terminal.show_list("Not handed in, or not yet identified", absent)
+        if not self.is_sample:
+            terminal.show_list(f"Answers not yet marked in {marks.file or 'marks.csv'}", _unmarked(results))
         files = [f"Class page: {out / 'index.html'}", f"Grades: {out / 'grades.csv'} and grades.xlsx"]
         files += [f"For Canvas: {out / 'canvas.csv'}"] if (out / "canvas.csv").exists() else []
         files += [f"Feedback: {out / 'feedback'}", *(f"For you to fill in: {name}" for name in made)]
@@ -202,6 +205,14 @@ def _pool(scheduler: str | None, jobs: int) -> Iterator[tuple[Executor, int]]:
     else:
         with local_pool(jobs) as pool:
             yield pool, jobs
+
+
+def _unmarked(results: Results) -> list[str]:
+    kinds = {student.submission: {note.kind for note in student.flags} for student in results.students}
+    names = [
+        name for name, own in kinds.items() if own & {"unmarked", "partly_marked"} and "superseded" not in own
+    ]
+    return names if len(names) <= MOST_UNMARKED else [f"{len(names)} of {len(kinds)} submissions"]
 
 
 def _earlier(out: Path) -> Results | None:

@@ -13,6 +13,7 @@ from grader.intake.sources import is_notebook
 MOST_ANSWER_CHARACTERS = 100_000
 MOST_OTHER_TEXTS = 10
 HEADING = re.compile(r" {0,3}(#{1,6}|\*\*|<h[1-6]|\\(sub)*section)")
+EXERCISE = re.compile(r"ejercicio(?![a-z])", re.I)
 TEXT = (".md", ".markdown", ".txt", ".tex")
 ATTACHMENTS = (".pdf", ".docx", ".odt")
 ANY_QUESTION = ""  # the key of text that could not be sorted by question
@@ -77,26 +78,34 @@ def _exercises(text: str, questions: Sequence[str], handout: Collection[str]) ->
     A student's own headings look like the handout's, so a section runs on to the next such heading.
     """
     lines = text.split("\n")
-    headings = [n for n, line in enumerate(lines) if HEADING.match(line) and "ejercicio" in line.lower()]
-    starts = [n for n in headings if "EJERCICIO" in lines[n]] or headings
-    if not starts:
+    headings = {n: line for n, line in enumerate(lines) if HEADING.match(line) and EXERCISE.search(line)}
+    if not headings:
         return {}
-    numbers = [re.search(r"ejercicio\W{0,5}([0-9]{1,2})\b(?!\.[0-9])", lines[n], re.I) for n in starts]
-    places = [int(number[1]) - 1 for number in numbers if number]
-    numbered = (
-        len(places) == len(starts)
-        and places == sorted(places)
-        and 0 <= places[0] <= places[-1] < len(questions)
-    )
-    if not numbered:
-        if len(starts) != len(questions):
-            return {ANY_QUESTION: text}
-        places = list(range(len(questions)))
+    if not (places := _places(headings, len(questions))):
+        return {ANY_QUESTION: text}
     sections: dict[str, str] = {}
-    for place, start, end in zip(places, starts, [*starts[1:], len(lines)], strict=True):
+    for (start, place), end in zip(places.items(), [*list(places)[1:], len(lines)], strict=True):
         section = _without_handout("\n".join(lines[start:end]), handout)
         sections[questions[place]] = f"{sections.get(questions[place], '')}\n\n{section}"
     return sections
+
+
+def _places(headings: dict[int, str], questions: int) -> dict[int, int]:
+    """For each line that starts a section, its question. Nothing, if that is not clear."""
+    capitals = {n: line for n, line in headings.items() if "EJERCICIO" in line} or headings
+    styles: dict[str, list[int]] = {}  # the handout's headings all begin alike
+    for n, line in capitals.items():
+        styles.setdefault(EXERCISE.split(line)[0], []).append(n)
+    for starts in (*styles.values(), list(capitals)):
+        if len(starts) == questions:
+            return {start: place for place, start in enumerate(starts)}
+    numbers = [
+        re.search(r"ejercicio\W{0,5}([0-9]{1,2})\b(?!\.[0-9])", line, re.I) for line in capitals.values()
+    ]
+    places = [int(number[1]) - 1 for number in numbers if number]
+    if len(places) == len(capitals) and places == sorted(places) and 0 <= places[0] <= places[-1] < questions:
+        return dict(zip(capitals, places, strict=True))
+    return {}
 
 
 def _without_handout(section: str, handout: Collection[str]) -> str:

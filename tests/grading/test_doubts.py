@@ -14,7 +14,7 @@ from grader.intake.register import look_into, register
 from grader.intake.roster import Roster
 from grader.intake.submission import Choice
 from grader.reporting.wording import status
-from tests.grading_support import InProcess
+from tests.grading_support import InProcess, notebook
 from tests.support import THRESHOLD, function, terms, write_files
 
 NEEDS_A_MODULE = "import absent_module\nreturn absent_module.choose()"
@@ -63,3 +63,13 @@ def test_code_at_the_limits_of_pythons_parser_costs_only_its_student(tmp_path):
     table = f"TABLE = 0x{'f' * 6000}\n" + function("full_information_agent", "return TABLE & 1")
     assert graded(tmp_path, {"a.py": table}).levels["full"].play.finished == 8
     assert status(graded(tmp_path, {"b.py": table + "x = 1"})) == "unreadable file"
+
+
+@pytest.mark.parametrize(("file", "imports"), [("a.ipynb", ""), (None, "from players import Player\n")])
+def test_an_adapter_runs_as_the_last_cell_of_a_file_or_as_a_module(tmp_path, file, imports):
+    source = "LIMIT = 0.5\nclass Player:\n    def decide(self, p1):\n        return int(p1 <= LIMIT)\n"
+    adapter = imports + function("full_information_agent", "return Player().decide(env_info['p1'])")
+    files = {"a.ipynb": notebook(source)} if file else {"players.py": source}
+    adapted = graded(tmp_path / "adapted", files, Choice(file, None, adapter)).levels["full"]
+    plain = graded(tmp_path, {"a.py": function("full_information_agent", THRESHOLD)}).levels["full"]
+    assert adapted.score == plain.score > 0

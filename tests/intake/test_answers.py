@@ -38,7 +38,13 @@ def test_given_the_handout_its_text_is_trimmed_and_the_students_headings_stay():
 
 
 def test_numbered_exercises_find_their_question_when_some_are_missing():
-    assert list(texts({"a.md": "**Ejercicio 2**\nDos\n### Respuesta al ejercicio 2\nSí"})) == ["two"]
+    assert list(texts({"a.md": "**Ejercicio 2**\nDos"})) == ["two"]
+
+
+@pytest.mark.parametrize("own", ["#### Respuesta al EJERCICIO", r"\section*{EJERCICIO}", "# EJERCICIOS"])
+def test_a_students_own_exercise_heading_starts_no_question(own):
+    found = texts({"README.md": FILLED.replace("## Mi título", own)})
+    assert ("Más." in found["one"][0], "Dos." in found["two"][0]) == (True, True)
 
 
 @pytest.mark.parametrize("text", ["## EJERCICIO\nSolo uno.", "Todo junto."])
