@@ -2,16 +2,25 @@
 
 import os
 import secrets
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from grader.assignment import ASSIGNMENTS, assignment_type
 from grader.errors import UsageError
+from grader.files import write_atomically
 from grader.grading.cache import Cache
 from grader.seeds import derive
-from grader.settings import SETTINGS_FILE, Settings, load_settings
+from grader.settings import SETTINGS_FILE, Settings, load_settings, suggest
 
 AGENTS_FOLDER = "student_agents"
+REPORT_FOLDER = "report_template"
+REPORT_TEMPLATE = f"{REPORT_FOLDER}/report.tex.j2"
+STUDENT_FILE = f"{REPORT_FOLDER}/student.toml"
+ANSWERS_FOLDER = f"{REPORT_FOLDER}/answers"
+NOTEBOOK = f"{AGENTS_FOLDER}/playground.ipynb"
+HANDOUT_NOTES = "handout_notes.md"  # the instructor's own words, if any, which open the handout
+TEXTS = (REPORT_TEMPLATE, HANDOUT_NOTES)
+DEFAULT_OUT = Path("dist")
 
 
 @dataclass(frozen=True)
@@ -22,6 +31,16 @@ class Course:
     @classmethod
     def here(cls) -> "Course":
         return cls(Path(), load_settings(Path()))
+
+    @classmethod
+    def around(cls, folder: Path) -> "Course":
+        """The nearest one, from `folder` upwards: a notebook runs in student_agents/."""
+        found = next((up for up in (folder, *folder.parents) if (up / SETTINGS_FILE).is_file()), folder)
+        return cls(found, load_settings(found))
+
+    def report_template(self) -> Path:
+        own = self.folder / REPORT_TEMPLATE
+        return own if own.is_file() else starter(REPORT_TEMPLATE)
 
     @property
     def private(self) -> Path:
@@ -59,16 +78,35 @@ def starter(name: str) -> Path:
     return (package / "starter" if (package / "starter").is_dir() else package.parent) / name
 
 
-def new_course(folder: Path, old: Path | None) -> Course:
+def new_course(folder: Path, old: Path | None, assignment: str | None = None) -> Course:
     """With `old`, its settings and texts carry over. Its secret, submissions, marks and results never do."""
-    from grader.reporting.stubs import write_stubs
+    from grader.reporting.stubs import starting_files
 
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise UsageError(f"{folder} already exists and is not an empty folder. Choose another name.")
-    settings = load_settings(old or starter(""))
-    folder.mkdir(parents=True, exist_ok=True)
-    shutil.copyfile((old or starter("")) / SETTINGS_FILE, folder / SETTINGS_FILE)
-    shutil.copyfile(starter(".gitignore"), folder / ".gitignore")
-    write_stubs(settings, folder / AGENTS_FOLDER)
+    origin = old or _settings_folder(assignment)
+    if not (origin / SETTINGS_FILE).is_file():
+        raise UsageError(f"{origin} is not a course folder: it has no {SETTINGS_FILE}.")
+    settings = load_settings(origin)
+    if assignment not in (None, settings.assignment):
+        raise UsageError(f"{old} is a course on {settings.assignment}. Leave out --from or --assignment.")
+
+    copies = {
+        SETTINGS_FILE: origin / SETTINGS_FILE,
+        ".gitignore": starter(".gitignore"),
+        REPORT_TEMPLATE: starter(REPORT_TEMPLATE),
+        **{name: old / name for name in TEXTS if old and (old / name).is_file()},
+    }
+    for name, content in (starting_files(settings) | {n: p.read_bytes() for n, p in copies.items()}).items():
+        write_atomically(folder / name, content)
     (folder / "submissions").mkdir()
     return Course(folder, settings)
+
+
+def _settings_folder(assignment: str | None) -> Path:
+    if assignment is None:
+        return starter("")
+    if assignment not in ASSIGNMENTS:
+        raise UsageError(f"There is no assignment called {assignment}. {suggest(assignment, ASSIGNMENTS)}")
+    own = assignment_type(assignment).folder
+    return own if (own / SETTINGS_FILE).is_file() else starter("")

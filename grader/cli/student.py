@@ -1,5 +1,76 @@
-"""The student's commands."""
+"""The student's commands, and the one that builds their kit."""
+
+from enum import StrEnum
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
 app = typer.Typer()
+
+
+class Source(StrEnum):
+    stubs = "stubs"
+    notebook = "notebook"
+
+
+Use = Annotated[Source | None, typer.Option(help="Which counts, if both hold different work.")]
+Games = Annotated[
+    int | None,
+    typer.Option(min=1, max=10_000, help="Fix the mean number of games a cell, whatever the margin."),
+]
+
+
+@app.command()
+def check(
+    path: Annotated[
+        Path | None, typer.Argument(help="A folder, file, zip or report.  [default: student_agents]")
+    ] = None,
+    games: Games = None,
+    use: Use = None,
+) -> None:
+    """Play practice games: the estimated grade, and what to fix."""
+    from grader.cli.check import check_work
+
+    raise typer.Exit(0 if check_work(path, games, use.value if use else None) else 1)
+
+
+@app.command()
+def play(
+    level: Annotated[str | None, typer.Argument(help="Which agent.  [default: the first]")] = None,
+    cell: Annotated[str | None, typer.Argument(help="Which kind of game.  [default: the first]")] = None,
+    game: Annotated[int, typer.Option(min=0, help="Which practice game of that cell.")] = 0,
+    plot: Annotated[bool, typer.Option("--plot", help="Save a picture instead of printing a table.")] = False,
+    use: Use = None,
+) -> None:
+    """Show one practice game turn by turn. Prints and breakpoints work."""
+    from grader.cli.play import show_game
+
+    raise typer.Exit(0 if show_game(level, cell, game, plot, use.value if use else None) else 1)
+
+
+@app.command()
+def report(
+    out: Annotated[Path | None, typer.Option(help="Where the PDF goes.  [default: dist]")] = None,
+    games: Games = None,
+    use: Use = None,
+    overleaf: Annotated[bool, typer.Option("--overleaf", help="Write a zip for Overleaf instead.")] = False,
+) -> None:
+    """Build the PDF to hand in, and the message to post with it."""
+    from grader.cli.report import build_report
+
+    build_report(out, games, use.value if use else None, overleaf)
+
+
+def release(
+    out: Annotated[Path, typer.Option(help="Where the kit and the handout go.")] = Path("dist"),
+) -> None:
+    """Build the kit that students download."""
+    from grader.cli.release import release_kit
+
+    release_kit(out)
+
+
+if find_spec("grader.cli.release"):  # the kit does not have it
+    app.command()(release)

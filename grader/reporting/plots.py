@@ -32,7 +32,7 @@ def panels(rows: int, columns: int, height: float, top: float, bottom: float) ->
     """Sizes are in inches. Margins are fixed, because working them out takes longer than drawing."""
     total = rows * height + top + bottom
     figure = Figure((WIDTH, total))
-    figure.subplots_adjust(0.09, bottom / total, 0.99, 1 - top / total, wspace=0.2, hspace=0.32)
+    figure.subplots_adjust(0.1, bottom / total, 0.99, 1 - top / total, wspace=0.25, hspace=0.32)
     grid = list(figure.subplots(rows, columns, squeeze=False, sharex=columns == 1).flat)
     for axes in grid:
         axes.spines[["top", "right"]].set_visible(False)
@@ -43,7 +43,7 @@ def panels(rows: int, columns: int, height: float, top: float, bottom: float) ->
 
 def distributions(levels: Mapping[str, Mapping[str, Floats]], quantity: str) -> Figure:
     """For each level and cell, a box plot inside a violin plot of one value a game."""
-    figure, grid = panels(len(levels), 1, 1.45, 0.25, 0.55)
+    figure, grid = panels(len(levels), 1, 1.0 if len(levels) > 1 else 2.0, 0.2, 0.35)
     for axes, (level, cells) in zip(grid, levels.items(), strict=True):
         for place, values in enumerate(cells.values()):
             if np.ptp(values) > 1e-9:  # equal values have no density
@@ -63,7 +63,7 @@ def distributions(levels: Mapping[str, Mapping[str, Floats]], quantity: str) -> 
         )
         names = ["\n".join(textwrap.fill(part, 110 // len(cells)) for part in n.split(", ")) for n in cells]
         axes.set_xticks(range(len(cells)), names)
-        axes.set_title(level, fontsize=SMALL + 1.5, loc="left", y=1)
+        axes.set_title(level, fontsize=SMALL + 1, loc="left", y=1, pad=3)
     figure.supylabel(quantity, fontsize=SMALL + 1, x=0.005)
     return figure
 
@@ -71,7 +71,7 @@ def distributions(levels: Mapping[str, Mapping[str, Floats]], quantity: str) -> 
 def curves(levels: Mapping[str, Mapping[str, Mapping[str, Floats]]], turn: str, quantity: str) -> Figure:
     """A panel for each level and family of cells. In each, the first line is the student's."""
     columns = max(len(families) for families in levels.values())
-    figure, grid = panels(len(levels), columns, 1.5, 0.6, 0.45)
+    figure, grid = panels(len(levels), columns, 1.0 if len(levels) > 1 else 2.0, 0.48, 0.36)
     for row, (level, families) in enumerate(levels.items()):
         for axes, (family, lines) in zip(grid[row * columns :], families.items(), strict=False):
             for number, (name, line) in enumerate(lines.items()):
@@ -81,11 +81,11 @@ def curves(levels: Mapping[str, Mapping[str, Mapping[str, Floats]]], turn: str, 
                 axes.plot(line, label=name, color=colour, linestyle=dashes, linewidth=1 if number else 1.6)
             if not row:
                 axes.set_title(family, fontsize=SMALL + 1, y=1)
-        grid[row * columns].set_ylabel(level, fontsize=SMALL)
+        grid[row * columns].set_ylabel(textwrap.fill(level, 16), fontsize=SMALL)
     figure.legend(
         *grid[0].get_legend_handles_labels(), loc="upper right", ncols=5, frameon=False, fontsize=SMALL
     )
-    figure.text(0.01, 1 - 0.2 / figure.get_figheight(), quantity, fontsize=SMALL + 1.5)
+    figure.text(0.01, 1 - 0.17 / figure.get_figheight(), quantity, fontsize=SMALL + 1.5)
     figure.supxlabel(turn, fontsize=SMALL + 1, y=0.005)
     return figure
 

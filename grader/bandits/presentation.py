@@ -1,0 +1,88 @@
+"""How the bandit homework is shown to students."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from grader import presentation
+from grader.arena.faults import Fault
+from grader.assignment import Deal, Floats, Level, Record
+from grader.bandits import metrics
+from grader.bandits.assignment import BanditDeal
+from grader.bandits.rules import Rules
+from grader.presentation import YOU, Picture
+
+BESIDE_THE_AGENT = ("coin_flip", "ucb1", "thompson")
+
+
+class Presentation(presentation.Presentation):
+    running_total = "regret"
+
+    @property
+    def rules(self) -> Rules:
+        rules: Rules = self.homework.rules
+        return rules
+
+    def numbers(self) -> dict[str, object]:
+        rules = self.rules
+        (low, high), (fewest, most) = rules.probability_range, rules.random_turns
+        values = super().numbers() | {"low": low, "high": high, "fewest": fewest, "most": most}
+
+        def listed(topic: str, kind: str, keys: Sequence[str]) -> str:
+            return "\n".join(
+                f"- **{self.label(kind, key)}** (`{key}`). {self.say(f'handout.{topic}.{key}', **values)}"
+                for key in keys
+            )
+
+        return values | {
+            "environments": listed("environment", "cell", rules.environments),
+            "horizons": listed("horizon", "cell", rules.horizons),
+            "environment_hints": listed("environment_hint", "cell", rules.environments),
+            "level_hints": listed("level_hint", "level", [level.key for level in self.homework.levels()]),
+            "cells": len(rules.environments) * len(rules.horizons),
+            "p2": self.say("handout.p2.revealed" if rules.reveal_p2 else "handout.p2.hidden"),
+            "told": self.say(f"handout.told.{'hidden' if rules.hide_random_horizon else 'true'}", most=most),
+        }
+
+    def hint(self, level: Level, fault: Fault) -> str | None:
+        about_p2 = re.search(r"""["']p2["']""", f"{fault.code} {fault.message}")
+        if about_p2 and fault.kind == "exception" and not (self.rules.reveal_p2 and level.key == "full"):
+            return self.say("handout.fault.p2")
+        return None
+
+    def cell_hint(self, level: Level, cell: str) -> str | None:
+        return self.say(f"handout.environment_hint.{cell.split('/')[0]}", **self.rules.model_dump())
+
+    def by_turn(self, deal: Deal, record: Record) -> dict[str, Floats]:
+        assert isinstance(deal, BanditDeal)
+        arms = {YOU: metrics.as_arms(deal.games, record)} | {
+            n: deal.play_baseline(n) for n in BESIDE_THE_AGENT
+        }
+        return {
+            name: np.where(deal.games.live, metrics.regret_by_turn(deal.games, pulled), np.nan)
+            for name, pulled in arms.items()
+        }
+
+    def draw_game(self, deal: Deal, game: int, actions: Sequence[int]) -> Picture:
+        """Each pull is a dot on its arm's line: full if it paid, and hollow if not."""
+        from grader.reporting import plots
+
+        rows = deal.transcript(game, actions)
+        column = {name: np.array([row[name] for row in rows]) for name in rows[0]}
+        figure, (arms, regret) = plots.panels(2, 1, 1.7, 0.35, 0.5)
+        for name, colour in (("p1", plots.OWN), ("p2", plots.OTHERS[1])):
+            arms.plot(column[name], drawstyle="steps-mid", color=colour, linewidth=1, label=name)
+        pulled = np.where(column["arm"] == 0, column["p1"], column["p2"])
+        for reward, fill in ((1, "black"), (0, "white")):
+            turns, label = (
+                np.flatnonzero(column["reward"] == reward),
+                f"{self.label('column', 'reward')} {reward}",
+            )
+            arms.plot(turns, pulled[turns], "o", color="black", mfc=fill, ms=3, mew=0.5, label=label)
+        arms.set_ylim(-0.03, 1.03)
+        figure.legend(loc="upper center", ncols=4, frameon=False, fontsize=plots.SMALL)
+        regret.plot(np.cumsum(column["regret"]), color=plots.OWN)
+        regret.set_ylabel(self.label("column", "regret"), fontsize=plots.SMALL)
+        regret.set_xlabel(self.label("column", "turn"), fontsize=plots.SMALL)
+        return Picture(".png", plots.as_png(figure))

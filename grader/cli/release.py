@@ -1,0 +1,46 @@
+"""`grader release`."""
+
+import shutil
+from pathlib import Path
+
+from grader.course import AGENTS_FOLDER, NOTEBOOK, Course
+from grader.errors import GraderError, UsageError
+from grader.files import write_atomically
+from grader.grading.calibration import ladders_of, load_calibration
+from grader.grading.pool import available_cores
+from grader.paper import tools
+from grader.paper.archives import zipped
+from grader.paper.handout import handout_markdown, handout_pdf
+from grader.practice.rehearsal import rehearse
+from grader.presentation import presentation_of
+from grader.reporting.kit import kit_files
+from grader.reporting.terminal import progress_bar
+
+
+def release_kit(out: Path) -> None:
+    course = Course.here()
+    settings, shown = course.settings, presentation_of(course.settings)
+    if out.exists() and not out.is_dir():
+        raise UsageError(f"{out} is not a folder.")
+    with progress_bar() as progress:
+        calibration = load_calibration(settings, course.cache(), available_cores(), progress)
+    ladders = ladders_of(calibration, settings)
+
+    handouts = {"handout.md": handout_markdown(course, shown, ladders).encode()}
+    if tools.has_tex() and shutil.which("pandoc"):
+        handouts["handout.pdf"] = handout_pdf(course, shown, ladders)
+    else:
+        print(
+            f"The handout is in Markdown only. For a PDF, install TeX and pandoc:\n  {tools.install_line()}"
+        )
+    files = kit_files(course, shown, calibration) | handouts
+    if failure := rehearse(course, {n: c for n, c in files.items() if n.startswith(AGENTS_FOLDER)}, NOTEBOOK):
+        raise GraderError(failure)
+
+    name = f"{settings.assignment}-kit"
+    kit = zipped({f"{name}/{path}": content for path, content in files.items()})
+    for path, content in {f"{name}.zip": kit, **handouts}.items():
+        write_atomically(out / path, content)
+        print(f"Wrote {out / path} ({len(content) / 1024:.0f} KiB)")
+    if not settings.course.deadline:
+        print("The handout announces no deadline. Set one under [course] in assignment.toml.")

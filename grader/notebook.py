@@ -1,0 +1,143 @@
+"""The notebook's magics, by which a student with nothing but Colab gets from the kit to the PDF.
+
+They are magics because the loader skips those, and because a cell magic takes LaTeX just as it is typed.
+"""
+
+import hashlib
+import inspect
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import grader
+from grader.course import ANSWERS_FOLDER, DEFAULT_OUT, NOTEBOOK, STUDENT_FILE, Course
+from grader.errors import UsageError
+from grader.files import write_atomically
+from grader.intake.latex import is_unanswered, without_template
+from grader.messages import say
+from grader.paper.student import is_blank
+from grader.paper.tools import DEBIAN_PACKAGES
+from grader.practice.playing import choose
+from grader.practice.rehearsal import REHEARSAL
+
+
+def load_ipython_extension(shell: Any) -> None:
+    magics = Magics(Course.around(Path.cwd()), shell.user_ns)
+    for name, kind in (("student", "cell"), ("answer", "cell"), ("check", "line"), ("report", "line")):
+        shell.register_magic_function(partial(_politely, getattr(magics, name)), kind, name)
+
+
+def _politely(magic: Callable[..., None], *text: str) -> None:
+    if not os.environ.get(REHEARSAL):
+        try:
+            magic(*text)
+        except UsageError as error:
+            print(error, file=sys.stderr)
+
+
+class Magics:
+    def __init__(self, course: Course, names: dict[str, Any]) -> None:
+        self.course, self.names, self.language = course, names, course.settings.language
+        self.in_colab = "google.colab" in sys.modules
+
+    def student(self, line: str, cell: str) -> None:
+        if not is_blank(cell):
+            self._save(self.course.folder / STUDENT_FILE, cell, is_blank)
+
+    def answer(self, line: str, cell: str) -> None:
+        """`%%answer KEY` for LaTeX, and `%%answer KEY.md` for Markdown."""
+        name, suffix = line.strip().removesuffix(".tex"), ".md" if line.strip().endswith(".md") else ".tex"
+        key = choose(name.removesuffix(".md"), self.course.settings.homework().questions("en"), self.language)
+        path = self.course.folder / ANSWERS_FOLDER / (key + suffix)
+        if not is_unanswered(cell) or self._wrote(path):
+            self._save(path, cell, is_unanswered)
+        other = path.with_suffix(".tex" if suffix == ".md" else ".md")
+        if self._wrote(other):  # this cell, before it changed its format
+            other.unlink()
+
+    def check(self, line: str) -> None:
+        self._command("check", line)
+
+    def report(self, line: str) -> None:
+
+        from grader.paper.student import read_student
+
+        pdf = self.course.folder / DEFAULT_OUT / f"{read_student(self.course).id}.pdf"
+        if self.in_colab and not (shutil.which("latexmk") and shutil.which("pandoc")):
+            print(say("kit.notebook.installing", self.language))
+            self._show(["apt-get", "update", "-qq"], quiet=True)
+            self._show(
+                ["apt-get", "install", "-qqy", "--no-install-recommends", *DEBIAN_PACKAGES], quiet=True
+            )
+        before = pdf.stat().st_mtime_ns if pdf.exists() else None
+        self._command("report", line)
+        if self.in_colab and pdf.exists() and pdf.stat().st_mtime_ns != before:
+            import_module("google.colab.files").download(str(pdf))
+
+    def _command(self, name: str, line: str) -> None:
+        if self.in_colab:  # there the notebook is in the browser, not on the disk
+            reply = import_module("google.colab._message").blocking_request("get_ipynb", timeout_sec=120)
+            write_atomically(self.course.folder / NOTEBOOK, json.dumps(reply["ipynb"]))
+        elif unsaved := self._unsaved_agents():
+            raise UsageError(say("kit.notebook.unsaved", self.language, functions=", ".join(unsaved)))
+        self._show([sys.executable, "-m", "grader", name, *shlex.split(line)])
+
+    def _unsaved_agents(self) -> list[str]:
+        """Those whose code, as it last ran, is in no saved notebook."""
+        from grader.intake.sources import read_sources
+        from grader.practice.work import read_work
+
+        sources, _ = read_sources(read_work(self.course, use="notebook").files)
+        saved = " ".join(word for file in sources.values() for p in file for word in p.statement.text.split())
+        agents = {
+            n: self.names.get(n)
+            for level in self.course.settings.homework().levels()
+            for n in level.functions
+        }
+        return [
+            name
+            for name, agent in agents.items()
+            if inspect.isfunction(agent) and " ".join(inspect.getsource(agent).split()) not in saved
+        ]
+
+    def _show(self, command: list[str], quiet: bool = False) -> None:
+        paths = [str(Path(grader.__file__).parent.parent), *filter(None, [os.environ.get("PYTHONPATH")])]
+        done = subprocess.run(
+            command,
+            cwd=self.course.folder,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(paths), "PYTHONUTF8": "1"},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            errors="replace",
+        )
+        if done.returncode or not quiet:
+            print(done.stdout, end="")
+
+    def _save(self, path: Path, text: str, is_empty: Callable[[str], bool]) -> None:
+        """Running every cell must not write over what the student typed into the file itself."""
+        old = path.read_text("utf-8-sig", "replace") if path.exists() else ""
+        same = without_template(old).split() == without_template(text).split()
+        name = path.relative_to(self.course.folder)
+        if not (is_empty(old) or same or self._wrote(path)):
+            raise UsageError(say("kit.notebook.edited", self.language, file=name))
+        write_atomically(path, text)
+        write_atomically(self._receipt(path), hashlib.sha256(path.read_bytes()).digest())
+        print(say("kit.notebook.saved", self.language, file=name))
+
+    def _wrote(self, path: Path) -> bool:
+        receipt = self._receipt(path)
+        exist = path.exists() and receipt.exists()
+        return exist and receipt.read_bytes() == hashlib.sha256(path.read_bytes()).digest()
+
+    def _receipt(self, path: Path) -> Path:
+        return self.course.private / "from_notebook" / path.name

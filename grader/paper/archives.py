@@ -1,0 +1,15 @@
+"""Zips that are the same to the byte whenever their files are."""
+
+import io
+import zipfile
+from collections.abc import Mapping
+
+
+def zipped(files: Mapping[str, bytes]) -> bytes:
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for name in sorted(files):
+            member = zipfile.ZipInfo(name, (2020, 1, 1, 0, 0, 0))
+            member.create_system, member.external_attr = 3, 0o100644 << 16
+            archive.writestr(member, files[name], zipfile.ZIP_DEFLATED)
+    return content.getvalue()

@@ -1,0 +1,102 @@
+"""Any text, made safe and visible under pdfLaTeX, which starts several times faster than LuaLaTeX."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+ESCAPES = {
+    **{character: f"\\{character}" for character in "&%$#_{}"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "`": r"\textasciigrave{}",
+    '"': r"\textquotedbl{}",
+    **{character: f"{{{character}}}" for character in "<>[]*"},
+}
+ACCENTS = {"\u0302": "hat", "\u0303": "tilde", "\u0304": "bar", "\u0305": "bar", "\u20d7": "vec"}
+MATHS = {
+    "−": "-",
+    "√": r"\surd",
+    "\N{DOWN TACK}": r"\top",
+    "⟹": r"\Longrightarrow",
+    "⟶": r"\longrightarrow",
+    "⟺": r"\Longleftrightarrow",
+    "ϵ": r"\epsilon",
+    "→": r"\rightarrow",
+    "←": r"\leftarrow",
+    "✓": r"\checkmark",
+    "✔": r"\checkmark",
+    "\N{DIVIDES}": r"\mid",
+    "⋅": r"\cdot",
+    "·": r"\cdot",
+    "×": r"\times",
+    "±": r"\pm",
+    "\N{PRIME}": "{}'",
+    "\N{SCRIPT SMALL L}": r"\ell",
+}
+ALPHABETS = {"DOUBLE-STRUCK CAPITAL": "mathbb", "SCRIPT CAPITAL": "mathcal", "BOLD": "boldsymbol"}
+
+
+class Latex(str):
+    """Text that is LaTeX already. Everything else is escaped on its way into a template."""
+
+
+def escape(value: object) -> Latex:
+    if isinstance(value, Latex):
+        return value
+    text = "".join(ESCAPES.get(character, character) for character in normalised(str(value)))
+    return Latex(re.sub(r"([-,'])(?=\1)", r"\1{}", text))  # doubled, these would become ligatures
+
+
+def normalised(text: str) -> str:
+    """Control characters, which stop TeX, become the pictures that Unicode has for them."""
+    text = unicodedata.normalize("NFC", text).replace("\x7f", "\u2421")
+    return re.sub(r"[\x00-\x08\x0b-\x1f]", lambda control: chr(0x2400 + ord(control[0])), text)
+
+
+def with_maths_accents(text: str) -> str:
+    """A combining accent, as in p̂, follows its letter, and TeX wants it in front."""
+    pattern = rf"(?<!\\)([^\W\d_])([{''.join(ACCENTS)}])"
+    return re.sub(pattern, lambda found: rf"\ensuremath{{\{ACCENTS[found[2]]}{{{found[1]}}}}}", text)
+
+
+def declarations(texts: Iterable[str]) -> str:
+    """A meaning, in text and in maths, for each character beyond ASCII."""
+    characters = sorted({character for text in texts for character in text if not character.isascii()})
+    return "".join(f"\\DeclareUnicodeCharacter{{{ord(c):04X}}}{{{_meaning(c)}}}\n" for c in characters)
+
+
+def _meaning(character: str) -> str:
+    category, plain = unicodedata.category(character), unicodedata.normalize("NFKC", character)
+    form = unicodedata.decomposition(character).partition(" ")[0]
+    if category == "Cf" or "\ufe00" <= character <= "\ufe0f":  # these are invisible anywhere
+        return ""
+    if category.startswith("Z"):
+        return r"\ "
+    if character in MATHS:
+        return rf"\ensuremath{{{MATHS[character]}}}"
+    if form in ("<font>", "<sub>", "<super>") and character not in "ºª":
+        base = "".join(escape(c) if c.isascii() else _meaning(c) for c in plain)
+        if form != "<font>":
+            script = r"\sb" if form == "<sub>" else r"\sp"
+            return rf"\ensuremath{{{{}}{script}{{{base}}}}}"
+        name = unicodedata.name(character)
+        alphabet = next((f"\\{command}" for words, command in ALPHABETS.items() if words in name), "")
+        return rf"\ensuremath{{{alphabet}{{{base}}}}}"
+    return _from_the_tables(character)
+
+
+def _from_the_tables(character: str) -> str:
+    from pylatexenc.latexencode import get_builtin_uni2latex_dict
+
+    unshown = rf"\unshown{{{ord(character):04X}}}"
+    code = get_builtin_uni2latex_dict().get(ord(character), "")
+    if not code or "\\fontencoding" in code or unicodedata.combining(character):
+        if "BOX DRAWINGS" in (name := unicodedata.name(character, "")):
+            return "-" if name.endswith("HORIZONTAL") else r"\textbar{}" if name.endswith("VERTICAL") else "+"
+        return unshown
+    shown: str = code if code.startswith(r"\ensuremath") else rf"\TextOrMath{{{code}}}{{\text{{{code}}}}}"
+    # The tables also name commands of packages that are not loaded.
+    for command in set(re.findall(r"\\([a-zA-Z]{2,})", code)) - {"ensuremath"}:
+        shown = rf"\ifknown{{{command}}}{{{shown}}}{{{unshown}}}"
+    return shown

@@ -1,0 +1,1 @@
+"""Practice games: what `check`, `play`, the notebook and the report have in common."""

@@ -1,0 +1,117 @@
+"""What to tell a student about each agent: what needs fixing, with a hint, and what to keep an eye on."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from grader.arena.faults import Fault
+from grader.assignment import Level
+from grader.messages import SHARED, catalogue, say
+from grader.notes import Note
+from grader.practice.session import Practice
+from grader.presentation import Presentation
+from grader.reporting.wording import forfeit_text, note_text, printable
+from grader.scoring.ladder import Ladder
+from grader.scoring.results import Play
+
+SCORES_NOTHING = ("stub", "missing")
+MOST_SKIPPED = 8
+
+
+@dataclass(frozen=True)
+class Advice:
+    weight: Literal["fix", "warning", "note"]
+    text: str
+    hint: str | None = None
+
+
+def advise(practice: Practice, level: Level, shown: Presentation) -> list[Advice]:
+    agent, settings, language = practice.graded.agents[level.key], shown.settings, shown.language
+    advice = [note_advice(note, language) for note in agent.notes]
+    if play := agent.play:
+        advice += [
+            Advice("fix", forfeit_text(f, play, settings.limits, language), fault_hint(level, f.fault, shown))
+            for f in play.forfeits
+        ]
+        if level.key in practice.remembering:
+            advice.append(Advice("warning", say("check.remembers", language), _hint("remembers", language)))
+        if not play.forfeits:
+            advice += weakest_cell(play, practice.terms.ladders[level.key], level, shown)
+    return advice
+
+
+def note_advice(note: Note, language: str) -> Advice:
+    needs_fixing = note.look or note.kind in SCORES_NOTHING
+    return Advice("fix" if needs_fixing else "warning", note_text(note, language), _hint(note.kind, language))
+
+
+def skipped(practice: Practice, language: str) -> list[Advice]:
+    """The notebook's own magics are left out: they are no part of the student's code."""
+    own = ("%load_ext grader", "%%answer", "%%student", "%check", "%report", 'if "google.colab"')
+    statements = dict.fromkeys(s for agent in practice.graded.agents.values() for s in agent.skipped)
+    lines = [
+        say(
+            "check.skipped",
+            language,
+            place=s.place,
+            code=s.code,
+            why=say(f"notes.skipped.{s.reason}", language),
+        )
+        for s in statements
+        if not s.code.startswith(own)
+    ]
+    if len(lines) > MOST_SKIPPED + 1:
+        lines[MOST_SKIPPED:] = [say("check.more_skipped", language, count=len(lines) - MOST_SKIPPED)]
+    return [Advice("note", printable(line)) for line in lines]
+
+
+def fault_hint(level: Level, fault: Fault, shown: Presentation) -> str | None:
+    if own := shown.hint(level, fault):
+        return own
+    if fault.exception == "KeyError" and not fault.loading:
+        return say("hints.KeyError", shown.language, keys=", ".join(existing_keys(level, shown)))
+    kind = "forbidden" if fault.kind.startswith("forbidden") else fault.kind
+    if kind == "bad_action" and fault.message == "None":
+        kind = "none"
+    names = [
+        name for name in (fault.exception, kind) if name in catalogue(SHARED, "hints") and name != "KeyError"
+    ]
+    last = shown.homework.observer(level).actions - 1
+    return say(f"hints.{names[0]}", shown.language, last=last, level=level.key) if names else None
+
+
+def existing_keys(level: Level, shown: Presentation) -> list[str]:
+    from grader.practice.playing import one_game, play_game
+
+    keys: dict[str, None] = {}
+
+    def note_keys(env_info: dict[str, object]) -> int:
+        for key, value in env_info.items():
+            inner = [f'["{name}"]' for name in value] if isinstance(value, dict) else [""]
+            keys.update(dict.fromkeys(f'["{key}"]{name}' for name in inner))
+        return 0
+
+    deal = one_game(shown.homework, level, shown.homework.cells(level)[0].name, 0)
+    play_game(shown.homework, level, note_keys, deal, 0, [])
+    return list(keys)
+
+
+def weakest_cell(play: Play, ladder: Ladder, level: Level, shown: Presentation) -> list[Advice]:
+    """Against the best baseline, since some cells cost every agent dearly."""
+    best = ladder.baselines[ladder.rungs[-1].baseline]
+    gaps = {cell: max(loss - best.cells[cell]["loss"], 0) for cell, loss in play.cell_losses.items()}
+    cell = max(gaps, key=gaps.__getitem__)
+    if len(gaps) == 1 or play.loss - best.loss <= play.half_width or not gaps[cell]:
+        return []
+    text = say(
+        "check.weakest",
+        shown.language,
+        cell=shown.label("cell", cell),
+        own=play.cell_losses[cell],
+        best=best.cells[cell]["loss"],
+        share=100 * gaps[cell] / sum(gaps.values()),
+    )
+    return [Advice("note", text, shown.cell_hint(level, cell))]
+
+
+def _hint(name: str, language: str) -> str | None:
+    return say(f"hints.{name}", language) if name in catalogue(SHARED, "hints") else None
