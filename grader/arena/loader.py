@@ -4,7 +4,7 @@ import __future__
 
 import ast
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec, PathFinder
@@ -71,30 +71,3 @@ def _compile(statement: Statement) -> Any:
         raise
     # An annotation may name a package that is not here, and the agent does not need it.
     return compile(tree, statement.source, "exec", __future__.annotations.compiler_flag, dont_inherit=True)
-
-
-def install_progress_bar_stand_in() -> None:
-    """Tables are often built in a loop over tqdm(...), which only decorates the loop."""
-
-    class Bar:
-        def __init__(self, iterable: Any = (), *args: Any, **kwargs: Any) -> None:
-            self.iterable = iterable
-
-        def __iter__(self) -> Iterator[Any]:
-            yield from self.iterable
-
-        def __enter__(self) -> "Bar":
-            return self
-
-        def __exit__(self, *exception: object) -> None:
-            pass
-
-        def __getattr__(self, name: str) -> Callable[..., None]:
-            return lambda *args, **kwargs: None
-
-    module = ModuleType("tqdm")
-    vars(module).update(tqdm=Bar, tqdm_notebook=Bar, trange=lambda *ends, **kwargs: Bar(range(*ends)))
-    for name in ("auto", "autonotebook", "notebook", "std"):
-        setattr(module, name, module)
-        sys.modules[f"tqdm.{name}"] = module
-    sys.modules["tqdm"] = module

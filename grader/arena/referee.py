@@ -52,6 +52,7 @@ class Referee:
         self.forfeits: Counter[Fault] = Counter()
         self.failed_statements: dict[int, Fault] = {}  # in the order in which they failed
         self.left_out: list[str] = []  # places
+        self.caught_refusal = False  # the agent tried something forbidden, and went on without it
         self.halt: Fault | None = None  # once set, it is the fate of every further game
         self.games = self.turns = 0
         self.peak_share = 0.0  # of the limit on one load or game
@@ -108,10 +109,7 @@ class Referee:
             write(to_worker, message)
             action = action_of(token := read(from_worker, TOKEN_BYTES))
             if action is None:
-                fault = self.reader.reported(worker.next_report(token))
-                if fault.kind == "memory":  # it may still be holding it all
-                    self._dismiss()
-                raise ForfeitError(fault)
+                action = self._hear_out(worker, token)
             note(action)
             return action
 
@@ -122,6 +120,17 @@ class Referee:
             lost = error if isinstance(error, WorkerLostError) else worker.ended()
             self._dismiss()
             raise ForfeitError(Fault(lost.args[0])) from None
+
+    def _hear_out(self, worker: Connection, token: bytes) -> int:
+        """The worker sent a report in place of an action. After a caught refusal, the action follows."""
+        while (report := worker.next_report(token)).event == "attempt":
+            if (token := os.read(worker.from_worker, TOKEN_BYTES)) in self.actions:
+                self.caught_refusal = True
+                return self.actions[token]
+        fault = self.reader.reported(report)
+        if fault.kind == "memory":  # it may still be holding it all
+            self._dismiss()
+        raise ForfeitError(fault)
 
     def _start(self) -> Connection:
         """If loading hangs or kills the worker, it is retried with less of what the agent does not need."""
@@ -188,7 +197,10 @@ class Referee:
         worker.watchdog.allow(self.limits.load_seconds)
         statements, running = self.program.statements, None
         try:
-            while (report := worker.next_report()).event in ("running", "failed"):
+            while (report := worker.next_report()).event in ("running", "failed", "attempt"):
+                if report.event == "attempt":
+                    self.caught_refusal |= running is not None and statements[running].needed
+                    continue
                 if not 0 <= report.statement < len(statements):
                     raise WorkerLostError("junk")
                 running = report.statement

@@ -7,11 +7,14 @@ and they name the cause.
 import os
 import sys
 import threading
-from collections.abc import Mapping, Sequence
+import traceback
+from collections.abc import Callable, Mapping, Sequence
 from importlib.abc import MetaPathFinder
 from importlib.machinery import ModuleSpec, PathFinder
-from typing import Any
+from itertools import takewhile
+from typing import Any, NoReturn
 
+WRITING = os.O_WRONLY | os.O_RDWR
 FORBIDDEN_EVENTS = {
     **dict.fromkeys(("os.remove", "os.rename", "os.mkdir", "os.rmdir", "os.truncate", "os.chmod"), "writing"),
     **dict.fromkeys(("socket.__new__", "socket.getaddrinfo", "socket.gethostbyname"), "network"),
@@ -25,15 +28,25 @@ class ForbiddenError(PermissionError):
     """Its message is what the agent tried."""
 
 
-def forbid_side_effects() -> None:
+def forbid_side_effects(on_attempt: Callable[[], None]) -> None:
+    """`on_attempt` hears of each refusal, since an agent that catches one may play on without its table."""
+
+    def refuse(what: str) -> NoReturn:
+        # A library may try such things for itself while it is imported, and do without.
+        files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(None))
+        below_student = takewhile(lambda file: os.path.isabs(file) or file.startswith("<"), files)
+        if not any("importlib" in file for file in below_student):
+            on_attempt()
+        raise ForbiddenError(what)
+
     def audit(event: str, arguments: tuple[Any, ...]) -> None:
         if event in FORBIDDEN_EVENTS:
-            raise ForbiddenError(FORBIDDEN_EVENTS[event])
-        if event == "open" and not isinstance(arguments[0], int) and arguments[2] & (os.O_WRONLY | os.O_RDWR):
-            raise ForbiddenError("writing")
+            refuse(FORBIDDEN_EVENTS[event])
+        if event == "open" and not isinstance(arguments[0], int) and arguments[2] & WRITING:
+            refuse("writing")
 
     def refuse_thread(self: threading.Thread) -> None:
-        raise ForbiddenError("process")
+        refuse("process")
 
     threading.Thread.start = refuse_thread  # type: ignore[method-assign]  # not every Python audits this
     sys.dont_write_bytecode = True

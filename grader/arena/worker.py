@@ -16,8 +16,9 @@ from typing import Any, NoReturn
 
 from grader.arena import restrictions, sandbox, seeding
 from grader.arena.actions import BadActionError, as_action
-from grader.arena.loader import install_progress_bar_stand_in, load_agent
+from grader.arena.loader import load_agent
 from grader.arena.protocol import LENGTH_BYTES, REPORT, action_tokens, frame, read_exactly
+from grader.arena.stand_ins import install_stand_ins
 from grader.intake.submission import Program, Statement
 
 MOST_TEXT = 300
@@ -51,9 +52,8 @@ class Worker:
                 [*grants["readable"], setup["folder"]], grants["listable"], setup["memory_mb"], __file__
             )
         restrictions.allow_only(setup["grants"]["packages"], standard_path)
-        restrictions.forbid_side_effects()
-        if "tqdm" not in setup["grants"]["packages"]:
-            install_progress_bar_stand_in()
+        install_stand_ins(really_there=setup["grants"]["packages"])
+        restrictions.forbid_side_effects(on_attempt=lambda: self.report("attempt"))
         return observe
 
     def load(self) -> Callable[[dict[str, Any]], object]:

@@ -55,6 +55,7 @@ def plan(
             scope.run(effect)
 
     playing = scope.reach(Usage(reads={function}))
+    _account_for_state(steps, playing)
     _mark_needed(steps, playing.reads, scope.own_modules)
     defining = [s.parsed.statement for s in steps if function in s.effect.now.binds and not s.skip][-1:]
     line = defining[0].place if defining else f"{file}:1"
@@ -64,9 +65,14 @@ def plan(
         if step.needed and not step.skip
         for module in step.imports
     }
+    optional = {
+        module.split(".")[0] for step in steps if _only_tries_imports(step.parsed) for module in step.imports
+    }
     outside = {module.split(".")[0]: place for module, place in sorted(imports.items())}
     needs = [
-        Import(name, at, name in PLOTTING) for name, at in outside.items() if name not in scope.own_modules
+        Import(name, at, name in PLOTTING | optional)
+        for name, at in outside.items()
+        if name not in scope.own_modules
     ]
     return Program(file, function, line, _statements(steps), tuple(needs))
 
@@ -90,6 +96,24 @@ def _why_skip(
     if packages & OUTSIDE or (reach.uses | reach.attributes) & OUTSIDE_CALLS:
         return "outside"
     return "demo" if reach.uses & lookalikes or _is_main_guard(parsed) else None
+
+
+def _account_for_state(steps: list[_Step], playing: Usage) -> None:
+    """Playing an agent changes its own state, and a demonstration may reset that. Neither sets it up, unless
+    it was training: a switch that the agent reads is turned afterwards."""
+    state = playing.binds | playing.mutates
+    bound: set[str] = set()
+    played: list[_Step] = []
+    for step in steps:
+        if step.skip == "plays":
+            step.sets -= state & bound
+            played.append(step)
+            continue
+        value = getattr(step.parsed.tree, "value", None)
+        is_switch = isinstance(value, ast.Constant) and value.value in (True, False)
+        if is_switch and played and step.sets & bound & (playing.reads - state):
+            played[-1].sets |= state
+        bound |= step.sets
 
 
 def _mark_needed(steps: list[_Step], live: set[str], own_modules: set[str]) -> None:
@@ -161,6 +185,15 @@ def _module_parts(path: str) -> list[str]:
 
 def _imports_from(effect: Effect, own_modules: set[str]) -> bool:
     return any(module.split(".")[0] in own_modules for module in effect.modules.values())
+
+
+def _only_tries_imports(parsed: Parsed) -> bool:
+    """`try: import numba` with a fallback of the student's own."""
+    return isinstance(parsed.tree, ast.Try) and all(
+        isinstance(line, ast.Import | ast.ImportFrom)
+        or isinstance(getattr(line, "value", None), ast.Constant)
+        for line in parsed.tree.body
+    )
 
 
 def _is_main_guard(parsed: Parsed) -> bool:

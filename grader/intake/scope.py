@@ -1,6 +1,6 @@
 """The globals of a program as its statements go by, to follow a call through helpers without running it."""
 
-from grader.intake.usage import Effect, Usage
+from grader.intake.usage import RECEIVER, Effect, Usage
 
 
 class Scope:
@@ -10,6 +10,7 @@ class Scope:
         self.own_modules = own_modules
         self.code: dict[str, Effect] = {}  # functions, classes, and values that hold some
         self.modules: dict[str, str] = {}  # imported names, and where from
+        self.aliases: dict[str, str] = {}
 
     def run(self, effect: Effect) -> None:
         now = effect.now
@@ -28,9 +29,11 @@ class Scope:
             else:
                 self.code.pop(name, None)
             self.modules.pop(name, None)
+            self.aliases.pop(name, None)
         for name in now.mutates - now.binds if holding.reads else ():
             self._hold(name, holding, keep=True)
         self.modules.update(effect.modules)
+        self.aliases.update(now.aliases)
 
     def reach(self, start: Usage, without: frozenset[str] = frozenset()) -> Usage:
         """All that `start` may do, through every function and method that it can get at."""
@@ -40,7 +43,7 @@ class Scope:
             total.absorb(start.closures)
         methods: list[tuple[str, Usage]] = []
         while True:
-            if any(self.modules.get(name, "").split(".")[0] in self.own_modules for name in total.reads):
+            if any(map(self._is_own_module, total.reads)):
                 total.reads |= total.attributes  # helpers.TABLE
                 total.uses |= total.attributes
             names = (total.reads & self.code.keys()) - entered
@@ -54,9 +57,15 @@ class Scope:
                 called.append(self.code[name].later or Usage())
             for body in called:
                 total.absorb(body)
-        total.mutates |= {given for callee, given in total.calls if self._mutates_arguments(callee, set())}
-        total.mutates -= {"", *self.modules}
+        total.mutates |= {name for callee, at, name in total.calls if self._mutates(callee, at, set())}
+        total.mutates |= {self.aliases[name] for name in total.mutates & self.aliases.keys()}
+        if any(map(self._is_own_module, total.mutates)):
+            total.mutates |= total.attributes  # config.CUT = 0.5
+        total.mutates -= self.modules.keys() - set(filter(self._is_own_module, self.modules))
         return total
+
+    def _is_own_module(self, name: str) -> bool:
+        return self.modules.get(name, "").split(".")[0] in self.own_modules
 
     def _is_held(self, name: str, now: Usage) -> bool:
         """Whether a value made by `now` can keep this code for later, as an instance keeps its class."""
@@ -68,18 +77,28 @@ class Scope:
         later.absorb(holding)
         if earlier and earlier.later:
             later.absorb(earlier.later)
-            later.mutates_arguments = earlier.later.mutates_arguments
         self.code[name] = Effect(Usage(), later, earlier.methods if earlier else {})
 
-    def _mutates_arguments(self, callee: str, asked: set[str]) -> bool:
-        if callee in asked:
+    def _mutates(self, callee: str, position: int | str, asked: set[tuple[str, int | str]]) -> bool:
+        """Whether a function, class or method of that name changes what it is given there."""
+        if (callee, position) in asked:
             return False
-        asked.add(callee)
+        asked.add((callee, position))
         name = callee.removeprefix(".")
-        bodies = [code.methods.get(name) for code in self.code.values()] if name != callee else []
-        bodies.append(self.code[name].later if name in self.code else None)
-        return any(
-            body.mutates_arguments
-            or any(self._mutates_arguments(inner, asked) for inner, given in body.calls if not given)
-            for body in filter(None, bodies)
-        )
+        code = self.code.get(name) if position != RECEIVER else None
+        # Each body, with the number of parameters (self) that the call does not write out.
+        bodies = [(other.methods.get(name), 1) for other in self.code.values() if name != callee]
+        bodies += [(code.later, 0), (code.methods.get("__init__"), 1)] if code else []
+        for body, implicit in bodies:
+            if body:
+                names = (
+                    [position] if isinstance(position, str) else body.parameters[position + implicit :][:1]
+                )
+                passed = [
+                    (inner, at) for inner, at, parameter in body.passed_parameters if parameter in names
+                ]
+                if body.mutated_parameters.intersection(names) or any(
+                    self._mutates(*call, asked) for call in passed
+                ):
+                    return True
+        return False

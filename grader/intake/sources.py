@@ -18,9 +18,11 @@ MOST_SYNTAX_ERRORS = 10  # in one file; after that the file is broken as a whole
 MAGIC = re.compile(
     r"^([ \t]*)((?:\w+\s*=\s*)?(?:![^=\n]|%[a-zA-Z%])(?:.*\\\n)*.*|[\w.]+\?\??|pip3? install .*)$", re.M
 )
-TIMED_LINE = re.compile(r"^([ \t]*)%time[ \t]+", re.M)
+TIMED_LINE = re.compile(r"^([ \t]*(?:[\w, ]{1,80}=[ \t]*)?)%time[ \t]+", re.M)
+RUN_LINE = re.compile(r"^%run[ \t]+(?:\./)?([a-zA-Z_]\w*)\.py[ \t]*$", re.M)
 CELL_MAGIC = re.compile(r"(?:\s*#.*\n)*?\s*%%(\w+)[ \t]*(.*)")
 MAGICS_THAT_RUN_THEIR_CELL = {"time", "capture", "prun"}
+COLAB_EXPORT = "# Commented out IPython magic"
 WAS_MAGIC = "pass  # "
 BLOCK_START = re.compile(r"(?!(?:else|elif|except|finally)\b)[^\s#)\]}]")
 
@@ -79,6 +81,7 @@ def _cells(path: str, content: bytes) -> Iterator[tuple[str, int | None, str]]:
 
     notebook = reader.reads(content.decode("utf-8-sig"))  # type: ignore[no-untyped-call]
     sheets = notebook.get("worksheets", [notebook])  # format 3
+    written: dict[PurePosixPath, str] = {}
     for number, cell in enumerate((cell for sheet in sheets for cell in sheet["cells"]), start=1):
         if cell["cell_type"] != "code":
             continue
@@ -88,18 +91,24 @@ def _cells(path: str, content: bytes) -> Iterator[tuple[str, int | None, str]]:
         if magic := CELL_MAGIC.match(text):
             if magic[1] in ("writefile", "file") and magic[2].strip().endswith(".py"):
                 module = PurePosixPath(path).with_name(PurePosixPath(magic[2].split()[-1]).name)
-                yield str(module), None, text[magic.end() + 1 :]
+                appends = magic[2].split()[0] in ("-a", "--append")
+                written[module] = (
+                    (written.get(module, "") if appends else "") + text[magic.end() + 1 :] + "\n"
+                )
             if magic[1] in MAGICS_THAT_RUN_THEIR_CELL:
                 text = "\n" * magic[0].count("\n") + text[magic.end() :]
             else:
                 text = WAS_MAGIC + "%%" + magic[1]
         yield path, number, text
+    for module, text in written.items():
+        yield str(module), None, text
 
 
 def _statements(file: str, cell: int | None, text: str) -> list[Parsed]:
     tree = parse(text)
     if isinstance(tree, SyntaxError):
-        text = MAGIC.sub(_as_comment, TIMED_LINE.sub(r"\1", textwrap.dedent(text)))
+        text = RUN_LINE.sub(r"from \1 import *", TIMED_LINE.sub(r"\1", textwrap.dedent(text)))
+        text = MAGIC.sub(_as_comment, text)
         tree = parse(text)
 
     # A cell with a syntax error does not run at all. In a file, only the block that holds it is lost.
@@ -114,6 +123,12 @@ def _statements(file: str, cell: int | None, text: str) -> list[Parsed]:
         tree = parse("\n".join(lines))
 
     encoded = [line.encode() for line in lines]  # the parser counts columns in bytes
+    if COLAB_EXPORT in text and not broken:  # it comments out whole cells that began with a magic
+        broken = [
+            Parsed(Statement(file, cell, number + 1, "pass  " + line), ast.Pass())
+            for number, line in enumerate(lines)
+            if line.startswith("# %%")
+        ]
     whole = [parsed for node in tree.body for parsed in _split(file, cell, node, encoded)]
     return sorted(whole + broken, key=lambda parsed: parsed.statement.line)
 

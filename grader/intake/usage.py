@@ -9,7 +9,16 @@ from grader.intake.sources import Parsed
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+# Something handed to a call: the function or ".method", the position or keyword, and the name of what it is.
+Given = tuple[str, int | str, str]
+RECEIVER = -1  # the position of x in x.method()
 
+FILLERS = frozenset(
+    {"copyto", "fill_diagonal", "heappush", "put", "putmask", "shuffle"}
+)  # of their first argument
+VIEWS = frozenset(
+    {"enumerate", "get", "items", "ravel", "reshape", "reversed", "setdefault", "values", "zip"}
+)
 MUTATORS = frozenset(
     {"add", "append", "appendleft", "clear", "discard", "extend", "fill", "insert", "pop", "popleft", "put"}
     | {"remove", "resize", "reverse", "setdefault", "sort", "update"}
@@ -28,10 +37,15 @@ class Usage:
     binds: set[str] = field(default_factory=set)
     mutates: set[str] = field(default_factory=set)
     attributes: set[str] = field(default_factory=set)
-    calls: set[tuple[str, str]] = field(default_factory=set)  # (function or ".method", a global given to it)
+    calls: set[Given] = field(default_factory=set)  # of globals
     imports: set[str] = field(default_factory=set)
     makes_calls: bool = False
-    mutates_arguments: bool = False
+    parameters: tuple[str, ...] = ()
+    mutated_parameters: set[str] = field(default_factory=set)
+    passed_parameters: set[Given] = field(default_factory=set)
+    aliases: dict[str, str] = field(
+        default_factory=dict
+    )  # after `row = table[0]`, changing row changes table
     closures: "Usage | None" = None  # the functions that it creates, which may run later
 
     def absorb(self, other: "Usage") -> None:
@@ -61,7 +75,7 @@ def _guess(text: str) -> Effect:
 
 
 def _effect(tree: ast.stmt) -> Effect:
-    reader = _Reader(Usage(), frozenset(), frozenset(), top_level=True)
+    reader = _Reader(Usage(), frozenset(), top_level=True)
     if isinstance(tree, ast.FunctionDef | ast.AsyncFunctionDef):
         reader.visit_all(_header(tree))
         reader.usage.binds.add(tree.name)
@@ -72,13 +86,14 @@ def _effect(tree: ast.stmt) -> Effect:
         special, methods = Usage(), dict[str, Usage]()
         reader.visit_all([*tree.bases, *tree.decorator_list])
         special.absorb(reader.usage)
-        inside = _Reader(reader.usage, _bound_in(tree.body), frozenset())
+        inside = _Reader(reader.usage, _bound_in(tree.body))
         for member in tree.body:
             if isinstance(member, ast.FunctionDef | ast.AsyncFunctionDef):
                 inside.visit_all(_header(member))
                 body = _body_usage(member, frozenset())
-                owner = special if member.name.startswith("__") else methods.setdefault(member.name, body)
-                owner.absorb(body)
+                methods[member.name] = body
+                if member.name.startswith("__"):
+                    special.absorb(body)
             else:
                 inside.visit(member)
         reader.usage.binds.add(tree.name)
@@ -95,9 +110,17 @@ def _header(function: Function) -> list[ast.expr]:
 
 def _body_usage(function: Function, outer: frozenset[str]) -> Usage:
     body = function.body if isinstance(function.body, list) else [function.body]
-    arguments = frozenset(node.arg for node in ast.walk(function.args) if isinstance(node, ast.arg))
+    signature = function.args
+    every = [
+        *signature.posonlyargs,
+        *signature.args,
+        signature.vararg,
+        *signature.kwonlyargs,
+        signature.kwarg,
+    ]
+    usage = Usage(parameters=tuple(parameter.arg for parameter in every if parameter))
     declared = {name for node in _own_nodes(body) if isinstance(node, ast.Global) for name in node.names}
-    reader = _Reader(Usage(), (outer | arguments | _bound_in(body)) - declared, arguments)
+    reader = _Reader(usage, (outer | {*usage.parameters} | _bound_in(body)) - declared)
     reader.visit_all(body)
     if reader.usage.closures:
         reader.usage.absorb(reader.usage.closures)
@@ -127,17 +150,21 @@ def _bound_in(body: Iterable[ast.AST]) -> frozenset[str]:
 
 
 def _root(node: ast.expr) -> str | None:
-    """`table` in table[i].counts."""
-    while isinstance(node, ast.Attribute | ast.Subscript | ast.Starred):
-        node = node.value
-    return node.id if isinstance(node, ast.Name) else None
+    """`table` in table[i].counts, and in enumerate(table.values())."""
+    while True:
+        if isinstance(node, ast.Attribute | ast.Subscript | ast.Starred):
+            node = node.value
+        elif isinstance(node, ast.Call) and getattr(node.func, "attr", "") in VIEWS:
+            node = node.func
+        elif isinstance(node, ast.Call) and getattr(node.func, "id", "") in VIEWS and node.args:
+            node = node.args[0]
+        else:
+            return node.id if isinstance(node, ast.Name) else None
 
 
 class _Reader(ast.NodeVisitor):
-    def __init__(
-        self, usage: Usage, local: frozenset[str], arguments: frozenset[str], top_level: bool = False
-    ):
-        self.usage, self.local, self.arguments, self.top_level = usage, local, arguments, top_level
+    def __init__(self, usage: Usage, local: frozenset[str], top_level: bool = False) -> None:
+        self.usage, self.local, self.top_level = usage, local, top_level
         self.modules: dict[str, str] = {}
 
     def visit_all(self, nodes: Iterable[ast.AST | None]) -> None:
@@ -154,11 +181,21 @@ class _Reader(ast.NodeVisitor):
         if name not in self.local:
             self.usage.binds.add(name)
 
+    def alias(self, target: ast.expr, value: ast.expr) -> None:
+        if isinstance(target, ast.Name | ast.Tuple) and (owner := self.owner(value)):
+            self.usage.aliases |= dict.fromkeys(_bound_in([target]) - {owner}, owner)
+
+    def owner(self, node: ast.expr) -> str | None:
+        """The global or parameter that changes if `node` does."""
+        name = _root(node)
+        name = self.usage.aliases.get(name or "", name)
+        return name if name in self.usage.parameters or name not in self.local else None
+
     def mutate(self, target: ast.expr) -> None:
-        if (name := _root(target)) in self.arguments:
-            self.usage.mutates_arguments = True
-        elif name and name not in self.local:
-            self.usage.mutates.add(name)
+        if name := self.owner(target):
+            (self.usage.mutated_parameters if name in self.usage.parameters else self.usage.mutates).add(name)
+            if self.top_level:
+                self.usage.mutates.add(_root(target) or name)
 
     def visit_Constant(self, node: ast.Constant) -> None:
         pass  # the inherited method is slow, and tables have many constants
@@ -190,28 +227,33 @@ class _Reader(ast.NodeVisitor):
     def visit_Call(self, node: ast.Call) -> None:
         self.usage.makes_calls = True
         arguments = [*node.args, *(keyword.value for keyword in node.keywords)]
-        given, callee = list(arguments), ""
+        given: dict[int | str, ast.expr] = dict(enumerate(node.args))
+        given |= {keyword.arg or "": keyword.value for keyword in node.keywords}
+        callee = ""
         if isinstance(node.func, ast.Name):
             callee = node.func.id
             self.read(callee, self.usage.uses)
             if callee in ATTRIBUTE_BUILTINS and arguments:
-                if callee == "setattr":
-                    self.mutate(arguments[0])
                 self.visit_owner(arguments.pop(0))
         else:
             self.visit(node.func)
             if isinstance(node.func, ast.Attribute):
-                callee = "." + node.func.attr
-                given.append(node.func.value)
-                if node.func.attr in MUTATORS:
-                    self.mutate(node.func.value)
-        for name in filter(None, map(_root, given)):
-            if name not in self.local or name in self.arguments:
-                self.usage.calls.add((callee, "" if name in self.arguments else name))
+                callee, given[RECEIVER] = "." + node.func.attr, node.func.value
+        plain = callee.removeprefix(".")
+        for position, value in given.items():
+            fills = position == 0 and plain in {*FILLERS, "setattr"}
+            if fills or position == "out" or (position == RECEIVER and plain in MUTATORS):
+                self.mutate(value)
+            if name := self.owner(value):
+                is_parameter = name in self.usage.parameters
+                (self.usage.passed_parameters if is_parameter else self.usage.calls).add(
+                    (callee, position, name)
+                )
         self.visit_all(arguments)
 
     def visit_Assign(self, node: ast.Assign) -> None:
         self.visit_all([node.value, *node.targets])
+        self.alias(node.targets[0], node.value)
 
     def visit_AnnAssign(self, node: ast.AnnAssign) -> None:
         self.visit_all([node.value, node.value and node.target])
@@ -223,6 +265,7 @@ class _Reader(ast.NodeVisitor):
         self.visit_all([node.value, node.target])
 
     def visit_For(self, node: ast.For) -> None:
+        self.alias(node.target, node.iter)
         self.visit_all([node.iter, node.target, *node.body, *node.orelse])
 
     def visit_Import(self, node: ast.Import) -> None:
@@ -249,12 +292,12 @@ class _Reader(ast.NodeVisitor):
 
     def visit_ClassDef(self, node: ast.ClassDef) -> None:
         self.visit_all(node.bases)
-        _Reader(self.usage, self.local | _bound_in(node.body), self.arguments).visit_all(node.body)
+        _Reader(self.usage, self.local | _bound_in(node.body)).visit_all(node.body)
         self.bind(node.name)
 
     def visit_comprehension_scope(self, node: Comprehension) -> None:
         local = self.local | _bound_in(generator.target for generator in node.generators)
-        _Reader(self.usage, local, self.arguments, self.top_level).generic_visit(node)
+        _Reader(self.usage, local, self.top_level).generic_visit(node)
 
     visit_FunctionDef = visit_AsyncFunctionDef = visit_Lambda = visit_function  # noqa: N815
     visit_ListComp = visit_SetComp = visit_DictComp = visit_GeneratorExp = visit_comprehension_scope  # noqa: N815

@@ -172,6 +172,45 @@ SAME_AS_CLEAN = {
         "seen = []\n" + function(FULL, "seen.append(1)\n" + THRESHOLD)
     ),
     "a kept statement": {"a.py": USES_CUT + f"CUT = 0\n# grader: keep\nCUT = {FULL}({{'p1': 0}}) / 2"},
+    "a table filled through another name, beside a plot": playground(
+        "class Solver:\n    def __init__(self): self.cuts = np.zeros(2)\n    def solve(self):\n"
+        "        cuts = self.cuts\n        fig, ax = plt.subplots()\n        for i in tqdm(range(2)):\n"
+        "            ax.plot(cuts); tqdm.write('.'); display(cuts); cuts[i] = 0.25",
+        "solver, MORE = Solver(), np.zeros((2, 2))\nsolver.solve()",
+        "for row in MORE:\n    sns.lineplot(row)\n    np.add(row, 0.25, out=row)",
+        function(FULL, "return env_info['p1'] <= solver.cuts[1] + MORE[1, 1]"),
+    ),
+    "a helper's setting changed under the main guard": {
+        "a.py": "import config\n"
+        + function(FULL, "return env_info['p1'] <= config.CUT")
+        + "if __name__ == '__main__':\n    config.CUT = 0.5\n    print('ok')",
+        "config.py": "CUT = 0",
+    },
+    "magics that define names": {
+        "a.ipynb": notebook(
+            "%%writefile half.py\nHALF = 1",
+            "%%writefile -a half.py\nHALF /= 4",
+            "%run half.py",
+            "CUT = %time 2 * HALF",
+            USES_CUT,
+        )
+    },
+    "a simulator that changes itself and resets the agent": playground(
+        "seen, SETUP = [], {'cut': 0.5}",
+        function(FULL, "seen.append(1)\nreturn env_info['p1'] <= SETUP['cut']"),
+        "class Trial:\n    def play(self, agent, setup, log):\n        self.last = log[0] = agent(setup)",
+        f"for _ in range(2):\n    seen.clear()\n    Trial().play({FULL}, SETUP, [0])",
+    ),
+    "an optional package": {
+        "a.py": "try:\n    from numba import njit\nexcept ImportError:\n    njit = lambda f: f\n@njit\n"
+        + CLEAN
+    },
+    "a file looked for in two places": {
+        "a.py": "import os\npath = '/nowhere/c.txt' if os.path.exists('/nowhere') else 'c.txt'\n"
+        + "CUT = float(open(path).read())\n"
+        + USES_CUT,
+        "c.txt": "0.5",
+    },
     "NumPy actions": {
         "a.py": "import numpy as np\n" + function(FULL, "return np.int64(env_info['p1'] <= 0.5)")
     },
@@ -241,6 +280,25 @@ def test_a_table_that_a_skipped_call_fills_through_its_argument_counts_as_set():
     assert not find({"a.py": source}).certain
 
 
+def test_an_agent_that_skipped_play_would_have_trained_has_no_score_yet():
+    agent = function(FULL, "if TRAINING:\n    Q[0] = 0.5\nreturn env_info['p1'] <= Q.get(0, 0)")
+    assert not find({"a.py": f"Q, TRAINING = {{}}, True\n{agent}simulate({FULL})\nTRAINING = False"}).certain
+
+
+@pytest.mark.parametrize(
+    ("source", "kind"),
+    [
+        ("try:\n    open('t', 'w')\n    CUT = 0\nexcept OSError:\n    CUT = 0.5\n" + USES_CUT, "forbidden"),
+        (function(FULL, "try:\n    open('log', 'a')\nexcept OSError:\n    " + THRESHOLD), "forbidden"),
+        ("for CUT in (0.5, 0):\n    share = 1 / (CUT - 0.5)\n" + USES_CUT, "half_loaded"),
+    ],
+)
+def test_an_agent_that_played_on_past_a_failure_keeps_its_score_and_needs_a_look(source, kind):
+    result = grade_full(source)
+    assert (result.score, result.play) == (clean_play().score, clean_play())
+    assert [(note.kind, note.look) for note in result.notes] == [(kind, True)]
+
+
 def test_the_first_failure_that_the_agent_needs_is_the_cause():
     result = grade_full("unused = [][0]\nhalf = 1 / 0\nCUT = half\n" + USES_CUT)
     (forfeit,) = result.play.forfeits
@@ -266,11 +324,18 @@ def test_a_syntax_error_costs_only_its_own_agent():
         ("import pandas as pd\n" + function(FULL, "return int(pd.Series([0]).sum())"), "package"),
         (function(FULL, "from sklearn import svm\nreturn 0"), "package"),
         ("from helpers import *\n" + USES_CUT, "package"),
+        (
+            "try:\n    CUT = float(open('/content/c.txt').read())\nexcept OSError:\n    CUT = 0\n" + USES_CUT,
+            "circumstance",
+        ),
+        ("%pylab inline\nCUT = np.float64(0.5)\n" + USES_CUT, "circumstance"),
+        ("get_ipython().run_cell_magic('time', '', 'CUT = 0.5')\n" + USES_CUT, "circumstance"),
+        ("# Commented out IPython magic to ensure it.\n# %%time\n# CUT = 0.5\n\n" + USES_CUT, "circumstance"),
         ("CUT = float(open('/content/drive/cut.txt').read())\n" + USES_CUT, "circumstance"),
     ],
 )
 def test_an_agent_that_lacks_something_here_has_no_score_yet(source, kind):
-    result = grade_full(source)
+    result = grade_full(source, {"c.txt": "0.5"})
     assert (result.score, kinds(result)) == (None, [kind])
 
 
