@@ -1,0 +1,169 @@
+# ruff: noqa: RUF001
+import io
+import random
+import shutil
+import subprocess
+import zipfile
+
+import pytest
+from PIL import Image
+
+from grader.errors import UsageError
+from grader.intake.folders import read_submission
+from grader.paper import tools
+from tests.grading_support import grade_files
+from tests.student_support import FORM, SAMPLE_ANSWERS, command, needs_tex, pdf_text, student_folder
+from tests.support import three_agents, write_files
+
+ANSWER = "report_template/answers/fixed_constant.tex"
+CODE = {
+    "student_agents/agents.py": "import señal  # ε \\end{Verbatim} {{ x }}\n"
+    + three_agents(full="return int(env_info['p1'] < señal.CUT)"),
+    "student_agents/señal.py": "CUT = float(open('año.txt').read())",
+    "student_agents/año.txt": "0.4",
+}
+HARD = r"""ε ∈ A, ≥ → 𝑇 𝑝 p̂ x₁² $α ≤ ℝ, é$ ze{ZERO}ro ¿Qué? 5% de probabilidad 🎰 Ж
+% la mitad de mi respuesta
+\verb|{{ a }} {% b %} {# c #} \VAR{d}| $x^{{2}}$ \result{full/reference/score}
+\begin{figure}[t]\includegraphics{gráfica 1.png}\caption{Mine}\end{figure}
+""".replace("{ZERO}", "\u200b")
+
+
+def picture(side):
+    content = io.BytesIO()
+    Image.frombytes("L", (side, side), random.Random(0).randbytes(side**2)).save(content, "PNG")
+    return content.getvalue()
+
+
+def report(*arguments):
+    return command("report", "--games", 2, *arguments).output
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(student_folder(tmp_path, FORM))
+    return tmp_path
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    files = {
+        **CODE,
+        **{name: text for name, text in SAMPLE_ANSWERS.items() if "dynamic_random" not in name},
+        ANSWER: HARD,
+        "report_template/answers/gráfica 1.png": picture(20),
+        "report_template/student.toml": r"""id = "012345"
+            name = 'Sample _ & % # \VAR{1} {{2}}'
+            code_link = "https://example.org/a_b%20c?d=e&f#g" """,
+    }
+    folder = student_folder(tmp_path_factory.mktemp("built"), files)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        return folder, report(), pdf_text(folder / "dist/012345.pdf")
+
+
+@needs_tex
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"Sample _ & % # \VAR{1} {{2}}",
+        "https://example.org/a_b%20c?d=e&f#g",
+        "ε ∈ A, ≥ → T p",
+        "¿Qué? 5% de probabilidad [U+1F3B0] [U+0416]",
+        "Left in comments: la mitad de mi respuesta",
+        r"{{ a }} {% b %} {# c #} \VAR{d}",
+        "10.00 Figure 1: Mine",
+        "short games A redraw",  # of a whole document
+        "acts as a discount:",  # of Markdown
+        "Not answered.",
+        r"# ε \end{Verbatim} {{ x }}",
+        "env_info['p1']",
+        "% on the better arm",
+    ],
+)
+def test_the_pdf_shows(built, text):
+    assert text in built[2]
+
+
+@needs_tex
+def test_comments_missing_characters_and_unanswered_questions_are_reported(built):
+    assert "fixed_constant.tex:2: “la mitad" in built[1]
+    assert "fixed_constant.tex:1: the PDF has no font for 🎰" in built[1]
+    assert built[1].count("has no font") == 2
+    assert "Not answered yet: dynamic_random." in built[1]
+
+
+@needs_tex
+def test_the_pdf_alone_grades_as_the_folder_does(built):
+    pdf, whole = read_submission(built[0] / "dist/012345.pdf"), read_submission(built[0] / "student_agents")
+    from_pdf, from_folder = (grade_files(s.files, games=2).result for s in (pdf, whole))
+    assert pdf.student_id == "012345"
+    assert from_pdf.levels["full"].play.forfeits == ()
+    assert [a.play for a in from_pdf.levels.values()] == [a.play for a in from_folder.levels.values()]
+    assert b"10.00" in pdf.files["answers/fixed_constant.tex"]
+    assert "answers/gráfica 1.png" in pdf.files
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("ok\n\\textbf{open\n\nmore", r"tex:2: this \{ is never closed"),
+        ("ok\ncosts $5\n", r"tex:2: this \$ is never closed"),
+        ("a}", r"tex:1: this \} closes something"),
+        ("\\begin{itemize}\n\\item a", r"tex:1: this \\begin\{itemize\} is never closed"),
+        ("%% Question\n# Title", r"tex:2: this is Markdown.*fixed_constant.md"),
+        ("only **bold** text", "Rename the file"),
+        (r"\result{full/scor}", "Did you mean full/score"),
+        ("año".encode("cp1252"), "Save it again as UTF-8"),
+        ("x" * 100_001, "larger than 100 kB"),
+        pytest.param(
+            "%% Q\nok\nthe reward r_t is", r"tex:3: there is maths outside.*\n.*r_t is", marks=needs_tex
+        ),
+        pytest.param(
+            "\\begin{align}\na \\foo\\\\\nb\n\\end{align}", r"tex:2: \\foo is not a", marks=needs_tex
+        ),
+        pytest.param("a\n\\includegraphics{no.png}", r"tex:2: no.png was not found", marks=needs_tex),
+    ],
+    ids=lambda value: repr(value)[:30],
+)
+def test_a_mistake_is_told_by_file_and_line_and_the_last_pdf_stays(folder, text, message):
+    write_files(folder, {ANSWER: text, "dist/012345.pdf": "the last good one"})
+    with pytest.raises(UsageError, match=message):
+        report()
+    assert (folder / "dist/012345.pdf").read_text() == "the last good one"
+
+
+@needs_tex
+def test_a_mistake_in_markdown_is_told_by_its_own_line(folder):
+    write_files(
+        folder, {ANSWER.replace(".tex", ".md"): "%% Q\n\n# Title\n\n- a\n- b\n\nso $\\foo + 1$ holds"}
+    )
+    with pytest.raises(UsageError, match=r"md:8: \\foo is not a command"):
+        report()
+
+
+def test_two_answers_to_one_question_are_not_chosen_between(folder):
+    write_files(folder, {ANSWER: "a", ANSWER.replace(".tex", ".md"): "b"})
+    with pytest.raises(UsageError, match="Keep one|needs pandoc"):  # noqa: RUF043
+        report()
+
+
+def test_a_report_past_the_limit_names_its_largest_file(folder):
+    files = {"assignment.toml": "course.pdf_limit_mib = 0.6", ANSWER: r"\includegraphics{big}"}
+    write_files(folder, files | {"report_template/answers/big.png": picture(600)})
+    with pytest.raises(UsageError, match=r"largest files: answers/big\.png"):
+        report()
+    assert not (folder / "dist").exists()
+
+
+@needs_tex
+def test_without_tex_the_zip_compiles_as_it_is_into_a_whole_hand_in(folder, monkeypatch):
+    write_files(folder, {ANSWER: "¿Año? ε", "assignment.toml": 'language = "es"'})
+    monkeypatch.setattr(tools, "has_tex", lambda: False)
+    assert tools.install_line() in report()
+    zipfile.ZipFile(folder / "dist/012345-overleaf.zip").extractall(project := folder / "elsewhere")
+    subprocess.run(
+        [shutil.which("pdflatex"), "-halt-on-error", "main"], cwd=project, check=True, capture_output=True
+    )
+    assert read_submission(project / "main.pdf").files["answers/fixed_constant.tex"] == "¿Año? ε".encode()
+    assert "Clave única: 012345" in pdf_text(project / "main.pdf")

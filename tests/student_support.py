@@ -1,0 +1,49 @@
+"""A student's folder, and the commands run on it in this process."""
+
+import json
+import os
+import shutil
+import subprocess
+
+import pytest
+from typer.testing import CliRunner
+
+from grader.cli import app
+from grader.course import NOTEBOOK, starter
+from grader.paper.tools import has_tex
+from grader.reporting.stubs import starting_files
+from grader.settings import load_settings
+from tests.support import ROOT, write_files
+
+SAMPLE_ANSWERS = {
+    f"report_template/answers/{p.name}": p.read_bytes() for p in (ROOT / "tests/paper/answers").iterdir()
+}
+FORM = {"report_template/student.toml": 'id = "012345"\nname = "Sample Student"\n'}
+needs_tex = pytest.mark.skipif(
+    not (has_tex() and shutil.which("pandoc") and shutil.which("pdftotext")) and not os.environ.get("CI"),
+    reason="PDFs need latexmk, pdflatex, pandoc and pdftotext; .ci/report.packages lists them",
+)
+
+
+def student_folder(folder, files=(), settings=""):
+    write_files(folder, {"assignment.toml": settings})
+    template = {"report_template/report.tex.j2": starter("report_template/report.tex.j2").read_bytes()}
+    return write_files(folder, starting_files(load_settings(folder)) | template | dict(files))
+
+
+def command(*arguments):
+    """In the current folder. A UsageError reaches the test."""
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+
+
+def edit_notebook(folder, *changes):
+    """Each change is text that one cell holds, and that cell's new source."""
+    notebook = json.loads((folder / NOTEBOOK).read_bytes())
+    for old, new in changes:
+        (cell,) = [c for c in notebook["cells"] if c["cell_type"] == "code" and old in "".join(c["source"])]
+        cell["source"] = new
+    (folder / NOTEBOOK).write_text(json.dumps(notebook))
+
+
+def pdf_text(path):
+    return " ".join(subprocess.check_output(["pdftotext", "-layout", path, "-"], encoding="utf-8").split())

@@ -1,0 +1,34 @@
+import pytest
+
+from grader.assignment import ASSIGNMENTS
+from grader.course import REPORT_TEMPLATE, new_course
+from grader.errors import UsageError
+from tests.support import write_files
+
+
+def test_last_terms_settings_and_texts_carry_over_and_nothing_else(course, tmp_path):
+    texts = {"assignment.toml": 'language = "es" # mine', "handout_notes.md": "Hola", REPORT_TEMPLATE: "mine"}
+    private = ["marks.csv", "student_agents/solution.py", "report_template/answers/fixed_random.tex"]
+    new = new_course(tmp_path / "new", write_files(course, texts | dict.fromkeys(private, "PRIVATE"))).folder
+    assert {name: (new / name).read_text() for name in texts} == texts
+    assert not [path for path in new.rglob("*") if path.is_file() and b"PRIVATE" in path.read_bytes()]
+    assert not (new / ".grader").exists()
+    assert "Plantea" in (new / private[2]).read_text("utf-8")
+
+
+@pytest.mark.parametrize("name", ASSIGNMENTS)
+def test_a_new_course_has_its_assignments_stubs_and_questions(tmp_path, name):
+    homework = new_course(tmp_path, None, name).settings.homework()
+    assert homework.folder.name == name
+    assert {p.name for p in tmp_path.glob("student_agents/*.py")} == {
+        level.stub for level in homework.levels()
+    }
+    assert {p.stem for p in tmp_path.glob("*/answers/*")} == set(homework.questions("en"))
+
+
+def test_a_wrong_assignment_is_refused_before_anything_is_written(course, tmp_path):
+    with pytest.raises(UsageError, match="Did you mean coverage"):
+        new_course(tmp_path / "new", None, "coverge")
+    with pytest.raises(UsageError, match="a course on bandits"):
+        new_course(tmp_path / "new", course, "coverage")
+    assert not (tmp_path / "new").exists()

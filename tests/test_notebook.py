@@ -1,0 +1,59 @@
+import sys
+from types import SimpleNamespace
+
+import pytest
+
+from grader.course import NOTEBOOK, Course
+from grader.errors import UsageError
+from grader.notebook import Magics
+from grader.practice.rehearsal import rehearse
+from grader.settings import Settings
+from tests.grading_support import notebook
+from tests.student_support import student_folder
+
+
+@pytest.fixture
+def course(tmp_path):
+    return Course(student_folder(tmp_path), Settings())
+
+
+def test_a_cell_saves_its_answer_but_never_over_one_typed_in_the_file(course):
+    magics, path = Magics(course, {}), course.folder / "report_template/answers/fixed_random.tex"
+    magics.answer("fixed_random", "first")
+    magics.answer("fixed_random", "second")
+    assert path.read_text() == "second"
+    path.write_text("typed")
+    magics.answer("fixed_random", "%% only the question\n")
+    with pytest.raises(UsageError, match="edited outside"):
+        magics.answer("fixed_random", "third")
+    assert path.read_text() == "typed"
+
+
+def test_a_cell_that_turns_to_markdown_leaves_one_answer(course):
+    magics = Magics(course, {})
+    magics.answer("fixed_random", "**a**")
+    magics.answer("fixed_random.md", "**a**")
+    assert [path.name for path in course.folder.glob("*/answers/fixed_random*")] == ["fixed_random.md"]
+
+
+def test_an_agent_that_was_run_but_not_saved_stops_the_check(course):
+    def full_information_agent(env_info):
+        return 1
+
+    with pytest.raises(UsageError, match="does not hold full_information_agent"):
+        Magics(course, {"full_information_agent": full_information_agent}).check("")
+
+
+def test_in_colab_the_notebook_in_the_browser_is_what_is_checked(course, monkeypatch, capsys):
+    live = {"nbformat": 4, "nbformat_minor": 0, "metadata": {}, "cells": []}
+    live["cells"] = [{"cell_type": "code", "source": "def full_information_agent(env_info):\n    return 1"}]
+    monkeypatch.setitem(sys.modules, "google.colab", SimpleNamespace())
+    reply = SimpleNamespace(blocking_request=lambda *a, **k: {"ipynb": live})
+    monkeypatch.setitem(sys.modules, "google.colab._message", reply)
+    Magics(course, {}).check("--games 1")
+    assert "student_agents/playground.ipynb" in capsys.readouterr().out
+
+
+def test_cells_that_only_work_out_of_order_are_caught(course):
+    failure = rehearse(course, {NOTEBOOK: notebook("x = 1", "y = z", "z = 2").encode()}, NOTEBOOK)
+    assert "cell 2 fails with NameError" in failure
