@@ -17,6 +17,7 @@ from grader.practice.work import Source, read_work
 from grader.presentation import Presentation, presentation_of
 from grader.reporting.terminal import console
 from grader.reporting.wording import printable
+from grader.scoring.ladder import Ladder
 
 STYLES = {"fix": "bold red", "warning": "bold yellow", "note": "bold"}
 MOST_PRINTED_LINES = 3
@@ -38,7 +39,7 @@ def check_work(path: Path | None, games: int | None, use: Source | None) -> bool
         advice = advise(practice, level, shown)
         if agent.play:
             losses = tables.beside_baselines(shown, level, ladder, agent.play, "loss")
-            show_table(screen, tables.with_scores(losses, ladder, agent.play, language), totals=2)
+            _show_losses(screen, tables.with_scores(losses, ladder, agent.play, language), ladder, language)
             for line in practice.graded.outcomes[level.key].output.splitlines()[:MOST_PRINTED_LINES]:
                 advice.append(Advice("note", say("check.printed", language, line=printable(line)[:200])))
         show_advice(screen, advice, language)
@@ -63,20 +64,35 @@ def estimate_line(practice: Practice, shown: Presentation) -> str:
 
 def show_table(screen: Console, table: tables.Table, totals: int = 0) -> None:
     drawn = Table(box=box.SIMPLE_HEAD, pad_edge=False, padding=0, show_edge=False, header_style="")
-    for number, heading in enumerate(table.headings):
-        width = max(len(row[number]) for row in table.rows)
-        first = totals and not number
+    for number, (heading, width) in enumerate(zip(table.headings, _widths(table), strict=True)):
         drawn.add_column(
-            table.title if first else heading,
-            justify="left" if first else "right",
+            heading or table.title,
+            justify="right" if heading else "left",
             overflow="fold",
-            min_width=width,
-            max_width=max(width, 10),
+            width=width,
             style="bold" if totals and number == 1 else "",
         )
     for number, row in enumerate(table.rows, start=1):
         drawn.add_row(*row, end_section=number == len(table.rows) - totals)
     screen.print(drawn)
+
+
+def _widths(table: tables.Table) -> list[int]:
+    columns = zip(table.headings, *table.rows, strict=True)
+    return [max(map(len, [*heading.split(), *values])) for heading, *values in columns]
+
+
+def _show_losses(screen: Console, table: tables.Table, ladder: Ladder, language: str) -> None:
+    """A narrow window keeps the ladder's rungs, and as many other baselines as fit."""
+    rungs, widths = {rung.baseline for rung in ladder.rungs}, _widths(table)
+    spare = [column for column, name in enumerate(ladder.baselines, start=2) if name not in rungs]
+    kept = list(range(len(widths)))
+    while spare and sum(widths[column] + 1 for column in kept) - 1 > screen.width:
+        kept.remove(spare.pop())
+    headings, *rows = ([row[column] for column in kept] for row in [table.headings, *table.rows])
+    show_table(screen, tables.Table(table.title, headings, rows), totals=2)
+    if hidden := [heading for heading in table.headings if heading not in headings]:
+        screen.print(say("check.widen", language, baselines="; ".join(hidden)), style="dim")
 
 
 def show_advice(screen: Console, advice: Iterable[Advice], language: str) -> None:

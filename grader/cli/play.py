@@ -10,7 +10,8 @@ from pathlib import Path
 from grader.arena import seeding
 from grader.arena.actions import BadActionError
 from grader.arena.faults import Fault
-from grader.arena.loader import install_progress_bar_stand_in, load_agent
+from grader.arena.loader import load_agent
+from grader.arena.stand_ins import install_stand_ins
 from grader.assignment import Level
 from grader.cli.check import show_advice, show_table
 from grader.course import DEFAULT_OUT, Course
@@ -41,7 +42,7 @@ def show_game(name: str | None, cell: str | None, game: int, plot: bool, use: So
     deal, failure = one_game(shown.homework, level, cell, game), None
     actions: list[int] = []
     _let_debuggers_see(program)
-    install_progress_bar_stand_in()
+    install_stand_ins(really_there=course.settings.limits.packages)
     seeding.take_over_entropy()
     seeding.seed_everything(f"{cell}/{game}")
     try:

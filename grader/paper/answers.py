@@ -22,6 +22,11 @@ ON_REQUEST = re.compile(
     "|tabularx|tcolorbox|tikz"
 )
 REQUEST = re.compile(r"\\(usepackage|usetikzlibrary|documentclass)\s*(?:\[[^\]]*\])?\s*\{([^{}]*)\}")
+# A chat window shows an align inside a display, and LaTeX refuses it.
+NESTED_DISPLAY = re.compile(
+    r"(?:\\\[|\$\$)(\s*\\begin\{((?:align|equation|gather)\*?)\}(?:(?!\\end\{\2\}).)*\\end\{\2\}\s*)(?:\\\]|\$\$)",
+    re.S,
+)
 
 
 @dataclass(frozen=True)
@@ -119,6 +124,7 @@ def _answer(course: Course, name: str, source: str) -> Answer:
     else:
         body, comments = latex.document_body(own), latex.prose_in_comments(own)
     body = REQUEST.sub(lambda request: "\n" * request[0].count("\n"), latex.with_percent_signs(body))
+    body = NESTED_DISPLAY.sub(r"\1", body)
     return Answer(name, source, with_maths_accents(body), comments, _preamble(own))
 
 
@@ -126,10 +132,10 @@ def _preamble(text: str) -> list[str]:
     code = latex.commands_only(text)
     asked = [(kind, name.strip()) for kind, names in REQUEST.findall(code) for name in names.split(",")]
     asked += [("usepackage", "tikz")] if "{tikzpicture}" in code else []
-    packages = [
-        rf"\usepackage{{{name}}}"
+    lines = [  # assistants ask for many packages that they never use, so one that is missing is no error yet
+        rf"\IfFileExists{{{name}.sty}}{{\usepackage{{{name}}}}}{{}}"
         for kind, name in asked
         if kind == "usepackage" and ON_REQUEST.fullmatch(name)
     ]
     libraries = [name for kind, name in asked if kind == "usetikzlibrary" and re.fullmatch(r"[\w.]+", name)]
-    return packages + [rf"\usepackage{{tikz}}\usetikzlibrary{{{name}}}" for name in libraries]
+    return lines + [rf"\usepackage{{tikz}}\usetikzlibrary{{{name}}}" for name in libraries]
