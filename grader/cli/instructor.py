@@ -62,11 +62,15 @@ def explain(
 def new(
     folder: Annotated[Path, typer.Argument(metavar="DIR")],
     old: Annotated[Path | None, typer.Option("--from", help="Last term's course folder.")] = None,
+    assignment: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="bandits, recommender, gridworld or coverage.  [default: bandits]"),
+    ] = None,
 ) -> None:
     """Make a course folder."""
     from grader.course import new_course
 
-    new_course(folder, old)
+    new_course(folder, old, assignment)
     print(f"Made {folder}. Its rules are in assignment.toml. Next, in that folder: grader grade")
 
 

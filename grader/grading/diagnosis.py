@@ -54,7 +54,7 @@ def doubts(referee: Referee) -> tuple[list[Note], bool]:
     built_without = any(not statement.is_import for statement in failed)
     hurt = built_without or any(fault.kind == "exception" for fault in referee.forfeits)
 
-    lacking = [i for i in program.imports if i.module not in available and (hurt or not i.cosmetic)]
+    lacking = [i for i in program.imports if i.module not in available and (hurt or not i.optional)]
     if lacking:
         return [
             Note("package", {"package": i.module, "place": i.place}, look=True) for i in lacking

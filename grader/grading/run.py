@@ -18,7 +18,7 @@ from grader.notes import Note
 from grader.scoring.results import AgentResult, Skipped, StudentResult
 
 Findings = dict[str, Finding]
-DOUBTS = ("todo", "needs_skipped", "package", "circumstance")
+DOUBTS = ("todo", "needs_skipped", "package", "circumstance", "half_loaded")
 DOCUMENT = re.compile(r"\.(pdf|tex|md|j2|html|docx?|png|jpe?g)$|(^|/)student\.toml$", re.I)
 
 

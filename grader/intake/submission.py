@@ -70,7 +70,7 @@ class Statement:
 class Import:
     module: str
     place: str
-    cosmetic: bool  # it only draws or displays
+    optional: bool  # it only draws, or the student's code can do without it
 
 
 @dataclass(frozen=True)

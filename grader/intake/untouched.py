@@ -25,9 +25,9 @@ def is_untouched(parsed: Parsed) -> bool:
     if body is None or len(body) > 1 or len(parsed.statement.text) > 10_000:
         return False
     code = ast.unparse(body[0]) if body else "pass"
-    constant = not any(
-        isinstance(node, ast.Name) and node.id == "env_info" for s in body for node in ast.walk(s)
-    )
+    names = {node.id for statement in body for node in ast.walk(statement) if isinstance(node, ast.Name)}
+    given = {node.arg for node in ast.walk(parsed.tree or ast.Pass()) if isinstance(node, ast.arg)}
+    constant = names.isdisjoint(given)
     return code in PLACEHOLDERS or bool(constant and RANDOM_CALL.fullmatch(code) and not _has_todo(parsed))
 
 
@@ -47,7 +47,7 @@ def is_short_rule_under_todo(parsed: Parsed) -> bool:
     plain_calls = {"get", "choice", "randint", "random", "rand", "int"}
     return (
         sum(isinstance(node, ast.stmt) for node in nodes) <= SHORT_RULE
-        and not any(isinstance(node, ast.BinOp | ast.For | ast.While) for node in nodes)
+        and not any(isinstance(node, ast.BinOp | ast.UnaryOp | ast.For | ast.While) for node in nodes)
         and all(getattr(call, "attr", getattr(call, "id", "")) in plain_calls for call in calls)
         and all(
             any(getattr(side, "value", 0) == 0.5 for side in [c.left, *c.comparators]) for c in comparisons

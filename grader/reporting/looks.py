@@ -25,6 +25,7 @@ REVIEWS = {
     "near_jump": "Grade with more --games, or decide it with an adjustment. Then record:",
     "forbidden": "Read the line that it names on the class page. Then record:",
     "too_heavy": "Raise load_seconds or memory_mb for the class, or give a score. If the 0 stands, record:",
+    "half_loaded": "If the score is fair to what the student meant, record:",
     "stopped": "If the machine was busy, regrade it with --only. If the score stands, record:",
 }
 
