@@ -1,5 +1,7 @@
-"""How the coverage homework is shown to students: as any grid is."""
+"""How the coverage homework is shown to students."""
 
 from grader.grids.presentation import GridPresentation
 
-Presentation = GridPresentation
+
+class Presentation(GridPresentation):
+    """A class of its own, since the kit takes the module that defines it."""
