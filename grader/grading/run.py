@@ -95,22 +95,22 @@ class Run:
         if not submission.files and any(note.look for note in submission.notes):  # refused, and it says why
             return Reading({level.key: Finding(None, certain=False) for level in levels})
         key = self.cache.key("reading", levels, allowed, submission.choices, _hashes(submission.files))
-        reading = self.cache.get(key, Reading)
-        if reading is None:
-            try:
-                code = Code(submission.files, self.homework)
-                findings = {
-                    level.key: code.find(level, submission.choices.get(level.key)) for level in levels
-                }
-            except (RecursionError, MemoryError, ValueError):  # the limits of Python's own `ast`
-                note = Note(
-                    "unreadable", {"file": submission.name, "cause": "its code is too deep or too long"}, True
-                )
-                return Reading({level.key: Finding(None, (note,), certain=False) for level in levels})
+        if reading := self.cache.get(key, Reading):
+            return reading
+        try:
+            code = Code(submission.files, self.homework)
+            findings = {level.key: code.find(level, submission.choices.get(level.key)) for level in levels}
             statements = (parsed for source in code.sources.values() for parsed, _ in source)
             reading = Reading(findings, tuple(library_notes(statements, allowed)))
+        except (RecursionError, MemoryError, ValueError):  # the limits of Python's own `ast`
+            values = {"file": submission.name, "cause": "its code is too deep or too long"}
+            note = Note("unreadable", values, look=True)
+        except Exception as error:  # one submission must not stop the class
+            note = Note("grader_fault", {"cause": ascii(error)[:200]}, look=True)
+        else:
             self.cache.put(key, Reading, reading)
-        return reading
+            return reading
+        return Reading({level.key: Finding(None, (note,), certain=False) for level in levels})
 
 
 def _play(unit: Unit) -> Outcome | Note:

@@ -2,11 +2,11 @@
 
 import ast
 import copy
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from grader.assignment import Assignment, Level
+from grader.intake.candidates import harness, is_agent_class, is_made_function, is_named_after, takes_env_info
 from grader.intake.planning import Source, plan
 from grader.intake.sources import Parsed, read_sources
 from grader.intake.submission import ADAPTER_CELL, Choice, Excerpt, Finding, Program
@@ -14,12 +14,11 @@ from grader.intake.untouched import is_short_rule_under_todo, is_untouched
 from grader.intake.usage import Effect, effect_of
 from grader.notes import Note
 
-AGENT_METHODS = re.compile(r"decide|act|choose|select|elegir|decidir")
 MOST_CANDIDATES = 10
 ADAPTER_FILE = "instructor_adapter.py"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Definition:
     file: str
     name: str
@@ -41,10 +40,10 @@ class Code:
             path: [(parsed, effect_of(parsed)) for parsed in statements]
             for path, statements in parsed_files.items()
         }
-        self.info_keys = homework.info_keys
+        self.info_keys, self.levels = homework.info_keys, homework.levels()
         self.required = {name for level in homework.levels() for name in level.functions}
         self.definitions = self._last_definitions()
-        self.lookalikes = [d for d in self.definitions if self._takes_env_info(d.parsed.tree)]
+        self.lookalikes = [d for d in self.definitions if takes_env_info(d.parsed.tree, self.info_keys)]
 
     def find(self, level: Level, choice: Choice | None = None) -> Finding:
         found = self._search(level)
@@ -102,9 +101,9 @@ class Code:
             return Finding(program, (Note("todo", {"place": program.line}, look=True),), certain=False)
         if self.unreadable:
             return Finding(None, tuple(self.unreadable), certain=False)
-        if candidates := self._candidates():
+        if candidates := self._candidates(level):
             return self._undecided("unidentified", level, candidates)
-        if not self.sources:
+        if not any(self.sources.values()):
             return Finding(None, (Note("no_code", look=True),), certain=False)
         return Finding(None, (Note("stub" if named else "missing", {"function": level.functions[0]}),))
 
@@ -135,7 +134,7 @@ class Code:
         for number, d in enumerate(candidates):  # for the lines to paste into overrides.toml
             what = "class" if isinstance(d.parsed.tree, ast.ClassDef) else "function"
             values |= {f"file {number}": d.file, f"{what} {number}": d.name}
-        likely = [d for d in candidates if d in self.lookalikes or self._is_agent_class(d.parsed.tree)]
+        likely = [d for d in candidates if self._is_likely(d)]
         excerpts = tuple(_excerpt(self._plan(d)) for d in likely)
         return Finding(None, (Note(kind, values, look=True),), certain=False, excerpts=excerpts)
 
@@ -164,50 +163,33 @@ class Code:
                         last[file, name] = _Definition(file, name, parsed)
         return list(last.values())
 
-    def _candidates(self) -> list[_Definition]:
-        """Functions and classes that might be an agent, and that no recognised agent uses as a helper."""
-        recognised = [d for d in self.definitions if any(name in d.name.lower() for name in self.required)]
-        unused = [
-            d
-            for d in self.definitions
-            if d not in recognised and (d in self.lookalikes or self._is_agent_class(d.parsed.tree))
-        ]
-        if not recognised:  # any function at all may be one
-            return unused or [
-                d for d in self.definitions if isinstance(d.parsed.tree, ast.FunctionDef | ast.ClassDef)
-            ]
-        agents = [d for d in recognised if d.name in self.required or d in self.lookalikes]
-        programs = [self._plan(d) for d in agents] if unused else []
-        return [d for d in unused if not any(_builds_on(program, d) for program in programs)]
+    def _candidates(self, level: Level) -> list[_Definition]:
+        """What might be the agent, the likeliest first. A 0 is certain only if there is nothing."""
+        trees = {d.name: d.parsed.tree for d in self.definitions}
+        agents = {d for d in self.definitions if d.name in self.required}
+        agents |= {d for d in self.lookalikes if any(name in d.name.lower() for name in self.required)}
+        others = [d for d in self.definitions if d not in agents]
+        likely = [d for d in others if self._is_likely(d) or is_made_function(d.parsed.tree, trees)]
+        code = [d for d in others if isinstance(d.parsed.tree, ast.FunctionDef | ast.ClassDef)]
+        simulator = harness(trees, self.required)
+        unexplained = [d for d in code if d.name not in simulator]
+        programs = map(self._plan, agents if likely or unexplained else ())
+        helpers = {(s.source, s.line) for program in programs for s in program.statements if s.needed}
 
-    def _takes_env_info(self, tree: ast.stmt | None, skip_arguments: int = 0) -> bool:
-        if not isinstance(tree, ast.FunctionDef):
-            return False
-        arguments = [*tree.args.posonlyargs, *tree.args.args][skip_arguments:]
-        if not arguments or len(arguments) - len(tree.args.defaults) > 1:
-            return False
-        name = arguments[0].arg
-        keys = "|".join(self.info_keys)
-        reads_a_key = re.compile(rf"\b{name}(\[|\.get\()'({keys})'")
-        return name == "env_info" or any(
-            isinstance(node, ast.Subscript | ast.Call)
-            and isinstance(
-                node.value if isinstance(node, ast.Subscript) else node.func, ast.Name | ast.Attribute
-            )
-            and any(
-                isinstance(key, ast.Constant) and key.value in self.info_keys
-                for key in ast.iter_child_nodes(node)
-            )
-            and reads_a_key.match(ast.unparse(node))
-            for node in ast.walk(tree)
-        )
+        def is_unused(d: _Definition) -> bool:
+            return (d.parsed.statement.source, d.parsed.statement.line) not in helpers
 
-    def _is_agent_class(self, tree: ast.stmt | None) -> bool:
-        return isinstance(tree, ast.ClassDef) and any(
-            isinstance(member, ast.FunctionDef)
-            and (AGENT_METHODS.fullmatch(member.name.split("_")[0]) or self._takes_env_info(member, 1))
-            for member in tree.body
+        named = [
+            d for d in likely if is_named_after(d.name, level, self.levels)
+        ]  # one agent may call another
+        found = list(dict.fromkeys([*named, *filter(is_unused, likely)])) or list(
+            filter(is_unused, unexplained)
         )
+        return found if found or agents else code
+
+    def _is_likely(self, definition: _Definition) -> bool:
+        tree = definition.parsed.tree
+        return takes_env_info(tree, self.info_keys) or is_agent_class(tree, self.info_keys)
 
 
 def _excerpt(program: Program) -> Excerpt:

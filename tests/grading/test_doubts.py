@@ -73,3 +73,8 @@ def test_an_adapter_runs_as_the_last_cell_of_a_file_or_as_a_module(tmp_path, fil
     adapted = graded(tmp_path / "adapted", files, Choice(file, None, adapter)).levels["full"]
     plain = graded(tmp_path, {"a.py": function("full_information_agent", THRESHOLD)}).levels["full"]
     assert adapted.score == plain.score > 0
+
+
+def test_a_fault_while_reading_a_submission_is_that_submissions_alone(tmp_path, monkeypatch):
+    monkeypatch.setattr("grader.grading.run.Code", lambda *_: {}["fault"])
+    assert status(graded(tmp_path, {"a.py": STUB})) == "grader fault"
