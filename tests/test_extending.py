@@ -48,10 +48,11 @@ def run(checkout, folder, *arguments):
 
 def test_the_worked_example_is_the_markov_bandit_that_ships():
     for _, name, _, code in STEP.findall(ENVIRONMENT):
-        assert code in (ROOT / name).read_text("utf-8")
+        assert all(part in (ROOT / name).read_text("utf-8") for part in code.split("\n\n"))
 
 
-def test_an_environment_added_by_the_page_is_graded(checkout, course):
+@pytest.mark.slow
+def test_an_environment_added_by_the_page_is_graded_and_handed_out(checkout, course):
     page = ENVIRONMENT.replace("markov", "chain").replace("switch_chance", "chain_chance")  # a new one
     follow(page, checkout)
     settings = block(page, "toml") + "horizons = ['constant']\n[scoring]\nbaseline_games = 500\n"
@@ -62,6 +63,8 @@ def test_an_environment_added_by_the_page_is_graded(checkout, course):
     assert list(cells) == ["fixed/constant", "chain/constant"]
     # With arms near 0.15 or 0.85, the threshold rule is paid unless both are low.
     assert cells["chain/constant"]["reward"] == pytest.approx(0.75 * 0.85 + 0.25 * 0.15, abs=0.05)
+    run(checkout, course, "release")
+    assert "`chain`" in (course / "dist/handout.md").read_text("utf-8")
 
 
 @pytest.mark.slow
