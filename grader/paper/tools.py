@@ -30,7 +30,7 @@ INSTALL_LINES = {
 MARKDOWN = (
     "markdown+tex_math_single_backslash+lists_without_preceding_blankline-blank_before_header"
     "-auto_identifiers-yaml_metadata_block-pandoc_title_block-citations-raw_html-native_divs-native_spans"
-    "-latex_macros-example_lists-multiline_tables-simple_tables-superscript-subscript"
+    "-latex_macros-example_lists-multiline_tables-simple_tables-superscript-subscript-strikeout"
 )
 
 

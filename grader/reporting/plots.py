@@ -80,7 +80,7 @@ def curves(levels: Mapping[str, Mapping[str, Mapping[str, Floats]]], turn: str, 
                 )
                 axes.plot(line, label=name, color=colour, linestyle=dashes, linewidth=1 if number else 1.6)
             if not row:
-                axes.set_title(family, fontsize=SMALL + 1, y=1)
+                axes.set_title(family, fontsize=SMALL + 0.5, y=1, pad=3)
         grid[row * columns].set_ylabel(textwrap.fill(level, 16), fontsize=SMALL)
     figure.legend(
         *grid[0].get_legend_handles_labels(), loc="upper right", ncols=5, frameon=False, fontsize=SMALL

@@ -26,6 +26,7 @@ HARD = r"""ε ∈ A, ≥ → 𝑇 𝑝 p̂ x₁² $α ≤ ℝ, é$ ze{ZERO}ro ¿
 % la mitad de mi respuesta
 \verb|{{ a }} {% b %} {# c #} \VAR{d}| $x^{{2}}$ \result{full/reference/score}
 \begin{figure}[t]\includegraphics{gráfica 1.png}\caption{Mine}\end{figure}
+\[ \begin{align*} a &= b \end{align*} \]
 """.replace("{ZERO}", "\u200b")
 
 
