@@ -22,7 +22,7 @@ PRIVATE = re.compile(r"\.(references|optima|samples|instructor|rl|release)(\.|$)
 STAND_IN = '"""These commands are not part of the kit."""\n\nimport typer\n\napp = typer.Typer(hidden=True)\n'
 LIBRARIES = (
     *("ipykernel", "jinja2", "landlock", "matplotlib", "nbclient", "nbformat", "numpy", "pillow", "psutil"),
-    *("pydantic", "pygments", "pylatexenc", "pypdf", "pyseccomp", "rich", "typer"),
+    *("pydantic", "pygments", "pylatexenc", "pypdf", "pyseccomp", "rich", "scipy", "typer"),
 )
 
 

@@ -1,6 +1,7 @@
 import ast
 import json
 import os
+import re
 import subprocess
 import sys
 import zipfile
@@ -80,6 +81,10 @@ def test_no_kit_holds_a_reference_a_sample_or_a_model_answer(tmp_path, name):
             parts = [line for line in text.splitlines() if len(line) > 60]
         assert not [part for part in parts if part in everything], path
     assert "grader/cli/grade.py" not in files
+    imported = set(re.findall(r"^ *(?:import (\w+)$|from (\w+)[\w.]* import )", everything, re.M))
+    outside = {plain or origin for plain, origin in imported} - set(sys.stdlib_module_names) - {"grader"}
+    brought_along = {"PIL", "jupyter_client", "pydantic_core"}
+    assert outside - brought_along <= set(re.findall(r"^\w+", files["requirements.txt"].decode(), re.M))
 
 
 def test_unzipped_elsewhere_the_kit_scores_on_the_courses_own_ladder(released):
