@@ -9,8 +9,12 @@ import nbformat
 from benchmarks.measure import GRADER, new_course, run, show
 from benchmarks.ordinary import source, write_notebook
 
-SENTENCE = "With $p_1$ known, the agent pulls arm 1 while its index $\\nu(s, f)$ exceeds $p_1$, 5% of the time. "
-EVALUATE = "import runpy, grader; print(grader.evaluate(runpy.run_path('agents.py')['minimal_information_agent']))"
+SENTENCE = (
+    "With $p_1$ known, the agent pulls arm 1 while its index $\\nu(s, f)$ exceeds $p_1$, 5% of the time. "
+)
+EVALUATE = (
+    "import runpy, grader; print(grader.evaluate(runpy.run_path('agents.py')['minimal_information_agent']))"
+)
 
 
 def write_small(course: Path) -> None:
@@ -20,7 +24,9 @@ def write_small(course: Path) -> None:
 
 def write_large(course: Path) -> None:
     """A notebook of 1,500 lines and 1.3 MB of stored plots, and answers of 900 words."""
-    helpers = "".join(f"def helper_{n}(values):\n    return [{n} * value for value in values]\n\n" for n in range(500))
+    helpers = "".join(
+        f"def helper_{n}(values):\n    return [{n} * value for value in values]\n\n" for n in range(500)
+    )
     cells = [nbformat.v4.new_code_cell(text) for text in (helpers, source(2))]
     cells[0].outputs = [nbformat.v4.new_output("display_data", {"image/png": "A" * 1_300_000})]
     write_notebook(course / "student_agents/playground.ipynb", cells)
