@@ -38,7 +38,7 @@ class CourseDetails(Section):
     id_digits: int = Field(6, ge=1, le=20)
     pdf_limit_mib: float = Field(10.0, gt=0)
 
-    @field_validator("deadline", "exam", mode="plain")
+    @field_validator("deadline", "exam", mode="before")
     @classmethod
     def _a_date(cls, value: object) -> date | None:
         """Stricter than Pydantic, which takes 20270315 for seconds since 1970."""

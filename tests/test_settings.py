@@ -66,3 +66,11 @@ def test_a_mistake_gets_its_name_and_the_fix(course, text, message):
 def test_outside_a_course_folder_the_message_says_how_to_make_one(tmp_path):
     with pytest.raises(UsageError, match="grader new DIR"):
         load_settings(tmp_path)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("typed", ["2027-03-15", "2027-03-15T23:59:00", "'2027-03-15'"])
+def test_a_deadline_is_saved_with_the_results_and_read_back_unchanged(course, typed):
+    settings = load(course, f"[course]\ndeadline = {typed}")
+    assert settings.course.deadline.isoformat() == typed.strip("'")
+    assert Settings.model_validate_json(settings.model_dump_json()) == settings
