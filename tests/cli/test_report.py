@@ -74,7 +74,8 @@ def built(tmp_path_factory):
         "Left in comments: la mitad de mi respuesta",
         r"{{ a }} {% b %} {# c #} \VAR{d}",
         "10.00 Figure 1: Mine",
-        "short games A redraw",  # of a whole document
+        "Ten short games",  # of a whole document
+        "from a Beta(1, 1) prior",  # with its own macro
         "acts as a discount:",  # of Markdown
         "Not answered.",
         r"# ε \end{Verbatim} {{ x }}",
