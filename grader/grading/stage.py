@@ -13,7 +13,7 @@ from grader.scoring.ladder import Figures, Ladder
 from grader.seeds import derive
 from grader.settings import Settings
 
-KEPT_STAGES = 24
+KEPT_STAGES = 48  # all of three levels, under the default settings
 
 
 @dataclass(frozen=True)
