@@ -13,7 +13,7 @@ from grader.files import write_atomically
 from grader.intake.folders import read_submission
 from grader.messages import say
 from grader.paper import tools
-from grader.paper.answers import Answer, read_answers, read_figures
+from grader.paper.answers import Answer, cells_not_run, read_answers, read_figures
 from grader.paper.archives import zipped
 from grader.paper.mistakes import explain, look_over
 from grader.paper.report import ATTACHMENT, hand_in, report_project
@@ -43,6 +43,8 @@ def build_report(out: Path | None, games: int | None, use: Source | None, overle
     for answer in answers.values():
         look_over(answer, numbers, language)
     warnings += _rehearsals(course, practice)
+    if keys := list(cells_not_run(practice.graded.submission.files, answers)):
+        warnings.append(say("report.cells_not_run", language, keys=", ".join(keys)))
 
     project = report_project(course, shown, student, answers, figures, practice)
     files = hand_in(student, answers, figures, practice)

@@ -1,7 +1,9 @@
 """The files of report_template/answers/, as LaTeX that is ready to typeset."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +11,7 @@ from grader.course import ANSWERS_FOLDER, Course
 from grader.errors import UsageError
 from grader.intake import latex
 from grader.intake.containers import list_entries, plain_name
+from grader.intake.sources import is_notebook
 from grader.messages import say
 from grader.paper.characters import normalised, with_maths_accents
 from grader.paper.tools import markdown_to_latex
@@ -79,6 +82,18 @@ def read_figures(course: Course, answers: Mapping[str, Answer]) -> dict[str, byt
     text = "\n".join(answer.source for answer in answers.values())
     figures = [path for path in _entries(course) if path.suffix.lower() in FIGURES and path.is_file()]
     return {plain_name(path.name): path.read_bytes() for path in figures if plain_name(path.stem) in text}
+
+
+def cells_not_run(files: Mapping[str, bytes], answers: Mapping[str, Answer]) -> Iterator[str]:
+    """The keys of a notebook's %%answer cells that say something other than their files."""
+    for content in filter(is_notebook, files.values()):
+        with suppress(ValueError, LookupError, TypeError):  # intake reports a damaged notebook
+            for cell in json.loads(content)["cells"]:
+                text = normalised("".join(cell["source"])).lstrip()
+                if (named := re.match(r"%%answer +(\w+)", text)) and not latex.is_unanswered(text):
+                    saved = answers[named[1]].source if named[1] in answers else ""
+                    if latex.without_template(text).split() != latex.without_template(saved).split():
+                        yield named[1]
 
 
 def _entries(course: Course) -> list[Path]:

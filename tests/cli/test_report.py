@@ -12,7 +12,15 @@ from grader.errors import UsageError
 from grader.intake.folders import read_submission
 from grader.paper import tools
 from tests.grading_support import grade_files
-from tests.student_support import FORM, SAMPLE_ANSWERS, command, needs_tex, pdf_text, student_folder
+from tests.student_support import (
+    FORM,
+    SAMPLE_ANSWERS,
+    command,
+    edit_notebook,
+    needs_tex,
+    pdf_text,
+    student_folder,
+)
 from tests.support import three_agents, write_files
 
 ANSWER = "report_template/answers/fixed_constant.tex"
@@ -142,6 +150,13 @@ def test_a_mistake_in_markdown_is_told_by_its_own_line(folder):
     )
     with pytest.raises(UsageError, match=r"md:8: \\foo is not a command"):
         report()
+
+
+def test_an_answer_edited_in_a_cell_that_was_not_run_is_pointed_out(folder):
+    write_files(folder, {ANSWER: "old", ANSWER.replace("constant", "random"): "same\n"})
+    cells = {"%%answer fixed_constant": "new", "%%answer fixed_random": "same"}
+    edit_notebook(folder, *((magic, f"{magic}\n{text}") for magic, text in cells.items()))
+    assert "cells of the notebook say: fixed_constant. Run them" in report("--overleaf")
 
 
 def test_two_answers_to_one_question_are_not_chosen_between(folder):
