@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+from grader.intake.forms import typed_cells
 from grader.intake.latex import is_unanswered, without_template
 from grader.intake.sources import is_notebook
 
@@ -45,6 +46,10 @@ def find_answers(
             answer, answers = _answer(path, section, latex), found.setdefault(key, [])
             if answer.text and all(answer.text != other.text for other in answers):
                 answers.append(answer)
+    for path, line, text in typed_cells(files, "answer"):
+        key = line.removesuffix(".tex").removesuffix(".md")
+        if key in questions and not found.get(key) and not is_unanswered(text):
+            found[key] = [_answer(path, without_template(text), latex=not line.endswith(".md"))]
     if others and not all(found.get(key) for key in questions):  # they may hold what is missing
         found.setdefault(ANY_QUESTION, []).extend(others[:MOST_OTHER_TEXTS])
     return found

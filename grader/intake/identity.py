@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from grader.intake.containers import open_pdf
+from grader.intake.forms import typed_cells
 
 # In a notebook's JSON an accent may be an escape; in LaTeX it may be \'u, and the number may be in a command.
 STATED_ID = re.compile(
@@ -29,6 +30,8 @@ class Identity:
 def identify(title: str, files: Mapping[str, bytes], digits: int) -> Identity:
     """`title` is the part of the entry's name that the student chose."""
     forms = [_form(content) for path, content in files.items() if PurePosixPath(path).name == "student.toml"]
+    if not any(form.get("id") for form in forms):
+        forms += [_form(text.encode()) for _, _, text in typed_cells(files, "student")]
     stated = _valid((str(form.get("id", "")).strip() for form in forms), digits)
     stated = stated or _valid((n for text in _texts(files) for n in STATED_ID.findall(text)), digits)
     ids = stated + _in_names([title], digits)
@@ -60,7 +63,8 @@ def _form(content: bytes) -> dict[str, object]:
     with suppress(ValueError, RecursionError):
         return tomllib.loads(content.decode("utf-8-sig"))
     typed = re.search(rb"^\s*id\s*=[^0-9\n#]*([0-9]+)", content[:10_000], re.M)  # id = 012345 is not TOML
-    return {"id": typed[1].decode()} if typed else {}
+    name = re.search(r"""^\s*name\s*=\s*["“']?([^"”\n#]*)""", content[:10_000].decode(errors="replace"), re.M)
+    return {"id": typed[1].decode() if typed else "", "name": name[1].strip().rstrip("'") if name else ""}
 
 
 def _texts(files: Mapping[str, bytes]) -> Iterator[str]:
