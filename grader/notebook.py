@@ -18,14 +18,14 @@ from pathlib import Path
 from typing import Any
 
 import grader
-from grader.course import ANSWERS_FOLDER, DEFAULT_OUT, NOTEBOOK, STUDENT_FILE, Course
+from grader.course import DEFAULT_OUT, NOTEBOOK, STUDENT_FILE, Course
 from grader.errors import UsageError
 from grader.files import write_atomically
-from grader.intake.latex import is_unanswered, without_template
+from grader.intake.latex import is_unanswered, says_the_same
 from grader.messages import say
+from grader.paper.cells import answer_file
 from grader.paper.student import is_blank
 from grader.paper.tools import DEBIAN_PACKAGES
-from grader.practice.playing import choose
 from grader.practice.rehearsal import REHEARSAL
 
 
@@ -53,13 +53,10 @@ class Magics:
             self._save(self.course.folder / STUDENT_FILE, cell, is_blank)
 
     def answer(self, line: str, cell: str) -> None:
-        """`%%answer KEY` for LaTeX, and `%%answer KEY.md` for Markdown."""
-        name, suffix = line.strip().removesuffix(".tex"), ".md" if line.strip().endswith(".md") else ".tex"
-        key = choose(name.removesuffix(".md"), self.course.settings.homework().questions("en"), self.language)
-        path = self.course.folder / ANSWERS_FOLDER / (key + suffix)
+        path = self.course.folder / answer_file(self.course, line)
         if not is_unanswered(cell) or self._wrote(path):
             self._save(path, cell, is_unanswered)
-        other = path.with_suffix(".tex" if suffix == ".md" else ".md")
+        other = path.with_suffix(".tex" if path.suffix == ".md" else ".md")
         if self._wrote(other):  # this cell, before it changed its format
             other.unlink()
 
@@ -93,9 +90,9 @@ class Magics:
     def _unsaved_agents(self) -> list[str]:
         """Those whose code, as it last ran, is in no saved notebook."""
         from grader.intake.sources import read_sources
-        from grader.practice.work import read_work
+        from grader.practice.work import read_everything
 
-        sources, _ = read_sources(read_work(self.course, use="notebook").files)
+        sources, _ = read_sources(read_everything(self.course).files)
         saved = " ".join(word for file in sources.values() for p in file for word in p.statement.text.split())
         agents = {
             n: self.names.get(n)
@@ -126,9 +123,8 @@ class Magics:
     def _save(self, path: Path, text: str, is_empty: Callable[[str], bool]) -> None:
         """Running every cell must not write over what the student typed into the file itself."""
         old = path.read_text("utf-8-sig", "replace") if path.exists() else ""
-        same = without_template(old).split() == without_template(text).split()
         name = path.relative_to(self.course.folder)
-        if not (is_empty(old) or same or self._wrote(path)):
+        if not (is_empty(old) or says_the_same(old, text) or self._wrote(path)):
             raise UsageError(say("kit.notebook.edited", self.language, file=name))
         write_atomically(path, text)
         write_atomically(self._receipt(path), hashlib.sha256(path.read_bytes()).digest())

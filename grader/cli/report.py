@@ -13,8 +13,9 @@ from grader.files import write_atomically
 from grader.intake.folders import read_submission
 from grader.messages import say
 from grader.paper import tools
-from grader.paper.answers import Answer, cells_not_run, read_answers, read_figures
+from grader.paper.answers import Answer, read_answers, read_figures
 from grader.paper.archives import zipped
+from grader.paper.cells import require_cells_run
 from grader.paper.mistakes import explain, look_over
 from grader.paper.report import ATTACHMENT, hand_in, report_project
 from grader.paper.results import citable
@@ -22,12 +23,16 @@ from grader.paper.student import discord_message, read_student
 from grader.practice.advice import Advice, advise, note_advice
 from grader.practice.rehearsal import rehearse
 from grader.practice.session import Practice, practise
-from grader.practice.work import Source, read_work
+from grader.practice.work import Source, read_everything, read_work
 from grader.presentation import Presentation, presentation_of
 from grader.reporting.terminal import console
 from grader.reporting.wording import note_text, printable
 
 USUAL_PDF_BYTES = 500_000  # pages, fonts and plots
+CROSS_REFERENCES = {
+    "label_twice": r"Label `(.+?)' multiply defined",
+    "no_label": r"(?:Reference|Citation) `(.+?)' on page \S+ undefined",
+}
 
 
 def build_report(out: Path | None, games: int | None, use: Source | None, overleaf: bool) -> None:
@@ -35,6 +40,7 @@ def build_report(out: Path | None, games: int | None, use: Source | None, overle
     course = Course.around(Path.cwd())
     shown, language = presentation_of(course.settings), course.settings.language
     out = out or Path(os.path.relpath(course.folder / DEFAULT_OUT))
+    require_cells_run(course, read_everything(course).files)
     student = read_student(course)
     answers, warnings = read_answers(course)
     figures = read_figures(course, answers)
@@ -43,8 +49,6 @@ def build_report(out: Path | None, games: int | None, use: Source | None, overle
     for answer in answers.values():
         look_over(answer, numbers, language)
     warnings += _rehearsals(course, practice)
-    if keys := list(cells_not_run(practice.graded.submission.files, answers)):
-        warnings.append(say("report.cells_not_run", language, keys=", ".join(keys)))
 
     project = report_project(course, shown, student, answers, figures, practice)
     files = hand_in(student, answers, figures, practice)
@@ -55,6 +59,8 @@ def build_report(out: Path | None, games: int | None, use: Source | None, overle
         path, content = out / f"{student.id}-overleaf.zip", zipped(project)
         lines = [] if overleaf else [say("report.no_tex", language, line=tools.install_line())]
         lines.append(say("report.overleaf", language, path=path, id=student.id))
+        if (old := out / f"{student.id}.pdf").exists():
+            lines.append(say("report.old_pdf", language, path=old))
     else:
         try:
             content, log = tools.compile_pdf(project, course.private / "report")
@@ -108,6 +114,16 @@ def _from_the_log(
         yield say(
             "report.unshown", language, character=character, code=code, places=", ".join(places) or "PDF"
         )
+    for kind, pattern in CROSS_REFERENCES.items():
+        for label in dict.fromkeys(re.findall(pattern, log)):
+            named = re.compile(rf"[{{,]\s*{re.escape(label)}\s*[,}}]")
+            places = [
+                f"{answer.path}:{number}"
+                for answer in answers.values()
+                for number, line in enumerate(answer.source.split("\n"), start=1)
+                if named.search(line)
+            ]
+            yield say(f"report.{kind}", language, label=label, places=", ".join(places) or "PDF")
     for key, answer in answers.items():
         own = log.partition(f"ANSWER=answers/{key}.tex")[2].partition("ANSWER=")[0]
         if any(float(points) > 50 for points in re.findall(r"Overfull \\hbox \(([0-9.]+)pt", own)):

@@ -4,14 +4,28 @@ Pure functions on its text. Those that return text keep every line at its number
 """
 
 import re
+from collections.abc import Callable, Iterator
 
 TEMPLATE_LINE = re.compile(r"^%%.*", re.M)
 VERBATIM = (
     r"\\begin\{(?P<env>verbatim\*?|lstlisting)\}(?s:.*?)(?:\\end\{(?P=env)\}|\Z)"
     r"|\\verb\*?(?P<bar>[^a-zA-Z\s]).*?(?:(?P=bar)|$)|\\(?:url|href)\{[^}\n]*\}?"
 )
-PERCENT_SIGN = r"(?P<number>[0-9](?:[ ~$\u00a0\u202f]|\\[,; )]){0,2})%"
-TOKEN = re.compile(rf"(?P<verbatim>{VERBATIM})|\\.|{PERCENT_SIGN}|(?P<comment>%.*)", re.M)
+DISPLAY = r"\\(?:begin|end)\{(?:align|alignat|flalign|equation|eqnarray|gather|multline)\*?\}|\\[\[\]]|\$\$"
+TOKEN = re.compile(
+    rf"(?P<verbatim>{VERBATIM})|(?P<display>{DISPLAY})|\\.|(?P<percent>%)"
+    r"|(?P<about>(?<![^\s(\[{])~(?=\$?[0-9]|\\result\b))",
+    re.M,
+)
+# What a percent sign follows. At the end of a line, }% is more often TeX's way to join two lines.
+AMOUNT = re.compile(
+    r"(?:(?:[0-9]|(?:\\result\s*\{[^{}]*|\\(?:text|math|emph)[a-z]*\{[0-9.,]+)\}+)"
+    r"(?:[ ~$\u00a0\u202f]|\\[,; )]){0,2}|\)|(?<!\$)\$)\Z"
+)
+BRACED_AMOUNT = re.compile(r"(?<!#)[0-9]\}+\Z")
+LONGEST_AMOUNT = 120
+REMARK = re.compile(r"% *[^\W\d_](?!.*(?:\\\\|\\\]|\$\$|\\end\b))")  # words, and no more of the formula
+LINE_END = re.compile(r"% *$", re.M)
 FENCE = re.compile(r"^```(?:latex|tex)?[ \t]*$", re.M)
 DEFINITION = re.compile(
     r"\\(?:(?:re)?newcommand|providecommand|DeclareMathOperator|newtheorem|newenvironment|definecolor|def)\b"
@@ -27,20 +41,27 @@ def without_template(text: str) -> str:
     return TEMPLATE_LINE.sub("", text)
 
 
+def says_the_same(one: str, other: str) -> bool:
+    return without_template(one).split() == without_template(other).split()
+
+
 def is_unanswered(text: str) -> bool:
     return not re.search(r"[^\s%\u200b\ufeff]", without_template(text))
 
 
 def with_percent_signs(text: str) -> str:
     """In `5% of turns` the sign is meant as one. LaTeX would drop the rest of the line."""
-    return TOKEN.sub(lambda token: f"{token['number']}\\%" if token["number"] else token[0], text)
+    return _replaced(text, {"percent": lambda _: r"\%"})
+
+
+def with_about_signs(text: str) -> str:
+    """In `about ~50` the tilde is meant to be seen. LaTeX would print a space."""
+    return _replaced(text, {"about": lambda _: r"\ensuremath{\sim}"})
 
 
 def commands_only(text: str) -> str:
     """With comments and verbatim text blanked out, and everything else in its place."""
-    return TOKEN.sub(
-        lambda token: _blank(token[0]) if token["verbatim"] or token["comment"] else token[0], text
-    )
+    return _replaced(text, {"verbatim": _blank, "comment": _blank})
 
 
 def document_body(text: str) -> str:
@@ -64,10 +85,10 @@ def document_body(text: str) -> str:
 def prose_in_comments(text: str) -> list[tuple[int, str]]:
     """The line and the words of each comment that reads like part of the answer."""
     text, found, line, counted = document_body(without_template(text)), [], 1, 0
-    for token in TOKEN.finditer(text):
-        if token["comment"] and len(PROSE.findall(token[0])) >= FEWEST_WORDS:
-            line, counted = line + text.count("\n", counted, token.start()), token.start()
-            found.append((line, token[0].lstrip("%").strip()))
+    for kind, start, end in _tokens(text):
+        if kind == "comment" and len(PROSE.findall(text[start:end])) >= FEWEST_WORDS:
+            line, counted = line + text.count("\n", counted, start), start
+            found.append((line, text[start:end].lstrip("%").strip()))
     return found
 
 
@@ -76,6 +97,34 @@ def markdown_line(text: str) -> int | None:
     code = commands_only(document_body(without_template(text)))
     found = MARKDOWN.search(MATHS.sub(lambda maths: re.sub(r"[^\n]", "x", maths[0]), code))
     return code.count("\n", 0, found.start()) + 1 if found else None
+
+
+def _tokens(text: str) -> Iterator[tuple[str, int, int]]:
+    """The kind, start and end of each comment, percent sign, tilde and stretch of verbatim text."""
+    end, in_display = 0, False
+    while token := TOKEN.search(text, end):
+        kind, (start, end) = token.lastgroup or "", token.span()
+        if kind == "display":
+            in_display = not in_display if token[0] == "$$" else token[0].startswith((r"\begin", r"\["))
+        elif kind == "percent" and not _is_sign(text, start, in_display):
+            kind, end = "comment", newline if (newline := text.find("\n", start)) >= 0 else len(text)
+        yield kind, start, end
+
+
+def _is_sign(text: str, at: int, in_display: bool) -> bool:
+    before = text[max(at - LONGEST_AMOUNT, 0) : at]
+    if in_display and before.endswith(" ") and REMARK.match(text, at):
+        return False
+    return bool(AMOUNT.search(before) or (BRACED_AMOUNT.search(before) and not LINE_END.match(text, at)))
+
+
+def _replaced(text: str, changes: dict[str, Callable[[str], str]]) -> str:
+    pieces, done = [], 0
+    for kind, start, end in _tokens(text):
+        if kind in changes:
+            pieces += [text[done:start], changes[kind](text[start:end])]
+            done = end
+    return "".join(pieces) + text[done:]
 
 
 def _blank(text: str) -> str:

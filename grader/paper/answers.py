@@ -1,18 +1,17 @@
 """The files of report_template/answers/, as LaTeX that is ready to typeset."""
 
-import json
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import unquote
 
 from grader.course import ANSWERS_FOLDER, Course
 from grader.errors import UsageError
 from grader.intake import latex
 from grader.intake.containers import list_entries, plain_name
-from grader.intake.sources import is_notebook
 from grader.messages import say
+from grader.paper import markdown
 from grader.paper.characters import normalised, with_maths_accents
 from grader.paper.tools import markdown_to_latex
 from grader.reporting.stubs import answer_template
@@ -39,6 +38,7 @@ class Answer:
     latex: str  # of a .tex file, with each line at its number
     comments: list[tuple[int, str]]
     preamble: list[str]
+    lost: list[tuple[int, str]]  # words that pandoc dropped
 
     @property
     def path(self) -> str:
@@ -71,8 +71,9 @@ def read_answers(course: Course) -> tuple[dict[str, Answer], list[str]]:
             raise UsageError(say("report.two_answers", language, first=answers[key].path, second=name))
         answers[key] = _answer(course, key + path.suffix.lower(), source)
         warnings += [
-            say("report.comment", language, file=name, line=line, text=text[:60])
-            for line, text in answers[key].comments
+            say(f"report.{kind}", language, file=name, line=line, text=text[:60])
+            for kind, found in (("comment", answers[key].comments), ("lost", answers[key].lost))
+            for line, text in found
         ]
     return {key: answers[key] for key in questions if key in answers}, warnings
 
@@ -80,20 +81,9 @@ def read_answers(course: Course) -> tuple[dict[str, Answer], list[str]]:
 def read_figures(course: Course, answers: Mapping[str, Answer]) -> dict[str, bytes]:
     """Those that an answer names."""
     text = "\n".join(answer.source for answer in answers.values())
+    text += normalised(unquote(text))  # Markdown writes a space as %20
     figures = [path for path in _entries(course) if path.suffix.lower() in FIGURES and path.is_file()]
     return {plain_name(path.name): path.read_bytes() for path in figures if plain_name(path.stem) in text}
-
-
-def cells_not_run(files: Mapping[str, bytes], answers: Mapping[str, Answer]) -> Iterator[str]:
-    """The keys of a notebook's %%answer cells that say something other than their files."""
-    for content in filter(is_notebook, files.values()):
-        with suppress(ValueError, LookupError, TypeError):  # intake reports a damaged notebook
-            for cell in json.loads(content)["cells"]:
-                text = normalised("".join(cell["source"])).lstrip()
-                if (named := re.match(r"%%answer +(\w+)", text)) and not latex.is_unanswered(text):
-                    saved = answers[named[1]].source if named[1] in answers else ""
-                    if latex.without_template(text).split() != latex.without_template(saved).split():
-                        yield named[1]
 
 
 def _entries(course: Course) -> list[Path]:
@@ -126,12 +116,17 @@ def _answer(course: Course, name: str, source: str) -> Answer:
     language, path = course.settings.language, f"{ANSWERS_FOLDER}/{name}"
     own = latex.without_template(source)
     is_markdown = name.endswith(".md") and not re.match(r"\s*(```(la)?tex\s*)?\\documentclass", own)
+    lost = []
     if is_markdown:
-        cache = course.cache()
-        key = cache.key("markdown", own)
-        body = cache.get(key, str) or markdown_to_latex(own, path, language)
+        cache, shielded = course.cache(), markdown.shielded(own)
+        key = cache.key("markdown", shielded)
+        body = cache.get(key, str) or markdown.unshielded(markdown_to_latex(shielded, path, language))
         cache.put(key, str, body)
-        comments: list[tuple[int, str]] = []
+        lost = sorted(markdown.lost_words(own, body))
+        comments = [  # in its maths, which pandoc passes on as it is
+            (own.count("\n", 0, max(own.find(text[:20]), 0)) + 1, text)
+            for _, text in latex.prose_in_comments(body)
+        ]
     elif line := latex.markdown_line(own):
         raise UsageError(
             say("report.is_markdown", language, file=path, line=line, new=Path(name).stem + ".md")
@@ -139,8 +134,8 @@ def _answer(course: Course, name: str, source: str) -> Answer:
     else:
         body, comments = latex.document_body(own), latex.prose_in_comments(own)
     body = REQUEST.sub(lambda request: "\n" * request[0].count("\n"), latex.with_percent_signs(body))
-    body = NESTED_DISPLAY.sub(r"\1", body)
-    return Answer(name, source, with_maths_accents(body), comments, _preamble(own))
+    body = NESTED_DISPLAY.sub(r"\1", latex.with_about_signs(body))
+    return Answer(name, source, with_maths_accents(body), comments, _preamble(own), lost)
 
 
 def _preamble(text: str) -> list[str]:

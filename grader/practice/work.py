@@ -1,6 +1,7 @@
 """The code that a student means to hand in, whether it is in the stubs or in the notebook."""
 
 import json
+import re
 import sys
 from contextlib import suppress
 from dataclasses import replace
@@ -14,12 +15,17 @@ from grader.intake.folders import as_part, read_parts
 from grader.intake.sources import is_notebook
 from grader.intake.submission import Submission
 from grader.messages import say
-from grader.reporting.wording import note_text
+from grader.reporting.wording import note_text, printable
 
 Source = Literal["stubs", "notebook"]
 
 
 def read_work(course: Course, path: Path | None = None, use: Source | None = None) -> Submission:
+    work = read_everything(course, path)
+    return replace(work, files=_one_version(course, dict(work.files), use))
+
+
+def read_everything(course: Course, path: Path | None = None) -> Submission:
     """Files of student_agents/ are named as they will be in the hand-in."""
     language, place = course.settings.language, path or course.folder / AGENTS_FOLDER
     if not place.exists():
@@ -28,7 +34,14 @@ def read_work(course: Course, path: Path | None = None, use: Source | None = Non
     if work.notes and not work.files:
         raise UsageError("\n".join(note_text(note, language) for note in work.notes))
     files = {name: _without_outputs(c) if is_notebook(c) else c for name, c in work.files.items()}
-    return replace(work, files=_one_version(course, files, use))
+    return replace(work, files=files if path else _without_old_reports(files))
+
+
+def _without_old_reports(files: dict[str, bytes]) -> dict[str, bytes]:
+    """Intake unpacks a report into a folder of its name, or in place if it is the only file."""
+    forms = (re.fullmatch(r"(|.*(?:\.pdf|/handin\.zip)/)student\.toml", name, re.I) for name in files)
+    reports = tuple(form[1] for form in forms if form)
+    return {name: content for name, content in files.items() if not name.startswith(reports)}
 
 
 def _one_version(course: Course, files: dict[str, bytes], use: Source | None) -> dict[str, bytes]:
@@ -44,9 +57,27 @@ def _one_version(course: Course, files: dict[str, bytes], use: Source | None) ->
     }
     if not rivals:  # the versions are in two notebooks, and the finding says so
         return files
-    if (use or _ask(course, sorted(rivals), sorted(notebooks))) == "stubs":
-        return plain
-    return {name: content for name, content in files.items() if name not in rivals}
+    use = use or _ask(course, sorted(rivals), sorted(notebooks))
+    kept = (
+        plain if use == "stubs" else {name: content for name, content in files.items() if name not in rivals}
+    )
+    _require_no_agent_lost(course, files, kept, use)
+    return kept
+
+
+def _require_no_agent_lost(
+    course: Course, files: dict[str, bytes], kept: dict[str, bytes], use: Source
+) -> None:
+    before, after = (find_agents(version, course.settings.homework()) for version in (files, kept))
+    lost = [
+        f"{found.program.function} ({found.program.file})"
+        for level, found in before.items()
+        if found.program and not after[level].program
+    ]
+    if lost:
+        raise UsageError(
+            say("check.left_out", course.settings.language, use=use, agents=printable(", ".join(lost)))
+        )
 
 
 def _ambiguous(course: Course, files: dict[str, bytes]) -> set[str]:

@@ -43,7 +43,7 @@ def panels(rows: int, columns: int, height: float, top: float, bottom: float) ->
 
 def distributions(levels: Mapping[str, Mapping[str, Floats]], quantity: str) -> Figure:
     """For each level and cell, a box plot inside a violin plot of one value a game."""
-    figure, grid = panels(len(levels), 1, 1.0 if len(levels) > 1 else 2.0, 0.2, 0.35)
+    figure, grid = panels(len(levels), 1, 1.0 if len(levels) > 1 else 2.0, 0.2, 0.5)
     for axes, (level, cells) in zip(grid, levels.items(), strict=True):
         for place, values in enumerate(cells.values()):
             if np.ptp(values) > 1e-9:  # equal values have no density

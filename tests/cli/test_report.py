@@ -152,11 +152,44 @@ def test_a_mistake_in_markdown_is_told_by_its_own_line(folder):
         report()
 
 
-def test_an_answer_edited_in_a_cell_that_was_not_run_is_pointed_out(folder):
+def test_an_answer_edited_in_a_cell_that_was_not_run_stops_the_report(folder):
     write_files(folder, {ANSWER: "old", ANSWER.replace("constant", "random"): "same\n"})
     cells = {"%%answer fixed_constant": "new", "%%answer fixed_random": "same"}
     edit_notebook(folder, *((magic, f"{magic}\n{text}") for magic, text in cells.items()))
-    assert "cells of the notebook say: fixed_constant. Run them" in report("--overleaf")
+    with pytest.raises(UsageError, match=f"%%answer fixed_constant .* {ANSWER}") as error:
+        report("--overleaf")
+    assert "fixed_random" not in str(error.value)
+    assert not (folder / "dist").exists()
+
+
+def test_a_student_cell_that_was_not_run_stops_the_report(folder):
+    edit_notebook(folder, ("%%student", '%%student\nid = "999999"'))
+    with pytest.raises(UsageError, match=r"%%student .*student\.toml"):
+        report("--overleaf")
+
+
+def test_overleaf_says_that_an_earlier_pdf_is_out_of_date(folder):
+    write_files(folder, {"dist/012345.pdf": "old"})
+    assert "012345.pdf is from an earlier build" in report("--overleaf")
+
+
+@needs_tex
+def test_labels_are_checked_and_markdown_keeps_its_signs_and_figures(folder):
+    markdown = "\\label{a} p1*T + p2*T\n\n|x|y|\n|-|-|\n| E[r|a] | gain |\n\n![x](mi%20gráfica.png)"
+    write_files(
+        folder,
+        {
+            ANSWER: "\\label{a}\n\\ref{b}",
+            ANSWER.replace("constant.tex", "random.md"): markdown,
+            "report_template/answers/mi gráfica.png": picture(8),
+        },
+    )
+    output = " ".join(report().split())
+    assert "fixed_random.md:1: the label a is defined more than once" in output
+    assert "fixed_constant.tex:2: nothing is labelled b" in output
+    text = pdf_text(folder / "dist/012345.pdf")
+    assert "p1*T + p2*T" in text
+    assert "E[r|a] gain" in text
 
 
 def test_two_answers_to_one_question_are_not_chosen_between(folder):

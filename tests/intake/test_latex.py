@@ -26,6 +26,14 @@ texts = st.lists(st.sampled_from(PIECES), max_size=30).map("".join)
     [
         ("5% de probabilidad", r"5\% de probabilidad"),
         ("5 % y $6$% y 7\\,%", r"5 \% y $6$\% y 7\,\%"),
+        (r"\result{a/b}% of \textbf{95}% G", r"\result{a/b}\% of \textbf{95}\% G"),
+        (r"(1-ε)% de $x$% y \textbf{\result{a}}%", r"(1-ε)\% de $x$\% y \textbf{\result{a}}\%"),
+        ("\\def\\a#1{#1}% x\n\\frac{1}{2}%\n", "\\def\\a#1{#1}% x\n\\frac{1}{2}%\n"),
+        (
+            "\\begin{align}x &= 1 % una\n\\end{align} 5 % de",
+            "\\begin{align}x &= 1 % una\n\\end{align} 5 \\% de",
+        ),
+        (r"$$ p = 5 % de x $$", r"$$ p = 5 \% de x $$"),
         (r"5\% ya", r"5\% ya"),
         ("x % a comment on 5% more", "x % a comment on 5% more"),
         (r"\verb|t5%2| \url{http://a/1%20}", r"\verb|t5%2| \url{http://a/1%20}"),
@@ -33,6 +41,10 @@ texts = st.lists(st.sampled_from(PIECES), max_size=30).map("".join)
 )
 def test_a_percent_sign_after_a_number_is_one(text, meant):
     assert latex.with_percent_signs(text) == meant
+
+
+def test_a_tilde_before_a_number_is_shown_and_a_tie_is_not():
+    assert latex.with_about_signs(r"~50 Fig.~1 \verb| ~5|") == r"\ensuremath{\sim}50 Fig.~1 \verb| ~5|"
 
 
 def test_a_whole_document_keeps_its_body_its_macros_and_what_follows_it():
