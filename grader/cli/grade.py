@@ -38,7 +38,7 @@ from grader.reporting.page import write_page
 from grader.reporting.store import RESULTS_FILE, DamagedResultsError, load_results, publish
 from grader.reporting.wording import printable
 from grader.scoring.results import Results, StudentResult
-from grader.scoring.standing import Decisions, settle, with_scores
+from grader.scoring.standing import Decisions, is_out_of_date, settle, with_scores
 
 SUBMISSIONS = Path("submissions")
 RESULTS = Path("results")
@@ -132,7 +132,8 @@ class _Job:
 
     def _played(self, results: Results, hand_ins: Sequence[HandIn], sandbox: bool) -> Results:
         settings, cache, jobs = self.settings, self.cache, self.request.jobs or available_cores()
-        template, students = load_template(self.course.folder, settings, cache), list(results.students)
+        template = load_template(self.course.folder, settings, cache)
+        students = [with_scores(kept, self.decisions.override(kept.submission)) for kept in results.students]
         self.out.mkdir(parents=True, exist_ok=True)
         with terminal.progress_bar() as progress, _pool(self.request.scheduler, jobs) as (pool, slots):
             ladders = ladders_of(load_calibration(settings, cache, jobs, progress), settings)
@@ -155,6 +156,12 @@ class _Job:
         if self.is_sample:  # the instructor's own agents need no ID
             students = [replace(s, flags=tuple(n for n in s.flags if n.kind != "no_id")) for s in students]
         problems = [*roster.problems, *unused_overrides(overrides, students), *problems]
+        problems += [
+            f"{row.submission} does not follow overrides.toml yet. Grade the whole class, without --only."
+            for row in results.students
+            if self.only not in (None, row.submission)
+            and is_out_of_date(row, self.decisions.override(row.submission))
+        ]
         return replace(results, students=tuple(students), roster=roster.students, problems=tuple(problems))
 
     def show(self, results: Results, history: Path | None, made: list[str]) -> None:

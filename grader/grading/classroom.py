@@ -48,7 +48,7 @@ def load_template(folder: Path, settings: Settings, cache: Cache) -> Template:
         if path.exists()
     ]
     read = read_parts(TEMPLATE_FOLDER, map(as_part, given))
-    if read.notes:
+    if any(note.look for note in read.notes):
         raise UsageError(
             f"{TEMPLATE_FOLDER}/ cannot be read: it has the limits of a submission, and no links."
         )
@@ -131,10 +131,12 @@ def _as_handed_in(result: StudentResult, hand_in: HandIn) -> StudentResult:
     nothing_here &= not any(a.play for a in levels.values()) and all(n.kind != "commit" for n in notes)
     if not nothing_here:  # a first reading missed its code
         notes = tuple(note for note in notes if note.kind != "unpaired")
+    if nothing_here:  # the work may be only in the report that was passed over
+        notes = tuple(replace(note, look=True) if note.kind == "built_copy" else note for note in notes)
     if link and nothing_here:  # stubs beside a link are no reason for a 0
         notes += (Note("sign_in" if NEEDS_SIGN_IN.match(link) else "linked", {"link": link}, look=True),)
     if nothing_here and (
-        link or any(note.kind in ("unpaired", "damaged", "other_archive") for note in notes)
+        link or any(note.kind in ("unpaired", "damaged", "other_archive", "built_copy") for note in notes)
     ):
         levels = dict.fromkeys(levels, AgentResult(None))
     return replace(

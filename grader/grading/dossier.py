@@ -39,11 +39,14 @@ class Files:
         files = graded.submission.files
         answers = find_answers(files, questions, handout)
         text = "".join(answer.text for versions in answers.values() for answer in versions)
+        unanswered = not all(answers.get(key) for key in questions)  # a picture may be the answer
         wanted = [
             path
             for path in map(PurePosixPath, files)
-            if path.suffix.lower() in ATTACHMENTS or (path.suffix.lower() in PICTURES and path.stem in text)
+            if path.suffix.lower() in ATTACHMENTS
+            or (path.suffix.lower() in PICTURES and (unanswered or path.stem in text))
         ]
+        wanted.sort(key=lambda path: path.suffix.lower() in PICTURES and path.stem not in text)
         attachments = {str(p): self._put(files[str(p)], p.suffix.lower()) for p in wanted[:MOST_ATTACHMENTS]}
         played = {level: outcome.record for level, outcome in sorted(graded.outcomes.items())}
         records = self._put(zlib.compress(adapter(Records).dump_json(played), 3), ".games")

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from html.parser import HTMLParser
 from pathlib import PurePosixPath
 
 from grader.intake.forms import typed_cells
@@ -16,7 +17,8 @@ MOST_OTHER_TEXTS = 10
 HEADING = re.compile(r" {0,3}(#{1,6}|\*\*|<h[1-6]|\\(sub)*section)")
 EXERCISE = re.compile(r"ejercicio(?![a-z])", re.I)
 TEXT = (".md", ".markdown", ".txt", ".tex")
-ATTACHMENTS = (".pdf", ".docx", ".odt")
+ATTACHMENTS = (".pdf", ".docx", ".doc", ".odt", ".rtf")
+TYPED_ONLINE = ("onlinetext.html", "text.html")  # into Moodle's box, or Canvas's
 ANY_QUESTION = ""  # the key of text that could not be sorted by question
 
 
@@ -40,7 +42,9 @@ def find_answers(
         latex = name.suffix.lower() == ".tex"
         if key in questions:
             sections = {key: "" if is_unanswered(text) else without_template(text)}
-        elif not (sections := _exercises(text, questions, handout)) and name.suffix.lower() in TEXT:
+        elif not (sections := _exercises(text, questions, handout)) and (
+            name.suffix.lower() in TEXT or name.name in TYPED_ONLINE
+        ):
             others += [_answer(path, text, latex)] if text.strip() else []
         for key, section in sections.items():
             answer, answers = _answer(path, section, latex), found.setdefault(key, [])
@@ -70,11 +74,34 @@ def _texts(files: Mapping[str, bytes]) -> Iterator[tuple[str, str]]:
     for path, content in sorted(files.items()):
         if path.lower().endswith(TEXT):
             yield path, re.sub(r"\r\n?", "\n", content.decode("utf-8-sig", "replace"))
-        elif b"EJERCICIO" in content and is_notebook(content):
+        elif PurePosixPath(path).name in TYPED_ONLINE:
+            yield path, _PageText.of(content.decode("utf-8-sig", "replace"))
+        elif b"ejercicio" in content.lower() and is_notebook(content):
             with suppress(ValueError, LookupError, TypeError, RecursionError):  # the loader reports damage
                 cells = json.loads(content)["cells"]
                 text = "\n\n".join("".join(c["source"]) for c in cells if c["cell_type"] == "markdown")
                 yield path, text.encode(errors="replace").decode()  # JSON can hold half a character
+
+
+class _PageText(HTMLParser):
+    def __init__(self) -> None:
+        super().__init__()
+        self.pieces: list[str] = []
+
+    @classmethod
+    def of(cls, page: str) -> str:
+        parser = cls()
+        with suppress(AssertionError):  # how html.parser refuses a malformed declaration
+            parser.feed(page[: 2 * MOST_ANSWER_CHARACTERS])
+            parser.close()
+        return "".join(parser.pieces)
+
+    def handle_starttag(self, tag: str, attrs: object) -> None:
+        if re.fullmatch("p|br|div|li|tr|h[1-6]", tag):
+            self.pieces.append("\n\n## " if tag.startswith("h") else "\n\n")
+
+    def handle_data(self, data: str) -> None:
+        self.pieces.append(data)
 
 
 def _exercises(text: str, questions: Sequence[str], handout: Collection[str]) -> dict[str, str]:

@@ -93,6 +93,8 @@ class Unpacker:
 
     def add_all(self, paths: Iterable[tuple[str, Path]]) -> None:
         paths = list(paths)
+        built = self._built_copies(name for name, _ in paths)
+        paths = [(name, path) for name, path in paths if name not in built]
         for name, path in paths:
             with readable(name), path.open("rb") as file:
                 self._add(name, file, "" if len(paths) == 1 else name, 0)
@@ -117,9 +119,12 @@ class Unpacker:
         if nesting > MOST_NESTING:
             raise RefusedError("too_nested", limit=str(MOST_NESTING))
         with readable(name), open_zip(file) as archive:
-            for inner, member in zip_members(archive):
-                inner = str(PurePosixPath(folder, inner))
+            members = [(str(PurePosixPath(folder, inner)), member) for inner, member in zip_members(archive)]
+            built = self._built_copies(inner for inner, _ in members)
+            for inner, member in members:
                 check_member(inner, member)
+                if inner in built:
+                    continue
                 if self._size + member.file_size > MOST_BYTES:
                     raise too_large()
                 content = io.BytesIO()
@@ -129,6 +134,21 @@ class Unpacker:
                 if _is_zip(inner):
                     self._charge(member.file_size)
                 self._add(inner, content, inner, nesting)
+
+    def _built_copies(self, names: Iterable[str]) -> set[str]:
+        """A kit's dist/ was built from the student_agents/ beside it, which may have changed since."""
+        paths = [PurePosixPath(name) for name in names]
+        folders = {
+            up.parent / "dist"
+            for path in paths
+            if path.suffix.lower() in (".py", ".ipynb")
+            for up in path.parents
+            if up.name == "student_agents"
+        }
+        built = {str(path) for path in paths if folders and not folders.isdisjoint(path.parents)}
+        if built:
+            self.notes.append(Note("built_copy", {"file": min(built)}))
+        return built
 
     def _attachment(self, name: str, content: bytes) -> bytes | None:
         try:

@@ -1,5 +1,6 @@
 """From a pile of downloads to one entry for each hand-in."""
 
+import hashlib
 import re
 import shutil
 import tempfile
@@ -13,16 +14,16 @@ from zipfile import ZipFile, ZipInfo
 from grader.errors import UsageError
 from grader.intake import containers
 from grader.intake.containers import RefusedError, list_entries, open_zip, plain_name, readable, zip_members
-from grader.intake.folders import Part, as_part
-from grader.intake.links import read_links
+from grader.intake.folders import Part, as_part, files_of
+from grader.intake.links import LINKS_FILE, read_links
 from grader.intake.repositories import Link, snapshot
 from grader.notes import Note
 
 MOST_ENTRIES = 5000
 MOST_CLASS_BYTES = 4 * 2**30  # of one download, unpacked
 CANVAS = re.compile(
-    r"(?P<name>[^\s_A-Z]+)(?P<late>_LATE|_late)?_(?P<user>[0-9]+)_"
-    r"(?:[0-9]+_|(?=(?:link|text)\.html$))(?P<file>.+)"
+    r"(?P<name>[^\s_A-Z]+)(?P<late>_LATE|_late)?_(?P<user>[0-9]{3,})_"
+    r"(?:(?P<upload>[0-9]+)_|(?=(?:link|text)\.html$))(?P<file>.+)"
 )
 MOODLE = re.compile(r"(?P<name>.+)_(?P<user>[0-9]+)_assignsubmission_(?:file|onlinetext)_?(?P<file>.*)")
 RESUBMITTED = re.compile(r"-[0-9]{1,2}(?=\.(py|tex|md|toml)$)")  # Canvas numbers a name that it has seen
@@ -38,6 +39,18 @@ class Entry:
     given_name: str | None = None  # by Moodle
     canvas_id: str | None = None
     notes: tuple[Note, ...] = ()  # with no parts, they say why
+    download: str = ""  # the class's zip or folder that it came in
+
+
+def entry_hash(entry: Entry) -> str:
+    """Of its files' names and contents; empty if they cannot be read."""
+    digest = hashlib.sha256()
+    with suppress(RefusedError):
+        for name, path in files_of(entry.parts):
+            with readable(name), path.open("rb") as file:
+                digest.update(name.encode() + b"\0" + hashlib.file_digest(file, "sha256").digest())
+        return digest.hexdigest() if entry.parts else ""
+    return ""
 
 
 @dataclass(frozen=True)
@@ -57,7 +70,7 @@ class Downloads:
             except RefusedError as refusal:
                 cause = refusal.note.values.get("cause", "it is too large")
                 raise UsageError(f"{source} cannot be unpacked: {cause}. Download it again.") from None
-        elif source.is_file() and (links := read_links(source, self.id_digits, named=True)):
+        elif source.is_file() and (links := read_links(source, self.id_digits)):
             found = [self._fetched(*line) for line in links]
         else:
             raise UsageError(
@@ -68,13 +81,14 @@ class Downloads:
             raise UsageError(f"{source} is empty.")
         if len(found) > MOST_ENTRIES:
             raise UsageError(f"{source} has {len(found)} entries, and the limit is {MOST_ENTRIES}.")
-        return _named_apart(found)
+        return _named_apart(_without_repeats(found))
 
     def _among(self, paths: Iterable[Path], refused: dict[str, Note] | None = None) -> Iterator[Entry]:
         students: dict[str, list[tuple[re.Match[str], Path]]] = {}
-        for path in paths:
-            name = plain_name(path.name)
-            if match := MOODLE.fullmatch(name) or (None if path.is_dir() else CANVAS.fullmatch(name)):
+        named = [(plain_name(path.name), path) for path in paths]
+        canvas = _canvas_names((name for name, path in named if not path.is_dir()), self.id_digits)
+        for name, path in named:
+            if match := MOODLE.fullmatch(name) or canvas.get(name):
                 students.setdefault(f"{match['name']}_{match['user']}", []).append((match, path))
             elif refused and name in refused:
                 yield Entry(name, title=name, notes=(refused[name],))
@@ -87,9 +101,13 @@ class Downloads:
 
     def _one(self, name: str, path: Path, nested: bool) -> list[Entry]:
         with suppress(RefusedError), readable(name):  # reading it as one hand-in will say what is wrong
-            if not nested and not path.is_symlink() and _is_class(path):
-                return list(self._among(list_entries(path), {}) if path.is_dir() else self._in_zip(path))
-            if path.is_file() and not path.is_symlink() and (links := read_links(path, self.id_digits)):
+            on_top = not nested and not path.is_symlink()
+            if on_top and _is_class(path, self.id_digits):
+                inside = self._among(list_entries(path), {}) if path.is_dir() else self._in_zip(path)
+                return [replace(entry, download=name) for entry in inside]
+            # A student's text file must not choose what this machine connects to.
+            is_list = on_top and name.lower() == LINKS_FILE and path.is_file()
+            if is_list and (links := read_links(path, self.id_digits)):
                 return [self._fetched(*line) for line in links]
         return [Entry(name, (as_part(path),), name, loose=path.is_file() and path.suffix.lower() != ".zip")]
 
@@ -118,7 +136,19 @@ class Downloads:
         return self._among(sorted(paths), refused)
 
 
-def _is_class(path: Path) -> bool:
+def _canvas_names(names: Iterable[str], id_digits: int) -> dict[str, re.Match[str]]:
+    """Those that Canvas made. A student's own `tarea_2027_012345_agents.py` has the same shape."""
+    matches = [match for name in names if (match := CANVAS.fullmatch(name))]
+    doubtful = [m for m in matches if len(m["user"]) <= 4 and len(m["upload"] or "") == id_digits]
+    accounts = {(match["name"], match["user"]) for match in doubtful}
+    # A small Canvas has such numbers too, but there each name has a number of its own.
+    if 1 < len(accounts) == len({name for name, _ in accounts}) == len({user for _, user in accounts}):
+        doubtful = []
+    rejected = {match[0] for match in doubtful}
+    return {match[0]: match for match in matches if match[0] not in rejected}
+
+
+def _is_class(path: Path, id_digits: int) -> bool:
     """Whether it is Canvas's or Moodle's download of several students."""
     if path.is_dir():
         names = [entry.name for entry in list_entries(path)]
@@ -127,7 +157,8 @@ def _is_class(path: Path) -> bool:
             names = list(_by_top_name(archive))
     else:
         return False
-    matches = [match for name in names if (match := MOODLE.fullmatch(name) or CANVAS.fullmatch(name))]
+    canvas = _canvas_names(names, id_digits)
+    matches = [match for name in names if (match := MOODLE.fullmatch(name) or canvas.get(name))]
     return len({match["name"] for match in matches}) > 1 and len(matches) >= 0.8 * len(names)
 
 
@@ -181,9 +212,23 @@ def _from_moodle(name: str, files: list[tuple[re.Match[str], Path]]) -> Entry:
     return Entry(first[0].removesuffix(first["file"]), parts, given_name=first["name"])
 
 
+def _without_repeats(entries: list[Entry]) -> list[Entry]:
+    """A second download of the class holds most hand-ins again."""
+    names = Counter(entry.name for entry in entries)
+    kept: dict[object, Entry] = {}
+    for number, entry in enumerate(entries):
+        digest = entry_hash(entry) if names[entry.name] > 1 else ""
+        kept.setdefault((entry.name, entry.given_id, repr(entry.notes), digest or number), entry)
+    return list(kept.values())
+
+
 def _named_apart(entries: list[Entry]) -> list[Entry]:
+    """No download inherits a name that marks and overrides may have given to another's hand-in."""
+    names = Counter(entry.name for entry in entries)
     named: dict[str, Entry] = {}
     for entry in entries:
+        if names[entry.name] > 1 and entry.download:
+            entry = replace(entry, name=f"{entry.download}/{entry.name}")
         name, number = entry.name, 1
         while name in named:
             number += 1

@@ -61,7 +61,8 @@ def _in_names(names: Iterable[str], digits: int) -> list[str]:
 
 def _form(content: bytes) -> dict[str, object]:
     with suppress(ValueError, RecursionError):
-        return tomllib.loads(content.decode("utf-8-sig"))
+        form = tomllib.loads(content.decode("utf-8-sig"))
+        return {key: str(form.get(key, "")) for key in ("id", "name")}  # a huge number has no text
     typed = re.search(rb"^\s*id\s*=[^0-9\n#]*([0-9]+)", content[:10_000], re.M)  # id = 012345 is not TOML
     name = re.search(r"""^\s*name\s*=\s*["“']?([^"”\n#]*)""", content[:10_000].decode(errors="replace"), re.M)
     return {"id": typed[1].decode() if typed else "", "name": name[1].strip().rstrip("'") if name else ""}

@@ -7,7 +7,7 @@ from grader.errors import UsageError
 from grader.intake.identity import as_id
 from grader.intake.repositories import URL, Link, without_password
 
-LIST_NAME = re.compile(r"(links|repos|repositories|repositorios|enlaces|ligas)\b", re.I)
+LINKS_FILE = "links.txt"
 MOST_LIST_BYTES = 2**20
 FIELD = re.compile(r'"([^"]*)"|([^\s,;]+)')
 LOCAL = ("/", "./", "../", "file://")
@@ -15,13 +15,9 @@ LOCAL = ("/", "./", "../", "file://")
 Line = tuple[str, str | None, Link | None]  # the entry's name, the student's ID, the link
 
 
-def read_links(path: Path, digits: int, named: bool = False) -> list[Line]:
-    """Nothing, if it is no such list. `named` says that the instructor gave it as one.
-
-    A student's text file never counts, since it must not choose what this machine connects to.
-    """
-    is_list = named or LIST_NAME.match(path.name)
-    if not is_list or path.suffix.lower() not in (".txt", ".csv") or path.stat().st_size > MOST_LIST_BYTES:
+def read_links(path: Path, digits: int) -> list[Line]:
+    """The lines of the instructor's list; nothing, if it is no such list."""
+    if path.suffix.lower() not in (".txt", ".csv") or path.stat().st_size > MOST_LIST_BYTES:
         return []
     try:
         text = path.read_text("utf-8-sig")

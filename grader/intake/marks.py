@@ -55,6 +55,7 @@ def read_marks(path: Path, questions: Sequence[str], digits: int) -> MarkSheet:
         path,
         lambda row: not row.isdisjoint(ID_HEADINGS) and len(row - {""}) > 1,
         "student_id and the questions",
+        (*ID_HEADINGS, *NAME_HEADINGS, *EXTRAS, *map(fold, questions)),
     )
     spellings = {"student_id": ID_HEADINGS} | {key: (key, *others) for key, others in EXTRAS.items()}
     for n, key in enumerate(questions, start=1):
@@ -118,4 +119,11 @@ def _read_row(
         problems = ["it has more cells than the header. Put quotes around a value that holds a comma."]
     if re.search(r"\n[0-9]+[,;\t].*[,;\t]", "\n".join([marks.comment, *marks.comments.values()])):
         problems.append("a comment opens a quote that runs on over the rows below it.")
+    headings = list(sheet.headings)
+    last = max((headings.index(columns[key]) for key in questions), default=len(headings))
+    if row.ends_early and any(row.cells[heading] for heading in headings[last + 1 :]):
+        problems.append(
+            "it has fewer cells than the header, so a decimal comma may have shifted its marks. "
+            "Write 8.5 for 8,5, and give the row all its commas."
+        )
     return MarkedRow(row.place, student_id, row.cells.get("submission", ""), marks, tuple(problems))

@@ -3,14 +3,12 @@
 import hashlib
 import re
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import reduce
 
 from grader.intake.answers import ATTACHMENTS, find_answers
-from grader.intake.containers import RefusedError, readable
-from grader.intake.entries import Entry
-from grader.intake.folders import files_of, read_parts
+from grader.intake.entries import Entry, entry_hash
+from grader.intake.folders import read_parts
 from grader.intake.identity import Identity, identify
 from grader.intake.overrides import Override
 from grader.intake.repositories import NEEDS_SIGN_IN, URL, without_password
@@ -50,23 +48,24 @@ class HandIn:
         return Submission(read.name, read.files, self.student_id, self.name, notes, override.choices)
 
 
-def entry_hash(entry: Entry) -> str:
-    """Of its files' names and contents; empty if they cannot be read."""
-    digest = hashlib.sha256()
-    with suppress(RefusedError):
-        for name, path in files_of(entry.parts):
-            with readable(name), path.open("rb") as file:
-                digest.update(name.encode() + b"\0" + hashlib.file_digest(file, "sha256").digest())
-        return digest.hexdigest() if entry.parts else ""
-    return ""
-
-
 def look_into(entry: Entry, settings: Settings) -> Contents:
+    try:
+        return _contents(entry, settings)
+    except Exception:  # one submission must not stop the class
+        homework = settings.homework()
+        return Contents(
+            identify(entry.title, {}, settings.course.id_digits),
+            frozenset(level.key for level in homework.levels()),
+            frozenset(homework.questions(settings.language)),
+        )
+
+
+def _contents(entry: Entry, settings: Settings) -> Contents:
     homework, read = settings.homework(), read_parts(entry.name, entry.parts)
     files, levels, questions = read.files, homework.levels(), list(homework.questions(settings.language))
     identity = identify(entry.title, files, settings.course.id_digits)
     everything = Contents(identity, frozenset(level.key for level in levels), frozenset(questions))
-    if read.notes or not entry.parts:  # it could hold anything
+    if any(note.look for note in read.notes) or not entry.parts:  # it could hold anything
         return everything
     code = [c for path, c in files.items() if path.lower().endswith((".py", ".ipynb")) or is_notebook(c)]
     code += [

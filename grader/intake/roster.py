@@ -63,10 +63,12 @@ def load_roster(folder: Path, digits: int) -> Roster:
 
 
 def read_roster(path: Path, digits: int) -> Roster:
-    sheet = read_sheet(path, lambda row: not row.isdisjoint(ID_HEADINGS), "student_id or clave única")
+    known = (*ID_HEADINGS, *NAMES, *GIVEN_NAMES, *SURNAMES, *map(fold, CANVAS_COLUMNS))
+    sheet = read_sheet(path, lambda row: not row.isdisjoint(ID_HEADINGS), "student_id or clave única", known)
     is_canvas = {"student", "id", "sis_login_id"} <= sheet.headings.keys()
     # Canvas's own "ID" is not the student's.
     columns = ["sis_user_id", "sis_login_id"] if is_canvas else [sheet.column(*ID_HEADINGS) or ""]
+    columns.sort(key=lambda column: -_whole_ids(sheet, column, digits))
     students: dict[str, Enrolled] = {}
     problems = []
     for row in sheet.rows:
@@ -80,6 +82,11 @@ def read_roster(path: Path, digits: int) -> Roster:
         if students.setdefault(student_id, Enrolled(student_id, name, canvas)).name != name:
             problems.append(f"{row.place}: {student_id} is also the ID of {students[student_id].name}.")
     return Roster(tuple(students.values()), tuple(problems))
+
+
+def _whole_ids(sheet: Sheet, column: str, digits: int) -> int:
+    cells = (row.cells.get(column, "") for row in sheet.rows)
+    return sum(len(text) == digits and text.isdecimal() for text in cells)
 
 
 def _name(sheet: Sheet, row: Row) -> str:

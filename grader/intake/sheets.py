@@ -5,7 +5,7 @@ import io
 import re
 import unicodedata
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -28,6 +28,7 @@ class Row:
     place: str  # as a spreadsheet numbers it
     cells: dict[str, str]  # by folded heading
     overflows: bool  # it has more cells than the header
+    ends_early: bool  # it is separated by commas, and has fewer
 
 
 @dataclass(frozen=True)
@@ -54,16 +55,19 @@ def find_sheets(folder: Path, stem: str) -> list[Path]:
     return [path for path in named if path.suffix.lower() in SUFFIXES]
 
 
-def read_sheet(path: Path, is_header: Callable[[set[str]], bool], wanted: str) -> Sheet:
-    """The table under the first row that `is_header`, which `wanted` describes."""
+def read_sheet(
+    path: Path, is_header: Callable[[set[str]], bool], wanted: str, known: Collection[str]
+) -> Sheet:
+    """The table under the row that `is_header`, as `wanted` describes, and has the most `known` headings."""
     if path.stat().st_size > MOST_SHEET_BYTES:
         raise UsageError(f"{path.name} is larger than {MOST_SHEET_BYTES >> 20} MB.")
     is_workbook = path.suffix.lower() == ".xlsx"
-    found = [
-        (grid, at)
-        for grid in (_tabs(path) if is_workbook else _splits(path))
-        for at in [n for n, row in enumerate(grid[:MOST_TITLE_ROWS]) if is_header(set(map(fold, row)))][:1]
-    ]
+    grids = _tabs(path) if is_workbook else list(_splits(path))
+    found = []
+    for grid in grids:
+        tops = enumerate(set(map(fold, row)) for row in grid[:MOST_TITLE_ROWS])
+        if headers := {n: len(row.intersection(known)) for n, row in tops if is_header(row)}:
+            found.append((grid, max(headers, key=headers.__getitem__)))
     if not found:
         raise UsageError(f"{path.name} has no header row with {wanted}.")
     if is_workbook and len(found) > 1:
@@ -79,6 +83,7 @@ def read_sheet(path: Path, is_header: Callable[[set[str]], bool], wanted: str) -
             f"{path.name}, row {number}",
             dict.fromkeys(keys, "") | dict(zip(keys, row, strict=False)),
             not is_workbook and len(row) > len(keys),
+            not is_workbook and grid is grids[0] and len(row) < len(keys),
         )
         for number, row in enumerate(grid[at + 1 :], start=at + 2)
         if any(row) and list(map(fold, row)) != keys
@@ -87,7 +92,7 @@ def read_sheet(path: Path, is_header: Callable[[set[str]], bool], wanted: str) -
 
 
 def _splits(path: Path) -> Iterator[Grid]:
-    """By each separator in turn; only the right one gives a header."""
+    """By each separator in turn, the comma first; only the right one gives a header."""
     try:
         text = path.read_bytes().decode("utf-8-sig")
     except UnicodeDecodeError:

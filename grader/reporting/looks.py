@@ -20,6 +20,7 @@ STEPS = {
     "unmatched": "Correct that line of overrides.toml.",
 }
 REVIEWS = {
+    "set_aside": "If they are one hand-in, use part_of in place of counts. If not, record:",
     "copy": "Compare them on the class page. It costs nothing unless you adjust the marks. Then record:",
     "library": "See whether the rules allow its use. Then record:",
     "near_jump": "Grade with more --games, or decide it with an adjustment. Then record:",
@@ -84,7 +85,11 @@ class _Adviser:
         if kind in ("no_id", "conflicting_ids", "not_enrolled"):
             return "Give the right ID in overrides.toml:", (f'{key}.id = "{self.any_id}"',)
         if kind == "duplicate":
-            return "If this is the one that counts, add to overrides.toml:", (f"{key}.counts = true",)
+            step = (
+                "If the two are parts of one hand-in, join them in overrides.toml with "
+                f'{key}.part_of = "the other one". If this one replaces the other, add:'
+            )
+            return step, (f"{key}.counts = true",)
         if kind == "unpaired":
             return self._pairing(student)
         if kind == "linked":

@@ -14,6 +14,7 @@ from grader.settings import Settings
 MOST_NAMED = 5  # other submissions, in one note
 # A score set for every agent says nothing about these.
 NOT_ABOUT_AGENTS = ("conflicting_ids", "library")
+NOT_HANDED_IN = ("stub", "missing", "no_code")
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,27 @@ def with_scores(student: StudentResult, override: Override) -> StudentResult:
     return replace(student, levels=levels, notes=notes)
 
 
+def is_out_of_date(row: StudentResult, override: Override) -> bool:
+    """Whether a row that was kept from an earlier run must be graded again to follow its override."""
+
+    def differs(level: str, agent: AgentResult) -> bool:
+        kinds, choice = {note.kind for note in agent.notes}, override.choices.get(level)
+        if level in override.scores:
+            return False
+        if agent.reason:
+            return True
+        if kinds & {"chosen", "adapted"}:
+            return not choice or ("chosen" in kinds and choice.function not in (None, "", agent.function))
+        return bool(choice and kinds and "unmatched" not in kinds and agent.score is None)
+
+    return (
+        override.student_id not in (None, row.student_id)
+        or override.name not in (None, row.name)
+        or override.part_of is not None
+        or any(differs(level, agent) for level, agent in row.levels.items())
+    )
+
+
 def settle(
     students: Sequence[StudentResult], matches: Sequence[Match], decisions: Decisions, settings: Settings
 ) -> tuple[list[StudentResult], list[str]]:
@@ -61,8 +83,18 @@ def settle(
         counts = kinds.isdisjoint(("duplicate", "superseded", "conflicting_ids"))
         if student.submission in copies:
             flags.append(Note("copy", {"evidence": _some(copies[student.submission], "; ")}, look=True))
-        student = replace(student, flags=tuple(flags), counts=counts)
-        student = _with_total(student, rows.get(student.submission, []), settings)
+        others = (
+            [s for s in by_id[student.student_id] if s is not student]
+            if counts and student.student_id
+            else []
+        )
+        if fuller := [other.submission for other in others if _may_complete(other, student)]:
+            flags.append(Note("set_aside", {"others": _some(fuller)}, look=True))
+        marked = rows.get(student.submission, [])
+        left = _left_behind(
+            student, marked, [row for other in others for row in rows.get(other.submission, [])]
+        )
+        student = _with_total(replace(student, flags=tuple(flags), counts=counts), marked, left, settings)
         reviewed = decisions.override(student.submission).reviewed
         settled.append(_reviewed(student, reviewed))
     return settled, problems
@@ -121,8 +153,38 @@ def _rows_by_submission(
     return rows, problems
 
 
-def _with_total(student: StudentResult, rows: list[MarkedRow], settings: Settings) -> StudentResult:
-    if problems := [problem for row in rows for problem in row.problems]:
+def _may_complete(superseded: StudentResult, student: StudentResult) -> bool:
+    def absent(result: StudentResult) -> set[str]:
+        return {
+            key
+            for key, a in result.levels.items()
+            if not a.reason and any(n.kind in NOT_HANDED_IN for n in a.notes)
+        }
+
+    return bool(absent(student) - absent(superseded)) or any(n.kind == "unpaired" for n in superseded.notes)
+
+
+def _left_behind(student: StudentResult, own: list[MarkedRow], superseded: list[MarkedRow]) -> list[str]:
+    """What only the rows of its superseded namesakes say."""
+    marks, problems = own[0].marks if own else Marks({}), []
+    for row in superseded:
+        lost = {
+            "exam": row.marks.exam is not None and marks.exam is None,
+            "adjustment": row.marks.adjustment and not marks.adjustment,
+            "days_late": row.marks.days_late and marks.days_late is None,
+        }
+        if columns := ", ".join(column for column, is_lost in lost.items() if is_lost):
+            problems.append(
+                f"{row.place}: it gives {columns} for a hand-in that no longer counts. "
+                f"Move that to the row of {student.submission}, or clear it."
+            )
+    return problems
+
+
+def _with_total(
+    student: StudentResult, rows: list[MarkedRow], left_behind: list[str], settings: Settings
+) -> StudentResult:
+    if problems := [problem for row in rows for problem in row.problems] + left_behind:
         flag = Note("bad_marks", {"problem": " ".join(problems)}, look=True)
         return replace(student, flags=(*student.flags, flag), marks=None, total=Total())
     marks = rows[0].marks if rows else None

@@ -6,7 +6,6 @@ import pytest
 from grader.intake import repositories
 from grader.intake.entries import Downloads
 from grader.intake.folders import read_parts
-from grader.intake.links import read_links
 from grader.intake.repositories import Link
 from tests.support import write_files
 
@@ -121,7 +120,11 @@ def test_colab_and_drive_links_are_refused_without_running_anything(tmp_path, mo
 
 
 def test_a_students_own_text_file_is_never_fetched(tmp_path, repository):
-    assert read_links(write_files(tmp_path, {"message.txt": repository.as_uri()}) / "message.txt", 6) == []
+    assert (
+        Downloads(tmp_path, tmp_path / "kept", 6)
+        .entries(write_files(tmp_path / "class", {"message.txt": repository.as_uri()}))[0]
+        .loose
+    )
 
 
 def test_a_password_in_a_link_is_not_shown():

@@ -8,7 +8,7 @@ from grader.intake.roster import Roster
 from grader.notes import Note
 from grader.reporting.wording import status
 from grader.scoring.results import AgentResult, Enrolled, Marks, StudentResult
-from grader.scoring.standing import Decisions, settle, with_scores
+from grader.scoring.standing import Decisions, is_out_of_date, settle, with_scores
 from grader.scoring.totals import is_near_jump, total_of, with_exam
 from grader.settings import Settings
 
@@ -124,3 +124,26 @@ def test_a_review_does_not_hide_why_a_score_is_empty_and_a_score_settles_it():
     assert standing([refused], a=Override(reviewed={"too_large": "seen"}))[0] == [("refused", None)]
     scored = with_scores(refused, Override(scores={"only": (7.0, "Seen in person")}))
     assert standing([scored], [row(2, "000001")])[0] == [("ok", 7.8)]
+
+
+def test_marks_left_on_a_superseded_hand_in_hold_back_the_total():
+    students, old = [student("old", "111111"), student("new", "111111")], row(2, "111111", "old", exam=5)
+    settled, _ = standing(students, [old, row(3, "111111", "new")], new=Override(counts=True))
+    assert settled[1][0] != "ok"
+    assert settled[1][1] is None
+    settled, _ = standing(students, [old, row(3, "111111", "new", exam=5)], new=Override(counts=True))
+    assert settled[1] == ("ok", 5)
+
+
+def test_setting_aside_what_the_counted_hand_in_lacks_needs_a_look():
+    lacking = StudentResult("a", "111111", None, {"only": AgentResult(0.0, (Note("missing"),))})
+    answers = student("b", "111111", None, (Note("unpaired", look=True),))
+    for pair in ([lacking, student("b", "111111")], [student("a", "111111"), answers]):
+        assert standing(pair, a=Override(counts=True))[0][0][0] == "may be incomplete"
+
+
+def test_a_kept_row_is_out_of_date_when_its_override_needs_a_regrade():
+    kept, scored = student("a", "111111"), Override(scores={"only": (5.0, "why")})
+    assert is_out_of_date(kept, Override(student_id="222222"))
+    assert is_out_of_date(with_scores(kept, scored), Override())
+    assert not is_out_of_date(with_scores(kept, scored), scored)
