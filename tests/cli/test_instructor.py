@@ -199,3 +199,10 @@ def test_explain_shows_the_hash_the_arithmetic_and_the_forfeits_and_replays_one(
     turns = [line.split() for line in replay.splitlines() if re.match(r" +\d", line)]
     assert [(turn[0], turn[3]) for turn in turns] == [(str(n), "0") for n in range(50)]
     assert "failed to play turn 50" in replay
+
+
+def test_only_sets_the_others_scores_and_names_an_override_that_it_cannot_follow(course):
+    overrides = '"000004.pdf".score = 6\n"000004.pdf".reason = "Read"\n"000001.pdf".id = "000005"\n'
+    run = grade(write_files(course, {"overrides.toml": overrides}), "--only", "3")
+    assert grades(course)["000004"]["agents"] == "6.00"
+    assert re.findall(r"(\S+) does not follow", run.stderr) == ["000001.pdf"]
