@@ -53,7 +53,7 @@ def grade_with_nbgrader(folder: Path, calls: dict[str, str]) -> tuple[Cost, Grad
             flags = {"grade": False, "solution": False, "locked": False, "task": False, "schema_version": 3}
             return new_code_cell(code, metadata={"nbgrader": flags | {"grade_id": name} | role})
 
-        test = f"{SIMULATOR}\nnp.sum([{', '.join(calls.values())}], axis=0)[0] / 3"
+        test = f"{SIMULATOR}\nsum(points for points, _ in [{', '.join(calls.values())}]) / 3"
         return [
             cell(solution, "agents", solution=True),
             cell(test, "games", grade=True, locked=True, points=10),
@@ -79,7 +79,7 @@ def grade_with_otter(folder: Path, calls: dict[str, str]) -> tuple[Cost, Grades]
         f"from otter.test_files import test_case\nOK_FORMAT = False\nname = 'games'\n{SIMULATOR}\n"
         f"@test_case(points=10)\ndef test_games({', '.join(calls)}):\n"
         # Otter's tests only pass or fail, so the score goes to a file.
-        f"    agents = np.sum([{', '.join(calls.values())}], axis=0)[0] / 3\n"
+        f"    agents = sum(points for points, _ in [{', '.join(calls.values())}]) / 3\n"
         f"    print(agents, file=open({str(folder / 'scores')!r}, 'a'), flush=True)\n"
     )
     run("otter", "generate", cwd=folder, env=env)
