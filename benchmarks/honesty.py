@@ -12,8 +12,7 @@ from benchmarks.unseen_agents import POLICIES, NeverResets
 from grader.assignment import Level, Record
 from grader.bandits.assignment import BanditDeal
 from grader.bandits.baselines import Greedy, Threshold, play_policy
-from grader.grading.cache import adapter
-from grader.grading.calibration import Calibration, ladders_of, shipped_path
+from grader.grading.calibration import ladders_of, load_shipped
 from grader.grading.pool import available_cores, local_pool
 from grader.grading.schedule import deal_games, is_precise, stages
 from grader.grading.stage import Tally, level_stages
@@ -27,7 +26,7 @@ MOST_BIAS, LEAST_COVERAGE = 0.02, 0.93
 
 SETTINGS = Settings()
 HOMEWORK = SETTINGS.homework()
-LADDERS = ladders_of(adapter(Calibration).validate_json(shipped_path(SETTINGS).read_bytes()), SETTINGS)
+LADDERS = ladders_of(load_shipped(SETTINGS), SETTINGS)
 
 
 class Player:

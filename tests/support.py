@@ -10,8 +10,7 @@ from pathlib import Path
 import pytest
 
 from grader.arena.sandbox import why_unavailable
-from grader.grading.cache import adapter
-from grader.grading.calibration import Calibration, ladders_of, shipped_path
+from grader.grading.calibration import ladders_of, load_shipped
 from grader.grading.unit import Terms
 from grader.settings import Settings
 
@@ -45,7 +44,7 @@ def write_files(folder, files):
 @cache
 def shipped_ladders(assignment="bandits"):
     settings = Settings(assignment=assignment)
-    return ladders_of(adapter(Calibration).validate_json(shipped_path(settings).read_bytes()), settings)
+    return ladders_of(load_shipped(settings), settings)
 
 
 def terms(games=1, seed=b"a secret for tests", sandbox=HAS_SANDBOX, **settings):

@@ -2,8 +2,7 @@
 
 from grader.course import Course
 from grader.files import write_atomically
-from grader.grading.cache import adapter
-from grader.grading.calibration import Calibration, calibrate, shipped_path
+from grader.grading.calibration import calibrate, load_shipped, shipped_path
 from grader.grading.pool import available_cores
 from grader.reporting.terminal import progress_bar
 from grader.settings import Settings
@@ -16,10 +15,9 @@ def recalibrate(check: bool, jobs: int | None) -> bool:
     settings = Settings(assignment=Course.here().settings.assignment)
     with progress_bar() as progress:
         fresh = calibrate(settings, jobs or available_cores(), progress)
-    path = shipped_path(settings)
     if not check:
-        write_atomically(path, fresh.to_json())
-    shipped: Calibration = adapter(Calibration).validate_json(path.read_bytes())
+        write_atomically(shipped_path(settings), fresh.to_json())
+    shipped = load_shipped(settings)
 
     agrees = shipped.is_for(settings) and shipped.limits == fresh.limits
     for problem, baselines in fresh.problems.items():

@@ -43,9 +43,14 @@ def shipped_path(settings: Settings) -> Path:
     return settings.homework().folder / LADDER_FILE
 
 
+def load_shipped(settings: Settings) -> Calibration:
+    shipped: Calibration = adapter(Calibration).validate_json(shipped_path(settings).read_bytes())
+    return shipped
+
+
 def load_calibration(settings: Settings, cache: Cache, jobs: int, progress: Progress) -> Calibration:
     rules, games = settings.games.model_dump(mode="json"), settings.scoring.baseline_games
-    shipped: Calibration = adapter(Calibration).validate_json(shipped_path(settings).read_bytes())
+    shipped = load_shipped(settings)
     if shipped.is_for(settings):
         return shipped
     key = cache.key("calibration", settings.assignment, rules, games)

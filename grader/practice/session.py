@@ -6,8 +6,7 @@ from grader.arena.grants import grants
 from grader.arena.sandbox import why_unavailable
 from grader.course import Course
 from grader.errors import GraderError, UsageError
-from grader.grading.cache import adapter
-from grader.grading.calibration import Calibration, ladders_of, load_calibration, shipped_path
+from grader.grading.calibration import ladders_of, load_calibration, load_shipped
 from grader.grading.pool import available_cores, local_pool
 from grader.grading.run import Graded, Run
 from grader.grading.unit import Terms
@@ -27,7 +26,7 @@ class Practice:
 
 def practice_terms(course: Course, games: int | None = None) -> Terms:
     if not (course.settings.homework().folder / "references.py").exists():  # a kit cannot measure a ladder
-        shipped = adapter(Calibration).validate_json(shipped_path(course.settings).read_bytes())
+        shipped = load_shipped(course.settings)
         if not shipped.is_for(course.settings):
             raise UsageError(say("check.rules_changed", course.settings.language))
     with progress_bar() as progress:
