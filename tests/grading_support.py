@@ -53,3 +53,8 @@ def notebook(*sources, **fields):
         for s in sources
     ]
     return json.dumps({"nbformat": 4, "nbformat_minor": 0, "metadata": {}, "cells": cells} | fields)
+
+
+def is_certain(finding):
+    """Whether nobody has to say what the agent is."""
+    return not any(note.look for note in finding.notes)

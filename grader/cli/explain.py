@@ -13,6 +13,7 @@ from grader.course import Course, fingerprint
 from grader.errors import UsageError
 from grader.grading.dossier import Files
 from grader.grading.stage import level_stages
+from grader.notes import Kind
 from grader.reporting.feedback import Account
 from grader.reporting.store import load_results
 from grader.reporting.terminal import console, show_list
@@ -57,7 +58,7 @@ def explain_grade(name: str, game: str | None, out: Path) -> None:
     print("\n".join(Account(results, INSTRUCTOR).lines(student)), end="\n\n")
     own = [f"Status: {status(student)}", f"SHA-256 of the whole hand-in: {student.sha256 or 'not read'}"]
     private = [
-        note for _, note in student.all_notes() if not is_for_students(note) or note.kind == "grader_fault"
+        note for _, note in student.all_notes() if not is_for_students(note) or note.kind == Kind.GRADER_FAULT
     ]
     show_list(f"For the instructor only: {name}", own + [note_text(note, INSTRUCTOR) for note in private])
     for level, agent in student.levels.items():

@@ -30,6 +30,7 @@ from grader.intake.identity import as_id
 from grader.intake.marks import MarkSheet
 from grader.intake.register import HandIn, register
 from grader.intake.roster import Roster
+from grader.notes import Kind
 from grader.reporting import terminal
 from grader.reporting.changes import changed_grades, changed_terms
 from grader.reporting.feedback import write_feedback
@@ -154,7 +155,7 @@ class _Job:
         roster, overrides = self.decisions.roster, self.decisions.overrides
         students, problems = settle(results.students, results.matches, self.decisions, self.settings)
         if self.is_sample:  # the instructor's own agents need no ID
-            students = [replace(s, flags=tuple(n for n in s.flags if n.kind != "no_id")) for s in students]
+            students = [replace(s, flags=tuple(n for n in s.flags if n.kind != Kind.NO_ID)) for s in students]
         problems = [*roster.problems, *unused_overrides(overrides, students), *problems]
         problems += [
             f"{row.submission} does not follow overrides.toml yet. Grade the whole class, without --only."
@@ -217,7 +218,9 @@ def _pool(scheduler: str | None, jobs: int) -> Iterator[tuple[Executor, int]]:
 def _unmarked(results: Results) -> list[str]:
     kinds = {student.submission: {note.kind for note in student.flags} for student in results.students}
     names = [
-        name for name, own in kinds.items() if own & {"unmarked", "partly_marked"} and "superseded" not in own
+        name
+        for name, own in kinds.items()
+        if own & {Kind.UNMARKED, Kind.PARTLY_MARKED} and Kind.SUPERSEDED not in own
     ]
     return names if len(names) <= MOST_UNMARKED else [f"{len(names)} of {len(kinds)} submissions"]
 

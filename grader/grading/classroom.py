@@ -17,10 +17,11 @@ from grader.intake.overrides import Override
 from grader.intake.register import Contents, HandIn, look_into
 from grader.intake.repositories import NEEDS_SIGN_IN
 from grader.intake.sources import read_sources
-from grader.notes import Note
+from grader.notes import Effect, Kind, Note
 from grader.reporting.stubs import stub_source
 from grader.scoring.fingerprints import Fingerprint, fingerprint
-from grader.scoring.results import AgentResult, Match, StudentResult
+from grader.scoring.policy import agent_score
+from grader.scoring.results import Match, StudentResult
 from grader.scoring.similarity import Comparison
 from grader.settings import Settings
 
@@ -120,25 +121,23 @@ class Classroom:
 
 
 def has_grader_fault(student: StudentResult) -> bool:
-    return any(note.kind == "grader_fault" for _, note in student.all_notes())
+    return any(note.kind == Kind.GRADER_FAULT for _, note in student.all_notes())
 
 
 def _as_handed_in(result: StudentResult, hand_in: HandIn) -> StudentResult:
     notes, levels, link = result.notes + hand_in.notes, result.levels, hand_in.contents.link
     nothing_here = all(
-        note.kind in ("stub", "missing", "no_code") for a in levels.values() for note in a.notes
+        note.kind in (Kind.STUB, Kind.MISSING, Kind.NO_CODE) for a in levels.values() for note in a.notes
     )
-    nothing_here &= not any(a.play for a in levels.values()) and all(n.kind != "commit" for n in notes)
+    nothing_here &= not any(a.play for a in levels.values()) and all(n.kind != Kind.COMMIT for n in notes)
     if not nothing_here:  # a first reading missed its code
-        notes = tuple(note for note in notes if note.kind != "unpaired")
-    if nothing_here:  # the work may be only in the report that was passed over
-        notes = tuple(replace(note, look=True) if note.kind == "built_copy" else note for note in notes)
+        notes = tuple(note for note in notes if note.kind != Kind.UNPAIRED)
     if link and nothing_here:  # stubs beside a link are no reason for a 0
-        notes += (Note("sign_in" if NEEDS_SIGN_IN.match(link) else "linked", {"link": link}, look=True),)
-    if nothing_here and (
-        link or any(note.kind in ("unpaired", "damaged", "other_archive", "built_copy") for note in notes)
-    ):
-        levels = dict.fromkeys(levels, AgentResult(None))
+        notes += (Note(Kind.SIGN_IN if NEEDS_SIGN_IN.match(link) else Kind.LINKED, {"link": link}),)
+    if any(note.kind.effect is Effect.ZERO for agent in levels.values() for note in agent.notes):
+        # The missing work may be in the dist/ that was passed over.
+        notes = tuple(replace(n, kind=Kind.ONLY_BUILT) if n.kind == Kind.BUILT_COPY else n for n in notes)
+    levels = {key: replace(a, score=agent_score(a.play, a.notes + notes)) for key, a in levels.items()}
     return replace(
         result,
         student_id=hand_in.student_id,

@@ -10,7 +10,7 @@ from grader.arena.grants import grants
 from grader.arena.referee import Referee
 from grader.arena.stand_ins import STOOD_IN
 from grader.intake.submission import Program, Statement
-from grader.notes import Note
+from grader.notes import Kind, Note
 from grader.scoring.results import Forfeit
 
 MOST_FORFEIT_KINDS = 5
@@ -46,8 +46,8 @@ def forfeits(referee: Referee) -> tuple[Forfeit, ...]:
     return tuple(alike.values())
 
 
-def doubts(referee: Referee) -> tuple[list[Note], bool]:
-    """Whether the agent lacked something here, and if so whether its score can stand meanwhile."""
+def doubts(referee: Referee) -> list[Note]:
+    """Whether the agent lacked something here."""
     program, failures = referee.program, _needed_failures(referee)
     available = {*sys.stdlib_module_names, *grants(referee.limits.packages).packages, *STOOD_IN}
     failed = [program.statements[n] for n in referee.failed_statements if program.statements[n].needed]
@@ -56,19 +56,15 @@ def doubts(referee: Referee) -> tuple[list[Note], bool]:
 
     lacking = [i for i in program.imports if i.module not in available and (hurt or not i.optional)]
     if lacking:
-        return [
-            Note("package", {"package": i.module, "place": i.place}, look=True) for i in lacking
-        ], not hurt
+        return [Note(Kind.PACKAGE, {"package": i.module, "place": i.place}) for i in lacking]
     faults = [*failures[:1], *referee.forfeits] if hurt else []
     places = [fault.place for fault in faults if _may_work_elsewhere(fault, program, failed)]
     if places := places or _misplaced_files(program, referee.entrant.files):
-        return [Note("circumstance", {"place": places[0]}, look=True)], False
+        return [Note(Kind.CIRCUMSTANCE, {"place": places[0]})]
     # A cell that does not parse never ran for its author either.
     if built_without and failures[0].exception != "SyntaxError" and referee.forfeits.total() < referee.games:
-        return [
-            Note("half_loaded", {"place": failures[0].place, "exception": failures[0].exception}, look=True)
-        ], True
-    return [], True
+        return [Note(Kind.HALF_LOADED, {"place": failures[0].place, "exception": failures[0].exception})]
+    return []
 
 
 def _may_work_elsewhere(fault: Fault, program: Program, failed: list[Statement]) -> bool:
@@ -96,20 +92,20 @@ def remarks(referee: Referee) -> list[Note]:
     notes = []
     kinds = {fault.kind for fault in referee.forfeits if not fault.loading}
     if "stopped" in kinds:
-        notes.append(Note("stopped", look=True))
+        notes.append(Note(Kind.STOPPED))
     if referee.caught_refusal or kinds & {*FORBIDDEN, "forbidden_access", "junk"} - {"forbidden_input"}:
-        notes.append(Note("forbidden", look=True))
+        notes.append(Note(Kind.FORBIDDEN))
     if referee.halt and referee.halt.loading and referee.halt.kind in ("time", "memory"):
-        notes.append(Note("too_heavy", look=True))
+        notes.append(Note(Kind.TOO_HEAVY))
     elif referee.left_out and not referee.halt:
-        notes.append(Note("left_out", {"place": ", ".join(referee.left_out[:3])}))
+        notes.append(Note(Kind.LEFT_OUT, {"place": ", ".join(referee.left_out[:3])}))
     if referee.output.overflowed:
-        notes.append(Note("output", {"limit": str(referee.limits.output_kb)}))
+        notes.append(Note(Kind.OUTPUT, {"limit": str(referee.limits.output_kb)}))
     # In the long run only the allowance for each turn counts.
     turn_share = (
         1000 * referee.seconds / max(referee.turns, 1) / (referee.limits.turn_milliseconds or float("inf"))
     )
     share = max(referee.peak_share, referee.seconds / referee.allowance, turn_share * (referee.seconds > 1))
     if referee.entrant.practice and share > NEAR_LIMIT and not kinds & {"time", "stopped"}:
-        notes.append(Note("slow", {"percent": f"{100 * share:.0f}"}))
+        notes.append(Note(Kind.SLOW, {"percent": f"{100 * share:.0f}"}))
     return notes

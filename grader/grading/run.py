@@ -14,11 +14,12 @@ from grader.intake.agents import Code
 from grader.intake.libraries import library_notes
 from grader.intake.sources import WAS_MAGIC, is_notebook
 from grader.intake.submission import Finding, Submission
-from grader.notes import Note
+from grader.notes import Kind, Note
+from grader.scoring.policy import agent_score
 from grader.scoring.results import AgentResult, Skipped, StudentResult
 
 Findings = dict[str, Finding]
-DOUBTS = ("todo", "needs_skipped", "package", "circumstance", "half_loaded")
+DOUBTS = (Kind.TODO, Kind.NEEDS_SKIPPED, Kind.PACKAGE, Kind.CIRCUMSTANCE, Kind.HALF_LOADED)
 DOCUMENT = re.compile(r"\.(pdf|tex|md|j2|html|docx?|png|jpe?g)$|(^|/)student\.toml$", re.I)
 
 
@@ -93,7 +94,7 @@ class Run:
     def _read(self, submission: Submission) -> Reading:
         levels, allowed = self.homework.levels(), self.terms.settings.limits.packages
         if not submission.files and any(note.look for note in submission.notes):  # refused, and it says why
-            return Reading({level.key: Finding(None, certain=False) for level in levels})
+            return Reading({level.key: Finding(None) for level in levels})
         key = self.cache.key("reading", levels, allowed, submission.choices, _hashes(submission.files))
         if reading := self.cache.get(key, Reading):
             return reading
@@ -104,13 +105,13 @@ class Run:
             reading = Reading(findings, tuple(library_notes(statements, allowed)))
         except (RecursionError, MemoryError, ValueError):  # the limits of Python's own `ast`
             values = {"file": submission.name, "cause": "its code is too deep or too long"}
-            note = Note("unreadable", values, look=True)
+            note = Note(Kind.UNREADABLE, values)
         except Exception as error:  # one submission must not stop the class
-            note = Note("grader_fault", {"cause": ascii(error)[:200]}, look=True)
+            note = Note(Kind.GRADER_FAULT, {"cause": ascii(error)[:200]})
         else:
             self.cache.put(key, Reading, reading)
             return reading
-        return Reading({level.key: Finding(None, (note,), certain=False) for level in levels})
+        return Reading({level.key: Finding(None, (note,)) for level in levels})
 
 
 def _play(unit: Unit) -> Outcome | Note:
@@ -118,24 +119,22 @@ def _play(unit: Unit) -> Outcome | Note:
     try:
         return play_unit(unit)
     except (GraderError, OSError) as error:
-        return Note("grader_fault", {"cause": str(error)}, look=True)
+        return Note(Kind.GRADER_FAULT, {"cause": str(error)})
 
 
 def _agent_result(graded: Graded, level: str) -> AgentResult:
     finding, outcome = graded.findings[level], graded.outcomes.get(level)
     if not finding.program or not outcome:
-        # An agent that seems not to be there may be in a file that could not be opened.
-        unopened = any(note.kind in ("damaged", "other_archive") for note in graded.submission.notes)
-        if finding.certain and unopened:
-            return AgentResult(None)
-        return AgentResult(0.0 if finding.certain else None, finding.notes)
+        return AgentResult(agent_score(None, finding.notes + graded.submission.notes), finding.notes)
     program = finding.program
     # Naming an agent settles its doubts, but never into a 0 that the instructor has not seen.
     settled = finding.confirmed or (finding.chosen and outcome.play.finished > 0)
-    notes = finding.notes + outcome.notes
+    notes = tuple(
+        n.as_settled() if settled and n.kind in DOUBTS else n for n in finding.notes + outcome.notes
+    )
     return AgentResult(
-        score=outcome.play.score if settled or (finding.certain and outcome.certain) else None,
-        notes=tuple(replace(note, look=False) if settled and note.kind in DOUBTS else note for note in notes),
+        score=agent_score(outcome.play, notes),
+        notes=notes,
         play=outcome.play,
         file=program.file,
         function=program.function,

@@ -40,7 +40,6 @@ class Unit:
 class Outcome:
     play: Play
     notes: tuple[Note, ...]
-    certain: bool  # false if the agent lacked something that it had on its author's machine
     record: list[list[int]]  # the actions of every game, in the order of `level_stages`
     output: str  # what it printed, in practice games only
 
@@ -81,7 +80,6 @@ def play_unit(unit: Unit) -> Outcome:
         turns=referee.turns,
         forfeits=forfeits(referee),
     )
-    notes, certain = doubts(referee)
-    notes += remarks(referee)
+    notes = doubts(referee) + remarks(referee)
     output = referee.output.kept.decode(errors="replace") if practice else ""
-    return Outcome(play, tuple(notes), certain, record, output)
+    return Outcome(play, tuple(notes), record, output)

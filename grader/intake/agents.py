@@ -12,7 +12,7 @@ from grader.intake.sources import Parsed, read_sources
 from grader.intake.submission import ADAPTER_CELL, Choice, Excerpt, Finding, Program
 from grader.intake.untouched import is_short_rule_under_todo, is_untouched
 from grader.intake.usage import Effect, effect_of
-from grader.notes import Note
+from grader.notes import Kind, Note
 
 MOST_CANDIDATES = 10
 ADAPTER_FILE = "instructor_adapter.py"
@@ -65,13 +65,13 @@ class Code:
             ]
         if len({d.file for d in matches}) != 1 or (choice.adapter is not None and code is self):
             values = {"function": names[0], "file": choice.file or "", "files": ", ".join(self.sources)[:300]}
-            return Finding(None, (Note("unmatched", values, look=True),), certain=False)
+            return Finding(None, (Note(Kind.UNMATCHED, values),))
         if isinstance(matches[0].parsed.tree, ast.ClassDef):
-            return self._undecided("unidentified", level, matches)
+            return self._undecided(Kind.UNIDENTIFIED, level, matches)
         found = code._choose(level, matches)
-        kept = [note for note in found.notes if note.kind != "renamed" and note not in self.unreadable]
+        kept = [note for note in found.notes if note.kind != Kind.RENAMED and note not in self.unreadable]
         values = {"function": matches[0].name, "file": matches[0].file}
-        return replace(found, notes=(Note("chosen" if code is self else "adapted", values), *kept))
+        return replace(found, notes=(Note(Kind.CHOSEN if code is self else Kind.ADAPTED, values), *kept))
 
     def _adapted(self, file: str, adapter: str) -> "Code":
         own = read_sources({ADAPTER_FILE: adapter.encode()})[0].get(ADAPTER_FILE, [])
@@ -98,14 +98,14 @@ class Code:
             return self._choose(level, similar)
         if doubtful:
             program = self._plan(doubtful[-1])
-            return Finding(program, (Note("todo", {"place": program.line}, look=True),), certain=False)
+            return Finding(program, (Note(Kind.TODO, {"place": program.line}),))
         if self.unreadable:
-            return Finding(None, tuple(self.unreadable), certain=False)
+            return Finding(None, tuple(self.unreadable))
         if candidates := self._candidates(level):
-            return self._undecided("unidentified", level, candidates)
+            return self._undecided(Kind.UNIDENTIFIED, level, candidates)
         if not any(self.sources.values()):
-            return Finding(None, (Note("no_code", look=True),), certain=False)
-        return Finding(None, (Note("stub" if named else "missing", {"function": level.functions[0]}),))
+            return Finding(None, (Note(Kind.NO_CODE),))
+        return Finding(None, (Note(Kind.STUB if named else Kind.MISSING, {"function": level.functions[0]}),))
 
     def _choose(self, level: Level, definitions: list[_Definition]) -> Finding:
         programs = [self._plan(definition) for definition in definitions]
@@ -116,16 +116,16 @@ class Code:
             if not any(_builds_on(other, definition) for other in programs if other is not program)
         ] or programs
         if len(outermost) > 1 and len({self._essence(program) for program in outermost}) > 1:
-            return self._undecided("ambiguous", level, definitions)
+            return self._undecided(Kind.AMBIGUOUS, level, definitions)
         program = outermost[0]
         notes = list(self.unreadable)
         if program.function not in level.functions:
-            notes.append(Note("renamed", {"function": program.function, "required": level.functions[0]}))
+            notes.append(Note(Kind.RENAMED, {"function": program.function, "required": level.functions[0]}))
         lacking = [statement for statement in program.statements if statement.needed and statement.skip]
-        notes += [Note("needs_skipped", {"place": statement.place}, look=True) for statement in lacking[:1]]
-        return Finding(program, tuple(notes), certain=not lacking)
+        notes += [Note(Kind.NEEDS_SKIPPED, {"place": statement.place}) for statement in lacking[:1]]
+        return Finding(program, tuple(notes))
 
-    def _undecided(self, kind: str, level: Level, candidates: list[_Definition]) -> Finding:
+    def _undecided(self, kind: Kind, level: Level, candidates: list[_Definition]) -> Finding:
         candidates = candidates[:MOST_CANDIDATES]
         values = {
             "required": level.functions[0],
@@ -136,7 +136,7 @@ class Code:
             values |= {f"file {number}": d.file, f"{what} {number}": d.name}
         likely = [d for d in candidates if self._is_likely(d)]
         excerpts = tuple(_excerpt(self._plan(d)) for d in likely)
-        return Finding(None, (Note(kind, values, look=True),), certain=False, excerpts=excerpts)
+        return Finding(None, (Note(kind, values),), excerpts=excerpts)
 
     def _plan(self, definition: _Definition) -> Program:
         lookalikes = {d.name for d in self.lookalikes}

@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO, TYPE_CHECKING
 
-from grader.notes import Note
+from grader.notes import Kind, Note
 
 if TYPE_CHECKING:
     from pypdf import PdfReader
@@ -33,8 +33,8 @@ OTHER_ARCHIVES = (".rar", ".7z", ".tar", ".tgz", ".tar.gz")
 
 
 class RefusedError(Exception):
-    def __init__(self, kind: str, **values: str) -> None:
-        self.note = Note(kind, values, look=True)
+    def __init__(self, kind: Kind, **values: str) -> None:
+        self.note = Note(kind, values)
 
 
 def is_clutter(name: str) -> bool:
@@ -53,7 +53,7 @@ def files_on_disk(path: Path, name: str) -> Iterator[tuple[str, Path]]:
     """The file `path`, or those below it, each with the name that it has if `path` is called `name`."""
     for count, (inner_name, inner) in enumerate(_walk(path, name, 0)):
         if count > MOST_FILES:
-            raise RefusedError("too_many_files", limit=str(MOST_FILES))
+            raise RefusedError(Kind.TOO_MANY_FILES, limit=str(MOST_FILES))
         if inner.is_file():
             if inner.stat().st_size > (MOST_ZIP_BYTES if _is_zip(inner_name) else MOST_BYTES):
                 raise too_large()
@@ -62,9 +62,9 @@ def files_on_disk(path: Path, name: str) -> Iterator[tuple[str, Path]]:
 
 def _walk(path: Path, name: str, depth: int) -> Iterator[tuple[str, Path]]:
     if path.is_symlink():
-        raise RefusedError("link", file=plain_name(path.name))
+        raise RefusedError(Kind.LINK, file=plain_name(path.name))
     if depth > MOST_DEPTH:
-        raise RefusedError("too_deep", limit=str(MOST_DEPTH))
+        raise RefusedError(Kind.TOO_DEEP, limit=str(MOST_DEPTH))
     yield name, path
     if path.is_dir() and not (depth and any((path / mark).exists() for mark in TOOLING)):
         for child in list_entries(path):
@@ -78,9 +78,9 @@ def readable(name: str) -> Iterator[None]:
         yield
     except OSError as error:
         name = plain_name(Path(error.filename).name) if error.filename else name
-        raise RefusedError("unreadable", file=name, cause=error.strerror or str(error)) from None
+        raise RefusedError(Kind.UNREADABLE, file=name, cause=error.strerror or str(error)) from None
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError) as error:
-        raise RefusedError("damaged", file=name, cause=str(error)[:200]) from None
+        raise RefusedError(Kind.DAMAGED, file=name, cause=str(error)[:200]) from None
 
 
 class Unpacker:
@@ -99,7 +99,7 @@ class Unpacker:
             with readable(name), path.open("rb") as file:
                 self._add(name, file, "" if len(paths) == 1 else name, 0)
         if clash := self.files.keys() & {str(up) for n in self.files for up in PurePosixPath(n).parents}:
-            raise RefusedError("same_name", file=min(clash))
+            raise RefusedError(Kind.SAME_NAME, file=min(clash))
 
     def _add(self, name: str, file: IO[bytes], folder: str, nesting: int) -> None:
         if _is_zip(name):
@@ -108,16 +108,16 @@ class Unpacker:
         content = file.read(MOST_BYTES + 1)
         self._charge(len(content))
         if name.lower().endswith(OTHER_ARCHIVES):
-            self.notes.append(Note("other_archive", {"file": name}, look=True))
+            self.notes.append(Note(Kind.OTHER_ARCHIVE, {"file": name}))
         elif name.lower().endswith(".pdf") and (hand_in := self._attachment(name, content)):
             self._unzip(name, io.BytesIO(hand_in), folder, nesting + 1)
             name = str(PurePosixPath(folder, PurePosixPath(name).name))
         if self.files.setdefault(name, content) != content:
-            raise RefusedError("same_name", file=name)
+            raise RefusedError(Kind.SAME_NAME, file=name)
 
     def _unzip(self, name: str, file: IO[bytes], folder: str, nesting: int) -> None:
         if nesting > MOST_NESTING:
-            raise RefusedError("too_nested", limit=str(MOST_NESTING))
+            raise RefusedError(Kind.TOO_NESTED, limit=str(MOST_NESTING))
         with readable(name), open_zip(file) as archive:
             members = [(str(PurePosixPath(folder, inner)), member) for inner, member in zip_members(archive)]
             built = self._built_copies(inner for inner, _ in members)
@@ -147,14 +147,14 @@ class Unpacker:
         }
         built = {str(path) for path in paths if folders and not folders.isdisjoint(path.parents)}
         if built:
-            self.notes.append(Note("built_copy", {"file": min(built)}))
+            self.notes.append(Note(Kind.BUILT_COPY, {"file": min(built)}))
         return built
 
     def _attachment(self, name: str, content: bytes) -> bytes | None:
         try:
             return next(iter(open_pdf(content).attachments.get(HAND_IN, [])), None)
         except Exception as error:  # pypdf raises whatever a damaged file trips over
-            self.notes.append(Note("damaged", {"file": name, "cause": str(error)[:200]}, look=True))
+            self.notes.append(Note(Kind.DAMAGED, {"file": name, "cause": str(error)[:200]}))
             return None
 
     def _charge(self, size: int) -> None:
@@ -163,7 +163,7 @@ class Unpacker:
         if self._size > MOST_BYTES:
             raise too_large()
         if self._count > MOST_FILES:
-            raise RefusedError("too_many_files", limit=str(MOST_FILES))
+            raise RefusedError(Kind.TOO_MANY_FILES, limit=str(MOST_FILES))
 
 
 def open_pdf(content: bytes) -> "PdfReader":
@@ -181,7 +181,7 @@ class _ShortReads:
 
     def read(self, size: int = -1) -> bytes:
         if size > MOST_ZIP_INDEX_BYTES:
-            raise RefusedError("too_many_files", limit=str(MOST_FILES))
+            raise RefusedError(Kind.TOO_MANY_FILES, limit=str(MOST_FILES))
         return self._file.read(size)
 
 
@@ -215,18 +215,18 @@ def is_ignored(name: str, tooling: set[PurePosixPath]) -> bool:
 def check_member(name: str, member: zipfile.ZipInfo) -> None:
     parts = name.split("/")
     if _leaves(member.filename.replace("\\", "/")):
-        raise RefusedError("outside", file=plain_name(member.filename)[:200])
+        raise RefusedError(Kind.OUTSIDE, file=plain_name(member.filename)[:200])
     if stat.S_ISLNK(member.external_attr >> 16):
-        raise RefusedError("link", file=name)
+        raise RefusedError(Kind.LINK, file=name)
     if len(parts) > MOST_DEPTH:
-        raise RefusedError("too_deep", limit=str(MOST_DEPTH))
+        raise RefusedError(Kind.TOO_DEEP, limit=str(MOST_DEPTH))
     if any(len(part.encode()) > MOST_NAME_BYTES for part in parts):
-        raise RefusedError("unreadable", file=name[:60], cause="its name is too long")
+        raise RefusedError(Kind.UNREADABLE, file=name[:60], cause="its name is too long")
     if member.flag_bits & 1:
-        raise RefusedError("unreadable", file=name, cause="it needs a password")
+        raise RefusedError(Kind.UNREADABLE, file=name, cause="it needs a password")
     # zipfile puts no bound on what the other methods unpack to.
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise RefusedError("unreadable", file=name, cause="it is not compressed by the usual zip method")
+        raise RefusedError(Kind.UNREADABLE, file=name, cause="it is not compressed by the usual zip method")
 
 
 def _leaves(name: str) -> bool:
@@ -238,4 +238,4 @@ def _is_zip(name: str) -> bool:
 
 
 def too_large() -> RefusedError:
-    return RefusedError("too_large", limit=f"{MOST_BYTES >> 20} MB")
+    return RefusedError(Kind.TOO_LARGE, limit=f"{MOST_BYTES >> 20} MB")

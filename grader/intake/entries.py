@@ -17,7 +17,7 @@ from grader.intake.containers import RefusedError, list_entries, open_zip, plain
 from grader.intake.folders import Part, as_part, files_of
 from grader.intake.links import LINKS_FILE, read_links
 from grader.intake.repositories import Link, snapshot
-from grader.notes import Note
+from grader.notes import Kind, Note
 
 MOST_ENTRIES = 5000
 MOST_CLASS_BYTES = 4 * 2**30  # of one download, unpacked
@@ -114,13 +114,13 @@ class Downloads:
     def _fetched(self, name: str, student_id: str | None, link: Link | None) -> Entry:
         entry = Entry(name, title=name if link else "", given_id=student_id)
         if not link:
-            return replace(entry, notes=(Note("no_link", look=True),))
+            return replace(entry, notes=(Note(Kind.NO_LINK),))
         try:
             again = bool(self.fetch_again and self.fetch_again(name, student_id))
             path, commit = snapshot(link, self.repositories, again)
         except RefusedError as refusal:
             return replace(entry, notes=(refusal.note,))
-        note = Note("commit", {"link": link.shown, "commit": commit})
+        note = Note(Kind.COMMIT, {"link": link.shown, "commit": commit})
         return replace(entry, parts=(("repository.zip", path),), notes=(note,))
 
     def _in_zip(self, path: Path) -> Iterator[Entry]:
@@ -179,9 +179,11 @@ def _extract(archive: ZipFile, members: list[tuple[str, ZipInfo]], folder: Path,
     for name, member in members:
         containers.check_member(name, member)
     if len(members) > containers.MOST_FILES:
-        raise RefusedError("too_many_files", limit=str(containers.MOST_FILES))
+        raise RefusedError(Kind.TOO_MANY_FILES, limit=str(containers.MOST_FILES))
     if len({name.casefold() for name, _ in members}) < len(members):
-        raise RefusedError("same_name", file=Counter(n.casefold() for n, _ in members).most_common(1)[0][0])
+        raise RefusedError(
+            Kind.SAME_NAME, file=Counter(n.casefold() for n, _ in members).most_common(1)[0][0]
+        )
     size = sum(member.file_size for _, member in members)
     plain = sum(member.file_size for name, member in members if not name.lower().endswith(".zip"))
     if plain > containers.MOST_BYTES or size > containers.MOST_ZIP_BYTES:
@@ -202,7 +204,7 @@ def _from_canvas(name: str, files: list[tuple[re.Match[str], Path]]) -> Entry:
         (file if own.count(file) == 1 else f"upload {number + 1}/{file}", files[number][1])
         for number, file in enumerate(own)
     )
-    late = (Note("canvas_late"),) if any(match["late"] for match, _ in files) else ()
+    late = (Note(Kind.CANVAS_LATE),) if any(match["late"] for match, _ in files) else ()
     return Entry(name, parts, canvas_id=files[0][0]["user"], notes=late)
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 
 from grader.intake.sources import Parsed
-from grader.notes import Note
+from grader.notes import Kind, Note
 
 MACHINE_LEARNING = frozenset(
     {"sklearn", "torch", "tensorflow", "keras", "jax", "flax", "mxnet", "paddle", "tinygrad", "fastai"}
@@ -25,7 +25,7 @@ def library_notes(statements: Iterable[Parsed], allowed: Collection[str]) -> lis
             package = module.split(".")[0]
             if package in MACHINE_LEARNING and package not in allowed:
                 values = {"package": package, "module": module, "place": f"{parsed.statement.source}:{line}"}
-                notes.setdefault(package, Note("library", values, look=True))
+                notes.setdefault(package, Note(Kind.LIBRARY, values))
     return list(notes.values())
 
 

@@ -13,15 +13,10 @@ from grader.errors import UsageError
 from grader.intake.containers import plain_name
 from grader.intake.identity import as_id
 from grader.intake.submission import Choice
-from grader.messages import SHARED, catalogue
+from grader.notes import Effect, Kind
 from grader.settings import Settings, load_toml, suggest
 
 OVERRIDES_FILE = "overrides.toml"
-NEED_A_FIX = (
-    "duplicate",
-    "conflicting_ids",
-    "bad_marks",
-)  # they hold a total back, so a review is not enough
 
 
 class _Scored(Section):
@@ -99,8 +94,9 @@ def _override(name: str, table: Any, folder: Path, settings: Settings) -> Overri
 
 
 def _reviewable() -> set[str]:
-    notes = catalogue(SHARED, "notes") | catalogue(SHARED, "instructor/notes")
-    return {kind for kind, note in notes.items() if "status" in note} - set(NEED_A_FIX)
+    return {
+        kind.value for kind in Kind if kind.needs_a_look and kind.effect is not Effect.NO_TOTAL_UNTIL_FIXED
+    }
 
 
 def _validated(model: type[Any], table: Any, where: str, more_keys: list[str]) -> Any:

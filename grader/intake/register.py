@@ -15,7 +15,7 @@ from grader.intake.repositories import NEEDS_SIGN_IN, URL, without_password
 from grader.intake.roster import Roster
 from grader.intake.sources import is_notebook
 from grader.intake.submission import Submission
-from grader.notes import Note
+from grader.notes import Kind, Note
 from grader.settings import Settings
 
 LINK_FILES = (".md", ".txt", ".tex", ".html", ".url", ".webloc", "student.toml")
@@ -114,7 +114,7 @@ def _identified(entry: Entry, digest: str, contents: Contents, roster: Roster, o
     stated = tuple(found for found in stated if found in roster.names) or stated
     known = entry.given_id or roster.id_of(entry.canvas_id, entry.given_name)
     ids = [override.student_id] if override.student_id else [*dict.fromkeys(filter(None, (known, *stated)))]
-    notes = (Note("conflicting_ids", {"ids": ", ".join(ids)}, look=True),) if len(ids) > 1 else ()
+    notes = (Note(Kind.CONFLICTING_IDS, {"ids": ", ".join(ids)}),) if len(ids) > 1 else ()
     student_id = ids[0] if ids else None
     name = override.name or roster.names.get(student_id or "") or contents.identity.name or entry.given_name
     return HandIn(entry, digest, contents, student_id, name, notes)
@@ -126,7 +126,7 @@ def _paired(group: list[HandIn]) -> list[HandIn]:
     mains = [h for h in group if h not in extras]
     if not mains:
         return [reduce(_join, extras)] if _complementary(extras) else extras
-    fetched = [h for h in mains if any(note.kind == "commit" for note in h.entry.notes)]
+    fetched = [h for h in mains if any(note.kind == Kind.COMMIT for note in h.entry.notes)]
     linking = [h for h in mains if h.contents.link and h not in fetched]
     if len(mains) == 2 and fetched and linking:
         mains = [_join(linking[0], fetched[0])]
@@ -150,7 +150,7 @@ def _join(whole: HandIn, part: HandIn) -> HandIn:
     entry = replace(whole.entry, parts=whole.entry.parts + parts, notes=whole.entry.notes + part.entry.notes)
     notes = whole.notes + part.notes
     if whole.student_id and part.student_id and whole.student_id != part.student_id:
-        notes = (Note("conflicting_ids", {"ids": f"{whole.student_id}, {part.student_id}"}, look=True),)
+        notes = (Note(Kind.CONFLICTING_IDS, {"ids": f"{whole.student_id}, {part.student_id}"}),)
     return HandIn(
         entry,
         whole.sha256 and part.sha256 and hashlib.sha256((whole.sha256 + part.sha256).encode()).hexdigest(),
@@ -167,7 +167,7 @@ def _join(whole: HandIn, part: HandIn) -> HandIn:
 def _with_gaps_noted(hand_in: HandIn) -> HandIn:
     notes, contents = list(hand_in.notes), hand_in.contents
     if hand_in.joined:
-        notes.append(Note("joined", {"others": ", ".join(hand_in.joined)}))
+        notes.append(Note(Kind.JOINED, {"others": ", ".join(hand_in.joined)}))
     if hand_in.entry.loose and not contents.agents and not contents.link:
-        notes.append(Note("unpaired", look=True))
+        notes.append(Note(Kind.UNPAIRED))
     return replace(hand_in, notes=tuple(notes))

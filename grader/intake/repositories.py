@@ -26,6 +26,7 @@ from grader.intake.containers import (
     too_large,
     tooling_folders,
 )
+from grader.notes import Kind
 
 MOST_SECONDS = 120
 MOST_FETCHED_BYTES = 500 * 2**20
@@ -75,11 +76,11 @@ def without_password(text: str) -> str:
 def snapshot(link: Link, store: Path, again: bool) -> tuple[Path, str]:
     """The zip and its commit. It is kept, so that a push after the deadline changes no regrade."""
     if NEEDS_SIGN_IN.match(link.url):
-        raise RefusedError("sign_in", link=link.shown)
+        raise RefusedError(Kind.SIGN_IN, link=link.shown)
     path = store / f"{hashlib.sha256(repr(link).encode()).hexdigest()[:16]}.zip"
     if again or not path.exists():
         if not shutil.which("git"):
-            raise RefusedError("not_fetched", link=link.shown, cause="git is not installed")
+            raise RefusedError(Kind.NOT_FETCHED, link=link.shown, cause="git is not installed")
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             write_atomically(path, _Clone(link, Path(folder)).as_zip())
     with zipfile.ZipFile(path) as archive:
@@ -101,7 +102,7 @@ class _Clone:
             folder = self._fetch()
             return self._pack(folder)
         except _GitError as error:
-            raise RefusedError("not_fetched", link=self.link.shown, cause=str(error)) from None
+            raise RefusedError(Kind.NOT_FETCHED, link=self.link.shown, cause=str(error)) from None
 
     def _fetch(self) -> str:
         failure = _GitError("the address names no branch")
@@ -127,7 +128,7 @@ class _Clone:
             (name, *row.split()) for row, name in rows if " blob " in row and not is_ignored(name, tooling)
         ]
         if len(blobs) > MOST_FILES:
-            raise RefusedError("too_many_files", limit=str(MOST_FILES))
+            raise RefusedError(Kind.TOO_MANY_FILES, limit=str(MOST_FILES))
         if sum(int(size) for *_, size in blobs) > MOST_BYTES:
             raise too_large()
         contents = io.BytesIO(self._git("cat-file", "--batch", given="".join(f"{b[3]}\n" for b in blobs)))

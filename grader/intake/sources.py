@@ -10,7 +10,7 @@ from importlib.util import decode_source
 from pathlib import PurePosixPath
 
 from grader.intake.submission import Statement
-from grader.notes import Note
+from grader.notes import Kind, Note
 
 MOST_CODE_BYTES = 2 * 2**20  # in one submission, not counting a notebook's outputs
 MOST_SYNTAX_ERRORS = 10  # in one file; after that the file is broken as a whole
@@ -46,13 +46,11 @@ def read_sources(files: Mapping[str, bytes]) -> tuple[dict[str, list[Parsed]], l
         try:
             pieces = list(_pieces(path, content))
         except Exception as error:  # nbformat raises whatever a damaged notebook trips over
-            notes.append(Note("unreadable", {"file": path, "cause": str(error)[:200]}, look=True))
+            notes.append(Note(Kind.UNREADABLE, {"file": path, "cause": str(error)[:200]}))
             continue
         size = sum(len(text) for _, _, text in pieces)
         if size > room:
-            notes.append(
-                Note("too_much_code", {"file": path, "limit": f"{MOST_CODE_BYTES >> 20} MB"}, look=True)
-            )
+            notes.append(Note(Kind.TOO_MUCH_CODE, {"file": path, "limit": f"{MOST_CODE_BYTES >> 20} MB"}))
             continue
         room -= size
         for file, cell, text in pieces:

@@ -99,7 +99,6 @@ class Finding:
 
     program: Program | None
     notes: tuple[Note, ...] = ()
-    certain: bool = True  # false if a person must say what the agent is, so it has no score yet
     excerpts: tuple[Excerpt, ...] = ()  # of the agent, or of the candidates
     chosen: bool = False  # by the instructor
     confirmed: bool = False  # the instructor chose the one that is found anyway, so its doubts were seen

@@ -6,14 +6,13 @@ from typing import Literal
 from grader.arena.faults import Fault
 from grader.assignment import Level
 from grader.messages import SHARED, catalogue, say
-from grader.notes import Note
+from grader.notes import Effect, Note
 from grader.practice.session import Practice
 from grader.presentation import Presentation
 from grader.reporting.wording import forfeit_text, note_text, printable
 from grader.scoring.ladder import Ladder
 from grader.scoring.results import Play
 
-SCORES_NOTHING = ("stub", "missing")
 MOST_SKIPPED = 8
 
 
@@ -40,7 +39,7 @@ def advise(practice: Practice, level: Level, shown: Presentation) -> list[Advice
 
 
 def note_advice(note: Note, language: str) -> Advice:
-    needs_fixing = note.look or note.kind in SCORES_NOTHING
+    needs_fixing = note.look or note.kind.effect is Effect.ZERO
     return Advice("fix" if needs_fixing else "warning", note_text(note, language), _hint(note.kind, language))
 
 

@@ -12,6 +12,7 @@ from grader.grading.run import Graded, Run
 from grader.grading.unit import Terms
 from grader.intake.submission import Submission
 from grader.messages import say
+from grader.notes import Kind
 from grader.practice.memory import remembers
 from grader.reporting.terminal import progress_bar
 from grader.seeds import PRACTICE_SEED
@@ -42,7 +43,7 @@ def practise(course: Course, work: Submission, games: int | None = None) -> Prac
     with local_pool(min(available_cores(), len(levels))) as pool:
         (graded,) = Run(terms, cache).grade([work], pool, ahead=len(levels))
         for _, note in graded.result.all_notes():
-            if note.kind == "grader_fault":
+            if note.kind == Kind.GRADER_FAULT:
                 raise GraderError(note.values["cause"])
         verdicts, asked = {}, {}
         for level in levels:

@@ -15,6 +15,7 @@ from grader.intake.folders import as_part, read_parts
 from grader.intake.sources import is_notebook
 from grader.intake.submission import Submission
 from grader.messages import say
+from grader.notes import Kind
 from grader.reporting.wording import note_text, printable
 
 Source = Literal["stubs", "notebook"]
@@ -86,7 +87,7 @@ def _ambiguous(course: Course, files: dict[str, bytes]) -> set[str]:
     if levels is None:
         findings = find_agents(files, course.settings.homework())
         levels = {
-            level for level, found in findings.items() if any(n.kind == "ambiguous" for n in found.notes)
+            level for level, found in findings.items() if any(n.kind == Kind.AMBIGUOUS for n in found.notes)
         }
         course.cache().put(key, set[str], levels)
     return levels

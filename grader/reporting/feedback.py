@@ -12,7 +12,7 @@ from pathlib import Path
 from grader.files import write_atomically
 from grader.intake.sheets import fold
 from grader.messages import say
-from grader.notes import Note
+from grader.notes import Kind, Note
 from grader.reporting.wording import figure, forfeit_text, is_for_students, note_text, printable, who
 from grader.scoring.ladder import Ladder, Rung
 from grader.scoring.results import TOP, AgentResult, Play, Results, StudentResult
@@ -147,7 +147,11 @@ class Account:
     def _notes(self, notes: Iterable[Note]) -> Iterator[str]:
         for note in filter(is_for_students, notes):
             # A fault's cause can quote what a worker printed.
-            yield self._say("grader_fault") if note.kind == "grader_fault" else note_text(note, self.language)
+            yield (
+                self._say("grader_fault")
+                if note.kind == Kind.GRADER_FAULT
+                else note_text(note, self.language)
+            )
 
     def _scored(self, what: str, score: float | None) -> str:
         if score is None or round(score, 2) == TOP:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from grader.notes import Note
+from grader.notes import Kind, Note
 from grader.reporting.wording import INSTRUCTOR, about, note_text
 from grader.scoring.results import Results, StudentResult
 
@@ -11,23 +11,23 @@ MOST_LINES = 4  # of candidates, for one agent
 DOWNLOAD_NUMBER = re.compile(r"\(([0-9]+)\)\.")
 ASK_AGAIN = "Ask for the file and put it in its place, or give a score in overrides.toml:"
 STEPS = {
-    "bad_marks": "Correct that row.",
-    "days_unknown": "Enter the days late in the marks sheet; 0 if it is excused.",
-    "grader_fault": "Run again. If it stays, it is a fault of this machine or of the grader.",
-    "no_link": "Correct that line.",
-    "not_fetched": "Correct the link, or get access to it, and run again.",
-    "sign_in": "Ask the student for the file (in Colab: File, Download, .ipynb), and put it beside this one.",
-    "unmatched": "Correct that line of overrides.toml.",
+    Kind.BAD_MARKS: "Correct that row.",
+    Kind.DAYS_UNKNOWN: "Enter the days late in the marks sheet; 0 if it is excused.",
+    Kind.GRADER_FAULT: "Run again. If it stays, it is a fault of this machine or of the grader.",
+    Kind.NO_LINK: "Correct that line.",
+    Kind.NOT_FETCHED: "Correct the link, or get access to it, and run again.",
+    Kind.SIGN_IN: "Ask for the file (in Colab: File, Download, .ipynb), and put it beside this one.",
+    Kind.UNMATCHED: "Correct that line of overrides.toml.",
 }
 REVIEWS = {
-    "set_aside": "If they are one hand-in, use part_of in place of counts. If not, record:",
-    "copy": "Compare them on the class page. It costs nothing unless you adjust the marks. Then record:",
-    "library": "See whether the rules allow its use. Then record:",
-    "near_jump": "Grade with more --games, or decide it with an adjustment. Then record:",
-    "forbidden": "Read the line that it names on the class page. Then record:",
-    "too_heavy": "Raise load_seconds or memory_mb for the class, or give a score. If the 0 stands, record:",
-    "half_loaded": "If the score is fair to what the student meant, record:",
-    "stopped": "If the machine was busy, regrade it with --only. If the score stands, record:",
+    Kind.SET_ASIDE: "If they are one hand-in, use part_of in place of counts. If not, record:",
+    Kind.COPY: "Compare them on the class page. It costs nothing unless you adjust the marks. Then record:",
+    Kind.LIBRARY: "See whether the rules allow its use. Then record:",
+    Kind.NEAR_JUMP: "Grade with more --games, or decide it with an adjustment. Then record:",
+    Kind.FORBIDDEN: "Read the line that it names on the class page. Then record:",
+    Kind.TOO_HEAVY: "Raise load_seconds or memory_mb, or give a score. If the 0 stands, record:",
+    Kind.HALF_LOADED: "If the score is fair to what the student meant, record:",
+    Kind.STOPPED: "If the machine was busy, regrade it with --only. If the score stands, record:",
 }
 
 Advice = tuple[str, tuple[str, ...]]  # what to do, and lines to paste
@@ -65,11 +65,11 @@ class _Adviser:
         self.without_id = {
             number[1]: student.submission
             for student in results.students
-            if any(note.kind == "no_id" for note in student.flags)
+            if any(note.kind == Kind.NO_ID for note in student.flags)
             if (number := DOWNLOAD_NUMBER.search(student.submission))
         }
         self.suspects = {
-            s.submission for s in results.students for _, note in s.looks() if note.kind == "copy"
+            s.submission for s in results.students for _, note in s.looks() if note.kind == Kind.COPY
         }
         self.partners: dict[str, list[str]] = {}
         for match in results.matches:
@@ -80,22 +80,22 @@ class _Adviser:
         agents = {level: student.levels[level] for level in levels}
         if kind in STEPS:
             return STEPS[kind], ()
-        if kind == "copy":
+        if kind == Kind.COPY:
             return self._comparison(student.submission)
-        if kind in ("no_id", "conflicting_ids", "not_enrolled"):
+        if kind in (Kind.NO_ID, Kind.CONFLICTING_IDS, Kind.NOT_ENROLLED):
             return "Give the right ID in overrides.toml:", (f'{key}.id = "{self.any_id}"',)
-        if kind == "duplicate":
+        if kind == Kind.DUPLICATE:
             step = (
                 "If the two are parts of one hand-in, join them in overrides.toml with "
                 f'{key}.part_of = "the other one". If this one replaces the other, add:'
             )
             return step, (f"{key}.counts = true",)
-        if kind == "unpaired":
+        if kind == Kind.UNPAIRED:
             return self._pairing(student)
-        if kind == "linked":
+        if kind == Kind.LINKED:
             line = f"{student.student_id or self.any_id} {note.values['link']}"
             return "If you trust the link, add it to links.txt among the submissions:", (line,)
-        if kind in ("unidentified", "ambiguous"):
+        if kind in (Kind.UNIDENTIFIED, Kind.AMBIGUOUS):
             return _choices(key, levels[0], note)
         if doubted := [level for level, agent in agents.items() if agent.play and agent.score is None]:
             return _confirmations(key, student, doubted)
@@ -114,7 +114,7 @@ class _Adviser:
         names = [name for name in (submission, *self.partners.get(submission, ())) if name in self.suspects]
         self.suspects -= set(names)
         lines = tuple(f'{quoted(name)}.reviewed.copy = "what you decided"' for name in names)
-        return (REVIEWS["copy"], lines) if lines else None
+        return (REVIEWS[Kind.COPY], lines) if lines else None
 
     def _pairing(self, student: StudentResult) -> Advice:
         key, number = quoted(student.submission), DOWNLOAD_NUMBER.search(student.submission)
@@ -146,7 +146,7 @@ def _confirmations(key: str, student: StudentResult, levels: list[str]) -> Advic
     for level in levels:
         agent = student.levels[level]
         score = agent.play.score if agent.play else 0
-        if any(note.kind in ("chosen", "adapted") for note in agent.notes):
+        if any(note.kind in (Kind.CHOSEN, Kind.ADAPTED) for note in agent.notes):
             lines.append(f'{key}.{level} = {{ score = {score:.2f}, reason = "why" }}  # in place of its line')
         else:
             named = f"file = {quoted(agent.file)}, function = {quoted(agent.function)}"

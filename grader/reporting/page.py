@@ -17,6 +17,7 @@ from grader.grading.cache import Cache
 from grader.grading.dossier import Dossier, Files
 from grader.intake.answers import ANY_QUESTION, Answer
 from grader.intake.submission import Excerpt
+from grader.notes import Kind
 from grader.reporting import wording
 from grader.reporting.feedback import feedback_files
 from grader.reporting.gradebook import in_marking_order
@@ -93,7 +94,7 @@ class _Page:
     def distributions(self) -> Iterator[tuple[str, list[int], str]]:
         """A title, the count for each whole point, and a summary."""
         students, pass_mark = self.results.students, self.results.settings.scoring.pass_mark
-        standing = [s for s in students if all(note.kind != "superseded" for note in s.flags)]
+        standing = [s for s in students if all(note.kind != Kind.SUPERSEDED for note in s.flags)]
         for title, grades in (
             ("Agents", [s.agents for s in standing]),
             ("Total", [s.total.total for s in standing]),

@@ -14,6 +14,7 @@ from pathlib import Path
 from grader.errors import UsageError
 from grader.files import write_atomically
 from grader.grading.cache import adapter
+from grader.reporting.migration import from_format_1
 from grader.scoring.results import FORMAT, Results
 
 RESULTS_FILE = "results.json"
@@ -33,8 +34,11 @@ def load_results(folder: Path) -> Results:
     path = folder / RESULTS_FILE
     try:
         content = path.read_bytes()
-        if json.loads(content)["format"] > FORMAT:
+        stored_format = json.loads(content)["format"]
+        if stored_format > FORMAT:
             raise UsageError(f"{path} was written by a newer grader. Upgrade this one.")
+        if stored_format == 1:
+            content = from_format_1(content)
         results: Results = adapter(Results).validate_json(content)
     except FileNotFoundError:
         raise UsageError(f"There is no {path}. Run `grader grade` first.") from None

@@ -11,6 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from grader.grading.calibration import Progress as Advance
+from grader.notes import Kind
 from grader.reporting.looks import needs_a_look
 from grader.reporting.wording import figure, printable, remarks, status
 from grader.scoring.results import Results, StudentResult
@@ -60,7 +61,7 @@ def show_class(results: Results, only: str | None = None) -> None:
 
     for _, student in ranked if len(ranked) <= MOST_WITH_REMARKS else ():
         lines = remarks(
-            student, results.settings.limits, lambda note: not note.look and note.kind != "unmarked"
+            student, results.settings.limits, lambda note: not note.look and note.kind != Kind.UNMARKED
         )
         show_list(student.submission, lines)
 

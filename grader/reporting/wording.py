@@ -74,7 +74,7 @@ def remarks(student: StudentResult, limits: Limits, wanted: Callable[[Note], boo
                 about([level], forfeit_text(forfeit, play, limits, INSTRUCTOR)) for forfeit in play.forfeits
             ]
             if agent.score is None:
-                lines.append(about([level], say("notes.provisional", INSTRUCTOR, score=play.score)))
+                lines.append(about([level], f"As loaded, it would score {play.score:.2f}."))
         if agent.reason:
             lines.append(about([level], printable(f"Set to {agent.score:.2f}: {agent.reason}")))
     return lines

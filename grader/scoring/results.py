@@ -4,11 +4,11 @@ import math
 from dataclasses import dataclass, field
 
 from grader.arena.faults import Fault
-from grader.notes import Note
+from grader.notes import Kind, Note
 from grader.scoring.ladder import Figures, Ladder
 from grader.settings import Settings
 
-FORMAT = 1
+FORMAT = 2
 TOP = 10.0  # grades and marks run from 0 to this
 
 
@@ -123,8 +123,8 @@ class StudentResult:
     def looks(self) -> list[tuple[list[str], Note]]:
         """The notes that need a person. Of a hand-in that was set aside, only a suspected copy does."""
         notes = [(levels, note) for levels, note in self.all_notes() if note.look]
-        if any(note.kind == "superseded" for note in self.flags):
-            return [(levels, note) for levels, note in notes if note.kind in ("copy", "bad_marks")]
+        if any(note.kind == Kind.SUPERSEDED for note in self.flags):
+            return [(levels, note) for levels, note in notes if note.kind in (Kind.COPY, Kind.BAD_MARKS)]
         return notes
 
 

@@ -6,15 +6,16 @@ from dataclasses import dataclass, replace
 from grader.intake.marks import MarkedRow, MarkSheet
 from grader.intake.overrides import Override
 from grader.intake.roster import Roster
-from grader.notes import Note
+from grader.notes import Kind, Note
+from grader.scoring.policy import total_waits
 from grader.scoring.results import AgentResult, Marks, Match, StudentResult, Total
 from grader.scoring.totals import is_near_jump, total_of
 from grader.settings import Settings
 
 MOST_NAMED = 5  # other submissions, in one note
 # A score set for every agent says nothing about these.
-NOT_ABOUT_AGENTS = ("conflicting_ids", "library")
-NOT_HANDED_IN = ("stub", "missing", "no_code")
+NOT_ABOUT_AGENTS = (Kind.CONFLICTING_IDS, Kind.WEAK_ID, Kind.LIBRARY)
+NOT_HANDED_IN = (Kind.STUB, Kind.MISSING, Kind.NO_CODE)
 
 
 @dataclass(frozen=True)
@@ -31,13 +32,13 @@ class Decisions:
 
 def with_scores(student: StudentResult, override: Override) -> StudentResult:
     levels = {
-        level: replace(agent, score=given[0], reason=given[1], notes=tuple(map(_settled, agent.notes)))
+        level: replace(agent, score=given[0], reason=given[1], notes=tuple(map(Note.as_settled, agent.notes)))
         if (given := override.scores.get(level))
         else agent
         for level, agent in student.levels.items()
     }
     all_set = all(agent.reason for agent in levels.values())
-    notes = tuple(_settled(n) if all_set and n.kind not in NOT_ABOUT_AGENTS else n for n in student.notes)
+    notes = tuple(n.as_settled() if all_set and n.kind not in NOT_ABOUT_AGENTS else n for n in student.notes)
     return replace(student, levels=levels, notes=notes)
 
 
@@ -50,7 +51,7 @@ def is_out_of_date(row: StudentResult, override: Override) -> bool:
             return False
         if agent.reason:
             return True
-        if kinds & {"chosen", "adapted"}:
+        if kinds & {Kind.CHOSEN, Kind.ADAPTED}:
             return not choice or ("chosen" in kinds and choice.function not in (None, "", agent.function))
         return bool(choice and kinds and "unmatched" not in kinds and agent.score is None)
 
@@ -80,23 +81,26 @@ def settle(
     for student in students:
         flags = list(_identity_flags(student, by_id[student.student_id], decisions))
         kinds = {note.kind for note in (*student.notes, *flags)}
-        counts = kinds.isdisjoint(("duplicate", "superseded", "conflicting_ids"))
+        counts = kinds.isdisjoint((Kind.DUPLICATE, Kind.SUPERSEDED, Kind.CONFLICTING_IDS))
         if student.submission in copies:
-            flags.append(Note("copy", {"evidence": _some(copies[student.submission], "; ")}, look=True))
+            flags.append(Note(Kind.COPY, {"evidence": _some(copies[student.submission], "; ")}))
         others = (
             [s for s in by_id[student.student_id] if s is not student]
             if counts and student.student_id
             else []
         )
         if fuller := [other.submission for other in others if _may_complete(other, student)]:
-            flags.append(Note("set_aside", {"others": _some(fuller)}, look=True))
+            flags.append(Note(Kind.SET_ASIDE, {"others": _some(fuller)}))
         marked = rows.get(student.submission, [])
         left = _left_behind(
             student, marked, [row for other in others for row in rows.get(other.submission, [])]
         )
         student = _with_total(replace(student, flags=tuple(flags), counts=counts), marked, left, settings)
         reviewed = decisions.override(student.submission).reviewed
-        settled.append(_reviewed(student, reviewed))
+        student = _reviewed(student, reviewed)
+        if total_waits(student):
+            student = replace(student, total=replace(student.total, homework=None, total=None))
+        settled.append(student)
     return settled, problems
 
 
@@ -117,14 +121,14 @@ def _identity_flags(
     standing = [s for s in namesakes if counts(s)] or [s for s in namesakes if counts(s) is None]
     others = [other.submission for other in standing if other is not student]
     if len(others) == len(standing):
-        yield Note("superseded")
+        yield Note(Kind.SUPERSEDED)
     elif not student.student_id:
-        if all(note.kind != "unpaired" for note in student.notes):  # pairing it will give it one
-            yield Note("no_id", look=True)
+        if all(note.kind != Kind.UNPAIRED for note in student.notes):  # pairing it will give it one
+            yield Note(Kind.NO_ID)
     elif others:
-        yield Note("duplicate", {"id": student.student_id, "others": _some(others)}, look=True)
+        yield Note(Kind.DUPLICATE, {"id": student.student_id, "others": _some(others)})
     elif decisions.roster.students and student.student_id not in decisions.roster.names:
-        yield Note("not_enrolled", {"id": student.student_id}, look=True)
+        yield Note(Kind.NOT_ENROLLED, {"id": student.student_id})
 
 
 def _rows_by_submission(
@@ -161,7 +165,9 @@ def _may_complete(superseded: StudentResult, student: StudentResult) -> bool:
             if not a.reason and any(n.kind in NOT_HANDED_IN for n in a.notes)
         }
 
-    return bool(absent(student) - absent(superseded)) or any(n.kind == "unpaired" for n in superseded.notes)
+    return bool(absent(student) - absent(superseded)) or any(
+        n.kind == Kind.UNPAIRED for n in superseded.notes
+    )
 
 
 def _left_behind(student: StudentResult, own: list[MarkedRow], superseded: list[MarkedRow]) -> list[str]:
@@ -185,7 +191,7 @@ def _with_total(
     student: StudentResult, rows: list[MarkedRow], left_behind: list[str], settings: Settings
 ) -> StudentResult:
     if problems := [problem for row in rows for problem in row.problems] + left_behind:
-        flag = Note("bad_marks", {"problem": " ".join(problems)}, look=True)
+        flag = Note(Kind.BAD_MARKS, {"problem": " ".join(problems)})
         return replace(student, flags=(*student.flags, flag), marks=None, total=Total())
     marks = rows[0].marks if rows else None
     total = total_of(student.agents, marks, settings)
@@ -201,38 +207,34 @@ def _mark_flags(
     weight = settings.scoring.agents_weight
     if total.answers is None and weight < 1:
         lacking = [key for key, mark in marks.answers.items() if mark is None] if marks else []
-        yield Note("partly_marked", {"questions": ", ".join(lacking)}) if lacking else Note("unmarked")
+        yield Note(Kind.PARTLY_MARKED, {"questions": ", ".join(lacking)}) if lacking else Note(Kind.UNMARKED)
     if not marks or total.homework is None:
         return
-    if marks.days_late is None and any(note.kind == "canvas_late" for note in student.notes):
-        yield Note("days_unknown", look=True)
+    if marks.days_late is None and any(note.kind == Kind.CANVAS_LATE for note in student.notes):
+        yield Note(Kind.DAYS_UNKNOWN)
     margin = weight * (student.margin or 0)
     if marks.exam is not None and is_near_jump(total.homework, margin, marks.exam):
         values = {"homework": f"{total.homework:.2f}", "exam": f"{marks.exam:g}", "margin": f"{margin:.2f}"}
-        yield Note("near_jump", values, look=True)
+        yield Note(Kind.NEAR_JUMP, values)
 
 
 def _reviewed(student: StudentResult, decisions: Mapping[str, str]) -> StudentResult:
     """A review never hides the reason for an empty score."""
 
     def seen(notes: tuple[Note, ...]) -> tuple[Note, ...]:
-        return tuple(_settled(note) if note.kind in decisions else note for note in notes)
+        return tuple(note.as_settled() if note.kind in decisions else note for note in notes)
 
     def agent(result: AgentResult) -> AgentResult:
         return result if result.score is None else replace(result, notes=seen(result.notes))
 
     unexplained = any(a.score is None and not any(n.look for n in a.notes) for a in student.levels.values())
-    records = (Note("reviewed", {"kind": kind, "decision": text}) for kind, text in decisions.items())
+    records = (Note(Kind.REVIEWED, {"kind": kind, "decision": text}) for kind, text in decisions.items())
     return replace(
         student,
         levels={level: agent(result) for level, result in student.levels.items()},
         notes=student.notes if unexplained else seen(student.notes),
         flags=(*seen(student.flags), *records),
     )
-
-
-def _settled(note: Note) -> Note:
-    return replace(note, look=False)
 
 
 def _some(items: Sequence[str], separator: str = ", ") -> str:

@@ -4,6 +4,7 @@ import pytest
 
 from grader.intake.agents import find_agents
 from grader.settings import Settings
+from tests.grading_support import is_certain
 from tests.messy_class import SIMULATOR
 from tests.support import THRESHOLD, function
 
@@ -42,7 +43,7 @@ def found(source, level="minimal"):
 )
 def test_an_agent_in_another_form_is_a_candidate(source, candidate):
     finding = found(source)
-    assert (finding.certain, finding.notes[0].kind) == (False, "unidentified")
+    assert (is_certain(finding), finding.notes[0].kind) == (False, "unidentified")
     assert finding.notes[0].values["candidates"].startswith(f"{candidate} (")
 
 
@@ -57,11 +58,11 @@ def test_an_agent_in_another_form_is_a_candidate(source, candidate):
     ids=lambda text: text[-20:],
 )
 def test_helpers_and_simulators_do_not_put_a_zero_in_doubt(source):
-    assert (found(source).certain, found(source).program) == (True, None)
+    assert (is_certain(found(source)), found(source).program) == (True, None)
 
 
 def test_empty_files_are_no_code():
-    assert (found("").certain, found("").notes[0].kind) == (False, "no_code")
+    assert (is_certain(found("")), found("").notes[0].kind) == (False, "no_code")
 
 
 @pytest.mark.parametrize(
@@ -72,4 +73,4 @@ def test_empty_files_are_no_code():
     ],
 )
 def test_a_short_rule_of_the_students_own_is_no_stub(source):
-    assert (found(source, "full").certain, found(source, "full").notes) == (True, ())
+    assert (is_certain(found(source, "full")), found(source, "full").notes) == (True, ())

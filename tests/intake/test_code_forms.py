@@ -8,7 +8,7 @@ import pytest
 from grader.intake.agents import find_agents
 from grader.seeds import PRACTICE_SEED
 from grader.settings import Settings
-from tests.grading_support import as_submission, causes, grade_files, grade_full, kinds, notebook
+from tests.grading_support import as_submission, causes, grade_files, grade_full, is_certain, kinds, notebook
 from tests.support import THRESHOLD, function, three_agents
 
 FULL = "full_information_agent"
@@ -277,12 +277,14 @@ def test_an_agent_that_reads_what_a_skipped_statement_sets_has_no_score_yet(tuni
 def test_a_table_that_a_skipped_call_fills_through_its_argument_counts_as_set():
     source = "TABLE = [0] * 10\ndef train(table, agent):\n    table[0] = agent({})\n"
     source += f"{USES_TABLE}train(TABLE, {FULL})"
-    assert not find({"a.py": source}).certain
+    assert not is_certain(find({"a.py": source}))
 
 
 def test_an_agent_that_skipped_play_would_have_trained_has_no_score_yet():
     agent = function(FULL, "if TRAINING:\n    Q[0] = 0.5\nreturn env_info['p1'] <= Q.get(0, 0)")
-    assert not find({"a.py": f"Q, TRAINING = {{}}, True\n{agent}simulate({FULL})\nTRAINING = False"}).certain
+    assert not is_certain(
+        find({"a.py": f"Q, TRAINING = {{}}, True\n{agent}simulate({FULL})\nTRAINING = False"})
+    )
 
 
 @pytest.mark.parametrize(
@@ -370,7 +372,7 @@ def test_a_hanging_statement_that_the_agent_does_not_need_is_left_out():
 )
 def test_the_one_function_whose_name_contains_the_required_one_is_graded(level, name):
     finding = find(playground(function(name, THRESHOLD)), level)
-    assert (finding.program.function, kinds(finding), finding.certain) == (name, ["renamed"], True)
+    assert (finding.program.function, kinds(finding), is_certain(finding)) == (name, ["renamed"], True)
 
 
 def test_the_playgrounds_name_for_the_minimal_agent_needs_no_note():
@@ -414,13 +416,13 @@ def test_an_improved_agent_beside_the_playgrounds_stub_is_the_one_graded(stub):
 )
 def test_where_the_agent_is_unclear_there_is_no_guess_and_no_zero(files, kind, named):
     finding = find(files)
-    assert (finding.certain, kinds(finding)) == (False, [kind])
+    assert (is_certain(finding), kinds(finding)) == (False, [kind])
     assert named in str(finding.notes[0].values)
 
 
 def test_real_work_under_a_leftover_todo_is_graded():
     finding = find(playground(function(FULL, "# TODO: your strategy\nreturn env_info['p1'] < 0.4 + 0.1")))
-    assert (finding.certain, finding.notes) == (True, ())
+    assert (is_certain(finding), finding.notes) == (True, ())
 
 
 def test_a_stub_or_an_absent_agent_scores_zero_and_says_so():

@@ -6,6 +6,7 @@ from grader.intake.libraries import library_notes
 from grader.intake.overrides import load_overrides
 from grader.intake.submission import Choice
 from grader.settings import Settings
+from tests.grading_support import is_certain
 from tests.support import THRESHOLD, function, write_files
 
 HOMEWORK = Settings().homework()
@@ -64,7 +65,7 @@ def test_a_choice_that_is_no_agent_gives_no_score(choice):
     found = code({"a.py": function("full_information_agent", THRESHOLD) + "class Agent: pass"}).find(
         FULL, choice
     )
-    assert (found.program, found.certain) == (None, False)
+    assert (found.program, is_certain(found)) == (None, False)
 
 
 @pytest.mark.parametrize(

@@ -31,7 +31,7 @@ def test_results_of_format_1_still_open():
 
 def test_results_of_a_newer_format_are_refused(tmp_path):
     with pytest.raises(UsageError, match="newer grader"):
-        load_results(write_files(tmp_path, {"results.json": '{"format": 2}'}))
+        load_results(write_files(tmp_path, {"results.json": '{"format": 99}'}))
 
 
 def test_a_run_that_is_interrupted_while_writing_leaves_the_earlier_results_whole(tmp_path):

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from grader.intake.marks import MarkedRow, MarkSheet
 from grader.intake.overrides import Override
 from grader.intake.roster import Roster
-from grader.notes import Note
+from grader.notes import Kind, Note
 from grader.reporting.wording import status
 from grader.scoring.results import AgentResult, Enrolled, Marks, StudentResult
 from grader.scoring.standing import Decisions, is_out_of_date, settle, with_scores
@@ -114,13 +114,13 @@ def test_an_id_that_is_not_on_the_roster_needs_a_look():
 
 
 def test_what_canvas_calls_late_needs_its_days():
-    late = [student("a", "000001", notes=(Note("canvas_late"),))]
+    late = [student("a", "000001", notes=(Note(Kind.CANVAS_LATE),))]
     assert standing(late, [row(2, "000001")])[0] == [("late", 7.8)]
     assert standing(late, [row(2, "000001", days_late=0)])[0] == [("ok", 7.8)]
 
 
 def test_a_review_does_not_hide_why_a_score_is_empty_and_a_score_settles_it():
-    refused = student("a", "000001", None, (Note("too_large", {"limit": "1"}, look=True),))
+    refused = student("a", "000001", None, (Note(Kind.TOO_LARGE, {"limit": "1"}),))
     assert standing([refused], a=Override(reviewed={"too_large": "seen"}))[0] == [("refused", None)]
     scored = with_scores(refused, Override(scores={"only": (7.0, "Seen in person")}))
     assert standing([scored], [row(2, "000001")])[0] == [("ok", 7.8)]
@@ -136,8 +136,8 @@ def test_marks_left_on_a_superseded_hand_in_hold_back_the_total():
 
 
 def test_setting_aside_what_the_counted_hand_in_lacks_needs_a_look():
-    lacking = StudentResult("a", "111111", None, {"only": AgentResult(0.0, (Note("missing"),))})
-    answers = student("b", "111111", None, (Note("unpaired", look=True),))
+    lacking = StudentResult("a", "111111", None, {"only": AgentResult(0.0, (Note(Kind.MISSING),))})
+    answers = student("b", "111111", None, (Note(Kind.UNPAIRED),))
     for pair in ([lacking, student("b", "111111")], [student("a", "111111"), answers]):
         assert standing(pair, a=Override(counts=True))[0][0][0] == "may be incomplete"
 

@@ -1,0 +1,29 @@
+import pytest
+
+from grader.messages import SHARED, catalogue
+from grader.notes import Kind, Note
+from grader.reporting.store import load_results
+from grader.scoring.policy import agent_score
+from tests.support import ROOT
+
+TABLES = catalogue(SHARED, "notes") | catalogue(SHARED, "instructor/notes")
+PLAY = load_results(ROOT / "tests/reporting/format_1").students[0].levels["full"].play
+
+
+def test_every_kind_has_its_words_and_a_status_exactly_if_it_needs_a_look():
+    assert {kind: "status" in TABLES[kind] for kind in Kind} == {kind: kind.needs_a_look for kind in Kind}
+
+
+@pytest.mark.parametrize(
+    ("play", "notes", "score"),
+    [
+        (PLAY, [Note(Kind.LIBRARY), Note(Kind.DAMAGED)], PLAY.score),
+        (PLAY, [Note(Kind.PACKAGE)], None),
+        (PLAY, [Note(Kind.PACKAGE, settled=True)], PLAY.score),
+        (None, [Note(Kind.MISSING)], 0),
+        (None, [Note(Kind.MISSING), Note(Kind.DAMAGED)], None),
+        (None, [], None),
+    ],
+)
+def test_a_score_is_a_number_only_when_no_note_puts_it_in_doubt(play, notes, score):
+    assert agent_score(play, notes) == score
