@@ -10,6 +10,7 @@ from contextlib import contextmanager
 
 import psutil
 
+from grader.arena.loading import Manner
 from grader.arena.referee import Entrant, Referee
 from grader.assignment import Level
 from grader.grading.pool import available_cores, local_pool
@@ -28,7 +29,7 @@ def cost_of_a_turn(level: Level) -> tuple[float, float]:
     files = {"agent.py": f"def {level.functions[0]}(env_info):\n    return 0\n".encode()}
     program = find_agents(files, homework)[level.key].program
     stage = next(level_stages(settings, level, b"benchmark", GAMES))
-    entrant = Entrant(program, files, homework.observer(level), settings.limits, b"", True, False)
+    entrant = Entrant(program, files, homework.observer(level), settings.limits, b"", True, False, Manner())
     with Referee(entrant) as referee:
         referee.play(stage.deal, 1)  # starts the worker
         worker = psutil.Process(referee.worker.process.pid)

@@ -92,7 +92,7 @@ class Magics:
         from grader.intake.sources import read_sources
         from grader.practice.work import read_everything
 
-        sources, _ = read_sources(read_everything(self.course).files)
+        sources = read_sources(read_everything(self.course).files).statements
         saved = " ".join(word for file in sources.values() for p in file for word in p.statement.text.split())
         agents = {
             n: self.names.get(n)

@@ -34,6 +34,7 @@ class Kind(StrEnum):
     TOO_MANY_FILES = "too_many_files", Effect.NO_SCORE
     TOO_DEEP = "too_deep", Effect.NO_SCORE
     TOO_NESTED = "too_nested", Effect.NO_SCORE
+    TOO_COSTLY = "too_costly", Effect.NO_SCORE
     LINK = "link", Effect.NO_SCORE
     OUTSIDE = "outside", Effect.NO_SCORE
     SAME_NAME = "same_name", Effect.NO_SCORE
@@ -60,6 +61,9 @@ class Kind(StrEnum):
     RENAMED = "renamed", Effect.NONE
     CHOSEN = "chosen", Effect.NONE
     ADAPTED = "adapted", Effect.NONE
+    SAME_GRADE = "same_grade", Effect.NONE
+    NOT_IN_EFFECT = "not_in_effect", Effect.NO_SCORE
+    NO_SUCH_READING = "no_such_reading", Effect.NO_SCORE
     NO_CODE = "no_code", Effect.NO_SCORE
     TODO = "todo", Effect.NO_SCORE
     UNIDENTIFIED = "unidentified", Effect.NO_SCORE
@@ -71,6 +75,13 @@ class Kind(StrEnum):
     NEEDS_SKIPPED = "needs_skipped", Effect.NO_SCORE
     PACKAGE = "package", Effect.NO_SCORE
     CIRCUMSTANCE = "circumstance", Effect.NO_SCORE
+    NO_FILE = "no_file", Effect.NO_SCORE
+    VERSION = "version", Effect.NO_SCORE
+    STAND_IN = "stand_in", Effect.NO_SCORE
+    MAIN_BLOCK = "main_block", Effect.NO_SCORE
+    HOPELESS = "hopeless", Effect.NO_TOTAL_UNTIL_REVIEWED
+    BELOW_RECEIPT = "below_receipt", Effect.NO_TOTAL_UNTIL_REVIEWED
+    OTHER_RULES = "other_rules", Effect.NO_TOTAL_UNTIL_REVIEWED
     HALF_LOADED = "half_loaded", Effect.NO_TOTAL_UNTIL_REVIEWED
     TOO_HEAVY = "too_heavy", Effect.NO_TOTAL_UNTIL_REVIEWED
     LEFT_OUT = "left_out", Effect.NONE
@@ -91,6 +102,7 @@ class Kind(StrEnum):
     COPY = "copy", Effect.LOOK
 
     # Marks and decisions
+    NOT_TYPESET = "not_typeset", Effect.LOOK
     UNMARKED = "unmarked", Effect.NONE
     PARTLY_MARKED = "partly_marked", Effect.NONE
     BAD_MARKS = "bad_marks", Effect.NO_TOTAL_UNTIL_FIXED

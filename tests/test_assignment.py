@@ -17,7 +17,8 @@ from PIL import Image
 
 from grader.assignment import ASSIGNMENTS
 from grader.errors import UsageError
-from grader.grading.unit import Unit, play_unit
+from grader.grading.readings import play_unit
+from grader.grading.unit import Unit
 from grader.intake.agents import find_agents
 from grader.presentation import YOU, presentation_of
 from grader.reporting.stubs import stub_source

@@ -1,10 +1,13 @@
 """Why a game was forfeited, or a statement failed to load."""
 
 import builtins
+import re
 from dataclasses import dataclass
+from functools import cached_property
 
 from pydantic import BaseModel, ConfigDict
 
+from grader.arena.notices import Notice
 from grader.intake.submission import Program
 
 FORBIDDEN = tuple(f"forbidden_{what}" for what in ("writing", "network", "process", "signal", "input"))
@@ -27,6 +30,14 @@ class Fault:
     code: str = ""  # the line at `place`
     message: str = ""  # from practice games only
     loading: bool = False
+
+
+@dataclass(frozen=True)
+class Noticed:
+    what: Notice
+    statement: int | None  # that was loading; none in a game
+    place: str
+    name: str  # of a package that the source spells; or of a file, which the agent chooses, so never shown
 
 
 class Report(BaseModel):
@@ -56,6 +67,20 @@ class FaultReader:
     ) -> Fault:
         place = place if place in self.lines else self.program.line
         return Fault(kind, exception, place, self.lines.get(place, "").strip()[:200], message, loading)
+
+    def noticed(self, report: Report) -> Noticed | None:
+        if report.kind not in tuple(Notice) or not -1 <= report.statement < len(self.program.statements):
+            return None
+        place = report.place if report.place in self.lines else self.program.line
+        is_spelled = report.message.casefold() in self.words
+        name = (
+            report.message if is_spelled or report.kind in (Notice.NO_FILE, Notice.FILE_FOUND) else "a module"
+        )
+        return Noticed(Notice(report.kind), None if report.statement < 0 else report.statement, place, name)
+
+    @cached_property
+    def words(self) -> set[str]:
+        return {word for line in self.lines.values() for word in re.findall(r"\w+", line.casefold())}
 
     def reported(self, report: Report, loading: bool = False) -> Fault:
         exception = report.exception if report.exception in EXCEPTIONS else "Exception"

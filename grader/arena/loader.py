@@ -5,39 +5,57 @@ import __future__
 import ast
 import sys
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 from grader.intake.submission import Program, Statement
 
-Guard = Callable[[int, Statement], AbstractContextManager[object]]
+Agent = Callable[[dict[str, Any]], object]
+Runner = Callable[[int, ModuleType], None]  # runs the statement of that number in that module, or does not
+PACKAGE = "submission"  # what a relative import in the agent's own file is relative to
 
 
-def load_agent(program: Program, folder: Path, guard: Guard) -> Callable[[dict[str, Any]], object]:
-    """Each statement runs inside `guard(its number, it)`, which decides what becomes of a failure."""
-    importer = _OwnModules(program, folder, guard)
+def load_agent(program: Program, folder: Path, run: Runner, as_main: bool = True) -> Agent:
+    importer = _OwnModules(program, folder, run)
     sys.meta_path.insert(sys.meta_path.index(PathFinder), importer)
-    module = sys.modules["__main__"] = ModuleType("__main__")  # as in a notebook, and where pickle looks
-    module.__file__ = str(folder / program.file)
+    package = sys.modules[PACKAGE] = ModuleType(PACKAGE)
+    package.__path__ = [str((folder / program.file).parent)]
+    module = ModuleType("__main__" if as_main else "agent")
+    sys.modules["__main__"] = sys.modules[module.__name__] = module  # where pickle and dataclasses look
+    module.__file__, module.__package__ = str(folder / program.file), PACKAGE
     importer.exec_module(module)
     if program.function not in vars(module):
         raise NameError(f"name {program.function!r} is not defined")
-    agent: Callable[[dict[str, Any]], object] = vars(module)[program.function]
+    agent: Agent = vars(module)[program.function]
     return agent
+
+
+def compiled(statement: Statement) -> CodeType:
+    """With the file name and line numbers that its author would see."""
+    shift = statement.line - 1 - statement.under_main
+    try:
+        tree = ast.increment_lineno(ast.parse(statement.code, statement.source), max(shift, 0))
+    except SyntaxError as error:
+        error.lineno = (error.lineno or 1) + shift
+        raise
+    # An annotation may name a package that is not here, and the agent does not need it.
+    flags = __future__.annotations.compiler_flag
+    code: CodeType = compile(tree, statement.source, "exec", flags, dont_inherit=True)
+    return code
 
 
 class _OwnModules(MetaPathFinder, Loader):
     """The student's helper modules load by the same rules as the agent's file."""
 
-    def __init__(self, program: Program, folder: Path, guard: Guard) -> None:
-        self.guard = guard
-        self.statements: dict[str, list[tuple[int, Statement]]] = {str(folder / program.file): []}
+    def __init__(self, program: Program, folder: Path, run: Runner) -> None:
+        self.run = run
+        self.statements: dict[str, list[int]] = {str(folder / program.file): []}
         for number, statement in enumerate(program.statements):
-            self.statements.setdefault(str(folder / statement.file), []).append((number, statement))
+            file = statement.file if statement.is_helper_of(program.file) else program.file
+            self.statements.setdefault(str(folder / file), []).append(number)
         above = (folder / program.file).parents[: program.file.count("/") + 1]
         self.search = [str(directory) for directory in above]
         self.elsewhere = list(dict.fromkeys(str(Path(file).parent) for file in self.statements))
@@ -57,17 +75,5 @@ class _OwnModules(MetaPathFinder, Loader):
         return spec if holds_own_code and name not in sys.stdlib_module_names else None
 
     def exec_module(self, module: ModuleType) -> None:
-        for number, statement in self.statements[str(module.__file__)]:
-            if not statement.skip:
-                with self.guard(number, statement):
-                    exec(_compile(statement), vars(module))
-
-
-def _compile(statement: Statement) -> Any:
-    try:
-        tree = ast.increment_lineno(ast.parse(statement.text, statement.source), statement.line - 1)
-    except SyntaxError as error:
-        error.lineno = (error.lineno or 1) + statement.line - 1
-        raise
-    # An annotation may name a package that is not here, and the agent does not need it.
-    return compile(tree, statement.source, "exec", __future__.annotations.compiler_flag, dont_inherit=True)
+        for number in self.statements[str(module.__file__)]:
+            self.run(number, module)

@@ -3,22 +3,26 @@
 import os
 import tempfile
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
 from grader.arena.connection import Connection, Output, WorkerLostError
-from grader.arena.faults import Fault, FaultReader
+from grader.arena.faults import Fault, FaultReader, Noticed, Report
 from grader.arena.grants import grants
+from grader.arena.loading import Manner
 from grader.arena.protocol import TOKEN_BYTES, action_tokens
 from grader.assignment import Deal, Observer
 from grader.errors import GraderError
-from grader.intake.submission import Program
+from grader.intake.submission import Program, Role
 from grader.seeds import derive
 from grader.settings import Limits
 
 START_SECONDS = 60  # for the grader's own part of starting a worker
+MOST_NOTICED = 1000
+DEMONSTRATIONS_SHARE = 0.5  # of the limit on loading
 RESTART_SECONDS = 0.1  # the least that a restart is charged
 
 
@@ -33,6 +37,8 @@ class Entrant:
     seed: bytes  # of the agent's own randomness
     sandbox: bool
     practice: bool  # the games are public, so what the agent says may be repeated
+    manner: Manner
+    recorded: Sequence[Sequence[bytes]] = ()  # the messages of some public games, for `probe` and warming up
 
 
 class ForfeitError(Exception):
@@ -51,19 +57,20 @@ class Referee:
         self.worker: Connection | None = None
         self.forfeits: Counter[Fault] = Counter()
         self.failed_statements: dict[int, Fault] = {}  # in the order in which they failed
-        self.left_out: list[str] = []  # places
-        self.caught_refusal = False  # the agent tried something forbidden, and went on without it
+        self.left_out: list[int] = []  # statements
+        self.noticed: dict[Noticed, None] = {}  # in order
         self.halt: Fault | None = None  # once set, it is the fate of every further game
         self.games = self.turns = 0
         self.peak_share = 0.0  # of the limit on one load or game
+        self._probing = False
         self._charged = 0.0  # to workers that have ended
 
     def __enter__(self) -> Self:
         self._copy = tempfile.TemporaryDirectory(prefix="agent-", ignore_cleanup_errors=True)
         self.folder = Path(self._copy.name).resolve()
         (self.folder / self.program.file).parent.mkdir(parents=True, exist_ok=True)
-        # A module that a notebook writes with %%writefile has statements but no file.
-        files = {s.file: b"" for s in self.program.statements} | dict(self.entrant.files)
+        written = {name: text.encode() for name, text in self.program.written.items()}
+        files = {s.file: b"" for s in self.program.statements} | dict(self.entrant.files) | written
         for name, content in files.items():
             (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
             (self.folder / name).write_bytes(content)
@@ -95,6 +102,20 @@ class Referee:
             self.worker.watchdog.allow(None)
         return record
 
+    def probe(self) -> list[str] | None:
+        """Hashes of what the agent does in each recorded game, and of its state after them all.
+
+        None if it does not get that far. The referee can do nothing else afterwards.
+        """
+        self._probing = True
+        with suppress(ForfeitError, WorkerLostError):
+            worker = self._start()
+            worker.watchdog.allow(self.limits.game_seconds * len(self.entrant.recorded))
+            while (report := worker.next_report()).event == "noticed":
+                self._note(report)
+            return report.message.split()
+        return None
+
     def _play_game(self, deal: Deal, game: int, actions: list[int]) -> None:
         if not self.halt and self.seconds > self.allowance:
             self.halt = Fault("stopped")
@@ -122,15 +143,21 @@ class Referee:
             raise ForfeitError(Fault(lost.args[0])) from None
 
     def _hear_out(self, worker: Connection, token: bytes) -> int:
-        """The worker sent a report in place of an action. After a caught refusal, the action follows."""
-        while (report := worker.next_report(token)).event == "attempt":
+        """The worker sent a report in place of an action. After a notice, the action may follow."""
+        while (report := worker.next_report(token)).event == "noticed":
+            self._note(report)
             if (token := os.read(worker.from_worker, TOKEN_BYTES)) in self.actions:
-                self.caught_refusal = True
                 return self.actions[token]
         fault = self.reader.reported(report)
         if fault.kind == "memory":  # it may still be holding it all
             self._dismiss()
         raise ForfeitError(fault)
+
+    def _note(self, report: Report) -> None:
+        if not (noticed := self.reader.noticed(report)):
+            raise WorkerLostError("junk")
+        if len(self.noticed) < MOST_NOTICED:
+            self.noticed[noticed] = None
 
     def _start(self) -> Connection:
         """If loading hangs or kills the worker, it is retried with less of what the agent does not need."""
@@ -149,19 +176,20 @@ class Referee:
                 raise ForfeitError(fault)
 
     def _leave_out(self, fatal: int, fault: Fault) -> bool:
-        """First only the statement that the worker died in. If that is needed, or another dies, all that are
-        not: the time may have gone to another agent's table. Returns whether there was any to leave out."""
+        """First only the statement that the worker died in, and then all others of its sort.
+
+        Returns whether there was any to leave out.
+        """
         statements = self.program.statements
-        spare = [
-            number for number, statement in enumerate(statements) if not (statement.needed or statement.skip)
-        ]
-        if fatal in spare and not self.left_out:
+        spare = [n for n, s in enumerate(statements) if s.role in (Role.INCIDENTAL, Role.DEMONSTRATION)]
+        if self.entrant.manner.demonstrations == "skipped":
+            # Without what plays it the agent's score is in doubt, but there is one to show.
+            playing = [n for n, s in enumerate(statements) if s.needed and s.deed == "plays"]
+            spare = playing if fatal in playing else spare if fatal in spare else []
+        if fatal in spare and not (self.left_out or statements[fatal].needed):
             spare = [fatal]
-        self.left_out += [statements[number].place for number in spare]
-        dropped = set(spare)
-        kept = (
-            replace(s, skip="left_out") if number in dropped else s for number, s in enumerate(statements)
-        )
+        self.left_out += spare
+        kept = (replace(s, role=Role.UNUSED) if n in spare else s for n, s in enumerate(statements))
         self.program = replace(self.program, statements=tuple(kept))
         if not spare:
             self.failed_statements[fatal] = fault
@@ -171,7 +199,11 @@ class Referee:
         entrant = self.entrant
         setup = {
             "program": vars(self.program)
-            | {"statements": list(map(vars, self.program.statements)), "imports": []},
+            | {"statements": list(map(vars, self.program.statements)), "written": {}},
+            "manner": vars(entrant.manner),
+            "recorded": [[message.hex() for message in game] for game in entrant.recorded],
+            "probing": self._probing,
+            "demonstration_seconds": DEMONSTRATIONS_SHARE * self.limits.load_seconds,
             "observer": vars(entrant.observer),
             "folder": str(self.folder),
             "grants": vars(grants(self.limits.packages)),
@@ -197,9 +229,9 @@ class Referee:
         worker.watchdog.allow(self.limits.load_seconds)
         statements, running = self.program.statements, None
         try:
-            while (report := worker.next_report()).event in ("running", "failed", "attempt"):
-                if report.event == "attempt":
-                    self.caught_refusal |= running is not None and statements[running].needed
+            while (report := worker.next_report()).event in ("running", "failed", "noticed"):
+                if report.event == "noticed":
+                    self._note(report)
                     continue
                 if not 0 <= report.statement < len(statements):
                     raise WorkerLostError("junk")

@@ -11,7 +11,6 @@ import traceback
 from collections.abc import Callable, Mapping, Sequence
 from importlib.abc import MetaPathFinder
 from importlib.machinery import ModuleSpec, PathFinder
-from itertools import takewhile
 from typing import Any, NoReturn
 
 WRITING = os.O_WRONLY | os.O_RDWR
@@ -28,14 +27,22 @@ class ForbiddenError(PermissionError):
     """Its message is what the agent tried."""
 
 
+def is_students_doing() -> bool:
+    """A library may try things for itself while it is imported, or while it shows a traceback."""
+    for frame, _ in traceback.walk_stack(sys._getframe()):
+        file = frame.f_code.co_filename
+        if not os.path.isabs(file) and not file.startswith("<"):
+            return True
+        if "importlib" in file or file.endswith(("linecache.py", "inspect.py")):
+            return False
+    return False
+
+
 def forbid_side_effects(on_attempt: Callable[[], None]) -> None:
     """`on_attempt` hears of each refusal, since an agent that catches one may play on without its table."""
 
     def refuse(what: str) -> NoReturn:
-        # A library may try such things for itself while it is imported, and do without.
-        files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(None))
-        below_student = takewhile(lambda file: os.path.isabs(file) or file.startswith("<"), files)
-        if not any("importlib" in file for file in below_student):
+        if is_students_doing():
             on_attempt()
         raise ForbiddenError(what)
 

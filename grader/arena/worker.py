@@ -1,27 +1,27 @@
 """The process that runs one agent. It never holds the secret or a game, and is told one turn at a time."""
 
-import builtins
 import gc
 import json
 import os
 import site
 import socket
 import sys
-import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NoReturn
 
 from grader.arena import restrictions, sandbox, seeding
-from grader.arena.actions import BadActionError, as_action
-from grader.arena.loader import load_agent
+from grader.arena.actions import as_action
+from grader.arena.demonstrations import generator_restarter, state_digest
+from grader.arena.loader import Agent
+from grader.arena.loading import Loading, Manner
 from grader.arena.protocol import LENGTH_BYTES, REPORT, action_tokens, frame, read_exactly
-from grader.arena.stand_ins import install_stand_ins
 from grader.intake.submission import Program, Statement
 
-MOST_TEXT = 300
+WARM_UP_ROUNDS = {"brief": 1, "whole": 10}  # of the recorded games, for a demonstration that did not finish
 
 
 class Worker:
@@ -30,59 +30,38 @@ class Worker:
         self.inbox, self.outbox = os.dup(0), os.dup(1)
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
-        self.setup = json.loads(
-            read_exactly(self.inbox, int.from_bytes(read_exactly(self.inbox, LENGTH_BYTES)))
-        )
-        statements = tuple(Statement(**fields) for fields in self.setup["program"].pop("statements"))
-        self.program = Program(**self.setup["program"], statements=statements)
-        self.sources = {statement.source for statement in statements}
+        setup = json.loads(read_exactly(self.inbox, int.from_bytes(read_exactly(self.inbox, LENGTH_BYTES))))
+        statements = tuple(Statement(**fields) for fields in setup["program"].pop("statements"))
+        self.setup, self.program = setup, Program(**setup["program"], statements=statements)
+        self.manner, self.folder = Manner(**setup["manner"]), Path(setup["folder"])
+        self.loading = Loading(self.program, self.manner, self.folder, self.report, setup["load_seed"])
+        self.recorded = [[bytes.fromhex(message) for message in game] for game in setup["recorded"]]
 
-    def prepare(self, standard_path: list[str]) -> Callable[[bytes], dict[str, Any]]:
-        setup = self.setup
+    def prepare(self, standard_path: list[str]) -> None:
+        setup, grants = self.setup, self.setup["grants"]
         module, factory = setup["observer"]["factory"].split(":")
-        observe: Callable[[bytes], dict[str, Any]] = getattr(import_module(module), factory)(
+        self.observe: Callable[[bytes], dict[str, Any]] = getattr(import_module(module), factory)(
             **setup["observer"]["options"]
         )
         seeding.take_over_entropy()
         site.setquit()
-        os.chdir(Path(setup["folder"], self.program.file).parent)
+        os.chdir((self.folder / self.program.file).parent)
         if setup["sandbox"]:
-            grants = setup["grants"]
-            sandbox.confine(
-                [*grants["readable"], setup["folder"]], grants["listable"], setup["memory_mb"], __file__
-            )
-        restrictions.allow_only(setup["grants"]["packages"], standard_path)
-        install_stand_ins(really_there=setup["grants"]["packages"])
-        restrictions.forbid_side_effects(on_attempt=lambda: self.report("attempt"))
-        return observe
+            readable = [*grants["readable"], setup["folder"]]
+            sandbox.confine(readable, grants["listable"], setup["memory_mb"], __file__)
+        restrictions.allow_only(grants["packages"], standard_path)
+        self.loading.install(grants["packages"], grants["readable"])
 
-    def load(self) -> Callable[[dict[str, Any]], object]:
+    def load(self) -> Agent:
         seeding.seed_everything(self.setup["load_seed"])
-        self.loading = True
-        agent = load_agent(self.program, Path(self.setup["folder"]), self.guard)
-        self.loading = False
+        agent = self.loading.load(self.setup["demonstration_seconds"], self._warm_up)
         seeding.seed_everything(self.setup["play_seed"])
         return agent
 
-    @contextmanager
-    def guard(self, number: int, statement: Statement) -> Iterator[None]:
-        if not self.loading:  # a helper module, imported in the middle of a game
-            with suppress(*() if statement.needed else (Exception,)):
-                yield
-            return
-        self.report("running", statement=number)
-        seeding.seed_new_generators(f"{self.setup['load_seed']}/{statement.stream}")
-        try:
-            yield
-        except BaseException as error:
-            self.report("failed", statement=number, **self.describe(error))
-
-    def serve(
-        self, agent: Callable[[dict[str, Any]], object], observe: Callable[[bytes], dict[str, Any]]
-    ) -> None:
+    def serve(self, agent: Agent) -> None:
         size, actions = self.setup["observer"]["message_size"], self.setup["observer"]["actions"]
         tokens = dict[object, bytes](enumerate(action_tokens(actions)))
-        read, write, inbox, outbox = os.read, os.write, self.inbox, self.outbox
+        read, write, inbox, outbox, observe = os.read, os.write, self.inbox, self.outbox, self.observe
         while message := read(inbox, size):
             if len(message) < size:  # a long one can come in parts
                 message += read_exactly(inbox, size - len(message))
@@ -91,46 +70,49 @@ class Worker:
                 token = tokens.get(action) if type(action) is int else None
                 write(outbox, token or tokens[as_action(action, actions)])
             except BaseException as error:
-                self.report("fault", **self.describe(error))
+                self.report("fault", **self.loading.describe(error))
 
-    def describe(self, error: BaseException) -> dict[str, Any]:
-        places = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
-        if isinstance(error, SyntaxError):
-            places.append((error.filename or "", error.lineno or 0))
-        own = [f"{source}:{line}" for source, line in places if source in self.sources]
-        try:
-            message = error.msg if isinstance(error, SyntaxError) else str(error)
-        except Exception:
-            message = ""
-        special: dict[type, str] = {
-            BadActionError: "bad_action",
-            restrictions.ForbiddenError: f"forbidden_{message}",
-        }
-        return {
-            "kind": special.get(type(error), "exception"),
-            "exception": next(
-                c.__name__ for c in type(error).__mro__ if getattr(builtins, c.__name__, None) is c
-            ),
-            "place": own[-1][-MOST_TEXT:] if own else "",
-            "message": str(message)[:MOST_TEXT],
-        }
+    def probe(self, agent: Agent) -> None:
+        """Reports a hash of what it does in each recorded game, and then of its state."""
+        restart_generators, hashes = generator_restarter(), []
+        for game in self.recorded:
+            restart_generators()
+            seeding.seed_everything("probe")
+            hashes.append(str(zlib.crc32(repr(self._replay(agent, game)).encode())))
+        hashes.append(state_digest(agent, self.loading.sources, str(self.folder)))
+        self.report("probed", message=" ".join(hashes))
 
     def report(self, event: str, **fields: object) -> None:
         os.write(self.outbox, REPORT + frame({"event": event, **fields}))
+
+    def _warm_up(self, agent: Agent) -> None:
+        for game in self.recorded * WARM_UP_ROUNDS[self.manner.demonstrations]:
+            self._replay(agent, game)
+
+    def _replay(self, agent: Agent, game: list[bytes]) -> list[int]:
+        """Its actions, up to any error. They do not change what it is shown next."""
+        actions: list[int] = []
+        with suppress(BaseException):
+            for message in game:
+                actions.append(as_action(agent(self.observe(message)), self.setup["observer"]["actions"]))
+        return actions
 
 
 def main(standard_path: list[str]) -> NoReturn:
     sandbox.die_with_parent()
     worker = Worker()
-    observe = worker.prepare(standard_path)  # if this raises, no "ready" is sent and the grader is at fault
+    worker.prepare(standard_path)  # if this raises, no "ready" is sent and the grader is at fault
     worker.report("ready")
     try:
         agent = worker.load()
     except NameError as error:
-        worker.report("fault", **worker.describe(error))
+        worker.report("fault", **worker.loading.describe(error))
     else:
         worker.report("loaded")
-        worker.serve(agent, observe)
+        if worker.setup["probing"]:
+            worker.probe(agent)
+        else:
+            worker.serve(agent)
     with suppress(Exception):
         sys.stdout.flush()
     os._exit(0)  # without running the student's exit handlers

@@ -3,21 +3,22 @@
 import linecache
 import sys
 import traceback
-from collections.abc import Iterator
-from contextlib import chdir, contextmanager
+from contextlib import chdir, suppress
+from functools import partial
 from pathlib import Path
+from types import ModuleType
 
 from grader.arena import seeding
 from grader.arena.actions import BadActionError
 from grader.arena.faults import Fault
-from grader.arena.loader import load_agent
-from grader.arena.stand_ins import install_stand_ins
+from grader.arena.loader import compiled, load_agent
+from grader.arena.stand_ins import StandIns
 from grader.assignment import Level
 from grader.cli.check import show_advice, show_table
 from grader.course import DEFAULT_OUT, Course
 from grader.files import write_atomically
 from grader.intake.agents import find_agents
-from grader.intake.submission import Program, Statement
+from grader.intake.submission import Program, Role
 from grader.messages import say
 from grader.practice.advice import Advice, fault_hint, note_advice
 from grader.practice.playing import choose, level_named, one_game, play_game
@@ -42,12 +43,12 @@ def show_game(name: str | None, cell: str | None, game: int, plot: bool, use: So
     deal, failure = one_game(shown.homework, level, cell, game), None
     actions: list[int] = []
     _let_debuggers_see(program)
-    install_stand_ins(really_there=course.settings.limits.packages)
+    StandIns(notice=lambda *noticed: None).install(really_there=course.settings.limits.packages)
     seeding.take_over_entropy()
     seeding.seed_everything(f"{cell}/{game}")
     try:
         with chdir((course.folder / program.file).parent):
-            agent = load_agent(program, course.folder, _only_needed_failures)
+            agent = load_agent(program, course.folder, partial(_run, program))
             play_game(shown.homework, level, agent, deal, 0, actions)
     except (Exception, SystemExit) as error:
         failure = error
@@ -69,13 +70,12 @@ def show_game(name: str | None, cell: str | None, game: int, plot: bool, use: So
     return failure is None
 
 
-@contextmanager
-def _only_needed_failures(number: int, statement: Statement) -> Iterator[None]:
-    try:
-        yield
-    except (Exception, SystemExit):
-        if statement.needed:
-            raise
+def _run(program: Program, number: int, module: ModuleType) -> None:
+    """Only a statement that the agent needs may stop the game."""
+    statement = program.statements[number]
+    if statement.role in (Role.NEEDED, Role.INCIDENTAL):
+        with suppress(*() if statement.needed else (Exception, SystemExit)):
+            exec(compiled(statement), vars(module))
 
 
 def _let_debuggers_see(program: Program) -> None:

@@ -62,9 +62,9 @@ def load_template(folder: Path, settings: Settings, cache: Cache) -> Template:
     files |= read.files
     key = cache.key("template", files)
     if (template := cache.get(key, Template)) is None:
-        sources = read_sources(files)[0].items()
+        sources = read_sources(files).statements.items()
         code = (
-            fingerprint("", path, (parsed.statement.text for parsed in source)) for path, source in sources
+            fingerprint("", path, (parsed.statement.code for parsed in source)) for path, source in sources
         )
         texts = (text.decode(errors="replace") for path, text in files.items() if path.lower().endswith(TEXT))
         template = Template(tuple(code), tuple(p for text in texts for p in paragraphs(text)))

@@ -41,14 +41,16 @@ class _Nodes(Executor):
         self.executor = executor
 
     def submit(self, function: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Future[Result]:
-        (unit,) = args
-        versions = library_versions(unit.terms.settings.limits.packages)
-        return self.executor.submit(_on_matching_node, versions, function, unit)
+        (units,) = args
+        versions = library_versions(units[0].terms.settings.limits.packages)
+        return self.executor.submit(_on_matching_node, versions, function, units)
 
 
-def _on_matching_node(versions: dict[str, str], function: Callable[[Unit], Result], unit: Unit) -> Result:
+def _on_matching_node(
+    versions: dict[str, str], function: Callable[[list[Unit]], Result], units: list[Unit]
+) -> Result:
     """Another version could give another grade, which would then be cached as this machine's."""
-    here = library_versions(unit.terms.settings.limits.packages)
+    here = library_versions(units[0].terms.settings.limits.packages)
     if differences := [
         f"{name} {here.get(name)}, not {wanted}"
         for name, wanted in versions.items()
@@ -57,4 +59,4 @@ def _on_matching_node(versions: dict[str, str], function: Callable[[Unit], Resul
         raise UsageError(
             f"A node of the cluster has {'; '.join(differences)}. Install the same versions everywhere."
         )
-    return function(unit)
+    return function(units)

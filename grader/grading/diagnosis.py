@@ -1,38 +1,32 @@
 """What went wrong for an agent, and whether the cause may lie with the grader rather than the student."""
 
-import posixpath
-import re
-import sys
-from collections.abc import Mapping
+import platform
+from collections.abc import Iterator
 
-from grader.arena.faults import FORBIDDEN, Fault
-from grader.arena.grants import grants
+import numpy as np
+
+from grader.arena.faults import FORBIDDEN, Fault, Noticed
+from grader.arena.notices import Notice
 from grader.arena.referee import Referee
-from grader.arena.stand_ins import STOOD_IN
-from grader.intake.submission import Program, Statement
+from grader.intake.sources import may_be_newer_python
+from grader.intake.submission import DRAWING_PACKAGES, Role
 from grader.notes import Kind, Note
 from grader.scoring.results import Forfeit
 
 MOST_FORFEIT_KINDS = 5
 NEAR_LIMIT = 0.5
-CIRCUMSTANCES = ("ModuleNotFoundError", "ImportError", "FileNotFoundError", "OSError", "EOFError")
-F_STRING = re.compile(r"""\bf["'][^{]{0,300}\{""")
-DEFINES_BY_MAGIC = re.compile(
-    r"# (\w+\s*=\s*[!%]|%+(run|load|store|pylab|cython|time)\b)"
-    r"|run_cell_magic|run_line_magic..(run|pylab|time)"
-)
-QUOTED = re.compile(r"""["']([^"'\n]{1,300}\.\w+)["']""")
+VERSIONS = {"python": platform.python_version(), "numpy": np.__version__}
 
 
-def _needed_failures(referee: Referee) -> list[Fault]:
+def _needed_failures(referee: Referee) -> dict[int, Fault]:
     statements = referee.program.statements
-    return [fault for number, fault in referee.failed_statements.items() if statements[number].needed]
+    return {number: fault for number, fault in referee.failed_statements.items() if statements[number].needed}
 
 
 def forfeits(referee: Referee) -> tuple[Forfeit, ...]:
     """If the agent needs a statement that failed, its own exceptions only follow from that first failure."""
     forfeits = referee.forfeits.copy()
-    for cause in _needed_failures(referee)[:1]:
+    for cause in list(_needed_failures(referee).values())[:1]:
         for fault in [fault for fault in forfeits if fault.kind == "exception" and fault != cause]:
             forfeits[cause] += forfeits.pop(fault)
     # Messages often differ only in a value, so one stands for all of the same line.
@@ -46,46 +40,53 @@ def forfeits(referee: Referee) -> tuple[Forfeit, ...]:
     return tuple(alike.values())
 
 
+def noticed(referee: Referee, role: Role = Role.NEEDED) -> list[Noticed]:
+    """What was noticed in statements of that role. The games count as needed."""
+    statements = referee.program.statements
+    found = {seen.name for seen in referee.noticed if seen.what == Notice.FILE_FOUND}
+    return [
+        seen
+        for seen in referee.noticed
+        if role == (Role.NEEDED if seen.statement is None else statements[seen.statement].role)
+        and seen.what != Notice.FILE_FOUND
+        and not (seen.what == Notice.NO_FILE and seen.name in found)
+    ]
+
+
 def doubts(referee: Referee) -> list[Note]:
-    """Whether the agent lacked something here."""
-    program, failures = referee.program, _needed_failures(referee)
-    available = {*sys.stdlib_module_names, *grants(referee.limits.packages).packages, *STOOD_IN}
-    failed = [program.statements[n] for n in referee.failed_statements if program.statements[n].needed]
-    built_without = any(not statement.is_import for statement in failed)
-    hurt = built_without or any(fault.kind == "exception" for fault in referee.forfeits)
-
-    lacking = [i for i in program.imports if i.module not in available and (hurt or not i.optional)]
-    if lacking:
-        return [Note(Kind.PACKAGE, {"package": i.module, "place": i.place}) for i in lacking]
-    faults = [*failures[:1], *referee.forfeits] if hurt else []
-    places = [fault.place for fault in faults if _may_work_elsewhere(fault, program, failed)]
-    if places := places or _misplaced_files(program, referee.entrant.files):
-        return [Note(Kind.CIRCUMSTANCE, {"place": places[0]})]
-    # A cell that does not parse never ran for its author either.
-    if built_without and failures[0].exception != "SyntaxError" and referee.forfeits.total() < referee.games:
-        return [Note(Kind.HALF_LOADED, {"place": failures[0].place, "exception": failures[0].exception})]
-    return []
+    """The first reason to think that the agent played otherwise here than on its author's machine."""
+    return [*_about_this_machine(referee), *_about_failures(referee)][:1]
 
 
-def _may_work_elsewhere(fault: Fault, program: Program, failed: list[Statement]) -> bool:
-    if fault.exception == "SyntaxError":  # Python 3.12, which Colab runs, takes f-strings that 3.11 does not
-        return sys.version_info < (3, 12) and any(F_STRING.search(statement.text) for statement in failed[:1])
-    if fault.exception == "NameError":
-        return any(DEFINES_BY_MAGIC.search(statement.text) for statement in program.statements)
-    return fault.exception in CIRCUMSTANCES or (fault.loading and fault.kind.startswith("forbidden"))
+def _about_this_machine(referee: Referee) -> Iterator[Note]:
+    for seen in noticed(referee):
+        values = {"place": seen.place, "package": seen.name}
+        if seen.what == Notice.VALUE_NEEDED and seen.name in DRAWING_PACKAGES:
+            yield Note(Kind.STAND_IN, values)
+        elif seen.what in (Notice.NO_PACKAGE, Notice.VALUE_NEEDED):
+            yield Note(Kind.PACKAGE, values)
+        elif seen.what == Notice.OTHER_VERSION:
+            yield Note(Kind.VERSION, {"place": seen.place, **VERSIONS})
+        elif seen.what == Notice.NO_FILE:
+            yield Note(Kind.NO_FILE, {"place": seen.place})
+        elif seen.what == Notice.MAGIC:
+            yield Note(Kind.CIRCUMSTANCE, {"place": seen.place})
 
 
-def _misplaced_files(program: Program, files: Mapping[str, bytes]) -> list[str]:
-    """Where the agent names a file that was handed in, but only by a path of its author's machine.
-
-    That need not raise: `os.path.exists` or an `except` turns it into a worse agent without a word.
-    """
-    home, handed_in = posixpath.dirname(program.file), {posixpath.basename(path) for path in files}
-    named = [(path, s.place) for s in program.statements if s.needed for path in QUOTED.findall(s.text)]
-    lost = {path for path, _ in named if "/" in path.strip("/") and "{" not in path}
-    lost -= {path for path in lost if posixpath.normpath(posixpath.join(home, path)) in files}
-    missing = handed_in - {posixpath.basename(path) for path, _ in named if path not in lost}
-    return [place for path, place in named if posixpath.basename(path) in missing]
+def _about_failures(referee: Referee) -> Iterator[Note]:
+    for statement in (referee.entrant.program.statements[number] for number in referee.left_out):
+        if statement.needed:
+            yield Note(Kind.NEEDS_SKIPPED, {"place": statement.place})
+    for number, fault in _needed_failures(referee).items():
+        statement = referee.program.statements[number]
+        is_mistyped = fault.exception in ("SyntaxError", "IndentationError", "TabError")
+        if is_mistyped and may_be_newer_python(statement.text):
+            yield Note(Kind.VERSION, {"place": fault.place, **VERSIONS})
+        elif fault.kind.startswith("forbidden") or fault.exception in ("OSError", "EOFError"):
+            yield Note(Kind.CIRCUMSTANCE, {"place": fault.place})
+        # A cell that does not parse never ran for its author either.
+        elif referee.turns and not (is_mistyped and statement.cell):
+            yield Note(Kind.HALF_LOADED, {"place": fault.place, "exception": fault.exception or fault.kind})
 
 
 def remarks(referee: Referee) -> list[Note]:
@@ -93,12 +94,16 @@ def remarks(referee: Referee) -> list[Note]:
     kinds = {fault.kind for fault in referee.forfeits if not fault.loading}
     if "stopped" in kinds:
         notes.append(Note(Kind.STOPPED))
-    if referee.caught_refusal or kinds & {*FORBIDDEN, "forbidden_access", "junk"} - {"forbidden_input"}:
+    # A refusal that was not caught is a failure or a forfeit, at the same place.
+    uncaught = {fault.place for fault in (*referee.failed_statements.values(), *referee.forfeits)}
+    caught = any(seen.what == Notice.REFUSED and seen.place not in uncaught for seen in noticed(referee))
+    if caught or kinds & {*FORBIDDEN, "forbidden_access", "junk"} - {"forbidden_input"}:
         notes.append(Note(Kind.FORBIDDEN))
     if referee.halt and referee.halt.loading and referee.halt.kind in ("time", "memory"):
         notes.append(Note(Kind.TOO_HEAVY))
-    elif referee.left_out and not referee.halt:
-        notes.append(Note(Kind.LEFT_OUT, {"place": ", ".join(referee.left_out[:3])}))
+    elif referee.left_out and not referee.halt and not doubts(referee):
+        places = [referee.program.statements[number].place for number in referee.left_out[:3]]
+        notes.append(Note(Kind.LEFT_OUT, {"place": ", ".join(places)}))
     if referee.output.overflowed:
         notes.append(Note(Kind.OUTPUT, {"limit": str(referee.limits.output_kb)}))
     # In the long run only the allowance for each turn counts.

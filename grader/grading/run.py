@@ -9,18 +9,19 @@ from dataclasses import dataclass, field, replace
 from grader.errors import GraderError
 from grader.grading.cache import Cache
 from grader.grading.pool import run_all
-from grader.grading.unit import Outcome, Terms, Unit, play_unit
+from grader.grading.readings import play_unit
+from grader.grading.unit import Outcome, Terms, Unit
+from grader.grading.verdict import judge
 from grader.intake.agents import Code
 from grader.intake.libraries import library_notes
-from grader.intake.sources import WAS_MAGIC, is_notebook
+from grader.intake.receipt import RECEIPT_FILE, find_receipt, rules_fingerprint
+from grader.intake.sources import is_notebook
 from grader.intake.submission import Finding, Submission
 from grader.notes import Kind, Note
-from grader.scoring.policy import agent_score
-from grader.scoring.results import AgentResult, Skipped, StudentResult
+from grader.scoring.results import AgentResult, StudentResult
 
 Findings = dict[str, Finding]
-DOUBTS = (Kind.TODO, Kind.NEEDS_SKIPPED, Kind.PACKAGE, Kind.CIRCUMSTANCE, Kind.HALF_LOADED)
-DOCUMENT = re.compile(r"\.(pdf|tex|md|j2|html|docx?|png|jpe?g)$|(^|/)student\.toml$", re.I)
+DOCUMENT = re.compile(rf"\.(pdf|tex|md|j2|html|docx?|png|jpe?g)$|(^|/)(student\.toml|{RECEIPT_FILE})$", re.I)
 
 
 @dataclass(frozen=True)
@@ -41,9 +42,20 @@ class Graded:
 
 
 @dataclass(frozen=True)
-class Reading:
+class Found:
     findings: Findings
     libraries: tuple[Note, ...] = ()
+
+
+@dataclass(frozen=True)
+class _Task:
+    """One agent of one submission: a unit for its program, and one for each other candidate."""
+
+    graded: Graded
+    level: str
+    key: str  # in the cache
+    units: list[Unit]
+    cached: list[Outcome]
 
 
 class Run:
@@ -59,92 +71,74 @@ class Run:
 
     def grade(self, submissions: Iterable[Submission], pool: Executor, ahead: int) -> Iterator[Graded]:
         """Yields each submission when it is done, which is not always in order."""
-        for (graded, level, key), played in run_all(pool, _play, self._work(submissions), ahead):
-            if isinstance(played, Outcome):
+        for task, played in run_all(pool, _play, self._work(submissions), ahead):
+            graded, level = task.graded, task.level
+            if isinstance(played, list):
                 self.played += 1
-                self.cache.put(key, Outcome, played)
-                graded.outcomes[level] = played
-            faulted = isinstance(played, Note)
-            graded.agents[level] = AgentResult(None, (played,)) if faulted else _agent_result(graded, level)  # type: ignore[arg-type]
+                self.cache.put(task.key, list[Outcome], played)
+            if isinstance(played, Note):
+                graded.agents[level] = AgentResult(None, (played,))
+            else:
+                receipt = None if self.terms.is_practice else find_receipt(graded.submission.files)
+                pairs = list(zip(task.units, played or task.cached, strict=True))
+                verdict = judge(graded.submission, level, graded.findings[level], pairs, receipt)
+                graded.agents[level], graded.findings[level] = verdict.result, verdict.finding
+                if verdict.outcome:
+                    graded.outcomes[level] = verdict.outcome
             if len(graded.agents) == len(graded.findings):
                 yield graded
 
-    def _work(
-        self, submissions: Iterable[Submission]
-    ) -> Iterator[tuple[tuple[Graded, str, str], Unit | None]]:
+    def _work(self, submissions: Iterable[Submission]) -> Iterator[tuple["_Task", list[Unit] | None]]:
         for submission in submissions:
-            reading = self._read(submission)
-            graded = Graded(replace(submission, notes=submission.notes + reading.libraries), reading.findings)
-            # An agent gets its data files and no documents, so that editing an answer does not regrade it.
-            files = {
-                p: c for p, c in submission.files.items() if not DOCUMENT.search(p) and not is_notebook(c)
-            }
+            found, receipt = self._read(submission), find_receipt(submission.files)
+            notes = submission.notes + found.libraries
+            if receipt and receipt.rules != rules_fingerprint(self.terms.settings):
+                notes += (Note(Kind.OTHER_RULES),)
+            graded = Graded(replace(submission, notes=notes), dict(found.findings))
+            files = agents_files(submission.files)
             hashes = _hashes(files)
             for level in self.homework.levels():
-                program = graded.findings[level.key].program
-                key = self.cache.key(self.terms_key, level, program, hashes)
-                if program and not self.afresh and (outcome := self.cache.get(key, Outcome)):
-                    graded.outcomes[level.key] = outcome
-                to_play = program and level.key not in graded.outcomes
-                yield (
-                    (graded, level.key, key),
-                    Unit(self.terms, level, program, files) if program and to_play else None,
-                )
+                finding = found.findings[level.key]
+                programs = [p for p in (finding.program, *(c.program for c in finding.candidates)) if p]
+                key = self.cache.key(self.terms_key, level, programs, hashes)
+                cached = self.cache.get(key, list[Outcome]) if programs and not self.afresh else None
+                units = [Unit(self.terms, level, program, files) for program in programs]
+                yield _Task(graded, level.key, key, units, cached or []), None if cached else units or None
 
-    def _read(self, submission: Submission) -> Reading:
+    def _read(self, submission: Submission) -> Found:
         levels, allowed = self.homework.levels(), self.terms.settings.limits.packages
         if not submission.files and any(note.look for note in submission.notes):  # refused, and it says why
-            return Reading({level.key: Finding(None) for level in levels})
+            return Found({level.key: Finding(None) for level in levels})
         key = self.cache.key("reading", levels, allowed, submission.choices, _hashes(submission.files))
-        if reading := self.cache.get(key, Reading):
+        if reading := self.cache.get(key, Found):
             return reading
         try:
             code = Code(submission.files, self.homework)
             findings = {level.key: code.find(level, submission.choices.get(level.key)) for level in levels}
             statements = (parsed for source in code.sources.values() for parsed, _ in source)
-            reading = Reading(findings, tuple(library_notes(statements, allowed)))
+            reading = Found(findings, tuple(library_notes(statements, allowed)))
         except (RecursionError, MemoryError, ValueError):  # the limits of Python's own `ast`
             values = {"file": submission.name, "cause": "its code is too deep or too long"}
             note = Note(Kind.UNREADABLE, values)
         except Exception as error:  # one submission must not stop the class
             note = Note(Kind.GRADER_FAULT, {"cause": ascii(error)[:200]})
         else:
-            self.cache.put(key, Reading, reading)
+            self.cache.put(key, Found, reading)
             return reading
-        return Reading({level.key: Finding(None, (note,)) for level in levels})
+        return Found({level.key: Finding(None, (note,)) for level in levels})
 
 
-def _play(unit: Unit) -> Outcome | Note:
+def agents_files(files: Mapping[str, bytes]) -> dict[str, bytes]:
+    """An agent gets its data files and no documents, so that editing an answer does not regrade it."""
+    return {path: c for path, c in files.items() if not DOCUMENT.search(path) and not is_notebook(c)}
+
+
+def _play(units: list[Unit]) -> list[Outcome] | Note:
     """A fault of the grader's own costs one agent its score for now, and is never cached."""
     try:
-        return play_unit(unit)
+        return [play_unit(unit) for unit in units]
     except (GraderError, OSError) as error:
         return Note(Kind.GRADER_FAULT, {"cause": str(error)})
-
-
-def _agent_result(graded: Graded, level: str) -> AgentResult:
-    finding, outcome = graded.findings[level], graded.outcomes.get(level)
-    if not finding.program or not outcome:
-        return AgentResult(agent_score(None, finding.notes + graded.submission.notes), finding.notes)
-    program = finding.program
-    # Naming an agent settles its doubts, but never into a 0 that the instructor has not seen.
-    settled = finding.confirmed or (finding.chosen and outcome.play.finished > 0)
-    notes = tuple(
-        n.as_settled() if settled and n.kind in DOUBTS else n for n in finding.notes + outcome.notes
-    )
-    return AgentResult(
-        score=agent_score(outcome.play, notes),
-        notes=notes,
-        play=outcome.play,
-        file=program.file,
-        function=program.function,
-        sha256=hashlib.sha256(graded.submission.files.get(program.file, b"")).hexdigest(),
-        skipped=tuple(
-            Skipped(s.place, s.first_line.removeprefix(WAS_MAGIC)[:200], s.skip)
-            for s in program.statements
-            if s.skip
-        ),
-    )
 
 
 def _hashes(files: Mapping[str, bytes]) -> dict[str, str]:

@@ -1,20 +1,24 @@
 """The unit of work: one agent's whole sequence of games, from its program to its score."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cache
 
+from grader.arena.loading import Manner
 from grader.arena.referee import Entrant, Referee
-from grader.assignment import Level
+from grader.assignment import GameId, Level
 from grader.grading.diagnosis import doubts, forfeits, remarks
-from grader.grading.schedule import is_precise
+from grader.grading.schedule import deal_games, is_precise
 from grader.grading.stage import Tally, level_stages
-from grader.intake.submission import Program
+from grader.intake.submission import Program, Reading
 from grader.notes import Note
 from grader.scoring.estimate import estimate
 from grader.scoring.ladder import Ladder
 from grader.scoring.results import Play
-from grader.seeds import PRACTICE_SEED, derive
+from grader.seeds import PRACTICE_SEED, derive, generator
 from grader.settings import Settings
+
+RECORDED_GAMES = 8
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,10 @@ class Terms:
     games: int | None  # a cell, on average; None to play until the margin is met
     sandbox: bool
     ladders: Mapping[str, Ladder]
+
+    @property
+    def is_practice(self) -> bool:
+        return self.seed == PRACTICE_SEED
 
 
 @dataclass(frozen=True)
@@ -42,36 +50,30 @@ class Outcome:
     notes: tuple[Note, ...]
     record: list[list[int]]  # the actions of every game, in the order of `level_stages`
     output: str  # what it printed, in practice games only
+    after_demonstrations: bool = False
+    others: dict[Reading, "Outcome"] = field(default_factory=dict)  # the readings that give another grade
 
 
-def play_unit(unit: Unit) -> Outcome:
+def play(unit: Unit, manner: Manner) -> tuple[Outcome, Referee]:
+    """Plays until the score is precise enough. The referee knows what was noticed on the way."""
     terms, level = unit.terms, unit.level
-    homework, ladder, practice = (
-        terms.settings.homework(),
-        terms.ladders[level.key],
-        terms.seed == PRACTICE_SEED,
-    )
+    homework, ladder = terms.settings.homework(), terms.ladders[level.key]
     cells = homework.cells(level)
     tally = Tally([cell.name for cell in cells], ladder)
     record: list[list[int]] = []
 
-    own_seed = derive(terms.seed, "agent", level.key)
-    observer, limits = homework.observer(level), terms.settings.limits
-    with Referee(
-        Entrant(unit.program, unit.files, observer, limits, own_seed, terms.sandbox, practice)
-    ) as referee:
+    with Referee(_entrant(unit, manner)) as referee:
         for stage in level_stages(terms.settings, level, terms.seed, terms.games):
             actions = referee.play(stage.deal, len(stage.games))
             record += actions
             tally.add(stage, actions)
             loss = estimate(tally.sample(), cells)
-            finished_none = referee.forfeits.total() == referee.games
-            if finished_none or referee.halt or is_precise(terms.settings, level, ladder, loss):
+            if not referee.turns or referee.halt or is_precise(terms.settings, level, ladder, loss):
                 break
 
-    play = Play(
-        score=0.0 if finished_none else ladder.score(loss.loss),
-        margin=0.0 if finished_none else ladder.margin(loss.loss, loss.half_width),
+    played = Play(
+        score=ladder.score(loss.loss) if referee.turns else 0.0,
+        margin=ladder.margin(loss.loss, loss.half_width) if referee.turns else 0.0,
         loss=loss.loss,
         half_width=loss.half_width,
         cell_losses=loss.cells,
@@ -81,5 +83,47 @@ def play_unit(unit: Unit) -> Outcome:
         forfeits=forfeits(referee),
     )
     notes = doubts(referee) + remarks(referee)
-    output = referee.output.kept.decode(errors="replace") if practice else ""
-    return Outcome(play, tuple(notes), record, output)
+    output = referee.output.kept.decode(errors="replace") if terms.is_practice else ""
+    return Outcome(played, tuple(notes), record, output, manner.demonstrations == "whole"), referee
+
+
+def probe(unit: Unit, manner: Manner, rounds: int = 1) -> list[str]:
+    """Hashes of the agent's actions in a few public games and of its state, then where its loading failed."""
+    with Referee(_entrant(unit, manner, rounds)) as referee:
+        hashes = referee.probe() or ["none"]
+    statements = unit.program.statements
+    return hashes + [statements[n].place for n in referee.failed_statements if statements[n].needed]
+
+
+def _entrant(unit: Unit, manner: Manner, rounds: int = 0) -> Entrant:
+    terms, level = unit.terms, unit.level
+    rounds = rounds or int(manner.demonstrations != "skipped")
+    return Entrant(
+        unit.program,
+        unit.files,
+        terms.settings.homework().observer(level),
+        terms.settings.limits,
+        derive(terms.seed, "agent", level.key),
+        terms.sandbox,
+        terms.is_practice,
+        manner,
+        _recorded_games(terms.settings, level) * rounds if rounds else (),
+    )
+
+
+@cache
+def _recorded_games(settings: Settings, level: Level) -> list[list[bytes]]:
+    """What a player that chooses at random is shown, in a few public games."""
+    homework, random = settings.homework(), generator(PRACTICE_SEED, "recorded")
+    cells, actions = homework.cells(level), homework.observer(level).actions
+    games = [GameId(cells[number % len(cells)].name, number) for number in range(RECORDED_GAMES)]
+    deal, recorded = deal_games(homework, level, games, PRACTICE_SEED), list[list[bytes]]()
+
+    def ask(message: bytes) -> int:
+        recorded[-1].append(message)
+        return int(random.integers(actions))
+
+    for game in range(len(games)):
+        recorded.append([])
+        deal.play(game, ask)
+    return recorded

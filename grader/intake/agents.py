@@ -2,19 +2,21 @@
 
 import ast
 import copy
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from grader.assignment import Assignment, Level
 from grader.intake.candidates import harness, is_agent_class, is_made_function, is_named_after, takes_env_info
-from grader.intake.planning import Source, plan
+from grader.intake.mentions import Mentions, mentions_of
+from grader.intake.planning import Planner, Source
 from grader.intake.sources import Parsed, read_sources
-from grader.intake.submission import ADAPTER_CELL, Choice, Excerpt, Finding, Program
-from grader.intake.untouched import is_short_rule_under_todo, is_untouched
-from grader.intake.usage import Effect, effect_of
+from grader.intake.submission import ADAPTER_CELL, Candidate, Choice, Excerpt, Finding, Program
+from grader.intake.untouched import is_coin_flip, is_short_rule_under_todo, is_untouched
 from grader.notes import Kind, Note
 
 MOST_CANDIDATES = 10
+MOST_PLAYED = 4  # of the candidates for one agent
 ADAPTER_FILE = "instructor_adapter.py"
 
 
@@ -35,21 +37,22 @@ class Code:
     """A submission's Python."""
 
     def __init__(self, files: Mapping[str, bytes], homework: Assignment) -> None:
-        parsed_files, self.unreadable = read_sources(files)
+        self.files, self.read = files, read_sources(files)
         self.sources: dict[str, Source] = {
-            path: [(parsed, effect_of(parsed)) for parsed in statements]
-            for path, statements in parsed_files.items()
+            path: [(parsed, mentions_of(parsed)) for parsed in statements]
+            for path, statements in self.read.statements.items()
         }
         self.info_keys, self.levels = homework.info_keys, homework.levels()
         self.required = {name for level in homework.levels() for name in level.functions}
         self.definitions = self._last_definitions()
         self.lookalikes = [d for d in self.definitions if takes_env_info(d.parsed.tree, self.info_keys)]
+        self._planners: dict[str, Planner] = {}
 
     def find(self, level: Level, choice: Choice | None = None) -> Finding:
         found = self._search(level)
         if choice:
             chosen = self._chosen(level, choice)
-            found = replace(chosen, chosen=True, confirmed=chosen.program == found.program)
+            found = replace(chosen, confirmed=chosen.program == found.program or bool(choice.reading))
         return replace(found, excerpts=(_excerpt(found.program),)) if found.program else found
 
     def _chosen(self, level: Level, choice: Choice) -> Finding:
@@ -69,16 +72,16 @@ class Code:
         if isinstance(matches[0].parsed.tree, ast.ClassDef):
             return self._undecided(Kind.UNIDENTIFIED, level, matches)
         found = code._choose(level, matches)
-        kept = [note for note in found.notes if note.kind != Kind.RENAMED and note not in self.unreadable]
+        kept = [note for note in found.notes if note.kind != Kind.RENAMED and note not in self.read.notes]
         values = {"function": matches[0].name, "file": matches[0].file}
         return replace(found, notes=(Note(Kind.CHOSEN if code is self else Kind.ADAPTED, values), *kept))
 
     def _adapted(self, file: str, adapter: str) -> "Code":
-        own = read_sources({ADAPTER_FILE: adapter.encode()})[0].get(ADAPTER_FILE, [])
+        own = read_sources({ADAPTER_FILE: adapter.encode()}).statements.get(ADAPTER_FILE, [])
         cell = [Parsed(replace(p.statement, file=file, cell=ADAPTER_CELL), p.tree) for p in own]
         code = copy.copy(self)
-        code.sources = self.sources | {file: self.sources.get(file, []) + [(p, effect_of(p)) for p in cell]}
-        code.definitions = code._last_definitions()
+        code.sources = self.sources | {file: self.sources.get(file, []) + [(p, mentions_of(p)) for p in cell]}
+        code.definitions, code._planners = code._last_definitions(), {}
         return code
 
     def _search(self, level: Level) -> Finding:
@@ -94,18 +97,36 @@ class Code:
         ]
         if sure := [d for d in written if d not in doubtful]:
             return self._choose(level, sure)
-        if similar:
-            return self._choose(level, similar)
+        if similar:  # a rule under a leftover TODO may still be the student's agent
+            found = self._choose(level, similar)
+            rivals = [self._candidate(d) for d in doubtful if not is_coin_flip(d.parsed)]
+            return replace(found, candidates=(*found.candidates, *rivals[-1:]))
         if doubtful:
             program = self._plan(doubtful[-1])
             return Finding(program, (Note(Kind.TODO, {"place": program.line}),))
-        if self.unreadable:
-            return Finding(None, tuple(self.unreadable))
-        if candidates := self._candidates(level):
+        if self.read.notes:
+            return Finding(None, tuple(self.read.notes))
+        if candidates := self._candidates(level, has_stub=bool(named)):
             return self._undecided(Kind.UNIDENTIFIED, level, candidates)
         if not any(self.sources.values()):
             return Finding(None, (Note(Kind.NO_CODE),))
-        return Finding(None, (Note(Kind.STUB if named else Kind.MISSING, {"function": level.functions[0]}),))
+        function = {"function": level.functions[0]}
+        if file := self._written_elsewhere(level, has_stub=bool(named)):
+            return Finding(None, (Note(Kind.NOT_IN_EFFECT, function | {"file": file}),))
+        return Finding(None, (Note(Kind.STUB if named else Kind.MISSING, function),))
+
+    def _written_elsewhere(self, level: Level, has_stub: bool) -> str | None:
+        """A file that may hold the agent where it does not run: in a comment, a raw cell, above a stub."""
+        names = "|".join(level.functions)
+        if not has_stub:
+            in_code = [file for file, text in self.read.texts.items() if re.search(rf"\b({names})\b", text)]
+            others = [file for file, text in self.files.items() if re.search(f"def ({names})".encode(), text)]
+            return next(iter(in_code + others), None)
+        for file, text in self.read.texts.items():
+            stubs = [p for p, own in self.sources[file] if own.binds & {*level.functions} and is_untouched(p)]
+            if len(re.findall(rf"\bdef +({names})\b|\b({names}) *=(?!=)", text)) > len(stubs):
+                return file
+        return None
 
     def _choose(self, level: Level, definitions: list[_Definition]) -> Finding:
         programs = [self._plan(definition) for definition in definitions]
@@ -118,29 +139,30 @@ class Code:
         if len(outermost) > 1 and len({self._essence(program) for program in outermost}) > 1:
             return self._undecided(Kind.AMBIGUOUS, level, definitions)
         program = outermost[0]
-        notes = list(self.unreadable)
+        notes = list(self.read.notes)
         if program.function not in level.functions:
             notes.append(Note(Kind.RENAMED, {"function": program.function, "required": level.functions[0]}))
-        lacking = [statement for statement in program.statements if statement.needed and statement.skip]
-        notes += [Note(Kind.NEEDS_SKIPPED, {"place": statement.place}) for statement in lacking[:1]]
         return Finding(program, tuple(notes))
 
-    def _undecided(self, kind: Kind, level: Level, candidates: list[_Definition]) -> Finding:
-        candidates = candidates[:MOST_CANDIDATES]
-        values = {
-            "required": level.functions[0],
-            "candidates": ", ".join(f"{d.name} ({d.parsed.statement.place})" for d in candidates),
-        }
-        for number, d in enumerate(candidates):  # for the lines to paste into overrides.toml
-            what = "class" if isinstance(d.parsed.tree, ast.ClassDef) else "function"
-            values |= {f"file {number}": d.file, f"{what} {number}": d.name}
-        likely = [d for d in candidates if self._is_likely(d)]
-        excerpts = tuple(_excerpt(self._plan(d)) for d in likely)
-        return Finding(None, (Note(kind, values),), excerpts=excerpts)
+    def _undecided(self, kind: Kind, level: Level, definitions: list[_Definition]) -> Finding:
+        definitions = definitions[:MOST_CANDIDATES]
+        listed = ", ".join(f"{d.name} ({d.parsed.statement.place})" for d in definitions)
+        note = Note(kind, {"required": level.functions[0], "candidates": listed})
+        candidates = [self._candidate(d) for d in definitions[:MOST_PLAYED]]
+        candidates += [Candidate(d.file, d.name) for d in definitions[MOST_PLAYED:]]
+        excerpts = tuple(_excerpt(self._plan(d)) for d in definitions if self._is_likely(d))
+        return Finding(None, (note,), excerpts, tuple(candidates))
+
+    def _candidate(self, definition: _Definition) -> Candidate:
+        if isinstance(definition.parsed.tree, ast.ClassDef):
+            return Candidate(definition.file, definition.name, is_class=True)
+        return Candidate(definition.file, definition.name, self._plan(definition))
 
     def _plan(self, definition: _Definition) -> Program:
-        lookalikes = {d.name for d in self.lookalikes}
-        return plan(self.sources, definition.file, definition.name, self.required, lookalikes)
+        if definition.file not in self._planners:
+            agents = self.required | {d.name for d in self.lookalikes}
+            self._planners[definition.file] = Planner(self.sources, definition.file, agents)
+        return replace(self._planners[definition.file].plan(definition.name), written=self.read.written)
 
     def _essence(self, program: Program) -> frozenset[str]:
         """The code that the agent depends on, without comments, layout or order."""
@@ -155,15 +177,17 @@ class Code:
     def _last_definitions(self) -> list[_Definition]:
         last: dict[tuple[str, str], _Definition] = {}
         for file, source in self.sources.items():
-            for parsed, effect in source:
-                for name in sorted(_defined_names(parsed, effect)):
+            for parsed, mentions in source:
+                for name in sorted(_defined_names(parsed, mentions)):
                     earlier = last.get((file, name))
                     # As in a notebook, a definition that does not parse leaves the one before it standing.
                     if parsed.tree or not earlier or is_untouched(earlier.parsed):
                         last[file, name] = _Definition(file, name, parsed)
-        return list(last.values())
+        # A notebook that another one runs is a part of that one.
+        run = {d.parsed.statement.file for d in last.values() if d.parsed.statement.file != d.file}
+        return [d for d in last.values() if d.file not in run] or list(last.values())
 
-    def _candidates(self, level: Level) -> list[_Definition]:
+    def _candidates(self, level: Level, has_stub: bool) -> list[_Definition]:
         """What might be the agent, the likeliest first. A 0 is certain only if there is nothing."""
         trees = {d.name: d.parsed.tree for d in self.definitions}
         agents = {d for d in self.definitions if d.name in self.required}
@@ -179,12 +203,10 @@ class Code:
         def is_unused(d: _Definition) -> bool:
             return (d.parsed.statement.source, d.parsed.statement.line) not in helpers
 
-        named = [
-            d for d in likely if is_named_after(d.name, level, self.levels)
-        ]  # one agent may call another
-        found = list(dict.fromkeys([*named, *filter(is_unused, likely)])) or list(
-            filter(is_unused, unexplained)
-        )
+        # One agent may call another. But whoever left the stub in place has not renamed it.
+        named = [d for d in likely if is_named_after(d.name, level, self.levels)]
+        found = [*named, *filter(is_unused, likely), *([] if has_stub else likely)]
+        found = list(dict.fromkeys(found)) or list(filter(is_unused, unexplained))
         return found if found or agents else code
 
     def _is_likely(self, definition: _Definition) -> bool:
@@ -193,14 +215,14 @@ class Code:
 
 
 def _excerpt(program: Program) -> Excerpt:
-    own = [s.text for s in program.statements if s.needed and not s.is_import and s.cell != ADAPTER_CELL]
+    own = [s.code for s in program.statements if s.needed and not s.is_import and s.cell != ADAPTER_CELL]
     return Excerpt(program.function, program.line, tuple(own))
 
 
-def _defined_names(parsed: Parsed, effect: Effect) -> set[str]:
+def _defined_names(parsed: Parsed, mentions: Mentions) -> set[str]:
     if isinstance(parsed.tree, ast.ImportFrom):  # importing an agent under its own name defines nothing new
         return {alias.asname for alias in parsed.tree.names if alias.asname not in (None, alias.name)}
-    return effect.now.binds - effect.modules.keys()
+    return mentions.binds - mentions.imports.keys()
 
 
 def _builds_on(program: Program, definition: _Definition) -> bool:

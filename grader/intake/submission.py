@@ -2,10 +2,33 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import StrEnum
 
 from grader.notes import Note
 
 ADAPTER_CELL = 0  # an adapter runs as one more cell of the student's file
+MAIN_GUARD = 'if __name__ == "__main__":'
+DRAWING_PACKAGES = frozenset(
+    {"IPython", "ipywidgets", "matplotlib", "mpl_toolkits", "plotly", "pylab", "seaborn", "tabulate"}
+)
+
+
+class Role(StrEnum):
+    """What a statement is to one agent."""
+
+    NEEDED = "needed"  # the agent depends on it
+    INCIDENTAL = "incidental"  # it is quick and may change a setting of Python's; it runs, and may fail
+    DEMONSTRATION = "demonstration"  # it could matter only in ways that an experiment shows
+    UNUSED = "unused"
+
+
+class Reading(StrEnum):
+    """A way to take a program that can be taken in several. overrides.toml picks one by its value."""
+
+    DEFAULT = "default"
+    MODULE = "module"  # as if imported, so without its `__main__` block
+    FOUND_FILES = "found_files"  # with a handed-in file in place of a missing one of that name
+    DEMONSTRATIONS = "demonstrations"  # after as much of its demonstrations as runs here
 
 
 @dataclass(frozen=True)
@@ -15,6 +38,7 @@ class Choice:
     file: str | None = None
     function: str | None = None
     adapter: str | None = None  # its source
+    reading: Reading | None = None
 
 
 @dataclass(frozen=True)
@@ -35,9 +59,23 @@ class Statement:
     cell: int | None  # counted from 1 among a notebook's cells
     line: int
     text: str
-    skip: str | None = None  # why it is not run
-    needed: bool = False  # the agent reads something that it sets
+    under_main: bool = False  # it stands, indented, in a `__main__` block
+    role: Role = Role.UNUSED
+    deed: str = ""  # what is lost if it is not run: a table under [skipped] in messages/notes.toml
     stream: int = 0  # which random stream seeds the generators that it makes
+
+    @property
+    def needed(self) -> bool:
+        return self.role == Role.NEEDED
+
+    @property
+    def code(self) -> str:
+        """Its text as something that Python can run."""
+        return f"{MAIN_GUARD}\n{self.text}" if self.under_main else self.text
+
+    def is_helper_of(self, file: str) -> bool:
+        """Whether it belongs to a module that `file` imports. A notebook that it runs is none."""
+        return self.file != file and self.cell is None
 
     @property
     def source(self) -> str:
@@ -53,7 +91,7 @@ class Statement:
 
     @property
     def first_line(self) -> str:
-        return self.text.split("\n")[self._comment_lines]
+        return self.text.split("\n")[self._comment_lines].strip()
 
     @property
     def is_import(self) -> bool:
@@ -61,16 +99,8 @@ class Statement:
 
     @property
     def _comment_lines(self) -> int:
-        return next(
-            (number for number, line in enumerate(self.text.split("\n")) if not line.startswith("#")), 0
-        )
-
-
-@dataclass(frozen=True)
-class Import:
-    module: str
-    place: str
-    optional: bool  # it only draws, or the student's code can do without it
+        lines = enumerate(self.text.split("\n"))
+        return next((number for number, line in lines if not line.lstrip().startswith("#")), 0)
 
 
 @dataclass(frozen=True)
@@ -81,7 +111,9 @@ class Program:
     function: str
     line: str  # where the agent is defined, as a place
     statements: tuple[Statement, ...]  # of `file`, and of the student's modules that it imports
-    imports: tuple[Import, ...]  # what the agent needs from outside the submission
+    agents: tuple[str, ...] = ()  # the names of all that may be an agent
+    opaque: bool = False  # it can reach names without spelling them, so nothing is known not to matter
+    written: Mapping[str, str] = field(default_factory=dict)  # the files that its %%writefile cells make
 
 
 @dataclass(frozen=True)
@@ -94,11 +126,21 @@ class Excerpt:
 
 
 @dataclass(frozen=True)
+class Candidate:
+    """A definition that may be an agent. With a program it is played, to show what it would score."""
+
+    file: str
+    name: str
+    program: Program | None = None
+    is_class: bool = False
+
+
+@dataclass(frozen=True)
 class Finding:
     """The outcome of looking for one agent in a submission."""
 
     program: Program | None
     notes: tuple[Note, ...] = ()
     excerpts: tuple[Excerpt, ...] = ()  # of the agent, or of the candidates
-    chosen: bool = False  # by the instructor
-    confirmed: bool = False  # the instructor chose the one that is found anyway, so its doubts were seen
+    candidates: tuple[Candidate, ...] = ()  # what else may be the agent
+    confirmed: bool = False  # the instructor named the one that is found anyway, so its doubts were seen

@@ -31,6 +31,15 @@ def is_untouched(parsed: Parsed) -> bool:
     return code in PLACEHOLDERS or bool(constant and RANDOM_CALL.fullmatch(code) and not _has_todo(parsed))
 
 
+def is_coin_flip(parsed: Parsed) -> bool:
+    """Whether all that it does is to return a random choice."""
+    body = _body(parsed) or []
+    decides = any(
+        isinstance(node, ast.If | ast.IfExp | ast.Compare) for line in body for node in ast.walk(line)
+    )
+    return bool(body) and not decides and bool(RANDOM_CALL.fullmatch(ast.unparse(body[-1])))
+
+
 def _has_todo(parsed: Parsed) -> bool:
     return bool(re.search(r"#\s*TODO\b", parsed.statement.text))
 

@@ -46,7 +46,13 @@ def note_advice(note: Note, language: str) -> Advice:
 def skipped(practice: Practice, language: str) -> list[Advice]:
     """The notebook's own magics are left out: they are no part of the student's code."""
     own = ("%load_ext grader", "%%answer", "%%student", "%check", "%report", 'if "google.colab"')
-    statements = dict.fromkeys(s for agent in practice.graded.agents.values() for s in agent.skipped)
+    agents = practice.graded.agents.values()
+    statements = dict.fromkeys(
+        s
+        for agent in agents
+        for s in agent.skipped
+        if all(s in a.skipped for a in agents if a.file == agent.file)
+    )
     lines = [
         say(
             "check.skipped",

@@ -3,17 +3,17 @@
 from dataclasses import dataclass
 
 from grader.arena.grants import grants
+from grader.arena.loading import Manner
 from grader.arena.sandbox import why_unavailable
 from grader.course import Course
 from grader.errors import GraderError, UsageError
 from grader.grading.calibration import ladders_of, load_calibration, load_shipped
 from grader.grading.pool import available_cores, local_pool
-from grader.grading.run import Graded, Run
-from grader.grading.unit import Terms
+from grader.grading.run import Graded, Run, agents_files
+from grader.grading.unit import RECORDED_GAMES, Terms, Unit, probe
 from grader.intake.submission import Submission
 from grader.messages import say
 from grader.notes import Kind
-from grader.practice.memory import remembers
 from grader.reporting.terminal import progress_bar
 from grader.seeds import PRACTICE_SEED
 
@@ -52,8 +52,16 @@ def practise(course: Course, work: Submission, games: int | None = None) -> Prac
                 key = cache.key("remembers", program, outcome)
                 verdicts[level.key] = cache.get(key, bool)
                 if verdicts[level.key] is None:
-                    asked[level.key] = key, pool.submit(remembers, terms, level, program, work.files)
+                    unit = Unit(terms, level, program, agents_files(work.files))
+                    asked[level.key] = key, pool.submit(_remembers, unit)
         for name, (key, future) in asked.items():
             verdicts[name] = future.result()
             cache.put(key, bool, future.result())
     return Practice(terms, graded, tuple(name for name, verdict in verdicts.items() if verdict))
+
+
+def _remembers(unit: Unit) -> bool:
+    """Finds state that is not reset, by experiment: the same games, twice, with the same random numbers."""
+    hashes = probe(unit, Manner(), rounds=2)
+    first, second = hashes[:RECORDED_GAMES], hashes[RECORDED_GAMES : 2 * RECORDED_GAMES]
+    return len(second) == RECORDED_GAMES and first != second

@@ -3,11 +3,10 @@
 import re
 from dataclasses import dataclass
 
-from grader.notes import Kind, Note
+from grader.notes import Effect, Kind, Note
 from grader.reporting.wording import INSTRUCTOR, about, note_text
-from grader.scoring.results import Results, StudentResult
+from grader.scoring.results import AgentResult, Option, Results, StudentResult
 
-MOST_LINES = 4  # of candidates, for one agent
 DOWNLOAD_NUMBER = re.compile(r"\(([0-9]+)\)\.")
 ASK_AGAIN = "Ask for the file and put it in its place, or give a score in overrides.toml:"
 STEPS = {
@@ -17,6 +16,8 @@ STEPS = {
     Kind.NO_LINK: "Correct that line.",
     Kind.NOT_FETCHED: "Correct the link, or get access to it, and run again.",
     Kind.SIGN_IN: "Ask for the file (in Colab: File, Download, .ipynb), and put it beside this one.",
+    Kind.NO_EXAM: "Enter it in the marks sheet, or write absent (a 0) or excused (the homework stands).",
+    Kind.NO_SUCH_READING: "Correct that line of overrides.toml.",
     Kind.UNMATCHED: "Correct that line of overrides.toml.",
 }
 REVIEWS = {
@@ -27,7 +28,16 @@ REVIEWS = {
     Kind.FORBIDDEN: "Read the line that it names on the class page. Then record:",
     Kind.TOO_HEAVY: "Raise load_seconds or memory_mb, or give a score. If the 0 stands, record:",
     Kind.HALF_LOADED: "If the score is fair to what the student meant, record:",
+    Kind.HOPELESS: "Read its code and its forfeits on the class page. If the fault is the student's, record:",
+    Kind.BELOW_RECEIPT: "Find out why, and give a score if the cause lies here. If this one stands, record:",
+    Kind.OTHER_RULES: "See whether the student had an old kit. If the scores stand, record:",
+    Kind.NOT_TYPESET: "Mark them from their text, or from the student's PDF. Then record:",
     Kind.STOPPED: "If the machine was busy, regrade it with --only. If the score stands, record:",
+}
+CONFIRMATIONS = {  # the step, and the key that says what a decision was made on
+    Kind.STALE_MARKS: ("Mark the new answers. If the same marks hold, add:", "marks_made_on"),
+    Kind.STALE_OVERRIDE: ("Delete or change those lines. If they hold for the new file, add:", "made_on"),
+    Kind.UNSEEN_OVERRIDE: ("Delete those lines if they were for another file. If they hold, add:", "made_on"),
 }
 
 Advice = tuple[str, tuple[str, ...]]  # what to do, and lines to paste
@@ -82,6 +92,14 @@ class _Adviser:
             return STEPS[kind], ()
         if kind == Kind.COPY:
             return self._comparison(student.submission)
+        if kind in CONFIRMATIONS:
+            step, name = CONFIRMATIONS[kind]
+            return step, (f"{key}.{name} = {quoted(note.values['made_on'])}",)
+        if kind == Kind.WEAK_ID:
+            likeliest = note.values["ids"].split(", ")[0]
+            return "Confirm it in overrides.toml, or give the right one:", (
+                f"{key}.id = {quoted(likeliest)}",
+            )
         if kind in (Kind.NO_ID, Kind.CONFLICTING_IDS, Kind.NOT_ENROLLED):
             return "Give the right ID in overrides.toml:", (f'{key}.id = "{self.any_id}"',)
         if kind == Kind.DUPLICATE:
@@ -95,10 +113,11 @@ class _Adviser:
         if kind == Kind.LINKED:
             line = f"{student.student_id or self.any_id} {note.values['link']}"
             return "If you trust the link, add it to links.txt among the submissions:", (line,)
-        if kind in (Kind.UNIDENTIFIED, Kind.AMBIGUOUS):
-            return _choices(key, levels[0], note)
-        if doubted := [level for level, agent in agents.items() if agent.play and agent.score is None]:
-            return _confirmations(key, student, doubted)
+        if kind.effect is Effect.NO_SCORE and any(agent.options for agent in agents.values()):
+            return _choices(key, agents)
+        if kind == Kind.NOT_IN_EFFECT:
+            step = "Read that file. If the agent is there, give an adapter or a score. If it is not:"
+            return step, tuple(_zero_line(key, level, "It was not handed in.") for level in levels)
         if kind in REVIEWS or student.agents is not None:
             step = REVIEWS.get(kind, "The agents were graded without it. If that is fair, record:")
             return step, (f'{key}.reviewed.{kind} = "what you decided"',)
@@ -128,33 +147,40 @@ class _Adviser:
         )
 
 
-def _choices(key: str, level: str, note: Note) -> Advice:
-    values, lines = note.values, []
-    for number in range(MOST_LINES):
-        if file := values.get(f"file {number}"):
-            function = values.get(f"function {number}")
-            what = f"function = {quoted(function)}" if function else 'adapter = "adapters/NAME.py"'
-            lines.append(f"{key}.{level} = {{ file = {quoted(file)}, {what} }}")
-    step = "Add the right one to overrides.toml, or a score and its reason if none is"
-    if any("adapter =" in line for line in lines):
-        step += f" (an adapter is a file of yours that defines {values['required']} with the student's class)"
+def _choices(key: str, agents: dict[str, AgentResult]) -> Advice:
+    lines = []
+    for level, agent in agents.items():
+        kinds = {note.kind for note in agent.notes}
+        if Kind.TODO in kinds:
+            lines.append(_zero_line(key, level, "It is still the stub."))
+        # Naming the agent confirms it, except where it was named already or has several readings.
+        by_reading = (
+            bool(kinds & {Kind.CHOSEN, Kind.ADAPTED}) or sum(bool(o.reading) for o in agent.options) > 1
+        )
+        lines += [
+            _option_line(key, level, option, by_reading, Kind.ADAPTED in kinds) for option in agent.options
+        ]
+    step = "Add one line for each agent to overrides.toml, or else a score and its reason"
+    if any(option.is_class for agent in agents.values() for option in agent.options):
+        step += " (an adapter is a file of yours that defines the agent with the student's class)"
     return f"{step}:", tuple(dict.fromkeys(lines))
 
 
-def _confirmations(key: str, student: StudentResult, levels: list[str]) -> Advice:
-    lines = []
-    for level in levels:
-        agent = student.levels[level]
-        score = agent.play.score if agent.play else 0
-        if any(note.kind in (Kind.CHOSEN, Kind.ADAPTED) for note in agent.notes):
-            lines.append(f'{key}.{level} = {{ score = {score:.2f}, reason = "why" }}  # in place of its line')
-        else:
-            named = f"file = {quoted(agent.file)}, function = {quoted(agent.function)}"
-            lines.append(f"{key}.{level} = {{ {named} }}  # scores {score:.2f}")
-    return (
-        "To let it stand as it played here, add to overrides.toml (or give a score and its reason):",
-        tuple(lines),
+def _option_line(key: str, level: str, option: Option, by_reading: bool, is_adapted: bool) -> str:
+    scores = "" if option.score is None else f"  # scores {option.score:.2f}"
+    if is_adapted:
+        return f"# Add reading = {quoted(option.reading)} beside the adapter of {key}.{level}{scores}"
+    parts = [f"file = {quoted(option.file)}"]
+    parts.append(
+        'adapter = "adapters/NAME.py"' if option.is_class else f"function = {quoted(option.function)}"
     )
+    if by_reading and option.reading:
+        parts.append(f"reading = {quoted(option.reading)}")
+    return f"{key}.{level} = {{ {', '.join(parts)} }}{scores}"
+
+
+def _zero_line(key: str, level: str, reason: str) -> str:
+    return f"{key}.{level} = {{ score = 0, reason = {quoted(reason)} }}"
 
 
 def _score_line(key: str, level: str) -> str:

@@ -8,10 +8,12 @@ from grader.notes import Kind
 
 def from_format_1(content: bytes) -> bytes:
     """In format 1 each note said whether it needed a look. Now its kind does, unless it is settled."""
-    return json.dumps(json.loads(content, object_hook=_note_from_format_1)).encode()
+    return json.dumps(json.loads(content, object_hook=_record_from_format_1)).encode()
 
 
-def _note_from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
+def _record_from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
+    if fields.keys() == {"place", "code", "reason"} and fields["reason"] in ("plots", "demo"):
+        return fields | {"reason": "unused"}
     if fields.keys() != {"kind", "values", "look"}:
         return fields
     kind = Kind(fields["kind"])

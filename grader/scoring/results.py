@@ -45,6 +45,17 @@ class Play:
 
 
 @dataclass(frozen=True)
+class Option:
+    """Something that the instructor may choose as the agent."""
+
+    file: str
+    function: str
+    score: float | None  # None if it was not played
+    reading: str = ""
+    is_class: bool = False
+
+
+@dataclass(frozen=True)
 class AgentResult:
     score: float | None  # None until it is known; a note says why
     notes: tuple[Note, ...] = ()
@@ -54,6 +65,7 @@ class AgentResult:
     sha256: str = ""  # of `file`
     skipped: tuple[Skipped, ...] = ()
     reason: str = ""  # given if the instructor set the score
+    options: tuple[Option, ...] = ()  # while it needs a look
 
     @property
     def margin(self) -> float:

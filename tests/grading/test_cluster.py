@@ -68,4 +68,4 @@ def test_a_cluster_gives_identical_grades_sandboxed_even_if_a_node_is_killed(cou
 
 def test_a_node_with_another_version_of_a_library_is_refused():
     with pytest.raises(UsageError, match=r"numpy .*, not 0\.1"):
-        cluster._on_matching_node({"numpy": "0.1"}, print, Unit(terms(), None, None, {}))
+        cluster._on_matching_node({"numpy": "0.1"}, print, [Unit(terms(), None, None, {})])
