@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import re
 import tomllib
 from collections.abc import Iterable, Iterator
 from datetime import date, datetime
@@ -21,6 +22,7 @@ from pydantic_core import ErrorDetails
 
 from grader.assignment import ASSIGNMENTS, Assignment, Section, assignment_type
 from grader.errors import UsageError
+from grader.text import read_text
 
 SETTINGS_FILE = "assignment.toml"
 MOST_GAMES = 10_000
@@ -143,9 +145,7 @@ def load_settings(folder: Path) -> Settings:
 def load_toml(path: Path, model: type[Model]) -> Model:
     """Read a file that a person typed; every mistake is reported with its key and the fix."""
     try:
-        table = tomllib.loads(path.read_text("utf-8-sig"))
-    except UnicodeDecodeError:
-        raise UsageError(f"{path.name} is not UTF-8 text. Save it again as UTF-8.") from None
+        table = tomllib.loads(re.sub(r"\r\n?", "\n", read_text(path).text))
     except tomllib.TOMLDecodeError as error:
         raise UsageError(
             f"{path.name} is not valid TOML: {error}. Text goes in straight quotes, decimals take a point, "

@@ -53,7 +53,7 @@ def test_a_file_saved_on_windows_reads_the_same(course):
         ("[course]\ndeadline = 20270315", "it should be a date"),
         ("assignment = 'bandit'", "Did you mean bandits?"),
         ("language = 'fr'", "it should be 'en' or 'es'"),
-        ("# año".encode("cp1252"), "Save it again as UTF-8"),
+        (b"# \x81", "Save it again as UTF-8"),
     ],
 )
 def test_a_mistake_gets_its_name_and_the_fix(course, text, message):
@@ -61,6 +61,11 @@ def test_a_mistake_gets_its_name_and_the_fix(course, text, message):
         load(course, text)
     assert message in str(error.value)
     assert "\n" not in str(error.value)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_settings_are_read_as_windows_saves_them(course, encoding):
+    assert load(course, '[course]\r\nname = "Diseño"\r\n'.encode(encoding)).course.name == "Diseño"
 
 
 def test_outside_a_course_folder_the_message_says_how_to_make_one(tmp_path):

@@ -1,6 +1,5 @@
 """A submission's written answers, as their text. Nothing here is typeset or run."""
 
-import json
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -8,9 +7,10 @@ from dataclasses import dataclass
 from html.parser import HTMLParser
 from pathlib import PurePosixPath
 
-from grader.intake.forms import typed_cells
+from grader.intake.forms import cell_sources, typed_cells
 from grader.intake.latex import is_unanswered, without_template
 from grader.intake.sources import is_notebook
+from grader.text import decode
 
 MOST_ANSWER_CHARACTERS = 100_000
 MOST_OTHER_TEXTS = 10
@@ -36,7 +36,7 @@ def find_answers(
     """By question. `handout` holds the `paragraphs` of what the students were given."""
     found: dict[str, list[Answer]] = {}
     others = []
-    for path, text in _texts(files):
+    for path, text, encoding in _texts(files):
         name = PurePosixPath(path)
         key = re.sub(r" ?\([0-9]+\)$", "", name.stem.lower().removesuffix(".tex").removesuffix(".md"))
         latex = name.suffix.lower() == ".tex"
@@ -45,9 +45,9 @@ def find_answers(
         elif not (sections := _exercises(text, questions, handout)) and (
             name.suffix.lower() in TEXT or name.name in TYPED_ONLINE
         ):
-            others += [_answer(path, text, latex)] if text.strip() else []
+            others += [_answer(path, text, latex, encoding)] if text.strip() else []
         for key, section in sections.items():
-            answer, answers = _answer(path, section, latex), found.setdefault(key, [])
+            answer, answers = _answer(path, section, latex, encoding), found.setdefault(key, [])
             if answer.text and all(answer.text != other.text for other in answers):
                 answers.append(answer)
     for path, line, text in typed_cells(files, "answer"):
@@ -63,24 +63,28 @@ def paragraphs(text: str) -> list[str]:
     return [" ".join(paragraph.split()) for paragraph in re.split(r"\n\s*\n", text)]
 
 
-def _answer(path: str, text: str, latex: bool) -> Answer:
-    cautions = ["It is not UTF-8 text, so some letters show as �."] if "\ufffd" in text else []
+def _answer(path: str, text: str, latex: bool, encoding: str = "") -> Answer:
+    cautions = []
+    if "\ufffd" in text:
+        cautions.append("It is not UTF-8 text, so some letters show as �.")
+    elif encoding:
+        cautions.append(f"It is not UTF-8 text, and was read as {encoding}.")
     if len(text) > MOST_ANSWER_CHARACTERS:
         cautions.append(f"Only its first {MOST_ANSWER_CHARACTERS:,} characters are shown. Open the file.")
     return Answer(path, text[:MOST_ANSWER_CHARACTERS].strip(), latex, " ".join(cautions))
 
 
-def _texts(files: Mapping[str, bytes]) -> Iterator[tuple[str, str]]:
+def _texts(files: Mapping[str, bytes]) -> Iterator[tuple[str, str, str]]:
+    """The path, text and encoding of each file that may hold answers."""
     for path, content in sorted(files.items()):
         if path.lower().endswith(TEXT):
-            yield path, re.sub(r"\r\n?", "\n", content.decode("utf-8-sig", "replace"))
+            decoded = decode(content)
+            yield path, re.sub(r"\r\n?", "\n", decoded.text), decoded.encoding
         elif PurePosixPath(path).name in TYPED_ONLINE:
-            yield path, _PageText.of(content.decode("utf-8-sig", "replace"))
+            decoded = decode(content)
+            yield path, _PageText.of(decoded.text), decoded.encoding
         elif b"ejercicio" in content.lower() and is_notebook(content):
-            with suppress(ValueError, LookupError, TypeError, RecursionError):  # the loader reports damage
-                cells = json.loads(content)["cells"]
-                text = "\n\n".join("".join(c["source"]) for c in cells if c["cell_type"] == "markdown")
-                yield path, text.encode(errors="replace").decode()  # JSON can hold half a character
+            yield path, "\n\n".join(text for kind, text in cell_sources(content) if kind == "markdown"), ""
 
 
 class _PageText(HTMLParser):

@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
-from grader.errors import UsageError
 from grader.intake.identity import as_id
 from grader.intake.repositories import URL, Link, without_password
+from grader.text import read_text
 
 LINKS_FILE = "links.txt"
 MOST_LIST_BYTES = 2**20
@@ -19,10 +19,7 @@ def read_links(path: Path, digits: int) -> list[Line]:
     """The lines of the instructor's list; nothing, if it is no such list."""
     if path.suffix.lower() not in (".txt", ".csv") or path.stat().st_size > MOST_LIST_BYTES:
         return []
-    try:
-        text = path.read_text("utf-8-sig")
-    except UnicodeDecodeError:
-        raise UsageError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
+    text = read_text(path).text
     lines = [
         _line(line, f"{path.name}:{number}", path.parent, digits)
         for number, line in enumerate(text.splitlines(), start=1)

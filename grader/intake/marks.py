@@ -36,6 +36,7 @@ class MarkSheet:
     file: str = ""
     rows: tuple[MarkedRow, ...] = ()  # those in which anything is filled in
     ignored: tuple[str, ...] = ()  # headings
+    encoding: str = ""  # empty for UTF-8 and workbooks
 
 
 def load_marks(folder: Path, questions: Sequence[str], digits: int) -> MarkSheet:
@@ -86,7 +87,7 @@ def read_marks(path: Path, questions: Sequence[str], digits: int) -> MarkSheet:
         for row in sheet.rows
         if any(row.cells[column] for key, column in columns.items() if key != "student_id")
     ]
-    return MarkSheet(path.name, tuple(rows), tuple(sheet.headings[key] for key in ignored))
+    return MarkSheet(path.name, tuple(rows), tuple(sheet.headings[key] for key in ignored), sheet.encoding)
 
 
 def _read_row(

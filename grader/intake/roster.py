@@ -35,6 +35,7 @@ NOT_STUDENTS = (
 class Roster:
     students: tuple[Enrolled, ...] = ()
     problems: tuple[str, ...] = ()
+    encoding: str = ""  # empty for UTF-8 and workbooks
 
     @cached_property
     def names(self) -> dict[str, str]:
@@ -81,7 +82,7 @@ def read_roster(path: Path, digits: int) -> Roster:
         canvas = tuple(row.cells.get(fold(column), "") for column in CANVAS_COLUMNS) if is_canvas else ()
         if students.setdefault(student_id, Enrolled(student_id, name, canvas)).name != name:
             problems.append(f"{row.place}: {student_id} is also the ID of {students[student_id].name}.")
-    return Roster(tuple(students.values()), tuple(problems))
+    return Roster(tuple(students.values()), tuple(problems), sheet.encoding)
 
 
 def _whole_ids(sheet: Sheet, column: str, digits: int) -> int:

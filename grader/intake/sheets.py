@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from grader.errors import UsageError
+from grader.text import read_text
 
 MOST_SHEET_BYTES = 10 * 2**20  # unpacked
 MOST_ROWS = 20_000
@@ -35,6 +36,7 @@ class Row:
 class Sheet:
     headings: dict[str, str]  # folded -> as typed
     rows: list[Row]
+    encoding: str = ""  # empty for UTF-8 and workbooks
 
     def column(self, *names: str) -> str | None:
         return next((name for name in names if name in self.headings), None)
@@ -62,7 +64,11 @@ def read_sheet(
     if path.stat().st_size > MOST_SHEET_BYTES:
         raise UsageError(f"{path.name} is larger than {MOST_SHEET_BYTES >> 20} MB.")
     is_workbook = path.suffix.lower() == ".xlsx"
-    grids = _tabs(path) if is_workbook else list(_splits(path))
+    if is_workbook:
+        grids, encoding = _tabs(path), ""
+    else:
+        decoded = read_text(path)
+        grids, encoding = list(_splits(decoded.text, path.name)), decoded.encoding
     found = []
     for grid in grids:
         tops = enumerate(set(map(fold, row)) for row in grid[:MOST_TITLE_ROWS])
@@ -88,21 +94,17 @@ def read_sheet(
         for number, row in enumerate(grid[at + 1 :], start=at + 2)
         if any(row) and list(map(fold, row)) != keys
     ]
-    return Sheet({key: typed for key, typed in zip(keys, grid[at], strict=True) if key}, rows)
+    return Sheet({key: typed for key, typed in zip(keys, grid[at], strict=True) if key}, rows, encoding)
 
 
-def _splits(path: Path) -> Iterator[Grid]:
+def _splits(text: str, file: str) -> Iterator[Grid]:
     """By each separator in turn, the comma first; only the right one gives a header."""
-    try:
-        text = path.read_bytes().decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise UsageError(f'{path.name} is not UTF-8 text. Save it as "CSV UTF-8", or as xlsx.') from None
     for separator in ",;\t|":
         reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
         try:
             yield [[cell.strip() for cell in row] for row in islice(reader, MOST_ROWS + 1)]
         except csv.Error as error:
-            raise UsageError(f"{path.name}, line {reader.line_num}: {error}.") from None
+            raise UsageError(f"{file}, line {reader.line_num}: {error}.") from None
 
 
 def _tabs(path: Path) -> list[Grid]:

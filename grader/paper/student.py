@@ -7,8 +7,10 @@ from dataclasses import dataclass
 
 from grader.course import STUDENT_FILE, Course
 from grader.errors import UsageError
+from grader.intake.forms import MOST_FORM_CHARACTERS
 from grader.messages import say
 from grader.reporting.wording import printable
+from grader.text import UNKNOWN, decode
 
 MOST_CHARACTERS = {"id": 20, "name": 120, "code_link": 500}  # so that the message fits in Discord's 2,000
 LINK = re.compile(r"https?://[^\s<>\"{}\\^`|]+")
@@ -27,8 +29,8 @@ class Student:
 
 def is_blank(form: str) -> bool:
     try:
-        return not any(tomllib.loads(form).values())
-    except tomllib.TOMLDecodeError:
+        return len(form) <= MOST_FORM_CHARACTERS and not any(tomllib.loads(form).values())
+    except (ValueError, RecursionError):
         return False
 
 
@@ -39,13 +41,16 @@ def read_student(course: Course) -> Student:
         )
 
     path, digits = course.folder / STUDENT_FILE, course.settings.course.id_digits
+    decoded = decode(path.read_bytes() if path.exists() else b"")
+    text = re.sub(r"\r\n?", "\n", decoded.text)
+    if decoded.encoding == UNKNOWN:
+        raise mistake("encoding")
+    if len(text) > MOST_FORM_CHARACTERS:
+        raise mistake("text", key=path.name, most=MOST_FORM_CHARACTERS)
     try:
-        text = path.read_text("utf-8-sig") if path.exists() else ""
         # An ID is text, but is often typed as a number, and 012345 is not even TOML.
         form = tomllib.loads(re.sub(r"(?m)^([ \t]*id[ \t]*=[ \t]*)([0-9]+)(?=\s*(#|$))", r'\1"\2"', text))
-    except UnicodeDecodeError:
-        raise mistake("encoding") from None
-    except tomllib.TOMLDecodeError as error:
+    except (ValueError, RecursionError) as error:
         raise mistake("syntax", cause=error) from None
     for key, value in form.items():
         if key not in MOST_CHARACTERS:

@@ -21,8 +21,9 @@ ENTRY_POINTS = ("grader.__main__", "grader.arena.worker", "grader.notebook")
 PRIVATE = re.compile(r"\.(references|optima|samples|instructor|rl|release)(\.|$)")
 STAND_IN = '"""These commands are not part of the kit."""\n\nimport typer\n\napp = typer.Typer(hidden=True)\n'
 LIBRARIES = (
-    *("ipykernel", "jinja2", "landlock", "matplotlib", "nbclient", "nbformat", "numpy", "pillow", "psutil"),
-    *("pydantic", "pygments", "pylatexenc", "pypdf", "pyseccomp", "rich", "scipy", "typer"),
+    *("charset-normalizer", "ipykernel", "ipython", "jinja2", "landlock", "matplotlib", "nbclient"),
+    *("nbformat", "numpy", "pillow", "psutil", "pydantic", "pygments", "pylatexenc", "pypdf", "pyseccomp"),
+    *("rich", "scipy", "typer"),
 )
 
 

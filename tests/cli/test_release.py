@@ -84,7 +84,8 @@ def test_no_kit_holds_a_reference_a_sample_or_a_model_answer(tmp_path, name):
     imported = set(re.findall(r"^ *(?:import (\w+)$|from (\w+)[\w.]* import )", everything, re.M))
     outside = {plain or origin for plain, origin in imported} - set(sys.stdlib_module_names) - {"grader"}
     brought_along = {"PIL", "jupyter_client", "pydantic_core"}
-    assert outside - brought_along <= set(re.findall(r"^\w+", files["requirements.txt"].decode(), re.M))
+    required = re.findall(r"^[\w-]+", files["requirements.txt"].decode(), re.M)
+    assert {name.lower() for name in outside - brought_along} <= {name.replace("-", "_") for name in required}
 
 
 def test_unzipped_elsewhere_the_kit_scores_on_the_courses_own_ladder(released):

@@ -66,3 +66,11 @@ def test_the_marker_is_told_what_cannot_be_shown():
     found = find_answers({"one.tex": "Así".encode("cp1252"), "two.md": b"x" * 100_001}, QUESTIONS)
     assert "not UTF-8" in found["one"][0].caution
     assert "Only its first" in found["two"][0].caution
+
+
+@pytest.mark.parametrize(
+    ("content", "text"),
+    [("¿Así?".encode("cp1252"), "¿Así?"), ("ε ≥ 0".encode("utf-16"), "ε ≥ 0"), (b"As\x81", "As\ufffd")],
+)
+def test_an_answer_in_another_encoding_is_shown(content, text):
+    assert find_answers({"one.md": content}, QUESTIONS)["one"][0].text == text

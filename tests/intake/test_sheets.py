@@ -93,7 +93,7 @@ def test_an_unclosed_quote_does_not_swallow_the_rows_below(tmp_path):
         (CLEAN.replace("second", "2nd"), "no column for second"),
         (CLEAN.replace("exam", "second"), "two columns are headed second"),
         (CLEAN.replace("student_id", "who"), "no header row"),
-        (CLEAN.replace("Bien", "Así").encode("cp1252"), "CSV UTF-8"),
+        (CLEAN.encode() + b"\x81", "Save it again as UTF-8"),
         (CLEAN + "1,1,1\n" * 20_000, "more than 20000 rows"),
     ],
     ids=lambda value: str(value)[:20],
@@ -115,6 +115,20 @@ def test_a_sheet_that_cannot_be_read_says_why(tmp_path, text, message):
 def test_a_roster_gives_ids_and_names(tmp_path, text):
     roster = load_roster(write_files(tmp_path, {"Roster.csv": text}), 6)
     assert (roster.names, roster.problems) == ({"012345": "Ana Pérez"}, ())
+
+
+@pytest.mark.parametrize(
+    ("encoding", "said"), [("utf-8", ""), ("utf-8-sig", ""), ("utf-16", "UTF-16"), ("cp1252", "Windows-1252")]
+)
+def test_sheets_are_read_in_excels_encodings_and_say_which(tmp_path, encoding, said):
+    texts = {
+        "marks.csv": CLEAN.replace("Bien", "Así"),
+        "roster.csv": "Clave única;Nombre\r\n012345;Muñoz\r\n",
+    }
+    write_files(tmp_path, {name: text.encode(encoding) for name, text in texts.items()})
+    sheet, roster = load_marks(tmp_path, QUESTIONS, 6), load_roster(tmp_path, 6)
+    assert (sheet.rows[0].marks.comment, sheet.encoding) == ("Así hecho", said)
+    assert (roster.names, roster.encoding) == ({"012345": "Muñoz"}, said)
 
 
 def test_a_bad_roster_row_is_named_and_the_others_stand(tmp_path):

@@ -29,12 +29,19 @@ def test_an_id_keeps_its_zero_however_it_is_typed(tmp_path, text):
         ("id = “012345”", "straight quotes"),
         ('id = "012345"\nnombre = "x"', "nombre is not one of its keys"),
         ('id = "012345"\ncode_link = "github.com/x"', "starts with https://"),
-        ('name = "Peña"'.encode("cp1252"), "UTF-8"),
+        (b'name = "\x81"', "UTF-8"),
+        pytest.param("a." * 3000 + "a = 1", "at most 4000 characters", id="long key"),
+        pytest.param("a = " + "[" * 3000, "straight quotes", id="deep list"),
     ],
 )
 def test_a_mistake_in_the_form_is_named(tmp_path, text, message):
     with pytest.raises(UsageError, match=message):
         read(tmp_path, text)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_the_form_is_read_as_windows_saves_it(tmp_path, encoding):
+    assert read(tmp_path, 'id = 012345\r\nname = "Peña"'.encode(encoding)) == Student("012345", "Peña")
 
 
 @given(st.text(max_size=120).map(printable))
