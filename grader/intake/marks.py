@@ -18,8 +18,12 @@ EXTRAS = {
     "comment": ("comments", "comentario", "comentarios"),
     "exam": ("exam_mark", "examen"),
 }
+ABSENT = ("absent", "ausente", "np", "n_p", "no_presento", "falta", "falto")
+EXCUSED = ("excused", "exento", "exenta", "justificado", "justificada")
 NAME_HEADINGS = ("name", "nombre", "submission")
 NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)")
+
+Columns = dict[str, list[str]]  # what a column means -> the folded headings that mean it
 
 
 @dataclass(frozen=True)
@@ -58,60 +62,96 @@ def read_marks(path: Path, questions: Sequence[str], digits: int) -> MarkSheet:
         "student_id and the questions",
         (*ID_HEADINGS, *NAME_HEADINGS, *EXTRAS, *map(fold, questions)),
     )
-    spellings = {"student_id": ID_HEADINGS} | {key: (key, *others) for key, others in EXTRAS.items()}
-    for n, key in enumerate(questions, start=1):
-        spellings[key] = (
-            fold(key),
-            f"q{n}",
-            f"p{n}",
-            f"question_{n}",
-            f"pregunta_{n}",
-            f"ejercicio_{n}",
-            str(n),
-        )
-        spellings[f"{key}_comment"] = tuple(f"{name}_comment" for name in spellings[key])
-    columns = {key: found for key, names in spellings.items() if (found := sheet.column(*names))}
-    if lacking := [key for key in questions if key not in columns]:
+    columns = _columns(sheet, questions)
+    if lacking := [key for key in questions if not columns[key]]:
         raise UsageError(f"{path.name} has no column for {', '.join(lacking)}.")
-    ignored = [key for key in sheet.headings if key not in (*columns.values(), *NAME_HEADINGS)]
-    absent = {name: key for key in EXTRAS if key not in columns for name in spellings[key]}
+    marking = [heading for key, headings in columns.items() if key != "student_id" for heading in headings]
+    ignored = [key for key in sheet.headings if key not in (*marking, *columns["student_id"], *NAME_HEADINGS)]
     for heading in ignored:
-        like = [name for name in absent if f"_{name}_" in f"_{heading}_"]
-        if like := like or difflib.get_close_matches(heading, absent, 1, 0.8):
+        if key := _meant_as(heading, sheet, columns):
             raise UsageError(
-                f'{path.name}: is the column "{sheet.headings[heading]}" meant as {absent[like[0]]}? '
+                f'{path.name}: is the column "{sheet.headings[heading]}" meant as {key}? '
                 "Head it so, or give it a different name."
             )
-    rows = [
-        _read_row(row, sheet, columns, questions, digits)
-        for row in sheet.rows
-        if any(row.cells[column] for key, column in columns.items() if key != "student_id")
-    ]
+    rows = [_read_row(row, sheet, columns, questions, digits) for row in sheet.rows if _fills(row, marking)]
     return MarkSheet(path.name, tuple(rows), tuple(sheet.headings[key] for key in ignored), sheet.encoding)
 
 
-def _read_row(
-    row: Row, sheet: Sheet, columns: dict[str, str], questions: Sequence[str], digits: int
-) -> MarkedRow:
-    cells = {key: row.cells[column] for key, column in columns.items()}
+def _columns(sheet: Sheet, questions: Sequence[str]) -> Columns:
+    spellings = {"student_id": ID_HEADINGS} | {key: (key, *others) for key, others in EXTRAS.items()}
+    own_names = set(map(fold, questions))
+    for n, key in enumerate(questions, start=1):
+        numbered = (f"q{n}", f"p{n}", f"question_{n}", f"pregunta_{n}", f"ejercicio_{n}", str(n))
+        spellings[key] = (fold(key), *(name for name in numbered if name not in own_names))
+        spellings[f"{key}_comment"] = tuple(f"{name}_comment" for name in spellings[key])
+    columns = {key: [name for name in names if name in sheet.headings] for key, names in spellings.items()}
+    # Beside a better heading, "ID" is Canvas's number or the row's.
+    columns["student_id"] = [name for name in columns["student_id"] if name != "id"] or ["id"]
+    return columns
+
+
+def _meant_as(heading: str, sheet: Sheet, columns: Columns) -> str | None:
+    """The column that an unknown heading resembles, if that one is absent, or blank where this is filled."""
+    filled = [row for row in sheet.rows if row.cells[heading]]
+    lacking = {}
+    for key, others in EXTRAS.items():
+        left_blank = key != "comment" and not all(_fills(row, columns[key]) for row in filled)
+        if left_blank or not columns[key]:
+            lacking |= dict.fromkeys((key, *others), key)
+    like = [name for name in lacking if f"_{name}_" in f"_{heading}_"]
+    like = like or difflib.get_close_matches(heading, lacking, 1, 0.8)
+    return lacking[like[0]] if like else None
+
+
+def _fills(row: Row, headings: Sequence[str]) -> bool:
+    return any(row.cells[heading] for heading in headings)
+
+
+def _meaning(key: str, text: str) -> float | str:
+    """Equal for two ways to write one thing, such as 8.5 and 8,50."""
+    if key == "exam" and fold(text) in ABSENT:
+        return 0.0
+    if key == "exam" and fold(text) in EXCUSED:
+        return "excused"
+    number = text.removeprefix("'").replace("−", "-")
+    return float(number.replace(",", ".")) if NUMBER.fullmatch(number) else text
+
+
+def _read_row(row: Row, sheet: Sheet, columns: Columns, questions: Sequence[str], digits: int) -> MarkedRow:
+    cells = dict.fromkeys(columns, "")
+    headed = {}  # the heading, as typed, of the cell that counts
     problems = []
+    for key, headings in columns.items():
+        for heading in headings:
+            text = row.cells[heading]
+            if not cells[key]:
+                cells[key], headed[key] = text, sheet.headings[heading]
+            elif text and _meaning(key, text) != _meaning(key, cells[key]):
+                problems.append(
+                    f'{headed[key]} is "{cells[key][:40]}" but {sheet.headings[heading]} is "{text[:40]}". '
+                    "Clear one of them."
+                )
 
     def number(key: str, low: float = 0, high: float = TOP) -> float | None:
-        text = cells.get(key, "").removeprefix("'").replace("−", "-")
-        if NUMBER.fullmatch(text) and low <= (value := float(text.replace(",", "."))) <= high:
+        value = _meaning(key, cells[key])
+        if isinstance(value, float) and low <= value <= high:
             return value
-        if text:
-            heading = sheet.headings[columns[key]]
-            problems.append(f'{heading} is "{text[:40]}", and should be a number from {low:g} to {high:g}.')
+        if cells[key]:
+            words = ', "absent" or "excused"' if key == "exam" else ""
+            problems.append(
+                f'{headed[key]} is "{cells[key][:40]}", and should be a number from {low:g} to {high:g}{words}.'
+            )
         return None
 
+    excused = fold(cells["exam"]) in EXCUSED
     marks = Marks(
         answers={key: number(key) for key in questions},
-        comments={key: text for key in questions if (text := cells.get(f"{key}_comment"))},
+        comments={key: text for key in questions if (text := cells[f"{key}_comment"])},
         days_late=number("days_late", high=MOST_DAYS),
         adjustment=number("adjustment", low=-TOP) or 0.0,
-        comment=cells.get("comment", ""),
-        exam=number("exam"),
+        comment=cells["comment"],
+        exam=None if excused else number("exam"),
+        exam_excused=excused,
     )
     student_id = as_id(cells["student_id"], digits)
     if cells["student_id"] and not student_id:
@@ -121,8 +161,8 @@ def _read_row(
     if re.search(r"\n[0-9]+[,;\t].*[,;\t]", "\n".join([marks.comment, *marks.comments.values()])):
         problems.append("a comment opens a quote that runs on over the rows below it.")
     headings = list(sheet.headings)
-    last = max((headings.index(columns[key]) for key in questions), default=len(headings))
-    if row.ends_early and any(row.cells[heading] for heading in headings[last + 1 :]):
+    last = max((min(map(headings.index, columns[key])) for key in questions), default=len(headings))
+    if row.ends_early and _fills(row, headings[last + 1 :]):
         problems.append(
             "it has fewer cells than the header, so a decimal comma may have shifted its marks. "
             "Write 8.5 for 8,5, and give the row all its commas."

@@ -77,6 +77,60 @@ def test_what_a_workbook_only_shows_as_a_number_is_a_problem(tmp_path, value, pe
     assert "days_late is" in marks(tmp_path)[0][2][0]
 
 
+TWICE = "student_id;first_one;second;exam;days_late;Examen;q1;Días de retraso;Clave única;ID\n"
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "012345;8;9;3;2;;;;;701",
+        ";;9;;;3;8;2;12345;701",
+        "012345;8;9;3;2;3,0;8.00;2;12345;701",
+    ],
+)
+def test_of_columns_that_mean_the_same_the_filled_one_counts(tmp_path, row):
+    assert marks(tmp_path, TWICE + row) == [
+        ("012345", Marks({"first_one": 8, "second": 9}, days_late=2, exam=3), ())
+    ]
+
+
+@pytest.mark.parametrize(
+    ("row", "problem"),
+    [
+        ("012345;8;9;7;;3", 'exam is "7" but Examen is "3"'),
+        ("012345;8;9;exento;;0", 'exam is "exento" but Examen is "0"'),
+        ("012345;8;9;;;;0", 'first_one is "8" but q1 is "0"'),
+        ("012345;8;9;;;;;;054321", 'student_id is "012345" but Clave única is "054321"'),
+        ("012345;8;9;;;30", 'Examen is "30", and should be'),
+    ],
+)
+def test_a_clash_between_them_is_only_that_rows_problem(tmp_path, row, problem):
+    (_, _, (found,)), (_, _, others) = marks(tmp_path, f"{TWICE}{row}\n000002;8;9;;;3")
+    assert (found[: len(problem)], others) == (problem, ())
+
+
+def test_a_column_that_looks_like_the_exam_is_not_passed_over_for_a_blank_one(tmp_path):
+    header = "student_id,first_one,second,exam,Examen final\n"
+    assert marks(tmp_path, header + "012345,8,9,7,3")[0][1].exam == 7
+    with pytest.raises(UsageError, match='"Examen final" meant as exam'):
+        marks(tmp_path, header + "012345,8,9,,3")
+
+
+@pytest.mark.parametrize(
+    ("word", "exam", "excused"),
+    [(word, 0.0, False) for word in ("absent", "Ausente", "NP", "N.P.", "No presentó", "falta")]
+    + [(word, None, True) for word in ("Excused", "exento", "EXENTA", "justificado")]
+    + [("", None, False)],
+)
+def test_an_exam_may_be_missed_or_excused(tmp_path, word, exam, excused):
+    ((_, read, problems),) = marks(tmp_path, f"{HEADER}012345,8,9,,,,{word}")
+    assert (read.exam, read.exam_excused, problems) == (exam, excused, ())
+
+
+def test_those_words_are_no_mark_for_an_answer(tmp_path):
+    assert 'first_one is "NP"' in marks(tmp_path, CLEAN.replace("8.5", "NP"))[0][2][0]
+
+
 def test_an_unquoted_decimal_comma_does_not_shift_the_marks(tmp_path):
     assert "more cells than the header" in marks(tmp_path, HEADER + "012345,8,5,10,,,,\n")[0][2][0]
 
