@@ -125,6 +125,8 @@ class Assignment(ABC):
     folder: ClassVar[Path]  # holds ladder.json, stub.py.j2, messages/ and samples/
     info_keys: ClassVar[frozenset[str]]  # a function that reads these from its argument looks like an agent
     scoring_defaults: ClassVar[Mapping[str, int]] = {}  # where [scoring] needs other numbers of games
+    # All of its code that the students' kit holds. A module of another folder goes by its full name.
+    public_modules: ClassVar[frozenset[str]] = frozenset({"assignment", "observation", "presentation"})
 
     def __init__(self, rules: Any) -> None:
         self.rules = rules

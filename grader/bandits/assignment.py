@@ -41,6 +41,15 @@ class Bandits(Assignment):
     rules_type = Rules
     folder = Path(__file__).parent
     info_keys = frozenset({"current_turn", "total_turns", "p1", "history"})
+    public_modules = Assignment.public_modules | {
+        "baselines",
+        "environments",
+        "games",
+        "luck",
+        "markov",
+        "metrics",
+        "rules",
+    }
     rules: Rules
 
     def levels(self) -> tuple[Level, ...]:

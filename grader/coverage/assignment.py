@@ -20,6 +20,7 @@ class Coverage(GridHomework):
     folder = Path(__file__).parent
     info_keys = frozenset({"current_turn", "position", "coverage", "neighbourhood", "history"})
     scoring_defaults: ClassVar = {"min_games": 100, "max_games": 1500, "baseline_games": 5000}
+    public_modules = GridHomework.public_modules | {"baselines"}
 
     def levels(self) -> tuple[Level, ...]:
         return (Level("coverage", ("coverage_agent",), "coverage.py", "coverage"),)

@@ -42,6 +42,15 @@ class GridRules(Section):
 
 
 class GridHomework(Assignment):
+    public_modules = Assignment.public_modules | {
+        "grader.grids.drawing",
+        "grader.grids.homework",
+        "grader.grids.maps",
+        "grader.grids.observation",
+        "grader.grids.playing",
+        "grader.grids.presentation",
+        "grader.grids.worlds",
+    }
     rules: GridRules
 
     @staticmethod

@@ -20,6 +20,7 @@ class Gridworld(GridHomework):
     folder = Path(__file__).parent
     info_keys = frozenset({"current_turn", "position", "target", "blocked", "history"})
     scoring_defaults: ClassVar = {"min_games": 400, "max_games": 4000, "baseline_games": 30_000}
+    public_modules = GridHomework.public_modules | {"baselines"}
 
     def levels(self) -> tuple[Level, ...]:
         return (Level("gridworld", ("gridworld_agent",), "gridworld.py", "gridworld"),)

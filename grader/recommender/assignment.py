@@ -31,6 +31,7 @@ class Recommender(Assignment):
     folder = Path(__file__).parent
     info_keys = frozenset({"current_turn", "observation", "items", "history"})
     scoring_defaults: ClassVar = {"min_games": 1000, "max_games": 10_000}
+    public_modules = Assignment.public_modules | {"baselines", "games", "rules", "users"}
     rules: Rules
 
     def levels(self) -> tuple[Level, ...]:

@@ -4,12 +4,15 @@ import ast
 import re
 from collections.abc import Iterator
 from importlib import metadata
+from importlib.util import resolve_name
 from pathlib import Path
 
 from pydantic_core import to_json
 
 import grader
+from grader.assignment import ASSIGNMENTS
 from grader.course import REPORT_TEMPLATE, Course
+from grader.errors import UsageError
 from grader.grading.calibration import LADDER_FILE, Calibration
 from grader.messages import say
 from grader.presentation import Presentation
@@ -18,7 +21,8 @@ from grader.settings import Settings
 
 PACKAGE = Path(grader.__file__).parent
 ENTRY_POINTS = ("grader.__main__", "grader.arena.worker", "grader.notebook")
-PRIVATE = re.compile(r"\.(references|optima|samples|instructor|rl|release)(\.|$)")
+SHARED_BY_ASSIGNMENTS = ("grader.grids",)
+INSTRUCTORS_COMMANDS = ("grader.cli.instructor", "grader.cli.rl")  # the kit has a stand-in for each
 STAND_IN = '"""These commands are not part of the kit."""\n\nimport typer\n\napp = typer.Typer(hidden=True)\n'
 LIBRARIES = (
     *("charset-normalizer", "ipykernel", "ipython", "jinja2", "landlock", "matplotlib", "nbclient"),
@@ -44,8 +48,7 @@ def kit_files(course: Course, shown: Presentation, calibration: Calibration) -> 
         "assignment.toml": _settings_text(settings),
         "requirements.txt": "".join(f"{line}\n" for line in _requirements(settings)),
         ".gitignore": ".grader/\n.venv/\n/dist/\n__pycache__/\n.ipynb_checkpoints/\n",
-        "grader/cli/instructor.py": STAND_IN,
-        "grader/cli/rl.py": STAND_IN,
+        **{f"{name.replace('.', '/')}.py": STAND_IN for name in INSTRUCTORS_COMMANDS},
         f"grader/{own.name}/{LADDER_FILE}": calibration.to_json(),
     }
     return {
@@ -84,28 +87,59 @@ def _requirements(settings: Settings) -> list[str]:
 
 
 def _code(shown: Presentation) -> list[Path]:
-    """The modules that a student's commands can reach, so that a new one for the instructor stays out."""
-    factories = [shown.homework.observer(level).factory.split(":")[0] for level in shown.homework.levels()]
-    pending = [*ENTRY_POINTS, type(shown.homework).__module__, type(shown).__module__, *factories]
+    """The modules that a student's commands can reach, less an assignment's that are not listed as public."""
+    homework = shown.homework
+    own = f"grader.{homework.folder.name}"
+    public = {name if name.startswith("grader.") else f"{own}.{name}" for name in homework.public_modules}
+    factories = [homework.observer(level).factory.split(":")[0] for level in homework.levels()]
+    needed = [*ENTRY_POINTS, type(homework).__module__, type(shown).__module__, *factories, *sorted(public)]
+    pending = [(name, "the kit", True) for name in needed]
     found: dict[str, Path] = {}
     while pending:
-        name = pending.pop()
-        base = PACKAGE.parent.joinpath(*name.split("."))
-        path = base / "__init__.py" if base.is_dir() else base.with_suffix(".py")
-        if (
-            name.split(".")[0] == "grader"
-            and name not in found
-            and not PRIVATE.search(name)
-            and path.is_file()
-        ):
-            found[name] = path
-            pending += [name.rpartition(".")[0], *_imports(path)]
+        name, importer, at_top = pending.pop()
+        path = _source(name)
+        if not path or name in found or name in INSTRUCTORS_COMMANDS:
+            continue
+        if _is_in_an_assignment(name) and name not in public:
+            if at_top:
+                raise UsageError(
+                    f"{name} is not public, but {importer} cannot load without it. If students may read it, "
+                    f'add "{name.removeprefix(f"{own}.")}" to public_modules in {type(homework).__name__}. '
+                    "If not, import it inside the function that uses it."
+                )
+            continue
+        found[name] = path
+        parent = name.rpartition(".")[0]
+        package = name if path.name == "__init__.py" else parent
+        pending.append((parent, name, True))
+        for imported, at_top in _imports(ast.parse(path.read_bytes()), package):
+            pending.append((imported, name, at_top))
     return list(found.values())
 
 
-def _imports(path: Path) -> Iterator[str]:
-    for node in ast.walk(ast.parse(path.read_bytes())):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.module:
-            yield from (node.module, *(f"{node.module}.{alias.name}" for alias in node.names))
+def _source(module: str) -> Path | None:
+    base = PACKAGE.parent.joinpath(*module.split("."))
+    path = base / "__init__.py" if base.is_dir() else base.with_suffix(".py")
+    return path if module.split(".")[0] == "grader" and path.is_file() else None
+
+
+def _is_in_an_assignment(module: str) -> bool:
+    packages = [place.rpartition(".")[0] for place in ASSIGNMENTS.values()]
+    return any(module.startswith(f"{package}.") for package in (*packages, *SHARED_BY_ASSIGNMENTS))
+
+
+def _imports(node: ast.AST, package: str, at_top: bool = True) -> Iterator[tuple[str, bool]]:
+    """Each name that may be a module, and whether it is imported as soon as the importer is."""
+    if isinstance(node, ast.Import):
+        yield from ((alias.name, at_top) for alias in node.names)
+    elif isinstance(node, ast.ImportFrom):
+        module = resolve_name("." * node.level + (node.module or ""), package)
+        yield module, at_top
+        yield from ((f"{module}.{alias.name}", at_top) for alias in node.names)
+    deferred = []
+    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) or (
+        isinstance(node, ast.If) and ast.unparse(node.test) in ("TYPE_CHECKING", "typing.TYPE_CHECKING")
+    ):
+        deferred = node.body
+    for child in ast.iter_child_nodes(node):
+        yield from _imports(child, package, at_top and child not in deferred)
