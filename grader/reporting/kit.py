@@ -22,7 +22,8 @@ from grader.settings import Settings
 PACKAGE = Path(grader.__file__).parent
 ENTRY_POINTS = ("grader.__main__", "grader.arena.worker", "grader.notebook")
 SHARED_BY_ASSIGNMENTS = ("grader.grids",)
-INSTRUCTORS_COMMANDS = ("grader.cli.instructor", "grader.cli.rl")  # the kit has a stand-in for each
+STOOD_IN_FOR = ("grader.cli.instructor", "grader.cli.rl")
+INSTRUCTORS_COMMANDS = (*STOOD_IN_FOR, "grader.cli.release")
 STAND_IN = '"""These commands are not part of the kit."""\n\nimport typer\n\napp = typer.Typer(hidden=True)\n'
 LIBRARIES = (
     *("charset-normalizer", "ipykernel", "ipython", "jinja2", "landlock", "matplotlib", "nbclient"),
@@ -48,7 +49,7 @@ def kit_files(course: Course, shown: Presentation, calibration: Calibration) -> 
         "assignment.toml": _settings_text(settings),
         "requirements.txt": "".join(f"{line}\n" for line in _requirements(settings)),
         ".gitignore": ".grader/\n.venv/\n/dist/\n__pycache__/\n.ipynb_checkpoints/\n",
-        **{f"{name.replace('.', '/')}.py": STAND_IN for name in INSTRUCTORS_COMMANDS},
+        **{f"{name.replace('.', '/')}.py": STAND_IN for name in STOOD_IN_FOR},
         f"grader/{own.name}/{LADDER_FILE}": calibration.to_json(),
     }
     return {
