@@ -11,7 +11,7 @@ ANY_TEXT = st.text().filter(lambda text: not text.startswith("\ufeff"))
 @seed(1)
 @settings(max_examples=500, deadline=None)
 @given(ANY_TEXT, st.sampled_from([1, 300]), st.sampled_from(["utf-8", "utf-8-sig"]))
-@example("# coding: cp1252\nε ∈ ≥ → 𝑇\u200b", 1, "utf-8")
+@example("# coding: cp1252\nε ∈ ≥ → \U0001d447\u200b", 1, "utf-8")
 @example("+/v8 Ã©", 1, "utf-8")
 @example("", 1, "utf-8-sig")
 def test_utf_8_comes_back_unchanged(text, repeats, encoding):

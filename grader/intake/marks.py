@@ -93,7 +93,7 @@ def _columns(sheet: Sheet, questions: Sequence[str]) -> Columns:
 def _meant_as(heading: str, sheet: Sheet, columns: Columns) -> str | None:
     """The column that an unknown heading resembles, if that one is absent, or blank where this is filled."""
     filled = [row for row in sheet.rows if row.cells[heading]]
-    lacking = {}
+    lacking: dict[str, str] = {}
     for key, others in EXTRAS.items():
         left_blank = key != "comment" and not all(_fills(row, columns[key]) for row in filled)
         if left_blank or not columns[key]:
@@ -138,9 +138,8 @@ def _read_row(row: Row, sheet: Sheet, columns: Columns, questions: Sequence[str]
             return value
         if cells[key]:
             words = ', "absent" or "excused"' if key == "exam" else ""
-            problems.append(
-                f'{headed[key]} is "{cells[key][:40]}", and should be a number from {low:g} to {high:g}{words}.'
-            )
+            wanted = f"a number from {low:g} to {high:g}{words}"
+            problems.append(f'{headed[key]} is "{cells[key][:40]}", and should be {wanted}.')
         return None
 
     excused = fold(cells["exam"]) in EXCUSED
