@@ -1,6 +1,7 @@
 """Bytes to text, for the files that people type or save from a spreadsheet."""
 
 import math
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -42,3 +43,7 @@ def read_text(path: Path) -> Decoded:
     if decoded.encoding == UNKNOWN:
         raise UsageError(f"{path.name} is not UTF-8, UTF-16 or Windows-1252 text. Save it again as UTF-8.")
     return decoded
+
+
+def without_accents(text: str) -> str:
+    return "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))

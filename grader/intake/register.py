@@ -4,19 +4,22 @@ import hashlib
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from functools import reduce
 
+from grader.errors import UsageError
 from grader.intake.answers import ATTACHMENTS, find_answers
 from grader.intake.entries import Entry, entry_hash
 from grader.intake.folders import read_parts
 from grader.intake.identity import Identity, identify
-from grader.intake.overrides import Override
+from grader.intake.overrides import OVERRIDES_FILE, Override
 from grader.intake.repositories import NEEDS_SIGN_IN, URL, without_password
 from grader.intake.roster import Roster
 from grader.intake.sources import is_notebook
 from grader.intake.submission import Submission
 from grader.notes import Kind, Note
 from grader.settings import Settings
+from grader.text import decode
 
 LINK_FILES = (".md", ".txt", ".tex", ".html", ".url", ".webloc", "student.toml")
 CODE_HOST = re.compile(r"git(hub|lab)\.|bitbucket\.|codeberg\.|\.git$")
@@ -79,7 +82,7 @@ def _contents(entry: Entry, settings: Settings) -> Contents:
     answers = everything.answers.intersection(find_answers(files, questions))
     if not answers and any(path.lower().endswith(ATTACHMENTS) for path in files):
         answers = everything.answers
-    texts = (c.decode(errors="replace") for path, c in files.items() if path.lower().endswith(LINK_FILES))
+    texts = (decode(c).text for path, c in files.items() if path.lower().endswith(LINK_FILES))
     links = (url.rstrip(").,") for text in texts for url in URL.findall(text))
     link = next((url for url in links if NEEDS_SIGN_IN.match(url) or CODE_HOST.search(url)), "")
     return Contents(identity, agents, answers, without_password(link)[:300])
@@ -90,16 +93,23 @@ def register(
     contents_of: Callable[[Entry, str], Contents],
     roster: Roster,
     overrides: Mapping[str, Override],
+    deadline: date | None = None,
 ) -> list[HandIn]:
+    """`deadline`, or else today, says which numbers in a file's name may be dates."""
+    year = (deadline or date.today()).year
     hand_ins: dict[str, HandIn] = {}
     for entry in entries:
         digest = entry_hash(entry)
         override = overrides.get(entry.name, Override())
-        hand_ins[entry.name] = _identified(entry, digest, contents_of(entry, digest), roster, override)
-    for name, override in overrides.items():
-        if name in hand_ins and override.part_of in hand_ins.keys() - {name}:
-            whole = override.part_of or ""
-            hand_ins[whole] = _join(hand_ins[whole], hand_ins.pop(name))
+        hand_ins[entry.name] = _identified(entry, digest, contents_of(entry, digest), roster, override, year)
+    wholes = {
+        name: override.part_of
+        for name, override in overrides.items()
+        if name in hand_ins and override.part_of and override.part_of in hand_ins
+    }
+    # The far end of a chain goes first, so that each part is complete when it is joined.
+    for name in sorted(wholes, key=lambda name: -len(_chain(name, wholes))):
+        hand_ins[wholes[name]] = _join(hand_ins[wholes[name]], hand_ins.pop(name))
 
     by_id: dict[str, list[HandIn]] = {}
     for name, hand_in in hand_ins.items():
@@ -109,12 +119,30 @@ def register(
     return sorted(paired, key=lambda hand_in: hand_in.entry.name)
 
 
-def _identified(entry: Entry, digest: str, contents: Contents, roster: Roster, override: Override) -> HandIn:
-    stated = contents.identity.ids
-    stated = tuple(found for found in stated if found in roster.names) or stated
+def _chain(name: str, wholes: Mapping[str, str]) -> list[str]:
+    """The entry, what it is part of, what that is part of, and so on."""
+    chain = [name]
+    while whole := wholes.get(chain[-1]):
+        if whole in chain:
+            circle = " is part of ".join(f'"{part}"' for part in [*chain[chain.index(whole) :], whole])
+            raise UsageError(f"{OVERRIDES_FILE}: {circle}. Remove one part_of line.")
+        chain.append(whole)
+    return chain
+
+
+def _identified(
+    entry: Entry, digest: str, contents: Contents, roster: Roster, override: Override, year: int
+) -> HandIn:
     known = entry.given_id or roster.id_of(entry.canvas_id, entry.given_name)
-    ids = [override.student_id] if override.student_id else [*dict.fromkeys(filter(None, (known, *stated)))]
-    notes = (Note(Kind.CONFLICTING_IDS, {"ids": ", ".join(ids)}),) if len(ids) > 1 else ()
+    ids, weak = contents.identity.weigh(known, roster.names, year)
+    notes: tuple[Note, ...] = ()
+    if override.student_id:
+        ids = [override.student_id]
+    elif len(ids) > 1:
+        notes = (Note(Kind.CONFLICTING_IDS, {"ids": ", ".join(ids)}),)
+    elif weak:
+        sources = " and ".join(dict.fromkeys(weak.values()))
+        notes = (Note(Kind.WEAK_ID, {"ids": ", ".join(weak), "source": sources}),)
     student_id = ids[0] if ids else None
     name = override.name or roster.names.get(student_id or "") or contents.identity.name or entry.given_name
     return HandIn(entry, digest, contents, student_id, name, notes)
@@ -149,6 +177,8 @@ def _join(whole: HandIn, part: HandIn) -> HandIn:
     parts = tuple((name or part.entry.name, path) for name, path in part.entry.parts)
     entry = replace(whole.entry, parts=whole.entry.parts + parts, notes=whole.entry.notes + part.entry.notes)
     notes = whole.notes + part.notes
+    if whole.student_id or part.student_id:
+        notes = tuple(note for note in notes if note.kind != Kind.WEAK_ID)
     if whole.student_id and part.student_id and whole.student_id != part.student_id:
         notes = (Note(Kind.CONFLICTING_IDS, {"ids": f"{whole.student_id}, {part.student_id}"}),)
     return HandIn(

@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-import unicodedata
 import warnings
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from grader.errors import UsageError
-from grader.text import read_text
+from grader.text import read_text, without_accents
 
 MOST_SHEET_BYTES = 10 * 2**20  # unpacked
 MOST_ROWS = 20_000
@@ -44,8 +43,7 @@ class Sheet:
 
 def fold(text: str) -> str:
     """Without case, accents and punctuation: "Clave Única " is "clave_unica"."""
-    letters = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
-    return "_".join(re.findall(r"[^\W_]+", letters.casefold()))
+    return "_".join(re.findall(r"[^\W_]+", without_accents(text).casefold()))
 
 
 def find_sheets(folder: Path, stem: str) -> list[Path]:

@@ -29,3 +29,8 @@ def test_the_files_of_a_report_count_before_the_notebooks_cells():
 def test_a_form_that_is_not_toml_keeps_its_name_too():
     files = {"student.toml": "id = 012345\r\nname = “Sample Núñez”\r\n".encode()}
     assert identify("", files, 6) == Identity(("012345",), "Sample Núñez")
+
+
+def test_a_form_is_read_in_any_encoding_and_with_any_line_ends():
+    files = {"student.toml": 'id = "012345"\rname = "Sample Núñez"\r'.encode("cp1252")}
+    assert identify("", files, 6) == Identity(("012345",), "Sample Núñez")

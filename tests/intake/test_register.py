@@ -1,5 +1,8 @@
 """From downloads to one hand-in for each student."""
 
+import hashlib
+from itertools import permutations
+
 import pytest
 
 from grader.errors import UsageError
@@ -110,6 +113,36 @@ def test_loose_files_are_paired_by_id_and_never_by_download_number(tmp_path):
 def test_an_override_pairs_them(tmp_path, override):
     (whole,) = hand_ins(tmp_path, {"code/sim.py": CODE, "README.md": README}, **override).values()
     assert (whole.student_id, files_of(whole)) == ("012345", {"sim.py", "README.md"})
+
+
+def test_a_chain_of_parts_is_one_hand_in_in_any_order(tmp_path):
+    files = {"a.py": CODE, "b.py": "b = 1", "c.py": "c = 1", "d.py": "d = 1"}
+    hashes = set()
+    for lines in permutations([("b.py", "a.py"), ("c.py", "b.py"), ("d.py", "c.py")]):
+        found = hand_ins(tmp_path, files, **{part: Override(part_of=whole) for part, whole in lines})
+        assert {name: files_of(hand_in) for name, hand_in in found.items()} == {"a.py": set(files)}
+        hashes.add(found["a.py"].sha256)
+    assert len(hashes) == 1
+
+
+def test_parts_of_one_whole_are_hashed_in_the_order_of_their_lines(tmp_path):
+    a, b, c = (h.sha256 for h in hand_ins(tmp_path, {"a.py": CODE, "b.py": "b", "c.py": "c"}).values())
+    (whole,) = hand_ins(tmp_path, {}, **dict.fromkeys(["c.py", "b.py"], Override(part_of="a.py"))).values()
+    first = hashlib.sha256((a + c).encode()).hexdigest()
+    assert whole.sha256 == hashlib.sha256((first + b).encode()).hexdigest()
+
+
+@pytest.mark.parametrize(
+    ("lines", "circle"),
+    [
+        ({"c": "a", "a": "b", "b": "a"}, '"a" is part of "b" is part of "a"'),
+        ({"a": "a"}, '"a" is part of "a"'),
+    ],
+)
+def test_a_circle_of_parts_is_named(tmp_path, lines, circle):
+    overrides = {part: Override(part_of=whole) for part, whole in lines.items()}
+    with pytest.raises(UsageError, match=f"overrides.toml: {circle}\\."):
+        hand_ins(tmp_path, dict.fromkeys("abc", CODE), **overrides)
 
 
 def test_one_students_agents_in_separate_loose_files_are_one_hand_in(tmp_path):
