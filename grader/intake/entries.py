@@ -13,20 +13,21 @@ from zipfile import ZipFile, ZipInfo
 
 from grader.errors import UsageError
 from grader.intake import containers
+from grader.intake.canvas import CANVAS, canvas_names
 from grader.intake.containers import RefusedError, list_entries, open_zip, plain_name, readable, zip_members
 from grader.intake.folders import Part, as_part, files_of
-from grader.intake.links import LINKS_FILE, read_links
+from grader.intake.links import LINKS_FILE, Author, author_of, read_links
 from grader.intake.repositories import Link, snapshot
 from grader.notes import Kind, Note
 
 MOST_ENTRIES = 5000
 MOST_CLASS_BYTES = 4 * 2**30  # of one download, unpacked
-CANVAS = re.compile(
-    r"(?P<name>[^\s_A-Z]+)(?P<late>_LATE|_late)?_(?P<user>[0-9]{3,})_"
-    r"(?:(?P<upload>[0-9]+)_|(?=(?:link|text)\.html$))(?P<file>.+)"
-)
 MOODLE = re.compile(r"(?P<name>.+)_(?P<user>[0-9]+)_assignsubmission_(?:file|onlinetext)_?(?P<file>.*)")
 RESUBMITTED = re.compile(r"-[0-9]{1,2}(?=\.(py|tex|md|toml)$)")  # Canvas numbers a name that it has seen
+WHOSE_LIST = (
+    "it may be a student's own file. If it is, rename it. "
+    "If it is the list of the class, start each line with its student's ID, or with # to leave it out."
+)
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ class Downloads:
     def _among(self, paths: Iterable[Path], refused: dict[str, Note] | None = None) -> Iterator[Entry]:
         students: dict[str, list[tuple[re.Match[str], Path]]] = {}
         named = [(plain_name(path.name), path) for path in paths]
-        canvas = _canvas_names((name for name, path in named if not path.is_dir()), self.id_digits)
+        canvas = canvas_names((name for name, path in named if not path.is_dir()), self.id_digits)
         for name, path in named:
             if match := MOODLE.fullmatch(name) or canvas.get(name):
                 students.setdefault(f"{match['name']}_{match['user']}", []).append((match, path))
@@ -106,9 +107,12 @@ class Downloads:
                 inside = self._among(list_entries(path), {}) if path.is_dir() else self._in_zip(path)
                 return [replace(entry, download=name) for entry in inside]
             # A student's text file must not choose what this machine connects to.
-            is_list = on_top and name.lower() == LINKS_FILE and path.is_file()
-            if is_list and (links := read_links(path, self.id_digits)):
-                return [self._fetched(*line) for line in links]
+            if on_top and name.lower() == LINKS_FILE and path.is_file():
+                author = author_of(path, self.id_digits)
+                if author is Author.UNCLEAR:
+                    return [Entry(name, notes=(Note(Kind.NOT_FETCHED, {"link": name, "cause": WHOSE_LIST}),))]
+                if author is Author.INSTRUCTOR:
+                    return [self._fetched(*line) for line in read_links(path, self.id_digits)]
         return [Entry(name, (as_part(path),), name, loose=path.is_file() and path.suffix.lower() != ".zip")]
 
     def _fetched(self, name: str, student_id: str | None, link: Link | None) -> Entry:
@@ -136,18 +140,6 @@ class Downloads:
         return self._among(sorted(paths), refused)
 
 
-def _canvas_names(names: Iterable[str], id_digits: int) -> dict[str, re.Match[str]]:
-    """Those that Canvas made. A student's own `tarea_2027_012345_agents.py` has the same shape."""
-    matches = [match for name in names if (match := CANVAS.fullmatch(name))]
-    doubtful = [m for m in matches if len(m["user"]) <= 4 and len(m["upload"] or "") == id_digits]
-    accounts = {(match["name"], match["user"]) for match in doubtful}
-    # A small Canvas has such numbers too, but there each name has a number of its own.
-    if 1 < len(accounts) == len({name for name, _ in accounts}) == len({user for _, user in accounts}):
-        doubtful = []
-    rejected = {match[0] for match in doubtful}
-    return {match[0]: match for match in matches if match[0] not in rejected}
-
-
 def _is_class(path: Path, id_digits: int) -> bool:
     """Whether it is Canvas's or Moodle's download of several students."""
     if path.is_dir():
@@ -157,7 +149,7 @@ def _is_class(path: Path, id_digits: int) -> bool:
             names = list(_by_top_name(archive))
     else:
         return False
-    canvas = _canvas_names(names, id_digits)
+    canvas = canvas_names(names, id_digits)
     matches = [match for name in names if (match := MOODLE.fullmatch(name) or canvas.get(name))]
     return len({match["name"] for match in matches}) > 1 and len(matches) >= 0.8 * len(names)
 

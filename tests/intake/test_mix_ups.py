@@ -46,6 +46,47 @@ def test_a_canvas_with_short_numbers_is_still_canvas(tmp_path):
     ]
 
 
+@pytest.mark.parametrize(
+    "files",
+    [
+        ["bandits_2027_1_luis.py", "bandits_2027_1_marta.py"],
+        ["tarea_101_1_luis.py", "tarea_101_2_marta.py"],
+        ["tarea_101_201_luis.py", "tarea_101_202_marta.py"],
+        ["ia_701_9005_luis.py", "ia_701_9005_marta.py"],
+        ["ia_101_1_luis.py", "ia_101_2_marta.py"],
+        ["ia_101_01_luis.py", "ia_101_02_marta.py"],
+        ["ia_23101_1_luis.py", "ia_23101_2_marta.py"],
+        ["ia_2027_1_x.py", "ia_2027_2_y.py", "rl_2026_3_z.py"],
+        ["ia_101_1_x.py", "ia_101_2_y.py", "rl_102_1_x.py", "rl_102_2_y.py"],
+        ["ia_2027_201236_x.py", "ia_2027_201237_y.py"],
+        ["ia_20270315_183012_x.py", "ia_20270315_190001_y.py"],
+        ["ia_150327_183012_x.py", "ia_150327_190001_y.py"],
+        ["ia_202701_1_x.py", "ia_202701_2_y.py"],
+    ],
+    ids=lambda files: files[0],
+)
+@pytest.mark.parametrize("canvas", [[], ["ana_4567", "beto_701235"]], ids=["alone", "beside Canvas's"])
+def test_files_that_only_look_like_canvas_stay_apart(tmp_path, files, canvas):
+    real = {f"{name}_90000{n}_a.py": "a" for n, name in enumerate(canvas)}
+    real |= {"eva_4568_900009_a.py": "a"} if canvas else {}
+    found = names(tmp_path, dict.fromkeys(files, "a") | real)
+    assert set(found) - {"eva_4568"} == {*files, *canvas}
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        (["ana_701_9001_a.py", "ana_701_9002_b.md"], ["ana_701"]),
+        (["ana_701_1_a.py", "ana_701_2_b.md", "beto_702_3_a.py"], ["ana_701", "beto_702"]),
+        (["ana_2027_9001_a.py", "ana_2027_9002_b.md", "beto_1843_9003_a.py"], ["ana_2027", "beto_1843"]),
+        (["ana_150327_900001_a.py", "beto_150399_900002_a.py"], ["ana_150327", "beto_150399"]),
+        (["ana_701234_9001_a.py", "ana_701234_9001_a (1).py", "ana_701234_link.html"], ["ana_701234"]),
+    ],
+)
+def test_a_small_canvas_download_is_grouped(tmp_path, files, expected):
+    assert names(tmp_path, dict.fromkeys(files, "a")) == expected
+
+
 def test_a_second_download_adds_only_what_changed_and_takes_no_name(tmp_path):
     first = {"ana_701_1_a.py": "a", "beto_702_2_a.py": "b"}
     files = {"all.zip": zipped(first), "all (1).zip": zipped(first | {"beto_702_2_a.py": "c"})}

@@ -127,5 +127,74 @@ def test_a_students_own_text_file_is_never_fetched(tmp_path, repository):
     )
 
 
+ANA, BETO = "https://git.example.invalid/ana/tarea", "https://git.example.invalid/beto/tarea"
+BOOK = "https://example.invalid/book.html"
+
+
+@pytest.fixture
+def fetched(monkeypatch, tmp_path):
+    """The addresses that were asked for. Nothing is connected to."""
+    asked = []
+
+    def snapshot(link, *_):
+        asked.append(link.url)
+        return tmp_path / "absent.zip", "0" * 40
+
+    monkeypatch.setattr("grader.intake.entries.snapshot", snapshot)
+    return asked
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{ANA}\n{BETO} entrega bandits",
+        f"# Tarea 3\n{ANA}\n\n{BETO}",
+        f"ID, link\n,{ANA}\n,{BETO}",
+        f"012345 {ANA}\n{BETO}\n000003",
+        f"Lista de la tarea 3\nSample Pérez;12345;{ANA}\nSample Ruiz;54321;{BETO}\nfaltan dos".encode(
+            "cp1252"
+        ),
+        f"012345\t{ANA}\r\n054321\t{BETO}".encode("utf-16"),
+    ],
+)
+def test_the_instructors_list_is_fetched_with_or_without_ids(tmp_path, fetched, text):
+    fetch(tmp_path, text)
+    assert fetched == [ANA, BETO]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"Referencias:\n{ANA}\n{BETO}",
+        f"# Fuentes\n{ANA}",
+        f"{BOOK}\n{ANA}",
+        f"Sutton y Barto 2018 {BOOK}\nLattimore 2020 {BOOK}",
+        f"Hola profe, el código está en {ANA} gracias",
+        f"Clave única: 012345\n{ANA}",
+        f"Mi clave es 012345 y mi repo es {ANA}",
+        b"\x81\x00",
+    ],
+)
+def test_a_students_own_links_txt_is_their_file(tmp_path, fetched, text):
+    ((entry, read),) = fetch(tmp_path, text)
+    assert (fetched, entry.loose, entry.notes, list(read.files)) == ([], True, (), ["links.txt"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"Repo: {ANA}",
+        f"{BOOK}/1\n{BOOK}/2",
+        f"Tarea 3\n{ANA}\n{BETO}",
+        f"{ANA}\n{BETO}\n{BOOK}",
+        f"Mis ligas\n{BOOK}\n012345 {ANA}",
+    ],
+)
+def test_a_links_txt_that_could_be_either_is_asked_about(tmp_path, fetched, text):
+    ((entry, _),) = fetch(tmp_path, text)
+    assert (fetched, entry.notes[0].look) == ([], True)
+    assert "may be a student's own file" in entry.notes[0].values["cause"]
+
+
 def test_a_password_in_a_link_is_not_shown():
     assert Link("https://me:token@example.invalid/a/b").shown == "https://example.invalid/a/b"
