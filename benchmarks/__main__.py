@@ -2,11 +2,12 @@ import os
 import sys
 from importlib import import_module
 
-BENCHMARKS = ("turns", "commands", "peers", "scale", "honesty", "vector_env")
+BENCHMARKS = ("turns", "commands", "peers", "scale", "honesty", "oracle", "vector_env")
 
-os.environ["OPENBLAS_NUM_THREADS"] = "1"  # as the command does
-for name in sys.argv[1:] or BENCHMARKS:
-    if name not in BENCHMARKS:
-        sys.exit(f"There is no benchmark {name}. Choose from: {', '.join(BENCHMARKS)}")
-    print(f"\n== {name}", flush=True)
-    import_module(f"benchmarks.{name}").main()
+if __name__ == "__main__":
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # as the command does
+    for name in sys.argv[1:] or BENCHMARKS:
+        if name not in BENCHMARKS:
+            sys.exit(f"There is no benchmark {name}. Choose from: {', '.join(BENCHMARKS)}")
+        print(f"\n== {name}", flush=True)
+        import_module(f"benchmarks.{name}").main()

@@ -18,13 +18,15 @@ class InProcess(Executor):
         return future
 
 
-def as_submission(files, name="sample"):
-    return Submission(name, {path: c.encode() if isinstance(c, str) else c for path, c in files.items()})
+def as_submission(files, name="sample", choices=None):
+    contents = {path: c.encode() if isinstance(c, str) else c for path, c in files.items()}
+    return Submission(name, contents, choices=choices or {})
 
 
-def grade_files(files, **settings):
+def grade_files(files, choices=None, **settings):
+    submission = as_submission(files, choices=choices)
     with tempfile.TemporaryDirectory() as cache:
-        (graded,) = Run(terms(**settings), Cache(Path(cache))).grade([as_submission(files)], InProcess(), 1)
+        (graded,) = Run(terms(**settings), Cache(Path(cache))).grade([submission], InProcess(), 1)
     return graded
 
 

@@ -55,5 +55,5 @@ def test_in_colab_the_notebook_in_the_browser_is_what_is_checked(course, monkeyp
 
 
 def test_cells_that_only_work_out_of_order_are_caught(course):
-    failure = rehearse(course, {NOTEBOOK: notebook("x = 1", "y = z", "z = 2").encode()}, NOTEBOOK)
+    failure = rehearse(course, {NOTEBOOK: notebook("x = 1", "y = z", "z = 2").encode()}, NOTEBOOK).failure
     assert "cell 2 fails with NameError" in failure

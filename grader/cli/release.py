@@ -34,7 +34,8 @@ def release_kit(out: Path) -> None:
             f"The handout is in Markdown only. For a PDF, install TeX and pandoc:\n  {tools.install_line()}"
         )
     files = kit_files(course, shown, calibration) | handouts
-    if failure := rehearse(course, {n: c for n, c in files.items() if n.startswith(AGENTS_FOLDER)}, NOTEBOOK):
+    agents = {name: content for name, content in files.items() if name.startswith(AGENTS_FOLDER)}
+    if failure := rehearse(course, agents, NOTEBOOK).failure:
         raise GraderError(failure)
 
     name = f"{settings.assignment}-kit"

@@ -21,7 +21,7 @@ from grader.paper.report import ATTACHMENT, hand_in, report_project
 from grader.paper.results import citable
 from grader.paper.student import discord_message, read_student
 from grader.practice.advice import Advice, advise, note_advice
-from grader.practice.rehearsal import rehearse
+from grader.practice.receipt import make_receipt
 from grader.practice.session import Practice, practise
 from grader.practice.work import Source, read_everything, read_work
 from grader.presentation import Presentation, presentation_of
@@ -48,10 +48,11 @@ def build_report(out: Path | None, games: int | None, use: Source | None, overle
     numbers = citable(practice)
     for answer in answers.values():
         look_over(answer, numbers, language)
-    warnings += _rehearsals(course, practice)
+    receipt, notebook_warnings = make_receipt(course, practice)
+    warnings += notebook_warnings
 
-    project = report_project(course, shown, student, answers, figures, practice)
-    files = hand_in(student, answers, figures, practice)
+    files = hand_in(student, answers, figures, practice, receipt)
+    project = report_project(course, shown, student, answers, figures, practice, files)
     if overleaf or not tools.has_tex():
         _check_size(
             course, USUAL_PDF_BYTES + len(project[ATTACHMENT]) + sum(map(len, figures.values())), files
@@ -91,14 +92,6 @@ def _about_the_agents(practice: Practice, shown: Presentation) -> Iterator[Advic
         for advice in advise(practice, level, shown):
             if advice.weight != "note":
                 yield Advice(advice.weight, f"{shown.label('level', level.key)}: {advice.text}", advice.hint)
-
-
-def _rehearsals(course: Course, practice: Practice) -> list[str]:
-    """A notebook that fails is a warning: the agents load statement by statement, and have just played."""
-    programs = [finding.program for finding in practice.graded.findings.values() if finding.program]
-    notebooks = {statement.file for program in programs for statement in program.statements if statement.cell}
-    files = practice.graded.submission.files
-    return [failure for notebook in sorted(notebooks) if (failure := rehearse(course, files, notebook))]
 
 
 def _from_the_log(

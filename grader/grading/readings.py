@@ -32,9 +32,8 @@ def play_unit(unit: Unit) -> Outcome:
     guarded = [s for s in referee.program.statements if "__name__" in s.code and not s.cell]
     guarded = [s for s in guarded if s.needed or (s.role == Role.DEMONSTRATION and manner != Manner())]
     if guarded and _differ(unit, manner, replace(manner, as_main=False)):
-        imported, _ = play(unit, replace(manner, as_main=False))
-        # Nobody means the reading in which their agent is left untrained, or undefined.
-        if not is_hopeless(unit, imported.play) and not agree(unit, outcome.play, imported.play):
+        imported = _unless_hopeless(unit, replace(manner, as_main=False))
+        if imported and not agree(unit, outcome.play, imported.play):
             others[Reading.MODULE] = imported
             notes.append(Note(Kind.MAIN_BLOCK, {"place": guarded[0].place}))
     return replace(outcome, notes=tuple(notes), others=others)
@@ -83,6 +82,13 @@ def _with_demonstrations(unit: Unit) -> tuple[Manner, Outcome, Referee]:
         note = Note(Kind.NEEDS_SKIPPED, {"place": place})
         outcome = replace(outcome, notes=(*outcome.notes, note), others={Reading.DEMONSTRATIONS: shown})
     return skipped, outcome, referee
+
+
+def _unless_hopeless(unit: Unit, manner: Manner) -> Outcome | None:
+    """Nobody means the reading in which their agent is left untrained, or undefined."""
+    fewest = unit.terms.games or unit.terms.settings.scoring.min_games
+    first_look, _ = play(replace(unit, terms=replace(unit.terms, games=fewest)), manner)
+    return None if is_hopeless(unit, first_look.play) else play(unit, manner)[0]
 
 
 def _differ(unit: Unit, one: Manner, other: Manner) -> bool:

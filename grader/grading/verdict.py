@@ -14,8 +14,6 @@ from grader.notes import Effect, Kind, Note
 from grader.scoring.policy import agent_score
 from grader.scoring.results import AgentResult, Option, Play, Skipped
 
-FAR = 0.5  # points between a receipt's score and the hidden one, beyond their margins
-
 Played = tuple[Unit, Outcome]
 
 
@@ -100,7 +98,7 @@ def _against_receipt(
     if not receipt or level not in receipt.scores or any(note.look for note in notes):
         return ()
     seen, (score, margin) = receipt.scores[level], (play.score, play.margin) if play else (0.0, 0.0)
-    if seen.score - score <= FAR + seen.margin + margin:
+    if not seen.is_far_above(score, margin):
         return ()
     theirs = {"seen": f"{seen.score:.2f}", "their_python": receipt.python, "their_numpy": receipt.numpy}
     return (Note(Kind.BELOW_RECEIPT, theirs | VERSIONS),)

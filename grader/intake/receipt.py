@@ -10,12 +10,16 @@ from pydantic import BaseModel, Field, ValidationError
 from grader.settings import Settings
 
 RECEIPT_FILE = "grader-receipt.json"
+FAR = 0.5  # points between two scores, beyond their margins
 Version = Annotated[str, Field(pattern=r"^[\w.+]{1,30}$")]
 
 
 class Seen(BaseModel):
     score: float = Field(ge=0, le=10)
     margin: float = Field(ge=0, le=10)
+
+    def is_far_above(self, score: float, margin: float) -> bool:
+        return self.score - score > FAR + self.margin + margin
 
 
 class Receipt(BaseModel):

@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from urllib.parse import quote
 
 from grader.course import Course
+from grader.intake.receipt import RECEIPT_FILE, Receipt
 from grader.paper.answers import Answer
 from grader.paper.archives import zipped
 from grader.paper.characters import Latex
@@ -24,11 +25,16 @@ ATTACHMENT = "handin.bin"  # it is embedded as handin.zip; under that name Overl
 
 
 def hand_in(
-    student: Student, answers: Mapping[str, Answer], figures: Mapping[str, bytes], practice: Practice
+    student: Student,
+    answers: Mapping[str, Answer],
+    figures: Mapping[str, bytes],
+    practice: Practice,
+    receipt: Receipt,
 ) -> dict[str, bytes]:
     numbers = citable(practice)
     return {
         "student.toml": student.to_toml().encode(),
+        RECEIPT_FILE: receipt.model_dump_json(indent=1).encode(),
         **{f"answers/{a.name}": with_numbers(a.source, numbers).encode() for a in answers.values()},
         **{f"answers/{name}": content for name, content in figures.items()},
         **practice.graded.submission.files,
@@ -42,6 +48,7 @@ def report_project(
     answers: Mapping[str, Answer],
     figures: Mapping[str, bytes],
     practice: Practice,
+    attached: Mapping[str, bytes],
 ) -> dict[str, bytes]:
     plots, numbers = _plots(course, shown, practice), citable(practice)
     cited = {key for answer in answers.values() for key in CITATION.findall(answer.latex) if key in numbers}
@@ -75,7 +82,7 @@ def report_project(
         **project,
         **{f"plots/{name}.pdf": content for name, content in plots.items()},
         **{f"answers/{name}": content for name, content in figures.items()},
-        ATTACHMENT: zipped(hand_in(student, answers, figures, practice)),
+        ATTACHMENT: zipped(attached),
     }
 
 

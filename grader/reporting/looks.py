@@ -18,6 +18,7 @@ STEPS = {
     Kind.SIGN_IN: "Ask for the file (in Colab: File, Download, .ipynb), and put it beside this one.",
     Kind.NO_EXAM: "Enter it in the marks sheet, or write absent (a 0) or excused (the homework stands).",
     Kind.NO_SUCH_READING: "Correct that line of overrides.toml.",
+    Kind.ONLY_BUILT: "If the work is in that file, hand it in alone in place of this one. If not, delete dist/.",
     Kind.UNMATCHED: "Correct that line of overrides.toml.",
 }
 REVIEWS = {

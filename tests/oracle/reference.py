@@ -15,9 +15,7 @@ from tests.support import ROOT, terms, write_files
 
 RECORD = "actions.out"
 PROCESSES = multiprocessing.get_context("forkserver")
-PROCESSES.set_forkserver_preload(
-    ["matplotlib.pyplot", "IPython.core.interactiveshell", "grader.grading.unit", "pytest"]
-)
+PROCESSES.set_forkserver_preload(["matplotlib.pyplot", "IPython.core.interactiveshell", __name__])
 
 
 def true_actions(program, in_a_kernel=False):

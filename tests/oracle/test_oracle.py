@@ -1,0 +1,21 @@
+"""Either an agent takes the actions that it takes under Python itself, or its status is not ok."""
+
+import pytest
+
+from tests.oracle.comparison import compare
+from tests.oracle.programs import make_program
+
+PROGRAMS, IN_ONE_TEST = 250, 10
+NOTEBOOKS = [seed for seed in range(1000, 1010) if make_program(seed).main.endswith(".ipynb")][:2]
+
+
+@pytest.mark.parametrize("first", range(0, PROGRAMS, IN_ONE_TEST))
+def test_no_mismatch_is_silent_and_no_clear_program_needs_a_look(first):
+    comparisons = {seed: compare(seed) for seed in range(first, first + IN_ONE_TEST)}
+    assert [seed for seed, c in comparisons.items() if not c.is_same and not c.looks] == []
+    assert [seed for seed, c in comparisons.items() if c.looks and not c.is_unclear] == []
+
+
+@pytest.mark.parametrize("seed", NOTEBOOKS)
+def test_a_real_kernel_agrees_with_its_shell(seed):
+    assert compare(seed, in_a_kernel=True) == compare(seed)
