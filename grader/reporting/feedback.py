@@ -141,6 +141,8 @@ class Account:
                 yield "  " + self._say("clipped")
             if marks and marks.exam is not None:
                 yield self._say("exam", exam=marks.exam, total=figure(total.total))
+            elif marks and marks.exam_excused:
+                yield self._say("excused")
         if marks and marks.comment:
             yield from ("", self._say("comment"), *_indented(marks.comment.splitlines()))
 

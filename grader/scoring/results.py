@@ -70,6 +70,7 @@ class Marks:
     adjustment: float = 0.0
     comment: str = ""
     exam: float | None = None
+    exam_excused: bool = False
 
 
 @dataclass(frozen=True)

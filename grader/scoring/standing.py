@@ -16,6 +16,7 @@ MOST_NAMED = 5  # other submissions, in one note
 # A score set for every agent says nothing about these.
 NOT_ABOUT_AGENTS = (Kind.CONFLICTING_IDS, Kind.WEAK_ID, Kind.LIBRARY)
 NOT_HANDED_IN = (Kind.STUB, Kind.MISSING, Kind.NO_CODE)
+ASKS_FOR_ID = (Kind.UNPAIRED, Kind.WEAK_ID)  # settling one of these gives the hand-in its ID
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,7 @@ def settle(
         for own, other in ((match.first, match.second), (match.second, match.first)):
             whose = f"{own.function} and {other.function} of" if own.place else "its agents and those of"
             copies.setdefault(own.submission, []).append(f"{whose} {other.submission} {evidence(match)}")
+    exam_was_held = any(row.marks.exam is not None for row in decisions.marks.rows)
 
     settled = []
     for student in students:
@@ -100,6 +102,9 @@ def settle(
         student = _reviewed(student, reviewed)
         if total_waits(student):
             student = replace(student, total=replace(student.total, homework=None, total=None))
+        if exam_was_held and student.total.homework is not None and not _has_exam(student.marks):
+            flags_now = (*student.flags, Note(Kind.NO_EXAM))
+            student = replace(student, flags=flags_now, total=replace(student.total, total=None))
         settled.append(student)
     return settled, problems
 
@@ -123,7 +128,7 @@ def _identity_flags(
     if len(others) == len(standing):
         yield Note(Kind.SUPERSEDED)
     elif not student.student_id:
-        if all(note.kind != Kind.UNPAIRED for note in student.notes):  # pairing it will give it one
+        if all(note.kind not in ASKS_FOR_ID for note in student.notes):
             yield Note(Kind.NO_ID)
     elif others:
         yield Note(Kind.DUPLICATE, {"id": student.student_id, "others": _some(others)})
@@ -170,12 +175,16 @@ def _may_complete(superseded: StudentResult, student: StudentResult) -> bool:
     )
 
 
+def _has_exam(marks: Marks | None) -> bool:
+    return marks is not None and (marks.exam is not None or marks.exam_excused)
+
+
 def _left_behind(student: StudentResult, own: list[MarkedRow], superseded: list[MarkedRow]) -> list[str]:
     """What only the rows of its superseded namesakes say."""
     marks, problems = own[0].marks if own else Marks({}), []
     for row in superseded:
         lost = {
-            "exam": row.marks.exam is not None and marks.exam is None,
+            "exam": _has_exam(row.marks) and not _has_exam(marks),
             "adjustment": row.marks.adjustment and not marks.adjustment,
             "days_late": row.marks.days_late and marks.days_late is None,
         }

@@ -147,3 +147,23 @@ def test_a_kept_row_is_out_of_date_when_its_override_needs_a_regrade():
     assert is_out_of_date(kept, Override(student_id="222222"))
     assert is_out_of_date(with_scores(kept, scored), Override())
     assert not is_out_of_date(with_scores(kept, scored), scored)
+
+
+@pytest.mark.parametrize(
+    ("own", "expected"),
+    [({}, ("no exam mark", None)), ({"exam": 0}, ("ok", 0)), ({"exam_excused": True}, ("ok", 7.8))],
+)
+def test_once_anyone_has_an_exam_mark_a_blank_one_holds_back_the_total(own, expected):
+    students = [student("a", "000001"), student("b", "000002"), student("unmarked", "000003")]
+    settled, _ = standing(students, [row(2, "000001", **own), row(3, "000002", exam=3)])
+    assert settled == [expected, ("ok", 3), ("ok", None)]
+
+
+def test_an_excuse_alone_does_not_show_that_the_exam_was_held():
+    students = [student("a", "000001"), student("b", "000002")]
+    assert standing(students, [row(2, "000001"), row(3, "000002", exam_excused=True)])[0] == [("ok", 7.8)] * 2
+
+
+def test_an_id_that_is_not_certain_is_asked_for_once():
+    unsure = student("a", None, notes=(Note(Kind.WEAK_ID, {"ids": "000001", "source": "its name"}),))
+    assert standing([unsure])[0] == [("ID not certain", None)]
