@@ -4,21 +4,22 @@ import hashlib
 import json
 import shutil
 import signal
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
-from itertools import count
 from pathlib import Path
 
 from grader.errors import UsageError
 from grader.files import write_atomically
 from grader.grading.cache import adapter
 from grader.reporting.migration import from_format_1
+from grader.reporting.swap import draft_in, swap_in
 from grader.scoring.results import FORMAT, Results
 
 RESULTS_FILE = "results.json"
 MANIFEST = ".written.json"  # the hash of each output as it was written
+HISTORY = "history"
+TO_SEND = ("canvas.csv", "feedback/*.txt")
 ALWAYS_KEPT = (RESULTS_FILE, "grades.csv")
 
 
@@ -49,8 +50,7 @@ def load_results(folder: Path) -> Results:
 
 def publish(results: Results, out: Path, write_outputs: Callable[[Path], None]) -> Path | None:
     """Returns where the earlier results went, if they differ or were edited by hand."""
-    with tempfile.TemporaryDirectory(prefix=".draft-", dir=out) as folder:
-        draft = Path(folder)
+    with draft_in(out) as draft:
         save_results(results, draft)
         write_outputs(draft)
         new = {p.relative_to(draft).as_posix(): _hash(p) for p in sorted(draft.rglob("*")) if p.is_file()}
@@ -62,14 +62,11 @@ def publish(results: Results, out: Path, write_outputs: Callable[[Path], None]) 
             for name, digest in old.items()
             if digest not in (written.get(name), new.get(name)) or (regraded and name in ALWAYS_KEPT)
         ]
+        (draft / MANIFEST).write_text(json.dumps(new))
+        others = [name for name in new if name != RESULTS_FILE]
         with _uninterrupted():
-            history = _keep(out, to_keep) if to_keep else None
-            for name in sorted(new, key=lambda name: name == RESULTS_FILE):
-                (out / name).parent.mkdir(exist_ok=True)
-                (draft / name).replace(out / name)
-            for name in old.keys() - new.keys():
-                (out / name).unlink()
-            write_atomically(out / MANIFEST, json.dumps(new))
+            history = _keep(out, to_keep, draft / HISTORY) if to_keep else None
+            swap_in(out, [*old, MANIFEST], [RESULTS_FILE, MANIFEST, *others])
     return history
 
 
@@ -81,18 +78,23 @@ def _manifest(out: Path) -> dict[str, str]:
             for name, digest in written.items()
             if out.resolve() in (out / name).resolve().parents
         }
-    return {}
+    # With the manifest lost, what could be sent by mistake must still go. It is kept as if it were edited.
+    patterns = TO_SEND if (out / RESULTS_FILE).exists() else ()
+    return {path.relative_to(out).as_posix(): "" for pattern in patterns for path in out.glob(pattern)}
 
 
-def _keep(out: Path, names: list[str]) -> Path:
-    stamp = datetime.now().strftime("%Y-%m-%d_%H%M%S")
-    folder = next(
-        path for n in count() if not (path := out / "history" / f"{stamp}{f'_{n}' * bool(n)}").exists()
-    )
+def _keep(out: Path, names: list[str], draft: Path) -> Path:
+    """The copies are gathered in `draft`, so that the history never holds half of them."""
     for name in names:
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy2(out / name, folder / name)
-    return folder
+        (draft / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy2(out / name, draft / name)
+    stamp = datetime.now().strftime("%Y-%m-%d_%H%M%S")
+    folder, number = out / HISTORY / stamp, 0
+    while folder.exists():
+        number += 1
+        folder = out / HISTORY / f"{stamp}_{number}"
+    folder.parent.mkdir(exist_ok=True)
+    return draft.rename(folder)
 
 
 def _hash(path: Path) -> str:
@@ -102,7 +104,7 @@ def _hash(path: Path) -> str:
 
 @contextmanager
 def _uninterrupted() -> Iterator[None]:
-    """By now the run is all but over, and stopping would leave old and new files side by side."""
+    """By now the run is all but over, so it may as well finish."""
     handlers = {number: signal.signal(number, signal.SIG_IGN) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         yield
