@@ -2,6 +2,8 @@
 
 import os
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,6 +23,7 @@ NOTEBOOK = f"{AGENTS_FOLDER}/playground.ipynb"
 HANDOUT_NOTES = "handout_notes.md"  # the instructor's own words, if any, which open the handout
 TEXTS = (REPORT_TEMPLATE, HANDOUT_NOTES)
 DEFAULT_OUT = Path("dist")
+SECRET_FILE = Path(".grader/secret")
 
 
 @dataclass(frozen=True)
@@ -54,18 +57,42 @@ class Course:
     def cache(self) -> Cache:
         return Cache(self.private / "cache", self.settings.limits.packages)
 
+    def has_secret(self) -> bool:
+        return bool(secret_in_environment()) or (self.folder / SECRET_FILE).exists()
+
+    def draw_secret(self) -> None:
+        """Never in place of one that is there."""
+        path = self.private / SECRET_FILE.name
+        with open(path, "x", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(secrets.token_hex(32) + "\n")
+
     def secret(self) -> bytes:
         """What the hidden games derive from. GRADER_SECRET, set to the file's text, gives the same games."""
-        text = os.environ.get("GRADER_SECRET", "").strip()
+        path = self.folder / SECRET_FILE
+        text = secret_in_environment() or path.read_text("utf-8-sig").strip()
         if not text:
-            path = self.private / "secret"
-            if not path.exists():
-                with open(path, "x", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-                    file.write(secrets.token_hex(32) + "\n")
-            text = path.read_text("utf-8-sig").strip()
-            if not text:
-                raise UsageError(f"{path} is empty. Restore it, or delete it to draw new hidden games.")
+            raise UsageError(f"{path} is empty. Restore it from your copy. If you have none, delete it.")
         return derive(os.fsencode(text), "secret")
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """One run at a time. The system frees the lock of a run that is killed."""
+        from filelock import FileLock, Timeout
+
+        lock = FileLock(self.private / "lock")
+        try:
+            lock.acquire(timeout=0)
+        except Timeout:
+            print("Another `grader grade` is running in this course. Waiting for it to end.", flush=True)
+            lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()
+
+
+def secret_in_environment() -> str:
+    return os.environ.get("GRADER_SECRET", "").strip()
 
 
 def fingerprint(secret: bytes) -> str:

@@ -21,6 +21,7 @@ needs_sandbox = pytest.mark.skipif(
 )
 
 THRESHOLD = "return 0 if env_info['p1'] > 0.5 else 1"
+ONE_GAME = "[scoring]\nmin_games = 1\nmax_games = 1\n"  # settings for final grades, quickly
 SWITCH_ON_LOSS = "return env_info['history']['rewards'].count(0.0) % 2"
 
 

@@ -12,8 +12,9 @@ import psutil
 import pytest
 
 from grader.arena import sandbox
+from grader.course import Course
 from grader.reporting.store import load_results
-from tests.support import THRESHOLD, grader_command, run_grader, three_agents, write_files
+from tests.support import ONE_GAME, THRESHOLD, grader_command, run_grader, three_agents, write_files
 
 COIN = "import random; return random.random() > env_info['p1']"
 CLASS = {"ana_000001.py": three_agents(), "bea_000002/agents.py": three_agents(COIN, COIN)}
@@ -140,10 +141,23 @@ def test_a_run_killed_outright_resumes_where_it_was_with_the_same_results(course
     done = entries()
     assert not all(path in done for path in outcomes)
 
-    assert run_grader(course, "grade", "--games", 1).returncode == 0
+    assert run_grader(course, "grade", "--games", 1).returncode == 0  # so the lock was freed too
     assert done.items() <= entries().items()
     assert plays(course / "results") == plays(course / "whole")
 
 
 def unpacked(path):
     return zlib.decompress(path.read_bytes())
+
+
+def test_a_second_run_waits_and_reads_the_course_only_when_its_turn_comes(course):
+    write_files(course, {"submissions/ana_000001.py": three_agents(), "assignment.toml": ONE_GAME})
+    with Course.around(course).locked():
+        second = subprocess.Popen(grader_command("grade"), cwd=course, stdout=subprocess.PIPE, text=True)
+        assert "Waiting" in second.stdout.readline()
+        settings = ONE_GAME + '[course]\nname = "Late"'
+        write_files(course, {"submissions/bea_000002.py": three_agents(), "assignment.toml": settings})
+        assert not (course / "results").exists()
+    second.communicate(timeout=120)
+    results = load_results(course / "results")
+    assert (second.returncode, len(results.students), results.settings.course.name) == (0, 2, "Late")

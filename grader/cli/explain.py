@@ -9,6 +9,7 @@ from rich.table import Table
 
 from grader.assignment import Deal, Level
 from grader.cli.names import pick
+from grader.cli.past import Past, require_secret
 from grader.course import Course, fingerprint
 from grader.errors import UsageError
 from grader.grading.dossier import Files
@@ -46,7 +47,8 @@ def explain_grade(name: str, game: str | None, out: Path) -> None:
     aliases = {s.submission: (s.student_id, s.name, *s.joined) for s in results.students}
     name = pick(name, aliases, results.settings.course.id_digits)
     student = next(student for student in results.students if student.submission == name)
-    same_secret = fingerprint(course.secret()) == results.secret_fingerprint
+    require_secret(course, Past.of(course, out, results))
+    same_secret = course.has_secret() and fingerprint(course.secret()) == results.secret_fingerprint
     no_replay = "The secret has changed since these results, so their games cannot be drawn again."
     if game and not same_secret:
         raise UsageError(f"{no_replay} Restore .grader/secret, or set GRADER_SECRET.")

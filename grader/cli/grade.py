@@ -2,7 +2,7 @@
 
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -15,7 +15,8 @@ from grader.arena.grants import grants
 from grader.arena.sandbox import why_unavailable
 from grader.cli.names import pick
 from grader.cli.own_files import read_decisions, start_own_files, unused_overrides
-from grader.course import AGENTS_FOLDER, Course, fingerprint
+from grader.cli.past import RESULTS, SAMPLE_RESULTS, Past, require_secret
+from grader.course import AGENTS_FOLDER, Course, fingerprint, secret_in_environment
 from grader.errors import GraderError, UsageError
 from grader.grading.calibration import ladders_of, load_calibration
 from grader.grading.classroom import Classroom, contents_of, has_grader_fault, load_template
@@ -28,8 +29,15 @@ from grader.intake.entries import Downloads, Entry
 from grader.intake.folders import as_part
 from grader.intake.identity import as_id
 from grader.intake.marks import MarkSheet
+from grader.intake.overrides import Override
 from grader.intake.register import HandIn, register
 from grader.intake.roster import Roster
+from grader.made_on.answers import answer_hashes
+from grader.made_on.inventory import Inventory
+from grader.made_on.marks import check_marks
+from grader.made_on.overrides import OverrideCheck
+from grader.made_on.rebuilding import rebuild, resolve_joined
+from grader.made_on.record import Record
 from grader.notes import Kind
 from grader.reporting import terminal
 from grader.reporting.changes import changed_grades, changed_terms
@@ -39,10 +47,9 @@ from grader.reporting.page import write_page
 from grader.reporting.store import RESULTS_FILE, DamagedResultsError, load_results, publish
 from grader.reporting.wording import printable
 from grader.scoring.results import Results, StudentResult
-from grader.scoring.standing import Decisions, is_out_of_date, settle, with_scores
+from grader.scoring.standing import Decisions, settle, some, with_scores
 
 SUBMISSIONS = Path("submissions")
-RESULTS = Path("results")
 MOST_UNMARKED = 10  # named one by one
 
 
@@ -56,10 +63,15 @@ class Request:
     fetch: bool
     scheduler: str | None
     no_sandbox: bool
+    new_secret: bool
 
 
 def grade_class(request: Request) -> None:
-    job = _Job(request, Course.here())
+    with Course.here().locked():
+        _grade_class(_Job(request, Course.here()))  # the settings too may have changed during the wait
+
+
+def _grade_class(job: "_Job") -> None:
     results = job.grade()
 
     def write_outputs(folder: Path) -> None:
@@ -68,6 +80,8 @@ def grade_class(request: Request) -> None:
         write_page(results, Files(job.out), job.cache, folder)
 
     history = publish(results, job.out, write_outputs)
+    if not job.is_sample:
+        job.record.save(job.course.private)
     made = [] if job.is_sample else start_own_files(job.course.folder, results, job.decisions)
     job.show(results, history, made)
     if any(map(has_grader_fault, results.students)):
@@ -94,13 +108,19 @@ class _Job:
         self.is_sample = not request.submissions and not (SUBMISSIONS.is_dir() and list_entries(SUBMISSIONS))
         if self.is_sample:
             print(f"Nothing in {SUBMISSIONS}/, so this grades {AGENTS_FOLDER}/ with the sample class.")
-        self.out = request.out or (RESULTS / "sample" if self.is_sample else RESULTS)
+        self.out = request.out or (SAMPLE_RESULTS if self.is_sample else RESULTS)
         if self.out.resolve().is_relative_to(self.source.resolve()):
             raise UsageError(
                 f"The results would land among the submissions, in {self.out}. Give another --out."
             )
         self.decisions = Decisions(Roster(), {}, MarkSheet()) if self.is_sample else read_decisions(course)
         self.earlier = load_results(self.out) if request.only else _earlier(self.out)
+        self.past = Past.of(course, self.out, self.earlier)
+        if not request.new_secret:
+            require_secret(course, self.past)
+        if not course.has_secret():
+            course.draw_secret()
+        self.record = Record() if self.is_sample else Record.load(course.private)
         self.only: str | None = None  # the submission that --only names
 
     def grade(self) -> Results:
@@ -109,20 +129,44 @@ class _Job:
             downloads = Downloads(Path(scratch), self.course.private / "repositories", digits, self._fetches)
             entries = _sample_class(self.course) if self.is_sample else downloads.entries(self.source)
             sandbox = not request.no_sandbox and bool(request.scheduler or _use_sandbox(self.is_sample))
-            contents = partial(contents_of, settings, self.cache)
-            hand_ins = register(entries, contents, self.decisions.roster, self.decisions.overrides)
-            secret = fingerprint(self.course.secret())
-            results = Results(settings, self.cache.versions, secret, sandbox, request.games, {}, ())
+            hand_ins, check = self._registered(entries)
+            results = Results(
+                settings,
+                self.cache.versions,
+                fingerprint(self.course.secret()),
+                sandbox,
+                request.games,
+                ladders={},
+                students=(),
+                is_sample=self.is_sample,
+                secret_from_environment=bool(secret_in_environment()),
+            )
             if request.only and self.earlier:
-                self.only = pick(
-                    request.only, {h.entry.name: (h.student_id, h.name, *h.joined) for h in hand_ins}, digits
-                )
-                results, hand_ins = _with_others_kept(results, self.earlier, hand_ins, self.only)
-                if request.fetch and not self._fetches(self.only, hand_ins[0].student_id):
-                    raise UsageError(
-                        "With --fetch, give --only the student's ID or the submission's whole name."
-                    )
-            return self._settled(self._played(results, hand_ins, sandbox))
+                self.only = self._pick(request.only, hand_ins)
+                results = _on_the_same_terms(results, self.earlier)
+                _require_the_others(self.earlier, hand_ins, self.only, self.source)
+            return self._settled(self._played(results, hand_ins, check.applied), check)
+
+    def _registered(self, entries: Sequence[Entry]) -> tuple[list[HandIn], OverrideCheck]:
+        """The hand-ins, as the overrides that still hold make them."""
+        present = Inventory(partial(contents_of, self.settings, self.cache))
+        roster, overrides = self.decisions.roster, self.decisions.overrides
+        hand_ins = register(entries, present.look_into, roster, overrides)
+        if not self.is_sample and self.past.results and not self.past.has_record:
+            rebuild(self.record, self.past.results, Files(self.past.folder), self.cache, present, overrides)
+        resolve_joined(self.record, present)
+        check = OverrideCheck(self.record, present, overrides)
+        while check.drop_stale(hand_ins):
+            hand_ins = register(entries, present.look_into, roster, check.applied)
+        return hand_ins, check
+
+    def _pick(self, wanted: str, hand_ins: Sequence[HandIn]) -> str:
+        by_name = {hand_in.entry.name: hand_in for hand_in in hand_ins}
+        aliases = {name: (h.student_id, h.name, *h.joined) for name, h in by_name.items()}
+        name = pick(wanted, aliases, self.settings.course.id_digits)
+        if self.request.fetch and not self._fetches(name, by_name[name].student_id):
+            raise UsageError("With --fetch, give --only the student's ID or the submission's whole name.")
+        return name
 
     def _fetches(self, name: str, student_id: str | None) -> bool:
         """Regrading one student must not bring in what the others have pushed since."""
@@ -131,39 +175,47 @@ class _Job:
             not only or only == name or as_id(only, self.settings.course.id_digits) == (student_id or "")
         )
 
-    def _played(self, results: Results, hand_ins: Sequence[HandIn], sandbox: bool) -> Results:
+    def _played(
+        self, results: Results, hand_ins: Sequence[HandIn], overrides: Mapping[str, Override]
+    ) -> Results:
         settings, cache, jobs = self.settings, self.cache, self.request.jobs or available_cores()
         template = load_template(self.course.folder, settings, cache)
-        students = [with_scores(kept, self.decisions.override(kept.submission)) for kept in results.students]
+        students: list[StudentResult] = []
         self.out.mkdir(parents=True, exist_ok=True)
         with terminal.progress_bar() as progress, _pool(self.request.scheduler, jobs) as (pool, slots):
             ladders = ladders_of(load_calibration(settings, cache, jobs, progress), settings)
-            run = Run(
-                Terms(settings, self.course.secret(), results.games, sandbox, ladders), cache, bool(self.only)
-            )
-            classroom = Classroom(run, Files(self.out), self.decisions.overrides, template)
+            terms = Terms(settings, self.course.secret(), results.games, results.sandbox, ladders)
             progress("Grading", 0, len(hand_ins))
-            for done, student in enumerate(classroom.grade(hand_ins, pool, ahead=2 * slots), start=1):
-                students.append(with_scores(student, self.decisions.override(student.submission)))
-                progress("Grading", done, len(hand_ins))
+            for afresh in (False, True):
+                group = [hand_in for hand_in in hand_ins if afresh == (hand_in.entry.name == self.only)]
+                classroom = Classroom(Run(terms, cache, afresh), Files(self.out), overrides, template)
+                for student in classroom.grade(group, pool, ahead=2 * slots):
+                    students.append(student)
+                    progress("Grading", len(students), len(hand_ins))
         students.sort(key=lambda student: student.submission)
         return replace(
             results, ladders=ladders, students=tuple(students), matches=tuple(classroom.compare(students))
         )
 
-    def _settled(self, results: Results) -> Results:
-        roster, overrides = self.decisions.roster, self.decisions.overrides
-        students, problems = settle(results.students, results.matches, self.decisions, self.settings)
+    def _settled(self, results: Results, check: OverrideCheck) -> Results:
+        roster, record, present = self.decisions.roster, self.record, check.present
+        check.drop_stale_reviews(results)
+        decisions = replace(self.decisions, overrides=check.applied)
+        answers = answer_hashes(results, Files(self.out), self.cache)
+        stale_marks = check_marks(record, present, results.students, answers, decisions)
+        students = []
+        for student in results.students:
+            flags = (*check.notes(student), *stale_marks.get(student.submission, ()))
+            students.append(
+                with_scores(replace(student, flags=flags), decisions.override(student.submission))
+            )
+        students, problems = settle(students, results.matches, decisions, self.settings)
         if self.is_sample:  # the instructor's own agents need no ID
             students = [replace(s, flags=tuple(n for n in s.flags if n.kind != Kind.NO_ID)) for s in students]
-        problems = [*roster.problems, *unused_overrides(overrides, students), *problems]
-        problems += [
-            f"{row.submission} does not follow overrides.toml yet. Grade the whole class, without --only."
-            for row in results.students
-            if self.only not in (None, row.submission)
-            and is_out_of_date(row, self.decisions.override(row.submission))
-        ]
-        return replace(results, students=tuple(students), roster=roster.students, problems=tuple(problems))
+        problems = [*roster.problems, *unused_overrides(self.decisions.overrides, students), *problems]
+        results = replace(results, students=tuple(students), roster=roster.students, problems=tuple(problems))
+        record.remember(results, present.entries, answers)
+        return results
 
     def show(self, results: Results, history: Path | None, made: list[str]) -> None:
         out, marks = self.out, self.decisions.marks
@@ -181,26 +233,38 @@ class _Job:
         files += [f"Earlier results: {history}"] if history else []
         files += [f"Not read in {marks.file}: {', '.join(marks.ignored)}"] if marks.ignored else []
         terminal.show_list("Files", files)
+        if results.is_rough:
+            terminal.show_rough(results, self.earlier)
         terminal.show_looks(results)
 
 
-def _with_others_kept(
-    results: Results, earlier: Results, hand_ins: list[HandIn], only: str
-) -> tuple[Results, list[HandIn]]:
-    """The results with the earlier rows in them, and the one hand-in that is left to grade."""
-    results = replace(
-        results, games=results.games or earlier.games, sandbox=results.sandbox and earlier.sandbox
-    )
+def _on_the_same_terms(results: Results, earlier: Results) -> Results:
+    """Regrading one student must not change everybody's games, except to end a rough look."""
+    if earlier.is_rough and results.games is None:
+        earlier = replace(earlier, games=None)
+    results = replace(results, games=results.games or earlier.games)
     if reasons := changed_terms(earlier, results):
         raise UsageError(f"{' '.join(reasons)} Undo that, or grade the whole class so that all are alike.")
-    present = {hand_in.entry.name: hand_in for hand_in in hand_ins}
-    own = present[only]
+    return results
 
-    def is_replaced(row: StudentResult) -> bool:
-        renamed = row.submission not in present and bool(own.student_id) and row.student_id == own.student_id
-        return renamed or row.submission in (only, *own.joined)
 
-    return replace(results, students=tuple(row for row in earlier.students if not is_replaced(row))), [own]
+def _require_the_others(earlier: Results, hand_ins: Sequence[HandIn], only: str, source: Path) -> None:
+    """Every row is drawn again from its files, so a student whose files are not there would lose theirs."""
+    present = {name for hand_in in hand_ins for name in (hand_in.entry.name, *hand_in.joined)}
+    own = next(hand_in for hand_in in hand_ins if hand_in.entry.name == only)
+    missing = []
+    for row in earlier.students:
+        names = (row.submission, *row.joined)
+        is_own = only in names or (own.student_id is not None and row.student_id == own.student_id)
+        if not is_own:
+            missing += [name for name in names if name not in present]
+    if missing:
+        raise UsageError(
+            printable(
+                f"--only needs the whole class, and {source} lacks {some(missing)}. "
+                "Put the class together in one folder, or grade without --only to drop what is gone."
+            )
+        )
 
 
 @contextmanager

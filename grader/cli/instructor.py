@@ -23,12 +23,14 @@ def grade(
     out: Annotated[Path | None, typer.Option(help="Where the results go.  [default: results]")] = None,
     games: Annotated[
         int | None,
-        typer.Option(min=1, max=10_000, help="Fix the mean number of games a cell, whatever the margin."),
+        typer.Option(
+            min=1, max=10_000, help="Fix the mean number of games a cell. Too few give a rough look."
+        ),
     ] = None,
     jobs: Jobs = None,
     only: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="Regrade one submission or ID, and keep the other rows."),
+        typer.Option(metavar="NAME", help="Play one submission afresh. The others come from the cache."),
     ] = None,
     fetch: Annotated[bool, typer.Option("--fetch", help="Fetch repository links again.")] = False,
     scheduler: Annotated[
@@ -37,11 +39,14 @@ def grade(
     no_sandbox: Annotated[
         bool, typer.Option("--no-sandbox", help="Let students' code run with all your rights.")
     ] = False,
+    new_secret: Annotated[
+        bool, typer.Option("--new-secret", help="If the secret is lost, start again on new hidden games.")
+    ] = False,
 ) -> None:
     """Grade a class on hidden games. With no submissions, grade a sample class."""
     from grader.cli.grade import Request, grade_class
 
-    grade_class(Request(submissions, out, games, jobs, only, fetch, scheduler, no_sandbox))
+    grade_class(Request(submissions, out, games, jobs, only, fetch, scheduler, no_sandbox, new_secret))
 
 
 @app.command()

@@ -1,8 +1,8 @@
 """overrides.toml: the instructor's word on what the grader would not guess."""
 
 import ast
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -42,6 +42,8 @@ class _Table(_Scored):
     part_of: str | None = None
     counts: StrictBool | None = None
     reviewed: dict[str, str] = Field(default_factory=dict)
+    made_on: str = ""
+    marks_made_on: str = ""
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,35 @@ class Override:
     reviewed: Mapping[str, str] = field(default_factory=dict)  # kind of note -> what was decided
     choices: Mapping[str, Choice] = field(default_factory=dict)  # by level
     scores: Mapping[str, tuple[float, str]] = field(default_factory=dict)  # by level, with the reason
+    made_on: str = ""  # the hash by which a look named the work, to confirm the decisions on it
+    marks_made_on: str = ""  # the same for the marks
+
+    def decisions(self) -> dict[str, object]:
+        """The value of each thing that it decides, by its key in overrides.toml."""
+        values: dict[str, object] = {
+            "id": self.student_id,
+            "name": self.name,
+            "part_of": self.part_of,
+            "counts": self.counts,
+        }
+        for level, choice in self.choices.items():
+            values[level] = {key: value for key, value in asdict(choice).items() if value is not None}
+        values |= {f"{level}.score": score for level, score in self.scores.items()}
+        values |= {f"reviewed.{kind}": text for kind, text in self.reviewed.items()}
+        return {key: value for key, value in values.items() if value is not None}
+
+    def without(self, keys: Collection[str]) -> "Override":
+        """As if those of its `decisions` had not been written."""
+        return replace(
+            self,
+            student_id=None if "id" in keys else self.student_id,
+            name=None if "name" in keys else self.name,
+            part_of=None if "part_of" in keys else self.part_of,
+            counts=None if "counts" in keys else self.counts,
+            choices={level: choice for level, choice in self.choices.items() if level not in keys},
+            scores={level: score for level, score in self.scores.items() if f"{level}.score" not in keys},
+            reviewed={kind: text for kind, text in self.reviewed.items() if f"reviewed.{kind}" not in keys},
+        )
 
 
 def load_overrides(folder: Path, settings: Settings) -> dict[str, Override]:
@@ -90,6 +121,8 @@ def _override(name: str, table: Any, folder: Path, settings: Settings) -> Overri
         own.reviewed,
         choices,
         scores,
+        own.made_on.strip(),
+        own.marks_made_on.strip(),
     )
 
 

@@ -27,11 +27,13 @@ def write_feedback(results: Results, folder: Path) -> None:
 def feedback_files(results: Results) -> dict[str, str]:
     """Only a hand-in that surely stands for a student is named by the ID alone."""
     names, seen = {}, Counter[str]()
+    prefix = "rough-" if results.is_rough else ""
     for student in results.students:
         stem = student.student_id if student.student_id and student.counts else None
         stem = stem or "unsettled-" + re.sub("[^a-z0-9]+", "-", fold(student.submission))[:80]
         seen[stem] += 1
-        names[student.submission] = f"feedback/{stem}{f'.{seen[stem]}' * (seen[stem] > 1)}.txt"
+        number = f".{seen[stem]}" if seen[stem] > 1 else ""
+        names[student.submission] = f"feedback/{prefix}{stem}{number}.txt"
     return names
 
 
@@ -50,9 +52,12 @@ class Account:
         self.results, self.settings, self.language = results, results.settings, language
         self.homework = results.settings.homework()
         self.questions = self.homework.questions(language)
+        self.is_rough = results.is_rough
 
     def lines(self, student: StudentResult) -> Iterator[str]:
         total = student.total.total
+        if self.is_rough:
+            yield self._say("rough")
         yield " - ".join(filter(None, (self._say("title"), self.settings.course.name, who(student))))
         yield self._say("no_total") if total is None else self._say("total", total=figure(total))
         yield from self._notes(student.notes)

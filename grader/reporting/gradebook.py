@@ -23,7 +23,7 @@ def write_gradebooks(results: Results, folder: Path) -> None:
         tabs["Not handed in"] = [["student_id", "name"]]
         tabs["Not handed in"] += [[student.student_id, student.name] for student in results.absent]
     _write_workbook(tabs, folder / "grades.xlsx")
-    if any(student.canvas for student in results.roster):
+    if any(student.canvas for student in results.roster) and not results.is_rough:
         write_atomically(folder / "canvas.csv", _csv(_for_canvas(results)))
 
 

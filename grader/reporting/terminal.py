@@ -74,6 +74,21 @@ def show_list(heading: str, lines: Iterable[str]) -> None:
         screen.print(text, soft_wrap=True)
 
 
+def show_rough(results: Results, earlier: Results | None) -> None:
+    lines = [
+        f"With --games {results.games}, luck moves these grades too much to send or import them.",
+        "There is no canvas.csv, and the feedback files are named rough-*.txt.",
+    ]
+    if earlier and not earlier.is_rough:
+        how = f"with --games {earlier.games}" if earlier.games else "without --games"
+        lines.append(
+            f"The final results went to history/. To get them back, run again {how}: they are cached."
+        )
+    else:
+        lines.append("For final grades, run again without --games.")
+    show_list("This is a rough look", lines)
+
+
 def show_looks(results: Results) -> None:
     looks = needs_a_look(results)
     heading = f"Needs a look ({len(looks)})" if looks else "Nothing needs a look."

@@ -106,9 +106,13 @@ class StudentResult:
 
     @property
     def margin(self) -> float | None:
-        """The agents play different games, so their luck adds in squares."""
+        return None if self.agents is None else self.luck
+
+    @property
+    def luck(self) -> float:
+        """The margin of what was played so far. The agents play different games, so it adds in squares."""
         margins = [agent.margin for agent in self.levels.values()]
-        return None if self.agents is None else math.hypot(*margins) / len(margins)
+        return math.hypot(*margins) / len(margins)
 
     def all_notes(self) -> list[tuple[list[str], Note]]:
         """Each note once, with the levels that it is about; none if it is about the whole submission."""
@@ -168,7 +172,17 @@ class Results:
     roster: tuple[Enrolled, ...] = ()
     matches: tuple[Match, ...] = ()
     problems: tuple[str, ...] = ()  # in the instructor's own files
+    is_sample: bool = False  # of the sample class
+    secret_from_environment: bool = False
     format: int = field(default=FORMAT)
+
+    @property
+    def is_rough(self) -> bool:
+        """Whether --games stopped play before the course's own settings would have."""
+        scoring = self.settings.scoring
+        if self.games is None or self.games >= scoring.max_games:
+            return False
+        return self.games < scoring.min_games or any(s.luck > scoring.margin for s in self.students)
 
     @property
     def absent(self) -> list[Enrolled]:

@@ -30,6 +30,11 @@ class Decisions:
     def override(self, submission: str) -> Override:
         return self.overrides.get(submission, Override())
 
+    def not_set_aside(self, namesakes: Sequence[StudentResult]) -> list[StudentResult]:
+        """Of hand-ins with one ID, those that count or still may."""
+        chosen = [s for s in namesakes if self.override(s.submission).counts]
+        return chosen or [s for s in namesakes if self.override(s.submission).counts is None]
+
 
 def with_scores(student: StudentResult, override: Override) -> StudentResult:
     levels = {
@@ -43,35 +48,12 @@ def with_scores(student: StudentResult, override: Override) -> StudentResult:
     return replace(student, levels=levels, notes=notes)
 
 
-def is_out_of_date(row: StudentResult, override: Override) -> bool:
-    """Whether a row that was kept from an earlier run must be graded again to follow its override."""
-
-    def differs(level: str, agent: AgentResult) -> bool:
-        kinds, choice = {note.kind for note in agent.notes}, override.choices.get(level)
-        if level in override.scores:
-            return False
-        if agent.reason:
-            return True
-        if kinds & {Kind.CHOSEN, Kind.ADAPTED}:
-            return not choice or ("chosen" in kinds and choice.function not in (None, "", agent.function))
-        return bool(choice and kinds and "unmatched" not in kinds and agent.score is None)
-
-    return (
-        override.student_id not in (None, row.student_id)
-        or override.name not in (None, row.name)
-        or override.part_of is not None
-        or any(differs(level, agent) for level, agent in row.levels.items())
-    )
-
-
 def settle(
     students: Sequence[StudentResult], matches: Sequence[Match], decisions: Decisions, settings: Settings
 ) -> tuple[list[StudentResult], list[str]]:
     """The students with their flags and totals, and what is wrong in the marks sheet."""
-    by_id: dict[str | None, list[StudentResult]] = {}
-    for student in students:
-        by_id.setdefault(student.student_id, []).append(student)
-    rows, problems = _rows_by_submission(students, by_id, decisions)
+    by_id = _by_id(students)
+    rows, problems = rows_by_submission(students, decisions)
     copies: dict[str, list[str]] = {}
     for match in matches:
         for own, other in ((match.first, match.second), (match.second, match.first)):
@@ -81,18 +63,18 @@ def settle(
 
     settled = []
     for student in students:
-        flags = list(_identity_flags(student, by_id[student.student_id], decisions))
+        flags = [*_identity_flags(student, by_id[student.student_id], decisions), *student.flags]
         kinds = {note.kind for note in (*student.notes, *flags)}
         counts = kinds.isdisjoint((Kind.DUPLICATE, Kind.SUPERSEDED, Kind.CONFLICTING_IDS))
         if student.submission in copies:
-            flags.append(Note(Kind.COPY, {"evidence": _some(copies[student.submission], "; ")}))
+            flags.append(Note(Kind.COPY, {"evidence": some(copies[student.submission], "; ")}))
         others = (
             [s for s in by_id[student.student_id] if s is not student]
             if counts and student.student_id
             else []
         )
         if fuller := [other.submission for other in others if _may_complete(other, student)]:
-            flags.append(Note(Kind.SET_ASIDE, {"others": _some(fuller)}))
+            flags.append(Note(Kind.SET_ASIDE, {"others": some(fuller)}))
         marked = rows.get(student.submission, [])
         left = _left_behind(
             student, marked, [row for other in others for row in rows.get(other.submission, [])]
@@ -113,17 +95,13 @@ def evidence(match: Match) -> str:
     text = f"share {match.overlap:.0%} of their code"
     if match.same_games:
         text += f", and play alike in {match.same_games} of {match.games} games"
-    return text + (f", with the same constants ({_some(match.constants)})" if match.constants else "")
+    return text + (f", with the same constants ({some(match.constants)})" if match.constants else "")
 
 
 def _identity_flags(
     student: StudentResult, namesakes: list[StudentResult], decisions: Decisions
 ) -> Iterator[Note]:
-    def counts(other: StudentResult) -> bool | None:
-        return decisions.override(other.submission).counts
-
-    namesakes = namesakes if student.student_id else [student]
-    standing = [s for s in namesakes if counts(s)] or [s for s in namesakes if counts(s) is None]
+    standing = decisions.not_set_aside(namesakes if student.student_id else [student])
     others = [other.submission for other in standing if other is not student]
     if len(others) == len(standing):
         yield Note(Kind.SUPERSEDED)
@@ -131,14 +109,23 @@ def _identity_flags(
         if all(note.kind not in ASKS_FOR_ID for note in student.notes):
             yield Note(Kind.NO_ID)
     elif others:
-        yield Note(Kind.DUPLICATE, {"id": student.student_id, "others": _some(others)})
+        yield Note(Kind.DUPLICATE, {"id": student.student_id, "others": some(others)})
     elif decisions.roster.students and student.student_id not in decisions.roster.names:
         yield Note(Kind.NOT_ENROLLED, {"id": student.student_id})
 
 
-def _rows_by_submission(
-    students: Sequence[StudentResult], by_id: Mapping[str | None, list[StudentResult]], decisions: Decisions
+def _by_id(students: Sequence[StudentResult]) -> dict[str | None, list[StudentResult]]:
+    by_id: dict[str | None, list[StudentResult]] = {}
+    for student in students:
+        by_id.setdefault(student.student_id, []).append(student)
+    return by_id
+
+
+def rows_by_submission(
+    students: Sequence[StudentResult], decisions: Decisions
 ) -> tuple[dict[str, list[MarkedRow]], list[str]]:
+    """The rows of the marks sheet that each submission has, and what is wrong with them."""
+    by_id = _by_id(students)
     by_name = {name: student for student in students for name in (student.submission, *student.joined)}
     rows: dict[str, list[MarkedRow]] = {}
     problems: list[str] = []
@@ -246,6 +233,6 @@ def _reviewed(student: StudentResult, decisions: Mapping[str, str]) -> StudentRe
     )
 
 
-def _some(items: Sequence[str], separator: str = ", ") -> str:
+def some(items: Sequence[str], separator: str = ", ") -> str:
     more = f" and {len(items) - MOST_NAMED} more" if len(items) > MOST_NAMED else ""
     return separator.join(items[:MOST_NAMED]) + more

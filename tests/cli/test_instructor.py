@@ -6,13 +6,14 @@ import os
 import re
 import shutil
 import textwrap
+import zlib
 
 import pytest
 from openpyxl import load_workbook
 
 from tests import class_agents as agents
 from tests.messy_class import CLASS_AGENT, QUESTIONS, Student, canvas_roster, kit_files, report_pdf
-from tests.support import THRESHOLD, function, run_grader, write_files
+from tests.support import ONE_GAME, THRESHOLD, function, run_grader, write_files
 
 ORIGINAL = (
     textwrap.dedent(agents.DESIGNS[0]).format(a=0.87, b=0.23).replace("AGENT", "full_information_agent")
@@ -33,7 +34,7 @@ STUDENTS = [
 
 
 def grade(course, *arguments, **options):
-    return run_grader(course, "grade", "--games", "1", *arguments, **options)
+    return run_grader(course, "grade", *arguments, **options)
 
 
 def table(path):
@@ -54,7 +55,8 @@ def first_run(tmp_path_factory):
     course = tmp_path_factory.mktemp("graded")
     files = {f"submissions/{s.student_id}.pdf": report_pdf(kit_files(s)) for s in STUDENTS[:4]}
     write_files(
-        course, files | {"assignment.toml": "", ".grader/secret": "s", "roster.csv": canvas_roster(STUDENTS)}
+        course,
+        files | {"assignment.toml": ONE_GAME, ".grader/secret": "s", "roster.csv": canvas_roster(STUDENTS)},
     )
     run = grade(course)
     assert run.returncode == 0, run.stderr
@@ -120,7 +122,7 @@ def test_marks_and_overrides_lead_to_final_grades_and_are_never_written_to(first
         "overrides.toml": pasted + scores,
         "adapters/NAME.py": adapter,
         "marks.csv": "\n".join(map(";".join, rows)),
-        "assignment.toml": 'language = "es"',
+        "assignment.toml": 'language = "es"\n' + ONE_GAME,
     }
     before = (course / "results/results.json").read_bytes()
     run, now = grade(write_files(course, own)), grades(course)
@@ -155,15 +157,43 @@ def test_a_rerun_changes_nothing_and_unpacks_nothing(course):
     assert not re.search("pypdf|nbformat|latex2mathml|pylatexenc", run.stderr)
 
 
-def test_only_regrades_one_student_and_keeps_the_other_rows(course):
+def test_only_brings_every_row_up_to_date(course):
     before, better = grades(course), function("full_information_agent", THRESHOLD)
     for student in STUDENTS[1:3]:
         files = kit_files(student) | {"student_agents/agents.py": better}
         write_files(course, {f"submissions/{student.student_id}.pdf": report_pdf(files)})
-    run = run_grader(course, "grade", "--only", "3")
+    run = grade(course, "--only", "3")
     after = grades(course)
-    assert f"000003.pdf: full {before.pop('000003')['full']} -> {after.pop('000003')['full']}" in run.stdout
-    assert after == before
+    assert f"000003.pdf: full {before['000003']['full']} -> {after['000003']['full']}" in run.stdout
+    assert after["000002"]["full"] == after["000003"]["full"] != before["000002"]["full"]
+    assert after["000004"] == before["000004"]
+    assert "No grade changed." in grade(course).stdout
+
+
+def test_only_plays_that_submission_again_and_no_other(course):
+    def games():
+        paths = (course / ".grader/cache").iterdir()
+        return {(p, p.stat().st_mtime_ns) for p in paths if b'"record"' in zlib.decompress(p.read_bytes())}
+
+    before = games()
+    assert grade(course, "--only", "3").returncode == 0
+    assert (len(before), len(games() - before)) == (3, 1)
+
+
+def test_only_refuses_a_folder_that_lacks_the_others(course):
+    before = outputs(course)
+    write_files(course, {"late/000003.pdf": (course / "submissions/000003.pdf").read_bytes()})
+    run = grade(course, "late", "--only", "3")
+    assert (run.returncode, "late lacks 000001.pdf, 000002.pdf, 000004.pdf." in run.stderr) == (2, True)
+    assert outputs(course) == before
+
+
+@pytest.mark.parametrize("change", ["best_textbook = 9", "[games]\nperiod = 5"])
+def test_only_refuses_other_rules(course, change):
+    before = outputs(course)
+    run = grade(write_files(course, {"assignment.toml": ONE_GAME + change}), "--only", "3")
+    assert (run.returncode, "have changed" in run.stderr) == (2, True)
+    assert outputs(course) == before
 
 
 def test_only_replaces_the_row_of_a_file_that_came_again_under_another_name(course):
@@ -201,8 +231,35 @@ def test_explain_shows_the_hash_the_arithmetic_and_the_forfeits_and_replays_one(
     assert "failed to play turn 50" in replay
 
 
-def test_only_sets_the_others_scores_and_names_an_override_that_it_cannot_follow(course):
+def test_only_follows_the_others_overrides(course):
     overrides = '"000004.pdf".score = 6\n"000004.pdf".reason = "Read"\n"000001.pdf".id = "000005"\n'
     run = grade(write_files(course, {"overrides.toml": overrides}), "--only", "3")
-    assert grades(course)["000004"]["agents"] == "6.00"
-    assert re.findall(r"(\S+) does not follow", run.stderr) == ["000001.pdf"]
+    assert (run.returncode, grades(course)["000004"]["agents"]) == (0, "6.00")
+    assert grades(course)["000005"]["submission"] == "000001.pdf"
+
+
+def test_a_rough_look_says_so_gives_nothing_to_send_and_is_not_inherited(course):
+    write_files(course, {"assignment.toml": ONE_GAME.replace("1", "2")})
+    assert "rough" not in grade(course).stdout
+    final = (course / "results/grades.csv").read_bytes()
+
+    printed = grade(course, "--games", 1).stdout
+    assert "This is a rough look" in printed
+    assert "To get them back, run again without --games" in printed
+    assert "This is a rough look" in (course / "results/index.html").read_text("utf-8")
+    assert (len(grades(course)), (course / "results/canvas.csv").exists()) == (4, False)
+    feedback = {path.name: path.read_text("utf-8")[:10] for path in (course / "results/feedback").iterdir()}
+    assert feedback == {f"rough-00000{number}.txt": "ROUGH LOOK" for number in "1234"}
+    assert final in [path.read_bytes() for path in course.glob("results/history/*/grades.csv")]
+
+    assert "This is a rough look" not in grade(course, "--only", "3").stdout
+    assert (course / "results/grades.csv").read_bytes() == final
+    assert "This is a rough look" not in (course / "results/index.html").read_text("utf-8")
+    assert (course / "results/canvas.csv").exists()
+    assert sorted(os.listdir(course / "results/feedback")) == [f"00000{number}.txt" for number in "1234"]
+
+
+def test_only_keeps_a_number_of_games_that_was_final(course):
+    grade(course, "--games", 2)
+    before = grades(course)
+    assert (grade(course, "--only", "3").returncode, grades(course)) == (0, before)

@@ -17,7 +17,8 @@ def grades(course):
 @pytest.mark.slow
 def test_the_messy_class_reaches_final_grades(course):
     students = [student for student in make_class(course) if student.submission]
-    printed = run_grader(course, "grade", "--games", "2").stdout
+    write_files(course, {"assignment.toml": "[scoring]\nmin_games = 2\nmax_games = 2"})
+    printed = run_grader(course, "grade").stdout
     assert {s.submission: grades(course)[s.submission]["status"] for s in students} == {
         student.submission: student.status for student in students
     }
@@ -37,7 +38,7 @@ def test_the_messy_class_reaches_final_grades(course):
         "adapters/NAME.py": adapter,
         "marks.csv": marks,
     }
-    run = run_grader(write_files(course, own), "grade", "--games", "2")
+    run = run_grader(write_files(course, own), "grade")
 
     assert (run.returncode, run.stdout.splitlines()[-1]) == (0, "Nothing needs a look."), run.stderr
     for student in students:

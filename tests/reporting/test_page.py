@@ -9,7 +9,7 @@ from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 from tests.messy_class import Student, kit_files, old_answers
-from tests.support import THRESHOLD, function, run_grader, write_files
+from tests.support import ONE_GAME, THRESHOLD, function, run_grader, write_files
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 pytestmark = pytest.mark.skipif(not CHROMIUM and not os.environ.get("CI"), reason="chromium is not installed")
@@ -28,8 +28,10 @@ def opened(tmp_path_factory):
     }
     write_files(course / "submissions" / "<b>'a'", kit_files(first) | answers)
     write_files(course / "submissions/b", {"a.py": second.source, "README.md": old_answers(second)})
-    write_files(course, {"assignment.toml": "", ".grader/secret": "s", "submissions/000003.zip": "damaged"})
-    assert run_grader(course, "grade", "--games", "1").returncode == 0
+    write_files(
+        course, {"assignment.toml": ONE_GAME, ".grader/secret": "s", "submissions/000003.zip": "damaged"}
+    )
+    assert run_grader(course, "grade").returncode == 0
     with sync_playwright() as playwright:
         page, trouble = playwright.chromium.launch(executable_path=CHROMIUM).new_page(offline=True), []
         for event in ("dialog", "pageerror", "console", "requestfailed"):

@@ -8,7 +8,7 @@ from grader.intake.roster import Roster
 from grader.notes import Kind, Note
 from grader.reporting.wording import status
 from grader.scoring.results import AgentResult, Enrolled, Marks, StudentResult
-from grader.scoring.standing import Decisions, is_out_of_date, settle, with_scores
+from grader.scoring.standing import Decisions, settle, with_scores
 from grader.scoring.totals import is_near_jump, total_of, with_exam
 from grader.settings import Settings
 
@@ -140,13 +140,6 @@ def test_setting_aside_what_the_counted_hand_in_lacks_needs_a_look():
     answers = student("b", "111111", None, (Note(Kind.UNPAIRED),))
     for pair in ([lacking, student("b", "111111")], [student("a", "111111"), answers]):
         assert standing(pair, a=Override(counts=True))[0][0][0] == "may be incomplete"
-
-
-def test_a_kept_row_is_out_of_date_when_its_override_needs_a_regrade():
-    kept, scored = student("a", "111111"), Override(scores={"only": (5.0, "why")})
-    assert is_out_of_date(kept, Override(student_id="222222"))
-    assert is_out_of_date(with_scores(kept, scored), Override())
-    assert not is_out_of_date(with_scores(kept, scored), scored)
 
 
 @pytest.mark.parametrize(
