@@ -2,8 +2,6 @@
 
 import os
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -73,22 +71,6 @@ class Course:
         if not text:
             raise UsageError(f"{path} is empty. Restore it from your copy. If you have none, delete it.")
         return derive(os.fsencode(text), "secret")
-
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        """One run at a time. The system frees the lock of a run that is killed."""
-        from filelock import FileLock, Timeout
-
-        lock = FileLock(self.private / "lock")
-        try:
-            lock.acquire(timeout=0)
-        except Timeout:
-            print("Another `grader grade` is running in this course. Waiting for it to end.", flush=True)
-            lock.acquire()
-        try:
-            yield
-        finally:
-            lock.release()
 
 
 def secret_in_environment() -> str:

@@ -12,6 +12,7 @@ import psutil
 import pytest
 
 from grader.arena import sandbox
+from grader.cli.lock import locked
 from grader.course import Course
 from grader.reporting.store import load_results
 from tests.support import ONE_GAME, THRESHOLD, grader_command, run_grader, three_agents, write_files
@@ -152,7 +153,7 @@ def unpacked(path):
 
 def test_a_second_run_waits_and_reads_the_course_only_when_its_turn_comes(course):
     write_files(course, {"submissions/ana_000001.py": three_agents(), "assignment.toml": ONE_GAME})
-    with Course.around(course).locked():
+    with locked(Course.around(course)):
         second = subprocess.Popen(grader_command("grade"), cwd=course, stdout=subprocess.PIPE, text=True)
         assert "Waiting" in second.stdout.readline()
         settings = ONE_GAME + '[course]\nname = "Late"'

@@ -13,6 +13,7 @@ import typer
 
 from grader.arena.grants import grants
 from grader.arena.sandbox import why_unavailable
+from grader.cli.lock import locked
 from grader.cli.names import pick
 from grader.cli.own_files import read_decisions, start_own_files, unused_overrides
 from grader.cli.past import RESULTS, SAMPLE_RESULTS, Past, require_secret
@@ -67,7 +68,7 @@ class Request:
 
 
 def grade_class(request: Request) -> None:
-    with Course.here().locked():
+    with locked(Course.here()):
         _grade_class(_Job(request, Course.here()))  # the settings too may have changed during the wait
 
 
