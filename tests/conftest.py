@@ -5,6 +5,7 @@ from hypothesis import settings
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 os.environ.pop("GRADER_SECRET", None)
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each command that a test runs compiles the grader again
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

@@ -6,10 +6,13 @@ import pytest
 from grader.course import NOTEBOOK, Course
 from grader.errors import UsageError
 from grader.notebook import Magics
+from grader.practice.receipt import make_receipt
 from grader.practice.rehearsal import rehearse
+from grader.practice.session import practise
 from grader.settings import Settings
-from tests.grading_support import notebook
+from tests.grading_support import as_submission, notebook
 from tests.student_support import student_folder
+from tests.support import function
 
 
 @pytest.fixture
@@ -57,3 +60,11 @@ def test_in_colab_the_notebook_in_the_browser_is_what_is_checked(course, monkeyp
 def test_cells_that_only_work_out_of_order_are_caught(course):
     failure = rehearse(course, {NOTEBOOK: notebook("x = 1", "y = z", "z = 2").encode()}, NOTEBOOK).failure
     assert "cell 2 fails with NameError" in failure
+
+
+def test_the_receipt_has_the_score_that_an_agent_gets_in_a_real_kernel(course):
+    agent = function("full_information_agent", "return env_info['p1'] < CUT")
+    work = as_submission({NOTEBOOK: notebook("CUT = 0", agent, "%pylab\nCUT = mean([0.5])")})
+    receipt, _ = make_receipt(course, practise(course, work, games=2))
+    assert receipt.scores["full"].score == pytest.approx(8, abs=0.3)
+    assert receipt.scores["minimal"].score == 0

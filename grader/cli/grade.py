@@ -20,6 +20,7 @@ from grader.cli.past import RESULTS, SAMPLE_RESULTS, Past, require_secret
 from grader.course import AGENTS_FOLDER, Course, fingerprint, secret_in_environment
 from grader.errors import GraderError, UsageError
 from grader.grading.calibration import ladders_of, load_calibration
+from grader.grading.capped import Capped
 from grader.grading.classroom import Classroom, contents_of, has_grader_fault, load_template
 from grader.grading.dossier import Files
 from grader.grading.pool import available_cores, local_pool
@@ -46,6 +47,7 @@ from grader.reporting.feedback import write_feedback
 from grader.reporting.gradebook import write_gradebooks
 from grader.reporting.page import write_page
 from grader.reporting.store import RESULTS_FILE, DamagedResultsError, load_results, publish
+from grader.reporting.typeset import Typesetter
 from grader.reporting.wording import printable
 from grader.scoring.results import Results, StudentResult
 from grader.scoring.standing import Decisions, settle, some, with_scores
@@ -68,8 +70,8 @@ class Request:
 
 
 def grade_class(request: Request) -> None:
-    with locked(Course.here()):
-        _grade_class(_Job(request, Course.here()))  # the settings too may have changed during the wait
+    with locked(Course.here()), Capped() as reader:
+        _grade_class(_Job(request, Course.here(), reader))  # the settings may have changed during the wait
 
 
 def _grade_class(job: "_Job") -> None:
@@ -78,7 +80,7 @@ def _grade_class(job: "_Job") -> None:
     def write_outputs(folder: Path) -> None:
         write_gradebooks(results, folder)
         write_feedback(results, folder)
-        write_page(results, Files(job.out), job.cache, folder)
+        write_page(results, job.typesetter, folder)
 
     history = publish(results, job.out, write_outputs)
     if not job.is_sample:
@@ -95,7 +97,8 @@ def _grade_class(job: "_Job") -> None:
 class _Job:
     """Whatever can be wrong with the call or the instructor's files is found before anything is played."""
 
-    def __init__(self, request: Request, course: Course) -> None:
+    def __init__(self, request: Request, course: Course, reader: Capped) -> None:
+        self.reader = reader
         self.request, self.course, self.settings, self.cache = (
             request,
             course,
@@ -114,6 +117,7 @@ class _Job:
             raise UsageError(
                 f"The results would land among the submissions, in {self.out}. Give another --out."
             )
+        self.typesetter = Typesetter(Files(self.out), self.cache, reader)
         self.decisions = Decisions(Roster(), {}, MarkSheet()) if self.is_sample else read_decisions(course)
         self.earlier = load_results(self.out) if request.only else _earlier(self.out)
         self.past = Past.of(course, self.out, self.earlier)
@@ -150,15 +154,16 @@ class _Job:
 
     def _registered(self, entries: Sequence[Entry]) -> tuple[list[HandIn], OverrideCheck]:
         """The hand-ins, as the overrides that still hold make them."""
-        present = Inventory(partial(contents_of, self.settings, self.cache))
+        present = Inventory(partial(contents_of, self.settings, self.cache, self.reader))
         roster, overrides = self.decisions.roster, self.decisions.overrides
-        hand_ins = register(entries, present.look_into, roster, overrides)
+        deadline = self.settings.course.deadline
+        hand_ins = register(entries, present.look_into, roster, overrides, deadline)
         if not self.is_sample and self.past.results and not self.past.has_record:
             rebuild(self.record, self.past.results, Files(self.past.folder), self.cache, present, overrides)
         resolve_joined(self.record, present)
         check = OverrideCheck(self.record, present, overrides)
         while check.drop_stale(hand_ins):
-            hand_ins = register(entries, present.look_into, roster, check.applied)
+            hand_ins = register(entries, present.look_into, roster, check.applied, deadline)
         return hand_ins, check
 
     def _pick(self, wanted: str, hand_ins: Sequence[HandIn]) -> str:
@@ -189,7 +194,9 @@ class _Job:
             progress("Grading", 0, len(hand_ins))
             for afresh in (False, True):
                 group = [hand_in for hand_in in hand_ins if afresh == (hand_in.entry.name == self.only)]
-                classroom = Classroom(Run(terms, cache, afresh), Files(self.out), overrides, template)
+                classroom = Classroom(
+                    Run(terms, cache, afresh, self.reader), Files(self.out), overrides, template
+                )
                 for student in classroom.grade(group, pool, ahead=2 * slots):
                     students.append(student)
                     progress("Grading", len(students), len(hand_ins))
@@ -207,6 +214,7 @@ class _Job:
         students = []
         for student in results.students:
             flags = (*check.notes(student), *stale_marks.get(student.submission, ()))
+            flags += self.typesetter.of_student(student).notes
             students.append(
                 with_scores(replace(student, flags=flags), decisions.override(student.submission))
             )
@@ -233,6 +241,8 @@ class _Job:
         files += [f"Feedback: {out / 'feedback'}", *(f"For you to fill in: {name}" for name in made)]
         files += [f"Earlier results: {history}"] if history else []
         files += [f"Not read in {marks.file}: {', '.join(marks.ignored)}"] if marks.ignored else []
+        encodings = {marks.file: marks.encoding, "The roster": self.decisions.roster.encoding}
+        files += [f"{name} was read as {encoding}." for name, encoding in encodings.items() if encoding]
         terminal.show_list("Files", files)
         if results.is_rough:
             terminal.show_rough(results, self.earlier)

@@ -11,6 +11,7 @@ from typing import Any, Self, TypeVar
 import psutil
 
 from grader.arena.sandbox import die_with_parent
+from grader.notes import Kind, Note
 
 MOST_SECONDS = 10  # of CPU, for one step with one hand-in
 MOST_MEGABYTES = 1024  # beyond what the process holds already
@@ -21,6 +22,9 @@ Result = TypeVar("Result")
 
 class TooCostlyError(Exception):
     """Its message is the limit that was passed."""
+
+    def as_note(self, kind: Kind = Kind.TOO_COSTLY) -> Note:
+        return Note(kind, {"limit": str(self)})
 
 
 class Uncapped:

@@ -8,22 +8,25 @@ from pathlib import Path
 
 from grader.errors import UsageError
 from grader.grading.cache import Cache
+from grader.grading.capped import TooCostlyError, Uncapped
 from grader.grading.dossier import Files
-from grader.grading.run import Run
+from grader.grading.run import Graded, Run
 from grader.intake.answers import TEXT, paragraphs
 from grader.intake.entries import Entry
 from grader.intake.folders import as_part, read_parts
 from grader.intake.overrides import Override
-from grader.intake.register import Contents, HandIn, look_into
+from grader.intake.register import Contents, HandIn, look_into, unread
 from grader.intake.repositories import NEEDS_SIGN_IN
 from grader.intake.sources import read_sources
+from grader.intake.submission import Finding
 from grader.notes import Effect, Kind, Note
 from grader.reporting.stubs import stub_source
 from grader.scoring.fingerprints import Fingerprint, fingerprint
 from grader.scoring.policy import agent_score
-from grader.scoring.results import Match, StudentResult
+from grader.scoring.results import AgentResult, Match, StudentResult
 from grader.scoring.similarity import Comparison
 from grader.settings import Settings
+from grader.text import decode
 
 TEMPLATE_FOLDER = "template"
 
@@ -66,18 +69,21 @@ def load_template(folder: Path, settings: Settings, cache: Cache) -> Template:
         code = (
             fingerprint("", path, (parsed.statement.code for parsed in source)) for path, source in sources
         )
-        texts = (text.decode(errors="replace") for path, text in files.items() if path.lower().endswith(TEXT))
+        texts = (decode(text).text for path, text in files.items() if path.lower().endswith(TEXT))
         template = Template(tuple(code), tuple(p for text in texts for p in paragraphs(text)))
         cache.put(key, Template, template)
     return template
 
 
-def contents_of(settings: Settings, cache: Cache, entry: Entry, digest: str) -> Contents:
+def contents_of(settings: Settings, cache: Cache, reader: Uncapped, entry: Entry, digest: str) -> Contents:
     key = cache.key(
         "contents", settings.assignment, settings.games, settings.course.id_digits, entry.title, digest
     )
     if not digest or (contents := cache.get(key, Contents)) is None:
-        contents = look_into(entry, settings)
+        try:
+            contents = reader.call(look_into, entry, settings)
+        except TooCostlyError as error:
+            contents = unread(entry, settings, error.as_note())
         cache.put(key, Contents, contents)
     return contents
 
@@ -106,7 +112,11 @@ class Classroom:
         submissions = (hand_in.read(override) for hand_in, override, _ in changed.values())
         for graded in self.run.grade(submissions, pool, ahead):
             hand_in, _, key = changed[graded.submission.name]
-            stored = self.files.keep(graded, questions, handout)
+            try:
+                stored = self.run.reader.call(self.files.keep, graded, questions, handout)
+            except TooCostlyError as error:
+                graded = _refused(graded, error.as_note())
+                stored = self.files.keep(graded, questions, handout)
             result = replace(graded.result, dossier=stored[0])
             if not has_grader_fault(result):
                 cache.put(key, Kept, Kept(result, stored))
@@ -124,6 +134,12 @@ def has_grader_fault(student: StudentResult) -> bool:
     return any(note.kind == Kind.GRADER_FAULT for _, note in student.all_notes())
 
 
+def _refused(graded: Graded, refusal: Note) -> Graded:
+    submission = replace(graded.submission, files={}, notes=(*graded.submission.notes, refusal))
+    findings = dict.fromkeys(graded.findings, Finding(None))
+    return Graded(submission, findings, agents=dict.fromkeys(findings, AgentResult(None)))
+
+
 def _as_handed_in(result: StudentResult, hand_in: HandIn) -> StudentResult:
     notes, levels, link = result.notes + hand_in.notes, result.levels, hand_in.contents.link
     nothing_here = all(
@@ -137,6 +153,8 @@ def _as_handed_in(result: StudentResult, hand_in: HandIn) -> StudentResult:
     if any(note.kind.effect is Effect.ZERO for agent in levels.values() for note in agent.notes):
         # The missing work may be in the dist/ that was passed over.
         notes = tuple(replace(n, kind=Kind.ONLY_BUILT) if n.kind == Kind.BUILT_COPY else n for n in notes)
+    if nothing_here and any(note.kind.effect is Effect.NO_ZERO for note in notes):  # that note says it all
+        levels = dict.fromkeys(levels, AgentResult(None))
     levels = {key: replace(a, score=agent_score(a.play, a.notes + notes)) for key, a in levels.items()}
     return replace(
         result,

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from grader.errors import GraderError
 from grader.grading.cache import Cache
+from grader.grading.capped import TooCostlyError, Uncapped
 from grader.grading.pool import run_all
 from grader.grading.readings import play_unit
 from grader.grading.unit import Outcome, Terms, Unit
@@ -19,6 +20,7 @@ from grader.intake.sources import is_notebook
 from grader.intake.submission import Finding, Submission
 from grader.notes import Kind, Note
 from grader.scoring.results import AgentResult, StudentResult
+from grader.settings import Settings
 
 Findings = dict[str, Finding]
 DOCUMENT = re.compile(rf"\.(pdf|tex|md|j2|html|docx?|png|jpe?g)$|(^|/)(student\.toml|{RECEIPT_FILE})$", re.I)
@@ -59,9 +61,12 @@ class _Task:
 
 
 class Run:
-    def __init__(self, terms: Terms, cache: Cache, afresh: bool = False) -> None:
+    def __init__(
+        self, terms: Terms, cache: Cache, afresh: bool = False, reader: Uncapped | None = None
+    ) -> None:
         """`afresh` plays every agent again, as for one that ran out of time on a busy machine."""
         self.terms, self.cache, self.afresh = terms, cache, afresh
+        self.reader = reader or Uncapped()
         self.homework = terms.settings.homework()
         self.played = 0  # agents that the cache did not know
         deciders = terms.settings.model_dump(
@@ -109,23 +114,31 @@ class Run:
         levels, allowed = self.homework.levels(), self.terms.settings.limits.packages
         if not submission.files and any(note.look for note in submission.notes):  # refused, and it says why
             return Found({level.key: Finding(None) for level in levels})
-        key = self.cache.key("reading", levels, allowed, submission.choices, _hashes(submission.files))
-        if reading := self.cache.get(key, Found):
-            return reading
+        key = self.cache.key("found", levels, allowed, submission.choices, _hashes(submission.files))
+        if found := self.cache.get(key, Found):
+            return found
         try:
-            code = Code(submission.files, self.homework)
-            findings = {level.key: code.find(level, submission.choices.get(level.key)) for level in levels}
-            statements = (parsed for source in code.sources.values() for parsed, _ in source)
-            reading = Found(findings, tuple(library_notes(statements, allowed)))
+            found = self.reader.call(_find, submission, self.terms.settings)
+        except TooCostlyError as error:
+            found = Found({level.key: Finding(None, (error.as_note(),)) for level in levels})
+            self.cache.put(key, Found, found)
+            return found
         except (RecursionError, MemoryError, ValueError):  # the limits of Python's own `ast`
             values = {"file": submission.name, "cause": "its code is too deep or too long"}
             note = Note(Kind.UNREADABLE, values)
         except Exception as error:  # one submission must not stop the class
             note = Note(Kind.GRADER_FAULT, {"cause": ascii(error)[:200]})
         else:
-            self.cache.put(key, Found, reading)
-            return reading
+            self.cache.put(key, Found, found)
+            return found
         return Found({level.key: Finding(None, (note,)) for level in levels})
+
+
+def _find(submission: Submission, settings: Settings) -> Found:
+    code = Code(submission.files, settings.homework())
+    findings = {level.key: code.find(level, submission.choices.get(level.key)) for level in code.levels}
+    statements = (parsed for source in code.sources.values() for parsed, _ in source)
+    return Found(findings, tuple(library_notes(statements, settings.limits.packages)))
 
 
 def agents_files(files: Mapping[str, bytes]) -> dict[str, bytes]:

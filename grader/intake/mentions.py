@@ -105,7 +105,8 @@ def _note_node(node: ast.AST, found: Mentions) -> None:
                 found.owners.update(map(_root, arguments[:1]))
             if magic := magic_of(node):  # one that is not run here
                 found.now |= set(WORD.findall(magic.text))
-                found.binds_later |= _likely_bound(magic.text.replace("\n# ", "\n")) if magic.body else set()
+                found.binds_later |= _likely_bound(magic.text.replace("\n# ", "\n"))
+                found.binds_later |= set(WORD.findall(magic.text)) if "global" in magic.text else set()
         case ast.Import(aliases):
             found.imports |= {a.asname or a.name.split(".")[0]: a.name for a in aliases}
         case ast.ImportFrom(module, aliases):

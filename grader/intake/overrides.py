@@ -12,9 +12,10 @@ from grader.assignment import Section
 from grader.errors import UsageError
 from grader.intake.containers import plain_name
 from grader.intake.identity import as_id
-from grader.intake.submission import Choice
+from grader.intake.submission import Choice, Reading
 from grader.notes import Effect, Kind
 from grader.settings import Settings, load_toml, suggest
+from grader.text import decode
 
 OVERRIDES_FILE = "overrides.toml"
 
@@ -34,6 +35,7 @@ class AgentOverride(_Scored):
     file: str | None = None
     function: str | None = None
     adapter: str | None = None
+    reading: Reading | None = None
 
 
 class _Table(_Scored):
@@ -107,9 +109,9 @@ def _override(name: str, table: Any, folder: Path, settings: Settings) -> Overri
     choices, scores = {}, {}
     for level in levels:
         agent = _validated(AgentOverride, table.get(level, {}), f"{where}.{level}", [])
-        if agent.file or agent.function or agent.adapter:
+        if agent.file or agent.function or agent.adapter or agent.reading:
             adapter = _adapter(folder / agent.adapter, f"{where}.{level}") if agent.adapter else None
-            choices[level] = Choice(agent.file, agent.function, adapter)
+            choices[level] = Choice(agent.file, agent.function, adapter, agent.reading)
         for scored in (own, agent):
             if scored.score is not None:
                 scores[level] = scored.score, scored.reason
@@ -148,7 +150,7 @@ def _validated(model: type[Any], table: Any, where: str, more_keys: list[str]) -
 
 def _adapter(path: Path, where: str) -> str:
     try:
-        source = path.read_text("utf-8-sig")
+        source = decode(path.read_bytes()).text
         ast.parse(source, path.name)
     except (OSError, SyntaxError, ValueError) as error:
         cause = error.strerror if isinstance(error, OSError) else error

@@ -33,6 +33,7 @@ class Contents:
     agents: frozenset[str] = frozenset()  # the levels that it may hold
     answers: frozenset[str] = frozenset()  # the questions that it may answer
     link: str = ""  # to code kept elsewhere
+    refusal: Note | None = None  # if reading it went past a limit
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,10 @@ class HandIn:
     joined: tuple[str, ...] = ()
 
     def read(self, override: Override) -> Submission:
-        read = read_parts(self.entry.name, self.entry.parts)
+        if refusal := self.contents.refusal:
+            read = Submission(self.entry.name, {}, notes=(refusal,))
+        else:
+            read = read_parts(self.entry.name, self.entry.parts)
         notes = self.entry.notes + read.notes
         return Submission(read.name, read.files, self.student_id, self.name, notes, override.choices)
 
@@ -55,12 +59,18 @@ def look_into(entry: Entry, settings: Settings) -> Contents:
     try:
         return _contents(entry, settings)
     except Exception:  # one submission must not stop the class
-        homework = settings.homework()
-        return Contents(
-            identify(entry.title, {}, settings.course.id_digits),
-            frozenset(level.key for level in homework.levels()),
-            frozenset(homework.questions(settings.language)),
-        )
+        return unread(entry, settings)
+
+
+def unread(entry: Entry, settings: Settings, refusal: Note | None = None) -> Contents:
+    """An entry that cannot be read could hold anything."""
+    homework = settings.homework()
+    return Contents(
+        identify(entry.title, {}, settings.course.id_digits),
+        frozenset(level.key for level in homework.levels()),
+        frozenset(homework.questions(settings.language)),
+        refusal=refusal,
+    )
 
 
 def _contents(entry: Entry, settings: Settings) -> Contents:
@@ -185,7 +195,11 @@ def _join(whole: HandIn, part: HandIn) -> HandIn:
         entry,
         whole.sha256 and part.sha256 and hashlib.sha256((whole.sha256 + part.sha256).encode()).hexdigest(),
         Contents(
-            one.identity, one.agents | other.agents, one.answers | other.answers, one.link or other.link
+            one.identity,
+            one.agents | other.agents,
+            one.answers | other.answers,
+            one.link or other.link,
+            one.refusal or other.refusal,
         ),
         whole.student_id or part.student_id,
         whole.name or part.name,

@@ -137,6 +137,9 @@ class OverrideCheck:
         """What the decision is about: now, or as it was last shown."""
         if decision.key in ABOUT_THE_ENTRY:
             entries = self.record.entries if as_shown else self.present.entries
+            if decision.key == "part_of" and decision.value in self.present.entries:
+                whole = entries.get(str(decision.value)) or self.present.entries[str(decision.value)]
+                return Content(digest(entries[decision.entry].sha256, whole.sha256))
             return Content(entries[decision.entry].sha256)
         code = self._code(names, as_shown)
         if decision.key != "counts":

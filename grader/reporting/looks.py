@@ -18,7 +18,7 @@ STEPS = {
     Kind.SIGN_IN: "Ask for the file (in Colab: File, Download, .ipynb), and put it beside this one.",
     Kind.NO_EXAM: "Enter it in the marks sheet, or write absent (a 0) or excused (the homework stands).",
     Kind.NO_SUCH_READING: "Correct that line of overrides.toml.",
-    Kind.ONLY_BUILT: "If the work is in that file, hand it in alone in place of this one. If not, delete dist/.",
+    Kind.ONLY_BUILT: "If the work is there, grade that file in place of this one. If not, delete dist/.",
     Kind.UNMATCHED: "Correct that line of overrides.toml.",
 }
 REVIEWS = {
@@ -36,9 +36,9 @@ REVIEWS = {
     Kind.STOPPED: "If the machine was busy, regrade it with --only. If the score stands, record:",
 }
 CONFIRMATIONS = {  # the step, and the key that says what a decision was made on
-    Kind.STALE_MARKS: ("Mark the new answers. If the same marks hold, add:", "marks_made_on"),
-    Kind.STALE_OVERRIDE: ("Delete or change those lines. If they hold for the new file, add:", "made_on"),
-    Kind.UNSEEN_OVERRIDE: ("Delete those lines if they were for another file. If they hold, add:", "made_on"),
+    Kind.STALE_MARKS: ("Mark the new answers. If the same marks hold, set:", "marks_made_on"),
+    Kind.STALE_OVERRIDE: ("Delete or change those lines. If they hold for the new file, set:", "made_on"),
+    Kind.UNSEEN_OVERRIDE: ("Delete those lines if they were for another file. If they hold, set:", "made_on"),
 }
 
 Advice = tuple[str, tuple[str, ...]]  # what to do, and lines to paste
@@ -95,7 +95,7 @@ class _Adviser:
             return self._comparison(student.submission)
         if kind in CONFIRMATIONS:
             step, name = CONFIRMATIONS[kind]
-            return step, (f"{key}.{name} = {quoted(note.values['made_on'])}",)
+            return step, (f"{key}.{name} = {quoted(note.values['made_on'])}  # in place of any earlier one",)
         if kind == Kind.WEAK_ID:
             likeliest = note.values["ids"].split(", ")[0]
             return "Confirm it in overrides.toml, or give the right one:", (

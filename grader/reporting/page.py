@@ -7,14 +7,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache as cache_calls
 from functools import cached_property, partial
-from html import escape
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from statistics import fmean, median
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from grader.grading.cache import Cache
-from grader.grading.dossier import Dossier, Files
+from grader.grading.dossier import Dossier
 from grader.intake.answers import ANY_QUESTION, Answer
 from grader.intake.submission import Excerpt
 from grader.notes import Kind
@@ -22,13 +20,13 @@ from grader.reporting import wording
 from grader.reporting.feedback import feedback_files
 from grader.reporting.gradebook import in_marking_order
 from grader.reporting.looks import needs_a_look
+from grader.reporting.typeset import Typesetter
 from grader.reporting.wording import INSTRUCTOR
 from grader.scoring.results import TOP, Results, Side, StudentResult
 from grader.scoring.standing import evidence
 
 HERE = Path(__file__).parent
 PARTS = HERE / "page_parts"
-MOST_TYPESET_CHARACTERS = 200_000  # of one student; the rest is shown as typed
 MOST_CODE_CHARACTERS = 20_000  # of one agent
 
 
@@ -39,7 +37,7 @@ class BaselineRow:
     agents: float | None
 
 
-def write_page(results: Results, files: Files, cache: Cache, folder: Path) -> None:
+def write_page(results: Results, typesetter: Typesetter, folder: Path) -> None:
     environment = Environment(
         loader=FileSystemLoader(PARTS),
         autoescape=True,
@@ -50,7 +48,7 @@ def write_page(results: Results, files: Files, cache: Cache, folder: Path) -> No
     environment.filters |= {"figure": wording.figure, "printable": wording.printable}
     script, style = ((PARTS / name).read_text("utf-8") for name in ("page.js", "page.css"))
     stream = environment.get_template("page.html.j2").generate(
-        page=_Page(results, files, cache),
+        page=_Page(results, typesetter),
         results=results,
         wording=wording,
         evidence=evidence,
@@ -67,8 +65,8 @@ class _Page:
 
     any_question = ANY_QUESTION
 
-    def __init__(self, results: Results, files: Files, cache: Cache) -> None:
-        self.results, self.files, self.cache = results, files, cache
+    def __init__(self, results: Results, typesetter: Typesetter) -> None:
+        self.results, self.files, self.typesetter = results, typesetter.files, typesetter
         self.homework = results.settings.homework()
         self.questions = self.homework.questions(INSTRUCTOR)
         self.levels = self.homework.levels()
@@ -128,56 +126,16 @@ class _Page:
         code = "\n\n".join(dict.fromkeys(text for excerpt in excerpts for text in excerpt.statements))
         return code if len(code) <= MOST_CODE_CHARACTERS else f"…\n{code[-MOST_CODE_CHARACTERS:]}"
 
-    def typeset(self, student: StudentResult, dossier: Dossier) -> dict[str, list[str]]:
-        """The HTML of each of its answers."""
-        return self._typeset(student.dossier, dossier.answers, dossier.attachments) if dossier.answers else {}
+    def typeset(self, student: StudentResult) -> dict[str, list[str]]:
+        return self.typesetter.of_student(student).html
 
     @cached_property
     def guides(self) -> dict[str, str]:
         """The HTML of the rubric, and of each question's model answer, where the assignment has them."""
         paths = sorted((self.homework.folder / "instructor").glob("*.md"))
         texts = {path.stem: [Answer(path.name, path.read_text("utf-8"), latex=False)] for path in paths}
-        return {key: html for key, (html,) in self._typeset(texts, texts, {}).items()}
+        return {key: html for key, (html,) in self.typesetter.of_texts(texts).html.items()}
 
     @cached_property
     def has_other_rules(self) -> bool:
         return self.results.settings.games != self.homework.rules_type()
-
-    @cached_property
-    def _typesetter(self) -> str:
-        """The cache's own key leaves out the reporting code."""
-        return self.cache.key([(HERE / name).read_bytes() for name in ("markup.py", "mathml.py")])
-
-    def _typeset(
-        self, name: object, answers: dict[str, list[Answer]], stored: dict[str, str]
-    ) -> dict[str, list[str]]:
-        key = self.cache.key(self._typesetter, name)
-        if (html := self.cache.get(key, dict[str, list[str]])) is None:
-            html = _typeset(answers, stored)
-            self.cache.put(key, dict[str, list[str]], html)
-        return html
-
-
-def _typeset(answers: dict[str, list[Answer]], stored: dict[str, str]) -> dict[str, list[str]]:
-    from grader.reporting.markup import answer_html
-
-    def figure(name: str) -> str | None:
-        wanted = PurePosixPath(name).name
-        found = (
-            file
-            for path, file in stored.items()
-            if wanted in (PurePosixPath(path).name, PurePosixPath(path).stem)
-        )
-        return next((f"files/{file}" for file in found), None)
-
-    html: dict[str, list[str]] = {key: [] for key in answers}
-    room = MOST_TYPESET_CHARACTERS
-    for key, versions in answers.items():
-        for answer in versions:
-            room -= len(answer.text)
-            html[key].append(
-                answer_html(answer.text, answer.latex, figure)
-                if room >= 0
-                else f"<pre>{escape(answer.text)}</pre>"
-            )
-    return html

@@ -71,8 +71,9 @@ def course(first_run, tmp_path):
 def test_the_run_ends_with_what_needs_a_look_and_who_is_missing(first_run):
     course, printed = first_run
     statuses = [row["status"] for row in grades(course).values()]
-    assert statuses == ["suspected copy", "suspected copy", "ok", "agent not identified"]
-    assert re.findall(r"^\S+", printed.split("Needs a look (2)")[1], re.M) == ["000001.pdf", "000004.pdf"]
+    assert statuses == ["suspected copy", "suspected copy", "failing agent", "agent not identified"]
+    listed = re.findall(r"^\S+", printed.split("Needs a look (3)")[1], re.M)
+    assert listed == ["000001.pdf", "000003.pdf", "000004.pdf"]
     assert "000005 Sample Absent" in printed
     assert grades(course)["000004"]["agents"] == grades(course)["000001"]["total"] == ""
 

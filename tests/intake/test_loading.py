@@ -158,8 +158,8 @@ SAME_AS_CLEAN = {
     "state that is made on first use": playground(
         function(
             FULL,
-            "global seen\nif 'seen' not in globals() or not env_info['current_turn']:\n    seen = 0\n"
-            + THRESHOLD,
+            "global seen\nif 'seen' not in globals() or not env_info['current_turn']:\n"
+            "    seen = 0\n" + THRESHOLD,
         )
     ),
     "a generator that the simulator shares": playground(
@@ -215,7 +215,8 @@ SAME_AS_CLEAN = {
     "a simulator that changes itself and resets the agent": playground(
         "seen, SETUP = [], {'cut': 0.5}",
         function(FULL, "seen.append(1)\nreturn env_info['p1'] <= SETUP['cut']"),
-        "class Trial:\n    def play(self, agent, setup, log):\n        self.last = log[0] = agent({'p1': setup['cut']})",
+        "class Trial:\n    def play(self, agent, setup, log):\n"
+        "        self.last = log[0] = agent({'p1': setup['cut']})",
         f"for _ in range(2):\n    seen.clear()\n    Trial().play({FULL}, SETUP, [0])",
     ),
     "an optional package": {

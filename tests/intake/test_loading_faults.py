@@ -240,3 +240,8 @@ def test_a_file_that_a_cell_cannot_write_is_the_hand_ins_fault(name):
     files = {"a.ipynb": notebook(f"%%writefile {name}\nx = 1", CLEAN), "data/t.txt": "", "c.txt": ""}
     result = grade_files(files).agents["full"]
     assert (result.score, kinds(result)) == (None, ["unreadable"])
+
+
+def test_a_long_chain_of_calls_is_planned_like_any_other_program():
+    chain = "".join(f"def f{n + 1}(x):\n    return f{n}(x)\nf{n + 1}(0) if 0 else 0\n" for n in range(300))
+    assert grade_full("def f0(x):\n    return x\n" + chain + CLEAN).play == clean_play()

@@ -105,6 +105,7 @@ def test_a_review_of_a_copy_does_not_cover_a_new_partner(term):
     source = (
         textwrap.dedent(agents.DESIGNS[0]).format(a=0.87, b=0.23).replace("AGENT", "full_information_agent")
     )
+    source = agents.HEADER + source
     assert len(term.grade({"000001.py": source, "000002.py": source})) == 2
     lines = '"000001.py".reviewed.copy = "A team"\n"000002.py".reviewed.copy = "A team"\n'
     assert term.grade(overrides=lines) == {}

@@ -102,7 +102,8 @@ DIRECT = [
     "class Coach_{n}:\n    def go(self):\n{declare2}{do2}\n\ncoach = Coach_{n}()\ncoach.go()",
     "def hook_{n}(f):\n{declare}{do1}\n    return f\n\n@hook_{n}\ndef unused_{n}():\n    pass",
     f"for i in range(2):\n    score = Game(4).run({AGENT})\n{{do1}}",
-    "def show_{n}():\n{declare}{do1}\n    for bar in plt.bar([0, 1], [1, 2]):\n        bar.set_color('r')\n\nshow_{n}()",
+    "def show_{n}():\n{declare}{do1}\n"
+    "    for bar in plt.bar([0, 1], [1, 2]):\n        bar.set_color('r')\n\nshow_{n}()",
     "exec({quoted})",
 ]
 ALIASED = [

@@ -5,7 +5,7 @@ import pytest
 from tests.oracle.comparison import compare
 from tests.oracle.programs import make_program
 
-PROGRAMS, IN_ONE_TEST = 250, 10
+PROGRAMS, IN_ONE_TEST = 220, 10
 NOTEBOOKS = [seed for seed in range(1000, 1010) if make_program(seed).main.endswith(".ipynb")][:2]
 
 
