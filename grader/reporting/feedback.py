@@ -85,9 +85,9 @@ class Account:
         if agent.reason or agent.score is None:
             return
         if play.forfeits:
-            yield self._say("forfeits_cost" if play.finished else "none_finished")
+            yield self._say("forfeits_cost" if play.turns else "none_played")
             yield self._say("see_check")
-        if play.finished:
+        if play.turns:
             yield from self._ladder(play, ladder)
             yield from self._cells(play, ladder) if round(play.score, 2) < ladder.rungs[-1].score else ()
 
