@@ -12,20 +12,20 @@ from benchmarks.unseen_agents import POLICIES, NeverResets
 from grader.assignment import Level, Record
 from grader.bandits.assignment import BanditDeal
 from grader.bandits.baselines import Greedy, Threshold, play_policy
-from grader.grading.calibration import ladders_of, load_shipped
-from grader.grading.pool import available_cores, local_pool
-from grader.grading.schedule import deal_games, is_precise, stages
-from grader.grading.stage import Tally, level_stages
-from grader.scoring.estimate import estimate
+from grader.core.settings import Settings
+from grader.engine.playing.batches import Tally, level_batches
+from grader.engine.playing.calibration import ladders_of, load_shipped
+from grader.engine.playing.pool import available_cores, local_pool
+from grader.engine.playing.schedule import batches, deal_games, is_precise
+from grader.engine.scoring.estimate import estimate
 from grader.seeds import derive, generator
-from grader.settings import Settings
 
 SECRETS = 500
 LONG_RUN_CHUNKS, CHUNK_GAMES = 160, 250  # 40,000 games a cell
 MOST_BIAS, LEAST_COVERAGE = 0.02, 0.93
 
 SETTINGS = Settings()
-HOMEWORK = SETTINGS.homework()
+HOMEWORK = SETTINGS.load_assignment()
 LADDERS = ladders_of(load_shipped(SETTINGS), SETTINGS)
 
 
@@ -56,8 +56,8 @@ def grade(level: Level, secret: bytes) -> dict[type, tuple[float, ...]]:
     cells, ladder, results = HOMEWORK.cells(level), LADDERS[level.key], {}
     for kind in kinds(level):
         player, tally = Player(kind, secret), Tally([cell.name for cell in cells], ladder)
-        for stage in level_stages(SETTINGS, level, secret, None):
-            tally.add(stage, player.play(stage.deal))
+        for batch in level_batches(SETTINGS, level, secret, None):
+            tally.add(batch, player.play(batch.deal))
             loss = estimate(tally.sample(), cells)
             if is_precise(SETTINGS, level, ladder, loss):
                 break
@@ -68,7 +68,7 @@ def grade(level: Level, secret: bytes) -> dict[type, tuple[float, ...]]:
 
 def plain_losses(level: Level, seed: bytes) -> dict[type, float]:
     cells = HOMEWORK.cells(level)
-    (games,) = stages(cells, [CHUNK_GAMES], seed)
+    (games,) = batches(cells, [CHUNK_GAMES], seed)
     deal, names = deal_games(HOMEWORK, level, games, seed), np.array([game.cell for game in games])
     losses = {}
     for kind in kinds(level):

@@ -14,9 +14,9 @@ from nbformat.v4 import new_code_cell
 
 from benchmarks.measure import GRADER, Cost, new_course, run, show
 from benchmarks.ordinary import source, write_class, write_notebook
-from grader.grading.schedule import margin_target
-from grader.reporting.store import load_results
-from grader.scoring.results import Results
+from grader.core.records.results import Results
+from grader.engine.playing.schedule import margin_target
+from grader.engine.reporting.store import load_results
 
 CLASS_SIZE = 16
 PEERS = {"nbgrader": "nbgrader==0.9.6", "otter": "otter-grader==7.0.0"}
@@ -39,7 +39,7 @@ def install(peer: str) -> dict[str, str]:
 def scoring_calls(results: Results, games: int | None) -> dict[str, str]:
     """For each agent's name, the expression that scores it on our ladder, to our margin."""
     calls = {}
-    for level in results.settings.homework().levels():
+    for level in results.settings.load_assignment().levels():
         rungs = results.ladders[level.key].rungs[::-1]
         ladder = [rung.loss for rung in rungs], [rung.score for rung in rungs]
         target, name = margin_target(results.settings, level), level.functions[0]

@@ -10,13 +10,13 @@ from contextlib import contextmanager
 
 import psutil
 
-from grader.arena.loading import Manner
-from grader.arena.referee import Entrant, Referee
 from grader.assignment import Level
-from grader.grading.pool import available_cores, local_pool
-from grader.grading.stage import level_stages
-from grader.intake.agents import find_agents
-from grader.settings import Settings
+from grader.core.settings import Settings
+from grader.engine.arena.referee import AgentSetup, Referee
+from grader.engine.arena.worker.loading import Manner
+from grader.engine.intake.code.agents import find_agents
+from grader.engine.playing.batches import level_batches
+from grader.engine.playing.pool import available_cores, local_pool
 
 GAMES = 100  # a cell
 REPEATS = 3
@@ -25,20 +25,22 @@ REPEATS = 3
 def cost_of_a_turn(level: Level) -> tuple[float, float]:
     """Microseconds of CPU, and by the clock."""
     settings = Settings()
-    homework = settings.homework()
+    assignment = settings.load_assignment()
     files = {"agent.py": f"def {level.functions[0]}(env_info):\n    return 0\n".encode()}
-    program = find_agents(files, homework)[level.key].program
-    stage = next(level_stages(settings, level, b"benchmark", GAMES))
-    entrant = Entrant(program, files, homework.observer(level), settings.limits, b"", True, False, Manner())
-    with Referee(entrant) as referee:
-        referee.play(stage.deal, 1)  # starts the worker
+    program = find_agents(files, assignment)[level.key].program
+    batch = next(level_batches(settings, level, b"benchmark", GAMES))
+    agent_setup = AgentSetup(
+        program, files, assignment.observer(level), settings.limits, b"", True, False, Manner()
+    )
+    with Referee(agent_setup) as referee:
+        referee.play(batch.deal, 1)  # starts the worker
         worker = psutil.Process(referee.worker.process.pid)
 
         def clocks() -> tuple[float, float, int]:
             return time.process_time() + sum(worker.cpu_times()[:2]), time.perf_counter(), referee.turns
 
         before = clocks()
-        referee.play(stage.deal, len(stage.games))
+        referee.play(batch.deal, len(batch.games))
         cpu, clock, turns = (after - earlier for after, earlier in zip(clocks(), before, strict=True))
     return 1e6 * cpu / turns, 1e6 * clock / turns
 
@@ -73,7 +75,7 @@ def busy_processes(count: int) -> Iterator[None]:
 
 
 def main() -> None:
-    cores, levels = available_cores(), Settings().homework().levels()
+    cores, levels = available_cores(), Settings().load_assignment().levels()
     print(f"Microseconds a turn, a referee on each core, median of {REPEATS * cores} (target: 10 of CPU)")
     cases = [(level.key, cost_of_a_turn, level, 0) for level in levels]
     cases += [("full, beside a busy process on each core", cost_of_a_turn, levels[0], cores)]

@@ -6,7 +6,7 @@ Workers import this package before they run a student's code, so it imports noth
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from grader.practice.evaluation import evaluate, play
+    from grader.student.practice.evaluation import evaluate, play
 
 __all__ = ["evaluate", "play"]
 
@@ -14,6 +14,6 @@ __all__ = ["evaluate", "play"]
 def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module 'grader' has no attribute {name!r}")
-    from grader.practice import evaluation
+    from grader.student.practice import evaluation
 
     return getattr(evaluation, name)

@@ -16,8 +16,8 @@ from grader.messages import catalogue, say_from
 ASSIGNMENTS = {
     "bandits": "grader.bandits.assignment:Bandits",
     "recommender": "grader.recommender.assignment:Recommender",
-    "gridworld": "grader.gridworld.assignment:Gridworld",
-    "coverage": "grader.coverage.assignment:Coverage",
+    "gridworld": "grader.grids.gridworld.assignment:Gridworld",
+    "coverage": "grader.grids.coverage.assignment:Coverage",
 }
 
 Floats = NDArray[np.float64]
@@ -130,6 +130,11 @@ class Assignment(ABC):
 
     def __init__(self, rules: Any) -> None:
         self.rules = rules
+
+    @property
+    def package(self) -> str:
+        """The dotted name of its folder, such as "grader.bandits"."""
+        return type(self).__module__.rpartition(".")[0]
 
     @abstractmethod
     def levels(self) -> tuple[Level, ...]: ...

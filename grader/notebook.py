@@ -17,16 +17,15 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-import grader
-from grader.course import DEFAULT_OUT, NOTEBOOK, STUDENT_FILE, Course
-from grader.errors import UsageError
-from grader.files import write_atomically
-from grader.intake.latex import is_unanswered, says_the_same
+from grader.core.errors import UsageError
+from grader.core.files import PACKAGE, write_atomically
+from grader.course.folder import DEFAULT_OUT, NOTEBOOK, STUDENT_FILE, Course
+from grader.engine.intake.answers.latex import is_unanswered, says_the_same
 from grader.messages import say
-from grader.paper.cells import answer_file
-from grader.paper.student import is_blank
-from grader.paper.tools import DEBIAN_PACKAGES
-from grader.practice.rehearsal import REHEARSAL
+from grader.student.pdf.cells import answer_file
+from grader.student.pdf.student import is_blank
+from grader.student.pdf.tools import DEBIAN_PACKAGES
+from grader.student.practice.kernel_run import IN_KERNEL_RUN
 
 
 def load_ipython_extension(shell: Any) -> None:
@@ -36,7 +35,7 @@ def load_ipython_extension(shell: Any) -> None:
 
 
 def _politely(magic: Callable[..., None], *text: str) -> None:
-    if not os.environ.get(REHEARSAL):
+    if not os.environ.get(IN_KERNEL_RUN):
         try:
             magic(*text)
         except UsageError as error:
@@ -65,7 +64,7 @@ class Magics:
 
     def report(self, line: str) -> None:
 
-        from grader.paper.student import read_student
+        from grader.student.pdf.student import read_student
 
         pdf = self.course.folder / DEFAULT_OUT / f"{read_student(self.course).id}.pdf"
         if self.in_colab and not (shutil.which("latexmk") and shutil.which("pandoc")):
@@ -89,14 +88,14 @@ class Magics:
 
     def _unsaved_agents(self) -> list[str]:
         """Those whose code, as it last ran, is in no saved notebook."""
-        from grader.intake.sources import read_sources
-        from grader.practice.work import read_everything
+        from grader.engine.intake.code.sources import read_sources
+        from grader.student.practice.work import read_everything
 
         sources = read_sources(read_everything(self.course).files).statements
         saved = " ".join(word for file in sources.values() for p in file for word in p.statement.text.split())
         agents = {
             n: self.names.get(n)
-            for level in self.course.settings.homework().levels()
+            for level in self.course.settings.load_assignment().levels()
             for n in level.functions
         }
         return [
@@ -106,7 +105,7 @@ class Magics:
         ]
 
     def _show(self, command: list[str], quiet: bool = False) -> None:
-        paths = [str(Path(grader.__file__).parent.parent), *filter(None, [os.environ.get("PYTHONPATH")])]
+        paths = [str(PACKAGE.parent), *filter(None, [os.environ.get("PYTHONPATH")])]
         done = subprocess.run(
             command,
             cwd=self.course.folder,

@@ -12,10 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from grader.arena.faults import Fault
 from grader.assignment import Deal, Floats, Level, Record
+from grader.core.records.faults import Fault
+from grader.core.settings import Settings
 from grader.messages import catalogue
-from grader.settings import Settings
 
 YOU = "you"  # the student's agent, beside the baselines' names
 
@@ -36,18 +36,22 @@ class Presentation:
     running_total = "reward"  # the column of a transcript that is summed and plotted over time
 
     def __init__(self, settings: Settings) -> None:
-        self.settings, self.language, self.homework = settings, settings.language, settings.homework()
+        self.settings, self.language, self.assignment = (
+            settings,
+            settings.language,
+            settings.load_assignment(),
+        )
 
     def say(self, key: str, /, **values: object) -> str:
-        return self.homework.say(key, self.language, **values)
+        return self.assignment.say(key, self.language, **values)
 
     def label(self, kind: str, key: str) -> str:
-        return self.homework.label(kind, key, self.language)
+        return self.assignment.label(kind, key, self.language)
 
     def title(self) -> str:
         if "title" in self._handout():
             return self.say("handout.title")
-        return self.label("level", self.homework.levels()[0].key)
+        return self.label("level", self.assignment.levels()[0].key)
 
     def numbers(self) -> dict[str, object]:
         """What the texts of messages/handout.toml may cite in braces."""
@@ -81,7 +85,7 @@ class Presentation:
         return {YOU: np.array(list(zip_longest(*games, fillvalue=np.nan)), float).reshape(-1, len(games)).T}
 
     def draw_game(self, deal: Deal, game: int, actions: Sequence[int]) -> Picture:
-        from grader.reporting.plots import as_png, columns_over_time
+        from grader.core.plots import as_png, columns_over_time
 
         rows = deal.transcript(game, actions)
         columns = {
@@ -92,13 +96,13 @@ class Presentation:
         return Picture(".png", as_png(columns_over_time(columns, self.label("column", "turn"))))
 
     def _handout(self) -> dict[str, Any]:
-        folder = self.homework.folder / "messages"
+        folder = self.assignment.folder / "messages"
         return catalogue(folder, "handout") if (folder / "handout.toml").exists() else {}
 
 
 def presentation_of(settings: Settings) -> Presentation:
-    folder = settings.homework().folder
-    if not (folder / "presentation.py").exists():
+    assignment = settings.load_assignment()
+    if not (assignment.folder / "presentation.py").exists():
         return Presentation(settings)
-    found: Presentation = import_module(f"grader.{folder.name}.presentation").Presentation(settings)
+    found: Presentation = import_module(f"{assignment.package}.presentation").Presentation(settings)
     return found

@@ -5,10 +5,10 @@ import tempfile
 from concurrent.futures import Executor, Future
 from pathlib import Path
 
-from grader.grading.cache import Cache
-from grader.grading.run import Run
-from grader.intake.submission import Submission
-from tests.support import terms
+from grader.core.cache import Cache
+from grader.core.records.submission import Submission
+from grader.engine.pipeline.submissions import SubmissionGrader
+from tests.support import setup
 
 
 class InProcess(Executor):
@@ -26,7 +26,9 @@ def as_submission(files, name="sample", choices=None):
 def grade_files(files, choices=None, **settings):
     submission = as_submission(files, choices=choices)
     with tempfile.TemporaryDirectory() as cache:
-        (graded,) = Run(terms(**settings), Cache(Path(cache))).grade([submission], InProcess(), 1)
+        (graded,) = SubmissionGrader(setup(**settings), Cache(Path(cache))).grade(
+            [submission], InProcess(), 1
+        )
     return graded
 
 
@@ -57,6 +59,6 @@ def notebook(*sources, **fields):
     return json.dumps({"nbformat": 4, "nbformat_minor": 0, "metadata": {}, "cells": cells} | fields)
 
 
-def is_certain(finding):
+def is_certain(found_agent):
     """Whether nobody has to say what the agent is."""
-    return not any(note.look for note in finding.notes)
+    return not any(note.needs_a_look for note in found_agent.notes)

@@ -1,7 +1,7 @@
 """A course that is graded again and again in this process, as its files change."""
 
 from grader.cli.grade import Request, grade_class
-from grader.reporting.store import load_results
+from grader.engine.reporting.store import load_results
 from tests.messy_class import QUESTIONS
 from tests.support import HAS_SANDBOX, ONE_GAME, function, write_files
 
@@ -36,7 +36,7 @@ class Term:
         self.rows = {
             student.submission: student for student in load_results(self.course / "results").students
         }
-        looks = {name: [note.kind.value for _, note in row.looks()] for name, row in self.rows.items()}
+        looks = {name: [note.kind.value for _, note in row.open_notes()] for name, row in self.rows.items()}
         return {name: kinds for name, kinds in looks.items() if kinds}
 
     def values(self, submission, kind):

@@ -12,11 +12,11 @@ from dataclasses import dataclass, field
 
 from pypdf import PdfWriter
 
-from grader.settings import Settings
+from grader.core.settings import Settings
 from tests import class_agents as agents
 from tests.support import write_files
 
-QUESTIONS = list(Settings().homework().questions("en"))
+QUESTIONS = list(Settings().load_assignment().questions("en"))
 AWKWARD_NAMES = ["=1+1", "<script>alert(1)</script>", r"\input{x}", "[red]@everyone", "Ñandú; =2+2"]
 ANSWERS = {
     "tex": "Hay que maximizar $\\mathbb{E}[\\sum_t r_t]$ con 5% de exploración.\n"

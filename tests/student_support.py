@@ -9,14 +9,15 @@ import pytest
 from typer.testing import CliRunner
 
 from grader.cli import app
-from grader.course import NOTEBOOK, starter
-from grader.paper.tools import has_tex
-from grader.reporting.stubs import starting_files
-from grader.settings import load_settings
+from grader.core.settings import load_settings
+from grader.course.folder import NOTEBOOK, starter
+from grader.course.starting_files import starting_files
+from grader.student.pdf.tools import has_tex
 from tests.support import ROOT, write_files
 
 SAMPLE_ANSWERS = {
-    f"report_template/answers/{p.name}": p.read_bytes() for p in (ROOT / "tests/paper/answers").iterdir()
+    f"report_template/answers/{p.name}": p.read_bytes()
+    for p in (ROOT / "tests/student/pdf/answers").iterdir()
 }
 FORM = {"report_template/student.toml": 'id = "012345"\nname = "Sample Student"\n'}
 needs_tex = pytest.mark.skipif(

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from grader.arena.sandbox import why_unavailable
-from grader.grading.calibration import ladders_of, load_shipped
-from grader.grading.unit import Terms
-from grader.settings import Settings
+from grader.core.settings import Settings
+from grader.engine.arena.worker.sandbox import why_unavailable
+from grader.engine.playing.calibration import ladders_of, load_shipped
+from grader.engine.playing.job import RunSetup
 
 ROOT = Path(__file__).parent.parent
 HAS_SANDBOX = why_unavailable() is None
@@ -48,10 +48,10 @@ def shipped_ladders(assignment="bandits"):
     return ladders_of(load_shipped(settings), settings)
 
 
-def terms(games=1, seed=b"a secret for tests", sandbox=HAS_SANDBOX, **settings):
+def setup(games=1, seed=b"a secret for tests", sandbox=HAS_SANDBOX, **settings):
     """For rules that keep the shipped ladder."""
     settings = Settings.model_validate(settings)
-    return Terms(settings, seed, games, sandbox, shipped_ladders(settings.assignment))
+    return RunSetup(settings, seed, games, sandbox, shipped_ladders(settings.assignment))
 
 
 def grader_command(*arguments):

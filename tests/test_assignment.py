@@ -16,15 +16,15 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from grader.assignment import ASSIGNMENTS
-from grader.errors import UsageError
-from grader.grading.readings import play_unit
-from grader.grading.unit import Unit
-from grader.intake.agents import find_agents
+from grader.core.errors import UsageError
+from grader.core.settings import Settings, load_settings
+from grader.course.starting_files import stub_source
+from grader.engine.intake.code.agents import find_agents
+from grader.engine.playing.job import Job
+from grader.engine.playing.readings import play_job
 from grader.presentation import YOU, presentation_of
-from grader.reporting.stubs import stub_source
 from grader.seeds import derive
-from grader.settings import Settings, load_settings
-from tests.support import ROOT, shipped_ladders, terms
+from tests.support import ROOT, setup, shipped_ladders
 
 FOLLOW_UPS = [name for name in ASSIGNMENTS if name != "bandits"]
 
@@ -32,7 +32,7 @@ FOLLOW_UPS = [name for name in ASSIGNMENTS if name != "bandits"]
 class Homework:
     def __init__(self, name):
         self.name, self.settings = name, Settings(assignment=name)
-        self.assignment = self.settings.homework()
+        self.assignment = self.settings.load_assignment()
         (self.level,) = self.assignment.levels()
         self.cells = [cell.name for cell in self.assignment.cells(self.level)]
         self.observer = self.assignment.observer(self.level)
@@ -161,7 +161,7 @@ def test_a_strong_sample_scores_well_in_the_arena(homework):
     files = {"agent.py": homework.sample("strong")}
     program = find_agents(files, homework.assignment)[homework.level.key].program
     games = {"recommender": 200, "gridworld": 30, "coverage": 10}[homework.name]
-    play = play_unit(Unit(terms(games, assignment=homework.name), homework.level, program, files)).play
+    play = play_job(Job(setup(games, assignment=homework.name), homework.level, program, files)).play
     assert play.forfeits == ()
     assert play.score > 8.5
 

@@ -1,8 +1,9 @@
 import pytest
 
 from grader.assignment import ASSIGNMENTS
-from grader.course import REPORT_TEMPLATE, new_course
-from grader.errors import UsageError
+from grader.core.errors import UsageError
+from grader.course.folder import REPORT_TEMPLATE
+from grader.course.new import new_course
 from tests.support import write_files
 
 
@@ -18,12 +19,12 @@ def test_last_terms_settings_and_texts_carry_over_and_nothing_else(course, tmp_p
 
 @pytest.mark.parametrize("name", ASSIGNMENTS)
 def test_a_new_course_has_its_assignments_stubs_and_questions(tmp_path, name):
-    homework = new_course(tmp_path, None, name).settings.homework()
-    assert homework.folder.name == name
+    assignment = new_course(tmp_path, None, name).settings.load_assignment()
+    assert assignment.folder.name == name
     assert {p.name for p in tmp_path.glob("student_agents/*.py")} == {
-        level.stub for level in homework.levels()
+        level.stub for level in assignment.levels()
     }
-    assert {p.stem for p in tmp_path.glob("*/answers/*")} == set(homework.questions("en"))
+    assert {p.stem for p in tmp_path.glob("*/answers/*")} == set(assignment.questions("en"))
 
 
 def test_a_wrong_assignment_is_refused_before_anything_is_written(course, tmp_path):

@@ -11,10 +11,10 @@ import zlib
 import psutil
 import pytest
 
-from grader.arena import sandbox
-from grader.cli.lock import locked
-from grader.course import Course
-from grader.reporting.store import load_results
+from grader.course.folder import Course
+from grader.course.lock import locked
+from grader.engine.arena.worker import sandbox
+from grader.engine.reporting.store import load_results
 from tests.support import ONE_GAME, THRESHOLD, grader_command, run_grader, three_agents, write_files
 
 COIN = "import random; return random.random() > env_info['p1']"

@@ -45,7 +45,7 @@ def test_a_wheel_and_a_git_url_both_grade_and_contain_misbehaviour_for_any_user(
         ordinary = {"user": NOBODY, "group": NOBODY, "extra_groups": [], "env": {"HOME": name, "CI": "true"}}
         for number, user in enumerate([{}] if os.geteuid() else [{}, ordinary]):
             grade_a_new_course(f"from-wheel-{number}", **user)
-            tests = ("tests/arena", "--import-mode=importlib", "-p", "no:cacheprovider")
+            tests = ("tests/engine/arena", "--import-mode=importlib", "-p", "no:cacheprovider")
             assert "skipped" not in run(python, "-m", "pytest", *tests, cwd=folder, **user)
 
         run(*install, "--force-reinstall", "--no-deps", f"git+{ROOT.as_uri()}")

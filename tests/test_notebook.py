@@ -3,13 +3,13 @@ from types import SimpleNamespace
 
 import pytest
 
-from grader.course import NOTEBOOK, Course
-from grader.errors import UsageError
+from grader.core.errors import UsageError
+from grader.core.settings import Settings
+from grader.course.folder import NOTEBOOK, Course
 from grader.notebook import Magics
-from grader.practice.receipt import make_receipt
-from grader.practice.rehearsal import rehearse
-from grader.practice.session import practise
-from grader.settings import Settings
+from grader.student.practice.kernel_run import run_in_kernel
+from grader.student.practice.receipt import make_receipt
+from grader.student.practice.session import practise
 from tests.grading_support import as_submission, notebook
 from tests.student_support import student_folder
 from tests.support import function
@@ -58,7 +58,9 @@ def test_in_colab_the_notebook_in_the_browser_is_what_is_checked(course, monkeyp
 
 
 def test_cells_that_only_work_out_of_order_are_caught(course):
-    failure = rehearse(course, {NOTEBOOK: notebook("x = 1", "y = z", "z = 2").encode()}, NOTEBOOK).failure
+    failure = run_in_kernel(
+        course, {NOTEBOOK: notebook("x = 1", "y = z", "z = 2").encode()}, NOTEBOOK
+    ).failure
     assert "cell 2 fails with NameError" in failure
 
 

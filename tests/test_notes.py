@@ -1,13 +1,13 @@
 import pytest
 
+from grader.core.records.notes import Kind, Note
+from grader.engine.reporting.store import load_results
+from grader.engine.scoring.policy import agent_score
 from grader.messages import SHARED, catalogue
-from grader.notes import Kind, Note
-from grader.reporting.store import load_results
-from grader.scoring.policy import agent_score
 from tests.support import ROOT
 
 TABLES = catalogue(SHARED, "notes") | catalogue(SHARED, "instructor/notes")
-PLAY = load_results(ROOT / "tests/reporting/format_1").students[0].levels["full"].play
+PLAY = load_results(ROOT / "tests/engine/reporting/format_1").students[0].levels["full"].play
 
 
 def test_every_kind_has_its_words_and_a_status_exactly_if_it_needs_a_look():

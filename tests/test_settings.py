@@ -2,8 +2,8 @@ import tomllib
 
 import pytest
 
-from grader.errors import UsageError
-from grader.settings import Settings, load_settings
+from grader.core.errors import UsageError
+from grader.core.settings import Settings, load_settings
 from tests.support import ROOT
 
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import example, given, seed, settings
 from hypothesis import strategies as st
 
-from grader.text import UNKNOWN, Decoded, decode
+from grader.core.text import UNKNOWN, Decoded, decode
 
 WORDS = ["Pérez", "Muñoz", "Ángel", "Ñ", "í", "ÚNICA", "¿Qué?", "¡Sí!", "pingüino", "“así”", "3º", "5 €", "–"]
 ANY_TEXT = st.text().filter(lambda text: not text.startswith("\ufeff"))

@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from grader.bandits.games import Games, draw_games, sight
 from grader.bandits.rules import Rules
-from grader.episodes import checked_action
-from grader.settings import suggest
+from grader.core.episodes import checked_action
+from grader.core.settings import suggest
 
 LEVELS = ("full", "partial", "minimal")
 NO_ARM = -1

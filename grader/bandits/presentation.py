@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from grader import presentation
-from grader.arena.faults import Fault
 from grader.assignment import Deal, Floats, Level, Record
 from grader.bandits import metrics
 from grader.bandits.assignment import BanditDeal
 from grader.bandits.rules import Rules
+from grader.core.records.faults import Fault
 from grader.presentation import YOU, Picture
 
 BESIDE_THE_AGENT = ("coin_flip", "ucb1", "thompson")
@@ -21,7 +21,7 @@ class Presentation(presentation.Presentation):
 
     @property
     def rules(self) -> Rules:
-        rules: Rules = self.homework.rules
+        rules: Rules = self.assignment.rules
         return rules
 
     def numbers(self) -> dict[str, object]:
@@ -39,7 +39,7 @@ class Presentation(presentation.Presentation):
             "environments": listed("environment", "cell", rules.environments),
             "horizons": listed("horizon", "cell", rules.horizons),
             "environment_hints": listed("environment_hint", "cell", rules.environments),
-            "level_hints": listed("level_hint", "level", [level.key for level in self.homework.levels()]),
+            "level_hints": listed("level_hint", "level", [level.key for level in self.assignment.levels()]),
             "cells": len(rules.environments) * len(rules.horizons),
             "p2": self.say("handout.p2.revealed" if rules.reveal_p2 else "handout.p2.hidden"),
             "told": self.say(f"handout.told.{'hidden' if rules.hide_random_horizon else 'true'}", most=most),
@@ -66,7 +66,7 @@ class Presentation(presentation.Presentation):
 
     def draw_game(self, deal: Deal, game: int, actions: Sequence[int]) -> Picture:
         """Each pull is a dot on its arm's line: full if it paid, and hollow if not."""
-        from grader.reporting import plots
+        from grader.core import plots
 
         rows = deal.transcript(game, actions)
         column = {name: np.array([row[name] for row in rows]) for name in rows[0]}

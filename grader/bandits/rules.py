@@ -6,7 +6,7 @@ from pydantic import Field, ValidationInfo, field_validator
 
 from grader.assignment import Section
 from grader.bandits.environments import ENVIRONMENTS
-from grader.settings import suggest
+from grader.core.settings import suggest
 
 MOST_TURNS = 1000
 

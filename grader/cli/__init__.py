@@ -8,7 +8,7 @@ import traceback
 import typer
 
 from grader.cli import instructor, rl, student
-from grader.errors import GraderError, UsageError
+from grader.core.errors import GraderError, UsageError
 
 app = typer.Typer(
     help="A homework kit and autograder for decision-making agents. Run it in a course folder.",

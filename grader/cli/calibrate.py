@@ -1,11 +1,11 @@
 """`grader calibrate`."""
 
-from grader.course import Course
-from grader.files import write_atomically
-from grader.grading.calibration import calibrate, load_shipped, shipped_path
-from grader.grading.pool import available_cores
-from grader.reporting.terminal import progress_bar
-from grader.settings import Settings
+from grader.core.files import write_atomically
+from grader.core.settings import Settings
+from grader.course.folder import Course
+from grader.engine.playing.calibration import calibrate, load_shipped, shipped_path
+from grader.engine.playing.pool import available_cores
+from grader.engine.reporting.terminal import progress_bar
 
 TOLERANCE = 2e-3  # other processors round differently, which can turn a near tie the other way
 

@@ -8,16 +8,16 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from grader.course import Course
+from grader.core.records.ladder import Ladder
+from grader.core.text import printable
+from grader.course.folder import Course
+from grader.engine.reporting.terminal import console
 from grader.messages import say
-from grader.practice import tables
-from grader.practice.advice import Advice, advise, note_advice, skipped
-from grader.practice.session import Practice, practise
-from grader.practice.work import Source, read_work
 from grader.presentation import Presentation, presentation_of
-from grader.reporting.terminal import console
-from grader.reporting.wording import printable
-from grader.scoring.ladder import Ladder
+from grader.student.practice import tables
+from grader.student.practice.advice import Advice, advise, note_advice, skipped
+from grader.student.practice.session import Practice, practise
+from grader.student.practice.work import Source, read_work
 
 STYLES = {"fix": "bold red", "warning": "bold yellow", "note": "bold"}
 MOST_PRINTED_LINES = 3
@@ -26,19 +26,19 @@ MOST_PRINTED_LINES = 3
 def check_work(path: Path | None, games: int | None, use: Source | None) -> bool:
     """Returns whether nothing needs fixing."""
     course = Course.around(Path.cwd())
-    shown, screen, language = presentation_of(course.settings), console(), course.settings.language
+    presentation, screen, language = presentation_of(course.settings), console(), course.settings.language
     practice = practise(course, read_work(course, path, use), games)
     result = practice.graded.result
 
     everything: list[Advice] = []
-    for level in shown.homework.levels():
-        agent, ladder = result.levels[level.key], practice.terms.ladders[level.key]
+    for level in presentation.assignment.levels():
+        agent, ladder = result.levels[level.key], practice.setup.ladders[level.key]
         score = "?" if agent.score is None else f"{agent.score:.2f} ± {agent.margin:.2f}"
-        heading = f"{shown.label('level', level.key)}: {score}"
+        heading = f"{presentation.label('level', level.key)}: {score}"
         screen.print(Text.assemble((heading, "bold"), "  ", (printable(agent.file), "dim")))
-        advice = advise(practice, level, shown)
+        advice = advise(practice, level, presentation)
         if agent.play:
-            losses = tables.beside_baselines(shown, level, ladder, agent.play, "loss")
+            losses = tables.beside_baselines(presentation, level, ladder, agent.play, "loss")
             _show_losses(screen, tables.with_scores(losses, ladder, agent.play, language), ladder, language)
             for line in practice.graded.outcomes[level.key].output.splitlines()[:MOST_PRINTED_LINES]:
                 advice.append(Advice("note", say("check.printed", language, line=printable(line)[:200])))
@@ -49,17 +49,19 @@ def check_work(path: Path | None, games: int | None, use: Source | None) -> bool
     general = [note_advice(note, language) for note in result.notes] + skipped(practice, language)
     show_advice(screen, general, language)
     fixes = sum(advice.weight == "fix" for advice in everything + general)
-    screen.print(estimate_line(practice, shown), style="bold")
+    screen.print(estimate_line(practice, presentation), style="bold")
     screen.print(say("check.to_fix", language, count=fixes) if fixes else say("check.ready", language))
     return not fixes
 
 
-def estimate_line(practice: Practice, shown: Presentation) -> str:
+def estimate_line(practice: Practice, presentation: Presentation) -> str:
     result = practice.graded.result
     if result.agents is None:
-        return say("check.no_estimate", shown.language)
-    passing = shown.settings.scoring.pass_mark
-    return say("check.estimate", shown.language, score=result.agents, margin=result.margin, passing=passing)
+        return say("check.no_estimate", presentation.language)
+    passing = presentation.settings.scoring.pass_mark
+    return say(
+        "check.estimate", presentation.language, score=result.agents, margin=result.margin, passing=passing
+    )
 
 
 def show_table(screen: Console, table: tables.Table, totals: int = 0) -> None:

@@ -8,18 +8,19 @@ from rich import box
 from rich.table import Table
 
 from grader.assignment import Deal, Level
-from grader.cli.names import pick
-from grader.cli.past import Past, require_secret
-from grader.course import Course, fingerprint
-from grader.errors import UsageError
-from grader.grading.dossier import Files
-from grader.grading.stage import level_stages
-from grader.notes import Kind
-from grader.reporting.feedback import Account
-from grader.reporting.store import load_results
-from grader.reporting.terminal import console, show_list
-from grader.reporting.wording import INSTRUCTOR, is_for_students, note_text, printable, status
-from grader.scoring.results import AgentResult, Results, StudentResult
+from grader.core.errors import UsageError
+from grader.core.records.notes import Kind
+from grader.core.records.results import AgentResult, Results, SubmissionResult
+from grader.core.text import printable
+from grader.course.folder import Course, fingerprint
+from grader.engine.pipeline.earlier_runs import EarlierRuns, require_secret
+from grader.engine.pipeline.names import pick
+from grader.engine.playing.batches import level_batches
+from grader.engine.reporting.details import ResultFiles
+from grader.engine.reporting.feedback import Feedback
+from grader.engine.reporting.store import load_results
+from grader.engine.reporting.terminal import console, show_list
+from grader.engine.reporting.wording import INSTRUCTOR, is_for_students, note_text, status
 
 MOST_LISTED = 5
 
@@ -47,17 +48,17 @@ def explain_grade(name: str, game: str | None, out: Path) -> None:
     aliases = {s.submission: (s.student_id, s.name, *s.joined) for s in results.students}
     name = pick(name, aliases, results.settings.course.id_digits)
     student = next(student for student in results.students if student.submission == name)
-    require_secret(course, Past.of(course, out, results))
+    require_secret(course, EarlierRuns.of(course, out, results))
     same_secret = course.has_secret() and fingerprint(course.secret()) == results.secret_fingerprint
     no_replay = "The secret has changed since these results, so their games cannot be drawn again."
     if game and not same_secret:
         raise UsageError(f"{no_replay} Restore .grader/secret, or set GRADER_SECRET.")
-    games = _played(results, student, course.secret(), Files(out)) if same_secret else {}
+    games = _played(results, student, course.secret(), ResultFiles(out)) if same_secret else {}
     if game:
         _replay(game, games, results)
         return
 
-    print("\n".join(Account(results, INSTRUCTOR).lines(student)), end="\n\n")
+    print("\n".join(Feedback(results, INSTRUCTOR).lines(student)), end="\n\n")
     own = [f"Status: {status(student)}", f"SHA-256 of the whole hand-in: {student.sha256 or 'not read'}"]
     private = [
         note for _, note in student.all_notes() if not is_for_students(note) or note.kind == Kind.GRADER_FAULT
@@ -71,19 +72,21 @@ def explain_grade(name: str, game: str | None, out: Path) -> None:
         print("To replay a game, add --game and its name. Hidden games are not for students' eyes.")
 
 
-def _played(results: Results, student: StudentResult, secret: bytes, files: Files) -> dict[str, list[Game]]:
+def _played(
+    results: Results, student: SubmissionResult, secret: bytes, files: ResultFiles
+) -> dict[str, list[Game]]:
     """The games are drawn again, and the actions are those on record: no student's code runs."""
 
     def games(level: Level, record: list[list[int]]) -> Iterator[Game]:
-        for stage in level_stages(results.settings, level, secret, results.games):
-            actions, record = record[: len(stage.games)], record[len(stage.games) :]
-            losses = stage.deal.measure(actions)["loss"].values
-            for number, game in enumerate(stage.games):
-                yield Game(f"{level.key}/{game}", stage.deal, number, actions[number], losses[number])
+        for batch in level_batches(results.settings, level, secret, results.games):
+            actions, record = record[: len(batch.games)], record[len(batch.games) :]
+            losses = batch.deal.measure(actions)["loss"].values
+            for number, game in enumerate(batch.games):
+                yield Game(f"{level.key}/{game}", batch.deal, number, actions[number], losses[number])
             if not record:
                 return
 
-    records, levels = files.records(student.dossier), results.settings.homework().levels()
+    records, levels = files.records(student.details), results.settings.load_assignment().levels()
     return {level.key: list(games(level, records[level.key])) for level in levels if level.key in records}
 
 
@@ -109,11 +112,11 @@ def _replay(name: str, games: dict[str, list[Game]], results: Results) -> None:
     if name not in played:
         hint = f"A game is named like {next(iter(played))}." if played else "None of its agents played."
         raise UsageError(f"This submission played no game {printable(name)}. {hint}")
-    game, homework = played[name], results.settings.homework()
+    game, assignment = played[name], results.settings.load_assignment()
     if rows := game.deal.transcript(game.number, game.actions):
         table = Table(box=box.SIMPLE_HEAD)
         for column in rows[0]:
-            table.add_column(homework.label("column", column, INSTRUCTOR), justify="right")
+            table.add_column(assignment.label("column", column, INSTRUCTOR), justify="right")
         for row in rows:
             table.add_row(
                 *(f"{value:.3f}" if isinstance(value, float) else str(value) for value in row.values())
@@ -121,4 +124,4 @@ def _replay(name: str, games: dict[str, list[Game]], results: Results) -> None:
         console().print(table)
     if game.forfeited:
         print(f"The agent failed to play turn {len(game.actions)}, which ended the game.")
-    print(f"{name}. {homework.label('metric', 'loss', INSTRUCTOR)}: {game.loss:.3f}")
+    print(f"{name}. {assignment.label('metric', 'loss', INSTRUCTOR)}: {game.loss:.3f}")

@@ -11,46 +11,43 @@ from pathlib import Path
 
 import typer
 
-from grader.arena.grants import grants
-from grader.arena.sandbox import why_unavailable
-from grader.cli.lock import locked
-from grader.cli.names import pick
-from grader.cli.own_files import read_decisions, start_own_files, unused_overrides
-from grader.cli.past import RESULTS, SAMPLE_RESULTS, Past, require_secret
-from grader.course import AGENTS_FOLDER, Course, fingerprint, secret_in_environment
-from grader.errors import GraderError, UsageError
-from grader.grading.calibration import ladders_of, load_calibration
-from grader.grading.capped import Capped
-from grader.grading.classroom import Classroom, contents_of, has_grader_fault, load_template
-from grader.grading.dossier import Files
-from grader.grading.pool import available_cores, local_pool
-from grader.grading.run import Run
-from grader.grading.unit import Terms
-from grader.intake.containers import list_entries
-from grader.intake.entries import Downloads, Entry
-from grader.intake.folders import as_part
-from grader.intake.identity import as_id
-from grader.intake.marks import MarkSheet
-from grader.intake.overrides import Override
-from grader.intake.register import HandIn, register
-from grader.intake.roster import Roster
-from grader.made_on.answers import answer_hashes
-from grader.made_on.inventory import Inventory
-from grader.made_on.marks import check_marks
-from grader.made_on.overrides import OverrideCheck
-from grader.made_on.rebuilding import rebuild, resolve_joined
-from grader.made_on.record import Record
-from grader.notes import Kind
-from grader.reporting import terminal
-from grader.reporting.changes import changed_grades, changed_terms
-from grader.reporting.feedback import write_feedback
-from grader.reporting.gradebook import write_gradebooks
-from grader.reporting.page import write_page
-from grader.reporting.store import RESULTS_FILE, DamagedResultsError, load_results, publish
-from grader.reporting.typeset import Typesetter
-from grader.reporting.wording import printable
-from grader.scoring.results import Results, StudentResult
-from grader.scoring.standing import Decisions, settle, some, with_scores
+from grader.core.capped import Capped
+from grader.core.errors import GraderError, UsageError
+from grader.core.records.decisions import Decisions, MarkSheet, Override, Roster
+from grader.core.records.notes import Kind
+from grader.core.records.results import Results, SubmissionResult
+from grader.core.text import as_id, printable
+from grader.course.folder import AGENTS_FOLDER, Course, fingerprint, secret_in_environment
+from grader.course.lock import locked
+from grader.engine.arena.readable_paths import readable_paths
+from grader.engine.arena.worker.sandbox import why_unavailable
+from grader.engine.intake.downloads.containers import list_entries
+from grader.engine.intake.downloads.folders import as_part
+from grader.engine.intake.downloads.listing import Download, DownloadFinder
+from grader.engine.intake.downloads.register import HandIn, register
+from grader.engine.made_on.answers import answer_hashes
+from grader.engine.made_on.inventory import Inventory
+from grader.engine.made_on.marks import check_marks
+from grader.engine.made_on.overrides import OverrideCheck
+from grader.engine.made_on.rebuilding import rebuild, resolve_joined
+from grader.engine.made_on.record import Record
+from grader.engine.pipeline.class_grader import ClassGrader, contents_of, has_grader_fault, load_template
+from grader.engine.pipeline.earlier_runs import RESULTS, SAMPLE_RESULTS, EarlierRuns, require_secret
+from grader.engine.pipeline.names import pick
+from grader.engine.pipeline.own_files import read_decisions, start_own_files, unused_overrides
+from grader.engine.pipeline.submissions import SubmissionGrader
+from grader.engine.playing.calibration import ladders_of, load_calibration
+from grader.engine.playing.job import RunSetup
+from grader.engine.playing.pool import available_cores, local_pool
+from grader.engine.reporting import terminal
+from grader.engine.reporting.changes import changed_grades, changed_rules
+from grader.engine.reporting.details import ResultFiles
+from grader.engine.reporting.feedback import write_feedback
+from grader.engine.reporting.gradebook import write_gradebooks
+from grader.engine.reporting.page import write_page
+from grader.engine.reporting.store import RESULTS_FILE, DamagedResultsError, load_results, publish
+from grader.engine.reporting.typeset import Typesetter
+from grader.engine.scoring.final_grades import final_grades, some, with_scores
 
 SUBMISSIONS = Path("submissions")
 MOST_UNMARKED = 10  # named one by one
@@ -105,7 +102,7 @@ class _Job:
             course.settings,
             course.cache(),
         )
-        grants(
+        readable_paths(
             self.settings.limits.packages
         )  # one that is not installed is a wrong setting, not a wrong agent
         self.source = request.submissions or SUBMISSIONS
@@ -117,10 +114,10 @@ class _Job:
             raise UsageError(
                 f"The results would land among the submissions, in {self.out}. Give another --out."
             )
-        self.typesetter = Typesetter(Files(self.out), self.cache, reader)
+        self.typesetter = Typesetter(ResultFiles(self.out), self.cache, reader)
         self.decisions = Decisions(Roster(), {}, MarkSheet()) if self.is_sample else read_decisions(course)
         self.earlier = load_results(self.out) if request.only else _earlier(self.out)
-        self.past = Past.of(course, self.out, self.earlier)
+        self.past = EarlierRuns.of(course, self.out, self.earlier)
         if not request.new_secret:
             require_secret(course, self.past)
         if not course.has_secret():
@@ -131,7 +128,9 @@ class _Job:
     def grade(self) -> Results:
         request, settings, digits = self.request, self.settings, self.settings.course.id_digits
         with tempfile.TemporaryDirectory(prefix="class-") as scratch:
-            downloads = Downloads(Path(scratch), self.course.private / "repositories", digits, self._fetches)
+            downloads = DownloadFinder(
+                Path(scratch), self.course.private / "repositories", digits, self._fetches
+            )
             entries = _sample_class(self.course) if self.is_sample else downloads.entries(self.source)
             sandbox = not request.no_sandbox and bool(request.scheduler or _use_sandbox(self.is_sample))
             hand_ins, check = self._registered(entries)
@@ -152,14 +151,16 @@ class _Job:
                 _require_the_others(self.earlier, hand_ins, self.only, self.source)
             return self._settled(self._played(results, hand_ins, check.applied), check)
 
-    def _registered(self, entries: Sequence[Entry]) -> tuple[list[HandIn], OverrideCheck]:
+    def _registered(self, entries: Sequence[Download]) -> tuple[list[HandIn], OverrideCheck]:
         """The hand-ins, as the overrides that still hold make them."""
         present = Inventory(partial(contents_of, self.settings, self.cache, self.reader))
         roster, overrides = self.decisions.roster, self.decisions.overrides
         deadline = self.settings.course.deadline
         hand_ins = register(entries, present.look_into, roster, overrides, deadline)
         if not self.is_sample and self.past.results and not self.past.has_record:
-            rebuild(self.record, self.past.results, Files(self.past.folder), self.cache, present, overrides)
+            rebuild(
+                self.record, self.past.results, ResultFiles(self.past.folder), self.cache, present, overrides
+            )
         resolve_joined(self.record, present)
         check = OverrideCheck(self.record, present, overrides)
         while check.drop_stale(hand_ins):
@@ -186,30 +187,33 @@ class _Job:
     ) -> Results:
         settings, cache, jobs = self.settings, self.cache, self.request.jobs or available_cores()
         template = load_template(self.course.folder, settings, cache)
-        students: list[StudentResult] = []
+        students: list[SubmissionResult] = []
         self.out.mkdir(parents=True, exist_ok=True)
         with terminal.progress_bar() as progress, _pool(self.request.scheduler, jobs) as (pool, slots):
             ladders = ladders_of(load_calibration(settings, cache, jobs, progress), settings)
-            terms = Terms(settings, self.course.secret(), results.games, results.sandbox, ladders)
+            setup = RunSetup(settings, self.course.secret(), results.games, results.sandbox, ladders)
             progress("Grading", 0, len(hand_ins))
             for afresh in (False, True):
                 group = [hand_in for hand_in in hand_ins if afresh == (hand_in.entry.name == self.only)]
-                classroom = Classroom(
-                    Run(terms, cache, afresh, self.reader), Files(self.out), overrides, template
+                class_grader = ClassGrader(
+                    SubmissionGrader(setup, cache, afresh, self.reader),
+                    ResultFiles(self.out),
+                    overrides,
+                    template,
                 )
-                for student in classroom.grade(group, pool, ahead=2 * slots):
+                for student in class_grader.grade(group, pool, ahead=2 * slots):
                     students.append(student)
                     progress("Grading", len(students), len(hand_ins))
         students.sort(key=lambda student: student.submission)
         return replace(
-            results, ladders=ladders, students=tuple(students), matches=tuple(classroom.compare(students))
+            results, ladders=ladders, students=tuple(students), matches=tuple(class_grader.compare(students))
         )
 
     def _settled(self, results: Results, check: OverrideCheck) -> Results:
         roster, record, present = self.decisions.roster, self.record, check.present
         check.drop_stale_reviews(results)
         decisions = replace(self.decisions, overrides=check.applied)
-        answers = answer_hashes(results, Files(self.out), self.cache)
+        answers = answer_hashes(results, ResultFiles(self.out), self.cache)
         stale_marks = check_marks(record, present, results.students, answers, decisions)
         students = []
         for student in results.students:
@@ -218,7 +222,7 @@ class _Job:
             students.append(
                 with_scores(replace(student, flags=flags), decisions.override(student.submission))
             )
-        students, problems = settle(students, results.matches, decisions, self.settings)
+        students, problems = final_grades(students, results.matches, decisions, self.settings)
         if self.is_sample:  # the instructor's own agents need no ID
             students = [replace(s, flags=tuple(n for n in s.flags if n.kind != Kind.NO_ID)) for s in students]
         problems = [*roster.problems, *unused_overrides(self.decisions.overrides, students), *problems]
@@ -231,7 +235,7 @@ class _Job:
         terminal.show_class(results, self.only)
         if self.earlier:
             grades = changed_grades(self.earlier, results) or ["No grade changed."]
-            terminal.show_list("Since the last run", changed_terms(self.earlier, results) + grades)
+            terminal.show_list("Since the last run", changed_rules(self.earlier, results) + grades)
         absent = (f"{student.student_id} {student.name}" for student in results.absent)
         terminal.show_list("Not handed in, or not yet identified", absent)
         if not self.is_sample:
@@ -254,7 +258,7 @@ def _on_the_same_terms(results: Results, earlier: Results) -> Results:
     if earlier.is_rough and results.games is None:
         earlier = replace(earlier, games=None)
     results = replace(results, games=results.games or earlier.games)
-    if reasons := changed_terms(earlier, results):
+    if reasons := changed_rules(earlier, results):
         raise UsageError(f"{' '.join(reasons)} Undo that, or grade the whole class so that all are alike.")
     return results
 
@@ -281,7 +285,7 @@ def _require_the_others(earlier: Results, hand_ins: Sequence[HandIn], only: str,
 @contextmanager
 def _pool(scheduler: str | None, jobs: int) -> Iterator[tuple[Executor, int]]:
     if scheduler:
-        from grader.grading.cluster import cluster_pool
+        from grader.engine.playing.cluster import cluster_pool
 
         with cluster_pool(scheduler) as cluster:
             yield cluster
@@ -308,10 +312,12 @@ def _earlier(out: Path) -> Results | None:
         return None
 
 
-def _sample_class(course: Course) -> list[Entry]:
+def _sample_class(course: Course) -> list[Download]:
     own = course.folder / AGENTS_FOLDER
-    paths = list_entries(course.settings.homework().folder / "samples") + ([own] if own.is_dir() else [])
-    return [Entry(path.name, (as_part(path),), path.name) for path in paths]
+    paths = list_entries(course.settings.load_assignment().folder / "samples") + (
+        [own] if own.is_dir() else []
+    )
+    return [Download(path.name, (as_part(path),), path.name) for path in paths]
 
 
 def _use_sandbox(own_code: bool) -> bool:

@@ -73,7 +73,7 @@ def new(
     ] = None,
 ) -> None:
     """Make a course folder."""
-    from grader.course import new_course
+    from grader.course.new import new_course
 
     new_course(folder, old, assignment)
     print(f"Made {folder}. Its rules are in assignment.toml. Next, in that folder: grader grade")

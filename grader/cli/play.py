@@ -8,39 +8,39 @@ from functools import partial
 from pathlib import Path
 from types import ModuleType
 
-from grader.arena import seeding
-from grader.arena.actions import BadActionError
-from grader.arena.faults import Fault
-from grader.arena.loader import compiled, load_agent
-from grader.arena.stand_ins import StandIns
 from grader.assignment import Level
 from grader.cli.check import show_advice, show_table
-from grader.course import DEFAULT_OUT, Course
-from grader.files import write_atomically
-from grader.intake.agents import find_agents
-from grader.intake.submission import Program, Role
+from grader.core.actions import BadActionError
+from grader.core.files import write_atomically
+from grader.core.records.faults import Fault
+from grader.core.records.program import Program, Role
+from grader.core.text import printable
+from grader.course.folder import DEFAULT_OUT, Course
+from grader.engine.arena.worker import seeding
+from grader.engine.arena.worker.loader import compiled, load_agent
+from grader.engine.arena.worker.stand_ins import StandIns
+from grader.engine.intake.code.agents import find_agents
+from grader.engine.reporting.terminal import console
 from grader.messages import say
-from grader.practice.advice import Advice, fault_hint, note_advice
-from grader.practice.playing import choose, level_named, one_game, play_game
-from grader.practice.tables import turn_by_turn
-from grader.practice.work import Source, read_work
 from grader.presentation import Presentation, presentation_of
-from grader.reporting.terminal import console
-from grader.reporting.wording import printable
+from grader.student.practice.advice import Advice, fault_hint, note_advice
+from grader.student.practice.playing import choose, level_named, one_game, play_game
+from grader.student.practice.tables import turn_by_turn
+from grader.student.practice.work import Source, read_work
 
 
 def show_game(name: str | None, cell: str | None, game: int, plot: bool, use: Source | None) -> bool:
     """Returns whether the agent finished the game."""
     course, screen = Course.around(Path.cwd()), console()
-    shown, language = presentation_of(course.settings), course.settings.language
-    level = level_named(shown.homework, name, language)
-    cell = choose(cell, (known.name for known in shown.homework.cells(level)), language)
-    finding = find_agents(read_work(course, use=use).files, shown.homework)[level.key]
-    show_advice(screen, [note_advice(note, language) for note in finding.notes], language)
-    if not (program := finding.program):
+    presentation, language = presentation_of(course.settings), course.settings.language
+    level = level_named(presentation.assignment, name, language)
+    cell = choose(cell, (known.name for known in presentation.assignment.cells(level)), language)
+    found_agent = find_agents(read_work(course, use=use).files, presentation.assignment)[level.key]
+    show_advice(screen, [note_advice(note, language) for note in found_agent.notes], language)
+    if not (program := found_agent.program):
         return False
 
-    deal, failure = one_game(shown.homework, level, cell, game), None
+    deal, failure = one_game(presentation.assignment, level, cell, game), None
     actions: list[int] = []
     _let_debuggers_see(program)
     StandIns(notice=lambda *noticed: None).install(really_there=course.settings.limits.packages)
@@ -49,24 +49,24 @@ def show_game(name: str | None, cell: str | None, game: int, plot: bool, use: So
     try:
         with chdir((course.folder / program.file).parent):
             agent = load_agent(program, course.folder, partial(_run, program))
-            play_game(shown.homework, level, agent, deal, 0, actions)
+            play_game(presentation.assignment, level, agent, deal, 0, actions)
     except (Exception, SystemExit) as error:
         failure = error
 
     if actions and plot:
-        picture = shown.draw_game(deal, 0, actions)
+        picture = presentation.draw_game(deal, 0, actions)
         path = DEFAULT_OUT / f"{level.key}-{cell.replace('/', '-')}-{game}{picture.suffix}"
         write_atomically(course.folder / path, picture.content)
         print(say("check.picture", language, path=path))
     elif actions:
-        show_table(screen, turn_by_turn(shown, "", deal.transcript(0, actions)))
-    print(f"\n{shown.label('level', level.key)}; {shown.label('cell', cell)}")
+        show_table(screen, turn_by_turn(presentation, "", deal.transcript(0, actions)))
+    print(f"\n{presentation.label('level', level.key)}; {presentation.label('cell', cell)}")
     if failure is None:
         for metric, measured in deal.measure([actions]).items():
-            print(f"  {shown.label('metric', metric)}: {measured.values[0]:.2f}")
+            print(f"  {presentation.label('metric', metric)}: {measured.values[0]:.2f}")
     else:
         print(say("check.where", language, cell=cell, game=game, turn=len(actions)))
-        show_advice(screen, [_explain(failure, program, level, shown)], language)
+        show_advice(screen, [_explain(failure, program, level, presentation)], language)
     return failure is None
 
 
@@ -88,13 +88,16 @@ def _let_debuggers_see(program: Program) -> None:
     linecache.cache.update({name: (0, None, lines, name) for name, lines in sources.items()})
 
 
-def _explain(error: BaseException, program: Program, level: Level, shown: Presentation) -> Advice:
+def _explain(error: BaseException, program: Program, level: Level, presentation: Presentation) -> Advice:
     sources = {statement.source for statement in program.statements}
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in sources]
     sys.stdout.write("".join(traceback.format_list(frames)))
     if isinstance(error, BadActionError):
-        fault, cause = Fault("bad_action", message=str(error)), say("faults.bad_action", shown.language)
+        fault, cause = (
+            Fault("bad_action", message=str(error)),
+            say("faults.bad_action", presentation.language),
+        )
     else:
         cause, code = type(error).__name__, frames[-1].line or "" if frames else ""
         fault = Fault("exception", cause, code=code, message=str(error))
-    return Advice("fix", printable(f"{cause}: {error}"), fault_hint(level, fault, shown))
+    return Advice("fix", printable(f"{cause}: {error}"), fault_hint(level, fault, presentation))

@@ -3,39 +3,39 @@
 import shutil
 from pathlib import Path
 
-from grader.course import AGENTS_FOLDER, NOTEBOOK, Course
-from grader.errors import GraderError, UsageError
-from grader.files import write_atomically
-from grader.grading.calibration import ladders_of, load_calibration
-from grader.grading.pool import available_cores
-from grader.paper import tools
-from grader.paper.archives import zipped
-from grader.paper.handout import handout_markdown, handout_pdf
-from grader.practice.rehearsal import rehearse
+from grader.core.errors import GraderError, UsageError
+from grader.core.files import write_atomically
+from grader.course.folder import AGENTS_FOLDER, NOTEBOOK, Course
+from grader.engine.playing.calibration import ladders_of, load_calibration
+from grader.engine.playing.pool import available_cores
+from grader.engine.reporting.terminal import progress_bar
 from grader.presentation import presentation_of
-from grader.reporting.kit import kit_files
-from grader.reporting.terminal import progress_bar
+from grader.student.kit import kit_files
+from grader.student.pdf import tools
+from grader.student.pdf.archives import zipped
+from grader.student.pdf.handout import handout_markdown, handout_pdf
+from grader.student.practice.kernel_run import run_in_kernel
 
 
 def release_kit(out: Path) -> None:
     course = Course.here()
-    settings, shown = course.settings, presentation_of(course.settings)
+    settings, presentation = course.settings, presentation_of(course.settings)
     if out.exists() and not out.is_dir():
         raise UsageError(f"{out} is not a folder.")
     with progress_bar() as progress:
         calibration = load_calibration(settings, course.cache(), available_cores(), progress)
     ladders = ladders_of(calibration, settings)
 
-    handouts = {"handout.md": handout_markdown(course, shown, ladders).encode()}
+    handouts = {"handout.md": handout_markdown(course, presentation, ladders).encode()}
     if tools.has_tex() and shutil.which("pandoc"):
-        handouts["handout.pdf"] = handout_pdf(course, shown, ladders)
+        handouts["handout.pdf"] = handout_pdf(course, presentation, ladders)
     else:
         print(
             f"The handout is in Markdown only. For a PDF, install TeX and pandoc:\n  {tools.install_line()}"
         )
-    files = kit_files(course, shown, calibration) | handouts
+    files = kit_files(course, presentation, calibration) | handouts
     agents = {name: content for name, content in files.items() if name.startswith(AGENTS_FOLDER)}
-    if failure := rehearse(course, agents, NOTEBOOK).failure:
+    if failure := run_in_kernel(course, agents, NOTEBOOK).failure:
         raise GraderError(failure)
 
     name = f"{settings.assignment}-kit"

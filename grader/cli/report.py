@@ -7,26 +7,27 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from grader.cli.check import estimate_line, show_advice
-from grader.course import DEFAULT_OUT, Course
-from grader.errors import UsageError
-from grader.files import write_atomically
-from grader.intake.folders import read_submission
+from grader.core.errors import UsageError
+from grader.core.files import write_atomically
+from grader.core.text import printable
+from grader.course.folder import DEFAULT_OUT, Course
+from grader.engine.intake.downloads.folders import read_submission
+from grader.engine.reporting.terminal import console
+from grader.engine.reporting.wording import note_text
 from grader.messages import say
-from grader.paper import tools
-from grader.paper.answers import Answer, read_answers, read_figures
-from grader.paper.archives import zipped
-from grader.paper.cells import require_cells_run
-from grader.paper.mistakes import explain, look_over
-from grader.paper.report import ATTACHMENT, hand_in, report_project
-from grader.paper.results import citable
-from grader.paper.student import discord_message, read_student
-from grader.practice.advice import Advice, advise, note_advice
-from grader.practice.receipt import make_receipt
-from grader.practice.session import Practice, practise
-from grader.practice.work import Source, read_everything, read_work
 from grader.presentation import Presentation, presentation_of
-from grader.reporting.terminal import console
-from grader.reporting.wording import note_text, printable
+from grader.student.pdf import tools
+from grader.student.pdf.answers import Answer, read_answers, read_figures
+from grader.student.pdf.archives import zipped
+from grader.student.pdf.cells import require_cells_run
+from grader.student.pdf.mistakes import explain, look_over
+from grader.student.pdf.report import ATTACHMENT, hand_in, report_project
+from grader.student.pdf.results import citable
+from grader.student.pdf.student import discord_message, read_student
+from grader.student.practice.advice import Advice, advise, note_advice
+from grader.student.practice.receipt import make_receipt
+from grader.student.practice.session import Practice, practise
+from grader.student.practice.work import Source, read_everything, read_work
 
 USUAL_PDF_BYTES = 500_000  # pages, fonts and plots
 CROSS_REFERENCES = {
@@ -38,7 +39,7 @@ CROSS_REFERENCES = {
 def build_report(out: Path | None, games: int | None, use: Source | None, overleaf: bool) -> None:
     """Nothing in `out` is touched until the new report is known to be good."""
     course = Course.around(Path.cwd())
-    shown, language = presentation_of(course.settings), course.settings.language
+    presentation, language = presentation_of(course.settings), course.settings.language
     out = out or Path(os.path.relpath(course.folder / DEFAULT_OUT))
     require_cells_run(course, read_everything(course).files)
     student = read_student(course)
@@ -52,7 +53,7 @@ def build_report(out: Path | None, games: int | None, use: Source | None, overle
     warnings += notebook_warnings
 
     files = hand_in(student, answers, figures, practice, receipt)
-    project = report_project(course, shown, student, answers, figures, practice, files)
+    project = report_project(course, presentation, student, answers, figures, practice, files)
     if overleaf or not tools.has_tex():
         _check_size(
             course, USUAL_PDF_BYTES + len(project[ATTACHMENT]) + sum(map(len, figures.values())), files
@@ -76,22 +77,27 @@ def build_report(out: Path | None, games: int | None, use: Source | None, overle
         ]
 
     write_atomically(path, content)
-    write_atomically(out / "message.txt", discord_message(student, shown.title(), language))
-    if unanswered := [key for key in shown.homework.questions(language) if key not in answers]:
+    write_atomically(out / "message.txt", discord_message(student, presentation.title(), language))
+    if unanswered := [key for key in presentation.assignment.questions(language) if key not in answers]:
         warnings.append(say("report.unanswered_list", language, keys=", ".join(unanswered)))
     if not student.name:
         warnings.append(say("report.student.no_name", language))
-    advice = [*_about_the_agents(practice, shown), *(Advice("warning", printable(text)) for text in warnings)]
+    advice = [
+        *_about_the_agents(practice, presentation),
+        *(Advice("warning", printable(text)) for text in warnings),
+    ]
     show_advice(console(), advice, language)
-    print(estimate_line(practice, shown), *lines, sep="\n")
+    print(estimate_line(practice, presentation), *lines, sep="\n")
 
 
-def _about_the_agents(practice: Practice, shown: Presentation) -> Iterator[Advice]:
-    yield from (note_advice(note, shown.language) for note in practice.graded.result.notes)
-    for level in shown.homework.levels():
-        for advice in advise(practice, level, shown):
+def _about_the_agents(practice: Practice, presentation: Presentation) -> Iterator[Advice]:
+    yield from (note_advice(note, presentation.language) for note in practice.graded.result.notes)
+    for level in presentation.assignment.levels():
+        for advice in advise(practice, level, presentation):
             if advice.weight != "note":
-                yield Advice(advice.weight, f"{shown.label('level', level.key)}: {advice.text}", advice.hint)
+                yield Advice(
+                    advice.weight, f"{presentation.label('level', level.key)}: {advice.text}", advice.hint
+                )
 
 
 def _from_the_log(

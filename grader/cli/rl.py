@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from grader.errors import UsageError
+from grader.core.errors import UsageError
 
 if TYPE_CHECKING:
     from grader.grids.lessons import Lesson
@@ -80,7 +80,7 @@ def run(
     """Draw one episode. With no display, it goes to a GIF beside the model."""
     lesson = _lesson(world, size, obstacles)
     path = _saved(model or lesson.model_path)
-    from grader.files import write_atomically
+    from grader.core.files import write_atomically
     from grader.grids import drawing, ppo
 
     steps = ppo.episode(ppo.load(lesson, path), lesson, FIRST_TEST_SEED + seed, greedy)
@@ -137,8 +137,8 @@ def _saved(path: Path) -> Path:
 
 
 def _train(lesson: "Lesson", steps: int, seed: int, out: Path, start: Path | None) -> None:
+    from grader.engine.reporting.terminal import progress_bar
     from grader.grids import ppo
-    from grader.reporting.terminal import progress_bar
 
     began = time.process_time()
     with progress_bar() as progress:
@@ -148,8 +148,8 @@ def _train(lesson: "Lesson", steps: int, seed: int, out: Path, start: Path | Non
 
 
 def _test(lesson: "Lesson", path: Path, episodes: int, greedy: bool) -> None:
+    from grader.engine.reporting.terminal import progress_bar
     from grader.grids import lessons, ppo
-    from grader.reporting.terminal import progress_bar
 
     model, games, planned = ppo.load(lesson, path), [], []
     with progress_bar() as progress:

@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 
-from grader.episodes import checked_action
+from grader.core.episodes import checked_action
 from grader.grids.drawing import FRAMES_A_SECOND, Window, picture
 from grader.grids.maps import draw_map
 from grader.grids.worlds import CoverageWorld, CubeWorld, FlatWorld, ObstacleWorld, World

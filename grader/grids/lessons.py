@@ -7,7 +7,7 @@ from random import Random
 from statistics import fmean
 
 from grader.assignment import assignment_type
-from grader.errors import UsageError
+from grader.core.errors import UsageError
 from grader.grids.gym import CoverageEnv, CubeEnv, FlatEnv, GridEnv, ObstacleEnv
 from grader.grids.playing import play_policy
 from grader.grids.worlds import World

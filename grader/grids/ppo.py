@@ -16,9 +16,9 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.utils import set_random_seed
 
-from grader.errors import UsageError
-from grader.files import write_atomically
-from grader.grading.calibration import Progress
+from grader.core.errors import UsageError
+from grader.core.files import write_atomically
+from grader.core.processes import Progress
 from grader.grids.lessons import Lesson
 from grader.grids.worlds import World
 

@@ -5,24 +5,24 @@ from collections.abc import Sequence
 import numpy as np
 
 from grader.assignment import Deal, Floats, Record
-from grader.grids.homework import GridDeal, GridHomework
+from grader.grids.assignment import GridAssignment, GridDeal
 from grader.presentation import YOU, Picture, Presentation
 
 
 class GridPresentation(Presentation):
-    homework: GridHomework
+    assignment: GridAssignment
 
     def numbers(self) -> dict[str, object]:
         lines = [
             self.say("handout.map", cell=self.label("cell", cell), turns=layout.max_steps)
-            for cell, layout in self.homework.rules.layouts().items()
+            for cell, layout in self.assignment.rules.layouts().items()
         ]
         return {"maps": "\n".join(lines)}
 
     def by_turn(self, deal: Deal, record: Record) -> dict[str, Floats]:
         """A game that has ended earns 0 from then on, so that a curve ends at the mean reward of a game."""
         assert isinstance(deal, GridDeal)
-        kinds = self.homework.baselines(self.homework.levels()[0])
+        kinds = self.assignment.baselines(self.assignment.levels()[0])
         played = {YOU: deal.endings(record)}
         played |= {name: deal.play_baseline(name) for name, kind in kinds.items() if kind == "textbook"}
         turns = max(world.steps for worlds in played.values() for world in worlds)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from pydantic import Field
 
 from grader.assignment import Floats, Section
-from grader.episodes import checked_action
+from grader.core.episodes import checked_action
 from grader.recommender.users import DriftingUser, RewardType, UserModel, features, glimpse, unit
 
 USUAL_ROWS, USUAL_FEATURES = 100, 5

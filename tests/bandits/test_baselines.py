@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from grader.bandits.games import Games
+from grader.core.settings import Settings
 from grader.seeds import derive
-from grader.settings import Settings
 from tests.support import shipped_ladders
 
 # Measured by an independent implementation on 50,000 games a cell, with standard errors of at most 0.013.
@@ -32,11 +32,13 @@ REFERENCES = [("partial", 2.25), ("minimal", 7.86)]
 
 @cache
 def deals(level, count, **rules):
-    homework = Settings(games=rules).homework()
-    level = next(candidate for candidate in homework.levels() if candidate.key == level)
+    assignment = Settings(games=rules).load_assignment()
+    level = next(candidate for candidate in assignment.levels() if candidate.key == level)
     return {
-        cell: homework.deal(level, [cell.name] * count, [derive(b"test", cell.name, n) for n in range(count)])
-        for cell in homework.cells(level)
+        cell: assignment.deal(
+            level, [cell.name] * count, [derive(b"test", cell.name, n) for n in range(count)]
+        )
+        for cell in assignment.cells(level)
     }
 
 

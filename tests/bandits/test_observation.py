@@ -3,16 +3,16 @@
 import pytest
 
 from grader.bandits.observation import MESSAGE, observer
-from grader.settings import Settings
+from grader.core.settings import Settings
 
 
 def play(level, cell="dynamic/random", **rules):
     """The games, and the env_info and raw message of each turn of the second, in which the arms alternate."""
-    homework = Settings(games=rules).homework()
-    level = next(candidate for candidate in homework.levels() if candidate.key == level)
+    assignment = Settings(games=rules).load_assignment()
+    level = next(candidate for candidate in assignment.levels() if candidate.key == level)
     deal, observe = (
-        homework.deal(level, [cell] * 2, [b"first", b"second"]),
-        observer(**homework.observer(level).options),
+        assignment.deal(level, [cell] * 2, [b"first", b"second"]),
+        observer(**assignment.observer(level).options),
     )
     for game in range(2):
         shown, messages = [], []

@@ -6,11 +6,11 @@ import shutil
 import pytest
 
 from grader.cli.grade import Request, grade_class
-from grader.grading import capped
-from grader.intake.receipt import RECEIPT_FILE, Receipt, Seen, rules_fingerprint
-from grader.reporting.store import load_results
-from grader.reporting.wording import status
-from grader.settings import Settings
+from grader.core import capped
+from grader.core.settings import Settings
+from grader.engine.intake.downloads.receipt import RECEIPT_FILE, Receipt, Seen, rules_fingerprint
+from grader.engine.reporting.store import load_results
+from grader.engine.reporting.wording import status
 from tests.messy_class import report_pdf
 from tests.support import HAS_SANDBOX, ROOT, function, run_grader, three_agents, write_files
 
@@ -65,10 +65,10 @@ def test_each_awkward_hand_in_gets_its_score_or_a_look(course):
         assert [n for n in names if status(rows[n]) != "ok" or rows[n].levels[level].score < 6] == []
     for name, (level, kind, has_its_score) in ASKED.items():
         agent = rows[name].levels[level]
-        assert (agent.score, [note.kind for _, note in rows[name].looks()]) == (None, [kind]), name
+        assert (agent.score, [note.kind for _, note in rows[name].open_notes()]) == (None, [kind]), name
         assert any(option.score > 6 for option in agent.options) == has_its_score, name
     for name in NEWER_PYTHON:
-        score, looks = rows[name].levels["full"].score, [note.kind for _, note in rows[name].looks()]
+        score, looks = rows[name].levels["full"].score, [note.kind for _, note in rows[name].open_notes()]
         assert looks == ["version"] if score is None else score > 6
     assert re.search(r"Python 3\.\d+\.\d+, NumPy \d", run.stdout)
 

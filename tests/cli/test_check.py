@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from grader.errors import UsageError
+from grader.core.errors import UsageError
 from tests.student_support import command, edit_notebook, student_folder
 from tests.support import SWITCH_ON_LOSS, THRESHOLD, function, three_agents, write_files
 

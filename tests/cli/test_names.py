@@ -1,7 +1,7 @@
 import pytest
 
-from grader.cli.names import pick
-from grader.errors import UsageError
+from grader.core.errors import UsageError
+from grader.engine.pipeline.names import pick
 
 ALIASES = {"tarea (1).zip": ("012345", "Ana Pérez"), "tarea.zip": ("054321", "Ana Ruiz", "README.md")}
 

@@ -9,12 +9,13 @@ import zipfile
 import pytest
 
 from grader.assignment import ASSIGNMENTS
-from grader.course import Course, new_course
-from grader.grading.calibration import ladders_of, load_calibration
-from grader.paper.handout import handout_markdown
+from grader.core.settings import Settings, load_settings
+from grader.course.folder import Course
+from grader.course.new import new_course
+from grader.engine.playing.calibration import ladders_of, load_calibration
 from grader.presentation import presentation_of
-from grader.reporting.kit import PACKAGE, kit_files
-from grader.settings import Settings, load_settings
+from grader.student.kit import PACKAGE, kit_files
+from grader.student.pdf.handout import handout_markdown
 from tests.student_support import FORM, command, edit_notebook, needs_tex, pdf_text, student_folder
 from tests.support import ROOT, THRESHOLD, function, run_grader, shipped_ladders, three_agents, write_files
 
@@ -69,7 +70,7 @@ def test_no_kit_holds_a_reference_a_sample_or_a_model_answer(tmp_path, name):
         course, presentation_of(course.settings), load_calibration(course.settings, None, 1, None)
     )
     everything = "\n".join(content.decode() for content in files.values())
-    patterns = ("*/references.py", "*/optima.py", "*/samples/**/*.py", "*/instructor/*.md")
+    patterns = ("**/references.py", "**/optima.py", "**/samples/**/*.py", "**/instructor/*.md")
     private = [path for pattern in patterns for path in PACKAGE.glob(pattern) if "untouched" not in str(path)]
     assert len(private) > 20
     for path in private:
@@ -118,7 +119,7 @@ def test_the_handout_has_the_courses_numbers(released):
 def test_every_handout_asks_its_questions(tmp_path, name, language):
     settings = Settings(assignment=name, language=language)
     text = handout_markdown(Course(tmp_path, settings), presentation_of(settings), shipped_ladders(name))
-    assert all(question.text in text for question in settings.homework().questions(language).values())
+    assert all(question.text in text for question in settings.load_assignment().questions(language).values())
 
 
 @pytest.mark.slow
@@ -127,7 +128,7 @@ def test_every_handout_asks_its_questions(tmp_path, name, language):
 def test_a_follow_up_goes_from_its_kit_to_a_pdf(tmp_path, name):
     course = new_course(tmp_path / "course", None, name)
     assert run_grader(course.folder, "release").returncode == 0
-    (level,) = course.settings.homework().levels()
+    (level,) = course.settings.load_assignment().levels()
     agent = {
         f"student_agents/{level.stub}": function(level.functions[0], "return env_info['current_turn'] % 4")
     }

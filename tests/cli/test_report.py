@@ -8,9 +8,9 @@ import zipfile
 import pytest
 from PIL import Image
 
-from grader.errors import UsageError
-from grader.intake.folders import read_submission
-from grader.paper import tools
+from grader.core.errors import UsageError
+from grader.engine.intake.downloads.folders import read_submission
+from grader.student.pdf import tools
 from tests.grading_support import grade_files
 from tests.student_support import (
     FORM,

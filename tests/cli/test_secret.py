@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from grader.reporting.store import load_results
+from grader.engine.reporting.store import load_results
 from tests.support import ONE_GAME, THRESHOLD, function, run_grader, write_files
 
 CLASS = {"assignment.toml": ONE_GAME, "submissions/000001.py": function("full_information_agent", THRESHOLD)}

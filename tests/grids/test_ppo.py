@@ -6,7 +6,7 @@ from random import Random
 import pytest
 from PIL import Image
 
-from grader.errors import UsageError
+from grader.core.errors import UsageError
 from grader.grids.lessons import Lesson, curriculum
 from grader.grids.playing import RandomWalk, play_policy
 from tests.support import run_grader

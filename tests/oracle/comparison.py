@@ -18,5 +18,5 @@ def compare(seed, in_a_kernel=False):
     program = make_program(seed)
     graded = grade_files(program.files)
     record = graded.outcomes["full"].record if "full" in graded.outcomes else None
-    looks = tuple(note.kind.value for note in graded.agents["full"].notes if note.look)
+    looks = tuple(note.kind.value for note in graded.agents["full"].notes if note.needs_a_look)
     return Comparison(record == true_actions(program, in_a_kernel), looks, program.is_unclear)

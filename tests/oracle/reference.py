@@ -7,11 +7,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from grader.arena import seeding
-from grader.grading.stage import level_stages
-from grader.practice.playing import play_game
+from grader.engine.arena.worker import seeding
+from grader.engine.playing.batches import level_batches
 from grader.seeds import derive
-from tests.support import ROOT, terms, write_files
+from grader.student.practice.playing import play_game
+from tests.support import ROOT, setup, write_files
 
 RECORD = "actions.out"
 PROCESSES = multiprocessing.get_context("forkserver")
@@ -33,14 +33,14 @@ def true_actions(program, in_a_kernel=False):
 
 def record_actions(agent):
     """With the games, and the random numbers, that the grader gives it."""
-    run = terms()
-    homework = run.settings.homework()
-    level = homework.levels()[0]
-    (stage,) = level_stages(run.settings, level, run.seed, run.games)
+    run = setup()
+    assignment = run.settings.load_assignment()
+    level = assignment.levels()[0]
+    (batch,) = level_batches(run.settings, level, run.seed, run.games)
     seeding.seed_everything(derive(derive(run.seed, "agent", level.key), "play", 0).hex())
-    record = [[] for _ in stage.games]
+    record = [[] for _ in batch.games]
     for game, actions in enumerate(record):
-        play_game(homework, level, agent, stage.deal, game, actions)
+        play_game(assignment, level, agent, batch.deal, game, actions)
     Path(RECORD).write_text(json.dumps(record))
 
 

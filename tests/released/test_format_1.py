@@ -10,8 +10,8 @@ from zipfile import ZipFile
 
 import pytest
 
-from grader.grading.dossier import Files
-from grader.reporting.store import load_results
+from grader.engine.reporting.details import ResultFiles
+from grader.engine.reporting.store import load_results
 from tests.support import run_grader
 
 OWN_FILES = ("assignment.toml", ".grader/secret", "marks.csv", "overrides.toml", "roster.csv")
@@ -29,8 +29,8 @@ def grades(course):
 
 
 def actions(course):
-    files = Files(course / "results")
-    return {s.submission: files.records(s.dossier) for s in load_results(course / "results").students}
+    files = ResultFiles(course / "results")
+    return {s.submission: files.records(s.details) for s in load_results(course / "results").students}
 
 
 def test_a_regrade_plays_the_same_games_and_gives_the_same_grades(course):

@@ -1,1 +1,0 @@
-"""From a program and games to actions: the referee, the worker, its sandbox and its limits."""

@@ -1,0 +1,69 @@
+"""Results kept on disk under a hash of everything that decides them. The folder is disposable."""
+
+import hashlib
+import os
+import platform
+import zlib
+from collections.abc import Callable
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter
+from pydantic_core import to_json
+
+from grader.core.files import PACKAGE, write_atomically
+
+Value = TypeVar("Value")
+adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)  # building one takes milliseconds
+
+
+class Cache:
+    def __init__(self, folder: Path, packages: tuple[str, ...] = ()) -> None:
+        self.folder = folder
+        self.versions = library_versions(packages)
+
+    def key(self, *deciders: object) -> str:
+        content = to_json([self.versions, deciders], bytes_mode="hex")
+        return hashlib.sha256(content).hexdigest()
+
+    def get(self, key: str, kind: type[Value]) -> Value | None:
+        try:
+            value: Value = adapter(kind).validate_json(zlib.decompress((self.folder / key).read_bytes()))
+        except (OSError, ValueError, zlib.error):
+            return None
+        return value
+
+    def get_or_compute(self, kind: type[Value], deciders: object, compute: Callable[[], Value]) -> Value:
+        """What is kept under `deciders`, or else what `compute` gives, which is then kept."""
+        key = self.key(deciders)
+        if (value := self.get(key, kind)) is None:
+            value = compute()
+            self.put(key, kind, value)
+        return value
+
+    def put(self, key: str, kind: type[Value], value: Value) -> None:
+        write_atomically(self.folder / key, zlib.compress(adapter(kind).dump_json(value), 1))
+
+
+@cache
+def library_versions(packages: tuple[str, ...]) -> dict[str, str]:
+    """Of all that an agent or its score can depend on. The grader's own is a hash of its code."""
+    versions = {"python": platform.python_version(), "grader": _code_hash()}
+    providers = {} if set(packages) <= {"numpy", "scipy"} else metadata.packages_distributions()
+    for package in sorted({"numpy", "nbformat", *packages}):
+        for name in providers.get(package, [package]):
+            found = next(iter(metadata.distributions(name=name)), None)
+            versions[name] = found.version if found else "not installed"
+    return versions
+
+
+@cache
+def _code_hash() -> str:
+    digest = hashlib.sha256()
+    for folder, subfolders, names in os.walk(PACKAGE):
+        subfolders[:] = sorted(set(subfolders) - {"__pycache__", "samples"})
+        for name in sorted(name for name in names if name.endswith(".py")):
+            digest.update(Path(folder, name).read_bytes())
+    return digest.hexdigest()[:16]

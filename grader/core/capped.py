@@ -1,0 +1,104 @@
+"""Reads hand-ins in another process, so that no file can stall the class or fill the memory."""
+
+import multiprocessing
+import signal
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from typing import Any, Self, TypeVar
+
+import psutil
+
+from grader.core.processes import die_with_parent
+from grader.core.records.notes import Kind, Note
+
+MOST_SECONDS = 10  # of CPU, for one step with one hand-in
+MOST_MEGABYTES = 1024  # beyond what the process holds already
+TICK = 0.02
+
+Result = TypeVar("Result")
+
+
+class TooCostlyError(Exception):
+    """Its message is the limit that was passed."""
+
+    def as_note(self, kind: Kind = Kind.TOO_COSTLY) -> Note:
+        return Note(kind, {"limit": str(self)})
+
+
+class Uncapped:
+    """For a student's own work, on their own machine."""
+
+    def call(self, function: Callable[..., Result], *arguments: Any) -> Result:
+        return function(*arguments)
+
+
+class Capped(Uncapped):
+    """Use it in a `with` block. Its process starts with the first call, and again after it is killed."""
+
+    def __init__(self) -> None:
+        self._helper: tuple[multiprocessing.process.BaseProcess, Connection] | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._stop()
+
+    def call(self, function: Callable[..., Result], *arguments: Any) -> Result:
+        """Gives what `function` gives, raises what it raises, or raises TooCostlyError."""
+        process, connection = self._helper or self._start()
+        watched = psutil.Process(process.pid)
+        try:
+            seconds, memory = _usage(watched)
+            connection.send((function, arguments))
+            while not connection.poll(TICK):
+                seconds_now, memory_now = _usage(watched)
+                if seconds_now - seconds > MOST_SECONDS:
+                    raise TooCostlyError(f"{MOST_SECONDS} s")
+                if memory_now - memory > MOST_MEGABYTES << 20:
+                    raise TooCostlyError(f"{MOST_MEGABYTES} MB")
+            result: Result
+            result, error = connection.recv()
+        except (EOFError, OSError, psutil.Error):  # a parser has overflowed its stack, say
+            self._stop()
+            raise TooCostlyError("the memory that Python allows") from None
+        except BaseException:
+            self._stop()
+            raise
+        if error:
+            raise error
+        return result
+
+    def _start(self) -> tuple[multiprocessing.process.BaseProcess, Connection]:
+        context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+        ours, theirs = context.Pipe()
+        process = context.Process(target=_serve, args=(theirs,), daemon=True)
+        process.start()
+        theirs.close()
+        self._helper = process, ours
+        return self._helper
+
+    def _stop(self) -> None:
+        if self._helper:
+            (process, connection), self._helper = self._helper, None
+            process.kill()
+            process.join()
+            connection.close()
+
+
+def _usage(process: psutil.Process) -> tuple[float, int]:
+    return sum(process.cpu_times()[:2]), process.memory_info().rss
+
+
+def _serve(connection: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the main process decides
+    die_with_parent()
+    with suppress(EOFError):
+        while True:
+            function, arguments = connection.recv()
+            try:
+                connection.send((function(*arguments), None))
+            except Exception as error:
+                connection.send((None, error))

@@ -1,0 +1,16 @@
+"""Where the package is, and writing files so that an interrupted run leaves the old ones whole."""
+
+import os
+from pathlib import Path
+
+PACKAGE = Path(__file__).parent.parent  # the grader's own folder
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{os.getpid()}.{path.name}")
+    try:
+        draft.write_bytes(content.encode() if isinstance(content, str) else content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

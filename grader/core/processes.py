@@ -1,0 +1,16 @@
+"""What the processes that the grader starts have in common."""
+
+import ctypes
+import signal
+import sys
+from collections.abc import Callable
+
+PR_SET_PDEATHSIG = 1
+
+
+def die_with_parent() -> None:
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, int(signal.SIGKILL), 0, 0, 0)
+
+
+Progress = Callable[[str, int, int], None]  # (what is being done, how much is done, of how much)

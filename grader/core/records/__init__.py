@@ -1,0 +1,1 @@
+"""The frozen records that one step of grading hands to the next."""

@@ -1,0 +1,112 @@
+"""What the instructor's own files say: the roster, the marks and the overrides."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+
+from grader.core.records.results import Enrolled, Marks, SubmissionResult
+from grader.core.records.submission import Choice
+from grader.core.text import fold
+
+
+@dataclass(frozen=True)
+class Override:
+    student_id: str | None = None
+    name: str | None = None
+    part_of: str | None = None
+    counts: bool | None = None
+    reviewed: Mapping[str, str] = field(default_factory=dict)  # kind of note -> what was decided
+    choices: Mapping[str, Choice] = field(default_factory=dict)  # by level
+    scores: Mapping[str, tuple[float, str]] = field(default_factory=dict)  # by level, with the reason
+    made_on: str = ""  # the hash by which a look named the work, to confirm the decisions on it
+    marks_made_on: str = ""  # the same for the marks
+
+    def decisions(self) -> dict[str, object]:
+        """The value of each thing that it decides, by its key in overrides.toml."""
+        values: dict[str, object] = {
+            "id": self.student_id,
+            "name": self.name,
+            "part_of": self.part_of,
+            "counts": self.counts,
+        }
+        for level, choice in self.choices.items():
+            values[level] = {key: value for key, value in asdict(choice).items() if value is not None}
+        values |= {f"{level}.score": score for level, score in self.scores.items()}
+        values |= {f"reviewed.{kind}": text for kind, text in self.reviewed.items()}
+        return {key: value for key, value in values.items() if value is not None}
+
+    def without(self, keys: Collection[str]) -> "Override":
+        """As if those of its `decisions` had not been written."""
+        return replace(
+            self,
+            student_id=None if "id" in keys else self.student_id,
+            name=None if "name" in keys else self.name,
+            part_of=None if "part_of" in keys else self.part_of,
+            counts=None if "counts" in keys else self.counts,
+            choices={level: choice for level, choice in self.choices.items() if level not in keys},
+            scores={level: score for level, score in self.scores.items() if f"{level}.score" not in keys},
+            reviewed={kind: text for kind, text in self.reviewed.items() if f"reviewed.{kind}" not in keys},
+        )
+
+
+@dataclass(frozen=True)
+class Roster:
+    students: tuple[Enrolled, ...] = ()
+    problems: tuple[str, ...] = ()
+    encoding: str = ""  # empty for UTF-8 and workbooks
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        return {student.student_id: student.name for student in self.students}
+
+    def id_of(self, canvas_id: str | None, name: str | None) -> str | None:
+        """Of the one student who has this Canvas ID, or this name with its words in any order."""
+        found = self._ids.get(canvas_id or _words(name or ""), []) if canvas_id or name else []
+        return found[0] if len(found) == 1 else None
+
+    @cached_property
+    def _ids(self) -> dict[str | tuple[str, ...], list[str]]:
+        ids: dict[str | tuple[str, ...], list[str]] = {}
+        for student in self.students:
+            ids.setdefault(_words(student.name), []).append(student.student_id)
+            if student.canvas:
+                ids.setdefault(student.canvas[1], []).append(student.student_id)
+        return ids
+
+
+def _words(name: str) -> tuple[str, ...]:
+    return tuple(sorted(fold(name).split("_")))
+
+
+@dataclass(frozen=True)
+class MarkedRow:
+    place: str
+    student_id: str | None
+    submission: str  # says whose it is when there is no ID
+    marks: Marks
+    problems: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class MarkSheet:
+    file: str = ""
+    rows: tuple[MarkedRow, ...] = ()  # those in which anything is filled in
+    ignored: tuple[str, ...] = ()  # headings
+    encoding: str = ""  # empty for UTF-8 and workbooks
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """The instructor's own files."""
+
+    roster: Roster
+    overrides: Mapping[str, Override]
+    marks: MarkSheet
+
+    def override(self, submission: str) -> Override:
+        return self.overrides.get(submission, Override())
+
+    def not_set_aside(self, namesakes: Sequence[SubmissionResult]) -> list[SubmissionResult]:
+        """Of hand-ins with one ID, those that count or still may."""
+        chosen = [s for s in namesakes if self.override(s.submission).counts]
+        return chosen or [s for s in namesakes if self.override(s.submission).counts is None]

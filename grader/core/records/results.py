@@ -1,0 +1,213 @@
+"""The results of a run. results.json is these records, and every other output is drawn from them."""
+
+import math
+from dataclasses import dataclass, field
+
+from grader.core.records.faults import Fault
+from grader.core.records.ladder import Figures, Ladder
+from grader.core.records.notes import Kind, Note
+from grader.core.settings import Settings
+
+FORMAT = 2
+TOP = 10.0  # grades and marks run from 0 to this
+
+
+@dataclass(frozen=True)
+class Forfeit:
+    fault: Fault
+    games: int
+
+
+@dataclass(frozen=True)
+class Skipped:
+    place: str
+    code: str
+    reason: str  # a table under [skipped] in messages/notes.toml
+
+
+@dataclass(frozen=True)
+class Play:
+    """What came of an agent's games."""
+
+    score: float
+    margin: float
+    loss: float
+    half_width: float  # of the loss, at 95%
+    cell_losses: dict[str, float]  # adjusted for luck; the loss is their mean
+    cells: Figures  # plain measurements
+    games: dict[str, int]  # played in each cell
+    turns: int
+    forfeits: tuple[Forfeit, ...]
+
+    @property
+    def finished(self) -> int:
+        return sum(self.games.values()) - sum(forfeit.games for forfeit in self.forfeits)
+
+
+@dataclass(frozen=True)
+class Option:
+    """Something that the instructor may choose as the agent."""
+
+    file: str
+    function: str
+    score: float | None  # None if it was not played
+    reading: str = ""
+    is_class: bool = False
+
+
+@dataclass(frozen=True)
+class AgentResult:
+    score: float | None  # None until it is known; a note says why
+    notes: tuple[Note, ...] = ()
+    play: Play | None = None  # None if there was nothing to play
+    file: str = ""
+    function: str = ""
+    sha256: str = ""  # of `file`
+    skipped: tuple[Skipped, ...] = ()
+    reason: str = ""  # given if the instructor set the score
+    options: tuple[Option, ...] = ()  # while it needs a look
+
+    @property
+    def margin(self) -> float:
+        return self.play.margin if self.play and not self.reason else 0.0
+
+
+@dataclass(frozen=True)
+class Marks:
+    """A row of the marks sheet."""
+
+    answers: dict[str, float | None]  # by question
+    comments: dict[str, str] = field(default_factory=dict)  # by question
+    days_late: float | None = None
+    adjustment: float = 0.0
+    comment: str = ""
+    exam: float | None = None
+    exam_excused: bool = False
+
+
+@dataclass(frozen=True)
+class Total:
+    """Each is None until it is known."""
+
+    answers: float | None = None
+    late_penalty: float = 0.0
+    homework: float | None = None
+    total: float | None = None  # the homework, unless there is an exam mark
+
+
+@dataclass(frozen=True)
+class SubmissionResult:
+    submission: str
+    student_id: str | None
+    name: str | None
+    levels: dict[str, AgentResult]
+    notes: tuple[Note, ...] = ()
+    sha256: str = ""  # of all its files
+    joined: tuple[str, ...] = ()  # other entries that are part of this hand-in
+    details: str = ""  # its file in results/files/
+    # The rest depends on the class and on the marks, and is worked out again by every run.
+    flags: tuple[Note, ...] = ()
+    counts: bool = True  # false if another hand-in stands for this student, or may
+    marks: Marks | None = None
+    total: Total = Total()
+
+    @property
+    def agents(self) -> float | None:
+        scores = [agent.score for agent in self.levels.values() if agent.score is not None]
+        return sum(scores) / len(scores) if len(scores) == len(self.levels) else None
+
+    @property
+    def margin(self) -> float | None:
+        return None if self.agents is None else self.luck
+
+    @property
+    def luck(self) -> float:
+        """The margin of what was played so far. The agents play different games, so it adds in squares."""
+        margins = [agent.margin for agent in self.levels.values()]
+        return math.hypot(*margins) / len(margins)
+
+    def all_notes(self) -> list[tuple[list[str], Note]]:
+        """Each note once, with the levels that it is about; none if it is about the whole submission."""
+        found: list[tuple[list[str], Note]] = [([], note) for note in self.notes + self.flags]
+        for level, agent in self.levels.items():
+            for note in agent.notes:
+                if same := [levels for levels, other in found if other == note]:
+                    same[0] += [level] if same[0] else []
+                else:
+                    found.append(([level], note))
+        return found
+
+    def open_notes(self) -> list[tuple[list[str], Note]]:
+        """The notes that need a person. Of a hand-in that was set aside, only a suspected copy does."""
+        notes = [(levels, note) for levels, note in self.all_notes() if note.needs_a_look]
+        if any(note.kind == Kind.SUPERSEDED for note in self.flags):
+            return [(levels, note) for levels, note in notes if note.kind in (Kind.COPY, Kind.BAD_MARKS)]
+        return notes
+
+
+@dataclass(frozen=True)
+class Enrolled:
+    student_id: str
+    name: str
+    canvas: tuple[str, ...] = ()  # the cells that Canvas knows the student by
+
+
+@dataclass(frozen=True)
+class Side:
+    submission: str
+    function: str
+    place: str
+
+
+@dataclass(frozen=True)
+class Match:
+    """The evidence that two agents are one."""
+
+    first: Side
+    second: Side
+    overlap: float  # the share of the shorter one's code that the other has too
+    size: int  # of what they share, in runs of tokens
+    same_games: int  # in which they took the same actions throughout
+    games: int  # compared
+    constants: tuple[str, ...]  # unusual numbers that both use
+
+
+@dataclass(frozen=True)
+class Results:
+    settings: Settings
+    versions: dict[str, str]
+    secret_fingerprint: str
+    sandbox: bool
+    games: int | None  # as fixed by --games
+    ladders: dict[str, Ladder]  # by level
+    students: tuple[SubmissionResult, ...]
+    roster: tuple[Enrolled, ...] = ()
+    matches: tuple[Match, ...] = ()
+    problems: tuple[str, ...] = ()  # in the instructor's own files
+    is_sample: bool = False  # of the sample class
+    secret_from_environment: bool = False
+    format: int = field(default=FORMAT)
+
+    @property
+    def is_rough(self) -> bool:
+        """Whether --games stopped play before the course's own settings would have."""
+        scoring = self.settings.scoring
+        if self.games is None or self.games >= scoring.max_games:
+            return False
+        return self.games < scoring.min_games or any(s.luck > scoring.margin for s in self.students)
+
+    @property
+    def absent(self) -> list[Enrolled]:
+        """On the roster, with no submission under their ID."""
+        ids = {student.student_id for student in self.students}
+        return [student for student in self.roster if student.student_id not in ids]
+
+    @property
+    def ranked(self) -> list[tuple[int | None, SubmissionResult]]:
+        """By their agents, best first. Equal grades share a rank, and unknown ones have none."""
+        ordered = sorted(self.students, key=lambda s: 1 if s.agents is None else -round(s.agents, 2))
+        ranks: dict[float, int] = {}
+        return [
+            (None if student.agents is None else ranks.setdefault(round(student.agents, 2), place), student)
+            for place, student in enumerate(ordered, start=1)
+        ]

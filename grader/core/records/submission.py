@@ -1,0 +1,36 @@
+"""What intake hands to the later stages."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from grader.core.records.notes import Note
+
+
+class Reading(StrEnum):
+    """A way to take a program that can be taken in several. overrides.toml picks one by its value."""
+
+    DEFAULT = "default"
+    MODULE = "module"  # as if imported, so without its `__main__` block
+    FOUND_FILES = "found_files"  # with a handed-in file in place of a missing one of that name
+    DEMONSTRATIONS = "demonstrations"  # after as much of its demonstrations as runs here
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The instructor's word on what an agent is."""
+
+    file: str | None = None
+    function: str | None = None
+    adapter: str | None = None  # its source
+    reading: Reading | None = None
+
+
+@dataclass(frozen=True)
+class Submission:
+    name: str  # of its entry in the submissions folder
+    files: Mapping[str, bytes]  # by relative path, with forward slashes
+    student_id: str | None = None
+    student_name: str | None = None
+    notes: tuple[Note, ...] = ()
+    choices: Mapping[str, Choice] = field(default_factory=dict)  # by level

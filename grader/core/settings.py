@@ -1,0 +1,203 @@
+"""assignment.toml, validated."""
+
+import difflib
+import json
+import re
+import tomllib
+from collections.abc import Iterable, Iterator
+from datetime import date, datetime
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import (
+    BaseModel,
+    Field,
+    SerializeAsAny,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+from pydantic_core import ErrorDetails
+
+from grader.assignment import ASSIGNMENTS, Assignment, Section, assignment_type
+from grader.core.errors import UsageError
+from grader.core.text import read_text
+
+SETTINGS_FILE = "assignment.toml"
+MOST_GAMES = 10_000
+
+Model = TypeVar("Model", bound=BaseModel)
+Score = Annotated[float, Field(ge=0, le=10)]
+Seconds = Annotated[float, Field(gt=0)]
+
+
+class CourseDetails(Section):
+    name: str = ""
+    instructor: str = ""
+    deadline: datetime | date | None = None
+    exam: datetime | date | None = None
+    id_digits: int = Field(6, ge=1, le=20)
+    pdf_limit_mib: float = Field(10.0, gt=0)
+
+    @field_validator("deadline", "exam", mode="before")
+    @classmethod
+    def _a_date(cls, value: object) -> date | None:
+        """Stricter than Pydantic, which takes 20270315 for seconds since 1970."""
+        if value is None or isinstance(value, date):
+            return value
+        try:
+            return (date if len(str(value)) == 10 else datetime).fromisoformat(value)  # type: ignore[arg-type]
+        except (TypeError, ValueError):
+            raise ValueError("it should be a date, as in 2027-03-15 or 2027-03-15T23:59:00") from None
+
+
+class Late(Section):
+    points_per_day: Score = 1.0
+    grace_days: int = Field(0, ge=0)
+    max_points: Score = 10.0
+
+
+class Scoring(Section):
+    chance: Score = 0.0
+    weakest_textbook: Score = 6.0
+    best_textbook: Score = 8.0
+    reference: Score = 10.0
+    pass_mark: Score = 6.0
+    agents_weight: float = Field(0.6, ge=0, le=1)
+    margin: float = Field(0.1, gt=0)
+    min_games: int = Field(40, ge=1, le=MOST_GAMES)
+    max_games: int = Field(400, ge=1, le=MOST_GAMES)
+    baseline_games: int = Field(50_000, ge=100, le=1_000_000)
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if not self.chance < self.weakest_textbook < self.best_textbook < self.reference:
+            raise ValueError("the scores must rise: chance < weakest_textbook < best_textbook < reference")
+        if self.min_games > self.max_games:
+            raise ValueError(f"min_games ({self.min_games}) must not exceed max_games ({self.max_games})")
+        return self
+
+
+class Limits(Section):
+    load_seconds: Seconds = 20.0
+    game_seconds: Seconds = 5.0
+    total_seconds: Seconds = 30.0
+    turn_milliseconds: float = Field(1.0, ge=0)
+    memory_mb: int = Field(2048, ge=512, le=1_000_000)  # NumPy and SciPy alone map some 300 MB
+    output_kb: int = Field(64, ge=0)
+    packages: tuple[str, ...] = ("numpy", "scipy")
+
+    @field_validator("packages")
+    @classmethod
+    def _importable_names(cls, packages: tuple[str, ...]) -> tuple[str, ...]:
+        for name in packages:
+            if name == "grader":
+                raise ValueError("remove grader, which holds the reference agents")
+            if not name.isidentifier():
+                raise ValueError(f"{name!r} is not the name that follows `import`, such as sklearn")
+        return packages
+
+
+class Settings(Section):
+    assignment: str = "bandits"
+    language: Literal["en", "es"] = "en"
+    games: SerializeAsAny[Section] = Field(default={}, validate_default=True)
+    course: CourseDetails = Field(default_factory=lambda: CourseDetails.model_validate({}))
+    late: Late = Field(default_factory=lambda: Late.model_validate({}))
+    scoring: Scoring = Field(default={}, validate_default=True)
+    limits: Limits = Field(default_factory=lambda: Limits.model_validate({}))
+
+    @field_validator("assignment")
+    @classmethod
+    def _known(cls, name: str) -> str:
+        if name not in ASSIGNMENTS:
+            raise ValueError(f"there is no such assignment. {suggest(name, ASSIGNMENTS)}")
+        return name
+
+    @field_validator("games", mode="before")
+    @classmethod
+    def _by_the_assignments_rules(cls, table: Any, info: ValidationInfo) -> Section:
+        if "assignment" not in info.data:  # already reported
+            return Section()
+        return assignment_type(info.data["assignment"]).rules_type.model_validate(table)
+
+    @field_validator("scoring", mode="before")
+    @classmethod
+    def _over_the_assignments_defaults(cls, table: Any, info: ValidationInfo) -> Any:
+        if "assignment" not in info.data or not isinstance(table, dict):
+            return table
+        return {**assignment_type(info.data["assignment"]).scoring_defaults, **table}
+
+    def load_assignment(self) -> Assignment:
+        return assignment_type(self.assignment)(self.games)
+
+
+def load_settings(folder: Path) -> Settings:
+    path = folder / SETTINGS_FILE
+    if not path.is_file():
+        raise UsageError(
+            f"There is no {SETTINGS_FILE} here. Run this in a course folder, or make one: grader new DIR"
+        )
+    return load_toml(path, Settings)
+
+
+def load_toml(path: Path, model: type[Model]) -> Model:
+    """Read a file that a person typed; every mistake is reported with its key and the fix."""
+    try:
+        table = tomllib.loads(re.sub(r"\r\n?", "\n", read_text(path).text))
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(
+            f"{path.name} is not valid TOML: {error}. Text goes in straight quotes, decimals take a point, "
+            "and true and false are in lower case."
+        ) from None
+    try:
+        loaded = model.model_validate(table)
+    except ValidationError as error:
+        keys = _keys(model)
+        if model is Settings and str(name := table.get("assignment", "bandits")) in ASSIGNMENTS:
+            keys += [f"games.{key}" for key in _keys(assignment_type(name).rules_type)]
+        raise UsageError("\n".join(f"{path.name}: {_explain(e, keys)}" for e in error.errors())) from None
+    for key in _taken_for_numbers(table, loaded):
+        raise UsageError(f"{path.name}: {key}: it should be a number")
+    return loaded
+
+
+def _taken_for_numbers(table: dict[str, Any], loaded: object) -> Iterator[str]:
+    """Pydantic reads true as 1."""
+    for key, value in table.items():
+        result = getattr(loaded, key, None)
+        if isinstance(value, dict):
+            yield from (f"{key}.{inner}" for inner in _taken_for_numbers(value, result))
+        elif isinstance(value, bool) and type(result) in (int, float):
+            yield f"{key} = {json.dumps(value)}"
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    choices = list(choices)
+    nearest = difflib.get_close_matches(word, choices, n=1)
+    return f"Did you mean {nearest[0]}?" if nearest else f"Choose from: {', '.join(choices)}."
+
+
+def _keys(model: type[BaseModel]) -> list[str]:
+    keys = list(model.model_fields)
+    for name, field in model.model_fields.items():
+        if isinstance(field.annotation, type) and issubclass(field.annotation, BaseModel):
+            keys += [f"{name}.{key}" for key in _keys(field.annotation)]
+    return keys
+
+
+def _explain(error: ErrorDetails, keys: list[str]) -> str:
+    names = [part for part in error["loc"] if isinstance(part, str)]
+    key = ".".join(names)
+    if error["type"] == "extra_forbidden":
+        in_another_table = [known for known in keys if known.split(".")[-1] == names[-1]]
+        siblings = [known for known in keys if known.split(".")[:-1] == names[:-1]]
+        fix = f"Did you mean {in_another_table[0]}?" if in_another_table else suggest(key, siblings or keys)
+        return f"{key} is not a setting. {fix}"
+    reason = error["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+    if error["type"] in ("tuple_type", "too_long", "missing") and not isinstance(error["input"], dict):
+        reason = "it should be a list in square brackets; a range has two numbers, as in [1, 300]"
+    if isinstance(error["input"], dict):
+        return f"[{key}]: {reason}"
+    return f"{key} = {json.dumps(error['input'], default=str, ensure_ascii=False)}: {reason}"

@@ -1,0 +1,76 @@
+"""Bytes to text, for the files that people type or save from a spreadsheet."""
+
+import math
+import os
+import re
+import unicodedata
+from dataclasses import dataclass
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from grader.core.errors import UsageError
+
+# In order of preference, since nearly any bytes are also valid Windows-1252.
+ENCODINGS = {"utf_8": "", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
+UNKNOWN = "an unknown encoding"
+
+
+@dataclass(frozen=True)
+class Decoded:
+    text: str  # without a byte-order mark
+    encoding: str  # as people call it; empty for UTF-8
+
+
+def decode(content: bytes) -> Decoded:
+    """Never raises. Bytes that fit no encoding come back as UNKNOWN, with � for what cannot be read."""
+    # Maths and tables look like noise to the library, so it may reject only what does not decode.
+    matches = from_bytes(
+        content,
+        cp_isolation=list(ENCODINGS),
+        threshold=math.inf,
+        preemptive_behaviour=False,
+        steps=1,
+        chunk_size=16,
+    )
+    if not matches:
+        return Decoded(content.decode("utf-8-sig", "replace"), UNKNOWN)
+    match = min(matches, key=lambda match: list(ENCODINGS).index(match.encoding))
+    return Decoded(str(match), ENCODINGS[match.encoding])
+
+
+def read_text(path: Path) -> Decoded:
+    """One of the instructor's files, where a lost letter is a reason to stop."""
+    decoded = decode(path.read_bytes())
+    if decoded.encoding == UNKNOWN:
+        raise UsageError(f"{path.name} is not UTF-8, UTF-16 or Windows-1252 text. Save it again as UTF-8.")
+    return decoded
+
+
+def without_accents(text: str) -> str:
+    return "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+
+
+def fold(text: str) -> str:
+    """Without case, accents and punctuation: "Clave Única " is "clave_unica"."""
+    return "_".join(re.findall(r"[^\W_]+", without_accents(text).casefold()))
+
+
+def as_id(text: str, digits: int) -> str | None:
+    """An ID as the instructor's files hold it, where a spreadsheet may have taken it for a number."""
+    number = re.fullmatch(r"'?([0-9]+)(?:[.,]00?)?", text.strip())
+    bare = number[1].lstrip("0") if number else ""
+    return bare.zfill(digits) if number and len(bare) <= digits else None
+
+
+def printable(text: str) -> str:
+    """On one line, and without the characters that steer a terminal or turn text around."""
+    if text.isprintable():
+        return text
+    return "".join(
+        " " if unicodedata.category(c) in ("Cc", "Cf", "Cs", "Cn", "Zl", "Zp") else c for c in text
+    )
+
+
+def plain_name(name: str) -> str:
+    return unicodedata.normalize("NFC", os.fsencode(name).decode(errors="replace"))

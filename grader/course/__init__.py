@@ -1,0 +1,1 @@
+"""A course folder: its files, its secret, and the files that students start from."""

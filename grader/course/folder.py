@@ -1,0 +1,85 @@
+"""A course folder: its settings, its secret and its cache."""
+
+import os
+import secrets
+from dataclasses import dataclass
+from pathlib import Path
+
+from grader.core.cache import Cache
+from grader.core.errors import UsageError
+from grader.core.files import PACKAGE
+from grader.core.settings import SETTINGS_FILE, Settings, load_settings
+from grader.seeds import derive
+
+AGENTS_FOLDER = "student_agents"
+REPORT_FOLDER = "report_template"
+REPORT_TEMPLATE = f"{REPORT_FOLDER}/report.tex.j2"
+STUDENT_FILE = f"{REPORT_FOLDER}/student.toml"
+ANSWERS_FOLDER = f"{REPORT_FOLDER}/answers"
+NOTEBOOK = f"{AGENTS_FOLDER}/playground.ipynb"
+HANDOUT_NOTES = "handout_notes.md"  # the instructor's own words, if any, which open the handout
+TEXTS = (REPORT_TEMPLATE, HANDOUT_NOTES)
+DEFAULT_OUT = Path("dist")
+SECRET_FILE = Path(".grader/secret")
+
+
+@dataclass(frozen=True)
+class Course:
+    folder: Path
+    settings: Settings
+
+    @classmethod
+    def here(cls) -> "Course":
+        return cls(Path(), load_settings(Path()))
+
+    @classmethod
+    def around(cls, folder: Path) -> "Course":
+        """The nearest one, from `folder` upwards: a notebook runs in student_agents/."""
+        found = next((up for up in (folder, *folder.parents) if (up / SETTINGS_FILE).is_file()), folder)
+        return cls(found, load_settings(found))
+
+    def report_template(self) -> Path:
+        own = self.folder / REPORT_TEMPLATE
+        return own if own.is_file() else starter(REPORT_TEMPLATE)
+
+    @property
+    def private(self) -> Path:
+        """Git ignores it even where the course has no .gitignore."""
+        folder = self.folder / ".grader"
+        folder.mkdir(mode=0o700, exist_ok=True)
+        if not (folder / ".gitignore").exists():
+            (folder / ".gitignore").write_text("*\n")
+        return folder
+
+    def cache(self) -> Cache:
+        return Cache(self.private / "cache", self.settings.limits.packages)
+
+    def has_secret(self) -> bool:
+        return bool(secret_in_environment()) or (self.folder / SECRET_FILE).exists()
+
+    def draw_secret(self) -> None:
+        """Never in place of one that is there."""
+        path = self.private / SECRET_FILE.name
+        with open(path, "x", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(secrets.token_hex(32) + "\n")
+
+    def secret(self) -> bytes:
+        """What the hidden games derive from. GRADER_SECRET, set to the file's text, gives the same games."""
+        path = self.folder / SECRET_FILE
+        text = secret_in_environment() or path.read_text("utf-8-sig").strip()
+        if not text:
+            raise UsageError(f"{path} is empty. Restore it from your copy. If you have none, delete it.")
+        return derive(os.fsencode(text), "secret")
+
+
+def secret_in_environment() -> str:
+    return os.environ.get("GRADER_SECRET", "").strip()
+
+
+def fingerprint(secret: bytes) -> str:
+    return derive(secret, "fingerprint").hex()[:16]
+
+
+def starter(name: str) -> Path:
+    """A file or folder that a new course starts from: inside the installed package, or in the checkout."""
+    return (PACKAGE / "starter" if (PACKAGE / "starter").is_dir() else PACKAGE.parent) / name

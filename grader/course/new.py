@@ -1,0 +1,42 @@
+"""Making a course folder."""
+
+from pathlib import Path
+
+from grader.assignment import ASSIGNMENTS, assignment_type
+from grader.core.errors import UsageError
+from grader.core.files import write_atomically
+from grader.core.settings import SETTINGS_FILE, load_settings, suggest
+from grader.course.folder import REPORT_TEMPLATE, TEXTS, Course, starter
+from grader.course.starting_files import starting_files
+
+
+def new_course(folder: Path, old: Path | None, assignment: str | None = None) -> Course:
+    """With `old`, its settings and texts carry over. Its secret, submissions, marks and results never do."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise UsageError(f"{folder} already exists and is not an empty folder. Choose another name.")
+    origin = old or _settings_folder(assignment)
+    if not (origin / SETTINGS_FILE).is_file():
+        raise UsageError(f"{origin} is not a course folder: it has no {SETTINGS_FILE}.")
+    settings = load_settings(origin)
+    if assignment not in (None, settings.assignment):
+        raise UsageError(f"{old} is a course on {settings.assignment}. Leave out --from or --assignment.")
+
+    copies = {
+        SETTINGS_FILE: origin / SETTINGS_FILE,
+        ".gitignore": starter(".gitignore"),
+        REPORT_TEMPLATE: starter(REPORT_TEMPLATE),
+        **{name: old / name for name in TEXTS if old and (old / name).is_file()},
+    }
+    for name, content in (starting_files(settings) | {n: p.read_bytes() for n, p in copies.items()}).items():
+        write_atomically(folder / name, content)
+    (folder / "submissions").mkdir()
+    return Course(folder, settings)
+
+
+def _settings_folder(assignment: str | None) -> Path:
+    if assignment is None:
+        return starter("")
+    if assignment not in ASSIGNMENTS:
+        raise UsageError(f"There is no assignment called {assignment}. {suggest(assignment, ASSIGNMENTS)}")
+    own = assignment_type(assignment).folder
+    return own if (own / SETTINGS_FILE).is_file() else starter("")

@@ -1,0 +1,1 @@
+"""Grading itself: from downloads to published results."""

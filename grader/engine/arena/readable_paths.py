@@ -1,0 +1,95 @@
+"""What a worker may read: the standard library, system libraries and the allowed packages.
+
+Never a whole prefix, which could hold an installed grader and its reference agents.
+"""
+
+import re
+import sys
+import sysconfig
+from dataclasses import dataclass
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+from grader.core.errors import UsageError
+
+SELF_CONTAINED = {"numpy", "scipy"}  # looking up what a package depends on is slow, and these need no others
+INSTALL_FOLDERS = {"site-packages", "dist-packages"}
+
+
+@dataclass(frozen=True)
+class ReadablePaths:
+    packages: dict[str, str]  # import name -> the folder it is installed in
+    readable: list[str]
+    listable: list[str]
+
+
+@cache
+def readable_paths(allowed: tuple[str, ...]) -> ReadablePaths:
+    standard = {
+        Path(sysconfig.get_path("stdlib")),
+        Path(sysconfig.get_config_var("DESTSHARED") or sys.executable),
+    }
+    readable = [path for folder in standard for path in folder.glob("*") if path.name not in INSTALL_FOLDERS]
+    readable += _system_libraries()
+    packages = {}
+    for name in _with_dependencies(allowed):
+        if path := _location(name):
+            packages[name] = str(path.parent)
+            readable += [path, path.with_name(f"{name}.libs")]
+        elif name in allowed:
+            raise UsageError(
+                f"limits.packages allows {name}, which is not installed. Install it, or remove it."
+            )
+    readable += [path for folder in set(packages.values()) for path in Path(folder).glob("*.libs")]
+    listable = {*map(str, standard), *packages.values()}
+    return ReadablePaths(packages, sorted(set(map(str, readable))), sorted(listable))
+
+
+def home_of(name: str) -> str | None:
+    """The entry of sys.path that holds a package."""
+    path = _location(name)
+    return str(path.parent) if path else None
+
+
+def _location(name: str) -> Path | None:
+    spec = find_spec(name)
+    if not spec or not spec.origin or not spec.has_location:
+        return None
+    return Path(spec.origin).parent if spec.submodule_search_locations else Path(spec.origin)
+
+
+def _with_dependencies(allowed: tuple[str, ...]) -> set[str]:
+    if set(allowed) <= SELF_CONTAINED:
+        return {*allowed, "numpy"} if allowed else set()
+    from importlib import metadata
+
+    providers = metadata.packages_distributions()
+    pending = [distribution for name in allowed for distribution in providers.get(name, [])]
+    needed = set()
+    while pending:
+        try:
+            distribution = metadata.distribution(pending.pop())
+        except metadata.PackageNotFoundError:  # wanted on another platform only
+            continue
+        if distribution.name not in needed:
+            needed.add(distribution.name)
+            pending += [
+                re.split(r"[^\w.-]", line)[0] for line in distribution.requires or [] if "extra" not in line
+            ]
+    names = {
+        name for name, owners in providers.items() if name.isidentifier() and needed.intersection(owners)
+    }
+    return (names | set(allowed)) - {"grader"}
+
+
+def _system_libraries() -> list[Path]:
+    if sys.platform != "linux":
+        return []
+    loaded = re.findall(
+        r"(/\S+)/(?:libc[.-]|libm[.-]|libz\.|libstdc\+\+)\S*$", Path("/proc/self/maps").read_text(), re.M
+    )
+    paths = [Path("/etc/ld.so.cache"), Path("/dev/null")]
+    for folder in {*map(Path, loaded), Path(sys.base_prefix, "lib")}:
+        paths += folder.glob("*.so*") if any(folder.glob("python*")) else [folder]
+    return paths

@@ -1,0 +1,254 @@
+"""The referee holds the games and plays them against one agent, which runs in a worker process."""
+
+import os
+import tempfile
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+from grader.assignment import Deal, Observer
+from grader.core.errors import GraderError
+from grader.core.records.faults import Fault
+from grader.core.records.program import Program, Role
+from grader.core.settings import Limits
+from grader.engine.arena.connection import Connection, Output, WorkerLostError
+from grader.engine.arena.protocol import TOKEN_BYTES, action_tokens
+from grader.engine.arena.readable_paths import readable_paths
+from grader.engine.arena.reports import FaultReader, Noticed, Report
+from grader.engine.arena.worker.loading import Manner
+from grader.seeds import derive
+
+START_SECONDS = 60  # for the grader's own part of starting a worker
+MOST_NOTICED = 1000
+DEMONSTRATIONS_SHARE = 0.5  # of the limit on loading
+RESTART_SECONDS = 0.1  # the least that a restart is charged
+
+
+@dataclass(frozen=True)
+class AgentSetup:
+    """An agent, and the terms on which it plays."""
+
+    program: Program
+    files: Mapping[str, bytes]
+    observer: Observer
+    limits: Limits
+    seed: bytes  # of the agent's own randomness
+    sandbox: bool
+    practice: bool  # the games are public, so what the agent says may be repeated
+    manner: Manner
+    recorded: Sequence[Sequence[bytes]] = ()  # the messages of some public games, for `probe` and warming up
+
+
+class ForfeitError(Exception):
+    def __init__(self, fault: Fault) -> None:
+        self.fault = fault
+
+
+class Referee:
+    """Use it in a `with` block, which leaves no process and no file behind."""
+
+    def __init__(self, agent_setup: AgentSetup) -> None:
+        self.agent_setup, self.limits, self.program = agent_setup, agent_setup.limits, agent_setup.program
+        self.reader = FaultReader(agent_setup.program, agent_setup.practice)
+        self.output = Output(self.limits.output_kb << 10)
+        self.actions = {
+            token: action for action, token in enumerate(action_tokens(agent_setup.observer.actions))
+        }
+        self.worker: Connection | None = None
+        self.forfeits: Counter[Fault] = Counter()
+        self.failed_statements: dict[int, Fault] = {}  # in the order in which they failed
+        self.left_out: list[int] = []  # statements
+        self.noticed: dict[Noticed, None] = {}  # in order
+        self.halt: Fault | None = None  # once set, it is the fate of every further game
+        self.games = self.turns = 0
+        self.peak_share = 0.0  # of the limit on one load or game
+        self._probing = False
+        self._charged = 0.0  # to workers that have ended
+
+    def __enter__(self) -> Self:
+        self._copy = tempfile.TemporaryDirectory(prefix="agent-", ignore_cleanup_errors=True)
+        self.folder = Path(self._copy.name).resolve()
+        (self.folder / self.program.file).parent.mkdir(parents=True, exist_ok=True)
+        written = {name: text.encode() for name, text in self.program.written.items()}
+        files = {s.file: b"" for s in self.program.statements} | dict(self.agent_setup.files) | written
+        for name, content in files.items():
+            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.folder / name).write_bytes(content)
+        return self
+
+    def __exit__(self, error: object, *details: object) -> None:
+        self._dismiss(let_finish=error is None)
+        self._copy.cleanup()
+
+    @property
+    def seconds(self) -> float:
+        return self._charged + (self.worker.watchdog.charged if self.worker else 0)
+
+    @property
+    def allowance(self) -> float:
+        return self.limits.total_seconds + self.turns * self.limits.turn_milliseconds / 1000
+
+    def play(self, deal: Deal, games: int) -> list[list[int]]:
+        """Each game's actions, up to the turn that the agent failed to play."""
+        record: list[list[int]] = [[] for _ in range(games)]
+        for game, actions in enumerate(record):
+            try:
+                self._play_game(deal, game, actions)
+            except ForfeitError as forfeit:
+                self.forfeits[forfeit.fault] += 1
+            self.games += 1
+            self.turns += len(actions)
+        if self.worker:
+            self.worker.watchdog.allow(None)
+        return record
+
+    def probe(self) -> list[str] | None:
+        """Hashes of what the agent does in each recorded game, and of its state after them all.
+
+        None if it does not get that far. The referee can do nothing else afterwards.
+        """
+        self._probing = True
+        with suppress(ForfeitError, WorkerLostError):
+            worker = self._start()
+            worker.watchdog.allow(self.limits.game_seconds * len(self.agent_setup.recorded))
+            while (report := worker.next_report()).event == "noticed":
+                self._note(report)
+            return report.message.split()
+        return None
+
+    def _play_game(self, deal: Deal, game: int, actions: list[int]) -> None:
+        if not self.halt and self.seconds > self.allowance:
+            self.halt = Fault("stopped")
+            self._dismiss()
+        if self.halt:
+            raise ForfeitError(self.halt)
+        worker = self.worker or self._start()
+        write, read, to_worker, from_worker = os.write, os.read, worker.to_worker, worker.from_worker
+        action_of, note = self.actions.get, actions.append
+
+        def ask(message: bytes) -> int:
+            write(to_worker, message)
+            action = action_of(token := read(from_worker, TOKEN_BYTES))
+            if action is None:
+                action = self._hear_out(worker, token)
+            note(action)
+            return action
+
+        worker.watchdog.allow(self.limits.game_seconds)
+        try:
+            deal.play(game, ask)
+        except (WorkerLostError, OSError) as error:
+            lost = error if isinstance(error, WorkerLostError) else worker.ended()
+            self._dismiss()
+            raise ForfeitError(Fault(lost.args[0])) from None
+
+    def _hear_out(self, worker: Connection, token: bytes) -> int:
+        """The worker sent a report in place of an action. After a notice, the action may follow."""
+        while (report := worker.next_report(token)).event == "noticed":
+            self._note(report)
+            if (token := os.read(worker.from_worker, TOKEN_BYTES)) in self.actions:
+                return self.actions[token]
+        fault = self.reader.reported(report)
+        if fault.kind == "memory":  # it may still be holding it all
+            self._dismiss()
+        raise ForfeitError(fault)
+
+    def _note(self, report: Report) -> None:
+        if not (noticed := self.reader.noticed(report)):
+            raise WorkerLostError("junk")
+        if len(self.noticed) < MOST_NOTICED:
+            self.noticed[noticed] = None
+
+    def _start(self) -> Connection:
+        """If loading hangs or kills the worker, it is retried with less of what the agent does not need."""
+        while True:
+            worker = self._spawn()
+            fault, number = self._load(worker)
+            if fault is None:
+                # The first load has a limit of its own; later ones come out of the total.
+                self._charged += RESTART_SECONDS if self.games else -self.seconds
+                return worker
+            self._dismiss()
+            if self.games:  # it has loaded before, and may again
+                raise ForfeitError(fault)
+            if number is None or not self._leave_out(number, fault):
+                self.halt = fault
+                raise ForfeitError(fault)
+
+    def _leave_out(self, fatal: int, fault: Fault) -> bool:
+        """First only the statement that the worker died in, and then all others of its sort.
+
+        Returns whether there was any to leave out.
+        """
+        statements = self.program.statements
+        spare = [n for n, s in enumerate(statements) if s.role in (Role.INCIDENTAL, Role.DEMONSTRATION)]
+        if self.agent_setup.manner.demonstrations == "skipped":
+            # Without what plays it the agent's score is in doubt, but there is one to show.
+            playing = [n for n, s in enumerate(statements) if s.needed and s.deed == "plays"]
+            spare = playing if fatal in playing else spare if fatal in spare else []
+        if fatal in spare and not (self.left_out or statements[fatal].needed):
+            spare = [fatal]
+        self.left_out += spare
+        kept = (replace(s, role=Role.UNUSED) if n in spare else s for n, s in enumerate(statements))
+        self.program = replace(self.program, statements=tuple(kept))
+        if not spare:
+            self.failed_statements[fatal] = fault
+        return bool(spare)
+
+    def _spawn(self) -> Connection:
+        agent_setup = self.agent_setup
+        setup = {
+            "program": vars(self.program)
+            | {"statements": list(map(vars, self.program.statements)), "written": {}},
+            "manner": vars(agent_setup.manner),
+            "recorded": [[message.hex() for message in game] for game in agent_setup.recorded],
+            "probing": self._probing,
+            "demonstration_seconds": DEMONSTRATIONS_SHARE * self.limits.load_seconds,
+            "observer": vars(agent_setup.observer),
+            "folder": str(self.folder),
+            "readable_paths": vars(readable_paths(self.limits.packages)),
+            "sandbox": agent_setup.sandbox,
+            "memory_mb": self.limits.memory_mb,
+            "load_seed": derive(agent_setup.seed, "load").hex(),
+            "play_seed": derive(agent_setup.seed, "play", self.games).hex(),
+        }
+        earlier_output = len(self.output.kept)
+        worker = self.worker = Connection(self.limits.memory_mb, self.output)
+        worker.watchdog.allow(START_SECONDS)
+        worker.send(setup)
+        try:
+            worker.next_report()
+        except WorkerLostError:
+            self._dismiss()
+            last_words = self.output.kept[earlier_output:].decode(errors="replace").strip().splitlines()
+            raise GraderError(f"a worker could not start: {' '.join(last_words[-1:])}") from None
+        return worker
+
+    def _load(self, worker: Connection) -> tuple[Fault | None, int | None]:
+        """What kept the agent from loading, if anything, and the statement that the worker died in."""
+        worker.watchdog.allow(self.limits.load_seconds)
+        statements, running = self.program.statements, None
+        try:
+            while (report := worker.next_report()).event in ("running", "failed", "noticed"):
+                if report.event == "noticed":
+                    self._note(report)
+                    continue
+                if not 0 <= report.statement < len(statements):
+                    raise WorkerLostError("junk")
+                running = report.statement
+                if report.event == "failed":
+                    self.failed_statements.setdefault(running, self.reader.reported(report, loading=True))
+        except WorkerLostError as lost:
+            place = "" if running is None else statements[running].place
+            return self.reader.at(place, lost.args[0], loading=True), running
+        return (None if report.event == "loaded" else self.reader.reported(report, loading=True)), None
+
+    def _dismiss(self, let_finish: bool = False) -> None:
+        if worker := self.worker:
+            self.worker = None
+            worker.close(let_finish)
+            self._charged += worker.watchdog.charged
+            self.peak_share = max(self.peak_share, worker.watchdog.peak_share)

@@ -1,0 +1,1 @@
+"""What runs inside that process, beside the student's code."""

@@ -1,0 +1,137 @@
+"""The process that runs one agent. It never holds the secret or a game, and is told one turn at a time."""
+
+import gc
+import json
+import os
+import site
+import socket
+import sys
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NoReturn
+
+from grader.core.actions import as_action
+from grader.core.processes import die_with_parent
+from grader.core.records.program import Program, Statement
+from grader.engine.arena.protocol import LENGTH_BYTES, REPORT, action_tokens, frame, read_exactly
+from grader.engine.arena.worker import restrictions, sandbox, seeding
+from grader.engine.arena.worker.demonstrations import generator_restarter, state_digest
+from grader.engine.arena.worker.loader import Agent
+from grader.engine.arena.worker.loading import Loading, Manner
+
+WARM_UP_ROUNDS = {"brief": 1, "whole": 10}  # of the recorded games, for a demonstration that did not finish
+
+
+class Worker:
+    def __init__(self) -> None:
+        # The channel moves off the standard streams, so that print() and input() cannot reach it.
+        self.inbox, self.outbox = os.dup(0), os.dup(1)
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+        setup = json.loads(read_exactly(self.inbox, int.from_bytes(read_exactly(self.inbox, LENGTH_BYTES))))
+        statements = tuple(Statement(**fields) for fields in setup["program"].pop("statements"))
+        self.setup, self.program = setup, Program(**setup["program"], statements=statements)
+        self.manner, self.folder = Manner(**setup["manner"]), Path(setup["folder"])
+        self.loading = Loading(self.program, self.manner, self.folder, self.report, setup["load_seed"])
+        self.recorded = [[bytes.fromhex(message) for message in game] for game in setup["recorded"]]
+
+    def prepare(self, standard_path: list[str]) -> None:
+        setup, readable_paths = self.setup, self.setup["readable_paths"]
+        module, factory = setup["observer"]["factory"].split(":")
+        self.observe: Callable[[bytes], dict[str, Any]] = getattr(import_module(module), factory)(
+            **setup["observer"]["options"]
+        )
+        seeding.take_over_entropy()
+        site.setquit()
+        os.chdir((self.folder / self.program.file).parent)
+        if setup["sandbox"]:
+            readable = [*readable_paths["readable"], setup["folder"]]
+            sandbox.confine(readable, readable_paths["listable"], setup["memory_mb"], __file__)
+        restrictions.allow_only(readable_paths["packages"], standard_path)
+        self.loading.install(readable_paths["packages"], readable_paths["readable"])
+
+    def load(self) -> Agent:
+        seeding.seed_everything(self.setup["load_seed"])
+        agent = self.loading.load(self.setup["demonstration_seconds"], self._warm_up)
+        seeding.seed_everything(self.setup["play_seed"])
+        return agent
+
+    def serve(self, agent: Agent) -> None:
+        size, actions = self.setup["observer"]["message_size"], self.setup["observer"]["actions"]
+        tokens = dict[object, bytes](enumerate(action_tokens(actions)))
+        read, write, inbox, outbox, observe = os.read, os.write, self.inbox, self.outbox, self.observe
+        while message := read(inbox, size):
+            if len(message) < size:  # a long one can come in parts
+                message += read_exactly(inbox, size - len(message))
+            try:
+                action = agent(observe(message))
+                token = tokens.get(action) if type(action) is int else None
+                write(outbox, token or tokens[as_action(action, actions)])
+            except BaseException as error:
+                self.report("fault", **self.loading.describe(error))
+
+    def probe(self, agent: Agent) -> None:
+        """Reports a hash of what it does in each recorded game, and then of its state."""
+        restart_generators, hashes = generator_restarter(), []
+        for game in self.recorded:
+            restart_generators()
+            seeding.seed_everything("probe")
+            hashes.append(str(zlib.crc32(repr(self._replay(agent, game)).encode())))
+        hashes.append(state_digest(agent, self.loading.sources, str(self.folder)))
+        self.report("probed", message=" ".join(hashes))
+
+    def report(self, event: str, **fields: object) -> None:
+        os.write(self.outbox, REPORT + frame({"event": event, **fields}))
+
+    def _warm_up(self, agent: Agent) -> None:
+        for game in self.recorded * WARM_UP_ROUNDS[self.manner.demonstrations]:
+            self._replay(agent, game)
+
+    def _replay(self, agent: Agent, game: list[bytes]) -> list[int]:
+        """Its actions, up to any error. They do not change what it is shown next."""
+        actions: list[int] = []
+        with suppress(BaseException):
+            for message in game:
+                actions.append(as_action(agent(self.observe(message)), self.setup["observer"]["actions"]))
+        return actions
+
+
+def main(standard_path: list[str]) -> NoReturn:
+    die_with_parent()
+    worker = Worker()
+    worker.prepare(standard_path)  # if this raises, no "ready" is sent and the grader is at fault
+    worker.report("ready")
+    try:
+        agent = worker.load()
+    except NameError as error:
+        worker.report("fault", **worker.loading.describe(error))
+    else:
+        worker.report("loaded")
+        if worker.setup["probing"]:
+            worker.probe(agent)
+        else:
+            worker.serve(agent)
+    with suppress(Exception):
+        sys.stdout.flush()
+    os._exit(0)  # without running the student's exit handlers
+
+
+def fork_on_request(standard_path: list[str]) -> None:
+    """Stay blank, and run `main` in a copy for each request. A request brings the copy's standard streams."""
+    die_with_parent()
+    sandbox.why_unavailable()  # imports the sandbox's libraries
+    gc.freeze()  # or each copy's first collection would touch, and so duplicate, every page
+    referee = socket.socket(fileno=os.dup(0))
+    while streams := socket.recv_fds(referee, 32, 3)[1]:
+        if not (pid := os.fork()):
+            for standard, stream in enumerate(streams):
+                os.dup2(stream, standard)
+            os.closerange(referee.detach(), max(streams) + 1)
+            main(standard_path)
+        for stream in streams:
+            os.close(stream)
+        referee.send(b"%d" % pid)
+        referee.send(b"%d" % os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))

@@ -1,0 +1,97 @@
+"""How a worker confines itself on Linux: Landlock for files, seccomp for system calls, and rlimits.
+
+docs/sandbox.md says what this does and does not contain.
+"""
+
+import ctypes
+import errno
+import os
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+
+# fmt: off
+SYSTEM_CALLS = (
+    "read", "readv", "pread64", "write", "writev", "lseek", "close", "dup", "dup2", "dup3",
+    "stat", "lstat", "fstat", "newfstatat", "statx", "access", "faccessat", "faccessat2",
+    "getdents64", "getcwd", "chdir", "readlink", "readlinkat",
+    "brk", "mmap", "munmap", "mremap", "mprotect",
+    "rt_sigaction", "rt_sigprocmask", "rt_sigreturn", "sigaltstack", "restart_syscall",
+    "clock_gettime", "clock_getres", "gettimeofday", "time", "times", "getrusage",
+    "clock_nanosleep", "nanosleep", "select", "pselect6", "poll", "ppoll", "pause", "sched_yield",
+    "getpid", "getppid", "gettid", "getuid", "geteuid", "getgid", "getegid", "uname", "sysinfo",
+    "getrandom", "sched_getaffinity", "exit", "exit_group",
+)
+# fmt: on
+PR_SET_DUMPABLE = 4
+FUTEX_PRIVATE_FLAG = 128
+LAST_UNPRIVILEGED_ADVICE = 25
+
+
+def why_unavailable() -> str | None:
+    if sys.platform != "linux":
+        return "the sandbox needs Linux"
+    try:
+        import landlock
+        import pyseccomp  # noqa: F401
+
+        ctypes.set_errno(0)  # landlock takes any leftover errno for a failure of its own
+        landlock.landlock_abi_version()
+    except RuntimeError:
+        return "libseccomp is not installed"
+    except (ImportError, OSError, ValueError):
+        return "this kernel does not offer Landlock, which needs Linux 5.13 or newer"
+    return None
+
+
+def confine(readable: Iterable[str], listable: Iterable[str], memory_mb: int, unreadable: str) -> None:
+    """There is no way back from this. It raises unless `unreadable`, a file, has indeed become so."""
+    import resource
+
+    if len(os.listdir("/proc/self/task")) > 1:
+        raise RuntimeError("a thread is already running, and Landlock would miss it")
+    resource.setrlimit(resource.RLIMIT_AS, (memory_mb << 20, memory_mb << 20))
+    ctypes.CDLL(None).prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)  # a crash leaves no core file
+    calls = system_call_filter()  # before Landlock, which would keep it from finding libseccomp
+    restrict_files(readable, listable)
+    calls.load()
+    with suppress(PermissionError), open(unreadable):
+        raise RuntimeError("Landlock did not take effect")
+    with suppress(PermissionError):
+        os.kill(os.getpid(), 0)
+        raise RuntimeError("seccomp did not take effect")
+
+
+def restrict_files(readable: Iterable[str], listable: Iterable[str]) -> None:
+    from landlock import FSAccess, Ruleset
+
+    ctypes.set_errno(0)
+    rules = Ruleset()
+    for path in filter(os.path.exists, readable):
+        rules.allow(path, rules=FSAccess.READ_FILE | (FSAccess.READ_DIR if os.path.isdir(path) else 0))
+    rules.allow(*filter(os.path.isdir, listable), rules=FSAccess.READ_DIR)
+    rules.apply()
+
+
+def system_call_filter() -> Any:
+    import fcntl
+    import termios
+
+    from pyseccomp import ALLOW, EQ, ERRNO, LE, MASKED_EQ, Arg, SyscallFilter
+
+    calls = SyscallFilter(ERRNO(errno.EPERM))
+    for name in SYSTEM_CALLS:
+        calls.add_rule(ALLOW, name)
+    # Landlock on Linux 5.15 does not stop O_TRUNC, so only read-only opens get as far as it.
+    writing = os.O_ACCMODE | os.O_CREAT | os.O_TRUNC | os.O_APPEND
+    calls.add_rule(ALLOW, "open", Arg(1, MASKED_EQ, writing, 0))
+    calls.add_rule(ALLOW, "openat", Arg(2, MASKED_EQ, writing, 0))
+    # Other commands can signal the referee (F_SETOWN) or talk to another worker (locks).
+    for command in (fcntl.F_GETFD, fcntl.F_SETFD, fcntl.F_GETFL, fcntl.F_DUPFD_CLOEXEC):
+        calls.add_rule(ALLOW, "fcntl", Arg(1, EQ, command))
+    calls.add_rule(ALLOW, "ioctl", Arg(1, EQ, termios.FIOCLEX))
+    calls.add_rule(ALLOW, "futex", Arg(1, MASKED_EQ, FUTEX_PRIVATE_FLAG, FUTEX_PRIVATE_FLAG))
+    calls.add_rule(ALLOW, "madvise", Arg(2, LE, LAST_UNPRIVILEGED_ADVICE))
+    calls.add_rule(ALLOW, "prlimit64", Arg(0, EQ, 0), Arg(2, EQ, 0))  # reading its own limits
+    return calls

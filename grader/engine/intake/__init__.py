@@ -1,0 +1,1 @@
+"""Reads what people hand in or type. It runs no student's code."""

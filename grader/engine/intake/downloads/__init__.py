@@ -1,0 +1,1 @@
+"""From a folder of downloads to submissions, each with its student and its files."""

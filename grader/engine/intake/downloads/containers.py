@@ -1,0 +1,236 @@
+"""The files in folders, zips and report PDFs. They are read into memory, within limits, and never written."""
+
+import io
+import logging
+import re
+import shutil
+import stat
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from typing import IO, TYPE_CHECKING
+
+from grader.core.records.notes import Kind, Note
+from grader.core.text import plain_name
+
+if TYPE_CHECKING:
+    from pypdf import PdfReader
+
+MOST_BYTES = 50 * 2**20  # unpacked, and without what is ignored
+MOST_FILES = 1000
+MOST_DEPTH = 10
+MOST_NESTING = 3  # a report's attachment, in a PDF, in a zip
+MOST_ZIP_BYTES = 500 * 2**20  # it may hold a whole virtual environment
+MOST_ZIP_INDEX_BYTES = 8 * 2**20  # some 50,000 names
+MOST_NAME_BYTES = 255
+HAND_IN = "handin.zip"
+CLUTTER = {"__MACOSX", "__pycache__", "node_modules", "site-packages", "Thumbs.db", "desktop.ini"}
+TOOLING = ("pyvenv.cfg", "messages/faults.toml")  # they mark a virtual environment, and the kit's own package
+OTHER_ARCHIVES = (".rar", ".7z", ".tar", ".tgz", ".tar.gz")
+
+
+class RefusedError(Exception):
+    def __init__(self, kind: Kind, **values: str) -> None:
+        self.note = Note(kind, values)
+
+
+def is_clutter(name: str) -> bool:
+    return name.startswith((".", "~$")) or name in CLUTTER
+
+
+def list_entries(folder: Path) -> list[Path]:
+    return sorted(entry for entry in folder.iterdir() if not is_clutter(entry.name))
+
+
+def files_on_disk(path: Path, name: str) -> Iterator[tuple[str, Path]]:
+    """The file `path`, or those below it, each with the name that it has if `path` is called `name`."""
+    for count, (inner_name, inner) in enumerate(_walk(path, name, 0)):
+        if count > MOST_FILES:
+            raise RefusedError(Kind.TOO_MANY_FILES, limit=str(MOST_FILES))
+        if inner.is_file():
+            if inner.stat().st_size > (MOST_ZIP_BYTES if _is_zip(inner_name) else MOST_BYTES):
+                raise too_large()
+            yield inner_name, inner
+
+
+def _walk(path: Path, name: str, depth: int) -> Iterator[tuple[str, Path]]:
+    if path.is_symlink():
+        raise RefusedError(Kind.LINK, file=plain_name(path.name))
+    if depth > MOST_DEPTH:
+        raise RefusedError(Kind.TOO_DEEP, limit=str(MOST_DEPTH))
+    yield name, path
+    if path.is_dir() and not (depth and any((path / mark).exists() for mark in TOOLING)):
+        for child in list_entries(path):
+            yield from _walk(child, str(PurePosixPath(name, plain_name(child.name))), depth + 1)
+
+
+@contextmanager
+def readable(name: str) -> Iterator[None]:
+    """Refuses a file that the system or the zip library cannot read."""
+    try:
+        yield
+    except OSError as error:
+        name = plain_name(Path(error.filename).name) if error.filename else name
+        raise RefusedError(Kind.UNREADABLE, file=name, cause=error.strerror or str(error)) from None
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError) as error:
+        raise RefusedError(Kind.DAMAGED, file=name, cause=str(error)[:200]) from None
+
+
+class Unpacker:
+    """Collects one submission's files. An archive becomes a folder of its name, unless it is all there is."""
+
+    def __init__(self) -> None:
+        self.files: dict[str, bytes] = {}
+        self.notes: list[Note] = []
+        self._size = self._count = 0
+
+    def add_all(self, paths: Iterable[tuple[str, Path]]) -> None:
+        paths = list(paths)
+        built = self._built_copies(name for name, _ in paths)
+        paths = [(name, path) for name, path in paths if name not in built]
+        for name, path in paths:
+            with readable(name), path.open("rb") as file:
+                self._add(name, file, "" if len(paths) == 1 else name, 0)
+        if clash := self.files.keys() & {str(up) for n in self.files for up in PurePosixPath(n).parents}:
+            raise RefusedError(Kind.SAME_NAME, file=min(clash))
+
+    def _add(self, name: str, file: IO[bytes], folder: str, nesting: int) -> None:
+        if _is_zip(name):
+            self._unzip(name, file, folder, nesting + 1)
+            return
+        content = file.read(MOST_BYTES + 1)
+        self._charge(len(content))
+        if name.lower().endswith(OTHER_ARCHIVES):
+            self.notes.append(Note(Kind.OTHER_ARCHIVE, {"file": name}))
+        elif name.lower().endswith(".pdf") and (hand_in := self._attachment(name, content)):
+            self._unzip(name, io.BytesIO(hand_in), folder, nesting + 1)
+            name = str(PurePosixPath(folder, PurePosixPath(name).name))
+        if self.files.setdefault(name, content) != content:
+            raise RefusedError(Kind.SAME_NAME, file=name)
+
+    def _unzip(self, name: str, file: IO[bytes], folder: str, nesting: int) -> None:
+        if nesting > MOST_NESTING:
+            raise RefusedError(Kind.TOO_NESTED, limit=str(MOST_NESTING))
+        with readable(name), open_zip(file) as archive:
+            members = [(str(PurePosixPath(folder, inner)), member) for inner, member in zip_members(archive)]
+            built = self._built_copies(inner for inner, _ in members)
+            for inner, member in members:
+                check_member(inner, member)
+                if inner in built:
+                    continue
+                if self._size + member.file_size > MOST_BYTES:
+                    raise too_large()
+                content = io.BytesIO()
+                with archive.open(member) as packed:
+                    shutil.copyfileobj(packed, content)
+                content.seek(0)
+                if _is_zip(inner):
+                    self._charge(member.file_size)
+                self._add(inner, content, inner, nesting)
+
+    def _built_copies(self, names: Iterable[str]) -> set[str]:
+        """A kit's dist/ was built from the student_agents/ beside it, which may have changed since."""
+        paths = [PurePosixPath(name) for name in names]
+        folders = {
+            up.parent / "dist"
+            for path in paths
+            if path.suffix.lower() in (".py", ".ipynb")
+            for up in path.parents
+            if up.name == "student_agents"
+        }
+        built = {str(path) for path in paths if folders and not folders.isdisjoint(path.parents)}
+        if built:
+            self.notes.append(Note(Kind.BUILT_COPY, {"file": min(built)}))
+        return built
+
+    def _attachment(self, name: str, content: bytes) -> bytes | None:
+        try:
+            return next(iter(open_pdf(content).attachments.get(HAND_IN, [])), None)
+        except Exception as error:  # pypdf raises whatever a damaged file trips over
+            self.notes.append(Note(Kind.DAMAGED, {"file": name, "cause": str(error)[:200]}))
+            return None
+
+    def _charge(self, size: int) -> None:
+        self._size += size
+        self._count += 1
+        if self._size > MOST_BYTES:
+            raise too_large()
+        if self._count > MOST_FILES:
+            raise RefusedError(Kind.TOO_MANY_FILES, limit=str(MOST_FILES))
+
+
+def open_pdf(content: bytes) -> "PdfReader":
+    from pypdf import PdfReader
+
+    logging.getLogger("pypdf").setLevel(logging.CRITICAL)
+    return PdfReader(io.BytesIO(content))
+
+
+class _ShortReads:
+    """zipfile reads an archive's whole index at once, and then builds an object for each name in it."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file, self.seek, self.tell, self.seekable = file, file.seek, file.tell, file.seekable
+
+    def read(self, size: int = -1) -> bytes:
+        if size > MOST_ZIP_INDEX_BYTES:
+            raise RefusedError(Kind.TOO_MANY_FILES, limit=str(MOST_FILES))
+        return self._file.read(size)
+
+
+def open_zip(file: IO[bytes]) -> zipfile.ZipFile:
+    return zipfile.ZipFile(_ShortReads(file))
+
+
+def zip_members(archive: zipfile.ZipFile) -> Iterator[tuple[str, zipfile.ZipInfo]]:
+    """Its files by name, without clutter and tooling."""
+    named = [(plain_name(member.filename).replace("\\", "/"), member) for member in archive.infolist()]
+    tooling = tooling_folders(name for name, _ in named)
+    for name, member in named:
+        if _leaves(name):
+            yield name, member  # to be refused
+        elif name.strip("./") and not name.endswith("/") and not is_ignored(name, tooling):
+            yield str(PurePosixPath(name)), member
+
+
+def tooling_folders(names: Iterable[str]) -> set[PurePosixPath]:
+    marks = [f"/{mark}" for mark in TOOLING]
+    folders = {PurePosixPath(n.removesuffix(mark)) for n in names for mark in marks if n.endswith(mark)}
+    return folders - {PurePosixPath()}
+
+
+def is_ignored(name: str, tooling: set[PurePosixPath]) -> bool:
+    parts = PurePosixPath(name).parts
+    folders = (PurePosixPath(*parts[:depth]) for depth in range(min(len(parts), MOST_DEPTH)))
+    return any(map(is_clutter, parts)) or bool(tooling and not tooling.isdisjoint(folders))
+
+
+def check_member(name: str, member: zipfile.ZipInfo) -> None:
+    parts = name.split("/")
+    if _leaves(member.filename.replace("\\", "/")):
+        raise RefusedError(Kind.OUTSIDE, file=plain_name(member.filename)[:200])
+    if stat.S_ISLNK(member.external_attr >> 16):
+        raise RefusedError(Kind.LINK, file=name)
+    if len(parts) > MOST_DEPTH:
+        raise RefusedError(Kind.TOO_DEEP, limit=str(MOST_DEPTH))
+    if any(len(part.encode()) > MOST_NAME_BYTES for part in parts):
+        raise RefusedError(Kind.UNREADABLE, file=name[:60], cause="its name is too long")
+    if member.flag_bits & 1:
+        raise RefusedError(Kind.UNREADABLE, file=name, cause="it needs a password")
+    # zipfile puts no bound on what the other methods unpack to.
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise RefusedError(Kind.UNREADABLE, file=name, cause="it is not compressed by the usual zip method")
+
+
+def _leaves(name: str) -> bool:
+    return bool(re.match(r"/|[A-Za-z]:/", name)) or ".." in name.split("/")
+
+
+def _is_zip(name: str) -> bool:
+    return name.lower().endswith(".zip")
+
+
+def too_large() -> RefusedError:
+    return RefusedError(Kind.TOO_LARGE, limit=f"{MOST_BYTES >> 20} MB")

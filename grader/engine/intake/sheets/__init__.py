@@ -1,0 +1,1 @@
+"""The instructor's own files: the roster, the marks and the overrides."""

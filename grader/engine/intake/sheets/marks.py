@@ -1,0 +1,152 @@
+"""marks.csv or marks.xlsx: what the instructor decided. The grader reads it and never changes it."""
+
+import difflib
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from grader.core.errors import UsageError
+from grader.core.records.decisions import MarkedRow, MarkSheet
+from grader.core.records.results import TOP, Marks
+from grader.core.text import as_id, fold
+from grader.engine.intake.sheets.tables import ID_HEADINGS, Row, Sheet, find_sheets, read_sheet
+
+MOST_DAYS = 365
+EXTRAS = {
+    "days_late": ("late_days", "late", "dias_de_retraso", "dias_tarde", "dias_retraso", "retraso"),
+    "adjustment": ("ajuste",),
+    "comment": ("comments", "comentario", "comentarios"),
+    "exam": ("exam_mark", "examen"),
+}
+ABSENT = ("absent", "ausente", "np", "n_p", "no_presento", "falta", "falto")
+EXCUSED = ("excused", "exento", "exenta", "justificado", "justificada")
+NAME_HEADINGS = ("name", "nombre", "submission")
+NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)")
+
+Columns = dict[str, list[str]]  # what a column means -> the folded headings that mean it
+
+
+def load_marks(folder: Path, questions: Sequence[str], digits: int) -> MarkSheet:
+    """Saving the blank marks.csv as xlsx leaves two files. The one with marks in it counts."""
+    sheets = [read_marks(path, questions, digits) for path in find_sheets(folder, "marks")]
+    filled = [sheet for sheet in sheets if sheet.rows]
+    contents = [[(row.student_id, row.marks) for row in sheet.rows] for sheet in filled]
+    if any(content != contents[0] for content in contents):
+        raise UsageError(
+            f"{filled[0].file} and {filled[1].file} hold different marks. Move one of them away."
+        )
+    return (filled or sheets or [MarkSheet()])[0]
+
+
+def read_marks(path: Path, questions: Sequence[str], digits: int) -> MarkSheet:
+    sheet = read_sheet(
+        path,
+        lambda row: not row.isdisjoint(ID_HEADINGS) and len(row - {""}) > 1,
+        "student_id and the questions",
+        (*ID_HEADINGS, *NAME_HEADINGS, *EXTRAS, *map(fold, questions)),
+    )
+    columns = _columns(sheet, questions)
+    if lacking := [key for key in questions if not columns[key]]:
+        raise UsageError(f"{path.name} has no column for {', '.join(lacking)}.")
+    marking = [heading for key, headings in columns.items() if key != "student_id" for heading in headings]
+    ignored = [key for key in sheet.headings if key not in (*marking, *columns["student_id"], *NAME_HEADINGS)]
+    for heading in ignored:
+        if key := _meant_as(heading, sheet, columns):
+            raise UsageError(
+                f'{path.name}: is the column "{sheet.headings[heading]}" meant as {key}? '
+                "Head it so, or give it a different name."
+            )
+    rows = [_read_row(row, sheet, columns, questions, digits) for row in sheet.rows if _fills(row, marking)]
+    return MarkSheet(path.name, tuple(rows), tuple(sheet.headings[key] for key in ignored), sheet.encoding)
+
+
+def _columns(sheet: Sheet, questions: Sequence[str]) -> Columns:
+    spellings = {"student_id": ID_HEADINGS} | {key: (key, *others) for key, others in EXTRAS.items()}
+    own_names = set(map(fold, questions))
+    for n, key in enumerate(questions, start=1):
+        numbered = (f"q{n}", f"p{n}", f"question_{n}", f"pregunta_{n}", f"ejercicio_{n}", str(n))
+        spellings[key] = (fold(key), *(name for name in numbered if name not in own_names))
+        spellings[f"{key}_comment"] = tuple(f"{name}_comment" for name in spellings[key])
+    columns = {key: [name for name in names if name in sheet.headings] for key, names in spellings.items()}
+    # Beside a better heading, "ID" is Canvas's number or the row's.
+    columns["student_id"] = [name for name in columns["student_id"] if name != "id"] or ["id"]
+    return columns
+
+
+def _meant_as(heading: str, sheet: Sheet, columns: Columns) -> str | None:
+    """The column that an unknown heading resembles, if that one is absent, or blank where this is filled."""
+    filled = [row for row in sheet.rows if row.cells[heading]]
+    lacking: dict[str, str] = {}
+    for key, others in EXTRAS.items():
+        left_blank = key != "comment" and not all(_fills(row, columns[key]) for row in filled)
+        if left_blank or not columns[key]:
+            lacking |= dict.fromkeys((key, *others), key)
+    like = [name for name in lacking if f"_{name}_" in f"_{heading}_"]
+    like = like or difflib.get_close_matches(heading, lacking, 1, 0.8)
+    return lacking[like[0]] if like else None
+
+
+def _fills(row: Row, headings: Sequence[str]) -> bool:
+    return any(row.cells[heading] for heading in headings)
+
+
+def _meaning(key: str, text: str) -> float | str:
+    """Equal for two ways to write one thing, such as 8.5 and 8,50."""
+    if key == "exam" and fold(text) in ABSENT:
+        return 0.0
+    if key == "exam" and fold(text) in EXCUSED:
+        return "excused"
+    number = text.removeprefix("'").replace("−", "-")
+    return float(number.replace(",", ".")) if NUMBER.fullmatch(number) else text
+
+
+def _read_row(row: Row, sheet: Sheet, columns: Columns, questions: Sequence[str], digits: int) -> MarkedRow:
+    cells = dict.fromkeys(columns, "")
+    headed = {}  # the heading, as typed, of the cell that counts
+    problems = []
+    for key, headings in columns.items():
+        for heading in headings:
+            text = row.cells[heading]
+            if not cells[key]:
+                cells[key], headed[key] = text, sheet.headings[heading]
+            elif text and _meaning(key, text) != _meaning(key, cells[key]):
+                problems.append(
+                    f'{headed[key]} is "{cells[key][:40]}" but {sheet.headings[heading]} is "{text[:40]}". '
+                    "Clear one of them."
+                )
+
+    def number(key: str, low: float = 0, high: float = TOP) -> float | None:
+        value = _meaning(key, cells[key])
+        if isinstance(value, float) and low <= value <= high:
+            return value
+        if cells[key]:
+            words = ', "absent" or "excused"' if key == "exam" else ""
+            wanted = f"a number from {low:g} to {high:g}{words}"
+            problems.append(f'{headed[key]} is "{cells[key][:40]}", and should be {wanted}.')
+        return None
+
+    excused = fold(cells["exam"]) in EXCUSED
+    marks = Marks(
+        answers={key: number(key) for key in questions},
+        comments={key: text for key in questions if (text := cells[f"{key}_comment"])},
+        days_late=number("days_late", high=MOST_DAYS),
+        adjustment=number("adjustment", low=-TOP) or 0.0,
+        comment=cells["comment"],
+        exam=None if excused else number("exam"),
+        exam_excused=excused,
+    )
+    student_id = as_id(cells["student_id"], digits)
+    if cells["student_id"] and not student_id:
+        problems.append(f'"{cells["student_id"][:40]}" is not an ID of {digits} digits.')
+    if row.overflows:
+        problems = ["it has more cells than the header. Put quotes around a value that holds a comma."]
+    if re.search(r"\n[0-9]+[,;\t].*[,;\t]", "\n".join([marks.comment, *marks.comments.values()])):
+        problems.append("a comment opens a quote that runs on over the rows below it.")
+    headings = list(sheet.headings)
+    last = max((min(map(headings.index, columns[key])) for key in questions), default=len(headings))
+    if row.ends_early and _fills(row, headings[last + 1 :]):
+        problems.append(
+            "it has fewer cells than the header, so a decimal comma may have shifted its marks. "
+            "Write 8.5 for 8,5, and give the row all its commas."
+        )
+    return MarkedRow(row.place, student_id, row.cells.get("submission", ""), marks, tuple(problems))

@@ -1,0 +1,115 @@
+"""overrides.toml: the instructor's word on what the grader would not guess."""
+
+import ast
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import Field, RootModel, StrictBool, ValidationError, model_validator
+
+from grader.assignment import Section
+from grader.core.errors import UsageError
+from grader.core.records.decisions import Override
+from grader.core.records.notes import Effect, Kind
+from grader.core.records.submission import Choice, Reading
+from grader.core.settings import Settings, load_toml, suggest
+from grader.core.text import as_id, decode, plain_name
+
+OVERRIDES_FILE = "overrides.toml"
+
+
+class _Scored(Section):
+    score: float | None = Field(default=None, ge=0, le=10, strict=True)
+    reason: str = ""  # the student reads it
+
+    @model_validator(mode="after")
+    def _has_its_reason(self) -> Self:
+        if (self.score is None) != (not self.reason.strip()):
+            raise ValueError("a score and its reason go together")
+        return self
+
+
+class AgentOverride(_Scored):
+    file: str | None = None
+    function: str | None = None
+    adapter: str | None = None
+    reading: Reading | None = None
+
+
+class _Table(_Scored):
+    id: str | int | None = None
+    name: str | None = None
+    part_of: str | None = None
+    counts: StrictBool | None = None
+    reviewed: dict[str, str] = Field(default_factory=dict)
+    made_on: str = ""
+    marks_made_on: str = ""
+
+
+def load_overrides(folder: Path, settings: Settings) -> dict[str, Override]:
+    """By the name of the submission."""
+    path = folder / OVERRIDES_FILE
+    tables = load_toml(path, RootModel[dict[str, Any]]).root if path.exists() else {}
+    return {plain_name(name): _override(name, table, folder, settings) for name, table in tables.items()}
+
+
+def _override(name: str, table: Any, folder: Path, settings: Settings) -> Override:
+    where, digits = f'{OVERRIDES_FILE}: "{name}"', settings.course.id_digits
+    levels = [level.key for level in settings.load_assignment().levels()]
+    if not isinstance(table, dict):
+        raise UsageError(f'{where} needs a key, as in "{name}".id = "{"1".zfill(digits)}".')
+    own = _validated(_Table, {k: v for k, v in table.items() if k not in levels}, where, levels)
+    student_id = None if own.id is None else as_id(str(own.id), digits)
+    if own.id is not None and not student_id:
+        raise UsageError(f'{where}.id: "{own.id}" is not an ID of {digits} digits.')
+    for kind in own.reviewed.keys() - (flags := _reviewable()):
+        raise UsageError(f"{where}.reviewed.{kind} is not a flag. {suggest(kind, sorted(flags))}")
+    choices, scores = {}, {}
+    for level in levels:
+        agent = _validated(AgentOverride, table.get(level, {}), f"{where}.{level}", [])
+        if agent.file or agent.function or agent.adapter or agent.reading:
+            adapter = _adapter(folder / agent.adapter, f"{where}.{level}") if agent.adapter else None
+            choices[level] = Choice(agent.file, agent.function, adapter, agent.reading)
+        for scored in (own, agent):
+            if scored.score is not None:
+                scores[level] = scored.score, scored.reason
+    return Override(
+        student_id,
+        own.name,
+        own.part_of and plain_name(own.part_of),
+        own.counts,
+        own.reviewed,
+        choices,
+        scores,
+        own.made_on.strip(),
+        own.marks_made_on.strip(),
+    )
+
+
+def _reviewable() -> set[str]:
+    return {
+        kind.value for kind in Kind if kind.needs_a_look and kind.effect is not Effect.NO_TOTAL_UNTIL_FIXED
+    }
+
+
+def _validated(model: type[Any], table: Any, where: str, more_keys: list[str]) -> Any:
+    try:
+        return model.model_validate(table)
+    except ValidationError as errors:
+        error = errors.errors()[0]
+    key = "".join(f".{part}" for part in error["loc"][:1])
+    if error["type"] == "extra_forbidden":
+        fix = suggest(key[1:], [*model.model_fields, *more_keys])
+        raise UsageError(f"{where}{key} is not a key. {fix} A submission's name goes in quotes.")
+    if error["type"] == "model_type":
+        raise UsageError(f'{where} should be a table, as in {{ file = "agents.py", function = "my_agent" }}.')
+    raise UsageError(f"{where}{key}: {error['msg'].removeprefix('Value error, ').replace('Input', 'it')}.")
+
+
+def _adapter(path: Path, where: str) -> str:
+    try:
+        source = decode(path.read_bytes()).text
+        ast.parse(source, path.name)
+    except (OSError, SyntaxError, ValueError) as error:
+        cause = error.strerror if isinstance(error, OSError) else error
+        raise UsageError(f"{where}: the adapter {path} cannot be read: {cause}.") from None
+    return source

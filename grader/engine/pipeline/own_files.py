@@ -1,0 +1,47 @@
+"""The instructor's own files in a course folder: the roster, the overrides and the marks."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from difflib import get_close_matches
+from pathlib import Path
+
+from grader.core.records.decisions import Decisions, Override
+from grader.core.records.results import Results, SubmissionResult
+from grader.course.folder import Course
+from grader.engine.intake.sheets.marks import load_marks
+from grader.engine.intake.sheets.overrides import OVERRIDES_FILE, load_overrides
+from grader.engine.intake.sheets.roster import load_roster
+from grader.engine.reporting.gradebook import blank_marks
+
+
+def read_decisions(course: Course) -> Decisions:
+    settings, digits = course.settings, course.settings.course.id_digits
+    questions = list(settings.load_assignment().questions(settings.language))
+    return Decisions(
+        load_roster(course.folder, digits),
+        load_overrides(course.folder, settings),
+        load_marks(course.folder, questions, digits),
+    )
+
+
+def unused_overrides(
+    overrides: Mapping[str, Override], students: Sequence[SubmissionResult]
+) -> Iterator[str]:
+    wholes = {part: student.submission for student in students for part in student.joined}
+    names = {student.submission for student in students} | wholes.keys()
+    for name, override in overrides.items():
+        for unknown in sorted({name, override.part_of or name} - names):
+            hint = "".join(f' Did you mean "{near}"?' for near in get_close_matches(unknown, names, 1))
+            yield f'{OVERRIDES_FILE}: no submission is called "{unknown}".{hint}'
+        if name in wholes and (override.choices or override.scores or override.counts is not None):
+            yield f'{OVERRIDES_FILE}: "{name}" is graded as part of "{wholes[name]}". Use that name.'
+
+
+def start_own_files(folder: Path, results: Results, decisions: Decisions) -> list[str]:
+    """From here on they are the instructor's, and the grader only reads them."""
+    starts = {} if decisions.marks.file else {"marks.csv": blank_marks(results)}
+    if not (folder / OVERRIDES_FILE).exists() and any(student.open_notes() for student in results.students):
+        starts[OVERRIDES_FILE] = b'# Paste lines from "Needs a look" here, then grade again.\n'
+    for name, content in starts.items():
+        with (folder / name).open("xb") as file:
+            file.write(content)
+    return list(starts)

@@ -1,0 +1,1 @@
+"""Plays one agent until its score is precise enough, and says what is in doubt."""

@@ -1,0 +1,81 @@
+"""A stage of games with the baselines' results on them. Every student plays the same ones."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from grader.assignment import Deal, Floats, GameId, Level, Metric, Record
+from grader.core.records.ladder import Figures, Ladder
+from grader.core.settings import Settings
+from grader.engine.playing.schedule import batch_ends, batches, deal_games
+from grader.engine.scoring.estimate import Sample
+from grader.seeds import derive
+
+KEPT_BATCHES = 48  # all of three levels, under the default settings
+
+
+@dataclass(frozen=True)
+class Batch:
+    games: tuple[GameId, ...]
+    deal: Deal
+    baseline_losses: dict[str, Metric]
+
+
+def level_batches(settings: Settings, level: Level, seed: bytes, games: int | None) -> Iterator[Batch]:
+    seed = derive(seed, "games", level.key)
+    for batch in batches(settings.load_assignment().cells(level), batch_ends(settings.scoring, games), seed):
+        yield _prepare(settings, level, tuple(batch), seed)
+
+
+@lru_cache(KEPT_BATCHES)
+def _prepare(settings: Settings, level: Level, games: tuple[GameId, ...], seed: bytes) -> Batch:
+    assignment = settings.load_assignment()
+    deal = deal_games(assignment, level, games, seed)
+    simple = [name for name, kind in assignment.baselines(level).items() if kind in ("textbook", "other")]
+    return Batch(games, deal, {name: deal.measure_baseline(name)["loss"] for name in simple})
+
+
+class Tally:
+    """What has been measured of one agent, stage by stage."""
+
+    def __init__(self, cells: Sequence[str], ladder: Ladder) -> None:
+        self.cells, self.ladder = list(cells), ladder
+        self.cell = np.zeros(0, np.int64)
+        self.metrics: dict[str, Metric] = {}
+        self.luck: list[Floats] = []
+        self.baselines = 0
+
+    def add(self, batch: Batch, record: Record) -> None:
+        self.cell = np.append(self.cell, [self.cells.index(game.cell) for game in batch.games])
+        for name, metric in batch.deal.measure(record).items():
+            so_far = self.metrics.get(name, Metric(np.zeros(0), np.zeros(0)))
+            self.metrics[name] = Metric(
+                np.append(so_far.values, metric.values), np.append(so_far.weights, metric.weights)
+            )
+        # A game in which a baseline did worse than it usually does was an unlucky one.
+        surprises = [
+            loss.weights
+            * (loss.values - [self.ladder.baselines[name].cells[g.cell]["loss"] for g in batch.games])
+            for name, loss in batch.baseline_losses.items()
+        ]
+        self.baselines = len(surprises)
+        self.luck.append(np.column_stack([*surprises, batch.deal.luck(record)]))
+
+    def sample(self) -> Sample:
+        return Sample(
+            self.cell, self.metrics["loss"], np.concatenate(self.luck), self.baselines, self.ladder.games
+        )
+
+    def counts(self) -> dict[str, int]:
+        return dict(zip(self.cells, np.bincount(self.cell).tolist(), strict=True))
+
+    def figures(self) -> Figures:
+        return {
+            cell: {
+                name: float(np.average(metric.values, weights=metric.weights * (self.cell == index)))
+                for name, metric in self.metrics.items()
+            }
+            for index, cell in enumerate(self.cells)
+        }

@@ -1,0 +1,130 @@
+"""The unit of work: one agent's whole sequence of games, from its program to its score."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+
+from grader.assignment import GameId, Level
+from grader.core.records.ladder import Ladder
+from grader.core.records.notes import Note
+from grader.core.records.program import Program
+from grader.core.records.results import Play
+from grader.core.records.submission import Reading
+from grader.core.settings import Settings
+from grader.engine.arena.referee import AgentSetup, Referee
+from grader.engine.arena.worker.loading import Manner
+from grader.engine.playing.batches import Tally, level_batches
+from grader.engine.playing.diagnosis import doubts, forfeits, remarks
+from grader.engine.playing.schedule import deal_games, is_precise
+from grader.engine.scoring.estimate import estimate
+from grader.seeds import PRACTICE_SEED, derive, generator
+
+RECORDED_GAMES = 8
+
+
+@dataclass(frozen=True)
+class RunSetup:
+    """What is the same for every agent of a run."""
+
+    settings: Settings
+    seed: bytes  # the secret, or PRACTICE_SEED
+    games: int | None  # a cell, on average; None to play until the margin is met
+    sandbox: bool
+    ladders: Mapping[str, Ladder]
+
+    @property
+    def is_practice(self) -> bool:
+        return self.seed == PRACTICE_SEED
+
+
+@dataclass(frozen=True)
+class Job:
+    setup: RunSetup
+    level: Level
+    program: Program
+    files: Mapping[str, bytes]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    play: Play
+    notes: tuple[Note, ...]
+    record: list[list[int]]  # the actions of every game, in the order of `level_stages`
+    output: str  # what it printed, in practice games only
+    after_demonstrations: bool = False
+    others: dict[Reading, "Outcome"] = field(default_factory=dict)  # the readings that give another grade
+
+
+def play(job: Job, manner: Manner) -> tuple[Outcome, Referee]:
+    """Plays until the score is precise enough. The referee knows what was noticed on the way."""
+    setup, level = job.setup, job.level
+    assignment, ladder = setup.settings.load_assignment(), setup.ladders[level.key]
+    cells = assignment.cells(level)
+    tally = Tally([cell.name for cell in cells], ladder)
+    record: list[list[int]] = []
+
+    with Referee(_agent_setup(job, manner)) as referee:
+        for batch in level_batches(setup.settings, level, setup.seed, setup.games):
+            actions = referee.play(batch.deal, len(batch.games))
+            record += actions
+            tally.add(batch, actions)
+            loss = estimate(tally.sample(), cells)
+            if not referee.turns or referee.halt or is_precise(setup.settings, level, ladder, loss):
+                break
+
+    played = Play(
+        score=ladder.score(loss.loss) if referee.turns else 0.0,
+        margin=ladder.margin(loss.loss, loss.half_width) if referee.turns else 0.0,
+        loss=loss.loss,
+        half_width=loss.half_width,
+        cell_losses=loss.cells,
+        cells=tally.figures(),
+        games=tally.counts(),
+        turns=referee.turns,
+        forfeits=forfeits(referee),
+    )
+    notes = doubts(referee) + remarks(referee)
+    output = referee.output.kept.decode(errors="replace") if setup.is_practice else ""
+    return Outcome(played, tuple(notes), record, output, manner.demonstrations == "whole"), referee
+
+
+def probe(job: Job, manner: Manner, rounds: int = 1) -> list[str]:
+    """Hashes of the agent's actions in a few public games and of its state, then where its loading failed."""
+    with Referee(_agent_setup(job, manner, rounds)) as referee:
+        hashes = referee.probe() or ["none"]
+    statements = job.program.statements
+    return hashes + [statements[n].place for n in referee.failed_statements if statements[n].needed]
+
+
+def _agent_setup(job: Job, manner: Manner, rounds: int = 0) -> AgentSetup:
+    setup, level = job.setup, job.level
+    rounds = rounds or int(manner.demonstrations != "skipped")
+    return AgentSetup(
+        job.program,
+        job.files,
+        setup.settings.load_assignment().observer(level),
+        setup.settings.limits,
+        derive(setup.seed, "agent", level.key),
+        setup.sandbox,
+        setup.is_practice,
+        manner,
+        _recorded_games(setup.settings, level) * rounds if rounds else (),
+    )
+
+
+@cache
+def _recorded_games(settings: Settings, level: Level) -> list[list[bytes]]:
+    """What a player that chooses at random is shown, in a few public games."""
+    assignment, random = settings.load_assignment(), generator(PRACTICE_SEED, "recorded")
+    cells, actions = assignment.cells(level), assignment.observer(level).actions
+    games = [GameId(cells[number % len(cells)].name, number) for number in range(RECORDED_GAMES)]
+    deal, recorded = deal_games(assignment, level, games, PRACTICE_SEED), list[list[bytes]]()
+
+    def ask(message: bytes) -> int:
+        recorded[-1].append(message)
+        return int(random.integers(actions))
+
+    for game in range(len(games)):
+        recorded.append([])
+        deal.play(game, ask)
+    return recorded

@@ -1,0 +1,40 @@
+"""What a regrade changed."""
+
+from grader.core.records.results import Results, SubmissionResult
+from grader.engine.reporting.wording import figure
+
+
+def changed_rules(old: Results, new: Results) -> list[str]:
+    """What differs that bears on every agent's score."""
+    reasons = []
+    if old.secret_fingerprint != new.secret_fingerprint:
+        reasons.append("The secret has changed, so the hidden games are different ones.")
+    if old.settings.assignment != new.settings.assignment or old.settings.games != new.settings.games:
+        reasons.append("The rules of the games have changed.")
+    unplayed = {"agents_weight", "pass_mark"}
+    if old.settings.scoring.model_dump(exclude=unplayed) != new.settings.scoring.model_dump(exclude=unplayed):
+        reasons.append("The settings under [scoring] have changed.")
+    if old.games != new.games:
+        reasons.append(f"--games was {old.games or 'not given'}, and is now {new.games or 'not given'}.")
+    return reasons
+
+
+def changed_grades(old: Results, new: Results) -> list[str]:
+    before = {student.submission: _grades(student) for student in old.students}
+    lines = []
+    for student in new.students:
+        was, now = before.pop(student.submission, None), _grades(student)
+        if was is None:
+            lines.append(f"{student.submission}: new")
+        elif differences := [f"{k} {was.get(k, 'empty')} -> {v}" for k, v in now.items() if was.get(k) != v]:
+            lines.append(f"{student.submission}: {', '.join(differences)}")
+    joined = {name: student.submission for student in new.students for name in student.joined}
+    return lines + [
+        f"{name}: {f'now part of {joined[name]}' if name in joined else 'gone'}" for name in before
+    ]
+
+
+def _grades(student: SubmissionResult) -> dict[str, str]:
+    numbers = {level: agent.score for level, agent in student.levels.items()}
+    numbers |= {"agents": student.agents, "answers": student.total.answers, "total": student.total.total}
+    return {"ID": student.student_id or "empty"} | {key: figure(n, "empty") for key, n in numbers.items()}

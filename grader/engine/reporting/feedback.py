@@ -1,0 +1,184 @@
+"""One plain-text file for each student. Discord shows it in the chat, and nothing in it can ping anyone.
+
+Of the hidden games it holds only means and counts, and of classmates nothing.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from pathlib import Path
+
+from grader.core.files import write_atomically
+from grader.core.records.ladder import Ladder, Rung
+from grader.core.records.notes import Kind, Note
+from grader.core.records.results import TOP, AgentResult, Play, Results, SubmissionResult
+from grader.core.text import fold, printable
+from grader.engine.reporting.wording import figure, forfeit_text, is_for_students, note_text, who
+from grader.messages import say
+
+
+def write_feedback(results: Results, folder: Path) -> None:
+    feedback, names = Feedback(results, results.settings.language), feedback_files(results)
+    for student in results.students:
+        write_atomically(folder / names[student.submission], "\n".join(feedback.lines(student)) + "\n")
+
+
+def feedback_files(results: Results) -> dict[str, str]:
+    """Only a hand-in that surely stands for a student is named by the ID alone."""
+    names, seen = {}, Counter[str]()
+    prefix = "rough-" if results.is_rough else ""
+    for student in results.students:
+        stem = student.student_id if student.student_id and student.counts else None
+        stem = stem or "unsettled-" + re.sub("[^a-z0-9]+", "-", fold(student.submission))[:80]
+        seen[stem] += 1
+        number = f".{seen[stem]}" if seen[stem] > 1 else ""
+        names[student.submission] = f"feedback/{prefix}{stem}{number}.txt"
+    return names
+
+
+def points_lost(play: Play, ladder: Ladder) -> dict[str, float]:
+    """What the score lacks, shared among the cells by how far each is behind the reference."""
+    reference = ladder.baselines[ladder.rungs[-1].baseline].cells
+    behind = {cell: max(loss - reference[cell]["loss"], 0) for cell, loss in play.cell_losses.items()}
+    lacking, whole = ladder.rungs[-1].score - play.score, sum(behind.values())
+    return {cell: lacking * gap / whole if whole else 0.0 for cell, gap in behind.items()}
+
+
+class Feedback:
+    """How a grade came about, in words."""
+
+    def __init__(self, results: Results, language: str) -> None:
+        self.results, self.settings, self.language = results, results.settings, language
+        self.assignment = results.settings.load_assignment()
+        self.questions = self.assignment.questions(language)
+        self.is_rough = results.is_rough
+
+    def lines(self, student: SubmissionResult) -> Iterator[str]:
+        total = student.total.total
+        if self.is_rough:
+            yield self._say("rough")
+        yield " - ".join(filter(None, (self._say("title"), self.settings.course.name, who(student))))
+        yield self._say("no_total") if total is None else self._say("total", total=figure(total))
+        yield from self._notes(student.notes)
+        yield from ("", self._say("agents", score=self._figure(student.agents)))
+        if student.margin is not None:
+            yield self._say("mean", margin=figure(student.margin))
+        for level, agent in student.levels.items():
+            yield from ("", self._scored(self._label("level", level), agent.score))
+            yield from _indented(self._agent(agent, self.results.ladders[level]))
+        yield from self._answers(student)
+        yield from self._total(student)
+
+    def _agent(self, agent: AgentResult, ladder: Ladder) -> Iterator[str]:
+        if agent.reason:
+            yield self._say("set", reason=agent.reason)
+        elif agent.score is None:
+            yield self._say("undecided")
+        yield from self._notes(agent.notes)
+        if not (play := agent.play):
+            return
+        yield self._say("played", function=agent.function, file=agent.file, games=sum(play.games.values()))
+        yield from (
+            forfeit_text(forfeit, play, self.settings.limits, self.language) for forfeit in play.forfeits
+        )
+        if agent.reason or agent.score is None:
+            return
+        if play.forfeits:
+            yield self._say("forfeits_cost" if play.turns else "none_played")
+            yield self._say("see_check")
+        if play.turns:
+            yield from self._ladder(play, ladder)
+            yield from self._cells(play, ladder) if round(play.score, 2) < ladder.rungs[-1].score else ()
+
+    def _ladder(self, play: Play, ladder: Ladder) -> Iterator[str]:
+        yield self._say(
+            "loss", metric=self._label("metric", "loss"), loss=play.loss, half_width=play.half_width
+        )
+        for lower, upper in pairwise(ladder.rungs):
+            if upper.loss < play.loss <= lower.loss:
+                yield self._say("between", lower=self._rung(lower), upper=self._rung(upper))
+                share = f"({lower.loss:.3f} − {play.loss:.3f}) / ({lower.loss:.3f} − {upper.loss:.3f})"
+                yield f"  {lower.score:g} + {upper.score - lower.score:g} × {share} = {play.score:.2f}"
+        if play.loss <= ladder.rungs[-1].loss:
+            yield self._say("above", rung=self._rung(ladder.rungs[-1]))
+        elif play.loss > ladder.rungs[0].loss:
+            yield self._say("below", rung=self._rung(ladder.rungs[0]))
+        verdicts = ladder.compare(play.loss, play.half_width)
+        for verdict in ("beats", "ties", "loses"):
+            if names := [self._label("baseline", name) for name in verdicts if verdicts[name] == verdict]:
+                yield self._say(verdict, baselines="; ".join(names))
+
+    def _cells(self, play: Play, ladder: Ladder) -> Iterator[str]:
+        best = ladder.rungs[-1].baseline
+        rows = [(self._say("where"), self._say("yours"), self._label("baseline", best), self._say("points"))]
+        for cell, lost in sorted(points_lost(play, ladder).items(), key=lambda pair: -pair[1]):
+            own, reference = play.cell_losses[cell], ladder.baselines[best].cells[cell]["loss"]
+            rows.append((f"  {self._label('cell', cell)}", figure(own), figure(reference), figure(lost)))
+        width = max(len(row[0]) for row in rows)
+        for name, *numbers in rows:
+            yield name.ljust(width) + "".join(
+                n.rjust(len(h) + 3) for n, h in zip(numbers, rows[0][1:], strict=True)
+            )
+
+    def _answers(self, student: SubmissionResult) -> Iterator[str]:
+        yield from ("", self._say("answers", score=self._figure(student.total.answers)))
+        if marks := student.marks:
+            yield self._say("answers_mean")
+            for key, mark in marks.answers.items():
+                yield "  " + self._scored(self.questions[key].title, mark)
+                yield from _indented(_indented(marks.comments.get(key, "").splitlines()))
+
+    def _total(self, student: SubmissionResult) -> Iterator[str]:
+        marks, total, weight = student.marks, student.total, self.settings.scoring.agents_weight
+        if total.homework is not None:
+            earned = weight * (student.agents or 0) + (1 - weight) * (total.answers or 0)
+            yield from ("", self._say("arithmetic", score=figure(total.homework)))
+            parts = {"agents": self._figure(student.agents), "answers": self._figure(total.answers)}
+            yield "  " + self._say(
+                "weighted", agents_weight=weight, answers_weight=1 - weight, sum=earned, **parts
+            )
+            if marks and marks.days_late:
+                yield "  " + self._say("late", days=marks.days_late, points=total.late_penalty)
+            if marks and marks.adjustment:
+                yield "  " + self._say("adjustment", points=marks.adjustment)
+            if marks and abs(earned - total.late_penalty + marks.adjustment - total.homework) > 0.01:
+                yield "  " + self._say("clipped")
+            if marks and marks.exam is not None:
+                yield self._say("exam", exam=marks.exam, total=figure(total.total))
+            elif marks and marks.exam_excused:
+                yield self._say("excused")
+        if marks and marks.comment:
+            yield from ("", self._say("comment"), *_indented(marks.comment.splitlines()))
+
+    def _notes(self, notes: Iterable[Note]) -> Iterator[str]:
+        for note in filter(is_for_students, notes):
+            # A fault's cause can quote what a worker printed.
+            yield (
+                self._say("grader_fault")
+                if note.kind == Kind.GRADER_FAULT
+                else note_text(note, self.language)
+            )
+
+    def _scored(self, what: str, score: float | None) -> str:
+        if score is None or round(score, 2) == TOP:
+            return f"{what}: {self._figure(score)}"
+        return self._say("lost", what=what, score=figure(score), lost=figure(TOP - round(score, 2)))
+
+    def _rung(self, rung: Rung) -> str:
+        return self._say(
+            "rung", baseline=self._label("baseline", rung.baseline), loss=rung.loss, score=rung.score
+        )
+
+    def _figure(self, value: float | None) -> str:
+        return figure(value, self._say("pending"))
+
+    def _label(self, kind: str, key: str) -> str:
+        return self.assignment.label(kind, key, self.language)
+
+    def _say(self, key: str, **values: object) -> str:
+        return printable(say(f"feedback.{key}", self.language, **values))
+
+
+def _indented(lines: Iterable[str]) -> Iterator[str]:
+    return (f"  {printable(line)}" for line in lines)

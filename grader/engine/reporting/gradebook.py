@@ -1,0 +1,115 @@
+"""The gradebooks, and the blank marks sheet."""
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from grader.core.files import write_atomically
+from grader.core.records.results import TOP, Marks, Results, SubmissionResult
+from grader.core.text import printable
+from grader.engine.intake.sheets.roster import CANVAS_COLUMNS
+from grader.engine.reporting.wording import figure, remarks, status
+
+Value = str | float | None
+MOST_CELL_CHARACTERS = 30_000  # Excel takes 32,767
+
+
+def write_gradebooks(results: Results, folder: Path) -> None:
+    rows = [_row(student, results) for student in results.students]
+    table: list[list[Value]] = [list(rows[0]), *(list(row.values()) for row in rows)]
+    write_atomically(folder / "grades.csv", _csv(table))
+    tabs = {"Grades": table}
+    if results.absent:
+        tabs["Not handed in"] = [["student_id", "name"]]
+        tabs["Not handed in"] += [[student.student_id, student.name] for student in results.absent]
+    _write_workbook(tabs, folder / "grades.xlsx")
+    if any(student.canvas for student in results.roster) and not results.is_rough:
+        write_atomically(folder / "canvas.csv", _csv(_for_canvas(results)))
+
+
+def blank_marks(results: Results) -> bytes:
+    """With a byte-order mark, without which Excel garbles accents."""
+    questions = results.settings.load_assignment().questions(results.settings.language)
+    to_fill = [*questions, "days_late", "adjustment", "comment", "exam"]
+    rows = ([s.student_id, s.name, s.submission, *(None for _ in to_fill)] for s in in_marking_order(results))
+    return _csv([["student_id", "name", "submission", *to_fill], *rows]).encode("utf-8-sig")
+
+
+def in_marking_order(results: Results) -> list[SubmissionResult]:
+    return sorted(results.students, key=lambda student: (not student.student_id, student.student_id or ""))
+
+
+def _row(student: SubmissionResult, results: Results) -> dict[str, Value]:
+    marks = student.marks or Marks({})
+    return {
+        "submission": student.submission,
+        "student_id": student.student_id,
+        "name": student.name,
+        **{level: agent.score for level, agent in student.levels.items()},
+        "agents": student.agents,
+        "margin": student.margin,
+        "answers": student.total.answers,
+        "late_penalty": student.total.late_penalty if student.marks else None,
+        "adjustment": marks.adjustment if student.marks else None,
+        "homework": student.total.homework,
+        "exam": marks.exam,
+        "total": student.total.total,
+        "status": status(student),
+        "notes": " | ".join(remarks(student, results.settings.limits))[:MOST_CELL_CHARACTERS],
+    }
+
+
+def _for_canvas(results: Results) -> list[list[Value]]:
+    """Canvas asks, on import, whether the column is a new assignment or one that it has."""
+    totals = {student.student_id: student.total.total for student in results.students if student.counts}
+    return [
+        [*CANVAS_COLUMNS, f"Homework: {results.settings.assignment}"],
+        ["Points Possible", *(None for _ in CANVAS_COLUMNS[1:]), TOP],
+        *([*student.canvas, totals.get(student.student_id)] for student in results.roster),
+    ]
+
+
+def _csv(rows: Iterable[Sequence[Value]]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows(map(_cell, row) for row in rows)
+    return text.getvalue()
+
+
+def _cell(value: Value) -> str:
+    """A spreadsheet would run text that starts like a formula. In Spanish, a semicolon starts a cell too."""
+    if not isinstance(value, str):
+        return figure(value)
+    return ";".join(
+        f"'{part}" if part.lstrip(' "').startswith(("=", "+", "-", "@")) else part
+        for part in printable(value).split(";")
+    )
+
+
+def _write_workbook(tabs: dict[str, list[list[Value]]], path: Path) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+    from openpyxl.styles import Font
+    from openpyxl.utils import get_column_letter
+
+    book, bold = Workbook(write_only=True), Font(bold=True)
+    for title, rows in tabs.items():
+        tab = book.create_sheet(title)
+        tab.freeze_panes = "B2"
+        for number, column in enumerate(zip(*rows, strict=True), start=1):
+            widest = max(len(value) for value in column if isinstance(value, str))
+            tab.column_dimensions[get_column_letter(number)].width = min(widest, 50) + 3
+        for row in rows:
+            cells = [WriteOnlyCell(tab, _plain(value)) for value in row]
+            for cell, value in zip(cells, row, strict=True):
+                cell.number_format = "@" if isinstance(value, str) else "0.00"
+                if isinstance(value, str):
+                    cell.data_type = "s"  # or "=1+1" would be a formula
+                if row is rows[0]:
+                    cell.font = bold
+            tab.append(cells)
+    book.save(path)
+
+
+def _plain(value: Value) -> Value:
+    return printable(value) if isinstance(value, str) else value and round(value, 2)

@@ -1,0 +1,24 @@
+"""results.json as earlier versions wrote it, brought up to today's format."""
+
+import json
+from typing import Any
+
+from grader.core.records.notes import Kind
+
+
+def from_format_1(content: bytes) -> bytes:
+    """In format 1 each note said whether it needed a look. Now its kind does, unless it is settled."""
+    return json.dumps(json.loads(content, object_hook=_record_from_format_1)).encode()
+
+
+def _record_from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
+    if "dossier" in fields and "submission" in fields:
+        fields["details"] = fields.pop("dossier")
+    if fields.keys() == {"place", "code", "reason"} and fields["reason"] in ("plots", "demo"):
+        return fields | {"reason": "unused"}
+    if fields.keys() != {"kind", "values", "look"}:
+        return fields
+    kind = Kind(fields["kind"])
+    if kind == Kind.BUILT_COPY and fields["look"]:
+        kind = Kind.ONLY_BUILT
+    return {"kind": kind, "values": fields["values"], "settled": kind.needs_a_look and not fields["look"]}

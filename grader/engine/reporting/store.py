@@ -1,0 +1,113 @@
+"""The results folder. A run replaces what is in it all at once, and keeps what it replaces."""
+
+import hashlib
+import json
+import shutil
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from pathlib import Path
+
+from grader.core.cache import adapter
+from grader.core.errors import UsageError
+from grader.core.files import write_atomically
+from grader.core.records.results import FORMAT, Results
+from grader.engine.reporting.migration import from_format_1
+from grader.engine.reporting.swap import draft_in, swap_in
+
+RESULTS_FILE = "results.json"
+MANIFEST = ".written.json"  # the hash of each output as it was written
+HISTORY = "history"
+TO_SEND = ("canvas.csv", "feedback/*.txt")
+ALWAYS_KEPT = (RESULTS_FILE, "grades.csv")
+
+
+class DamagedResultsError(UsageError):
+    pass
+
+
+def save_results(results: Results, folder: Path) -> None:
+    write_atomically(folder / RESULTS_FILE, adapter(Results).dump_json(results) + b"\n")
+
+
+def load_results(folder: Path) -> Results:
+    path = folder / RESULTS_FILE
+    try:
+        content = path.read_bytes()
+        stored_format = json.loads(content)["format"]
+        if stored_format > FORMAT:
+            raise UsageError(f"{path} was written by a newer grader. Upgrade this one.")
+        if stored_format == 1:
+            content = from_format_1(content)
+        results: Results = adapter(Results).validate_json(content)
+    except FileNotFoundError:
+        raise UsageError(f"There is no {path}. Run `grader grade` first.") from None
+    except (ValueError, KeyError, TypeError):
+        raise DamagedResultsError(f"{path} is damaged. Run `grader grade` on the whole class.") from None
+    return results
+
+
+def publish(results: Results, out: Path, write_outputs: Callable[[Path], None]) -> Path | None:
+    """Returns where the earlier results went, if they differ or were edited by hand."""
+    with draft_in(out) as draft:
+        save_results(results, draft)
+        write_outputs(draft)
+        new = {p.relative_to(draft).as_posix(): _hash(p) for p in sorted(draft.rglob("*")) if p.is_file()}
+        written = _manifest(out)
+        old = {name: _hash(out / name) for name in sorted({*written, *new}) if (out / name).is_file()}
+        regraded = old.get(RESULTS_FILE) != new[RESULTS_FILE]
+        to_keep = [
+            name
+            for name, digest in old.items()
+            if digest not in (written.get(name), new.get(name)) or (regraded and name in ALWAYS_KEPT)
+        ]
+        (draft / MANIFEST).write_text(json.dumps(new))
+        others = [name for name in new if name != RESULTS_FILE]
+        with _uninterrupted():
+            history = _keep(out, to_keep, draft / HISTORY) if to_keep else None
+            swap_in(out, [*old, MANIFEST], [RESULTS_FILE, MANIFEST, *others])
+    return history
+
+
+def _manifest(out: Path) -> dict[str, str]:
+    with suppress(OSError, ValueError):
+        written: dict[str, str] = adapter(dict[str, str]).validate_json((out / MANIFEST).read_bytes())
+        return {
+            name: digest
+            for name, digest in written.items()
+            if out.resolve() in (out / name).resolve().parents
+        }
+    # With the manifest lost, what could be sent by mistake must still go. It is kept as if it were edited.
+    patterns = TO_SEND if (out / RESULTS_FILE).exists() else ()
+    return {path.relative_to(out).as_posix(): "" for pattern in patterns for path in out.glob(pattern)}
+
+
+def _keep(out: Path, names: list[str], draft: Path) -> Path:
+    """The copies are gathered in `draft`, so that the history never holds half of them."""
+    for name in names:
+        (draft / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy2(out / name, draft / name)
+    stamp = datetime.now().strftime("%Y-%m-%d_%H%M%S")
+    folder, number = out / HISTORY / stamp, 0
+    while folder.exists():
+        number += 1
+        folder = out / HISTORY / f"{stamp}_{number}"
+    folder.parent.mkdir(exist_ok=True)
+    return draft.rename(folder)
+
+
+def _hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """By now the run is all but over, so it may as well finish."""
+    handlers = {number: signal.signal(number, signal.SIG_IGN) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)

@@ -1,0 +1,79 @@
+"""Results in words. Everything here is plain text that may quote a student: each output escapes it."""
+
+from collections.abc import Callable
+
+from grader.core.records.faults import Fault
+from grader.core.records.notes import Note
+from grader.core.records.results import Forfeit, Play, SubmissionResult
+from grader.core.settings import Limits
+from grader.core.text import printable
+from grader.messages import SHARED, catalogue, say
+
+INSTRUCTOR = "en"  # the `language` setting is for what students read
+
+
+def is_for_students(note: Note) -> bool:
+    """The others are in messages/instructor/, and may speak of a classmate."""
+    return note.kind in catalogue(SHARED, "notes")
+
+
+def _table(note: Note) -> str:
+    return f"{'notes' if is_for_students(note) else 'instructor/notes'}.{note.kind}"
+
+
+def note_text(note: Note, language: str) -> str:
+    return printable(say(_table(note), language, **note.values))
+
+
+def fault_text(fault: Fault, limits: Limits, language: str) -> str:
+    seconds = limits.load_seconds if fault.loading else limits.game_seconds
+    text = say(
+        f"faults.{fault.kind}", language, exception=fault.exception, seconds=seconds, memory=limits.memory_mb
+    )
+    if fault.message and fault.kind in ("exception", "bad_action"):
+        text += f" ({fault.message})"
+    if fault.loading:
+        text = say("faults.while_loading", language, cause=text)
+    if fault.place:
+        text = say("faults.at", language, cause=text, place=fault.place, code=fault.code)
+    return printable(text)
+
+
+def forfeit_text(forfeit: Forfeit, play: Play, limits: Limits, language: str) -> str:
+    cause = fault_text(forfeit.fault, limits, language)
+    return say("faults.forfeited", language, games=forfeit.games, of=sum(play.games.values()), cause=cause)
+
+
+def about(levels: list[str], text: str) -> str:
+    return f"{', '.join(levels)}: {text}" if levels else text
+
+
+def status(student: SubmissionResult) -> str:
+    """ "ok", or in a few words each thing that needs a look."""
+    looks = [say(f"{_table(note)}.status", INSTRUCTOR) for _, note in student.open_notes()]
+    return "; ".join(dict.fromkeys(looks)) or "ok"
+
+
+def remarks(student: SubmissionResult, limits: Limits, wanted: Callable[[Note], bool] = bool) -> list[str]:
+    """For the instructor: every note, every cause of a forfeit, and why a number is missing."""
+    lines = [
+        about(levels, note_text(note, INSTRUCTOR)) for levels, note in student.all_notes() if wanted(note)
+    ]
+    for level, agent in student.levels.items():
+        if play := agent.play:
+            lines += [
+                about([level], forfeit_text(forfeit, play, limits, INSTRUCTOR)) for forfeit in play.forfeits
+            ]
+            if agent.score is None:
+                lines.append(about([level], f"As loaded, it would score {play.score:.2f}."))
+        if agent.reason:
+            lines.append(about([level], printable(f"Set to {agent.score:.2f}: {agent.reason}")))
+    return lines
+
+
+def figure(value: float | None, unknown: str = "") -> str:
+    return unknown if value is None else f"{value:.2f}"
+
+
+def who(student: SubmissionResult) -> str:
+    return printable(" ".join(filter(None, (student.student_id, student.name))))

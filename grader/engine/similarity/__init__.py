@@ -1,0 +1,1 @@
+"""Finds suspected copies."""

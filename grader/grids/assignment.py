@@ -1,0 +1,148 @@
+"""What the gridworld and coverage homework have in common."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from itertools import count
+from random import Random
+from typing import Annotated, ClassVar
+
+import numpy as np
+from pydantic import Field, field_validator
+
+from grader.assignment import Ask, Assignment, Cell, Deal, Level, Metric, Observer, Record, Section
+from grader.grids.maps import Layout, Map, draw_map
+from grader.grids.observation import COVERAGE_MESSAGE, TARGET_MESSAGE
+from grader.grids.playing import Policy, play, play_policy
+from grader.grids.worlds import World
+from grader.seeds import derive, uniforms
+
+Maps = tuple[tuple[Annotated[int, Field(ge=3, le=20)], int], ...]  # (size, obstacles)
+
+
+class GridRules(Section):
+    """The [games] table of assignment.toml."""
+
+    world_type: ClassVar[type[World]]
+    maps: Maps
+
+    @field_validator("maps")
+    @classmethod
+    def _possible(cls, maps: Maps) -> Maps:
+        if not maps or len(set(maps)) < len(maps):
+            raise ValueError("list at least one [size, obstacles], and each only once")
+        for size, obstacles in maps:
+            cls.world_type.layout(size, obstacles)
+        return maps
+
+    def layouts(self) -> dict[str, Layout]:
+        """By the name of their cell."""
+        return {
+            f"{size}x{size}-{blocked}": self.world_type.layout(size, blocked) for size, blocked in self.maps
+        }
+
+
+class GridAssignment(Assignment):
+    public_modules = Assignment.public_modules | {
+        "grader.grids.drawing",
+        "grader.grids.assignment",
+        "grader.grids.maps",
+        "grader.grids.observation",
+        "grader.grids.playing",
+        "grader.grids.presentation",
+        "grader.grids.worlds",
+    }
+    rules: GridRules
+
+    @staticmethod
+    @abstractmethod
+    def policy(baseline: str) -> type[Policy]: ...
+
+    def cells(self, level: Level) -> tuple[Cell, ...]:
+        return tuple(Cell(name, family=name) for name in self.rules.layouts())
+
+    def observer(self, level: Level) -> Observer:
+        has_target = self.rules.world_type.has_target
+        size = (TARGET_MESSAGE if has_target else COVERAGE_MESSAGE).size
+        return Observer("grader.grids.observation:observer", {"has_target": has_target}, size, actions=4)
+
+    def deal(self, level: Level, cells: Sequence[str], seeds: Sequence[bytes]) -> "GridDeal":
+        layouts = self.rules.layouts()
+        maps = [_hidden_map(layouts[cell], seed) for cell, seed in zip(cells, seeds, strict=True)]
+        return GridDeal(self, maps, seeds)
+
+    def label(self, kind: str, key: str, language: str) -> str:
+        if kind != "cell":
+            return super().label(kind, key, language)
+        layout = self.rules.layouts()[key]
+        return self.say("names.cell", language, size=layout.size, obstacles=layout.obstacles)
+
+
+class GridDeal(Deal):
+    def __init__(self, assignment: GridAssignment, maps: Sequence[Map], seeds: Sequence[bytes]) -> None:
+        self.assignment, self.maps, self.seeds = assignment, maps, seeds
+
+    def play(self, game: int, ask: Ask) -> None:
+        play(self._start(game), ask)
+
+    def measure(self, record: Record) -> dict[str, Metric]:
+        return _measure(self.endings(record))
+
+    def measure_baseline(self, name: str) -> dict[str, Metric]:
+        return _measure(self.play_baseline(name))
+
+    def endings(self, record: Record) -> list[World]:
+        """A forfeited game ends as if the agent had stood still until time ran out."""
+        worlds = [list(self.replay(game, actions))[-1] for game, actions in enumerate(record)]
+        for world in worlds:
+            while not world.over:
+                world.step(None)
+        return worlds
+
+    def play_baseline(self, name: str) -> list[World]:
+        kind = self.assignment.policy(name)
+        policies = (kind(Random(derive(seed, name))) for seed in self.seeds)
+        return [play_policy(self._start(game), policy) for game, policy in enumerate(policies)]
+
+    def transcript(self, game: int, actions: Sequence[int]) -> list[dict[str, int | float | str]]:
+        world = self._start(game)
+        rows: list[dict[str, int | float | str]] = []
+        for turn, action in enumerate(actions):
+            position, goal = (
+                str(world.agent),
+                world.map.target or f"{len(world.visited)}/{len(world.map.free)}",
+            )
+            reward = world.step(action)
+            rows.append(
+                {"turn": turn, "position": position, "goal": str(goal), "action": action, "reward": reward}
+            )
+        return rows
+
+    def replay(self, game: int, actions: Sequence[int]) -> Iterator[World]:
+        """The world at the start, and after each action."""
+        yield (world := self._start(game))
+        for action in actions:
+            world.step(action)
+            yield world
+
+    def _start(self, game: int) -> World:
+        return self.assignment.rules.world_type(self.maps[game])
+
+
+def _hidden_map(layout: Layout, seed: bytes) -> Map:
+    attempts = count()
+    return draw_map(layout, lambda numbers: uniforms([seed], f"map {next(attempts)}", numbers)[0])
+
+
+def _measure(worlds: Sequence[World]) -> dict[str, Metric]:
+    figures = {
+        "reward": [world.total_reward for world in worlds],
+        "success": [100 * world.succeeded for world in worlds],
+        "turns": [world.steps for world in worlds],
+        "loss": [100 * (1 - _useful_steps(world) / world.steps) for world in worlds],
+    }
+    return {name: Metric(np.array(values, float), np.ones(len(worlds))) for name, values in figures.items()}
+
+
+def _useful_steps(world: World) -> int:
+    """With a target, the loss is 1 − SPL (success weighted by path length), as a percentage."""
+    return world.map.fewest_steps * world.succeeded if world.has_target else len(world.visited) - 1

@@ -1,0 +1,37 @@
+"""The coverage homework, as the shared stages see it."""
+
+from pathlib import Path
+from typing import ClassVar
+
+from grader.assignment import BaselineKind, Level
+from grader.grids.assignment import GridAssignment, GridRules, Maps
+from grader.grids.coverage.baselines import DepthFirst
+from grader.grids.playing import Policy, RandomWalk
+from grader.grids.worlds import CoverageWorld
+
+
+class Rules(GridRules):
+    world_type = CoverageWorld
+    maps: Maps = ((5, 3), (7, 6), (10, 12))
+
+
+class Coverage(GridAssignment):
+    rules_type = Rules
+    folder = Path(__file__).parent
+    info_keys = frozenset({"current_turn", "position", "coverage", "neighbourhood", "history"})
+    scoring_defaults: ClassVar = {"min_games": 100, "max_games": 1500, "baseline_games": 5000}
+    public_modules = GridAssignment.public_modules | {"baselines"}
+
+    def levels(self) -> tuple[Level, ...]:
+        return (Level("coverage", ("coverage_agent",), "coverage.py", "coverage"),)
+
+    def baselines(self, level: Level) -> dict[str, BaselineKind]:
+        return {"random": "chance", "depth_first": "textbook", "reference": "reference"}
+
+    @staticmethod
+    def policy(baseline: str) -> type[Policy]:
+        if baseline == "reference":
+            from grader.grids.coverage.references import RolloutPlanner
+
+            return RolloutPlanner
+        return RandomWalk if baseline == "random" else DepthFirst

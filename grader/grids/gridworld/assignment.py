@@ -1,0 +1,37 @@
+"""The gridworld homework, as the shared stages see it."""
+
+from pathlib import Path
+from typing import ClassVar
+
+from grader.assignment import BaselineKind, Level
+from grader.grids.assignment import GridAssignment, GridRules, Maps
+from grader.grids.gridworld.baselines import EpsilonGreedy
+from grader.grids.playing import Policy, RandomWalk
+from grader.grids.worlds import ObstacleWorld
+
+
+class Rules(GridRules):
+    world_type = ObstacleWorld
+    maps: Maps = ((5, 5), (10, 20), (10, 35))
+
+
+class Gridworld(GridAssignment):
+    rules_type = Rules
+    folder = Path(__file__).parent
+    info_keys = frozenset({"current_turn", "position", "target", "blocked", "history"})
+    scoring_defaults: ClassVar = {"min_games": 400, "max_games": 4000, "baseline_games": 30_000}
+    public_modules = GridAssignment.public_modules | {"baselines"}
+
+    def levels(self) -> tuple[Level, ...]:
+        return (Level("gridworld", ("gridworld_agent",), "gridworld.py", "gridworld"),)
+
+    def baselines(self, level: Level) -> dict[str, BaselineKind]:
+        return {"random": "chance", "epsilon_greedy": "textbook", "reference": "reference"}
+
+    @staticmethod
+    def policy(baseline: str) -> type[Policy]:
+        if baseline == "reference":
+            from grader.grids.gridworld.references import Replanner
+
+            return Replanner
+        return RandomWalk if baseline == "random" else EpsilonGreedy

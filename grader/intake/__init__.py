@@ -1,1 +1,0 @@
-"""From files to submissions and programs. Nothing here runs a student's code."""

@@ -1,1 +1,0 @@
-"""Practice games: what `check`, `play`, the notebook and the report have in common."""

@@ -1,0 +1,1 @@
+"""The student's side: practice, the report, and the kit that holds them."""

@@ -1,0 +1,155 @@
+"""What goes into the student kit. Nothing is taken from the course's own agents, answers or secret."""
+
+import ast
+import re
+from collections.abc import Iterator
+from importlib import metadata
+from importlib.util import resolve_name
+from pathlib import Path
+
+from pydantic_core import to_json
+
+from grader.assignment import ASSIGNMENTS
+from grader.core.errors import UsageError
+from grader.core.files import PACKAGE
+from grader.core.settings import Settings
+from grader.course.folder import REPORT_TEMPLATE, Course
+from grader.course.starting_files import TEMPLATES, starting_files
+from grader.engine.playing.calibration import LADDER_FILE, Calibration
+from grader.messages import say
+from grader.presentation import Presentation
+
+ENTRY_POINTS = ("grader.__main__", "grader.engine.arena.worker.process", "grader.notebook")
+SHARED_BY_ASSIGNMENTS = ("grader.grids",)
+STOOD_IN_FOR = ("grader.cli.instructor", "grader.cli.rl")
+INSTRUCTORS_COMMANDS = (*STOOD_IN_FOR, "grader.cli.release")
+STAND_IN = '"""These commands are not part of the kit."""\n\nimport typer\n\napp = typer.Typer(hidden=True)\n'
+LIBRARIES = (
+    *("charset-normalizer", "ipykernel", "ipython", "jinja2", "landlock", "matplotlib", "nbclient"),
+    *("nbformat", "numpy", "pillow", "psutil", "pydantic", "pygments", "pylatexenc", "pypdf", "pyseccomp"),
+    *("rich", "scipy", "typer"),
+)
+
+
+def kit_files(course: Course, presentation: Presentation, calibration: Calibration) -> dict[str, bytes]:
+    settings, own = course.settings, presentation.assignment.folder
+    data = [*(PACKAGE / "messages").glob("*.toml"), *(own / "messages").glob("*.toml"), own / "stub.py.j2"]
+    data += [TEMPLATES / name for name in ("preamble.tex.j2", "answers.tex.j2")]
+    level = presentation.assignment.levels()[0]
+    texts = {
+        "README.md": say(
+            "kit.readme",
+            presentation.language,
+            title=presentation.title(),
+            level=level.key,
+            cell=presentation.assignment.cells(level)[0].name,
+            question=next(iter(presentation.assignment.questions(presentation.language))),
+        ),
+        "assignment.toml": _settings_text(settings),
+        "requirements.txt": "".join(f"{line}\n" for line in _requirements(settings)),
+        ".gitignore": ".grader/\n.venv/\n/dist/\n__pycache__/\n.ipynb_checkpoints/\n",
+        **{f"{name.replace('.', '/')}.py": STAND_IN for name in STOOD_IN_FOR},
+        (own / LADDER_FILE).relative_to(PACKAGE.parent).as_posix(): calibration.to_json(),
+    }
+    return {
+        **starting_files(settings),
+        **{
+            path.relative_to(PACKAGE.parent).as_posix(): path.read_bytes()
+            for path in [*_code(presentation), *data]
+        },
+        **{name: text.encode() for name, text in texts.items()},
+        "Makefile": (TEMPLATES / "kit.mk").read_bytes(),
+        REPORT_TEMPLATE: course.report_template().read_bytes(),
+    }
+
+
+def _settings_text(settings: Settings) -> str:
+    """Written afresh, since the instructor's comments are not for students."""
+
+    def lines(table: dict[str, object]) -> str:
+        plain = {key: value for key, value in table.items() if not isinstance(value, dict | None)}
+        return "".join(f"{key} = {to_json(value).decode()}\n" for key, value in plain.items())
+
+    values = settings.model_dump(mode="json")
+    tables = [f"\n[{name}]\n{lines(table)}" for name, table in values.items() if isinstance(table, dict)]
+    return f"# {say('kit.settings', settings.language)}\n\n{lines(values)}{''.join(tables)}"
+
+
+def _requirements(settings: Settings) -> list[str]:
+    """With lower bounds only, so that Colab keeps the NumPy that it has already loaded."""
+    providers = (
+        metadata.packages_distributions() if set(settings.limits.packages) - {"numpy", "scipy"} else {}
+    )
+    allowed = [name for package in settings.limits.packages for name in providers.get(package, [package])]
+    declared = {
+        re.split(r"[^\w-]", line)[0]: line
+        for line in metadata.requires("bandit-grader") or ()
+        if "extra ==" not in line
+    }
+    return [declared.get(name, name) for name in sorted({*LIBRARIES, *allowed})]
+
+
+def _code(presentation: Presentation) -> list[Path]:
+    """The modules that a student's commands can reach, less an assignment's that are not listed as public."""
+    assignment = presentation.assignment
+    own = assignment.package
+    public = {name if name.startswith("grader.") else f"{own}.{name}" for name in assignment.public_modules}
+    factories = [assignment.observer(level).factory.split(":")[0] for level in assignment.levels()]
+    needed = [
+        *ENTRY_POINTS,
+        type(assignment).__module__,
+        type(presentation).__module__,
+        *factories,
+        *sorted(public),
+    ]
+    pending = [(name, "the kit", True) for name in needed]
+    found: dict[str, Path] = {}
+    while pending:
+        name, importer, at_top = pending.pop()
+        path = _source(name)
+        if not path or name in found or name in INSTRUCTORS_COMMANDS:
+            continue
+        if _is_in_an_assignment(name) and name not in public:
+            if at_top:
+                raise UsageError(
+                    f"{name} is not public, but {importer} cannot load without it. If students may read it, "
+                    f'add "{name.removeprefix(f"{own}.")}" to public_modules in {type(assignment).__name__}. '
+                    "If not, import it inside the function that uses it."
+                )
+            continue
+        found[name] = path
+        parent = name.rpartition(".")[0]
+        package = name if path.name == "__init__.py" else parent
+        pending.append((parent, name, True))
+        for imported, at_top in _imports(ast.parse(path.read_bytes()), package):
+            pending.append((imported, name, at_top))
+    return list(found.values())
+
+
+def _source(module: str) -> Path | None:
+    base = PACKAGE.parent.joinpath(*module.split("."))
+    path = base / "__init__.py" if base.is_dir() else base.with_suffix(".py")
+    return path if module.split(".")[0] == "grader" and path.is_file() else None
+
+
+def _is_in_an_assignment(module: str) -> bool:
+    packages = [place.rpartition(".")[0] for place in ASSIGNMENTS.values()]
+    inside = any(module.startswith(f"{package}.") for package in (*packages, *SHARED_BY_ASSIGNMENTS))
+    return inside and module not in packages
+
+
+def _imports(node: ast.AST, package: str, at_top: bool = True) -> Iterator[tuple[str, bool]]:
+    """Each name that may be a module, and whether it is imported as soon as the importer is."""
+    if isinstance(node, ast.Import):
+        yield from ((alias.name, at_top) for alias in node.names)
+    elif isinstance(node, ast.ImportFrom):
+        module = resolve_name("." * node.level + (node.module or ""), package)
+        yield module, at_top
+        yield from ((f"{module}.{alias.name}", at_top) for alias in node.names)
+    deferred = []
+    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) or (
+        isinstance(node, ast.If) and ast.unparse(node.test) in ("TYPE_CHECKING", "typing.TYPE_CHECKING")
+    ):
+        deferred = node.body
+    for child in ast.iter_child_nodes(node):
+        yield from _imports(child, package, at_top and child not in deferred)

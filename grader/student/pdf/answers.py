@@ -1,0 +1,152 @@
+"""The files of report_template/answers/, as LaTeX that is ready to typeset."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import unquote
+
+from grader.core.errors import UsageError
+from grader.core.text import plain_name
+from grader.course.folder import ANSWERS_FOLDER, Course
+from grader.course.starting_files import answer_template
+from grader.engine.intake.answers import latex
+from grader.engine.intake.downloads.containers import list_entries
+from grader.messages import say
+from grader.student.pdf import markdown
+from grader.student.pdf.characters import normalised, with_maths_accents
+from grader.student.pdf.tools import markdown_to_latex
+
+FIGURES = (".png", ".jpg", ".jpeg", ".pdf")
+MOST_BYTES = 100_000  # some 15,000 words
+# An answer may ask for these. The template has the usual others, and the rest would restyle the report.
+ON_REQUEST = re.compile(
+    "algorithm(ic|2e)?|algpseudocode|bbm|cancel|dsfont|listings|mathrsfs|multirow|pgfplots|siunitx|subcaption"
+    "|tabularx|tcolorbox|tikz"
+)
+REQUEST = re.compile(r"\\(usepackage|usetikzlibrary|documentclass)\s*(?:\[[^\]]*\])?\s*\{([^{}]*)\}")
+# A chat window shows an align inside a display, and LaTeX refuses it.
+NESTED_DISPLAY = re.compile(
+    r"(?:\\\[|\$\$)(\s*\\begin\{((?:align|equation|gather)\*?)\}(?:(?!\\end\{\2\}).)*\\end\{\2\}\s*)(?:\\\]|\$\$)",
+    re.S,
+)
+
+
+@dataclass(frozen=True)
+class Answer:
+    name: str  # of its file
+    source: str
+    latex: str  # of a .tex file, with each line at its number
+    comments: list[tuple[int, str]]
+    preamble: list[str]
+    lost: list[tuple[int, str]]  # words that pandoc dropped
+
+    @property
+    def path(self) -> str:
+        return f"{ANSWERS_FOLDER}/{self.name}"
+
+
+def read_answers(course: Course) -> tuple[dict[str, Answer], list[str]]:
+    """The questions that are answered, and warnings."""
+    language, warnings = course.settings.language, []
+    answers: dict[str, Answer] = {}
+    questions = course.settings.load_assignment().questions(language)
+    for path in _entries(course):
+        name, key = f"{ANSWERS_FOLDER}/{plain_name(path.name)}", path.stem.lower()
+        if path.suffix.lower() in FIGURES:
+            continue
+        if key not in questions or path.suffix.lower() not in (".tex", ".md"):
+            if path.is_dir() or not latex.is_unanswered(
+                path.read_bytes()[:MOST_BYTES].decode("utf-8", "replace")
+            ):
+                warnings.append(say("report.stray", language, file=name, keys=", ".join(questions)))
+            continue
+        source = _read(path, name, language)
+        warnings += [
+            say("report.on_template_line", language, file=name, line=line)
+            for line in _lines_not_the_templates(source, key, course)
+        ][:1]
+        if latex.is_unanswered(source):
+            continue
+        if key in answers:
+            raise UsageError(say("report.two_answers", language, first=answers[key].path, second=name))
+        answers[key] = _answer(course, key + path.suffix.lower(), source)
+        warnings += [
+            say(f"report.{kind}", language, file=name, line=line, text=text[:60])
+            for kind, found in (("comment", answers[key].comments), ("lost", answers[key].lost))
+            for line, text in found
+        ]
+    return {key: answers[key] for key in questions if key in answers}, warnings
+
+
+def read_figures(course: Course, answers: Mapping[str, Answer]) -> dict[str, bytes]:
+    """Those that an answer names."""
+    text = "\n".join(answer.source for answer in answers.values())
+    text += normalised(unquote(text))  # Markdown writes a space as %20
+    figures = [path for path in _entries(course) if path.suffix.lower() in FIGURES and path.is_file()]
+    return {plain_name(path.name): path.read_bytes() for path in figures if plain_name(path.stem) in text}
+
+
+def _entries(course: Course) -> list[Path]:
+    folder = course.folder / ANSWERS_FOLDER
+    return list_entries(folder) if folder.is_dir() else []
+
+
+def _read(path: Path, name: str, language: str) -> str:
+    if path.stat().st_size > MOST_BYTES:
+        raise UsageError(say("report.too_long", language, file=name, limit=MOST_BYTES // 1000))
+    try:
+        text = path.read_text("utf-8-sig")
+    except UnicodeDecodeError:
+        text = "\0"
+    if "\0" in text:
+        raise UsageError(f"{name}: {say('report.student.encoding', language)}")
+    return normalised(text)
+
+
+def _lines_not_the_templates(source: str, key: str, course: Course) -> Iterator[int]:
+    assignment = course.settings.load_assignment()
+    templates = "".join(answer_template(assignment.questions(code)[key], code) for code in ("en", "es"))
+    known = set(latex.PROSE.findall(templates))
+    for number, line in enumerate(source.split("\n"), start=1):
+        if line.startswith("%%") and len(set(latex.PROSE.findall(line)) - known) >= latex.FEWEST_WORDS:
+            yield number
+
+
+def _answer(course: Course, name: str, source: str) -> Answer:
+    language, path = course.settings.language, f"{ANSWERS_FOLDER}/{name}"
+    own = latex.without_template(source)
+    is_markdown = name.endswith(".md") and not re.match(r"\s*(```(la)?tex\s*)?\\documentclass", own)
+    lost = []
+    if is_markdown:
+        cache, shielded = course.cache(), markdown.shielded(own)
+        key = cache.key("markdown", shielded)
+        body = cache.get(key, str) or markdown.unshielded(markdown_to_latex(shielded, path, language))
+        cache.put(key, str, body)
+        lost = sorted(markdown.lost_words(own, body))
+        comments = [  # in its maths, which pandoc passes on as it is
+            (own.count("\n", 0, max(own.find(text[:20]), 0)) + 1, text)
+            for _, text in latex.prose_in_comments(body)
+        ]
+    elif line := latex.markdown_line(own):
+        raise UsageError(
+            say("report.is_markdown", language, file=path, line=line, new=Path(name).stem + ".md")
+        )
+    else:
+        body, comments = latex.document_body(own), latex.prose_in_comments(own)
+    body = REQUEST.sub(lambda request: "\n" * request[0].count("\n"), latex.with_percent_signs(body))
+    body = NESTED_DISPLAY.sub(r"\1", latex.with_about_signs(body))
+    return Answer(name, source, with_maths_accents(body), comments, _preamble(own), lost)
+
+
+def _preamble(text: str) -> list[str]:
+    code = latex.commands_only(text)
+    asked = [(kind, name.strip()) for kind, names in REQUEST.findall(code) for name in names.split(",")]
+    asked += [("usepackage", "tikz")] if "{tikzpicture}" in code else []
+    lines = [  # assistants ask for many packages that they never use, so one that is missing is no error yet
+        rf"\IfFileExists{{{name}.sty}}{{\usepackage{{{name}}}}}{{}}"
+        for kind, name in asked
+        if kind == "usepackage" and ON_REQUEST.fullmatch(name)
+    ]
+    libraries = [name for kind, name in asked if kind == "usetikzlibrary" and re.fullmatch(r"[\w.]+", name)]
+    return lines + [rf"\usepackage{{tikz}}\usetikzlibrary{{{name}}}" for name in libraries]

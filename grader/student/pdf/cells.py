@@ -1,0 +1,45 @@
+"""The notebook's %%student and %%answer cells, which reach their files only when they are run."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+
+from grader.core.errors import UsageError
+from grader.core.text import printable
+from grader.course.folder import ANSWERS_FOLDER, STUDENT_FILE, Course
+from grader.engine.intake.answers.latex import is_unanswered, says_the_same
+from grader.engine.intake.notebooks import typed_cells
+from grader.messages import say
+from grader.student.pdf.student import is_blank
+from grader.student.practice.playing import choose
+
+
+def answer_file(course: Course, line: str) -> str:
+    """`%%answer KEY` is LaTeX, and `%%answer KEY.md` is Markdown."""
+    name, suffix = line.strip().removesuffix(".tex"), ".md" if line.strip().endswith(".md") else ".tex"
+    key = choose(
+        name.removesuffix(".md"), course.settings.load_assignment().questions("en"), course.settings.language
+    )
+    return f"{ANSWERS_FOLDER}/{key}{suffix}"
+
+
+def require_cells_run(course: Course, files: Mapping[str, bytes]) -> None:
+    stale = []
+    for notebook, cell, file, text in _filled_cells(course, files):
+        path = course.folder / (file or "")
+        if not (path.is_file() and says_the_same(path.read_text("utf-8-sig", "replace"), text)):
+            values = {"notebook": notebook, "cell": cell, "file": file or ANSWERS_FOLDER}
+            stale.append(printable(say("report.cell_not_run", course.settings.language, **values)))
+    if stale:
+        raise UsageError("\n".join([*stale, say("report.run_the_cells", course.settings.language)]))
+
+
+def _filled_cells(course: Course, files: Mapping[str, bytes]) -> Iterator[tuple[str, str, str | None, str]]:
+    for notebook, _, text in typed_cells(files, "student"):
+        if not is_blank(text):
+            yield notebook, "%%student", str(STUDENT_FILE), text
+    for notebook, line, text in typed_cells(files, "answer"):
+        if not is_unanswered(text):
+            file = None
+            with suppress(UsageError):  # running the cell will list the keys
+                file = answer_file(course, line)
+            yield notebook, f"%%answer {line}", file, text

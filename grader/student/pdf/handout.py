@@ -1,0 +1,85 @@
+"""The handout, as Markdown and as a PDF, with every number taken from the course's settings."""
+
+import re
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+from grader.core.errors import UsageError
+from grader.core.records.ladder import Ladder
+from grader.course.folder import HANDOUT_NOTES, Course
+from grader.course.starting_files import TEMPLATES, render
+from grader.messages import say
+from grader.presentation import Presentation
+from grader.student.pdf import tools
+from grader.student.pdf.characters import normalised
+from grader.student.pdf.typesetting import latex_project, long_date
+
+
+def handout_markdown(course: Course, presentation: Presentation, ladders: Mapping[str, Ladder]) -> str:
+    byline = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", _byline(course))
+    sections = re.sub(r"(?m)^#(?=#* )", "##", _body(course, presentation, ladders))
+    return "\n\n".join(filter(None, [f"# {presentation.title()}", byline, sections]))
+
+
+def handout_pdf(course: Course, presentation: Presentation, ladders: Mapping[str, Ladder]) -> bytes:
+    body = tools.markdown_to_latex(
+        normalised(_body(course, presentation, ladders)), "handout.md", presentation.language
+    )
+    project = latex_project(  # a starred line break keeps a table on one page
+        TEMPLATES / "handout.tex.j2",
+        presentation.language,
+        {"body.tex": body.replace("\\\\\n", "\\\\*\n")},
+        title=presentation.title(),
+        byline=_byline(course),
+        requested=[],
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            return tools.compile_pdf(project, Path(folder, "handout"))[0]
+        except tools.TexError as error:
+            cause = f"{error.message} {error.context}"
+            raise UsageError(f"The handout does not compile: {cause}. Is it from {HANDOUT_NOTES}?") from None
+
+
+def _byline(course: Course) -> str:
+    return " · ".join(filter(None, [course.settings.course.name, course.settings.course.instructor]))
+
+
+def _body(course: Course, presentation: Presentation, ladders: Mapping[str, Ladder]) -> str:
+    settings, language, levels = course.settings, presentation.language, presentation.assignment.levels()
+    dates = {"deadline": settings.course.deadline, "exam": settings.course.exam}
+    problems = {level.problem: ladders[level.key] for level in levels}
+    return render(
+        TEMPLATES / "handout.md.j2",
+        say=lambda key, **values: say(f"handout.{key}", language, **values),
+        presentation=presentation,
+        notes=_notes(course),
+        dates=[
+            say(f"handout.{name}", language, date=long_date(d, language)) for name, d in dates.items() if d
+        ],
+        functions=", ".join(f"`{level.functions[0]}`" for level in levels),
+        packages=", ".join(f"`{name}`" for name in settings.limits.packages) or "–",
+        limits=settings.limits.model_dump(exclude={"packages"}),
+        scoring=settings.scoring,
+        late=settings.late,
+        course=settings.course,
+        ladders=[
+            (
+                " · ".join(
+                    presentation.label("level", level.key) for level in levels if level.problem == problem
+                ),
+                ladder,
+            )
+            for problem, ladder in problems.items()
+        ],
+        questions=presentation.assignment.questions(language),
+    )
+
+
+def _notes(course: Course) -> str:
+    path = course.folder / HANDOUT_NOTES
+    try:
+        return path.read_text("utf-8-sig").strip() if path.exists() else ""
+    except UnicodeDecodeError:
+        raise UsageError(f"{HANDOUT_NOTES} is not UTF-8 text. Save it again as UTF-8.") from None

@@ -1,0 +1,57 @@
+"""A student's code for the appendix. The listings package stops at an ε, so Pygments colours it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from importlib.util import decode_source
+
+from pygments import highlight
+from pygments.formatters.latex import LatexFormatter
+from pygments.lexers.python import PythonLexer
+
+from grader.core.records.program import Statement
+from grader.course.folder import AGENTS_FOLDER
+from grader.engine.playing.verdict import PlayedSubmission
+from grader.student.pdf.characters import Latex, normalised
+
+COLUMNS = 112
+MOST_LINES = 400  # of one file; a longer one is mostly a table
+MOST_FILES = 12
+FORMATTER: "LatexFormatter[str]" = LatexFormatter(style="friendly", verboptions=r"fontsize=\scriptsize")
+
+
+@dataclass(frozen=True)
+class Listing:
+    name: str
+    latex: Latex
+    omitted: int  # lines
+
+
+def colours() -> Latex:
+    return Latex(FORMATTER.get_style_defs())
+
+
+def listings(graded: PlayedSubmission) -> list[Listing]:
+    """The files that the agents load; of a notebook, the statements that they need."""
+    by_file: dict[str, dict[tuple[int, int, str], Statement]] = {}
+    for found_agent in graded.found_agents.values():
+        for s in found_agent.program.statements if found_agent.program else ():
+            if s.needed or s.cell is None:
+                by_file.setdefault(s.file, {})[s.cell or 0, s.line, s.text] = s
+    shown = []
+    for file, statements in list(by_file.items())[:MOST_FILES]:
+        if file in graded.submission.files and not any(cell for cell, _, _ in statements):
+            text = decode_source(graded.submission.files[file])
+        else:
+            text = "\n\n".join(statements[place].text for place in sorted(statements))
+        shown.append(_listing(file.removeprefix(f"{AGENTS_FOLDER}/"), text))
+    return shown
+
+
+def _listing(name: str, text: str) -> Listing:
+    lines = [part for line in normalised(text).expandtabs(4).strip().split("\n") for part in _folded(line)]
+    coloured = highlight("\n".join(lines[:MOST_LINES]), PythonLexer(), FORMATTER)
+    return Listing(name, Latex(coloured), max(len(lines) - MOST_LINES, 0))
+
+
+def _folded(line: str) -> Iterator[str]:
+    return (line[start : start + COLUMNS] for start in range(0, len(line) or 1, COLUMNS))

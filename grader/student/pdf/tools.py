@@ -1,0 +1,113 @@
+"""The system's latexmk and pandoc."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from grader.core.errors import UsageError
+from grader.core.files import write_atomically
+from grader.messages import say
+
+MAIN = "main.tex"
+MOST_SECONDS = 90
+DEBIAN_PACKAGES = ("latexmk", "lmodern", "pandoc", "texlive-latex-extra", "texlive-latex-recommended")
+INSTALL_LINES = {
+    "apt-get": f"sudo apt-get install --no-install-recommends {' '.join(DEBIAN_PACKAGES)}",
+    "dnf": "sudo dnf install latexmk pandoc texlive-collection-latexextra texlive-lm",
+    "pacman": "sudo pacman -S pandoc-cli texlive-binextra texlive-fontsrecommended texlive-latexextra",
+    "darwin": "brew install pandoc && brew install --cask mactex-no-gui",
+    "win32": "winget install MiKTeX.MiKTeX StrawberryPerl.StrawberryPerl JohnMacFarlane.Pandoc",
+}
+# What these extensions would drop, or take for something else, is text in an answer.
+MARKDOWN = (
+    "markdown+tex_math_single_backslash+lists_without_preceding_blankline-blank_before_header"
+    "-auto_identifiers-yaml_metadata_block-pandoc_title_block-citations-raw_html-native_divs-native_spans"
+    "-latex_macros-example_lists-multiline_tables-simple_tables-superscript-subscript-strikeout"
+)
+
+
+@dataclass
+class TexError(Exception):
+    file: str  # as TeX opened it; empty if it named none
+    line: int
+    message: str
+    context: str  # the source up to the point of the error
+
+
+def has_tex() -> bool:
+    return bool(shutil.which("latexmk") and shutil.which("pdflatex"))
+
+
+def install_line() -> str:
+    manager = next((name for name in ("dnf", "pacman") if shutil.which(name)), "apt-get")
+    return INSTALL_LINES.get(sys.platform, INSTALL_LINES[manager])
+
+
+def markdown_to_latex(text: str, file: str, language: str) -> str:
+    if not shutil.which("pandoc"):
+        raise UsageError(say("report.no_pandoc", language, file=file, line=install_line()))
+    command = ["pandoc", "--from", MARKDOWN, "--to", "latex", "--no-highlight", "--wrap", "preserve"]
+    try:
+        done = subprocess.run(
+            command, input=text, capture_output=True, encoding="utf-8", timeout=MOST_SECONDS
+        )
+    except subprocess.TimeoutExpired:
+        raise UsageError(f"{file}: {say('report.tex.endless', language)}") from None
+    if done.returncode:
+        raise UsageError(f"{file}: pandoc: {done.stderr.strip()[:300]}")
+    return done.stdout
+
+
+def compile_pdf(files: Mapping[str, bytes], folder: Path) -> tuple[bytes, str]:
+    """The PDF and TeX's log. What the last build left in `folder` saves this one a pass."""
+    for old in [path for path in folder.glob("*/**/*") if path.is_file()]:
+        if old.relative_to(folder).as_posix() not in files:
+            old.unlink()
+    for name, content in files.items():
+        write_atomically(folder / name, content)
+    options = ["-norc", "-pdf", "-g", "-no-shell-escape", "-interaction=batchmode", "-halt-on-error"]
+    process = psutil.Popen(
+        [shutil.which("latexmk") or "latexmk", *options, "-file-line-error", MAIN],
+        cwd=folder,
+        env=os.environ | {"max_print_line": "10000"},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+    )
+    try:
+        status = process.wait(MOST_SECONDS)
+    except psutil.TimeoutExpired:
+        status = None
+        for member in [*process.children(recursive=True), process]:
+            with suppress(psutil.NoSuchProcess):
+                member.kill()
+        process.wait()
+    main = folder / MAIN
+    log = main.with_suffix(".log").read_text("utf-8", "replace") if main.with_suffix(".log").exists() else ""
+    if status == 0:
+        return main.with_suffix(".pdf").read_bytes(), log
+    shutil.rmtree(folder, ignore_errors=True)  # a half-written .aux would fail the next build too
+    raise TexError("", 0, "endless", "") if status is None else _first_error(log)
+
+
+def _first_error(log: str) -> TexError:
+    found = re.search(r"^(?:(?:\./)?([^:\n]+\.\w+):(\d+):|!) ?(.+)", log, re.M)
+    if not found:
+        return TexError("", 0, "latexmk", "")
+    rest = log[found.end() :]
+    # The first line of context ends with the very token that TeX stopped at.
+    context = re.search(r"^(?:l\.\d+|<[a-z ]+>|\\\S+ .*->)(.*)", rest, re.M)
+    line = re.search(r"^l\.(\d+)", rest, re.M)
+    # Some errors name no file, so the template logs each answer as it opens and closes it.
+    inside = re.findall(r"^ANSWER=(.*)", log[: found.start()], re.M)[-1:]
+    file = inside[0] if inside and inside[0] else found[1] or ""
+    number = int(found[2]) if found[1] == file else int(line[1]) if line and not found[1] else 0
+    return TexError(file, number, found[3].strip(), context[1].strip() if context else "")

@@ -1,0 +1,54 @@
+"""LaTeX from Jinja templates, in which every value is escaped unless it is LaTeX already."""
+
+from collections.abc import Mapping
+from datetime import date, datetime
+from functools import partial
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, TemplateError
+
+from grader.core.errors import UsageError
+from grader.course.starting_files import TEMPLATES
+from grader.messages import say
+from grader.student.pdf.characters import declarations, escape
+from grader.student.pdf.tools import MAIN
+
+
+def latex_project(
+    template: Path, language: str, inputs: Mapping[str, str], **values: object
+) -> dict[str, bytes]:
+    """`inputs` are further files, which never pass through Jinja."""
+    environment = Environment(
+        block_start_string=r"\BLOCK{",
+        block_end_string="}",
+        variable_start_string=r"\VAR{",
+        variable_end_string="}",
+        comment_start_string=r"\#{",
+        comment_end_string="}",
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=StrictUndefined,
+        finalize=escape,
+        loader=FileSystemLoader(TEMPLATES),
+    )
+    environment.filters["number"] = lambda value: "–" if value is None else f"{value:.2f}"
+    try:
+        source = environment.from_string(template.read_text("utf-8-sig"))
+        main = source.render(values, language=language, say=partial(_say, language))
+    except (TemplateError, UnicodeDecodeError) as error:
+        raise UsageError(f"{template}: {error}") from None
+    texts = {MAIN: main, **inputs}
+    return {
+        name: text.encode()
+        for name, text in (texts | {"characters.tex": declarations(texts.values())}).items()
+    }
+
+
+def long_date(day: date, language: str) -> str:
+    month = say("handout.months", language).split()[day.month - 1]
+    text = say("handout.date", language, day=day.day, month=month, year=day.year)
+    return f"{text}, {day:%H:%M %Z}".strip() if isinstance(day, datetime) else text
+
+
+def _say(language: str, key: str, **values: object) -> str:
+    return say(key, language, **values)

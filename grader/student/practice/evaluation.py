@@ -1,0 +1,173 @@
+"""`evaluate` and `play`, for notebooks and scripts. An agent's exceptions reach the caller as they are."""
+
+import base64
+import html
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from grader.assignment import Level
+from grader.core.actions import BadActionError
+from grader.core.errors import UsageError
+from grader.core.records.results import Play
+from grader.core.settings import MOST_GAMES
+from grader.course.folder import Course
+from grader.engine.playing.batches import Tally, level_batches
+from grader.engine.playing.job import RunSetup
+from grader.engine.scoring.estimate import estimate
+from grader.messages import say
+from grader.presentation import Picture, Presentation, presentation_of
+from grader.student.practice import tables
+from grader.student.practice.advice import weakest_cell
+from grader.student.practice.kernel_run import IN_KERNEL_RUN
+from grader.student.practice.playing import Agent, choose, level_named, one_game, play_game
+from grader.student.practice.session import practice_setup
+
+
+@dataclass(frozen=True, repr=False)
+class Evaluation:
+    """As a cell's last line it shows the score, the tables and the plots."""
+
+    result: Play
+    level: Level
+    record: list[list[int]]
+    setup: RunSetup
+    presentation: Presentation
+
+    @property
+    def score(self) -> float:
+        return self.result.score
+
+    @property
+    def margin(self) -> float:
+        return self.result.margin
+
+    def table(self, metric: str = "loss") -> tables.Table:
+        ladder, language = self.setup.ladders[self.level.key], self.presentation.language
+        metric = choose(metric, tables.metrics_of(ladder), language)
+        table = tables.beside_baselines(self.presentation, self.level, ladder, self.result, metric)
+        return tables.with_scores(table, ladder, self.result, language) if metric == "loss" else table
+
+    @cached_property
+    def plots(self) -> dict[str, Picture]:
+        from grader.core.plots import as_png
+        from grader.student.practice.figures import draw_figures
+
+        figures = draw_figures(self.setup, self.presentation, {self.level.key: self.record})
+        return {name: Picture(".png", as_png(figure)) for name, figure in figures.items()}
+
+    def __repr__(self) -> str:
+        return "\n".join([*self._summary(), repr(self.table())])
+
+    def _repr_html_(self) -> str | None:
+        if os.environ.get(IN_KERNEL_RUN):
+            return None
+        parts = [f"<p>{html.escape(line)}</p>" for line in self._summary()]
+        parts += [self.table(m)._repr_html_() for m in tables.metrics_of(self.setup.ladders[self.level.key])]
+        return "".join(parts + [_image(picture) for picture in self.plots.values()])
+
+    def _summary(self) -> list[str]:
+        name = self.presentation.label("level", self.level.key)
+        advice = weakest_cell(self.result, self.setup.ladders[self.level.key], self.level, self.presentation)
+        return [
+            f"{name}: {self.score:.2f} ± {self.margin:.2f}",
+            *(f"{a.text} {a.hint or ''}" for a in advice),
+        ]
+
+
+@dataclass(frozen=True, repr=False)
+class Replay:
+    rows: list[dict[str, int | float | str]]
+    table: tables.Table
+    picture: Picture
+
+    def __repr__(self) -> str:
+        return repr(self.table)
+
+    def _repr_html_(self) -> str:
+        turns = f"<summary>{html.escape(self.table.title)}</summary>{self.table._repr_html_()}"
+        return f"{_image(self.picture)}<details>{turns}</details>"
+
+
+def evaluate(agent: Agent, level: str | None = None, games: int | None = None) -> Evaluation:
+    """Plays `games` practice games a cell. Give the `level` if the agent's name does not tell it."""
+    course = Course.around(Path.cwd())
+    presentation = presentation_of(course.settings)
+    if games is not None and not (isinstance(games, int) and 1 <= games <= MOST_GAMES):
+        raise UsageError(say("check.games", presentation.language, most=MOST_GAMES))
+    chosen = _level_of(agent, level, presentation)
+    setup = practice_setup(
+        course, 2 if os.environ.get(IN_KERNEL_RUN) else games or course.settings.scoring.min_games
+    )
+    cells, ladder = presentation.assignment.cells(chosen), setup.ladders[chosen.key]
+
+    (batch,) = level_batches(course.settings, chosen, setup.seed, setup.games)
+    record: list[list[int]] = [[] for _ in batch.games]
+    for game, actions in enumerate(record):
+        with _noting_where(presentation, batch.games[game].cell, batch.games[game].number, actions):
+            play_game(presentation.assignment, chosen, agent, batch.deal, game, actions)
+
+    tally = Tally([cell.name for cell in cells], ladder)
+    tally.add(batch, record)
+    loss = estimate(tally.sample(), cells)
+    result = Play(
+        score=ladder.score(loss.loss),
+        margin=ladder.margin(loss.loss, loss.half_width),
+        loss=loss.loss,
+        half_width=loss.half_width,
+        cell_losses=loss.cells,
+        cells=tally.figures(),
+        games=tally.counts(),
+        turns=sum(map(len, record)),
+        forfeits=(),
+    )
+    return Evaluation(result, chosen, record, setup, presentation)
+
+
+def play(agent: Agent, cell: str | None = None, game: int = 0, level: str | None = None) -> Replay:
+    """One practice game, turn by turn, with what the agent could not see."""
+    presentation = presentation_of(Course.around(Path.cwd()).settings)
+    chosen = _level_of(agent, level, presentation)
+    cell = choose(
+        cell, (known.name for known in presentation.assignment.cells(chosen)), presentation.language
+    )
+    deal = one_game(presentation.assignment, chosen, cell, game)
+    actions: list[int] = []
+    with _noting_where(presentation, cell, game, actions):
+        play_game(presentation.assignment, chosen, agent, deal, 0, actions)
+    rows = deal.transcript(0, actions)
+    table = tables.turn_by_turn(presentation, presentation.label("cell", cell), rows)
+    return Replay(rows, table, presentation.draw_game(deal, 0, actions))
+
+
+@contextmanager
+def _noting_where(presentation: Presentation, cell: str, game: int, actions: list[int]) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, BadActionError):
+            error.add_note(say("faults.bad_action", presentation.language))
+        error.add_note(say("check.where", presentation.language, cell=cell, game=game, turn=len(actions)))
+        raise
+
+
+def _level_of(agent: Agent, level: str | None, presentation: Presentation) -> Level:
+    if not callable(agent):
+        raise UsageError(say("check.not_a_function", presentation.language))
+    levels, name = presentation.assignment.levels(), getattr(agent, "__name__", "")
+    if level or len(levels) == 1:
+        return level_named(presentation.assignment, level, presentation.language)
+    for known in levels:
+        if any(function in name for function in known.functions):
+            return known
+    raise UsageError(
+        say("check.which_level", presentation.language, choices=", ".join(known.key for known in levels))
+    )
+
+
+def _image(picture: Picture) -> str:
+    content = base64.b64encode(picture.content).decode()
+    return f'<img alt="" style="max-width:100%" src="data:image/{picture.suffix[1:]};base64,{content}">'

@@ -1,0 +1,111 @@
+"""Runs a notebook from the top in a fresh kernel, on a copy of the course, on its author's own machine."""
+
+import json
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from grader.core.files import PACKAGE, write_atomically
+from grader.core.settings import SETTINGS_FILE
+from grader.course.folder import Course
+from grader.engine.intake.downloads.receipt import Seen
+from grader.engine.intake.notebooks import read_cells
+from grader.messages import say
+
+IN_KERNEL_RUN = (
+    "GRADER_IN_KERNEL_RUN"  # while it is set, evaluations are short and the kit's magics do nothing
+)
+CELL_SECONDS = 60
+TEXT_CELLS = ("%%answer", "%%student")
+SCORING_CELL = """
+import json as _json, os as _os, grader as _grader
+_os.environ.pop({kernel_run!r}, None)
+_os.chdir({folder!r})
+_result = _grader.evaluate({function}, level={level!r})
+with open({file!r}, "w") as _file:
+    _json.dump({{"score": _result.score, "margin": _result.margin}}, _file)
+"""
+
+
+@dataclass(frozen=True)
+class KernelRun:
+    failure: str | None  # a sentence on the first cell that failed
+    scores: dict[str, Seen] = field(default_factory=dict)  # by level, of the agents that could then be played
+
+
+def run_in_kernel(
+    course: Course, files: Mapping[str, bytes], notebook: str, agents: Mapping[str, str] | None = None
+) -> KernelRun:
+    """`agents` gives each level's function, to be scored at the end. Only changed code runs again."""
+    agents = agents or {}
+    cells = read_cells(files[notebook])
+    code = [c.text if c.kind == "code" and not c.text.startswith(TEXT_CELLS) else "" for c in cells]
+    others = {name: content for name, content in files.items() if name != notebook}
+    key = course.cache().key("kernel run", course.settings, notebook, code, others, agents)
+    if kernel_run := course.cache().get(key, KernelRun):
+        return kernel_run
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as copy:
+        _copy_course(course, files, Path(copy))
+        outputs = {level: Path(copy, f".{level}.json") for level in agents}
+        scoring = [
+            SCORING_CELL.format(
+                kernel_run=IN_KERNEL_RUN, folder=copy, function=agents[level], level=level, file=str(path)
+            )
+            for level, path in outputs.items()
+        ]
+        failure = _execute(code + scoring, Path(copy, notebook).parent)
+        scores = {level: Seen(**json.loads(p.read_bytes())) for level, p in outputs.items() if p.exists()}
+    if failure and failure[0] <= len(code):  # an agent's own faults are reported from its practice games
+        language, (cell, cause) = course.settings.language, failure
+        return KernelRun(say("report.out_of_order", language, file=notebook, cell=cell, cause=cause), scores)
+    course.cache().put(key, KernelRun, KernelRun(None, scores))
+    return KernelRun(None, scores)
+
+
+def _copy_course(course: Course, files: Mapping[str, bytes], copy: Path) -> None:
+    for name, content in files.items():
+        write_atomically(copy / name, content)
+    shutil.copyfile(course.folder / SETTINGS_FILE, copy / SETTINGS_FILE)
+    # It may hold the ladder for the course's own rules, which is slow to measure again.
+    if course.cache().folder.is_dir():
+        shutil.copytree(course.cache().folder, Course(copy, course.settings).cache().folder)
+
+
+def _execute(code: list[str], folder: Path) -> tuple[int, str] | None:
+    """Runs every cell, and gives the number of the first that failed, with the cause."""
+    from jupyter_client.kernelspec import KernelSpecManager
+    from jupyter_client.manager import AsyncKernelManager
+    from nbclient import NotebookClient
+    from nbclient.exceptions import CellTimeoutError, DeadKernelError
+    from nbformat import v4
+
+    started, failures = [0], []
+
+    def note_failure(cell: object, cell_index: int, execute_reply: dict[str, dict[str, str]]) -> None:
+        reply = execute_reply["content"]
+        if reply["status"] == "error":
+            cause = re.sub(r"\x1b\[[0-9;]*m", "", f"{reply['ename']}: {reply['evalue']}")
+            failures.append((cell_index + 1, cause[:300]))
+
+    # With no folders to search, "python3" is this very interpreter and not one that the user registered.
+    kernel = AsyncKernelManager(kernel_name="python3", kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
+    client = NotebookClient(
+        v4.new_notebook(cells=[v4.new_code_cell(source) for source in code]),  # type: ignore[no-untyped-call]
+        km=kernel,
+        timeout=CELL_SECONDS,
+        allow_errors=True,
+        shutdown_kernel="immediate",
+        extra_arguments=["--log-level=ERROR"],
+        on_cell_execute=lambda cell, cell_index: started.append(cell_index + 1),
+        on_cell_executed=note_failure,
+    )
+    environment = os.environ | {IN_KERNEL_RUN: "1", "PYTHONPATH": str(PACKAGE.parent)}
+    try:
+        client.execute(cwd=str(folder), env=environment, cleanup_kc=True)
+    except (CellTimeoutError, DeadKernelError) as error:
+        failures.append((started[-1], type(error).__name__))
+    return failures[0] if failures else None

@@ -1,0 +1,49 @@
+"""Playing in this very process, where prints, tracebacks and debuggers work."""
+
+from collections.abc import Callable, Iterable
+from importlib import import_module
+from typing import Any
+
+from grader.assignment import Assignment, Deal, GameId, Level
+from grader.core.actions import as_action
+from grader.core.errors import UsageError
+from grader.engine.playing.schedule import deal_games
+from grader.messages import say
+from grader.seeds import PRACTICE_SEED, derive
+
+Agent = Callable[[dict[str, Any]], object]
+
+
+def choose(name: str | None, choices: Iterable[str], language: str) -> str:
+    """The first choice that `name` is, or begins: "fixed" will do for "fixed/constant"."""
+    choices = list(choices)
+    for choice in choices:
+        if name is None or name in (choice, choice.split("/")[0]):
+            return choice
+    raise UsageError(say("check.unknown_choice", language, name=name, choices=", ".join(choices)))
+
+
+def level_named(assignment: Assignment, name: str | None, language: str) -> Level:
+    levels = {level.key: level for level in assignment.levels()}
+    keys = {function: level.key for level in levels.values() for function in level.functions}
+    return levels[choose(keys.get(name or "", name), levels, language)]
+
+
+def one_game(assignment: Assignment, level: Level, cell: str, number: int) -> Deal:
+    """It is the game of that name which `check` plays."""
+    return deal_games(assignment, level, [GameId(cell, number)], derive(PRACTICE_SEED, "games", level.key))
+
+
+def play_game(
+    assignment: Assignment, level: Level, agent: Agent, deal: Deal, game: int, actions: list[int]
+) -> None:
+    """Fills `actions`, so that the caller has them even if the agent raises."""
+    observer = assignment.observer(level)
+    module, factory = observer.factory.split(":")
+    observe = getattr(import_module(module), factory)(**observer.options)
+
+    def ask(message: bytes) -> int:
+        actions.append(as_action(agent(observe(message)), observer.actions))
+        return actions[-1]
+
+    deal.play(game, ask)

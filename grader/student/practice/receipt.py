@@ -1,0 +1,34 @@
+"""The receipt that goes into a report: how its agents scored on this machine."""
+
+from grader.course.folder import Course
+from grader.engine.intake.downloads.receipt import Receipt, Seen, rules_fingerprint
+from grader.engine.playing.diagnosis import VERSIONS
+from grader.messages import say
+from grader.student.practice.kernel_run import run_in_kernel
+from grader.student.practice.session import Practice
+
+
+def make_receipt(course: Course, practice: Practice) -> tuple[Receipt, list[str]]:
+    """The receipt, and warnings. An agent in a notebook has the score that it gets in a real kernel."""
+    graded, language = practice.graded, course.settings.language
+    scores = {
+        level: Seen(score=agent.score, margin=agent.margin)
+        for level, agent in graded.agents.items()
+        if agent.score is not None
+    }
+    notebooks: dict[str, dict[str, str]] = {}  # each one's functions, by level
+    for level, found_agent in graded.found_agents.items():
+        if found_agent.program and any(statement.cell for statement in found_agent.program.statements):
+            notebooks.setdefault(found_agent.program.file, {})[level] = found_agent.program.function
+
+    warnings = []
+    for notebook, functions in sorted(notebooks.items()):
+        kernel_run = run_in_kernel(course, graded.submission.files, notebook, functions)
+        # Only a warning: the agents load statement by statement, and have just played.
+        warnings += [kernel_run.failure] if kernel_run.failure else []
+        for level, seen in kernel_run.scores.items():
+            if (loaded := scores.get(level)) and seen.is_far_above(loaded.score, loaded.margin):
+                values = {"function": functions[level], "kernel": seen.score, "loaded": loaded.score}
+                warnings.append(say("report.better_in_the_kernel", language, **values))
+        scores |= kernel_run.scores
+    return Receipt(**VERSIONS, rules=rules_fingerprint(course.settings), scores=scores), warnings

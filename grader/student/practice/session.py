@@ -1,0 +1,73 @@
+"""A student's work, graded as it will be, but on the public practice games."""
+
+from dataclasses import dataclass
+
+from grader.core.errors import GraderError, UsageError
+from grader.core.records.notes import Kind
+from grader.core.records.submission import Submission
+from grader.course.folder import Course
+from grader.engine.arena.readable_paths import readable_paths
+from grader.engine.arena.worker.loading import Manner
+from grader.engine.arena.worker.sandbox import why_unavailable
+from grader.engine.intake.code.data_files import agents_files
+from grader.engine.pipeline.submissions import SubmissionGrader
+from grader.engine.playing.calibration import ladders_of, load_calibration, load_shipped
+from grader.engine.playing.job import RECORDED_GAMES, Job, RunSetup, probe
+from grader.engine.playing.pool import available_cores, local_pool
+from grader.engine.playing.verdict import PlayedSubmission
+from grader.engine.reporting.terminal import progress_bar
+from grader.messages import say
+from grader.seeds import PRACTICE_SEED
+
+
+@dataclass(frozen=True)
+class Practice:
+    setup: RunSetup
+    graded: PlayedSubmission
+    remembering: tuple[str, ...] = ()  # levels whose agent carries one game into the next
+
+
+def practice_setup(course: Course, games: int | None = None) -> RunSetup:
+    if not (
+        course.settings.load_assignment().folder / "references.py"
+    ).exists():  # a kit cannot measure a ladder
+        shipped = load_shipped(course.settings)
+        if not shipped.is_for(course.settings):
+            raise UsageError(say("check.rules_changed", course.settings.language))
+    with progress_bar() as progress:
+        calibration = load_calibration(course.settings, course.cache(), available_cores(), progress)
+    ladders = ladders_of(calibration, course.settings)
+    return RunSetup(course.settings, PRACTICE_SEED, games, why_unavailable() is None, ladders)
+
+
+def practise(course: Course, work: Submission, games: int | None = None) -> Practice:
+    readable_paths(
+        course.settings.limits.packages
+    )  # a package that is not installed is not the agent's fault
+    setup, cache = practice_setup(course, games), course.cache()
+    levels = course.settings.load_assignment().levels()
+    with local_pool(min(available_cores(), len(levels))) as pool:
+        (graded,) = SubmissionGrader(setup, cache).grade([work], pool, ahead=len(levels))
+        for _, note in graded.result.all_notes():
+            if note.kind == Kind.GRADER_FAULT:
+                raise GraderError(note.values["cause"])
+        verdicts, asked = {}, {}
+        for level in levels:
+            program, outcome = graded.found_agents[level.key].program, graded.outcomes.get(level.key)
+            if program and outcome and not outcome.play.forfeits:
+                key = cache.key("remembers", program, outcome)
+                verdicts[level.key] = cache.get(key, bool)
+                if verdicts[level.key] is None:
+                    job = Job(setup, level, program, agents_files(work.files))
+                    asked[level.key] = key, pool.submit(_remembers, job)
+        for name, (key, future) in asked.items():
+            verdicts[name] = future.result()
+            cache.put(key, bool, future.result())
+    return Practice(setup, graded, tuple(name for name, verdict in verdicts.items() if verdict))
+
+
+def _remembers(job: Job) -> bool:
+    """Finds state that is not reset, by experiment: the same games, twice, with the same random numbers."""
+    hashes = probe(job, Manner(), rounds=2)
+    first, second = hashes[:RECORDED_GAMES], hashes[RECORDED_GAMES : 2 * RECORDED_GAMES]
+    return len(second) == RECORDED_GAMES and first != second

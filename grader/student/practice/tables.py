@@ -1,0 +1,82 @@
+"""An agent's figures beside the baselines', for the terminal, the notebook and the report alike."""
+
+import html
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from grader.assignment import Level
+from grader.core.records.ladder import Ladder
+from grader.core.records.results import Play
+from grader.messages import say
+from grader.presentation import Presentation
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    headings: list[str]
+    rows: list[list[str]]
+
+    def __repr__(self) -> str:
+        lines = [self.headings, *self.rows]
+        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+        aligned = ("  ".join(map(str.rjust, line, widths)) for line in lines)
+        return "\n".join([self.title, *aligned])
+
+    def _repr_html_(self) -> str:
+        def row(tag: str, texts: list[str]) -> str:
+            return f"<tr>{''.join(f'<{tag}>{html.escape(text)}</{tag}>' for text in texts)}</tr>"
+
+        body = "".join(row("td", texts) for texts in self.rows)
+        return f"<p><b>{html.escape(self.title)}</b></p><table>{row('th', self.headings)}{body}</table>"
+
+
+def metrics_of(ladder: Ladder) -> list[str]:
+    """The loss comes first, since the score follows from it."""
+    figures = next(iter(next(iter(ladder.baselines.values())).cells.values()))
+    return sorted(figures, key=lambda metric: metric != "loss")
+
+
+def own_figure(play: Play, cell: str, metric: str) -> float:
+    return play.cell_losses[cell] if metric == "loss" else play.cells[cell][metric]
+
+
+def decimals(ladder: Ladder, metric: str) -> int:
+    largest = max(abs(cell[metric]) for b in ladder.baselines.values() for cell in b.cells.values())
+    return 3 if largest < 2 else 2 if largest < 40 else 1
+
+
+def beside_baselines(
+    presentation: Presentation, level: Level, ladder: Ladder, play: Play | None, metric: str
+) -> Table:
+    digits = decimals(ladder, metric)
+    rows = [
+        [
+            presentation.label("cell", cell.name),
+            f"{own_figure(play, cell.name, metric):.{digits}f}" if play else "–",
+            *(f"{baseline.cells[cell.name][metric]:.{digits}f}" for baseline in ladder.baselines.values()),
+        ]
+        for cell in presentation.assignment.cells(level)
+    ]
+    names = [presentation.label("baseline", name) for name in ladder.baselines]
+    return Table(
+        presentation.label("metric", metric), ["", say("check.you", presentation.language), *names], rows
+    )
+
+
+def with_scores(table: Table, ladder: Ladder, play: Play | None, language: str) -> Table:
+    """A table of losses, with their mean and the score that it earns."""
+    losses = [baseline.loss for baseline in ladder.baselines.values()]
+    digits = decimals(ladder, "loss")
+    means = [f"{play.loss:.{digits}f}" if play else "–", *(f"{loss:.{digits}f}" for loss in losses)]
+    scores = [f"{play.score:.2f}" if play else "–", *(f"{ladder.score(loss):.2f}" for loss in losses)]
+    totals = [[say("check.mean", language), *means], [say("check.score", language), *scores]]
+    return Table(table.title, table.headings, table.rows + totals)
+
+
+def turn_by_turn(
+    presentation: Presentation, title: str, rows: Sequence[Mapping[str, int | float | str]]
+) -> Table:
+    headings = [presentation.label("column", name) for name in (rows[0] if rows else ())]
+    texts = [[f"{v:.3f}" if isinstance(v, float) else str(v) for v in row.values()] for row in rows]
+    return Table(title, headings, texts)

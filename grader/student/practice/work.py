@@ -1,0 +1,119 @@
+"""The code that a student means to hand in, whether it is in the stubs or in the notebook."""
+
+import json
+import re
+import sys
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+from grader.core.errors import UsageError
+from grader.core.records.notes import Kind
+from grader.core.records.submission import Submission
+from grader.core.text import printable
+from grader.course.folder import AGENTS_FOLDER, Course
+from grader.engine.intake.code.agents import find_agents
+from grader.engine.intake.downloads.folders import as_part, read_parts
+from grader.engine.intake.notebooks import is_notebook
+from grader.engine.reporting.wording import note_text
+from grader.messages import say
+
+Source = Literal["stubs", "notebook"]
+
+
+def read_work(course: Course, path: Path | None = None, use: Source | None = None) -> Submission:
+    work = read_everything(course, path)
+    return replace(work, files=_one_version(course, dict(work.files), use))
+
+
+def read_everything(course: Course, path: Path | None = None) -> Submission:
+    """Files of student_agents/ are named as they will be in the hand-in."""
+    language, place = course.settings.language, path or course.folder / AGENTS_FOLDER
+    if not place.exists():
+        raise UsageError(say("check.no_such_path", language, path=place))
+    work = read_parts(place.name, [as_part(path.resolve()) if path else (AGENTS_FOLDER, place.resolve())])
+    if work.notes and not work.files:
+        raise UsageError("\n".join(note_text(note, language) for note in work.notes))
+    files = {name: _without_outputs(c) if is_notebook(c) else c for name, c in work.files.items()}
+    return replace(work, files=files if path else _without_old_reports(files))
+
+
+def _without_old_reports(files: dict[str, bytes]) -> dict[str, bytes]:
+    """Intake unpacks a report into a folder of its name, or in place if it is the only file."""
+    forms = (re.fullmatch(r"(|.*(?:\.pdf|/handin\.zip)/)student\.toml", name, re.I) for name in files)
+    reports = tuple(form[1] for form in forms if form)
+    return {name: content for name, content in files.items() if not name.startswith(reports)}
+
+
+def _one_version(course: Course, files: dict[str, bytes], use: Source | None) -> dict[str, bytes]:
+    assignment = course.settings.load_assignment()
+    notebooks = {name: content for name, content in files.items() if is_notebook(content)}
+    plain = {name: content for name, content in files.items() if name not in notebooks}
+    if not notebooks or not (unclear := _ambiguous(course, files) - _ambiguous(course, plain)):
+        return files
+    rivals = {
+        found.program.file
+        for level, found in find_agents(plain, assignment).items()
+        if level in unclear and found.program
+    }
+    if not rivals:  # the versions are in two notebooks, and the finding says so
+        return files
+    use = use or _ask(course, sorted(rivals), sorted(notebooks))
+    kept = (
+        plain if use == "stubs" else {name: content for name, content in files.items() if name not in rivals}
+    )
+    _require_no_agent_lost(course, files, kept, use)
+    return kept
+
+
+def _require_no_agent_lost(
+    course: Course, files: dict[str, bytes], kept: dict[str, bytes], use: Source
+) -> None:
+    before, after = (find_agents(version, course.settings.load_assignment()) for version in (files, kept))
+    lost = [
+        f"{found.program.function} ({found.program.file})"
+        for level, found in before.items()
+        if found.program and not after[level].program
+    ]
+    if lost:
+        raise UsageError(
+            say("check.left_out", course.settings.language, use=use, agents=printable(", ".join(lost)))
+        )
+
+
+def _ambiguous(course: Course, files: dict[str, bytes]) -> set[str]:
+    key = course.cache().key("ambiguous", course.settings.assignment, files)
+    levels = course.cache().get(key, set[str])
+    if levels is None:
+        found_agents = find_agents(files, course.settings.load_assignment())
+        levels = {
+            level
+            for level, found in found_agents.items()
+            if any(n.kind == Kind.AMBIGUOUS for n in found.notes)
+        }
+        course.cache().put(key, set[str], levels)
+    return levels
+
+
+def _ask(course: Course, stubs: list[str], notebooks: list[str]) -> Source:
+    language = course.settings.language
+    both = say("check.both", language, stubs=", ".join(stubs), notebook=", ".join(notebooks))
+    choices: dict[str, Source] = {"1": "stubs", "2": "notebook"}
+    with suppress(EOFError):
+        while sys.stdin.isatty():
+            if choice := choices.get(input(f"{both}\n{say('check.which', language)} ").strip()):
+                return choice
+    raise UsageError(f"{both} {say('check.choose', language)}")
+
+
+def _without_outputs(notebook: bytes) -> bytes:
+    """Stored plots are most of a notebook's size, and count for nothing."""
+    with suppress(ValueError, LookupError, TypeError, RecursionError):  # intake reports a damaged one
+        content = json.loads(notebook)
+        for cell in content["cells"]:
+            if cell["cell_type"] == "code":
+                cell.update(outputs=[], execution_count=None, metadata={})
+        content.get("metadata", {}).pop("widgets", None)
+        return json.dumps(content, indent=1).encode()
+    return notebook

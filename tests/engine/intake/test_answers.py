@@ -1,0 +1,75 @@
+import pytest
+
+from grader.engine.intake.answers.finding import ANY_QUESTION, find_answers, paragraphs
+from tests.grading_support import notebook
+
+QUESTIONS = ["one", "two"]
+HANDOUT = "### EJERCICIO\n\n¿Primera?\n\n## Tema dos\n\nLa teoría.\n\n### EJERCICIO\n\n¿Segunda?\n\n## Fin\n"
+FILLED = HANDOUT.replace("¿Primera?", "¿Primera?\n\nUno.\n\n## Mi título\n\nMás.").replace(
+    "¿Segunda?", "¿Segunda?\n\n```latex\nDos.\n\n```"
+)
+
+
+def texts(files, handout=()):
+    found = find_answers({path: text.encode() for path, text in files.items()}, QUESTIONS, handout)
+    return {key: [answer.text for answer in answers] for key, answers in found.items()}
+
+
+def test_the_templates_own_lines_are_no_answer():
+    files = {"answers/one.tex": "%% Question\r\n% mine\r\nText", "answers/two.tex": "%% Question\n\n"}
+    assert texts(files) == {"one": ["% mine\nText"], "two": []}
+
+
+def test_different_versions_are_all_shown_and_equal_ones_once():
+    assert texts({"a/one.tex": "A", "b/one.tex": "A", "b/One (1).md": "B"}) == {"one": ["A", "B"]}
+
+
+def test_an_old_hand_in_is_split_at_its_exercises_and_loses_nothing():
+    found = texts({"README.md": FILLED})
+    assert all(part in found["one"][0] for part in ("Uno.", "Mi título", "Más."))
+    assert "Dos." in found["two"][0]
+    assert "Dos." not in found["one"][0]
+
+
+def test_given_the_handout_its_text_is_trimmed_and_the_students_headings_stay():
+    found = texts({"README.md": FILLED}, paragraphs(HANDOUT))
+    assert found == {"one": ["Uno.\n\n## Mi título\n\nMás."], "two": ["```latex\nDos.\n\n```"]}
+
+
+def test_numbered_exercises_find_their_question_when_some_are_missing():
+    assert list(texts({"a.md": "**Ejercicio 2**\nDos"})) == ["two"]
+
+
+@pytest.mark.parametrize("own", ["#### Respuesta al EJERCICIO", r"\section*{EJERCICIO}", "# EJERCICIOS"])
+def test_a_students_own_exercise_heading_starts_no_question(own):
+    found = texts({"README.md": FILLED.replace("## Mi título", own)})
+    assert ("Más." in found["one"][0], "Dos." in found["two"][0]) == (True, True)
+
+
+@pytest.mark.parametrize("text", ["## EJERCICIO\nSolo uno.", "Todo junto."])
+def test_text_that_cannot_be_sorted_is_shown_whole(text):
+    assert texts({"a.md": text}) == {ANY_QUESTION: [text]}
+
+
+def test_a_file_of_answers_beside_untouched_templates_is_shown():
+    found = texts({"answers/one.tex": "%% Question\n", "mis respuestas.md": "Todo junto."})
+    assert found[ANY_QUESTION] == ["Todo junto."]
+
+
+def test_exercises_in_a_notebooks_text_cells_are_answers():
+    book = notebook("# EJERCICIO\nUno", "# EJERCICIO\nDos").replace('"code"', '"markdown"')
+    assert texts({"a.ipynb": book})["two"] == ["# EJERCICIO\nDos"]
+
+
+def test_the_marker_is_told_what_cannot_be_shown():
+    found = find_answers({"one.tex": "Así".encode("cp1252"), "two.md": b"x" * 100_001}, QUESTIONS)
+    assert "not UTF-8" in found["one"][0].caution
+    assert "Only its first" in found["two"][0].caution
+
+
+@pytest.mark.parametrize(
+    ("content", "text"),
+    [("¿Así?".encode("cp1252"), "¿Así?"), ("ε ≥ 0".encode("utf-16"), "ε ≥ 0"), (b"As\x81", "As\ufffd")],
+)
+def test_an_answer_in_another_encoding_is_shown(content, text):
+    assert find_answers({"one.md": content}, QUESTIONS)["one"][0].text == text

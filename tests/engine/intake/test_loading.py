@@ -1,0 +1,243 @@
+"""Code as people hand it in. Most tests compare with the same rule in a clean file, on the same games."""
+
+import json
+
+import pytest
+
+from tests.grading_support import grade_files, notebook
+from tests.playground import (
+    CLEAN,
+    EVALUATION,
+    FOREVER,
+    FULL,
+    PLAYGROUND_IMPORTS,
+    PLAYGROUND_SIMULATOR,
+    USES_CUT,
+    USES_TABLE,
+    WRONG,
+    clean_play,
+    playground,
+)
+from tests.support import THRESHOLD, function
+
+FORMAT_3 = {
+    "nbformat": 3,
+    "nbformat_minor": 0,
+    "metadata": {},
+    "worksheets": [
+        {
+            "cells": [
+                {"cell_type": "code", "language": "python", "input": CLEAN.splitlines(True), "outputs": []}
+            ]
+        }
+    ],
+}
+COLAB = json.loads(
+    notebook(CLEAN, nbformat_minor=5, metadata={"widgets": {"x": 1}, "kernelspec": {"name": "?"}})
+)
+COLAB["cells"][0] |= {"id": "not a valid id!", "outputs": [{"output_type": "mystery", "text": WRONG}]}
+
+SAME_AS_CLEAN = {
+    "any file name": {"Copia de tarea (1).ipynb.json": notebook(CLEAN)},
+    "saved as text": {"agente.py.txt": CLEAN},
+    "Windows line ends and a byte-order mark": {"a.py": "\ufeff# año\r\n" + CLEAN.replace("\n", "\r\n")},
+    "notebook format 3": {"a.ipynb": json.dumps(FORMAT_3)},
+    "Colab metadata, bad ids and stored outputs": {"a.ipynb": json.dumps(COLAB)},
+    "the playground": playground(CLEAN),
+    "the playground exported as a script": {
+        "a.py": "!pip install x\n" + PLAYGROUND_IMPORTS + PLAYGROUND_SIMULATOR + CLEAN + EVALUATION
+    },
+    "a name from an earlier cell": playground("CUT = 0.5", USES_CUT),
+    "a table from a loop whose variable a demo shares": playground(
+        WRONG,
+        f"for i in range(3): run_experiments({FULL})",
+        "TABLE = {}",
+        "for i in tqdm(range(10)):\n    TABLE[i] = int(i < 5)",
+        USES_TABLE,
+    ),
+    "a table from a call that could plot": playground(
+        "TABLE = []\ndef fill(show=False):\n    TABLE.extend([1] * 5 + [0] * 5)\n"
+        "    if show: plt.plot(TABLE)",
+        "fill()",
+        USES_TABLE,
+        "plt.imshow(np.array(TABLE).reshape(2, 5))",
+    ),
+    "a table built under the main guard": {
+        "a.py": USES_TABLE + "if __name__ == '__main__':\n    TABLE = list([1] * 5 + [0] * 5)\n"
+    },
+    "an endless demo under the main guard": {
+        "a.py": CLEAN + "if __name__ == '__main__':\n    print(1)" + FOREVER
+    },
+    "magics, Colab and the keyboard": {
+        "a.ipynb": notebook(
+            "!pip install a \\\n  b\n%matplotlib inline\nfiles = !ls\nlen?",
+            "pip install numpy",
+            "%%bash\nCUT=9",
+            "from google.colab import drive\ndrive.mount('/content/drive')",
+            "name = input('Name?')",
+            "# time it\n%%time\nCUT = 0.25\n%time CUT *= 2",
+            USES_CUT,
+        )
+    },
+    "a cell with a syntax error": {"a.ipynb": notebook("CUT = 0.5", USES_CUT, "CUT = 0.9\nprint 'hola'")},
+    "another function with a syntax error": {
+        "a.py": "def other(x)\n    return (\n\n" + CLEAN + "def empty():\n\nx = 1"
+    },
+    "a missing module among others": {"a.py": "import pandas, math\nCUT = math.sqrt(0.25)\n" + USES_CUT},
+    "an annotation from a missing module": {
+        "a.py": "import pandas as pd\n" + CLEAN.replace("env_info)", "env_info: pd.X)")
+    },
+    "a statement that ends the process": {"a.py": "import os\nos._exit(0)\nexit()\n" + CLEAN},
+    "two statements on a line": {"a.py": "ñ = 'ñ'; x = 1 / 0; CUT = 0.5\n" + USES_CUT},
+    "defined twice": {"a.ipynb": notebook(WRONG, CLEAN)},
+    "the same in two files": {"a.py": CLEAN, "a.ipynb": notebook("# a copy\n" + CLEAN)},
+    "beside an untouched stub": {"a.py": function(FULL, "return random.choice([0, 1])"), "b.py": CLEAN},
+    "SciPy imported inside": {
+        "a.py": function(FULL, "from scipy.special import expit\nreturn env_info['p1'] <= expit(0)")
+    },
+    "a helper module and a data file": {
+        "src/a.py": "from tools.cut import CUT\n" + USES_CUT,
+        "src/tools/cut.py": "import pylab as plt\nCUT = float(open('cut.txt').read())\nplt.show()\n",
+        "src/cut.txt": "0.5",
+    },
+    "a helper that shadows nothing and has a demo": {
+        "a.py": "import helpers\n" + function(FULL, "return helpers.choose(env_info)"),
+        "helpers.py": function("choose", THRESHOLD) + "while True:\n    choose({'p1': 0})\n",
+    },
+    "a helper written by a cell": {
+        "a.ipynb": notebook("%%writefile cut.py\nCUT = 0.5", "from cut import *", USES_CUT)
+    },
+    "imported by a script that plays it": {
+        "a.py": CLEAN,
+        "main.py": f"from a import {FULL}\nwhile True: {FULL}(0)",
+    },
+    "made by a factory": {
+        "a.py": f"def make(cut):\n    return lambda info: info['p1'] <= cut\n{FULL} = make(0.5)"
+    },
+    "an object that can also plot": playground(
+        "from dataclasses import dataclass\n@dataclass\nclass Rule:\n    cut: float\n"
+        "    def act(self, info): return info['p1'] <= self.cut\n    def show(self): plt.show()",
+        f"rule = Rule(0.5)\n{FULL} = rule.act\nrule.show()",
+    ),
+    "state on the function": {
+        "a.py": function(FULL, f"return env_info['p1'] <= {FULL}.cut[0] + {FULL}.more")
+        + f"{FULL}.cut = list([0.25])\nsetattr({FULL}, 'more', 0.25)"
+    },
+    "a stateful agent that a demo plays": playground(
+        "seen = []\n" + function(FULL, "seen.append(1)\n" + THRESHOLD)
+    ),
+    "a relative import": {"a.py": "from .cut import CUT\n" + USES_CUT, "cut.py": "CUT = 0.5"},
+    "an exported cell that was timed": {
+        "a.py": "get_ipython().run_cell_magic('time', '', 'CUT = 0.5')\n" + USES_CUT
+    },
+    "a table that is saved, and read back": {
+        "a.py": "import numpy as np, os\nos.makedirs('out', exist_ok=True)\nnp.savetxt('out/a.csv', [0.25])\n"
+        "np.save('b.npy', 0.25)\nCUT = np.loadtxt('out/a.csv') + np.load('b.npy')\n" + USES_CUT
+    },
+    "a table that is built unless it was saved": {
+        "a.py": "import os\nif os.path.exists('c.txt'):\n    CUT = float(open('c.txt').read())\nelse:\n"
+        "    CUT = 0.5\n    open('c.txt', 'w').write('0.5')\n" + USES_CUT
+    },
+    "a data file written by a cell": {
+        "a.ipynb": notebook("%%writefile data/c.txt\n0.5", "CUT = float(open('data/c.txt').read())", USES_CUT)
+    },
+    "prints sent to nowhere": {
+        "a.py": "import os\n" + function(FULL, "print(1, file=open(os.devnull, 'w'))\n" + THRESHOLD)
+    },
+    "a table shown with pandas and labelled bars": playground(
+        "TABLE = [1] * 5 + [0] * 5\ndef show():\n    frame = pd.DataFrame(TABLE)\n"
+        "    print(f'{frame.mean():.2f}')\n    counts, edges, bars = plt.hist(TABLE)\n"
+        "    for bar in bars:\n        plt.text(bar.get_x() + 1, 0, 'x')\nshow()",
+        "print(TABLE[99])",
+        USES_TABLE,
+    ),
+    "deep recursion, allowed by a setting": {
+        "a.py": "import sys\ndef setup():\n    sys.setrecursionlimit(5000)\nsetup()\n"
+        "def down(n):\n    return down(n - 1) if n else 0.5\nCUT = down(3000)\n" + USES_CUT
+    },
+    "state that is made on first use": playground(
+        function(
+            FULL,
+            "global seen\nif 'seen' not in globals() or not env_info['current_turn']:\n"
+            "    seen = 0\n" + THRESHOLD,
+        )
+    ),
+    "a generator that the simulator shares": playground(
+        "rng = np.random.default_rng(0)\ndef experiment():\n    while rng.random() < 2:\n        pass",
+        function(FULL, "rng.random()\n" + THRESHOLD),
+        "experiment()",
+    ),
+    "an object that resets on turn 0, after a seed": playground(
+        "np.random.seed(42)\nclass Player:\n    def act(self, info):\n        self.noise = np.random.rand()\n"
+        "        return info['p1'] <= 0.5",
+        CLEAN,
+        EVALUATION,
+        "player = Player()\n" + function(FULL, "return player.act(env_info)"),
+    ),
+    "a simulator that swallows every error": playground(
+        "seen = []\n" + function(FULL, "seen[:] = [env_info['p1']]\n" + THRESHOLD),
+        f"while True:\n    try:\n        run_experiments({FULL})\n    except:\n        pass",
+    ),
+    "a self-trained agent": {
+        "a.py": "LEARNING, seen = True, []\n"
+        + function(FULL, "if LEARNING:\n    seen.append(1)\nreturn env_info['p1'] <= len(seen) / 40000")
+        + f"for _ in range(20000):\n    {FULL}({{'p1': 0}})\nLEARNING = False"
+    },
+    "tuned through its attribute, long after it is first played": {
+        "a.py": function(FULL, f"return env_info['p1'] <= {FULL}.cut") + f"{FULL}.cut = 0.1\n"
+        "def tune(agent):\n    for _ in range(20000):\n        agent({'p1': 0})\n    agent.cut = 0.5\n"
+        f"tune({FULL})"
+    },
+    "a kept statement": {"a.py": USES_CUT + f"CUT = 0\n# grader: keep\nCUT = {FULL}({{'p1': 0}}) / 2"},
+    "a table filled through another name, beside a plot": playground(
+        "class Solver:\n    def __init__(self): self.cuts = np.zeros(2)\n    def solve(self):\n"
+        "        cuts = self.cuts\n        fig, ax = plt.subplots()\n        for i in tqdm(range(2)):\n"
+        "            ax.plot(cuts); tqdm.write('.'); display(cuts); cuts[i] = 0.25",
+        "solver, MORE = Solver(), np.zeros((2, 2))\nsolver.solve()",
+        "for row in MORE:\n    sns.lineplot(row)\n    np.add(row, 0.25, out=row)",
+        function(FULL, "return env_info['p1'] <= solver.cuts[1] + MORE[1, 1]"),
+    ),
+    "a helper's setting changed under the main guard": {
+        "a.py": "import config\n"
+        + function(FULL, "return env_info['p1'] <= config.CUT")
+        + "if __name__ == '__main__':\n    config.CUT = 0.5\n    print('ok')",
+        "config.py": "CUT = 0",
+    },
+    "magics that define names": {
+        "a.ipynb": notebook(
+            "%%writefile half.py\nHALF = 1",
+            "%%writefile -a half.py\nHALF /= 4",
+            "%run half.py",
+            "CUT = %time 2 * HALF",
+            USES_CUT,
+        )
+    },
+    "a simulator that changes itself and resets the agent": playground(
+        "seen, SETUP = [], {'cut': 0.5}",
+        function(FULL, "seen.append(1)\nreturn env_info['p1'] <= SETUP['cut']"),
+        "class Trial:\n    def play(self, agent, setup, log):\n"
+        "        self.last = log[0] = agent({'p1': setup['cut']})",
+        f"for _ in range(2):\n    seen.clear()\n    Trial().play({FULL}, SETUP, [0])",
+    ),
+    "an optional package": {
+        "a.py": "try:\n    from numba import njit\nexcept ImportError:\n    njit = lambda f: f\n@njit\n"
+        + CLEAN
+    },
+    "a file looked for in two places": {
+        "a.py": "import os\npath = '/nowhere/c.txt' if os.path.exists('/nowhere') else 'c.txt'\n"
+        + "CUT = float(open(path).read())\n"
+        + USES_CUT,
+        "c.txt": "0.5",
+    },
+    "NumPy actions": {
+        "a.py": "import numpy as np\n" + function(FULL, "return np.int64(env_info['p1'] <= 0.5)")
+    },
+}
+
+
+@pytest.mark.parametrize("form", SAME_AS_CLEAN)
+def test_the_form_does_not_change_the_grade(form):
+    result = grade_files(SAME_AS_CLEAN[form], limits={"load_seconds": 2}).result.levels["full"]
+    assert result.play == clean_play()
+    assert result.score == clean_play().score
+    assert not any(note.needs_a_look for note in result.notes)

@@ -1,0 +1,96 @@
+import shutil
+
+import pytest
+
+from grader.engine.made_on import answers
+from tests.made_on_support import code, marks
+from tests.messy_class import QUESTIONS, Student, kit_files, old_answers, report_pdf, zipped
+
+FIRST, SECOND, LAST = QUESTIONS[0], QUESTIONS[1], QUESTIONS[-1]
+STUDENT = Student("000001", "Sample", code())
+KIT = kit_files(STUDENT) | {
+    f"answers/{SECOND}.tex": r"See \includegraphics{plot}",
+    "answers/plot.png": b"a picture",
+    f"answers/{LAST}.tex": "",
+}
+REWRITTEN = KIT | {f"answers/{FIRST}.tex": "Another answer"}
+OTHER_CODE = {"student_agents/agents.py": code(threshold=0.6)}
+STALE = {"a.pdf": ["stale_marks"]}
+
+
+def stale_questions(term, submission):
+    return term.values(submission, "stale_marks")["questions"]
+
+
+@pytest.fixture
+def marked(term):
+    term.grade({"a.pdf": report_pdf(KIT)})
+    assert term.grade(marks=marks(submission="a.pdf")) == {}
+    return term
+
+
+@pytest.mark.parametrize(
+    ("change", "question"),
+    [(REWRITTEN, FIRST), ({"answers/plot.png": b"another"}, SECOND), ({"scan.jpg": b"by hand"}, LAST)],
+)
+def test_only_the_answer_that_changed_needs_a_look(marked, change, question):
+    assert marked.grade({"a.pdf": report_pdf(KIT | change)}) == marked.grade() == STALE
+    assert (stale_questions(marked, "a.pdf"), marked.rows["a.pdf"].total.total) == (question, None)
+    assert marked.grade(marks=marks(submission="a.pdf", **{question: 9})) == {}
+    assert marked.rows["a.pdf"].total.total is not None
+
+
+def test_other_code_and_other_whitespace_need_no_look(marked):
+    spaced = {f"answers/{FIRST}.tex": KIT[f"answers/{FIRST}.tex"].replace(" de ", "\r\n  de ")}
+    assert marked.grade({"a.pdf": report_pdf(KIT | OTHER_CODE | spaced)}) == {}
+
+
+def test_a_confirmation_holds_until_the_answer_changes_again(marked):
+    marked.grade({"a.pdf": report_pdf(REWRITTEN)})
+    assert marked.grade(overrides=marked.confirmation("a.pdf", "stale_marks")) == {}
+    assert marked.grade({"a.pdf": report_pdf(REWRITTEN | {"answers/plot.png": b"another"})}) == STALE
+    assert stale_questions(marked, "a.pdf") == SECOND
+
+
+@pytest.mark.parametrize("submission", ["", "a.pdf", "again.zip"])
+def test_a_new_name_hides_no_change(marked, submission):
+    files = {"a.pdf": None, "again.zip": zipped(REWRITTEN)}
+    assert marked.grade(files, marks=marks(submission=submission)) == {"again.zip": ["stale_marks"]}
+    assert stale_questions(marked, "again.zip") == FIRST
+    assert marked.grade(marks=marks(submission=submission, **{FIRST: 9})) == {}
+
+
+def test_new_marks_are_about_what_the_last_run_showed(term):
+    term.grade({"a.pdf": report_pdf(KIT)})
+    assert term.grade({"a.pdf": report_pdf(REWRITTEN)}, marks=marks()) == STALE
+    assert term.grade({"a.pdf": report_pdf(KIT)}) == {}
+
+
+def test_marks_by_id_do_not_pass_to_the_hand_in_that_supersedes(term):
+    term.grade({"old.pdf": report_pdf(KIT)}, marks=marks())
+    assert term.grade({"a.pdf": report_pdf(REWRITTEN)}, '"a.pdf".counts = true') == STALE
+
+
+def test_losing_the_record_or_editing_the_row_confirms_nothing(marked):
+    marked.grade({"a.pdf": report_pdf(REWRITTEN)})
+    marked.lose_record()
+    assert marked.grade() == marked.grade(marks=marks()) == STALE
+    assert stale_questions(marked, "a.pdf") == FIRST
+
+
+def test_an_answer_in_a_document_is_the_whole_document(term):
+    term.grade({"a/agents.py": code("000001"), "a/answers.docx": "first"}, marks=marks())
+    assert term.grade({"a/agents.py": code("000001", 0.6)}) == {}
+    assert term.grade({"a/answers.docx": "second"}) == {"a": ["stale_marks"]}
+
+
+def test_marking_and_joining_at_once_needs_no_look(term):
+    term.grade({"a.py": code("000001"), "README.md": old_answers(Student("", "", ""))})
+    assert term.grade(overrides='"README.md".part_of = "a.py"', marks=marks()) == {}
+    assert term.grade({"README.md": None}, overrides="") == {"a.py": ["stale_marks"]}
+
+
+def test_a_grader_that_reads_answers_differently_causes_no_look(marked, monkeypatch):
+    shutil.rmtree(marked.course / ".grader/cache")
+    monkeypatch.setattr(answers._Written, "hash_of", lambda _, question: f"otherwise {question}")
+    assert marked.grade() == marked.grade({"a.pdf": report_pdf(KIT | OTHER_CODE)}) == {}

@@ -1,0 +1,41 @@
+import pytest
+
+import grader
+from grader.core.errors import UsageError
+from grader.seeds import PRACTICE_SEED
+from tests.grading_support import grade_full
+from tests.student_support import student_folder
+from tests.support import SWITCH_ON_LOSS, function
+
+
+@pytest.fixture(autouse=True)
+def in_the_notebooks_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(student_folder(tmp_path) / "student_agents")
+
+
+def full_information_agent(env_info):
+    return env_info["history"]["rewards"].count(0.0) % 2
+
+
+def test_evaluate_agrees_with_grading_on_the_same_games():
+    graded = grade_full(function("full_information_agent", SWITCH_ON_LOSS), games=5, seed=PRACTICE_SEED)
+    evaluation = grader.evaluate(full_information_agent, games=5)
+    assert evaluation.result == graded.play
+    page = evaluation._repr_html_()
+    assert (page.count("<table>"), page.count("<img")) == (4, 2)
+
+
+def test_an_exception_reaches_the_notebook_with_its_game():
+    with pytest.raises(KeyError, match="p1") as error:
+        grader.evaluate(lambda env_info: env_info["p1"], level="minimal", games=1)
+    assert "turn 0" in error.value.__notes__[0]
+
+
+def test_a_level_is_never_guessed():
+    with pytest.raises(UsageError, match="full, partial, minimal"):
+        grader.evaluate(lambda env_info: 0)
+
+
+def test_play_shows_the_hidden_arm():
+    rows = grader.play(full_information_agent, "dynamic", game=3).rows
+    assert len({row["p2"] for row in rows}) == 100

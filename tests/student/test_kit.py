@@ -1,0 +1,71 @@
+"""Which of an assignment's modules reach the students."""
+
+import shutil
+
+import pytest
+
+from grader.core.errors import UsageError
+from grader.core.settings import Settings
+from grader.course.folder import Course
+from grader.engine.playing.calibration import load_shipped
+from grader.grids.gridworld.assignment import Gridworld
+from grader.presentation import presentation_of
+from grader.student import kit
+from tests.support import write_files
+
+SOLUTION = "def solve(): return 'the solution'\n"
+
+
+@pytest.fixture
+def kit_with(tmp_path, monkeypatch):
+    """The gridworld kit's files, from a copy of the grader with solvers and more code in a public module."""
+    package = shutil.copytree(kit.PACKAGE, tmp_path / "grader", ignore=shutil.ignore_patterns("__pycache__"))
+    solvers = (
+        "grids/gridworld/solver.py",
+        "grids/gridworld/exact/__init__.py",
+        "grids/solver.py",
+        "bandits/solver.py",
+    )
+    write_files(package, dict.fromkeys(solvers, SOLUTION))
+    monkeypatch.setattr(kit, "PACKAGE", package)
+    monkeypatch.setattr(kit, "TEMPLATES", package / "course/templates")
+    monkeypatch.setattr(Gridworld, "folder", package / "grids/gridworld")
+
+    def build(code):
+        with (package / "grids/gridworld/baselines.py").open("a") as file:
+            file.write(code)
+        settings = Settings(assignment="gridworld")
+        return kit.kit_files(Course(tmp_path, settings), presentation_of(settings), load_shipped(settings))
+
+    return build
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "def best():\n    from grader.grids.gridworld.solver import solve",
+        "def best():\n    import grader.grids.solver, grader.bandits.solver, grader.grids.gridworld.exact",
+        "if TYPE_CHECKING:\n    from grader.grids.gridworld import solver",
+    ],
+)
+def test_an_unlisted_module_that_is_imported_lazily_stays_out(kit_with, code):
+    files = kit_with(code)
+    assert files["grader/grids/gridworld/baselines.py"].endswith(code.encode())
+    assert [name for name, content in files.items() if SOLUTION.encode() in content] == []
+
+
+@pytest.mark.parametrize(
+    ("code", "listed"),
+    [
+        ("from grader.grids.gridworld.solver import solve", "solver"),
+        ("from . import solver", "solver"),
+        ("class Best:\n    from .exact import solve", "exact"),
+        ("import grader.grids.solver", "grader.grids.solver"),
+    ],
+)
+def test_one_imported_at_the_top_stops_the_release_until_it_is_listed(kit_with, monkeypatch, code, listed):
+    fixes = f'{listed} is not public, but .*gridworld.baselines .* add "{listed}" .* inside the function'
+    with pytest.raises(UsageError, match=fixes):
+        kit_with(code)
+    monkeypatch.setattr(Gridworld, "public_modules", Gridworld.public_modules | {listed})
+    assert list(kit_with("").values()).count(SOLUTION.encode()) == 1
