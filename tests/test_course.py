@@ -13,7 +13,8 @@ def test_last_terms_settings_and_texts_carry_over_and_nothing_else(course, tmp_p
     new = new_course(tmp_path / "new", write_files(course, texts | dict.fromkeys(private, "PRIVATE"))).folder
     assert {name: (new / name).read_text() for name in texts} == texts
     assert not [path for path in new.rglob("*") if path.is_file() and b"PRIVATE" in path.read_bytes()]
-    assert not (new / ".grader").exists()
+    assert {path.name for path in (new / ".grader").iterdir()} == {".gitignore", "secret"}
+    assert (new / ".grader/secret").read_text() != (course / ".grader/secret").read_text()
     assert "Plantea" in (new / private[2]).read_text("utf-8")
 
 

@@ -30,7 +30,9 @@ def new_course(folder: Path, old: Path | None, assignment: str | None = None) ->
     for name, content in (starting_files(settings) | {n: p.read_bytes() for n, p in copies.items()}).items():
         write_atomically(folder / name, content)
     (folder / "submissions").mkdir()
-    return Course(folder, settings)
+    course = Course(folder, settings)
+    course.draw_secret()
+    return course
 
 
 def _settings_folder(assignment: str | None) -> Path:

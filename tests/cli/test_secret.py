@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from grader.engine.reporting.store import load_results
+from tests.made_on_support import marks
 from tests.support import ONE_GAME, THRESHOLD, function, run_grader, write_files
 
 CLASS = {"assignment.toml": ONE_GAME, "submissions/000001.py": function("full_information_agent", THRESHOLD)}
@@ -44,9 +45,20 @@ def test_results_made_with_the_variable_need_it_again(course, has_a_file):
     assert (run_grader(course, "grade").returncode, fingerprint(course)) == (0, first)
 
 
-def test_neither_the_sample_nor_a_marks_sheet_shows_that_the_class_was_graded(course):
+def test_neither_the_sample_nor_marks_by_id_alone_show_that_the_class_was_graded(course):
     write_files(course, {"assignment.toml": ONE_GAME})
     assert "sample class" in run_grader(course, "grade", "--out", "results").stdout
     (course / ".grader/secret").unlink()
-    marks = "student_id," + ",".join(f"q{n}" for n in range(1, 9)) + "\n000001" + ",5" * 8
-    assert run_grader(write_files(course, CLASS | {"marks.csv": marks}), "grade").returncode == 0
+    assert run_grader(write_files(course, CLASS | {"marks.csv": marks()}), "grade").returncode == 0
+
+
+def test_marks_that_name_submissions_grade_in_a_new_course_and_stop_once_its_secret_is_gone(tmp_path):
+    run_grader(tmp_path, "new", "course")
+    course = write_files(tmp_path / "course", CLASS | {"marks.csv": marks(submission="000001.py")})
+    assert run_grader(course, "grade").returncode == 0
+    shutil.rmtree(course / ".grader")
+    shutil.rmtree(course / "results")
+    run = run_grader(course, "grade")
+    assert (run.returncode, "Restore .grader/secret" in run.stderr) == (2, True)
+    assert not (course / ".grader/secret").exists()
+    assert run_grader(course, "grade", "--new-secret").returncode == 0

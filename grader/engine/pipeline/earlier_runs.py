@@ -8,6 +8,7 @@ from grader.core.errors import UsageError
 from grader.core.records.results import Results
 from grader.course.folder import SECRET_FILE, Course, fingerprint, secret_in_environment
 from grader.engine.made_on.record import RECORD_FILE
+from grader.engine.pipeline.own_files import read_marks_sheet
 from grader.engine.reporting.store import RESULTS_FILE, DamagedResultsError, load_results
 
 RESULTS = Path("results")
@@ -50,8 +51,13 @@ def require_secret(course: Course, past: EarlierRuns) -> None:
             "This class was graded with the secret in GRADER_SECRET, which is not set now. Set it again.\n"
             + START_AGAIN
         )
-    if past.was_graded and not at_hand:
+    if not at_hand and (past.was_graded or _has_marked_submissions(course)):
         raise UsageError(
             f"This class has been graded, and its secret is missing. Restore {SECRET_FILE} from your copy, "
             f"or set GRADER_SECRET to its text.\n{START_AGAIN}"
         )
+
+
+def _has_marked_submissions(course: Course) -> bool:
+    """Whether a filled row of the marks sheet names a submission, as in a sheet that a run wrote."""
+    return any(row.submission for row in read_marks_sheet(course).rows)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 
-from grader.core.records.decisions import Decisions, Override
+from grader.core.records.decisions import Decisions, MarkSheet, Override
 from grader.core.records.results import Results, SubmissionResult
 from grader.course.folder import Course
 from grader.engine.intake.sheets.marks import load_marks
@@ -14,13 +14,19 @@ from grader.engine.reporting.gradebook import blank_marks
 
 
 def read_decisions(course: Course) -> Decisions:
-    settings, digits = course.settings, course.settings.course.id_digits
-    questions = list(settings.load_assignment().questions(settings.language))
+    """The course's roster, overrides and marks. A file that is absent counts as empty."""
     return Decisions(
-        load_roster(course.folder, digits),
-        load_overrides(course.folder, settings),
-        load_marks(course.folder, questions, digits),
+        load_roster(course.folder, course.settings.course.id_digits),
+        load_overrides(course.folder, course.settings),
+        read_marks_sheet(course),
     )
+
+
+def read_marks_sheet(course: Course) -> MarkSheet:
+    """The course's marks, or an empty sheet if it has none."""
+    settings = course.settings
+    questions = list(settings.load_assignment().questions(settings.language))
+    return load_marks(course.folder, questions, settings.course.id_digits)
 
 
 def unused_overrides(
