@@ -169,3 +169,20 @@ def test_two_versions_of_the_answers_are_not_merged(tmp_path):
 def test_a_wrong_source_says_what_is_wrong(tmp_path, name, message):
     with pytest.raises(UsageError, match=message):
         hand_ins(tmp_path, {name: "x"}, name)
+
+
+@pytest.mark.parametrize(
+    ("attachments", "roster", "student_id", "notes"),
+    [
+        (["agentes_100001.py"], None, "100001", []),
+        (["agentes_100001.py", "654321.png"], None, "100001", []),
+        (["agentes_100001.py", "notas_100002.md"], None, "100001", ["conflicting_ids"]),
+        (["agentes_20270315_183012.py"], None, None, ["weak_id"]),
+        (["agentes_100000.py"], ROSTER, "012345", []),
+        (["agentes_054321.py"], ROSTER, "012345", ["conflicting_ids"]),
+    ],
+)
+def test_a_canvas_attachments_name_is_the_submissions_own(tmp_path, attachments, roster, student_id, notes):
+    files = {f"perezana_701234_900{n}_{name}": CODE for n, name in enumerate(attachments)}
+    (ana,) = hand_ins(tmp_path, files, roster=roster).values()
+    assert (ana.student_id, kinds(ana)) == (student_id, notes)

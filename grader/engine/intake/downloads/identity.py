@@ -55,7 +55,7 @@ class Identity:
         """
         titled = {digits.number: _doubt(digits, enrolled, year) for digits in self.in_title}
         named = [number for number, doubt in titled.items() if not doubt]
-        if any(number in enrolled for number in self.in_form):
+        if any(number in enrolled for number in (known, *self.in_form) if number):
             named = [number for number in named if number in enrolled]
         if stated := [number for number in (known, *self.in_form, *self.labelled) if number]:
             return list(dict.fromkeys(stated + named)), {}

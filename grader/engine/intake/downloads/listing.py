@@ -24,6 +24,7 @@ from grader.engine.intake.downloads.containers import (
     zip_members,
 )
 from grader.engine.intake.downloads.folders import Part, as_part, files_of
+from grader.engine.intake.downloads.identity import NAMED_BY_HAND
 from grader.engine.intake.downloads.links import LINKS_FILE, Author, author_of, read_links
 from grader.engine.intake.downloads.repositories import Link, snapshot
 
@@ -208,7 +209,8 @@ def _from_canvas(name: str, files: list[tuple[re.Match[str], Path]]) -> Download
         for number, file in enumerate(own)
     )
     late = (Note(Kind.CANVAS_LATE),) if any(match["late"] for match, _ in files) else ()
-    return Download(name, parts, canvas_id=files[0][0]["user"], notes=late)
+    title = " / ".join(file for file in own if file.lower().endswith(NAMED_BY_HAND))
+    return Download(name, parts, title, canvas_id=files[0][0]["user"], notes=late)
 
 
 def _from_moodle(name: str, files: list[tuple[re.Match[str], Path]]) -> Download:
