@@ -1,81 +1,92 @@
 """A hash of each answer, which changes when what its marker would read does."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Mapping
 from contextlib import suppress
-from functools import cached_property
-from pathlib import PurePosixPath
-from urllib.parse import unquote
+from functools import cached_property, partial
 
 from grader.core.cache import Cache
 from grader.core.errors import UsageError
 from grader.core.records.results import Results
-from grader.engine.intake.answers.finding import ANY_QUESTION, Answer
+from grader.engine.intake.answers.finding import ANY_QUESTION, Answer, is_in_answers_folder
+from grader.engine.intake.answers.named_files import named_in
 from grader.engine.intake.downloads.containers import HAND_IN, open_pdf
 from grader.engine.made_on.ledger import digest
 from grader.engine.reporting.details import PICTURES, ResultFiles
 
+AnswerHashes = Mapping[str, Mapping[str, str]]  # by submission and question
 
-def answer_hashes(results: Results, files: ResultFiles, cache: Cache) -> dict[str, dict[str, str]]:
-    """By submission and question. A submission whose dossier cannot be read has none."""
+
+def answer_hashes(results: Results, files: ResultFiles, cache: Cache) -> AnswerHashes:
+    """The hashes for the whole class. A submission whose details cannot be read has none."""
     questions = list(results.settings.load_assignment().questions(results.settings.language))
-    found = {}
+
+    def hashes_of(details: str) -> dict[str, str]:
+        written = _WrittenWork(files, details)
+        return {question: written.hash_of(question) for question in questions}
+
+    found: dict[str, dict[str, str]] = {}
     for student in results.students:
-        key = cache.key("answers", questions, student.details)
-        if (hashes := cache.get(key, dict[str, str])) is None:
-            hashes = {}
-            with suppress(UsageError, ValueError):
-                written = _Written(files, student.details)
-                hashes = {question: written.hash_of(question) for question in questions}
-                cache.put(key, dict[str, str], hashes)
-        found[student.submission] = hashes
+        try:
+            found[student.submission] = cache.get_or_compute(
+                dict[str, str], ("answers", questions, student.details), partial(hashes_of, student.details)
+            )
+        except (UsageError, ValueError):
+            found[student.submission] = {}
     return found
 
 
-class _Written:
+class _WrittenWork:
     """One submission's answers. The names of its files are in no hash, and neither is whitespace."""
 
     def __init__(self, files: ResultFiles, details: str) -> None:
-        self.files, self.details = files, files.details(details)
+        self._files, self._details = files, files.details(details)
 
     def hash_of(self, question: str) -> str:
-        answers = self.details.answers.get(question, [])
-        parts = self._parts(answers)
-        if not answers or any("answers" not in PurePosixPath(a.file).parts[:-1] for a in answers):
-            # The answer, or more of it, may be anywhere.
-            parts |= self._parts(self.details.answers.get(ANY_QUESTION, []))
-            parts |= {file for file in self._loose_files if not answers or not file.endswith(PICTURES)}
-        return digest(sorted(parts))
+        answers = self._details.answers.get(question, [])
+        unsorted = self._details.answers.get(ANY_QUESTION, [])
+        files = self._named_by(question)
+        # An answer that is blank, or has no file in answers/, may be anywhere or go on anywhere.
+        if answers and all(is_in_answers_folder(answer.file) for answer in answers):
+            unsorted = [a for a in unsorted if is_in_answers_folder(a.file) and a.file not in self._claimed]
+        if unsorted:
+            files |= self._named_by(ANY_QUESTION)
+        for path, file in self._unclaimed_attachments.items():
+            if not answers or not file.endswith(PICTURES):
+                files[path] = file
+        # In the order of their paths, so that two files cannot swap contents unnoticed.
+        contents = list(dict.fromkeys(files[path] for path in sorted(files)))
+        return digest(sorted({_without_whitespace(answer) for answer in answers + unsorted}), contents)
 
-    def _parts(self, answers: Sequence[Answer]) -> set[str]:
-        return {"".join(answer.text.split()) for answer in answers} | self._figures(answers)
-
-    def _figures(self, answers: Sequence[Answer]) -> set[str]:
-        """The stored files, which are named by their content, that these answers mention."""
-        text = "\n".join(answer.text for answer in answers)
-        text += "\n" + unquote(text)  # a Markdown link has %20 for a space
-        return {file for path, file in self.details.attachments.items() if _mentions(text, path)}
+    def _named_by(self, question: str) -> dict[str, str]:
+        """The hash of each file that the answers to the question name, by its path."""
+        if question in self._details.named_files:
+            return dict(self._details.named_files[question])
+        # Details from version 0.1.0 have only the attachments.
+        attachments = self._details.attachments
+        text = "\n".join(answer.text for answer in self._details.answers.get(question, []))
+        return {path: attachments[path] for path in named_in(text, attachments)}
 
     @cached_property
-    def _loose_files(self) -> set[str]:
-        """The attachments that belong to no question."""
-        sorted_answers = [a for key, own in self.details.answers.items() if key != ANY_QUESTION for a in own]
-        loose = set(self.details.attachments.values()) - self._figures(sorted_answers)
-        return {file for file in loose if not self._is_report(file)}
+    def _claimed(self) -> set[str]:
+        """The paths of the files that belong to some question."""
+        questions = self._details.answers.keys() - {ANY_QUESTION}
+        return {path for question in questions for path in self._named_by(question)}
+
+    @cached_property
+    def _unclaimed_attachments(self) -> dict[str, str]:
+        return {
+            path: file
+            for path, file in self._details.attachments.items()
+            if path not in self._claimed and not self._is_report(file)
+        }
 
     def _is_report(self, file: str) -> bool:
         """A PDF from `grader report` only repeats the files in it, and changes with the code."""
-        with suppress(Exception):  # pypdf raises whatever a damaged file trips over
-            return (
-                file.endswith(".pdf")
-                and HAND_IN in open_pdf((self.files.folder / file).read_bytes()).attachments
-            )
+        if file.endswith(".pdf"):
+            with suppress(Exception):  # pypdf raises whatever a damaged file trips over
+                return HAND_IN in open_pdf((self._files.folder / file).read_bytes()).attachments
         return False
 
 
-def _mentions(text: str, path: str) -> bool:
-    """By its name, or without its suffix as LaTeX allows."""
-    file = PurePosixPath(path)
-    if file.stem not in text:
-        return False
-    return bool(re.search(rf"(?<![\w-]){re.escape(file.name)}|[{{/] ?{re.escape(file.stem)} ?\}}", text))
+def _without_whitespace(answer: Answer) -> str:
+    return "".join(answer.text.split())

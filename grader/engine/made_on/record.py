@@ -58,7 +58,7 @@ class Record:
         write_atomically(folder / RECORD_FILE, adapter(Record).dump_json(self) + b"\n")
 
     def remember(
-        self, results: Results, entries: Mapping[str, Version], answers: Mapping[str, dict[str, str]]
+        self, results: Results, entries: Mapping[str, Version], answers: Mapping[str, Mapping[str, str]]
     ) -> None:
         """These results are now what was last shown."""
         self.entries.update(entries)
@@ -70,7 +70,7 @@ class Record:
             self.hand_ins[student.submission] = Shown(
                 names,
                 None if Kind.SUPERSEDED in flags else student.student_id,
-                answers[student.submission],
+                dict(answers[student.submission]),
                 student.marks.answers if student.marks else {},
                 tuple(flags[Kind.STALE_MARKS]["questions"].split(", ")) if Kind.STALE_MARKS in flags else (),
                 partners.get(student.submission, ()),

@@ -14,9 +14,8 @@ from grader.core.records.notes import Effect, Kind, Note
 from grader.core.records.program import FoundAgent
 from grader.core.records.results import AgentResult, Match, SubmissionResult
 from grader.core.settings import Settings
-from grader.core.text import decode
-from grader.course.starting_files import stub_source
-from grader.engine.intake.answers.finding import TEXT, paragraphs
+from grader.course.starting_files import notebook_source, stub_source
+from grader.engine.intake.answers.finding import paragraphs, texts_in
 from grader.engine.intake.code.sources import read_sources
 from grader.engine.intake.downloads.folders import as_part, read_parts
 from grader.engine.intake.downloads.listing import Download
@@ -65,16 +64,16 @@ def load_template(folder: Path, settings: Settings, cache: Cache) -> Template:
     numbers = map(float, re.findall(r"(?<![\w.])[0-9]+\.?[0-9]*", settings.games.model_dump_json()))
     files["rules.py"] = "".join(f"x = {number}, {number**2:g}\n" for number in numbers).encode()
     files |= read.files
-    key = cache.key("template", files)
-    if (template := cache.get(key, Template)) is None:
-        sources = read_sources(files).statements.items()
-        code = (
-            fingerprint("", path, (parsed.statement.code for parsed in source)) for path, source in sources
+
+    def parse() -> Template:
+        code = tuple(
+            fingerprint("", path, (parsed.statement.code for parsed in source))
+            for path, source in read_sources(files).statements.items()
         )
-        texts = (decode(text).text for path, text in files.items() if path.lower().endswith(TEXT))
-        template = Template(tuple(code), tuple(p for text in texts for p in paragraphs(text)))
-        cache.put(key, Template, template)
-    return template
+        texts = texts_in(files | {"kit.ipynb": notebook_source(settings).encode()})
+        return Template(code, tuple(paragraph for _, text, _ in texts for paragraph in paragraphs(text)))
+
+    return cache.get_or_compute(Template, ("template", files, settings), parse)
 
 
 def contents_of(settings: Settings, cache: Cache, reader: Uncapped, entry: Download, digest: str) -> Contents:

@@ -3,14 +3,15 @@
 import hashlib
 import zlib
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from grader.core.cache import adapter
 from grader.core.errors import UsageError
 from grader.core.files import write_atomically
 from grader.core.records.program import Excerpt
-from grader.engine.intake.answers.finding import ATTACHMENTS, Answer, find_answers
+from grader.engine.intake.answers.finding import ATTACHMENTS, TEXT, Answer, find_answers
+from grader.engine.intake.answers.named_files import named_files
 from grader.engine.playing.verdict import PlayedSubmission
 from grader.engine.similarity.fingerprints import Fingerprint, fingerprint
 
@@ -26,6 +27,8 @@ class Details:
     excerpts: tuple[Excerpt, ...]
     prints: tuple[Fingerprint, ...]
     records: str  # the stored file
+    # By question, the hash of each file that its answers name. Results from version 0.1.0 have none.
+    named_files: dict[str, dict[str, str]] = field(default_factory=dict)
 
 
 class ResultFiles:
@@ -56,7 +59,11 @@ class ResultFiles:
         prints = tuple(
             fingerprint(e.function, e.place, e.statements, record) for e, record in excerpts.items()
         )
-        details = Details(answers, attachments, tuple(excerpts), prints, records)
+        named = {
+            question: {path: _hash_as_read(path, files[path]) for path in named_files(versions, files)}
+            for question, versions in answers.items()
+        }
+        details = Details(answers, attachments, tuple(excerpts), prints, records, named)
         return [self._put(adapter(Details).dump_json(details), ".json"), records, *attachments.values()]
 
     def has(self, names: Sequence[str]) -> bool:
@@ -88,3 +95,10 @@ class ResultFiles:
 
 def _name(content: bytes, suffix: str) -> str:
     return hashlib.sha256(content).hexdigest()[:32] + suffix
+
+
+def _hash_as_read(path: str, content: bytes) -> str:
+    """The name that the file has if it is stored. In a text, whitespace does not count."""
+    if path.lower().endswith(TEXT):
+        content = b"".join(content.split())
+    return _name(content, PurePosixPath(path).suffix.lower())

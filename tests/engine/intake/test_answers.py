@@ -73,3 +73,9 @@ def test_the_marker_is_told_what_cannot_be_shown():
 )
 def test_an_answer_in_another_encoding_is_shown(content, text):
     assert find_answers({"one.md": content}, QUESTIONS)["one"][0].text == text
+
+
+def test_a_notebooks_text_outside_its_exercises_is_shown_while_an_answer_is_missing():
+    book = notebook("La teoría.", "Uno", "# Ejercicio 2\nDos").replace('"code"', '"markdown"')
+    assert texts({"a.ipynb": book}, paragraphs(HANDOUT))[ANY_QUESTION] == ["Uno"]
+    assert ANY_QUESTION not in texts({"a.ipynb": book, "one.md": "Uno"})

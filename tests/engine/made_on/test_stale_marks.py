@@ -1,7 +1,10 @@
+import json
 import shutil
 
 import pytest
 
+from grader.core.settings import Settings
+from grader.course.starting_files import notebook_source
 from grader.engine.made_on import answers
 from tests.made_on_support import code, marks
 from tests.messy_class import QUESTIONS, Student, kit_files, old_answers, report_pdf, zipped
@@ -92,5 +95,53 @@ def test_marking_and_joining_at_once_needs_no_look(term):
 
 def test_a_grader_that_reads_answers_differently_causes_no_look(marked, monkeypatch):
     shutil.rmtree(marked.course / ".grader/cache")
-    monkeypatch.setattr(answers._Written, "hash_of", lambda _, question: f"otherwise {question}")
+    monkeypatch.setattr(answers._WrittenWork, "hash_of", lambda _, question: f"otherwise {question}")
     assert marked.grade() == marked.grade({"a.pdf": report_pdf(KIT | OTHER_CODE)}) == {}
+
+
+ANSWERED = kit_files(STUDENT) | {
+    f"answers/{FIRST}.tex": r"\input{parte1} and agents.py",
+    f"answers/{SECOND}.tex": "![](one.png) ![](two.png) ![](my%20fig.svg)",
+    "answers/parte1.tex": r"\includegraphics{inner}",
+    "answers/inner.png": "inner",
+    "answers/one.png": "one",
+    "answers/two.png": "two",
+    "answers/my fig.svg": "<svg/>",
+    "scan1.docx": "first",
+}
+
+
+@pytest.mark.parametrize(
+    ("change", "questions"),
+    [
+        ({"answers/my fig.svg": "<svg></svg>"}, [SECOND]),
+        ({"answers/parte1.tex": "Other words"}, [FIRST]),
+        ({"answers/inner.png": "another"}, [FIRST]),
+        ({f"answers/{LAST}_v2.md": "Read this one"}, [LAST]),
+        ({"answers/correction.md": "Read this one"}, QUESTIONS),
+        ({"scan1.docx": "second"}, QUESTIONS),
+        ({"answers/one.png": "two", "answers/two.png": "one"}, [SECOND]),
+        (OTHER_CODE | {"answers/parte1.tex": "\\includegraphics{inner}\r\n", "notes.md": "To do"}, []),
+    ],
+)
+def test_an_answer_includes_what_it_names_and_the_documents_beside_it(term, change, questions):
+    term.grade({"a.zip": zipped(ANSWERED)}, marks=marks())
+    assert term.grade({"a.zip": zipped(ANSWERED | change)}) == (
+        {"a.zip": ["stale_marks"]} if questions else {}
+    )
+    assert not questions or stale_questions(term, "a.zip") == ", ".join(questions)
+
+
+def test_a_notebooks_own_markdown_is_shown_and_may_be_the_answer(term):
+    def book(text, threshold=0.5):
+        kit = json.loads(notebook_source(Settings()))
+        kit["cells"] = [cell for cell in kit["cells"] if cell["cell_type"] == "markdown"]
+        for kind, source in (("code", code("000001", threshold)), ("markdown", text)):
+            kit["cells"].append({"cell_type": kind, "metadata": {}, "source": source})
+        return {"a.ipynb": json.dumps(kit)}
+
+    term.grade(book("My first thought"), marks=marks())
+    page = (term.course / "results/index.html").read_text("utf-8")
+    assert "a.ipynb, as typed</summary><pre>My first thought</pre>" in page
+    assert term.grade(book("My first thought", 0.6)) == {}
+    assert term.grade(book("My second thought", 0.6)) == {"a.ipynb": ["stale_marks"]}

@@ -14,6 +14,7 @@ from grader.engine.intake.notebooks import is_notebook, readable_cells, typed_ce
 MOST_ANSWER_CHARACTERS = 100_000
 MOST_OTHER_TEXTS = 10
 HEADING = re.compile(r" {0,3}(#{1,6}|\*\*|<h[1-6]|\\(sub)*section)")
+BLANK_LINE = re.compile(r"\n\s*\n")
 EXERCISE = re.compile(r"ejercicio(?![a-z])", re.I)
 TEXT = (".md", ".markdown", ".txt", ".tex")
 ATTACHMENTS = (".pdf", ".docx", ".doc", ".odt", ".rtf")
@@ -32,34 +33,69 @@ class Answer:
 def find_answers(
     files: Mapping[str, bytes], questions: Sequence[str], handout: Collection[str] = ()
 ) -> dict[str, list[Answer]]:
-    """By question. `handout` holds the `paragraphs` of what the students were given."""
+    """Every version of each answer, by question, and under ANY_QUESTION the texts that may hold more.
+
+    `handout` holds the `paragraphs` of what the students were given, which are nobody's answer.
+    """
     found: dict[str, list[Answer]] = {}
-    others = []
-    for path, text, encoding in _texts(files):
-        name = PurePosixPath(path)
-        key = re.sub(r" ?\([0-9]+\)$", "", name.stem.lower().removesuffix(".tex").removesuffix(".md"))
-        latex = name.suffix.lower() == ".tex"
-        if key in questions:
-            sections = {key: "" if is_unanswered(text) else without_template(text)}
-        elif not (sections := _exercises(text, questions, handout)) and (
-            name.suffix.lower() in TEXT or name.name in TYPED_ONLINE
-        ):
-            others += [_answer(path, text, latex, encoding)] if text.strip() else []
+    unsorted = []
+    stems = {_stem(path) for path in files}
+    for path, text, encoding in texts_in(files):
+        latex = path.lower().endswith(".tex")
+        if question := _question_in_name(path, questions, stems):
+            sections = {question: "" if is_unanswered(text) else without_template(text)}
+        else:
+            sections = _exercises(text, questions, handout)
         for key, section in sections.items():
-            answer, answers = _answer(path, section, latex, encoding), found.setdefault(key, [])
-            if answer.text and all(answer.text != other.text for other in answers):
-                answers.append(answer)
+            answer, versions = _answer(path, section, latex, encoding), found.setdefault(key, [])
+            if answer.text and all(answer.text != other.text for other in versions):
+                versions.append(answer)
+        if is_notebook(files[path]):
+            text = _without_paragraphs(text, {*handout, *paragraphs("\n\n".join(sections.values()))})
+        elif sections:
+            continue
+        if text.strip():
+            unsorted.append(_answer(path, text, latex, encoding))
     for path, line, text in typed_cells(files, "answer"):
         key = line.removesuffix(".tex").removesuffix(".md")
         if key in questions and not found.get(key) and not is_unanswered(text):
             found[key] = [_answer(path, without_template(text), latex=not line.endswith(".md"))]
-    if others and not all(found.get(key) for key in questions):  # they may hold what is missing
-        found.setdefault(ANY_QUESTION, []).extend(others[:MOST_OTHER_TEXTS])
+    if all(found.get(key) for key in questions):  # nothing is missing that a text elsewhere could hold
+        unsorted = [answer for answer in unsorted if is_in_answers_folder(answer.file)]
+    if unsorted:
+        found.setdefault(ANY_QUESTION, []).extend(unsorted[:MOST_OTHER_TEXTS])
     return found
 
 
+def is_in_answers_folder(path: str) -> bool:
+    """Whether the file lies in a folder called answers, at any depth."""
+    return "answers" in PurePosixPath(path).parts[:-1]
+
+
 def paragraphs(text: str) -> list[str]:
-    return [" ".join(paragraph.split()) for paragraph in re.split(r"\n\s*\n", text)]
+    """The text split at its blank lines, each part on one line with single spaces."""
+    return [" ".join(paragraph.split()) for paragraph in BLANK_LINE.split(text)]
+
+
+def _stem(path: str) -> str:
+    """A file's name in lower case, without its suffixes or the number that a second download adds."""
+    stem = PurePosixPath(path).stem.lower().removesuffix(".tex").removesuffix(".md")
+    return re.sub(r" ?\([0-9]+\)$", "", stem)
+
+
+def _question_in_name(path: str, questions: Sequence[str], stems: Collection[str]) -> str | None:
+    """The question that a file is named for. In answers/, or with one.md there, one_v2.md is too."""
+    stem = _stem(path)
+    if stem in questions:
+        return stem
+    begun = [key for key in questions if re.match(rf"{re.escape(key)}[\W_]", stem)]
+    key = max(begun, key=len, default=None)
+    return key if is_in_answers_folder(path) or key in stems else None
+
+
+def _without_paragraphs(text: str, unwanted: Collection[str]) -> str:
+    blocks = zip(BLANK_LINE.split(text), paragraphs(text), strict=True)
+    return "\n\n".join(block for block, paragraph in blocks if paragraph not in unwanted)
 
 
 def _answer(path: str, text: str, latex: bool, encoding: str = "") -> Answer:
@@ -73,17 +109,18 @@ def _answer(path: str, text: str, latex: bool, encoding: str = "") -> Answer:
     return Answer(path, text[:MOST_ANSWER_CHARACTERS].strip(), latex, " ".join(cautions))
 
 
-def _texts(files: Mapping[str, bytes]) -> Iterator[tuple[str, str, str]]:
-    """The path, text and encoding of each file that may hold answers."""
+def texts_in(files: Mapping[str, bytes]) -> Iterator[tuple[str, str, str]]:
+    """The path, text and encoding of each file that may hold answers. Of a notebook, its Markdown."""
     for path, content in sorted(files.items()):
-        if path.lower().endswith(TEXT):
+        if is_notebook(content):
+            if b'"markdown"' in content:  # parsing is slow
+                yield path, "\n\n".join(c.text for c in readable_cells(content) if c.kind == "markdown"), ""
+        elif path.lower().endswith(TEXT):
             decoded = decode(content)
             yield path, re.sub(r"\r\n?", "\n", decoded.text), decoded.encoding
         elif PurePosixPath(path).name in TYPED_ONLINE:
             decoded = decode(content)
             yield path, _PageText.of(decoded.text), decoded.encoding
-        elif b"ejercicio" in content.lower() and is_notebook(content):
-            yield path, "\n\n".join(c.text for c in readable_cells(content) if c.kind == "markdown"), ""
 
 
 class _PageText(HTMLParser):
@@ -145,7 +182,7 @@ def _places(headings: dict[int, str], questions: int) -> dict[int, int]:
 
 def _without_handout(section: str, handout: Collection[str]) -> str:
     """Less the handout's own paragraphs at either end."""
-    blocks = re.split(r"\n\s*\n", section)
+    blocks = BLANK_LINE.split(section)
     own = [
         n for n, p in enumerate(paragraphs(section)) if p and (p not in handout or "```" in p or "~~~" in p)
     ]
