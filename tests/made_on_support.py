@@ -33,9 +33,8 @@ class Term:
         own = {"overrides.toml": overrides, "marks.csv": marks}
         write_files(self.course, {name: text for name, text in own.items() if text is not None})
         grade_class(Request(source, None, None, 1, None, False, None, not HAS_SANDBOX, False))
-        self.rows = {
-            student.submission: student for student in load_results(self.course / "results").students
-        }
+        self.results = load_results(self.course / "results")
+        self.rows = {student.submission: student for student in self.results.students}
         looks = {name: [note.kind.value for _, note in row.open_notes()] for name, row in self.rows.items()}
         return {name: kinds for name, kinds in looks.items() if kinds}
 

@@ -5,10 +5,20 @@ from dataclasses import dataclass
 
 from grader.core.records.notes import Effect, Kind, Note
 from grader.core.records.results import AgentResult, Option, Results, SubmissionResult
+from grader.engine.intake.downloads.links import LINKS_FILE
 from grader.engine.reporting.wording import INSTRUCTOR, about, note_text
 
 DOWNLOAD_NUMBER = re.compile(r"\(([0-9]+)\)\.")
 ASK_AGAIN = "Ask for the file and put it in its place, or give a score in overrides.toml:"
+WHOSE_LIST = (
+    "If it is a student's, rename it. "
+    "If it is the list of the class, start each line with its student's ID, or with # to leave it out."
+)
+REPLACES = "  # in place of any earlier one"
+LINE_TO_PASTE = re.compile(r'(?P<submission>"[^"]*")\.(?P<key>[^ ]+) = ')
+# The results do not show whether overrides.toml has these keys. Any other leaves one of these notes.
+UNTRACED_KEYS = ("id", "part_of", "counts", "made_on", "marks_made_on")
+TRACES = (Kind.STALE_OVERRIDE, Kind.REVIEWED, Kind.CHOSEN, Kind.ADAPTED, Kind.UNMATCHED, Kind.NO_SUCH_READING)
 STEPS = {
     Kind.BAD_MARKS: "Correct that row.",
     Kind.DAYS_UNKNOWN: "Enter the days late in the marks sheet; 0 if it is excused.",
@@ -61,7 +71,10 @@ def next_steps(results: Results) -> dict[str, list[NextStep]]:
             if advice := adviser.next_step(student, levels, note):
                 causes.setdefault(advice, []).append(about(levels, note_text(note, INSTRUCTOR)))
         if causes:
-            looks[student.submission] = [NextStep(" ".join(what), *advice) for advice, what in causes.items()]
+            looks[student.submission] = [
+                NextStep(" ".join(what), step, adviser.safe_to_paste(lines))
+                for (step, lines), what in causes.items()
+            ]
     return looks
 
 
@@ -86,16 +99,34 @@ class _Adviser:
         for match in results.matches:
             self.partners.setdefault(match.first.submission, []).append(match.second.submission)
 
+        self.overridden = {quoted(s.submission) for s in results.students if _shows_an_override(s)}
+        self.printed: set[str] = set()  # the keys in the steps so far
+
+    def safe_to_paste(self, lines: tuple[str, ...]) -> tuple[str, ...]:
+        """TOML takes each key once, so a line says when overrides.toml may have its key already."""
+        safe, keys = [], set()
+        for line in lines:
+            if start := LINE_TO_PASTE.match(line):
+                keys.add(start[0])
+                may_be_there = start["key"] in UNTRACED_KEYS or start["submission"] in self.overridden
+                if may_be_there or start[0] in self.printed:
+                    line += REPLACES
+            safe.append(line)
+        self.printed |= keys
+        return tuple(safe)
+
     def next_step(self, student: SubmissionResult, levels: list[str], note: Note) -> Advice | None:
         key, kind = quoted(student.submission), note.kind
         agents = {level: student.levels[level] for level in levels}
+        if kind == Kind.NOT_FETCHED and note.values["link"].lower() == LINKS_FILE:
+            return WHOSE_LIST, ()
         if kind in STEPS:
             return STEPS[kind], ()
         if kind == Kind.COPY:
             return self._comparison(student.submission)
         if kind in CONFIRMATIONS:
             step, name = CONFIRMATIONS[kind]
-            return step, (f"{key}.{name} = {quoted(note.values['made_on'])}  # in place of any earlier one",)
+            return step, (f"{key}.{name} = {quoted(note.values['made_on'])}",)
         if kind == Kind.WEAK_ID:
             likeliest = note.values["ids"].split(", ")[0]
             return "Confirm it in overrides.toml, or give the right one:", (
@@ -106,7 +137,8 @@ class _Adviser:
         if kind == Kind.DUPLICATE:
             step = (
                 "If the two are parts of one hand-in, join them in overrides.toml with "
-                f'{key}.part_of = "the other one". If this one replaces the other, add:'
+                f'{key}.part_of = "the other one", in place of any earlier part_of. '
+                "If this one replaces the other, add:"
             )
             return step, (f"{key}.counts = true",)
         if kind == Kind.UNPAIRED:
@@ -146,6 +178,11 @@ class _Adviser:
         return "Say in overrides.toml whose it is, or delete it:", (
             f'{key}.part_of = "the file with the code"',
         )
+
+
+def _shows_an_override(student: SubmissionResult) -> bool:
+    has_a_set_score = any(agent.reason for agent in student.levels.values())
+    return has_a_set_score or any(note.kind in TRACES for _, note in student.all_notes())
 
 
 def _choices(key: str, agents: dict[str, AgentResult]) -> Advice:

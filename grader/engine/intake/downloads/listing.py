@@ -32,10 +32,7 @@ MOST_ENTRIES = 5000
 MOST_CLASS_BYTES = 4 * 2**30  # of one download, unpacked
 MOODLE = re.compile(r"(?P<name>.+)_(?P<user>[0-9]+)_assignsubmission_(?:file|onlinetext)_?(?P<file>.*)")
 RESUBMITTED = re.compile(r"-[0-9]{1,2}(?=\.(py|tex|md|toml)$)")  # Canvas numbers a name that it has seen
-WHOSE_LIST = (
-    "it may be a student's own file. If it is, rename it. "
-    "If it is the list of the class, start each line with its student's ID, or with # to leave it out."
-)
+WHOSE_LIST = "it may be a student's own file, and not the list of the class."
 
 
 @dataclass(frozen=True)
