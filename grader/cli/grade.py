@@ -157,7 +157,7 @@ class _Job:
         roster, overrides = self.decisions.roster, self.decisions.overrides
         deadline = self.settings.course.deadline
         hand_ins = register(entries, present.look_into, roster, overrides, deadline)
-        if not self.is_sample and self.past.results and not self.past.has_record:
+        if not self.is_sample and self.past.results and not self.record.entries:
             rebuild(
                 self.record, self.past.results, ResultFiles(self.past.folder), self.cache, present, overrides
             )

@@ -15,6 +15,7 @@ class Version:
 
     sha256: str
     holds_code: bool  # or data that the code may read
+    code_hash: str  # of those alone, where they can be told from the rest
 
 
 class Inventory:
@@ -28,6 +29,8 @@ class Inventory:
         contents = self._contents_of(entry, sha256)
         is_document = bool(DOCUMENT.search(entry.name)) or entry.name.lower().endswith(TEXT + ATTACHMENTS)
         is_prose = bool(contents.answers) or (entry.loose and is_document)
-        self.entries[entry.name] = Version(sha256, holds_code=bool(contents.agents) or not is_prose)
+        self.entries[entry.name] = Version(
+            sha256, bool(contents.agents) or not is_prose, contents.code_hash or sha256
+        )
         self.stated_ids[entry.name] = contents.identity.ids
         return contents

@@ -13,6 +13,17 @@ from grader.engine.made_on.record import Record, partners_of
 
 ABOUT_THE_ENTRY = ("id", "name", "part_of")  # the other keys are about the hand-in's code
 JOINING = ("id", "part_of")
+CODE_REVIEWS = (
+    Kind.LIBRARY,
+    Kind.FORBIDDEN,
+    Kind.COPY,
+    Kind.STOPPED,
+    Kind.TOO_HEAVY,
+    Kind.HALF_LOADED,
+    Kind.HOPELESS,
+    Kind.BELOW_RECEIPT,
+    Kind.OTHER_RULES,
+)
 COPY_REVIEW = f"reviewed.{Kind.COPY}"
 
 
@@ -25,6 +36,13 @@ class Decision:
     @property
     def judgement(self) -> str:
         return digest("decision", self.entry, self.key, self.value)
+
+    @property
+    def is_about_code(self) -> bool:
+        """Whether it is a score, a choice of agent, or a review of what the code does."""
+        if self.key.startswith("reviewed."):
+            return self.key.removeprefix("reviewed.") in CODE_REVIEWS
+        return self.key not in (*ABOUT_THE_ENTRY, "counts")
 
     def label(self, submission: str) -> str:
         """How a note on that submission names it."""
@@ -112,7 +130,9 @@ class OverrideCheck:
             else:
                 self.ledger.bind(judgement, [now])
                 self.ledger.unseen.add(judgement)
-        if not self.ledger.holds(judgement, now):
+        if self.ledger.holds(judgement, now):
+            self.ledger.bind(judgement, [now])  # one of its two hashes may be new
+        else:
             # Without it, the rest of the hand-in would be graded as if nothing were missing.
             self._drop(
                 _Doubt(decision, judgement, now, names if decision.key in JOINING else [decision.entry])
@@ -142,6 +162,8 @@ class OverrideCheck:
                 return Content(digest(entries[decision.entry].sha256, whole.sha256))
             return Content(entries[decision.entry].sha256)
         code = self._code(names, as_shown)
+        if decision.is_about_code:
+            return Content(digest(sorted(v.code_hash for v in self._with_code(names, as_shown))), source=code)
         if decision.key != "counts":
             return Content(code)
         if decision.value:  # it sets all others aside, so each must have been seen
@@ -151,14 +173,15 @@ class OverrideCheck:
         return Content(digest(code, sorted(others)))
 
     def _code(self, names: Sequence[str], as_shown: bool) -> str:
-        """A hash of the entries that hold code. With none, the one that gives the hand-in its name."""
+        return digest(sorted(version.sha256 for version in self._with_code(names, as_shown)))
+
+    def _with_code(self, names: Sequence[str], as_shown: bool) -> list[Version]:
+        """The downloads that hold code. With none, the one that gives the submission its name."""
         versions: dict[str, Version] = {name: self.present.entries[name] for name in names}
         if as_shown:
             versions = self.record.as_shown(names, self.present, self._joined_by_hand)
-        code = [version.sha256 for version in versions.values() if version.holds_code]
-        return digest(
-            sorted(code) or [version.sha256 for name, version in versions.items() if name == names[0]]
-        )
+        with_code = [version for version in versions.values() if version.holds_code]
+        return with_code or [version for name, version in versions.items() if name == names[0]]
 
     def _contradictions(self, student: SubmissionResult) -> Iterator[Decision]:
         """The applied decisions that go against what the hand-in itself shows."""

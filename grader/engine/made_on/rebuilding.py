@@ -14,8 +14,6 @@ from grader.engine.made_on.overrides import decisions_of
 from grader.engine.made_on.record import Record
 from grader.engine.reporting.details import ResultFiles
 
-JOINED = "joined:"  # before a whole hand-in's hash, which stands in for that of each of its entries
-
 
 def rebuild(
     record: Record,
@@ -28,10 +26,10 @@ def rebuild(
     """Fills an empty record. What the results show as in doubt stays so."""
     entries = {}
     for student in results.students:
-        sha256 = JOINED + student.sha256 if student.joined else student.sha256
         for name in (student.submission, *student.joined):
-            # Results do not say which entries held code.
-            entries[name] = Version(sha256, name not in present.entries or present.entries[name].holds_code)
+            # Results have one hash for the whole submission, and do not say which downloads held code.
+            holds_code = name not in present.entries or present.entries[name].holds_code
+            entries[name] = Version(student.sha256, holds_code, student.sha256)
     record.remember(results, entries, answer_hashes(results, files, cache))
     confirmed = {override.made_on for override in overrides.values()}
     for student in results.students:
@@ -44,12 +42,12 @@ def rebuild(
 
 
 def resolve_joined(record: Record, present: Inventory) -> None:
-    """Results have one hash for a joined hand-in. If its entries still give that, they are as they were."""
+    """Fills in what a rebuilt record lacks, for each submission that still has the hash in the results."""
     for shown in record.hand_ins.values():
         stored = record.entries[shown.entries[0]].sha256
-        if stored.startswith(JOINED) and all(name in present.entries for name in shown.entries):
+        if all(name in present.entries for name in shown.entries):
             versions = {name: present.entries[name] for name in shown.entries}
-            if stored == JOINED + reduce(_chained, (version.sha256 for version in versions.values())):
+            if stored == reduce(_chained, (version.sha256 for version in versions.values())):
                 record.entries.update(versions)
 
 

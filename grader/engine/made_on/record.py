@@ -14,7 +14,7 @@ from grader.engine.made_on.inventory import Inventory, Version
 from grader.engine.made_on.ledger import Ledger
 
 RECORD_FILE = "made_on.json"
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -43,8 +43,11 @@ class Record:
         path = folder / RECORD_FILE
         try:
             content = path.read_bytes()
-            if json.loads(content)["format"] > FORMAT:
+            stored_format = json.loads(content)["format"]
+            if stored_format > FORMAT:
                 raise UsageError(f"{path} was written by a newer grader. Upgrade this one.")
+            if stored_format < FORMAT:  # its hashes are of other things, so it is rebuilt from the results
+                return cls()
             record: Record = adapter(Record).validate_json(content)
         except FileNotFoundError:
             return cls()

@@ -5,8 +5,9 @@ import pytest
 
 from grader.core.errors import UsageError
 from tests import class_agents as agents
+from tests.grading_support import notebook
 from tests.made_on_support import code, marks
-from tests.messy_class import Student, old_answers, zipped
+from tests.messy_class import QUESTIONS, Student, kit_files, old_answers, report_pdf, zipped
 from tests.support import write_files
 
 ZERO = '"a.py".score = 0\n"a.py".reason = "Empty"\n'
@@ -138,3 +139,28 @@ def test_a_record_that_cannot_be_read_stops_the_run(term, content, message):
     write_files(term.course, {".grader/made_on.json": content})
     with pytest.raises(UsageError, match=message):
         term.grade({"a.py": code("000001")})
+
+
+@pytest.mark.parametrize(
+    ("change", "stale"),
+    [
+        ({f"answers/{QUESTIONS[0]}.tex": "Another answer"}, "counts"),
+        ({"student_agents/a.ipynb": notebook("x = 1", "%%answer one\nAnother answer")}, "counts"),
+        ({"student_agents/a.ipynb": notebook("x = 2")}, "counts, full.score, reviewed.library"),
+        ({"student_agents/table.txt": "2"}, "counts, full.score, reviewed.library"),
+        ({"student.toml": 'id = "000002"'}, "counts, full.score, reviewed.library"),
+    ],
+)
+def test_a_decision_about_code_outlasts_a_change_to_the_answers_alone(term, change, stale):
+    kit = kit_files(Student("000001", "Sample", code()))
+    kit |= {"student_agents/table.txt": "1", "student_agents/a.ipynb": notebook("x = 1")}
+    lines = '["a.pdf"]\nfull = { score = 5, reason = "Seen" }\nreviewed.library = "Allowed"\ncounts = true'
+    assert term.grade({"a.pdf": report_pdf(kit)}, lines) == {}
+    term.grade({"a.pdf": report_pdf(kit | change)})
+    assert term.values("a.pdf", "stale_override")["keys"] == stale
+
+
+def test_a_record_of_an_earlier_format_is_rebuilt_from_the_results(term):
+    term.grade({"a.py": code("000001")})
+    write_files(term.course, {".grader/made_on.json": '{"format": 1}'})
+    assert term.grade({"a.py": code("000001", 0.6)}, ZERO) == {"a.py": STALE}

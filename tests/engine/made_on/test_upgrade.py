@@ -36,3 +36,11 @@ def test_after_the_upgrade_each_entry_of_a_joined_hand_in_is_known(term):
     original = (term.course / "submissions/README.md").read_bytes()
     term.grade({"README.md": original + b"More"})
     assert term.values("sim.ipynb", "stale_override")["keys"] == '"README.md".part_of'
+
+
+def test_after_the_upgrade_a_score_outlasts_a_new_answer(term):
+    assert term.grade() == AS_RELEASED
+    with ZipFile(term.course / "submissions/tarea_000003.zip", "a") as archive:
+        archive.writestr("answers/fixed_random.md", "Now there is one")
+    assert term.grade() == AS_RELEASED | {"tarea_000003.zip": ["stale_marks"]}
+    assert term.rows["tarea_000003.zip"].levels["partial"].score == 5.5

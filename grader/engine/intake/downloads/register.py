@@ -15,6 +15,7 @@ from grader.core.settings import Settings
 from grader.core.text import decode
 from grader.engine.intake.answers.finding import ATTACHMENTS, find_answers
 from grader.engine.intake.downloads.folders import read_parts
+from grader.engine.intake.downloads.hashes import code_hash
 from grader.engine.intake.downloads.identity import Identity, identify
 from grader.engine.intake.downloads.listing import Download, download_hash
 from grader.engine.intake.downloads.repositories import NEEDS_SIGN_IN, URL, without_password
@@ -34,6 +35,7 @@ class Contents:
     answers: frozenset[str] = frozenset()  # the questions that it may answer
     link: str = ""  # to code kept elsewhere
     refusal: Note | None = None  # if reading it went past a limit
+    code_hash: str = ""  # empty if it has no code, or could not be read
 
 
 @dataclass(frozen=True)
@@ -95,7 +97,9 @@ def _contents(entry: Download, settings: Settings) -> Contents:
     texts = (decode(c).text for path, c in files.items() if path.lower().endswith(LINK_FILES))
     links = (url.rstrip(").,") for text in texts for url in URL.findall(text))
     link = next((url for url in links if NEEDS_SIGN_IN.match(url) or CODE_HOST.search(url)), "")
-    return Contents(identity, agents, answers, without_password(link)[:300])
+    return Contents(
+        identity, agents, answers, without_password(link)[:300], code_hash=code_hash(files, identity)
+    )
 
 
 def register(

@@ -1,0 +1,41 @@
+"""Hashes of what a download holds, which stay the same when it is renamed or packed again."""
+
+import hashlib
+import re
+from collections.abc import Mapping
+from pathlib import PurePosixPath
+
+from grader.engine.intake.answers.finding import ATTACHMENTS, TEXT, is_in_answers_folder
+from grader.engine.intake.code.data_files import agents_files
+from grader.engine.intake.downloads.identity import Identity
+from grader.engine.intake.notebooks import is_notebook, readable_cells
+
+WRITTEN_CELL = re.compile(r"\s*%%(?:answer|student)\b")
+
+
+def code_hash(files: Mapping[str, bytes], identity: Identity) -> str:
+    """A hash of the code and the data that it may read, without the answers. Empty if there is none.
+
+    The IDs that its author states count too, since two students may hand in the same stubs.
+    """
+    code = {path: content for path, content in agents_files(files).items() if not _is_prose(path)}
+    code |= {path: _notebook_code(content) for path, content in files.items() if is_notebook(content)}
+    if not code:
+        return ""
+    named = sorted((PurePosixPath(path).name, _sha256(content)) for path, content in code.items())
+    return _sha256(repr((named, identity.in_form, identity.labelled)).encode())
+
+
+def _is_prose(path: str) -> bool:
+    return path.lower().endswith(ATTACHMENTS) or (is_in_answers_folder(path) and path.lower().endswith(TEXT))
+
+
+def _notebook_code(notebook: bytes) -> bytes:
+    """Its code cells, and any other in which an agent may have been typed. All of it, if it is damaged."""
+    cells = [cell for cell in readable_cells(notebook) if not WRITTEN_CELL.match(cell.text)]
+    code = [(cell.kind, cell.text) for cell in cells if cell.kind == "code" or "def " in cell.text]
+    return repr(code).encode() if code else notebook
+
+
+def _sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
