@@ -1,5 +1,7 @@
 """A course that is graded again and again in this process, as its files change."""
 
+from pathlib import Path
+
 from grader.cli.grade import Request, grade_class
 from grader.engine.reporting.store import load_results
 from tests.messy_class import QUESTIONS
@@ -23,7 +25,7 @@ class Term:
         if not (course / "assignment.toml").read_text():
             write_files(course, {"assignment.toml": ONE_GAME})
 
-    def grade(self, files=None, overrides=None, marks=None, source=None):
+    def grade(self, files=None, overrides=None, marks=None, source=None, out="results"):
         """Writes the files into submissions/, or deletes those given as None. Returns the looks."""
         for name, content in (files or {}).items():
             if content is None:
@@ -32,8 +34,8 @@ class Term:
                 write_files(self.course / "submissions", {name: content})
         own = {"overrides.toml": overrides, "marks.csv": marks}
         write_files(self.course, {name: text for name, text in own.items() if text is not None})
-        grade_class(Request(source, None, None, 1, None, False, None, not HAS_SANDBOX, False))
-        self.results = load_results(self.course / "results")
+        grade_class(Request(source, Path(out), None, 1, None, False, None, not HAS_SANDBOX, False))
+        self.results = load_results(self.course / out)
         self.rows = {student.submission: student for student in self.results.students}
         looks = {name: [note.kind.value for _, note in row.open_notes()] for name, row in self.rows.items()}
         return {name: kinds for name, kinds in looks.items() if kinds}

@@ -26,11 +26,11 @@ from grader.engine.intake.downloads.folders import as_part
 from grader.engine.intake.downloads.listing import Download, DownloadFinder
 from grader.engine.intake.downloads.register import HandIn, register
 from grader.engine.made_on.answers import answer_hashes
-from grader.engine.made_on.inventory import Inventory
-from grader.engine.made_on.marks import check_marks
+from grader.engine.made_on.marks import MarksCheck
+from grader.engine.made_on.memory import CourseMemory
 from grader.engine.made_on.overrides import OverrideCheck
-from grader.engine.made_on.rebuilding import rebuild, resolve_joined
-from grader.engine.made_on.record import Record
+from grader.engine.made_on.rebuilding import keep_doubts, rebuild, recognise_unchanged
+from grader.engine.made_on.versions import CurrentDownloads
 from grader.engine.pipeline.class_grader import ClassGrader, contents_of, has_grader_fault, load_template
 from grader.engine.pipeline.earlier_runs import RESULTS, SAMPLE_RESULTS, EarlierRuns, require_secret
 from grader.engine.pipeline.names import pick
@@ -81,7 +81,7 @@ def _grade_class(job: "_Job") -> None:
 
     history = publish(results, job.out, write_outputs)
     if not job.is_sample:
-        job.record.save(job.course.private)
+        job.record.save(job.course)
     made = [] if job.is_sample else start_own_files(job.course.folder, results, job.decisions)
     job.show(results, history, made)
     if any(map(has_grader_fault, results.students)):
@@ -122,7 +122,7 @@ class _Job:
             require_secret(course, self.past)
         if not course.has_secret():
             course.draw_secret()
-        self.record = Record() if self.is_sample else Record.load(course.private)
+        self.record = CourseMemory() if self.is_sample else CourseMemory.load(course)
         self.only: str | None = None  # the submission that --only names
 
     def grade(self) -> Results:
@@ -153,15 +153,18 @@ class _Job:
 
     def _registered(self, entries: Sequence[Download]) -> tuple[list[HandIn], OverrideCheck]:
         """The hand-ins, as the overrides that still hold make them."""
-        present = Inventory(partial(contents_of, self.settings, self.cache, self.reader))
+        present = CurrentDownloads(partial(contents_of, self.settings, self.cache, self.reader))
         roster, overrides = self.decisions.roster, self.decisions.overrides
         deadline = self.settings.course.deadline
         hand_ins = register(entries, present.look_into, roster, overrides, deadline)
-        if not self.is_sample and self.past.results and not self.record.entries:
-            rebuild(
-                self.record, self.past.results, ResultFiles(self.past.folder), self.cache, present, overrides
-            )
-        resolve_joined(self.record, present)
+        if not self.is_sample and not self.record.folders:
+            for out, results in self.past.results.items():
+                answers = answer_hashes(results, ResultFiles(out), self.cache)
+                rebuild(self.record.shown_in(self.course, out), results, answers, present)
+                keep_doubts(self.record.ledger, results, overrides)
+        for folder in self.record.folders.values():
+            recognise_unchanged(folder, present)
+        self.present = present
         check = OverrideCheck(self.record, present, overrides)
         while check.drop_stale(hand_ins):
             hand_ins = register(entries, present.look_into, roster, check.applied, deadline)
@@ -210,11 +213,11 @@ class _Job:
         )
 
     def _settled(self, results: Results, check: OverrideCheck) -> Results:
-        roster, record, present = self.decisions.roster, self.record, check.present
+        roster, record, present = self.decisions.roster, self.record, self.present
         check.drop_stale_reviews(results)
         decisions = replace(self.decisions, overrides=check.applied)
         answers = answer_hashes(results, ResultFiles(self.out), self.cache)
-        stale_marks = check_marks(record, present, results.students, answers, decisions)
+        stale_marks = MarksCheck(record, present, answers, decisions).notes(results.students)
         students = []
         for student in results.students:
             flags = (*check.notes(student), *stale_marks.get(student.submission, ()))
@@ -227,7 +230,7 @@ class _Job:
             students = [replace(s, flags=tuple(n for n in s.flags if n.kind != Kind.NO_ID)) for s in students]
         problems = [*roster.problems, *unused_overrides(self.decisions.overrides, students), *problems]
         results = replace(results, students=tuple(students), roster=roster.students, problems=tuple(problems))
-        record.remember(results, present.entries, answers)
+        record.shown_in(self.course, self.out).remember(results, present.versions, answers)
         return results
 
     def show(self, results: Results, history: Path | None, made: list[str]) -> None:

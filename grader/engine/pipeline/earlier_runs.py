@@ -1,13 +1,12 @@
 """What is left of a course's earlier runs, and whether the secret that they used is still at hand."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from grader.core.errors import UsageError
 from grader.core.records.results import Results
 from grader.course.folder import SECRET_FILE, Course, fingerprint, secret_in_environment
-from grader.engine.made_on.record import RECORD_FILE
+from grader.engine.made_on.memory import MEMORY_FILE
 from grader.engine.pipeline.own_files import read_marks_sheet
 from grader.engine.reporting.store import RESULTS_FILE, DamagedResultsError, load_results
 
@@ -18,35 +17,36 @@ START_AGAIN = "To start again on new hidden games, which moves the scores, run: 
 
 @dataclass(frozen=True)
 class EarlierRuns:
-    """Runs on the sample class do not count."""
+    """Whether the class has been graded, and the results that remain. The sample class does not count."""
 
-    has_record: bool
     was_graded: bool
-    results: Results | None = None
-    folder: Path = RESULTS  # of those results
+    results: dict[Path, Results]  # by folder, the one that was asked for first
 
     @classmethod
     def of(cls, course: Course, out: Path, in_out: Results | None) -> "EarlierRuns":
-        """`in_out` is what `out` holds, if it was read. With no results there, results/ may have some."""
-        was_graded = has_record = (course.private / RECORD_FILE).exists()
-        for folder in (out, RESULTS):
-            if folder.resolve() == SAMPLE_RESULTS.resolve() or not (folder / RESULTS_FILE).exists():
+        """Looks in `out` and in the course's results/. `in_out` is what `out` holds, if it was read."""
+        was_graded, found = (course.private / MEMORY_FILE).exists(), {}
+        for folder in dict.fromkeys([out, course.folder / RESULTS]):
+            is_for_samples = folder.resolve() == (course.folder / SAMPLE_RESULTS).resolve()
+            if is_for_samples or not (folder / RESULTS_FILE).exists():
                 continue
-            with suppress(DamagedResultsError):
+            try:
                 results = in_out if folder == out and in_out else load_results(folder)
-                if results.is_sample:
-                    continue
-                return cls(has_record, True, results, folder)
-            was_graded = True
-        return cls(has_record, was_graded)
+            except DamagedResultsError:
+                was_graded = True
+            else:
+                if not results.is_sample:
+                    found[folder] = results
+        return cls(was_graded or bool(found), found)
 
 
 def require_secret(course: Course, past: EarlierRuns) -> None:
-    """Another secret would give other grades, so none takes the place of a lost one unasked."""
+    """Raises UsageError if the class was graded with a secret that is not at hand."""
     if secret_in_environment():
         return
     at_hand = fingerprint(course.secret()) if course.has_secret() else None
-    if past.results and past.results.secret_from_environment and past.results.secret_fingerprint != at_hand:
+    last = next(iter(past.results.values()), None)
+    if last and last.secret_from_environment and last.secret_fingerprint != at_hand:
         raise UsageError(
             "This class was graded with the secret in GRADER_SECRET, which is not set now. Set it again.\n"
             + START_AGAIN

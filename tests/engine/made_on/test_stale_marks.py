@@ -145,3 +145,25 @@ def test_a_notebooks_own_markdown_is_shown_and_may_be_the_answer(term):
     assert "a.ipynb, as typed</summary><pre>My first thought</pre>" in page
     assert term.grade(book("My first thought", 0.6)) == {}
     assert term.grade(book("My second thought", 0.6)) == {"a.ipynb": ["stale_marks"]}
+
+
+@pytest.mark.parametrize("memory_is_lost", [False, True])
+@pytest.mark.parametrize("out", ["results", "trial"])
+def test_new_marks_need_a_look_where_two_results_folders_showed_different_work(term, out, memory_is_lost):
+    term.grade({"a.pdf": report_pdf(KIT)})
+    term.grade({"a.pdf": report_pdf(REWRITTEN)}, out="trial")
+    if memory_is_lost:
+        term.lose_record()
+        term.grade(out="trial")
+    assert term.grade(marks=marks(), out=out) == STALE
+    assert stale_questions(term, "a.pdf") == FIRST
+    assert term.grade(overrides=term.confirmation("a.pdf", "stale_marks")) == {}
+
+
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_a_folder_that_is_up_to_date_or_long_gone_causes_no_look(term, is_deleted):
+    term.grade({"a.pdf": report_pdf(KIT if is_deleted else REWRITTEN)}, out="trial")
+    if is_deleted:
+        shutil.rmtree(term.course / "trial")
+    term.grade({"a.pdf": report_pdf(REWRITTEN)})
+    assert term.grade(marks=marks()) == {}

@@ -164,3 +164,9 @@ def test_a_record_of_an_earlier_format_is_rebuilt_from_the_results(term):
     term.grade({"a.py": code("000001")})
     write_files(term.course, {".grader/made_on.json": '{"format": 1}'})
     assert term.grade({"a.py": code("000001", 0.6)}, ZERO) == {"a.py": STALE}
+
+
+def test_a_run_into_another_folder_does_not_show_the_new_file(term):
+    term.grade({"a.py": code("000001")})
+    term.grade({"a.py": code("000001", 0.6)}, out="trial")
+    assert term.grade(overrides=ZERO) == {"a.py": STALE}

@@ -26,6 +26,11 @@ def code_hash(files: Mapping[str, bytes], identity: Identity) -> str:
     return _sha256(repr((named, identity.in_form, identity.labelled)).encode())
 
 
+def joined_hash(whole: str, part: str) -> str:
+    """The hash of two downloads that are graded as one, from theirs. Empty if either is."""
+    return _sha256((whole + part).encode()) if whole and part else ""
+
+
 def _is_prose(path: str) -> bool:
     return path.lower().endswith(ATTACHMENTS) or (is_in_answers_folder(path) and path.lower().endswith(TEXT))
 

@@ -1,6 +1,5 @@
 """Whose each entry is, and which loose files belong together."""
 
-import hashlib
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -15,7 +14,7 @@ from grader.core.settings import Settings
 from grader.core.text import decode
 from grader.engine.intake.answers.finding import ATTACHMENTS, find_answers
 from grader.engine.intake.downloads.folders import read_parts
-from grader.engine.intake.downloads.hashes import code_hash
+from grader.engine.intake.downloads.hashes import code_hash, joined_hash
 from grader.engine.intake.downloads.identity import Identity, identify
 from grader.engine.intake.downloads.listing import Download, download_hash
 from grader.engine.intake.downloads.repositories import NEEDS_SIGN_IN, URL, without_password
@@ -98,7 +97,11 @@ def _contents(entry: Download, settings: Settings) -> Contents:
     links = (url.rstrip(").,") for text in texts for url in URL.findall(text))
     link = next((url for url in links if NEEDS_SIGN_IN.match(url) or CODE_HOST.search(url)), "")
     return Contents(
-        identity, agents, answers, without_password(link)[:300], code_hash=code_hash(files, identity)
+        identity,
+        agents,
+        answers,
+        without_password(link)[:300],
+        code_hash=code_hash(files, identity) if agents else "",
     )
 
 
@@ -197,7 +200,7 @@ def _join(whole: HandIn, part: HandIn) -> HandIn:
         notes = (Note(Kind.CONFLICTING_IDS, {"ids": f"{whole.student_id}, {part.student_id}"}),)
     return HandIn(
         entry,
-        whole.sha256 and part.sha256 and hashlib.sha256((whole.sha256 + part.sha256).encode()).hexdigest(),
+        joined_hash(whole.sha256, part.sha256),
         Contents(
             one.identity,
             one.agents | other.agents,

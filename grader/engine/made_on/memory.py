@@ -1,0 +1,131 @@
+""".grader/made_on.json: what each results folder last showed, and the ledger of marks and decisions."""
+
+import json
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from grader.core.cache import adapter
+from grader.core.errors import UsageError
+from grader.core.files import write_atomically
+from grader.core.records.notes import Kind
+from grader.core.records.results import Marks, Results, SubmissionResult
+from grader.course.folder import Course
+from grader.engine.made_on.answers import AnswerHashes
+from grader.engine.made_on.ledger import Ledger
+from grader.engine.made_on.versions import CurrentDownloads, DownloadVersion
+
+MEMORY_FILE = "made_on.json"
+FORMAT = 2
+
+
+@dataclass(frozen=True)
+class ShownSubmission:
+    """A submission as a run showed it."""
+
+    downloads: tuple[str, ...]  # their names, its own first
+    student_id: str | None  # None also if it was set aside
+    answers: dict[str, str]  # the hash of each, by question
+    marks: dict[str, float]  # by column
+    stale_marks: tuple[str, ...]  # columns
+    partners: tuple[str, ...]  # in a suspected copy
+
+
+@dataclass
+class ShownClass:
+    """What one results folder showed. What its last run left out stays as the run before showed it."""
+
+    versions: dict[str, DownloadVersion] = field(default_factory=dict)  # by download
+    submissions: dict[str, ShownSubmission] = field(default_factory=dict)  # the latest last
+
+    def remember(
+        self, results: Results, versions: Mapping[str, DownloadVersion], answers: AnswerHashes
+    ) -> None:
+        """Takes these results, made from these downloads, as the last that the folder showed."""
+        self.versions.update(versions)
+        partners = partners_of(results)
+        for student in results.students:
+            flags = {note.kind: note.values for note in student.flags}
+            stale = flags[Kind.STALE_MARKS]["questions"].split(", ") if Kind.STALE_MARKS in flags else []
+            for name in downloads_of(student):
+                self.submissions.pop(name, None)
+            self.submissions[student.submission] = ShownSubmission(
+                downloads=downloads_of(student),
+                student_id=None if Kind.SUPERSEDED in flags else student.student_id,
+                answers=dict(answers[student.submission]),
+                marks=numbers_in(student.marks) if student.marks else {},
+                stale_marks=tuple(stale),
+                partners=partners.get(student.submission, ()),
+            )
+
+    def versions_of(
+        self, names: Sequence[str], current: CurrentDownloads, known: Collection[str]
+    ) -> dict[str, DownloadVersion]:
+        """The submission that these downloads now make, as far as a reader of the folder could know it.
+
+        Downloads that were shown apart count, and so do those that have gone since. One that was never shown
+        counts only if it is `known`: the instructor has named it.
+        """
+        earlier = self.submissions[names[0]].downloads if names[0] in self.submissions else ()
+        gone = [name for name in earlier if name not in current.versions]
+        versions = {name: current.versions[name] for name in names if name in known}
+        return versions | {name: self.versions[name] for name in (*names, *gone) if name in self.versions}
+
+
+@dataclass
+class CourseMemory:
+    """All that a course remembers from one run to the next about its marks and decisions."""
+
+    folders: dict[str, ShownClass] = field(default_factory=dict)  # by path, from the course if it is inside
+    ledger: Ledger = field(default_factory=Ledger)
+    format: int = FORMAT
+
+    @classmethod
+    def load(cls, course: Course) -> "CourseMemory":
+        """The course's memory, or an empty one. Raises UsageError if the file is damaged or too new."""
+        path = course.private / MEMORY_FILE
+        try:
+            content = path.read_bytes()
+            stored_format = json.loads(content)["format"]
+            if stored_format > FORMAT:
+                raise UsageError(f"{path} was written by a newer grader. Upgrade this one.")
+            if stored_format < FORMAT:  # its hashes are of other things, so it is rebuilt from the results
+                return cls()
+            memory: CourseMemory = adapter(CourseMemory).validate_json(content)
+        except FileNotFoundError:
+            return cls()
+        except (ValueError, KeyError, TypeError):
+            raise UsageError(
+                f"{path} is damaged. Restore it, or delete it to have it made again from the last results."
+            ) from None
+        return memory
+
+    def save(self, course: Course) -> None:
+        """Writes it for the next run, and forgets the results folders that have been deleted."""
+        self.folders = {key: shown for key, shown in self.folders.items() if (course.folder / key).is_dir()}
+        write_atomically(course.private / MEMORY_FILE, adapter(CourseMemory).dump_json(self) + b"\n")
+
+    def shown_in(self, course: Course, out: Path) -> ShownClass:
+        """What the results folder `out` has shown, to read or to add to."""
+        out, top = out.resolve(), course.folder.resolve()
+        key = out.relative_to(top) if out.is_relative_to(top) else out  # a course may be moved or copied
+        return self.folders.setdefault(key.as_posix(), ShownClass())
+
+
+def downloads_of(student: SubmissionResult) -> tuple[str, ...]:
+    """The names of the downloads that make a submission, its own first."""
+    return student.submission, *student.joined
+
+
+def numbers_in(marks: Marks) -> dict[str, float]:
+    """The numbers in a row of the marks sheet that are about the work, by column."""
+    return {column: float(value) for column, value in marks.answers.items() if value is not None}
+
+
+def partners_of(results: Results) -> dict[str, tuple[str, ...]]:
+    """For each submission in a suspected copy, the others that it resembles."""
+    partners: dict[str, set[str]] = {}
+    for match in results.matches:
+        partners.setdefault(match.first.submission, set()).add(match.second.submission)
+        partners.setdefault(match.second.submission, set()).add(match.first.submission)
+    return {submission: tuple(sorted(names)) for submission, names in partners.items()}
