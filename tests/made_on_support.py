@@ -14,8 +14,8 @@ def code(student_id=None, threshold=0.5):
 
 
 def marks(student_id="000001", submission="", **changed):
-    values = [str(changed.get(question, 8)) for question in QUESTIONS]
-    return f"student_id,submission,{','.join(QUESTIONS)}\n{student_id},{submission},{','.join(values)}\n"
+    row = {"student_id": student_id, "submission": submission} | dict.fromkeys(QUESTIONS, 8) | changed
+    return f"{','.join(row)}\n{','.join(map(str, row.values()))}\n"
 
 
 class Term:

@@ -8,7 +8,16 @@ from grader.core.records.notes import Kind, Note
 from grader.core.records.results import SubmissionResult
 from grader.engine.made_on.answers import AnswerHashes
 from grader.engine.made_on.ledger import SHORT, JudgedWork, digest
-from grader.engine.made_on.memory import CourseMemory, ShownClass, ShownSubmission, downloads_of, numbers_in
+from grader.engine.made_on.memory import (
+    ADJUSTMENT,
+    DAYS_LATE,
+    CourseMemory,
+    ShownClass,
+    ShownSubmission,
+    downloads_of,
+    is_late,
+    numbers_in,
+)
 from grader.engine.made_on.versions import CurrentDownloads, DownloadVersion
 from grader.engine.scoring.final_grades import rows_by_submission
 
@@ -46,7 +55,8 @@ class MarksCheck:
 
     def _notes(self, student: SubmissionResult, rows: Sequence[MarkedRow]) -> list[Note]:
         ledger, stale = self.memory.ledger, []
-        made_on = digest(self.answers[student.submission])[:SHORT]
+        whole = self._now(student, DAYS_LATE)
+        made_on = digest(self.answers[student.submission], whole.subject, whole.others)[:SHORT]
         confirmed = {self.decisions.override(name).marks_made_on for name in downloads_of(student)}
         for row in rows:
             for column, judgement in self._judgements(row).items():
@@ -75,7 +85,7 @@ class MarksCheck:
 
     def _now(self, student: SubmissionResult, column: str) -> JudgedWork:
         versions = [self.current.versions[name] for name in downloads_of(student)]
-        return _marked_work(column, versions, self.answers[student.submission])
+        return _marked_work(column, versions, self.answers[student.submission], is_late(student))
 
     def _as_shown(
         self, folder: ShownClass, student: SubmissionResult, row: MarkedRow, column: str
@@ -94,9 +104,9 @@ class MarksCheck:
             return None
         if any(column in s.stale_marks and s.marks.get(column) == value for s in shown):
             return []  # the mark that was shown as stale, only in another row or with the memory lost
-        return [_marked_work(column, versions, s.answers) for s in shown] or [
-            _marked_work(column, versions, {})
-        ]
+        late = any(s.is_late for s in shown)
+        all_answers = [s.answers for s in shown] or [{}]  # none, if it was shown only as part of another
+        return [_marked_work(column, versions, answers, late) for answers in all_answers]
 
     def _replaced(
         self, folder: ShownClass, student: SubmissionResult, row: MarkedRow
@@ -109,8 +119,11 @@ class MarksCheck:
 
 
 def _marked_work(
-    column: str, versions: Collection[DownloadVersion], answers: Mapping[str, str]
+    column: str, versions: Collection[DownloadVersion], answers: Mapping[str, str], late: bool
 ) -> JudgedWork:
     """What the number in that column is about, in a submission of these downloads and answers."""
     source = digest(sorted(version.sha256 for version in versions))
-    return JudgedWork(answers.get(column, ""), source)
+    if column not in (DAYS_LATE, ADJUSTMENT):
+        return JudgedWork(answers.get(column, ""), source)
+    whole = digest(sorted(version.content_hash for version in versions))
+    return JudgedWork(whole, source, others=("late",) if late and column == DAYS_LATE else ())

@@ -17,6 +17,7 @@ from grader.engine.made_on.versions import CurrentDownloads, DownloadVersion
 
 MEMORY_FILE = "made_on.json"
 FORMAT = 2
+DAYS_LATE, ADJUSTMENT = "days_late", "adjustment"  # the columns that are about a whole submission
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class ShownSubmission:
     downloads: tuple[str, ...]  # their names, its own first
     student_id: str | None  # None also if it was set aside
     answers: dict[str, str]  # the hash of each, by question
+    is_late: bool  # as Canvas marks it
     marks: dict[str, float]  # by column
     stale_marks: tuple[str, ...]  # columns
     partners: tuple[str, ...]  # in a suspected copy
@@ -53,6 +55,7 @@ class ShownClass:
                 downloads=downloads_of(student),
                 student_id=None if Kind.SUPERSEDED in flags else student.student_id,
                 answers=dict(answers[student.submission]),
+                is_late=is_late(student),
                 marks=numbers_in(student.marks) if student.marks else {},
                 stale_marks=tuple(stale),
                 partners=partners.get(student.submission, ()),
@@ -119,7 +122,13 @@ def downloads_of(student: SubmissionResult) -> tuple[str, ...]:
 
 def numbers_in(marks: Marks) -> dict[str, float]:
     """The numbers in a row of the marks sheet that are about the work, by column."""
-    return {column: float(value) for column, value in marks.answers.items() if value is not None}
+    cells = marks.answers | {DAYS_LATE: marks.days_late, ADJUSTMENT: marks.adjustment or None}
+    return {column: float(value) for column, value in cells.items() if value is not None}
+
+
+def is_late(student: SubmissionResult) -> bool:
+    """Whether Canvas marks the submission as late."""
+    return any(note.kind == Kind.CANVAS_LATE for note in student.notes)
 
 
 def partners_of(results: Results) -> dict[str, tuple[str, ...]]:

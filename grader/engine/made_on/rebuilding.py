@@ -21,7 +21,7 @@ def rebuild(folder: ShownClass, results: Results, answers: AnswerHashes, current
         for name in downloads_of(student):
             # Results have one hash for the whole submission, and do not say which downloads held code.
             holds_code = name not in current.versions or current.versions[name].holds_code
-            versions[name] = DownloadVersion(student.sha256, holds_code, student.sha256)
+            versions[name] = DownloadVersion(student.sha256, student.sha256, holds_code, student.sha256)
     folder.remember(results, versions, answers)
 
 

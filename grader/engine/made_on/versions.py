@@ -14,6 +14,7 @@ class DownloadVersion:
     """A download as it was at one time."""
 
     sha256: str  # of its files' names and contents
+    content_hash: str  # of the contents alone
     holds_code: bool  # or data that the code may read
     code_hash: str  # of those alone, where they can be told from the rest
 
@@ -33,6 +34,7 @@ class CurrentDownloads:
         is_prose = bool(reading.answers) or (download.loose and is_document)
         self.versions[name] = DownloadVersion(
             sha256,
+            content_hash=reading.content_hash or sha256,
             holds_code=bool(reading.agents) or not is_prose,
             code_hash=reading.code_hash or sha256,
         )

@@ -46,7 +46,7 @@ REVIEWS = {
     Kind.STOPPED: "If the machine was busy, regrade it with --only. If the score stands, record:",
 }
 CONFIRMATIONS = {  # the step, and the key that says what a decision was made on
-    Kind.STALE_MARKS: ("Mark the new answers. If the same marks hold, set:", "marks_made_on"),
+    Kind.STALE_MARKS: ("Mark the new work. If the same numbers hold, set:", "marks_made_on"),
     Kind.STALE_OVERRIDE: ("Delete or change those lines. If they hold for the new file, set:", "made_on"),
     Kind.UNSEEN_OVERRIDE: ("Delete those lines if they were for another file. If they hold, set:", "made_on"),
 }

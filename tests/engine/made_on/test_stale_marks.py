@@ -167,3 +167,20 @@ def test_a_folder_that_is_up_to_date_or_long_gone_causes_no_look(term, is_delete
         shutil.rmtree(term.course / "trial")
     term.grade({"a.pdf": report_pdf(REWRITTEN)})
     assert term.grade(marks=marks()) == {}
+
+
+@pytest.mark.parametrize(("threshold", "columns"), [(0.5, "days_late"), (0.6, "days_late, adjustment")])
+def test_days_late_and_an_adjustment_do_not_pass_to_a_late_replacement(term, threshold, columns):
+    on_time, late = "ana_701234_9001_a.py", "ana_LATE_701234_9002_a.py"
+    assert term.grade({on_time: code("000001")}, marks=marks(days_late=0, adjustment=1)) == {}
+    assert term.grade({on_time: None, late: code("000001", threshold)}) == {"ana_701234": ["stale_marks"]}
+    assert (stale_questions(term, "ana_701234"), term.rows["ana_701234"].total.total) == (columns, None)
+    assert term.grade(marks=marks(days_late=2, adjustment=0.5)) == {}
+
+
+def test_a_confirmed_adjustment_outlasts_a_new_name_but_not_other_code(term):
+    term.grade({"a.py": code("000001")}, marks=marks(adjustment=1))
+    assert term.grade({"a.py": None, "b.py": code("000001")}) == {}
+    assert term.grade({"b.py": code("000001", 0.6)}) == {"b.py": ["stale_marks"]}
+    assert term.grade(overrides=term.confirmation("b.py", "stale_marks")) == {}
+    assert term.grade({"b.py": code("000001", 0.7)}) == {"b.py": ["stale_marks"]}

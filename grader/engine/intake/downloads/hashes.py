@@ -13,6 +13,11 @@ from grader.engine.intake.notebooks import is_notebook, readable_cells
 WRITTEN_CELL = re.compile(r"\s*%%(?:answer|student)\b")
 
 
+def content_hash(files: Mapping[str, bytes]) -> str:
+    """A hash of the files' contents, without their names. Empty if there are none."""
+    return _sha256(repr(sorted(map(_sha256, files.values()))).encode()) if files else ""
+
+
 def code_hash(files: Mapping[str, bytes], identity: Identity) -> str:
     """A hash of the code and the data that it may read, without the answers. Empty if there is none.
 

@@ -14,7 +14,7 @@ from grader.core.settings import Settings
 from grader.core.text import decode
 from grader.engine.intake.answers.finding import ATTACHMENTS, find_answers
 from grader.engine.intake.downloads.folders import read_parts
-from grader.engine.intake.downloads.hashes import code_hash, joined_hash
+from grader.engine.intake.downloads.hashes import code_hash, content_hash, joined_hash
 from grader.engine.intake.downloads.identity import Identity, identify
 from grader.engine.intake.downloads.listing import Download, download_hash
 from grader.engine.intake.downloads.repositories import NEEDS_SIGN_IN, URL, without_password
@@ -34,6 +34,7 @@ class Contents:
     answers: frozenset[str] = frozenset()  # the questions that it may answer
     link: str = ""  # to code kept elsewhere
     refusal: Note | None = None  # if reading it went past a limit
+    content_hash: str = ""  # empty if it could not be read
     code_hash: str = ""  # empty if it has no code, or could not be read
 
 
@@ -78,7 +79,12 @@ def _contents(entry: Download, settings: Settings) -> Contents:
     assignment, read = settings.load_assignment(), read_parts(entry.name, entry.parts)
     files, levels, questions = read.files, assignment.levels(), list(assignment.questions(settings.language))
     identity = identify(entry.title, files, settings.course.id_digits)
-    everything = Contents(identity, frozenset(level.key for level in levels), frozenset(questions))
+    everything = Contents(
+        identity,
+        frozenset(level.key for level in levels),
+        frozenset(questions),
+        content_hash=content_hash(files),
+    )
     if any(note.needs_a_look for note in read.notes) or not entry.parts:  # it could hold anything
         return everything
     code = [c for path, c in files.items() if path.lower().endswith((".py", ".ipynb")) or is_notebook(c)]
@@ -101,6 +107,7 @@ def _contents(entry: Download, settings: Settings) -> Contents:
         agents,
         answers,
         without_password(link)[:300],
+        content_hash=everything.content_hash,
         code_hash=code_hash(files, identity) if agents else "",
     )
 
