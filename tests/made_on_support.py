@@ -35,6 +35,9 @@ class Term:
         own = {"overrides.toml": overrides, "marks.csv": marks}
         write_files(self.course, {name: text for name, text in own.items() if text is not None})
         grade_class(Request(source, Path(out), None, 1, None, False, None, not HAS_SANDBOX, False))
+        return self.looks(out)
+
+    def looks(self, out="results"):
         self.results = load_results(self.course / out)
         self.rows = {student.submission: student for student in self.results.students}
         looks = {name: [note.kind.value for _, note in row.open_notes()] for name, row in self.rows.items()}

@@ -29,6 +29,7 @@ from grader.engine.made_on.answers import answer_hashes
 from grader.engine.made_on.marks import MarksCheck
 from grader.engine.made_on.memory import CourseMemory
 from grader.engine.made_on.overrides import OverrideCheck
+from grader.engine.made_on.owners import with_owners_checked
 from grader.engine.made_on.rebuilding import keep_doubts, rebuild, recognise_unchanged
 from grader.engine.made_on.versions import CurrentDownloads
 from grader.engine.pipeline.class_grader import ClassGrader, contents_of, has_grader_fault, load_template
@@ -215,7 +216,8 @@ class _Job:
     def _settled(self, results: Results, check: OverrideCheck) -> Results:
         roster, record, present = self.decisions.roster, self.record, self.present
         check.drop_stale_reviews(results)
-        decisions = replace(self.decisions, overrides=check.applied)
+        marks = with_owners_checked(self.decisions.marks, results.students, record, present)
+        decisions = Decisions(roster, check.applied, marks)
         answers = answer_hashes(results, ResultFiles(self.out), self.cache)
         stale_marks = MarksCheck(record, present, answers, decisions).notes(results.students)
         students = []

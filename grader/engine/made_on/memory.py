@@ -61,6 +61,11 @@ class ShownClass:
                 partners=partners.get(student.submission, ()),
             )
 
+    def id_of(self, download: str) -> str | None:
+        """The ID of the submission that the download was last shown in, if any."""
+        latest_first = reversed(self.submissions.values())
+        return next((shown.student_id for shown in latest_first if download in shown.downloads), None)
+
     def versions_of(
         self, names: Sequence[str], current: CurrentDownloads, known: Collection[str]
     ) -> dict[str, DownloadVersion]:

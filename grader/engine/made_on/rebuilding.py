@@ -11,6 +11,7 @@ from grader.engine.made_on.answers import AnswerHashes
 from grader.engine.made_on.ledger import Ledger
 from grader.engine.made_on.memory import ShownClass, downloads_of
 from grader.engine.made_on.overrides import decisions_of
+from grader.engine.made_on.owners import OTHER_OWNER, owner_judgement
 from grader.engine.made_on.versions import CurrentDownloads, DownloadVersion
 
 
@@ -36,11 +37,13 @@ def recognise_unchanged(folder: ShownClass, current: CurrentDownloads) -> None:
 
 
 def keep_doubts(ledger: Ledger, results: Results, overrides: Mapping[str, Override]) -> None:
-    """Tells an empty ledger which decisions the results show as in doubt, so that they stay so."""
+    """Tells an empty ledger which decisions and rows the results show as in doubt, so that they stay so."""
     confirmed = {override.made_on for override in overrides.values()}
     decisions = [decision for name in overrides for decision in decisions_of(name, overrides)]
     for student in results.students:
         for note in student.flags:
+            if note.kind == Kind.BAD_MARKS and OTHER_OWNER in note.values["problem"]:
+                ledger.made_on |= {owner_judgement(name): [] for name in downloads_of(student)}
             if note.kind not in (Kind.STALE_OVERRIDE, Kind.UNSEEN_OVERRIDE):
                 continue
             if note.values["made_on"] in confirmed:

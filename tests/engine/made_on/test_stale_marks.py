@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from grader.core.errors import UsageError
 from grader.core.settings import Settings
 from grader.course.starting_files import notebook_source
 from grader.engine.made_on import answers
@@ -184,3 +185,22 @@ def test_a_confirmed_adjustment_outlasts_a_new_name_but_not_other_code(term):
     assert term.grade({"b.py": code("000001", 0.6)}) == {"b.py": ["stale_marks"]}
     assert term.grade(overrides=term.confirmation("b.py", "stale_marks")) == {}
     assert term.grade({"b.py": code("000001", 0.7)}) == {"b.py": ["stale_marks"]}
+
+
+@pytest.mark.parametrize("first_id", ["000001", None])
+@pytest.mark.parametrize("was_read", [True, False])
+def test_a_row_without_an_id_does_not_pass_to_another_student(term, first_id, was_read):
+    sheet = marks("", "a.py", exam=9, comment="Private")
+    term.grade({"a.py": code(first_id)}, marks=sheet if was_read else None)
+    for _ in range(2):
+        with pytest.raises(UsageError, match=r"row 2: it has no ID.*a\.py now has the ID 000002"):
+            term.grade({"a.py": code("000002")}, marks=sheet)
+        assert (term.looks(), term.rows["a.py"].marks) == ({"a.py": ["bad_marks"]}, None)
+        term.lose_record()
+    assert term.grade(marks=marks("000002", "a.py", exam=9)) == {}
+
+
+def test_a_row_without_an_id_stays_with_the_student_who_is_then_identified(term):
+    term.grade({"a.py": code()}, marks=marks("", "a.py"))
+    assert term.grade(overrides='"a.py".id = "000001"') == {}
+    assert term.grade({"a.py": code("000001", 0.6)}, overrides="") == {}
