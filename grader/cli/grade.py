@@ -28,6 +28,7 @@ from grader.engine.intake.downloads.register import HandIn, register
 from grader.engine.made_on.answers import answer_hashes
 from grader.engine.made_on.marks import MarksCheck
 from grader.engine.made_on.memory import CourseMemory
+from grader.engine.made_on.orphans import orphan_notes
 from grader.engine.made_on.overrides import OverrideCheck
 from grader.engine.made_on.owners import with_owners_checked
 from grader.engine.made_on.rebuilding import keep_doubts, rebuild, recognise_unchanged
@@ -220,9 +221,14 @@ class _Job:
         decisions = Decisions(roster, check.applied, marks)
         answers = answer_hashes(results, ResultFiles(self.out), self.cache)
         stale_marks = MarksCheck(record, present, answers, decisions).notes(results.students)
+        orphans = orphan_notes(results.students, self.decisions.overrides, record, present)
         students = []
         for student in results.students:
-            flags = (*check.notes(student), *stale_marks.get(student.submission, ()))
+            flags = (
+                *check.notes(student),
+                *orphans[student.submission],
+                *stale_marks.get(student.submission, ()),
+            )
             flags += self.typesetter.of_student(student).notes
             students.append(
                 with_scores(replace(student, flags=flags), decisions.override(student.submission))

@@ -108,6 +108,7 @@ class Kind(StrEnum):
     BAD_MARKS = "bad_marks", Effect.NO_TOTAL_UNTIL_FIXED
     STALE_MARKS = "stale_marks", Effect.NO_TOTAL_UNTIL_FIXED
     STALE_OVERRIDE = "stale_override", Effect.NO_TOTAL_UNTIL_FIXED
+    ORPHANED_OVERRIDE = "orphaned_override", Effect.NO_TOTAL_UNTIL_FIXED
     UNSEEN_OVERRIDE = "unseen_override", Effect.LOOK
     NO_EXAM = "no_exam", Effect.NO_TOTAL_UNTIL_FIXED
     DAYS_UNKNOWN = "days_unknown", Effect.LOOK

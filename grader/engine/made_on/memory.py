@@ -31,6 +31,7 @@ class ShownSubmission:
     marks: dict[str, float]  # by column
     stale_marks: tuple[str, ...]  # columns
     partners: tuple[str, ...]  # in a suspected copy
+    orphans: tuple[str, ...]  # names in overrides.toml that no download had, and that may have meant it
 
 
 @dataclass
@@ -58,6 +59,7 @@ class ShownClass:
                 is_late=is_late(student),
                 marks=numbers_in(student.marks) if student.marks else {},
                 stale_marks=tuple(stale),
+                orphans=tuple(n.values["name"] for n in student.flags if n.kind == Kind.ORPHANED_OVERRIDE),
                 partners=partners.get(student.submission, ()),
             )
 

@@ -29,6 +29,7 @@ STEPS = {
     Kind.NO_EXAM: "Enter it in the marks sheet, or write absent (a 0) or excused (the homework stands).",
     Kind.NO_SUCH_READING: "Correct that line of overrides.toml.",
     Kind.ONLY_BUILT: "If the work is there, grade that file in place of this one. If not, delete dist/.",
+    Kind.ORPHANED_OVERRIDE: "Change that name to this one in overrides.toml, or delete those lines.",
     Kind.UNMATCHED: "Correct that line of overrides.toml.",
 }
 REVIEWS = {

@@ -170,3 +170,25 @@ def test_a_run_into_another_folder_does_not_show_the_new_file(term):
     term.grade({"a.py": code("000001")})
     term.grade({"a.py": code("000001", 0.6)}, out="trial")
     assert term.grade(overrides=ZERO) == {"a.py": STALE}
+
+
+@pytest.mark.parametrize(
+    ("before", "after"), [(code("000001"), code("000001", 0.6)), (code(), code())], ids=["ID", "content"]
+)
+def test_a_renamed_file_has_no_total_while_its_override_has_the_old_name(term, before, after):
+    term.grade({"a.py": before, "other.py": code("000002", 0.7)}, ZERO)
+    for files in ({"a.py": None, "new_000001.py": after}, {}):
+        with pytest.raises(UsageError, match=r'no submission is called "a\.py"'):
+            term.grade(files, marks=marks())
+        assert term.looks() == {"new_000001.py": ["orphaned_override"]}
+        assert term.rows["new_000001.py"].total.total is None
+        term.lose_record()
+    assert term.grade(overrides=ZERO.replace("a.py", "new_000001.py")) == {}
+    assert term.rows["new_000001.py"].total.total == 3.2
+
+
+def test_deleting_a_file_that_was_set_aside_holds_no_total(term):
+    term.grade({"old_000001.py": code(), "b.py": code("000001", 0.6)}, '"old_000001.py".counts = false')
+    with pytest.raises(UsageError, match="no submission is called"):
+        term.grade({"old_000001.py": None})
+    assert term.looks() == {}
