@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from grader.cli.grade import Request, grade_class
+from grader.cli.grade import grade_and_show
+from grader.engine.pipeline.request import Request
 from grader.engine.reporting.store import load_results
 from tests.messy_class import QUESTIONS
 from tests.support import HAS_SANDBOX, ONE_GAME, function, write_files
@@ -34,7 +35,7 @@ class Term:
                 write_files(self.course / "submissions", {name: content})
         own = {"overrides.toml": overrides, "marks.csv": marks}
         write_files(self.course, {name: text for name, text in own.items() if text is not None})
-        grade_class(Request(source, Path(out), None, 1, None, False, None, not HAS_SANDBOX, False))
+        grade_and_show(Request(source, Path(out), jobs=1, no_sandbox=not HAS_SANDBOX))
         return self.looks(out)
 
     def looks(self, out="results"):

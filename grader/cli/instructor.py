@@ -1,4 +1,4 @@
-"""The instructor's commands."""
+"""The instructor's commands: their options and help."""
 
 from pathlib import Path
 from typing import Annotated
@@ -17,7 +17,7 @@ def grade(
     submissions: Annotated[
         Path | None,
         typer.Argument(
-            help="A folder of hand-ins, a zip of the class, or a list of links.  [default: submissions]"
+            help="A folder of submissions, a zip of the class, or a list of links.  [default: submissions]"
         ),
     ] = None,
     out: Annotated[Path | None, typer.Option(help="Where the results go.  [default: results]")] = None,
@@ -44,9 +44,10 @@ def grade(
     ] = False,
 ) -> None:
     """Grade a class on hidden games. With no submissions, grade a sample class."""
-    from grader.cli.grade import Request, grade_class
+    from grader.cli.grade import grade_and_show
+    from grader.engine.pipeline.request import Request
 
-    grade_class(Request(submissions, out, games, jobs, only, fetch, scheduler, no_sandbox, new_secret))
+    grade_and_show(Request(submissions, out, games, jobs, only, fetch, scheduler, no_sandbox, new_secret))
 
 
 @app.command()

@@ -1,6 +1,6 @@
 """One `grader grade` at a time in a course."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from filelock import FileLock, Timeout
@@ -9,13 +9,13 @@ from grader.course.folder import Course
 
 
 @contextmanager
-def locked(course: Course) -> Iterator[None]:
-    """The system frees the lock of a run that is killed."""
+def locked(course: Course, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
+    """Holds the course's lock. If another run has it, calls `on_wait` and waits. A killed run's is freed."""
     lock = FileLock(course.private / "lock")
     try:
         lock.acquire(timeout=0)
     except Timeout:
-        print("Another `grader grade` is running in this course. Waiting for it to end.", flush=True)
+        on_wait()
         lock.acquire()
     try:
         yield

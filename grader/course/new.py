@@ -11,7 +11,10 @@ from grader.course.starting_files import starting_files
 
 
 def new_course(folder: Path, old: Path | None, assignment: str | None = None) -> Course:
-    """With `old`, its settings and texts carry over. Its secret, submissions, marks and results never do."""
+    """Makes a course in an empty or new folder, with a secret of its own.
+
+    With `old`, its settings and texts carry over. Its secret, submissions, marks and results never do.
+    """
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise UsageError(f"{folder} already exists and is not an empty folder. Choose another name.")
     origin = old or _settings_folder(assignment)
@@ -27,7 +30,8 @@ def new_course(folder: Path, old: Path | None, assignment: str | None = None) ->
         REPORT_TEMPLATE: starter(REPORT_TEMPLATE),
         **{name: old / name for name in TEXTS if old and (old / name).is_file()},
     }
-    for name, content in (starting_files(settings) | {n: p.read_bytes() for n, p in copies.items()}).items():
+    files = starting_files(settings) | {name: path.read_bytes() for name, path in copies.items()}
+    for name, content in files.items():
         write_atomically(folder / name, content)
     (folder / "submissions").mkdir()
     course = Course(folder, settings)

@@ -5,10 +5,11 @@ import shutil
 
 import pytest
 
-from grader.cli.grade import Request, grade_class
+from grader.cli.grade import grade_and_show
 from grader.core import capped
 from grader.core.settings import Settings
 from grader.engine.intake.downloads.receipt import RECEIPT_FILE, Receipt, Seen, rules_fingerprint
+from grader.engine.pipeline.request import Request
 from grader.engine.reporting.store import load_results
 from grader.engine.reporting.wording import status
 from tests.messy_class import report_pdf
@@ -52,7 +53,7 @@ def students(course):
 
 def grade_here(course, monkeypatch):
     monkeypatch.chdir(course)
-    grade_class(Request(None, None, None, 1, None, False, None, not HAS_SANDBOX, False))
+    grade_and_show(Request(jobs=1, no_sandbox=not HAS_SANDBOX))
     return students(course)
 
 

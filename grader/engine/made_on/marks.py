@@ -79,7 +79,8 @@ class MarksCheck:
     def _download_in(self, row: MarkedRow) -> str | None:
         """The download that the row names, if any run has had one of that name."""
         for name in (row.submission, row.submission.removeprefix("'")):
-            if any(name in known.versions for known in (self.current, *self.memory.folders.values())):
+            was_shown = any(name in folder.versions for folder in self.memory.folders.values())
+            if was_shown or name in self.current.versions:
                 return name
         return None
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from grader.core.records.decisions import Override
 from grader.core.records.notes import Kind, Note
 from grader.core.records.results import Results, SubmissionResult
-from grader.engine.intake.downloads.register import HandIn
+from grader.engine.intake.downloads.download import Download
 from grader.engine.made_on.ledger import JudgedWork, digest
 from grader.engine.made_on.memory import CourseMemory, ShownClass, downloads_of, partners_of
 from grader.engine.made_on.versions import CurrentDownloads, DownloadVersion
@@ -86,12 +86,12 @@ class OverrideCheck:
         for made_on in self._confirmed:
             self._ledger.confirm(made_on)
 
-    def drop_stale(self, downloads: Sequence[HandIn]) -> bool:
+    def drop_stale(self, downloads: Sequence[Download]) -> bool:
         """Takes stale decisions out of `applied`. If there were any, register again and repeat."""
         already = len(self._stale)
         by_id: dict[str | None, list[Names]] = {}
         for download in downloads:
-            by_id.setdefault(download.student_id, []).append((download.entry.name, *download.joined))
+            by_id.setdefault(download.student_id, []).append(download.names)
         for student_id, submissions in by_id.items():
             for names in submissions:
                 namesakes = [other for other in submissions if student_id and other != names]

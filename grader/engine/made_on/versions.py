@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 from grader.engine.intake.answers.finding import ATTACHMENTS, TEXT
 from grader.engine.intake.code.data_files import DOCUMENT
-from grader.engine.intake.downloads.listing import Download
-from grader.engine.intake.downloads.register import Contents
+from grader.engine.intake.downloads.download import Download, FirstReading
 
 
 @dataclass(frozen=True)
@@ -22,12 +21,12 @@ class DownloadVersion:
 class CurrentDownloads:
     """The version of each download in this run, and the IDs that it states, by its name."""
 
-    def __init__(self, first_reading_of: Callable[[Download, str], Contents]) -> None:
+    def __init__(self, first_reading_of: Callable[[Download, str], FirstReading]) -> None:
         self._first_reading_of = first_reading_of
         self.versions: dict[str, DownloadVersion] = {}
         self.stated_ids: dict[str, tuple[str, ...]] = {}
 
-    def look_into(self, download: Download, sha256: str) -> Contents:
+    def look_into(self, download: Download, sha256: str) -> FirstReading:
         """Gives the download's first reading, and notes its version. Pass this to `register`."""
         reading, name = self._first_reading_of(download, sha256), download.name
         is_document = bool(DOCUMENT.search(name)) or name.lower().endswith(TEXT + ATTACHMENTS)

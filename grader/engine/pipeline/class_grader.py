@@ -1,40 +1,36 @@
-"""A class's hand-ins, graded one after another. One that has not changed is not even unpacked."""
+"""Grades a class's downloads one after another. One that has not changed is not even unpacked."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from grader.core.cache import Cache
 from grader.core.capped import TooCostlyError, Uncapped
 from grader.core.errors import UsageError
 from grader.core.records.decisions import Override
-from grader.core.records.notes import Effect, Kind, Note
+from grader.core.records.notes import Kind, Note
 from grader.core.records.program import FoundAgent
 from grader.core.records.results import AgentResult, Match, SubmissionResult
+from grader.core.records.submission import Choice
 from grader.core.settings import Settings
 from grader.course.starting_files import notebook_source, stub_source
 from grader.engine.intake.answers.finding import paragraphs, texts_in
 from grader.engine.intake.code.sources import read_sources
+from grader.engine.intake.downloads.download import Download, FirstReading
 from grader.engine.intake.downloads.folders import as_part, read_parts
-from grader.engine.intake.downloads.listing import Download
-from grader.engine.intake.downloads.register import Contents, HandIn, look_into, unread
+from grader.engine.intake.downloads.register import look_into, unread
 from grader.engine.intake.downloads.repositories import NEEDS_SIGN_IN
 from grader.engine.pipeline.submissions import SubmissionGrader
 from grader.engine.playing.verdict import PlayedSubmission
 from grader.engine.reporting.details import ResultFiles
-from grader.engine.scoring.policy import agent_score
+from grader.engine.scoring.policy import with_download_notes
 from grader.engine.similarity.comparison import Comparison
 from grader.engine.similarity.fingerprints import Fingerprint, fingerprint
 
 TEMPLATE_FOLDER = "template"
-
-
-@dataclass(frozen=True)
-class Kept:
-    result: SubmissionResult
-    stored: list[str]  # the files that it refers to
 
 
 @dataclass(frozen=True)
@@ -46,6 +42,7 @@ class Template:
 
 
 def load_template(folder: Path, settings: Settings, cache: Cache) -> Template:
+    """The code and text of the stubs, the kit's notebook and the course's template/ folder."""
     given = [
         path
         for path in (folder / TEMPLATE_FOLDER, folder / "student_agents/playground.ipynb")
@@ -76,93 +73,99 @@ def load_template(folder: Path, settings: Settings, cache: Cache) -> Template:
     return cache.get_or_compute(Template, ("template", files, settings), parse)
 
 
-def contents_of(settings: Settings, cache: Cache, reader: Uncapped, entry: Download, digest: str) -> Contents:
-    key = cache.key(
-        "contents", settings.assignment, settings.games, settings.course.id_digits, entry.title, digest
-    )
-    if not digest or (contents := cache.get(key, Contents)) is None:
+def first_reading_of(
+    settings: Settings, cache: Cache, reader: Uncapped, download: Download, sha256: str
+) -> FirstReading:
+    """The download's first reading: from the cache, or else within the reader's limits."""
+
+    def read() -> FirstReading:
         try:
-            contents = reader.call(look_into, entry, settings)
+            return reader.call(look_into, download, settings)
         except TooCostlyError as error:
-            contents = unread(entry, settings, error.as_note())
-        cache.put(key, Contents, contents)
-    return contents
+            return unread(download, settings, error.as_note())
+
+    if not sha256:
+        return read()
+    rules = settings.assignment, settings.games, settings.course.id_digits
+    return cache.get_or_compute(FirstReading, ("first reading", rules, download.title, sha256), read)
 
 
 @dataclass(frozen=True)
 class ClassGrader:
-    run: SubmissionGrader
+    """Turns registered downloads into results, and stores their details in `files`."""
+
+    grader: SubmissionGrader
     files: ResultFiles
     overrides: Mapping[str, Override]
     template: Template
 
-    def grade(self, hand_ins: Sequence[HandIn], pool: Executor, ahead: int) -> Iterator[SubmissionResult]:
-        cache, settings, handout = self.run.cache, self.run.setup.settings, set(self.template.paragraphs)
-        common = cache.key("student", self.run.setup_key, self.template.paragraphs)
-        changed: dict[str, tuple[HandIn, Override, str]] = {}
-        for hand_in in hand_ins:
-            entry, override = hand_in.entry, self.overrides.get(hand_in.entry.name, Override())
-            key = cache.key(common, entry.name, entry.notes, hand_in.sha256, override.choices)
-            kept = cache.get(key, Kept) if hand_in.sha256 and not self.run.afresh else None
-            if kept and self.files.has(kept.stored):
-                yield _as_handed_in(kept.result, hand_in)
+    def grade(self, downloads: Sequence[Download], pool: Executor, ahead: int) -> Iterator[SubmissionResult]:
+        """Yields each one's result when it is done, which is not always in order."""
+        cache = self.grader.cache
+        common = cache.key("student", self.grader.setup_key, self.template.paragraphs)
+        changed: dict[str, Download] = {}
+        keys: dict[str, str] = {}
+        for download in downloads:
+            name = download.name
+            keys[name] = cache.key(common, name, download.notes, download.sha256, self._choices(download))
+            cached = cache.get(keys[name], SubmissionResult)
+            if cached and download.sha256 and not self.grader.afresh and self.files.has(cached.details):
+                yield _as_registered(cached, download)
             else:
-                changed[entry.name] = hand_in, override, key
+                changed[name] = download
 
-        questions = list(self.run.assignment.questions(settings.language))
-        submissions = (hand_in.read(override) for hand_in, override, _ in changed.values())
-        for graded in self.run.grade(submissions, pool, ahead):
-            hand_in, _, key = changed[graded.submission.name]
-            try:
-                stored = self.run.reader.call(self.files.keep, graded, questions, handout)
-            except TooCostlyError as error:
-                graded = _refused(graded, error.as_note())
-                stored = self.files.keep(graded, questions, handout)
-            result = replace(graded.result, details=stored[0])
+        submissions = (download.read(self._choices(download)) for download in changed.values())
+        for played in self.grader.grade(submissions, pool, ahead):
+            result = self._with_details(played)
             if not has_grader_fault(result):
-                cache.put(key, Kept, Kept(result, stored))
-            yield _as_handed_in(result, hand_in)
+                cache.put(keys[result.submission], SubmissionResult, result)
+            yield _as_registered(result, changed[result.submission])
 
-    def compare(self, students: Sequence[SubmissionResult]) -> list[Match]:
-        comparison = Comparison(self.template.code)
-        for student in students:
-            prints = self.files.details(student.details).prints
-            comparison.add(student.submission, student.student_id or f"entry {student.submission}", prints)
-        return comparison.matches()
+    def _choices(self, download: Download) -> Mapping[str, Choice]:
+        return self.overrides.get(download.name, Override()).choices
+
+    def _with_details(self, played: PlayedSubmission) -> SubmissionResult:
+        questions = list(self.grader.assignment.questions(self.grader.setup.settings.language))
+        keep = partial(self.files.keep, questions=questions, handout=set(self.template.paragraphs))
+        try:
+            details = self.grader.reader.call(keep, played)
+        except TooCostlyError as error:
+            played = _refused(played, error.as_note())
+            details = keep(played)
+        return replace(played.result, details=details)
+
+
+def suspected_copies(
+    students: Sequence[SubmissionResult], files: ResultFiles, template: Template
+) -> list[Match]:
+    """The pairs of agents that are alike beyond the template, and belong to different students."""
+    comparison = Comparison(template.code)
+    for student in students:
+        owner = student.student_id or f"submission {student.submission}"
+        comparison.add(student.submission, owner, files.details(student.details).prints)
+    return comparison.matches()
 
 
 def has_grader_fault(student: SubmissionResult) -> bool:
+    """Whether a fault of the grader's own left one of its agents without a score."""
     return any(note.kind == Kind.GRADER_FAULT for _, note in student.all_notes())
 
 
-def _refused(graded: PlayedSubmission, refusal: Note) -> PlayedSubmission:
-    submission = replace(graded.submission, files={}, notes=(*graded.submission.notes, refusal))
-    found_agents = dict.fromkeys(graded.found_agents, FoundAgent(None))
+def _refused(played: PlayedSubmission, refusal: Note) -> PlayedSubmission:
+    submission = replace(played.submission, files={}, notes=(*played.submission.notes, refusal))
+    found_agents = dict.fromkeys(played.found_agents, FoundAgent(None))
     return PlayedSubmission(submission, found_agents, agents=dict.fromkeys(found_agents, AgentResult(None)))
 
 
-def _as_handed_in(result: SubmissionResult, hand_in: HandIn) -> SubmissionResult:
-    notes, levels, link = result.notes + hand_in.notes, result.levels, hand_in.contents.link
-    nothing_here = all(
-        note.kind in (Kind.STUB, Kind.MISSING, Kind.NO_CODE) for a in levels.values() for note in a.notes
-    )
-    nothing_here &= not any(a.play for a in levels.values()) and all(n.kind != Kind.COMMIT for n in notes)
-    if not nothing_here:  # a first reading missed its code
-        notes = tuple(note for note in notes if note.kind != Kind.UNPAIRED)
-    if link and nothing_here:  # stubs beside a link are no reason for a 0
-        notes += (Note(Kind.SIGN_IN if NEEDS_SIGN_IN.match(link) else Kind.LINKED, {"link": link}),)
-    if any(note.kind.effect is Effect.ZERO for agent in levels.values() for note in agent.notes):
-        # The missing work may be in the dist/ that was passed over.
-        notes = tuple(replace(n, kind=Kind.ONLY_BUILT) if n.kind == Kind.BUILT_COPY else n for n in notes)
-    if nothing_here and any(note.kind.effect is Effect.NO_ZERO for note in notes):  # that note says it all
-        levels = dict.fromkeys(levels, AgentResult(None))
-    levels = {key: replace(a, score=agent_score(a.play, a.notes + notes)) for key, a in levels.items()}
+def _as_registered(result: SubmissionResult, download: Download) -> SubmissionResult:
+    """Adds what depends on the roster and the rest of the class, and so is never cached."""
+    link_note = None
+    if link := download.first_reading.link:
+        link_note = Note(Kind.SIGN_IN if NEEDS_SIGN_IN.match(link) else Kind.LINKED, {"link": link})
     return replace(
-        result,
-        student_id=hand_in.student_id,
-        name=hand_in.name,
-        levels=levels,
-        notes=notes,
-        sha256=hand_in.sha256,
-        joined=hand_in.joined,
+        with_download_notes(result, download.register_notes, link_note),
+        student_id=download.student_id,
+        name=download.student_name,
+        sha256=download.sha256,
+        joined=download.joined,
     )

@@ -9,7 +9,10 @@ from grader.core.text import as_id, fold, plain_name, printable
 
 
 def pick(wanted: str, aliases: Mapping[str, Sequence[str | None]], digits: int) -> str:
-    """`aliases` gives each submission's ID, its student's name and the entries joined to it."""
+    """The one submission that `wanted` means. Raises UsageError if it fits none, or several.
+
+    `aliases` gives each submission's ID, its student's name and the downloads joined to it.
+    """
     wanted = plain_name(wanted)
     for exact in (wanted, Path(wanted).name):  # the shell completes a whole path
         if exact in aliases:
@@ -19,10 +22,8 @@ def pick(wanted: str, aliases: Mapping[str, Sequence[str | None]], digits: int) 
         name: [fold(a) for a in (name, Path(name).stem, *others) if a] for name, others in aliases.items()
     }
     found = [name for name in known if spellings.intersection(known[name])]
-    if not found and len(wanted) > 2 and not wanted.isdigit():
-        found = [
-            name for name in known if fold(wanted) and any(fold(wanted) in alias for alias in known[name])
-        ]
+    if not found and len(wanted) > 2 and not wanted.isdigit() and fold(wanted):
+        found = [name for name in known if any(fold(wanted) in alias for alias in known[name])]
     if len(found) == 1:
         return found[0]
     if found:

@@ -32,6 +32,7 @@ def read_marks_sheet(course: Course) -> MarkSheet:
 def unused_overrides(
     overrides: Mapping[str, Override], students: Sequence[SubmissionResult]
 ) -> Iterator[str]:
+    """A message for each name in overrides.toml that is no submission's, or is only a part of one."""
     wholes = {part: student.submission for student in students for part in student.joined}
     names = {student.submission for student in students} | wholes.keys()
     for name, override in overrides.items():
@@ -43,7 +44,7 @@ def unused_overrides(
 
 
 def start_own_files(folder: Path, results: Results, decisions: Decisions) -> list[str]:
-    """From here on they are the instructor's, and the grader only reads them."""
+    """Creates marks.csv and overrides.toml if they are absent and needed, and gives their names."""
     starts = {} if decisions.marks.file else {"marks.csv": blank_marks(results)}
     if not (folder / OVERRIDES_FILE).exists() and any(student.open_notes() for student in results.students):
         starts[OVERRIDES_FILE] = b'# Paste lines from "Needs a look" here, then grade again.\n'

@@ -24,16 +24,18 @@ from grader.engine.playing.verdict import FoundAgents, PlayedSubmission, judge
 
 
 @dataclass(frozen=True)
-class Found:
+class _FoundInCode:
+    """What a submission's code shows without being run."""
+
     found_agents: FoundAgents
     libraries: tuple[Note, ...] = ()
 
 
 @dataclass(frozen=True)
 class _Task:
-    """One agent of one submission: a unit for its program, and one for each other candidate."""
+    """One agent of one submission: a job for its program, and one for each other candidate."""
 
-    graded: PlayedSubmission
+    played: PlayedSubmission
     level: str
     key: str  # in the cache
     jobs: list[Job]
@@ -41,6 +43,8 @@ class _Task:
 
 
 class SubmissionGrader:
+    """Plays submissions under one run setup. An unchanged agent comes from the cache."""
+
     def __init__(
         self, setup: RunSetup, cache: Cache, afresh: bool = False, reader: Uncapped | None = None
     ) -> None:
@@ -58,73 +62,75 @@ class SubmissionGrader:
         self, submissions: Iterable[Submission], pool: Executor, ahead: int
     ) -> Iterator[PlayedSubmission]:
         """Yields each submission when it is done, which is not always in order."""
-        for task, played in run_all(pool, _play, self._work(submissions), ahead):
-            graded, level = task.graded, task.level
-            if isinstance(played, list):
-                self.played += 1
-                self.cache.put(task.key, list[Outcome], played)
-            if isinstance(played, Note):
-                graded.agents[level] = AgentResult(None, (played,))
+        for task, outcomes in run_all(pool, _play, self._tasks(submissions), ahead):
+            played = task.played
+            if isinstance(outcomes, Note):
+                played.agents[task.level] = AgentResult(None, (outcomes,))
             else:
-                receipt = None if self.setup.is_practice else find_receipt(graded.submission.files)
-                pairs = list(zip(task.jobs, played or task.cached, strict=True))
-                verdict = judge(graded.submission, level, graded.found_agents[level], pairs, receipt)
-                graded.agents[level], graded.found_agents[level] = verdict.result, verdict.found_agent
-                if verdict.outcome:
-                    graded.outcomes[level] = verdict.outcome
-            if len(graded.agents) == len(graded.found_agents):
-                yield graded
+                if outcomes is not None:
+                    self.played += 1
+                    self.cache.put(task.key, list[Outcome], outcomes)
+                self._judge(task, outcomes or task.cached)
+            if len(played.agents) == len(played.found_agents):
+                yield played
 
-    def _work(self, submissions: Iterable[Submission]) -> Iterator[tuple["_Task", list[Job] | None]]:
+    def _judge(self, task: _Task, outcomes: list[Outcome]) -> None:
+        played, level = task.played, task.level
+        receipt = None if self.setup.is_practice else find_receipt(played.submission.files)
+        pairs = list(zip(task.jobs, outcomes, strict=True))
+        verdict = judge(played.submission, level, played.found_agents[level], pairs, receipt)
+        played.agents[level], played.found_agents[level] = verdict.result, verdict.found_agent
+        if verdict.outcome:
+            played.outcomes[level] = verdict.outcome
+
+    def _tasks(self, submissions: Iterable[Submission]) -> Iterator[tuple[_Task, list[Job] | None]]:
+        """Each agent's task, with its jobs if they have to be played."""
         for submission in submissions:
             found, receipt = self._read(submission), find_receipt(submission.files)
             notes = submission.notes + found.libraries
             if receipt and receipt.rules != rules_fingerprint(self.setup.settings):
                 notes += (Note(Kind.OTHER_RULES),)
-            graded = PlayedSubmission(replace(submission, notes=notes), dict(found.found_agents))
+            played = PlayedSubmission(replace(submission, notes=notes), dict(found.found_agents))
             files = agents_files(submission.files)
             hashes = _hashes(files)
             for level in self.assignment.levels():
-                found_agent = found.found_agents[level.key]
-                programs = [
-                    p for p in (found_agent.program, *(c.program for c in found_agent.candidates)) if p
-                ]
+                agent = found.found_agents[level.key]
+                programs = [p for p in (agent.program, *(c.program for c in agent.candidates)) if p]
                 key = self.cache.key(self.setup_key, level, programs, hashes)
-                cached = self.cache.get(key, list[Outcome]) if programs and not self.afresh else None
+                cached = None if self.afresh else self.cache.get(key, list[Outcome])
                 jobs = [Job(self.setup, level, program, files) for program in programs]
-                yield _Task(graded, level.key, key, jobs, cached or []), None if cached else jobs or None
+                to_play = jobs if jobs and not cached else None
+                yield _Task(played, level.key, key, jobs, cached or []), to_play
 
-    def _read(self, submission: Submission) -> Found:
-        levels, allowed = self.assignment.levels(), self.setup.settings.limits.packages
-        if not submission.files and any(
-            note.needs_a_look for note in submission.notes
-        ):  # refused, and it says why
-            return Found({level.key: FoundAgent(None) for level in levels})
-        key = self.cache.key("found", levels, allowed, submission.choices, _hashes(submission.files))
-        if found := self.cache.get(key, Found):
-            return found
+    def _read(self, submission: Submission) -> _FoundInCode:
+        levels, settings = self.assignment.levels(), self.setup.settings
+
+        def no_agents(*notes: Note) -> _FoundInCode:
+            return _FoundInCode({level.key: FoundAgent(None, notes) for level in levels})
+
+        def find() -> _FoundInCode:
+            try:
+                return self.reader.call(_find, submission, settings)
+            except TooCostlyError as error:
+                return no_agents(error.as_note())
+
+        if not submission.files and any(note.needs_a_look for note in submission.notes):
+            return no_agents()  # it was refused, and that note says why
+        deciders = "found", levels, settings.limits.packages, submission.choices, _hashes(submission.files)
         try:
-            found = self.reader.call(_find, submission, self.setup.settings)
-        except TooCostlyError as error:
-            found = Found({level.key: FoundAgent(None, (error.as_note(),)) for level in levels})
-            self.cache.put(key, Found, found)
-            return found
+            return self.cache.get_or_compute(_FoundInCode, deciders, find)
         except (RecursionError, MemoryError, ValueError):  # the limits of Python's own `ast`
             values = {"file": submission.name, "cause": "its code is too deep or too long"}
-            note = Note(Kind.UNREADABLE, values)
+            return no_agents(Note(Kind.UNREADABLE, values))
         except Exception as error:  # one submission must not stop the class
-            note = Note(Kind.GRADER_FAULT, {"cause": ascii(error)[:200]})
-        else:
-            self.cache.put(key, Found, found)
-            return found
-        return Found({level.key: FoundAgent(None, (note,)) for level in levels})
+            return no_agents(Note(Kind.GRADER_FAULT, {"cause": ascii(error)[:200]}))
 
 
-def _find(submission: Submission, settings: Settings) -> Found:
+def _find(submission: Submission, settings: Settings) -> _FoundInCode:
     code = Code(submission.files, settings.load_assignment())
     found_agents = {level.key: code.find(level, submission.choices.get(level.key)) for level in code.levels}
     statements = (parsed for source in code.sources.values() for parsed, _ in source)
-    return Found(found_agents, tuple(library_notes(statements, settings.limits.packages)))
+    return _FoundInCode(found_agents, tuple(library_notes(statements, settings.limits.packages)))
 
 
 def _play(jobs: list[Job]) -> list[Outcome] | Note:

@@ -2,7 +2,7 @@
 
 import hashlib
 import zlib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
@@ -22,6 +22,8 @@ Records = dict[str, list[list[int]]]  # by level, every game's actions
 
 @dataclass(frozen=True)
 class Details:
+    """What the class page, the comparison and `explain` need of one submission, beyond its result."""
+
     answers: dict[str, list[Answer]]  # by question
     attachments: dict[str, str]  # documents and figures: the student's path -> the stored file
     excerpts: tuple[Excerpt, ...]
@@ -37,46 +39,48 @@ class ResultFiles:
     def __init__(self, results: Path) -> None:
         self.folder = results / "files"
 
-    def keep(self, graded: PlayedSubmission, questions: Sequence[str], handout: Collection[str]) -> list[str]:
-        """Stores its dossier, and returns the names of that and of all that it refers to."""
-        files = graded.submission.files
+    def keep(self, played: PlayedSubmission, questions: Sequence[str], handout: Collection[str]) -> str:
+        """Stores the submission's details and the files that they refer to, and gives the details' name."""
+        files = played.submission.files
         answers = find_answers(files, questions, handout)
-        text = "".join(answer.text for versions in answers.values() for answer in versions)
-        unanswered = not all(answers.get(key) for key in questions)  # a picture may be the answer
-        wanted = [
-            path
-            for path in map(PurePosixPath, files)
-            if path.suffix.lower() in ATTACHMENTS
-            or (path.suffix.lower() in PICTURES and (unanswered or path.stem in text))
-        ]
-        wanted.sort(key=lambda path: path.suffix.lower() in PICTURES and path.stem not in text)
-        attachments = {str(p): self._put(files[str(p)], p.suffix.lower()) for p in wanted[:MOST_ATTACHMENTS]}
-        played = {level: outcome.record for level, outcome in sorted(graded.outcomes.items())}
-        records = self._put(zlib.compress(adapter(Records).dump_json(played), 3), ".games")
-        excerpts = {
-            e: played.get(level, ()) for level, found in graded.found_agents.items() for e in found.excerpts
+        attachments = {
+            path: self._put(files[path], PurePosixPath(path).suffix.lower())
+            for path in _attachments(files, answers, questions)
         }
-        prints = tuple(
-            fingerprint(e.function, e.place, e.statements, record) for e, record in excerpts.items()
-        )
         named = {
             question: {path: _hash_as_read(path, files[path]) for path in named_files(versions, files)}
             for question, versions in answers.items()
         }
-        details = Details(answers, attachments, tuple(excerpts), prints, records, named)
-        return [self._put(adapter(Details).dump_json(details), ".json"), records, *attachments.values()]
+        actions = {level: outcome.record for level, outcome in sorted(played.outcomes.items())}
+        records = self._put(zlib.compress(adapter(Records).dump_json(actions), 3), ".games")
+        levels = {
+            excerpt: level for level, found in played.found_agents.items() for excerpt in found.excerpts
+        }
+        prints = tuple(
+            fingerprint(excerpt.function, excerpt.place, excerpt.statements, actions.get(level, ()))
+            for excerpt, level in levels.items()
+        )
+        details = Details(answers, attachments, tuple(levels), prints, records, named)
+        return self._put(adapter(Details).dump_json(details), ".json")
 
-    def has(self, names: Sequence[str]) -> bool:
-        return all((self.folder / name).is_file() for name in names)
+    def has(self, name: str) -> bool:
+        """Whether the details of that name are here, with every file that they refer to."""
+        if not (self.folder / name).is_file():
+            return False
+        details = self.details(name)
+        return all(
+            (self.folder / file).is_file() for file in (details.records, *details.attachments.values())
+        )
 
     def details(self, name: str) -> Details:
+        """The details of that name. Raises UsageError if their file is missing or was changed."""
         details: Details = adapter(Details).validate_json(self._get(name))
         return details
 
     def records(self, details: str) -> Records:
-        records: Records = adapter(Records).validate_json(
-            zlib.decompress(self._get(self.details(details).records))
-        )
+        """The actions in every game of the submission that has these details."""
+        packed = self._get(self.details(details).records)
+        records: Records = adapter(Records).validate_json(zlib.decompress(packed))
         return records
 
     def _put(self, content: bytes, suffix: str) -> str:
@@ -86,11 +90,30 @@ class ResultFiles:
 
     def _get(self, name: str) -> bytes:
         path = self.folder / name
-        if path.is_file() and _name(content := path.read_bytes(), path.suffix) == name:
-            return content
-        raise UsageError(
-            f"{path} is missing or changed. Delete {self.folder}, and grade the whole class again."
-        )
+        content = path.read_bytes() if path.is_file() else b""
+        if _name(content, path.suffix) != name:
+            raise UsageError(
+                f"{path} is missing or changed. Delete {self.folder}, and grade the whole class again."
+            )
+        return content
+
+
+def _attachments(
+    paths: Iterable[str], answers: dict[str, list[Answer]], questions: Sequence[str]
+) -> list[str]:
+    """The documents and pictures that the class page links to."""
+    text = "".join(answer.text for versions in answers.values() for answer in versions)
+    wanted, other_pictures = [], []
+    for path in paths:
+        file = PurePosixPath(path)
+        is_picture = file.suffix.lower() in PICTURES
+        if file.suffix.lower() in ATTACHMENTS or (is_picture and file.stem in text):
+            wanted.append(path)
+        elif is_picture:
+            other_pictures.append(path)
+    if not all(answers.get(key) for key in questions):  # a picture may be the answer
+        wanted += other_pictures
+    return wanted[:MOST_ATTACHMENTS]
 
 
 def _name(content: bytes, suffix: str) -> str:

@@ -4,6 +4,7 @@ import hashlib
 import json
 import shutil
 import signal
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
@@ -105,7 +106,9 @@ def _hash(path: Path) -> str:
 @contextmanager
 def _uninterrupted() -> Iterator[None]:
     """By now the run is all but over, so it may as well finish."""
-    handlers = {number: signal.signal(number, signal.SIG_IGN) for number in (signal.SIGINT, signal.SIGTERM)}
+    # Only the main thread may set handlers, and only it is interrupted by them.
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    handlers = {number: signal.signal(number, signal.SIG_IGN) for number in numbers}
     try:
         yield
     finally:

@@ -1,88 +1,80 @@
-"""Each student's standing, once the class, the overrides and the marks are taken into account."""
+"""Each student's flags and total, once the class, the overrides and the marks are taken into account.
 
-from collections.abc import Iterator, Mapping, Sequence
+This module finds what is wrong, and adds a note for it. `policy` says what each note does to a number.
+"""
+
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from grader.core.records.decisions import Decisions, MarkedRow, Override
+from grader.core.records.decisions import Decisions, MarkedRow
 from grader.core.records.notes import Kind, Note
-from grader.core.records.results import AgentResult, Marks, Match, SubmissionResult, Total
+from grader.core.records.results import Marks, Match, SubmissionResult, Total
 from grader.core.settings import Settings
-from grader.engine.scoring.policy import total_waits
+from grader.engine.scoring import policy
 from grader.engine.scoring.totals import is_near_jump, total_of
 
 MOST_NAMED = 5  # other submissions, in one note
-# A score set for every agent says nothing about these.
-NOT_ABOUT_AGENTS = (Kind.CONFLICTING_IDS, Kind.WEAK_ID, Kind.LIBRARY)
-NOT_HANDED_IN = (Kind.STUB, Kind.MISSING, Kind.NO_CODE)
-ASKS_FOR_ID = (Kind.UNPAIRED, Kind.WEAK_ID)  # settling one of these gives the hand-in its ID
+ASKS_FOR_ID = (Kind.UNPAIRED, Kind.WEAK_ID)  # settling one of these gives the submission its ID
 
-
-def with_scores(student: SubmissionResult, override: Override) -> SubmissionResult:
-    levels = {
-        level: replace(agent, score=given[0], reason=given[1], notes=tuple(map(Note.as_settled, agent.notes)))
-        if (given := override.scores.get(level))
-        else agent
-        for level, agent in student.levels.items()
-    }
-    all_set = all(agent.reason for agent in levels.values())
-    notes = tuple(n.as_settled() if all_set and n.kind not in NOT_ABOUT_AGENTS else n for n in student.notes)
-    return replace(student, levels=levels, notes=notes)
+Rows = dict[str, list[MarkedRow]]  # by submission
 
 
 def final_grades(
     students: Sequence[SubmissionResult], matches: Sequence[Match], decisions: Decisions, settings: Settings
 ) -> tuple[list[SubmissionResult], list[str]]:
     """The students with their flags and totals, and what is wrong in the marks sheet."""
-    by_id = _by_id(students)
+    by_id, copies = _by_id(students), _evidence_by_submission(matches)
     rows, problems = rows_by_submission(students, decisions)
+    exam_was_held = any(row.marks.exam is not None for row in decisions.marks.rows)
+
+    settled = []
+    for student in students:
+        namesakes = by_id[student.student_id] if student.student_id else [student]
+        flags = (*_identity_flags(student, namesakes, decisions), *student.flags)
+        student = replace(student, flags=flags, counts=policy.counts(student.notes + flags))
+        if student.submission in copies:
+            student = _flagged(student, Note(Kind.COPY, {"evidence": some(copies[student.submission], "; ")}))
+        set_aside = [
+            other for other in namesakes if student.counts and other.submission != student.submission
+        ]
+        if fuller := [other.submission for other in set_aside if _may_complete(other, student)]:
+            student = _flagged(student, Note(Kind.SET_ASIDE, {"others": some(fuller)}))
+        student = _with_marks(student, rows, set_aside, settings)
+        student = policy.with_reviews(student, decisions.override(student.submission).reviewed)
+        has_homework = policy.allowed_total(student, student.total).homework is not None
+        if exam_was_held and has_homework and not _has_exam(student.marks):
+            student = _flagged(student, Note(Kind.NO_EXAM))
+        settled.append(replace(student, total=policy.allowed_total(student, student.total)))
+    return settled, problems
+
+
+def evidence(match: Match) -> str:
+    """What two agents have in common, as words that follow their names."""
+    text = f"share {match.overlap:.0%} of their code"
+    if match.same_games:
+        text += f", and play alike in {match.same_games} of {match.games} games"
+    if match.constants:
+        text += f", with the same constants ({some(match.constants)})"
+    return text
+
+
+def _evidence_by_submission(matches: Sequence[Match]) -> dict[str, list[str]]:
     copies: dict[str, list[str]] = {}
     for match in matches:
         for own, other in ((match.first, match.second), (match.second, match.first)):
             whose = f"{own.function} and {other.function} of" if own.place else "its agents and those of"
             copies.setdefault(own.submission, []).append(f"{whose} {other.submission} {evidence(match)}")
-    exam_was_held = any(row.marks.exam is not None for row in decisions.marks.rows)
-
-    settled = []
-    for student in students:
-        flags = [*_identity_flags(student, by_id[student.student_id], decisions), *student.flags]
-        kinds = {note.kind for note in (*student.notes, *flags)}
-        counts = kinds.isdisjoint((Kind.DUPLICATE, Kind.SUPERSEDED, Kind.CONFLICTING_IDS))
-        if student.submission in copies:
-            flags.append(Note(Kind.COPY, {"evidence": some(copies[student.submission], "; ")}))
-        others = (
-            [s for s in by_id[student.student_id] if s is not student]
-            if counts and student.student_id
-            else []
-        )
-        if fuller := [other.submission for other in others if _may_complete(other, student)]:
-            flags.append(Note(Kind.SET_ASIDE, {"others": some(fuller)}))
-        marked = rows.get(student.submission, [])
-        left = _left_behind(
-            student, marked, [row for other in others for row in rows.get(other.submission, [])]
-        )
-        student = _with_total(replace(student, flags=tuple(flags), counts=counts), marked, left, settings)
-        reviewed = decisions.override(student.submission).reviewed
-        student = _reviewed(student, reviewed)
-        if total_waits(student):
-            student = replace(student, total=replace(student.total, homework=None, total=None))
-        if exam_was_held and student.total.homework is not None and not _has_exam(student.marks):
-            flags_now = (*student.flags, Note(Kind.NO_EXAM))
-            student = replace(student, flags=flags_now, total=replace(student.total, total=None))
-        settled.append(student)
-    return settled, problems
+    return copies
 
 
-def evidence(match: Match) -> str:
-    text = f"share {match.overlap:.0%} of their code"
-    if match.same_games:
-        text += f", and play alike in {match.same_games} of {match.games} games"
-    return text + (f", with the same constants ({some(match.constants)})" if match.constants else "")
+def _flagged(student: SubmissionResult, *notes: Note) -> SubmissionResult:
+    return replace(student, flags=student.flags + notes)
 
 
 def _identity_flags(
     student: SubmissionResult, namesakes: list[SubmissionResult], decisions: Decisions
 ) -> Iterator[Note]:
-    standing = decisions.not_set_aside(namesakes if student.student_id else [student])
+    standing = decisions.not_set_aside(namesakes)
     others = [other.submission for other in standing if other is not student]
     if len(others) == len(standing):
         yield Note(Kind.SUPERSEDED)
@@ -102,17 +94,15 @@ def _by_id(students: Sequence[SubmissionResult]) -> dict[str | None, list[Submis
     return by_id
 
 
-def rows_by_submission(
-    students: Sequence[SubmissionResult], decisions: Decisions
-) -> tuple[dict[str, list[MarkedRow]], list[str]]:
+def rows_by_submission(students: Sequence[SubmissionResult], decisions: Decisions) -> tuple[Rows, list[str]]:
     """The rows of the marks sheet that each submission has, and what is wrong with them."""
     by_id = _by_id(students)
     by_name = {name: student for student in students for name in (student.submission, *student.joined)}
-    rows: dict[str, list[MarkedRow]] = {}
+    rows: Rows = {}
     problems: list[str] = []
     for row in decisions.marks.rows:
         named = by_name.get(row.submission) or by_name.get(row.submission.removeprefix("'"))
-        owners = [named] if named else by_id.get(row.student_id, []) if row.student_id else []
+        owners = [named] if named else by_id.get(row.student_id or "", [])
         found = list(row.problems)
         if named and row.student_id and named.student_id != row.student_id:
             found.append(
@@ -130,26 +120,27 @@ def rows_by_submission(
     return rows, problems
 
 
-def _may_complete(superseded: SubmissionResult, student: SubmissionResult) -> bool:
-    def absent(result: SubmissionResult) -> set[str]:
-        return {
-            key
-            for key, a in result.levels.items()
-            if not a.reason and any(n.kind in NOT_HANDED_IN for n in a.notes)
-        }
+def _may_complete(set_aside: SubmissionResult, student: SubmissionResult) -> bool:
+    """Whether the one that does not count may hold work that the other lacks."""
+    is_unpaired = any(note.kind == Kind.UNPAIRED for note in set_aside.notes)
+    return is_unpaired or bool(_absent_agents(student) - _absent_agents(set_aside))
 
-    return bool(absent(student) - absent(superseded)) or any(
-        n.kind == Kind.UNPAIRED for n in superseded.notes
-    )
+
+def _absent_agents(student: SubmissionResult) -> set[str]:
+    return {
+        level
+        for level, agent in student.levels.items()
+        if not agent.reason and any(note.kind in policy.NOT_HANDED_IN for note in agent.notes)
+    }
 
 
 def _has_exam(marks: Marks | None) -> bool:
     return marks is not None and (marks.exam is not None or marks.exam_excused)
 
 
-def _left_behind(student: SubmissionResult, own: list[MarkedRow], superseded: list[MarkedRow]) -> list[str]:
-    """What only the rows of its superseded namesakes say."""
-    marks, problems = own[0].marks if own else Marks({}), []
+def _left_behind(student: SubmissionResult, marks: Marks, superseded: list[MarkedRow]) -> list[str]:
+    """A problem for each row of a submission that was set aside, if it says something that `marks` do not."""
+    problems = []
     for row in superseded:
         lost = {
             "exam": _has_exam(row.marks) and not _has_exam(marks),
@@ -158,24 +149,25 @@ def _left_behind(student: SubmissionResult, own: list[MarkedRow], superseded: li
         }
         if columns := ", ".join(column for column, is_lost in lost.items() if is_lost):
             problems.append(
-                f"{row.place}: it gives {columns} for a hand-in that no longer counts. "
+                f"{row.place}: it gives {columns} for a submission that no longer counts. "
                 f"Move that to the row of {student.submission}, or clear it."
             )
     return problems
 
 
-def _with_total(
-    student: SubmissionResult, rows: list[MarkedRow], left_behind: list[str], settings: Settings
+def _with_marks(
+    student: SubmissionResult, rows: Rows, set_aside: Sequence[SubmissionResult], settings: Settings
 ) -> SubmissionResult:
-    if problems := [problem for row in rows for problem in row.problems] + left_behind:
-        flag = Note(Kind.BAD_MARKS, {"problem": " ".join(problems)})
-        return replace(student, flags=(*student.flags, flag), marks=None, total=Total())
-    marks = rows[0].marks if rows else None
+    """The student with their marks and the total that those would give, or else a note on a bad row."""
+    own = rows.get(student.submission, [])
+    marks = own[0].marks if own else None
+    superseded = [row for other in set_aside for row in rows.get(other.submission, [])]
+    problems = [problem for row in own for problem in row.problems]
+    problems += _left_behind(student, marks or Marks({}), superseded)
+    if problems:
+        return _flagged(student, Note(Kind.BAD_MARKS, {"problem": " ".join(problems)}))
     total = total_of(student.agents, marks, settings)
-    if not student.counts:
-        total = Total(total.answers, total.late_penalty)
-    flags = student.flags + tuple(_mark_flags(student, marks, total, settings))
-    return replace(student, flags=flags, marks=marks, total=total)
+    return _flagged(replace(student, marks=marks, total=total), *_mark_flags(student, marks, total, settings))
 
 
 def _mark_flags(
@@ -185,7 +177,7 @@ def _mark_flags(
     if total.answers is None and weight < 1:
         lacking = [key for key, mark in marks.answers.items() if mark is None] if marks else []
         yield Note(Kind.PARTLY_MARKED, {"questions": ", ".join(lacking)}) if lacking else Note(Kind.UNMARKED)
-    if not marks or total.homework is None:
+    if not marks or not student.counts or total.homework is None:
         return
     if marks.days_late is None and any(note.kind == Kind.CANVAS_LATE for note in student.notes):
         yield Note(Kind.DAYS_UNKNOWN)
@@ -195,27 +187,7 @@ def _mark_flags(
         yield Note(Kind.NEAR_JUMP, values)
 
 
-def _reviewed(student: SubmissionResult, decisions: Mapping[str, str]) -> SubmissionResult:
-    """A review never hides the reason for an empty score."""
-
-    def seen(notes: tuple[Note, ...]) -> tuple[Note, ...]:
-        return tuple(note.as_settled() if note.kind in decisions else note for note in notes)
-
-    def agent(result: AgentResult) -> AgentResult:
-        return result if result.score is None else replace(result, notes=seen(result.notes))
-
-    unexplained = any(
-        a.score is None and not any(n.needs_a_look for n in a.notes) for a in student.levels.values()
-    )
-    records = (Note(Kind.REVIEWED, {"kind": kind, "decision": text}) for kind, text in decisions.items())
-    return replace(
-        student,
-        levels={level: agent(result) for level, result in student.levels.items()},
-        notes=student.notes if unexplained else seen(student.notes),
-        flags=(*seen(student.flags), *records),
-    )
-
-
 def some(items: Sequence[str], separator: str = ", ") -> str:
+    """The first few items as text, and how many more there are."""
     more = f" and {len(items) - MOST_NAMED} more" if len(items) > MOST_NAMED else ""
     return separator.join(items[:MOST_NAMED]) + more

@@ -24,7 +24,10 @@ def whose(tmp_path, files, enrolled=(), deadline=DEADLINE, **overrides):
     entries = DownloadFinder(tmp_path, tmp_path, 6).entries(write_files(tmp_path / "class", files))
     roster = Roster(tuple(Enrolled(number, "Sample") for number in enrolled))
     found = register(entries, lambda entry, _: look_into(entry, Settings()), roster, overrides, deadline)
-    return [(h.student_id, {n.kind: n.values["ids"] for n in h.notes if "ids" in n.values}) for h in found]
+    return [
+        (h.student_id, {n.kind: n.values["ids"] for n in h.register_notes if "ids" in n.values})
+        for h in found
+    ]
 
 
 def saying(text, folder="tarea"):

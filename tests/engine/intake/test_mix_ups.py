@@ -9,9 +9,10 @@ from grader.core.records.submission import Submission
 from grader.core.settings import Settings
 from grader.engine.intake.answers.finding import ANY_QUESTION, find_answers
 from grader.engine.intake.downloads import register
+from grader.engine.intake.downloads.download import Download
 from grader.engine.intake.downloads.folders import read_submission
 from grader.engine.intake.downloads.identity import identify
-from grader.engine.intake.downloads.listing import Download, DownloadFinder
+from grader.engine.intake.downloads.listing import DownloadFinder
 from grader.engine.intake.sheets.marks import load_marks
 from grader.engine.intake.sheets.roster import load_roster
 from grader.engine.playing.verdict import PlayedSubmission
@@ -144,4 +145,4 @@ def test_answers_typed_online_or_under_a_lower_case_heading_are_found():
 def test_pictures_and_old_documents_are_kept_when_a_question_has_no_answer(tmp_path):
     handed_in, files = dict.fromkeys(["a.doc", "a.rtf", "respuestas.jpg"], b"x"), ResultFiles(tmp_path)
     stored = files.keep(PlayedSubmission(Submission("a", handed_in), {}), ["first"], ())
-    assert list(files.details(stored[0]).attachments) == list(handed_in)
+    assert list(files.details(stored).attachments) == list(handed_in)

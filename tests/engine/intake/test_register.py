@@ -41,15 +41,15 @@ def hand_ins(tmp_path, files, source="", roster=None, **overrides):
         write_files(tmp_path / "submissions", files) / source
     )
     found = register(entries, lambda entry, _: look_into(entry, Settings()), roster or Roster(), overrides)
-    return {hand_in.entry.name: hand_in for hand_in in found}
+    return {hand_in.name: hand_in for hand_in in found}
 
 
 def files_of(hand_in):
-    return set(hand_in.read(Override()).files)
+    return set(hand_in.read({}).files)
 
 
 def kinds(hand_in):
-    return [note.kind for note in (*hand_in.entry.notes, *hand_in.notes)]
+    return [note.kind for note in (*hand_in.notes, *hand_in.register_notes)]
 
 
 def test_everyone_in_the_messy_class_is_identified(tmp_path):
@@ -58,7 +58,7 @@ def test_everyone_in_the_messy_class_is_identified(tmp_path):
     for student in students:
         if student.status not in ("absent", "no ID"):
             hand_in = found[student.submission]
-            assert (hand_in.student_id, hand_in.name) == (student.student_id, student.name)
+            assert (hand_in.student_id, hand_in.student_name) == (student.student_id, student.name)
     assert len(found) == 39 + 2  # less the absent one; a duplicate, and an unpaired file
 
 
@@ -86,7 +86,10 @@ def test_a_canvas_download_is_grouped_by_student(tmp_path, files, source):
 @pytest.mark.parametrize("files", [CANVAS, MOODLE, {"moodle.zip": zipped(MOODLE)}])
 def test_the_roster_identifies_those_who_give_no_id(tmp_path, files):
     found = hand_ins(tmp_path, files, roster=ROSTER).values()
-    assert [(h.student_id, h.name) for h in found] == [("012345", "Pérez, Ana"), ("054321", "RUIZ BETO")]
+    assert [(h.student_id, h.student_name) for h in found] == [
+        ("012345", "Pérez, Ana"),
+        ("054321", "RUIZ BETO"),
+    ]
     assert all("agents.py" in files_of(hand_in) for hand_in in found)
 
 

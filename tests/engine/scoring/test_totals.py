@@ -7,7 +7,8 @@ from grader.core.records.notes import Kind, Note
 from grader.core.records.results import AgentResult, Enrolled, Marks, SubmissionResult
 from grader.core.settings import Settings
 from grader.engine.reporting.wording import status
-from grader.engine.scoring.final_grades import final_grades, with_scores
+from grader.engine.scoring.final_grades import final_grades
+from grader.engine.scoring.policy import with_scores
 from grader.engine.scoring.totals import is_near_jump, total_of, with_exam
 
 SETTINGS = Settings()

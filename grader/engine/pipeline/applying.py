@@ -1,0 +1,84 @@
+"""Applies the instructor's roster, overrides and marks to a class, where they still fit the work."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from grader.core.capped import Uncapped
+from grader.core.records.decisions import Decisions, Override
+from grader.core.records.notes import Kind
+from grader.core.records.results import Results
+from grader.course.folder import Course
+from grader.engine.intake.downloads.download import Download
+from grader.engine.intake.downloads.register import register
+from grader.engine.made_on.answers import answer_hashes
+from grader.engine.made_on.marks import MarksCheck
+from grader.engine.made_on.memory import CourseMemory
+from grader.engine.made_on.orphans import orphan_notes
+from grader.engine.made_on.overrides import OverrideCheck
+from grader.engine.made_on.owners import with_owners_checked
+from grader.engine.made_on.rebuilding import keep_doubts, rebuild, recognise_unchanged
+from grader.engine.made_on.versions import CurrentDownloads
+from grader.engine.pipeline.class_grader import first_reading_of
+from grader.engine.pipeline.own_files import unused_overrides
+from grader.engine.reporting.details import ResultFiles
+from grader.engine.reporting.typeset import Typesetter
+from grader.engine.scoring.final_grades import final_grades
+from grader.engine.scoring.policy import with_scores
+
+
+class DecisionApplier:
+    """Call `register` before the class is played, and `finish` afterwards. Both update `memory`."""
+
+    def __init__(self, course: Course, decisions: Decisions, memory: CourseMemory, reader: Uncapped) -> None:
+        self._course, self._decisions, self._memory, self._cache = course, decisions, memory, course.cache()
+        self._current = CurrentDownloads(partial(first_reading_of, course.settings, self._cache, reader))
+        self._check = OverrideCheck(memory, self._current, decisions.overrides)
+
+    @property
+    def overrides(self) -> Mapping[str, Override]:
+        """The overrides, without those that have been found stale."""
+        return self._check.applied
+
+    def register(self, downloads: Sequence[Download], earlier: Mapping[Path, Results]) -> list[Download]:
+        """One download for each submission. An empty memory is first rebuilt from the `earlier` results."""
+        registered = self._register(downloads)
+        if not self._memory.folders:
+            for out, results in earlier.items():
+                answers = answer_hashes(results, ResultFiles(out), self._cache)
+                rebuild(self._memory.shown_in(self._course, out), results, answers, self._current)
+                keep_doubts(self._memory.ledger, results, self._decisions.overrides)
+        for folder in self._memory.folders.values():
+            recognise_unchanged(folder, self._current)
+        while self._check.drop_stale(registered):
+            registered = self._register(downloads)
+        return registered
+
+    def finish(self, results: Results, out: Path, typesetter: Typesetter) -> Results:
+        """The played results with their set scores, marks, flags and totals, as `out` will show them."""
+        memory, current, written, played = self._memory, self._current, self._decisions, results.students
+        self._check.drop_stale_reviews(results)
+        marks = with_owners_checked(written.marks, played, memory, current)
+        applied = Decisions(written.roster, self.overrides, marks)
+        answers = answer_hashes(results, ResultFiles(out), self._cache)
+        stale_marks = MarksCheck(memory, current, answers, applied).notes(played)
+        orphans = orphan_notes(played, written.overrides, memory, current)
+        students = []
+        for student in played:
+            name, typeset = student.submission, typesetter.of_student(student)
+            flags = (*self._check.notes(student), *orphans[name], *stale_marks[name], *typeset.notes)
+            students.append(with_scores(replace(student, flags=flags), applied.override(name)))
+        students, bad_rows = final_grades(students, results.matches, applied, results.settings)
+        if results.is_sample:  # the instructor's own agents need no ID
+            students = [replace(s, flags=tuple(n for n in s.flags if n.kind != Kind.NO_ID)) for s in students]
+        problems = (*written.roster.problems, *unused_overrides(written.overrides, students), *bad_rows)
+        results = replace(
+            results, students=tuple(students), roster=written.roster.students, problems=problems
+        )
+        memory.shown_in(self._course, out).remember(results, current.versions, answers)
+        return results
+
+    def _register(self, downloads: Sequence[Download]) -> list[Download]:
+        deadline = self._course.settings.course.deadline
+        return register(downloads, self._current.look_into, self._decisions.roster, self.overrides, deadline)

@@ -1,0 +1,76 @@
+"""Plays the hidden games of a whole class, on this machine or on a cluster."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Executor
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from grader.core.capped import Uncapped
+from grader.core.processes import Progress
+from grader.core.records.decisions import Override
+from grader.core.records.results import Results
+from grader.course.folder import Course
+from grader.engine.intake.downloads.download import Download
+from grader.engine.pipeline.class_grader import ClassGrader, load_template, suspected_copies
+from grader.engine.pipeline.request import Request
+from grader.engine.pipeline.submissions import SubmissionGrader
+from grader.engine.playing.calibration import ladders_of, load_calibration
+from grader.engine.playing.job import RunSetup
+from grader.engine.playing.pool import available_cores, local_pool
+from grader.engine.reporting.details import ResultFiles
+
+
+@dataclass(frozen=True)
+class ClassGames:
+    """Plays a course's downloads where the request says, and stores their details in `files`."""
+
+    course: Course
+    request: Request
+    files: ResultFiles
+    reader: Uncapped
+    progress: Progress
+
+    def play(
+        self,
+        results: Results,
+        downloads: Sequence[Download],
+        overrides: Mapping[str, Override],
+        only: str | None,
+    ) -> Results:
+        """`results` with its ladders, students and suspected copies. `only` is played afresh."""
+        settings, cache, jobs = (
+            self.course.settings,
+            self.course.cache(),
+            self.request.jobs or available_cores(),
+        )
+        template = load_template(self.course.folder, settings, cache)
+        students = []
+        with _pool(self.request.scheduler, jobs) as (pool, slots):
+            ladders = ladders_of(load_calibration(settings, cache, jobs, self.progress), settings)
+            setup = RunSetup(settings, self.course.secret(), results.games, results.sandbox, ladders)
+            self.progress("Grading", 0, len(downloads))
+            others = [download for download in downloads if download.name != only]
+            named = [download for download in downloads if download.name == only]
+            for group, afresh in ((others, False), (named, True)):
+                grader = SubmissionGrader(setup, cache, afresh, self.reader)
+                for student in ClassGrader(grader, self.files, overrides, template).grade(
+                    group, pool, 2 * slots
+                ):
+                    students.append(student)
+                    self.progress("Grading", len(students), len(downloads))
+        students.sort(key=lambda student: student.submission)
+        matches = suspected_copies(students, self.files, template)
+        return replace(results, ladders=ladders, students=tuple(students), matches=tuple(matches))
+
+
+@contextmanager
+def _pool(scheduler: str | None, jobs: int) -> Iterator[tuple[Executor, int]]:
+    """Where to play, and how many jobs it takes at a time."""
+    if scheduler:
+        from grader.engine.playing.cluster import cluster_pool
+
+        with cluster_pool(scheduler) as cluster:
+            yield cluster
+    else:
+        with local_pool(jobs) as pool:
+            yield pool, jobs

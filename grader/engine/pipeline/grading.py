@@ -1,0 +1,188 @@
+"""Grades a class from start to finish. Whatever can be wrong with the call is found before any game."""
+
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from grader.core.capped import Capped
+from grader.core.errors import UsageError
+from grader.core.processes import Progress
+from grader.core.records.decisions import Decisions, MarkSheet, Roster
+from grader.core.records.results import Results
+from grader.core.settings import load_settings
+from grader.course.folder import AGENTS_FOLDER, Course, fingerprint, secret_in_environment
+from grader.course.lock import locked
+from grader.engine.arena.readable_paths import readable_paths
+from grader.engine.arena.worker.sandbox import why_unavailable
+from grader.engine.intake.downloads.containers import list_entries
+from grader.engine.intake.downloads.download import Download
+from grader.engine.intake.downloads.folders import as_part
+from grader.engine.intake.downloads.listing import DownloadFinder
+from grader.engine.made_on.memory import CourseMemory
+from grader.engine.pipeline.applying import DecisionApplier
+from grader.engine.pipeline.class_games import ClassGames
+from grader.engine.pipeline.earlier_runs import RESULTS, SAMPLE_RESULTS, EarlierRuns, require_secret
+from grader.engine.pipeline.only import pick_only, require_the_others, with_the_same_setup
+from grader.engine.pipeline.own_files import read_decisions, start_own_files
+from grader.engine.pipeline.request import Request
+from grader.engine.reporting.details import ResultFiles
+from grader.engine.reporting.feedback import write_feedback
+from grader.engine.reporting.gradebook import write_gradebooks
+from grader.engine.reporting.page import write_page
+from grader.engine.reporting.store import RESULTS_FILE, DamagedResultsError, load_results, publish
+from grader.engine.reporting.typeset import Typesetter
+
+SUBMISSIONS = Path("submissions")
+
+
+@dataclass(frozen=True)
+class GradingRun:
+    """What one call of `grade_class` did."""
+
+    results: Results  # as published. Its `problems` are mistakes in the instructor's files
+    out: Path  # where they are
+    earlier: Results | None  # what was there before
+    history: Path | None  # where that went, if it differs
+    decisions: Decisions  # the instructor's files, as they were read
+    started_files: list[str]  # those that this run created for the instructor to fill in
+    only: str | None  # the submission that the request named
+
+
+@dataclass(frozen=True)
+class _Inputs:
+    """What a run starts from, read and checked."""
+
+    source: Path
+    out: Path
+    is_sample: bool
+    decisions: Decisions
+    earlier: Results | None  # in `out`
+    past: EarlierRuns
+
+
+def grade_class(
+    course: Course,
+    request: Request,
+    *,
+    progress: Progress = lambda what, done, total: None,
+    on_wait: Callable[[], None] = lambda: None,
+    notify: Callable[[str], None] = lambda notice: None,
+    accept_no_sandbox: Callable[[str], bool] = lambda warning: False,
+) -> GradingRun:
+    """Grades the class under the course's lock, and publishes the results. Any thread may call it.
+
+    It prints and asks nothing. `on_wait` is called if another run has the lock, `notify` is given each notice
+    for the instructor, and `accept_no_sandbox` is given a warning and says whether to grade all the same.
+    Raises UsageError for a wrong request, setting or file, and GraderError if the class cannot be played.
+    A mistake that affects only some students is in the results, and the others are graded.
+    """
+    with locked(course, on_wait), Capped() as reader, tempfile.TemporaryDirectory(prefix="class-") as scratch:
+        course = Course(course.folder, load_settings(course.folder))  # they may have changed during the wait
+        inputs = _read_inputs(course, request, notify)
+        memory = CourseMemory() if inputs.is_sample else CourseMemory.load(course)
+        downloads = _find_downloads(course, request, inputs, Path(scratch))
+        results = _empty_results(course, request, inputs.is_sample, accept_no_sandbox)
+
+        applier = DecisionApplier(course, inputs.decisions, memory, reader)
+        downloads = applier.register(downloads, {} if inputs.is_sample else inputs.past.results)
+        only = None
+        if request.only and inputs.earlier:
+            named = pick_only(request, downloads, course.settings.course.id_digits)
+            results, only = with_the_same_setup(results, inputs.earlier), named.name
+            require_the_others(named, downloads, inputs.earlier, inputs.source)
+
+        inputs.out.mkdir(parents=True, exist_ok=True)
+        files = ResultFiles(inputs.out)
+        games = ClassGames(course, request, files, reader, progress)
+        results = games.play(results, downloads, applier.overrides, only)
+        typesetter = Typesetter(files, course.cache(), reader)
+        results = applier.finish(results, inputs.out, typesetter)
+
+        history = publish(results, inputs.out, partial(_write_outputs, results, typesetter))
+        started_files = []
+        if not inputs.is_sample:
+            memory.save(course)
+            started_files = start_own_files(course.folder, results, inputs.decisions)
+        return GradingRun(results, inputs.out, inputs.earlier, history, inputs.decisions, started_files, only)
+
+
+def _read_inputs(course: Course, request: Request, notify: Callable[[str], None]) -> _Inputs:
+    """Also draws the secret, if the course needs one and may have a new one."""
+    readable_paths(course.settings.limits.packages)  # a missing package is a wrong setting, not a wrong agent
+    source = course.folder / (request.submissions or SUBMISSIONS)
+    is_sample = not request.submissions and not (source.is_dir() and list_entries(source))
+    if is_sample:
+        notify(f"Nothing in {SUBMISSIONS}/, so this grades {AGENTS_FOLDER}/ with the sample class.")
+    usual_out = SAMPLE_RESULTS if is_sample else RESULTS
+    out = course.folder / (request.out or usual_out)
+    if out.resolve().is_relative_to(source.resolve()):
+        raise UsageError(f"The results would land among the submissions, in {out}. Give another --out.")
+    decisions = Decisions(Roster(), {}, MarkSheet()) if is_sample else read_decisions(course)
+    earlier = load_results(out) if request.only else _results_if_any(out, notify)
+    past = EarlierRuns.of(course, out, earlier)
+    if not request.new_secret:
+        require_secret(course, past)
+    if not course.has_secret():
+        course.draw_secret()
+    return _Inputs(source, out, is_sample, decisions, earlier, past)
+
+
+def _results_if_any(out: Path, notify: Callable[[str], None]) -> Results | None:
+    try:
+        return load_results(out) if (out / RESULTS_FILE).exists() else None
+    except DamagedResultsError:
+        notify(f"{out / RESULTS_FILE} is damaged, so this run cannot be compared with it.")
+        return None
+
+
+def _find_downloads(course: Course, request: Request, inputs: _Inputs, scratch: Path) -> list[Download]:
+    if not inputs.is_sample:
+        digits = course.settings.course.id_digits
+        fetches = partial(request.fetches, id_digits=digits)
+        return DownloadFinder(scratch, course.private / "repositories", digits, fetches).entries(
+            inputs.source
+        )
+    paths = list_entries(course.settings.load_assignment().folder / "samples")
+    if (course.folder / AGENTS_FOLDER).is_dir():
+        paths.append(course.folder / AGENTS_FOLDER)
+    return [Download(path.name, (as_part(path),), path.name) for path in paths]
+
+
+def _empty_results(
+    course: Course, request: Request, is_sample: bool, accept_no_sandbox: Callable[[str], bool]
+) -> Results:
+    """The run setup that the class will be played with, and no students yet."""
+    return Results(
+        course.settings,
+        course.cache().versions,
+        fingerprint(course.secret()),
+        _uses_sandbox(request, is_sample, accept_no_sandbox),
+        request.games,
+        ladders={},
+        students=(),
+        is_sample=is_sample,
+        secret_from_environment=bool(secret_in_environment()),
+    )
+
+
+def _uses_sandbox(request: Request, is_sample: bool, accept_no_sandbox: Callable[[str], bool]) -> bool:
+    if request.no_sandbox:
+        return False
+    reason = None if request.scheduler else why_unavailable()  # on a cluster, nothing plays on this machine
+    if reason is None:
+        return True
+    warning = (
+        f"There is no sandbox here: {reason}. Time and memory are still limited, but a submission "
+        "could read the secret and its classmates' code, change your files, and use the network."
+    )
+    if not is_sample and not accept_no_sandbox(warning):
+        raise UsageError(f"{warning}\nNothing was graded. Grade on Linux, or accept this with --no-sandbox.")
+    return False
+
+
+def _write_outputs(results: Results, typesetter: Typesetter, folder: Path) -> None:
+    write_gradebooks(results, folder)
+    write_feedback(results, folder)
+    write_page(results, typesetter, folder)
