@@ -6,10 +6,22 @@ from collections.abc import Mapping
 from pathlib import PurePosixPath
 
 from grader.engine.intake.answers.finding import ATTACHMENTS, TEXT, is_in_answers_folder
-from grader.engine.intake.code.data_files import agents_files
 from grader.engine.intake.downloads.identity import Identity
+from grader.engine.intake.downloads.receipt import RECEIPT_FILE
 from grader.engine.intake.notebooks import is_notebook, readable_cells
 
+NOT_DATA = (
+    *ATTACHMENTS,
+    ".tex",
+    ".md",
+    ".j2",
+    ".html",
+    ".png",
+    ".jpg",
+    ".jpeg",
+    "student.toml",
+    RECEIPT_FILE,
+)
 WRITTEN_CELL = re.compile(r"\s*%%(?:answer|student)\b")
 
 
@@ -23,7 +35,7 @@ def code_hash(files: Mapping[str, bytes], identity: Identity) -> str:
 
     The IDs that its author states count too, since two students may hand in the same stubs.
     """
-    code = {path: content for path, content in agents_files(files).items() if not _is_prose(path)}
+    code = {path: content for path, content in files.items() if not _is_prose(path)}
     code |= {path: _notebook_code(content) for path, content in files.items() if is_notebook(content)}
     if not code:
         return ""
@@ -37,7 +49,7 @@ def joined_hash(whole: str, part: str) -> str:
 
 
 def _is_prose(path: str) -> bool:
-    return path.lower().endswith(ATTACHMENTS) or (is_in_answers_folder(path) and path.lower().endswith(TEXT))
+    return path.lower().endswith(NOT_DATA) or (is_in_answers_folder(path) and path.lower().endswith(TEXT))
 
 
 def _notebook_code(notebook: bytes) -> bytes:
