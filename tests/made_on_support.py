@@ -51,5 +51,5 @@ class Term:
         key = "marks_made_on" if kind == "stale_marks" else "made_on"
         return f'\n"{submission}".{key} = "{self.values(submission, kind)["made_on"]}"\n'
 
-    def lose_record(self):
+    def lose_memory(self):
         (self.course / ".grader/made_on.json").unlink()

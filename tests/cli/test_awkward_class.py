@@ -1,4 +1,4 @@
-"""Small, honest hand-ins that are easy to grade wrongly, and some that are costly to read."""
+"""Small, honest submissions that are easy to grade wrongly, and some that are costly to read."""
 
 import re
 import shutil
@@ -57,7 +57,7 @@ def grade_here(course, monkeypatch):
     return students(course)
 
 
-def test_each_awkward_hand_in_gets_its_score_or_a_look(course):
+def test_each_awkward_submission_gets_its_score_or_a_look(course):
     shutil.copytree(SAMPLES / "awkward", course / "submissions")
     run = run_grader(write_files(course, {"assignment.toml": QUICK}), "grade")
     rows = students(course)
@@ -89,7 +89,7 @@ def test_the_first_choice_for_the_playgrounds_stub_is_zero(course):
     ("name", "expected"),
     [("notebook-json.zip", "refused"), ("fonts.pdf", "refused"), ("sqrt.zip", "answers not typeset")],
 )
-def test_a_costly_hand_in_is_named_and_the_rest_are_graded(course, monkeypatch, name, expected):
+def test_a_costly_submission_is_named_and_the_rest_are_graded(course, monkeypatch, name, expected):
     monkeypatch.setattr(capped, "MOST_SECONDS", 1)
     costly = {f"submissions/000002 {name}": (SAMPLES / "costly" / name).read_bytes()}
     write_files(course, costly | {"submissions/000001.py": three_agents(), "assignment.toml": QUICK})

@@ -9,7 +9,7 @@ from grader.core.errors import UsageError
 from grader.core.records.results import Results
 from grader.engine.intake.answers.finding import ANY_QUESTION, Answer, is_in_answers_folder
 from grader.engine.intake.answers.named_files import named_in
-from grader.engine.intake.downloads.containers import HAND_IN, open_pdf
+from grader.engine.intake.downloads.containers import REPORT_ATTACHMENT, open_pdf
 from grader.engine.made_on.ledger import digest
 from grader.engine.reporting.details import PICTURES, ResultFiles
 
@@ -84,7 +84,7 @@ class _WrittenWork:
         """A PDF from `grader report` only repeats the files in it, and changes with the code."""
         if file.endswith(".pdf"):
             with suppress(Exception):  # pypdf raises whatever a damaged file trips over
-                return HAND_IN in open_pdf((self._files.folder / file).read_bytes()).attachments
+                return REPORT_ATTACHMENT in open_pdf((self._files.folder / file).read_bytes()).attachments
         return False
 
 

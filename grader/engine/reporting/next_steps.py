@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from grader.core.records.notes import Effect, Kind, Note
 from grader.core.records.results import AgentResult, Option, Results, SubmissionResult
-from grader.engine.intake.downloads.links import LINKS_FILE
 from grader.engine.reporting.wording import INSTRUCTOR, about, note_text
 
 DOWNLOAD_NUMBER = re.compile(r"\(([0-9]+)\)\.")
@@ -33,7 +32,7 @@ STEPS = {
     Kind.UNMATCHED: "Correct that line of overrides.toml.",
 }
 REVIEWS = {
-    Kind.SET_ASIDE: "If they are one hand-in, use part_of in place of counts. If not, record:",
+    Kind.SET_ASIDE: "If they are one submission, use part_of in place of counts. If not, record:",
     Kind.COPY: "Compare them on the class page. It costs nothing unless you adjust the marks. Then record:",
     Kind.LIBRARY: "See whether the rules allow its use. Then record:",
     Kind.NEAR_JUMP: "Grade with more --games, or decide it with an adjustment. Then record:",
@@ -57,42 +56,43 @@ Advice = tuple[str, tuple[str, ...]]  # what to do, and lines to paste
 
 @dataclass(frozen=True)
 class NextStep:
+    """What needs a look in one submission, and what to do about it."""
+
     what: str
     step: str
     lines: tuple[str, ...] = ()  # to paste
 
 
 def next_steps(results: Results) -> dict[str, list[NextStep]]:
-    """By submission."""
+    """The steps for each submission that needs a look, by its name."""
     adviser = _Adviser(results)
-    looks: dict[str, list[NextStep]] = {}
+    steps: dict[str, list[NextStep]] = {}
     for student in results.students:
         causes: dict[Advice, list[str]] = {}  # a line that is pasted twice is not valid TOML
         for levels, note in student.open_notes():
             if advice := adviser.next_step(student, levels, note):
                 causes.setdefault(advice, []).append(about(levels, note_text(note, INSTRUCTOR)))
         if causes:
-            looks[student.submission] = [
+            steps[student.submission] = [
                 NextStep(" ".join(what), step, adviser.safe_to_paste(lines))
                 for (step, lines), what in causes.items()
             ]
-    return looks
+    return steps
 
 
-def quoted(text: str) -> str:
-    """As a TOML string that is safe to print."""
+def _quoted(text: str) -> str:
+    """The text as a TOML string that is safe to print."""
     return '"' + "".join(c if c.isprintable() and c not in '"\\' else f"\\U{ord(c):08X}" for c in text) + '"'
 
 
 class _Adviser:
     def __init__(self, results: Results) -> None:
         self.any_id = "?" * results.settings.course.id_digits
-        self.without_id = {
-            number[1]: student.submission
-            for student in results.students
-            if any(note.kind == Kind.NO_ID for note in student.flags)
-            if (number := DOWNLOAD_NUMBER.search(student.submission))
-        }
+        self.without_id: dict[str, str] = {}  # by the number that the browser gave the download
+        for student in results.students:
+            number = DOWNLOAD_NUMBER.search(student.submission)
+            if number and any(note.kind == Kind.NO_ID for note in student.flags):
+                self.without_id[number[1]] = student.submission
         self.suspects = {
             s.submission for s in results.students for _, note in s.open_notes() if note.kind == Kind.COPY
         }
@@ -100,7 +100,7 @@ class _Adviser:
         for match in results.matches:
             self.partners.setdefault(match.first.submission, []).append(match.second.submission)
 
-        self.overridden = {quoted(s.submission) for s in results.students if _shows_an_override(s)}
+        self.overridden = {_quoted(s.submission) for s in results.students if _shows_an_override(s)}
         self.printed: set[str] = set()  # the keys in the steps so far
 
     def safe_to_paste(self, lines: tuple[str, ...]) -> tuple[str, ...]:
@@ -117,9 +117,9 @@ class _Adviser:
         return tuple(safe)
 
     def next_step(self, student: SubmissionResult, levels: list[str], note: Note) -> Advice | None:
-        key, kind = quoted(student.submission), note.kind
+        key, kind = _quoted(student.submission), note.kind
         agents = {level: student.levels[level] for level in levels}
-        if kind == Kind.NOT_FETCHED and note.values["link"].lower() == LINKS_FILE:
+        if kind == Kind.NOT_FETCHED and note.values["link"].lower() == "links.txt":  # the list, not a link
             return WHOSE_LIST, ()
         if kind in STEPS:
             return STEPS[kind], ()
@@ -127,17 +127,17 @@ class _Adviser:
             return self._comparison(student.submission)
         if kind in CONFIRMATIONS:
             step, name = CONFIRMATIONS[kind]
-            return step, (f"{key}.{name} = {quoted(note.values['made_on'])}",)
+            return step, (f"{key}.{name} = {_quoted(note.values['made_on'])}",)
         if kind == Kind.WEAK_ID:
             likeliest = note.values["ids"].split(", ")[0]
             return "Confirm it in overrides.toml, or give the right one:", (
-                f"{key}.id = {quoted(likeliest)}",
+                f"{key}.id = {_quoted(likeliest)}",
             )
         if kind in (Kind.NO_ID, Kind.CONFLICTING_IDS, Kind.NOT_ENROLLED):
             return "Give the right ID in overrides.toml:", (f'{key}.id = "{self.any_id}"',)
         if kind == Kind.DUPLICATE:
             step = (
-                "If the two are parts of one hand-in, join them in overrides.toml with "
+                "If the two are parts of one submission, join them in overrides.toml with "
                 f'{key}.part_of = "the other one", in place of any earlier part_of. '
                 "If this one replaces the other, add:"
             )
@@ -155,27 +155,24 @@ class _Adviser:
         if kind in REVIEWS or student.agents is not None:
             step = REVIEWS.get(kind, "The agents were graded without it. If that is fair, record:")
             return step, (f'{key}.reviewed.{kind} = "what you decided"',)
-        return ASK_AGAIN, tuple(
-            _score_line(key, level) for level in levels if len(levels) < len(student.levels)
-        ) or (
-            f"{key}.score = ?",
-            f'{key}.reason = "why"',
-        )
+        if 0 < len(levels) < len(student.levels):
+            return ASK_AGAIN, tuple(f'{key}.{level} = {{ score = ?, reason = "why" }}' for level in levels)
+        return ASK_AGAIN, (f"{key}.score = ?", f'{key}.reason = "why"')
 
     def _comparison(self, submission: str) -> Advice | None:
         """A pair is listed once, under the first of the two."""
         names = [name for name in (submission, *self.partners.get(submission, ())) if name in self.suspects]
         self.suspects -= set(names)
-        lines = tuple(f'{quoted(name)}.reviewed.copy = "what you decided"' for name in names)
+        lines = tuple(f'{_quoted(name)}.reviewed.copy = "what you decided"' for name in names)
         return (REVIEWS[Kind.COPY], lines) if lines else None
 
     def _pairing(self, student: SubmissionResult) -> Advice:
-        key, number = quoted(student.submission), DOWNLOAD_NUMBER.search(student.submission)
+        key, number = _quoted(student.submission), DOWNLOAD_NUMBER.search(student.submission)
         if number and (partner := self.without_id.get(number[1])):
             step = (
                 f"{partner} has the same download number, which may be chance. If Discord shows one sender:"
             )
-            return step, (f"{key}.part_of = {quoted(partner)}",)
+            return step, (f"{key}.part_of = {_quoted(partner)}",)
         return "Say in overrides.toml whose it is, or delete it:", (
             f'{key}.part_of = "the file with the code"',
         )
@@ -193,9 +190,8 @@ def _choices(key: str, agents: dict[str, AgentResult]) -> Advice:
         if Kind.TODO in kinds:
             lines.append(_zero_line(key, level, "It is still the stub."))
         # Naming the agent confirms it, except where it was named already or has several readings.
-        by_reading = (
-            bool(kinds & {Kind.CHOSEN, Kind.ADAPTED}) or sum(bool(o.reading) for o in agent.options) > 1
-        )
+        readings = [option.reading for option in agent.options if option.reading]
+        by_reading = Kind.CHOSEN in kinds or Kind.ADAPTED in kinds or len(readings) > 1
         lines += [
             _option_line(key, level, option, by_reading, Kind.ADAPTED in kinds) for option in agent.options
         ]
@@ -208,19 +204,15 @@ def _choices(key: str, agents: dict[str, AgentResult]) -> Advice:
 def _option_line(key: str, level: str, option: Option, by_reading: bool, is_adapted: bool) -> str:
     scores = "" if option.score is None else f"  # scores {option.score:.2f}"
     if is_adapted:
-        return f"# Add reading = {quoted(option.reading)} beside the adapter of {key}.{level}{scores}"
-    parts = [f"file = {quoted(option.file)}"]
+        return f"# Add reading = {_quoted(option.reading)} beside the adapter of {key}.{level}{scores}"
+    parts = [f"file = {_quoted(option.file)}"]
     parts.append(
-        'adapter = "adapters/NAME.py"' if option.is_class else f"function = {quoted(option.function)}"
+        'adapter = "adapters/NAME.py"' if option.is_class else f"function = {_quoted(option.function)}"
     )
     if by_reading and option.reading:
-        parts.append(f"reading = {quoted(option.reading)}")
+        parts.append(f"reading = {_quoted(option.reading)}")
     return f"{key}.{level} = {{ {', '.join(parts)} }}{scores}"
 
 
 def _zero_line(key: str, level: str, reason: str) -> str:
-    return f"{key}.{level} = {{ score = 0, reason = {quoted(reason)} }}"
-
-
-def _score_line(key: str, level: str) -> str:
-    return f'{key}.{level} = {{ score = ?, reason = "why" }}'
+    return f"{key}.{level} = {{ score = 0, reason = {_quoted(reason)} }}"

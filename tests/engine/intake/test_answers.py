@@ -24,7 +24,7 @@ def test_different_versions_are_all_shown_and_equal_ones_once():
     assert texts({"a/one.tex": "A", "b/one.tex": "A", "b/One (1).md": "B"}) == {"one": ["A", "B"]}
 
 
-def test_an_old_hand_in_is_split_at_its_exercises_and_loses_nothing():
+def test_an_old_submission_is_split_at_its_exercises_and_loses_nothing():
     found = texts({"README.md": FILLED})
     assert all(part in found["one"][0] for part in ("Uno.", "Mi título", "Más."))
     assert "Dos." in found["two"][0]

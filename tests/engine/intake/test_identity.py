@@ -20,7 +20,7 @@ DEADLINE = date(2027, 3, 15)
 
 
 def whose(tmp_path, files, enrolled=(), deadline=DEADLINE, **overrides):
-    """For each hand-in, its ID and the IDs in its notes."""
+    """For each submission, its ID and the IDs in its notes."""
     entries = DownloadFinder(tmp_path, tmp_path, 6).entries(write_files(tmp_path / "class", files))
     roster = Roster(tuple(Enrolled(number, "Sample") for number in enrolled))
     found = register(entries, lambda entry, _: look_into(entry, Settings()), roster, overrides, deadline)

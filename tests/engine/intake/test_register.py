@@ -1,4 +1,4 @@
-"""From downloads to one hand-in for each student."""
+"""From downloads to one submission for each student."""
 
 import hashlib
 from itertools import permutations
@@ -36,29 +36,29 @@ ROSTER = Roster(
 )
 
 
-def hand_ins(tmp_path, files, source="", roster=None, **overrides):
+def submissions(tmp_path, files, source="", roster=None, **overrides):
     entries = DownloadFinder(tmp_path, tmp_path, 6).entries(
         write_files(tmp_path / "submissions", files) / source
     )
     found = register(entries, lambda entry, _: look_into(entry, Settings()), roster or Roster(), overrides)
-    return {hand_in.name: hand_in for hand_in in found}
+    return {submission.name: submission for submission in found}
 
 
-def files_of(hand_in):
-    return set(hand_in.read({}).files)
+def files_of(submission):
+    return set(submission.read({}).files)
 
 
-def kinds(hand_in):
-    return [note.kind for note in (*hand_in.notes, *hand_in.register_notes)]
+def kinds(submission):
+    return [note.kind for note in (*submission.notes, *submission.register_notes)]
 
 
 def test_everyone_in_the_messy_class_is_identified(tmp_path):
     students = make_class(tmp_path)
-    found = hand_ins(tmp_path, {}, roster=load_roster(tmp_path, 6))
+    found = submissions(tmp_path, {}, roster=load_roster(tmp_path, 6))
     for student in students:
         if student.status not in ("absent", "no ID"):
-            hand_in = found[student.submission]
-            assert (hand_in.student_id, hand_in.student_name) == (student.student_id, student.name)
+            submission = found[student.submission]
+            assert (submission.student_id, submission.student_name) == (student.student_id, student.name)
     assert len(found) == 39 + 2  # less the absent one; a duplicate, and an unpaired file
 
 
@@ -73,7 +73,7 @@ def test_everyone_in_the_messy_class_is_identified(tmp_path):
     ],
 )
 def test_a_canvas_download_is_grouped_by_student(tmp_path, files, source):
-    found = hand_ins(tmp_path, files, source)
+    found = submissions(tmp_path, files, source)
     ana, beto = found.pop("perezana_701234"), found.pop("ruizbeto_701235")
     assert (ana.student_id, files_of(ana), kinds(ana)) == (
         "012345",
@@ -85,16 +85,16 @@ def test_a_canvas_download_is_grouped_by_student(tmp_path, files, source):
 
 @pytest.mark.parametrize("files", [CANVAS, MOODLE, {"moodle.zip": zipped(MOODLE)}])
 def test_the_roster_identifies_those_who_give_no_id(tmp_path, files):
-    found = hand_ins(tmp_path, files, roster=ROSTER).values()
+    found = submissions(tmp_path, files, roster=ROSTER).values()
     assert [(h.student_id, h.student_name) for h in found] == [
         ("012345", "Pérez, Ana"),
         ("054321", "RUIZ BETO"),
     ]
-    assert all("agents.py" in files_of(hand_in) for hand_in in found)
+    assert all("agents.py" in files_of(submission) for submission in found)
 
 
 def test_the_account_that_uploaded_outranks_a_classmates_id_left_in_the_file(tmp_path):
-    (beto,) = hand_ins(
+    (beto,) = submissions(
         tmp_path, {"ruizbeto_701235_1_a.py": "# clave unica 012345\n" + CODE}, roster=ROSTER
     ).values()
     assert (beto.student_id, kinds(beto)) == ("054321", ["conflicting_ids"])
@@ -102,37 +102,37 @@ def test_the_account_that_uploaded_outranks_a_classmates_id_left_in_the_file(tmp
 
 def test_a_bad_path_in_a_class_download_costs_only_its_student(tmp_path):
     evil = {"Eva Mal_501236_assignsubmission_file/../../../evil.py": CODE}
-    found = hand_ins(tmp_path, {"moodle.zip": zipped(MOODLE | evil)})
-    assert [kinds(hand_in) for hand_in in found.values()] == [[], [], ["outside"]]
+    found = submissions(tmp_path, {"moodle.zip": zipped(MOODLE | evil)})
+    assert [kinds(submission) for submission in found.values()] == [[], [], ["outside"]]
     assert not list(tmp_path.parent.rglob("evil.py"))
 
 
 def test_loose_files_are_paired_by_id_and_never_by_download_number(tmp_path):
     files = {"tarea 012345.py": CODE, "README (3).md": README, "sim (4).py": CODE}
-    found = hand_ins(tmp_path, files | {"README (4).md": README.replace("012345", "054321")})
+    found = submissions(tmp_path, files | {"README (4).md": README.replace("012345", "054321")})
     assert files_of(found["tarea 012345.py"]) == {"tarea 012345.py", "README (3).md"}
     assert (found["sim (4).py"].student_id, kinds(found["README (4).md"])) == (None, ["unpaired"])
 
 
 @pytest.mark.parametrize("override", [{"code": Override("012345")}, {"README.md": Override(part_of="code")}])
 def test_an_override_pairs_them(tmp_path, override):
-    (whole,) = hand_ins(tmp_path, {"code/sim.py": CODE, "README.md": README}, **override).values()
+    (whole,) = submissions(tmp_path, {"code/sim.py": CODE, "README.md": README}, **override).values()
     assert (whole.student_id, files_of(whole)) == ("012345", {"sim.py", "README.md"})
 
 
-def test_a_chain_of_parts_is_one_hand_in_in_any_order(tmp_path):
+def test_a_chain_of_parts_is_one_submission_in_any_order(tmp_path):
     files = {"a.py": CODE, "b.py": "b = 1", "c.py": "c = 1", "d.py": "d = 1"}
     hashes = set()
     for lines in permutations([("b.py", "a.py"), ("c.py", "b.py"), ("d.py", "c.py")]):
-        found = hand_ins(tmp_path, files, **{part: Override(part_of=whole) for part, whole in lines})
-        assert {name: files_of(hand_in) for name, hand_in in found.items()} == {"a.py": set(files)}
+        found = submissions(tmp_path, files, **{part: Override(part_of=whole) for part, whole in lines})
+        assert {name: files_of(submission) for name, submission in found.items()} == {"a.py": set(files)}
         hashes.add(found["a.py"].sha256)
     assert len(hashes) == 1
 
 
 def test_parts_of_one_whole_are_hashed_in_the_order_of_their_lines(tmp_path):
-    a, b, c = (h.sha256 for h in hand_ins(tmp_path, {"a.py": CODE, "b.py": "b", "c.py": "c"}).values())
-    (whole,) = hand_ins(tmp_path, {}, **dict.fromkeys(["c.py", "b.py"], Override(part_of="a.py"))).values()
+    a, b, c = (h.sha256 for h in submissions(tmp_path, {"a.py": CODE, "b.py": "b", "c.py": "c"}).values())
+    (whole,) = submissions(tmp_path, {}, **dict.fromkeys(["c.py", "b.py"], Override(part_of="a.py"))).values()
     first = hashlib.sha256((a + c).encode()).hexdigest()
     assert whole.sha256 == hashlib.sha256((first + b).encode()).hexdigest()
 
@@ -147,17 +147,17 @@ def test_parts_of_one_whole_are_hashed_in_the_order_of_their_lines(tmp_path):
 def test_a_circle_of_parts_is_named(tmp_path, lines, circle):
     overrides = {part: Override(part_of=whole) for part, whole in lines.items()}
     with pytest.raises(UsageError, match=f"overrides.toml: {circle}\\."):
-        hand_ins(tmp_path, dict.fromkeys("abc", CODE), **overrides)
+        submissions(tmp_path, dict.fromkeys("abc", CODE), **overrides)
 
 
-def test_one_students_agents_in_separate_loose_files_are_one_hand_in(tmp_path):
+def test_one_students_agents_in_separate_loose_files_are_one_submission(tmp_path):
     files = {f"012345_{n}.py": function(f"{n}_information_agent", THRESHOLD) for n in ("full", "partial")}
-    (whole,) = hand_ins(tmp_path, files).values()
+    (whole,) = submissions(tmp_path, files).values()
     assert files_of(whole) == set(files)
 
 
 def test_two_versions_stay_apart_and_each_gets_the_answers(tmp_path):
-    found = hand_ins(tmp_path, {"012345.py": CODE, "012345 (1).py": CODE + "#", "README.md": README})
+    found = submissions(tmp_path, {"012345.py": CODE, "012345 (1).py": CODE + "#", "README.md": README})
     assert [files_of(h) for h in found.values()] == [
         {"012345 (1).py", "README.md"},
         {"012345.py", "README.md"},
@@ -165,13 +165,13 @@ def test_two_versions_stay_apart_and_each_gets_the_answers(tmp_path):
 
 
 def test_two_versions_of_the_answers_are_not_merged(tmp_path):
-    assert len(hand_ins(tmp_path, {"012345.py": CODE, "a.md": README, "b.md": README + "Más."})) == 3
+    assert len(submissions(tmp_path, {"012345.py": CODE, "a.md": README, "b.md": README + "Más."})) == 3
 
 
 @pytest.mark.parametrize(("name", "message"), [("a.py", "not a folder"), ("a.zip", "cannot be unpacked")])
 def test_a_wrong_source_says_what_is_wrong(tmp_path, name, message):
     with pytest.raises(UsageError, match=message):
-        hand_ins(tmp_path, {name: "x"}, name)
+        submissions(tmp_path, {name: "x"}, name)
 
 
 @pytest.mark.parametrize(
@@ -187,5 +187,5 @@ def test_a_wrong_source_says_what_is_wrong(tmp_path, name, message):
 )
 def test_a_canvas_attachments_name_is_the_submissions_own(tmp_path, attachments, roster, student_id, notes):
     files = {f"perezana_701234_900{n}_{name}": CODE for n, name in enumerate(attachments)}
-    (ana,) = hand_ins(tmp_path, files, roster=roster).values()
+    (ana,) = submissions(tmp_path, files, roster=roster).values()
     assert (ana.student_id, kinds(ana)) == (student_id, notes)

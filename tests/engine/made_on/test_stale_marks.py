@@ -70,14 +70,14 @@ def test_new_marks_are_about_what_the_last_run_showed(term):
     assert term.grade({"a.pdf": report_pdf(KIT)}) == {}
 
 
-def test_marks_by_id_do_not_pass_to_the_hand_in_that_supersedes(term):
+def test_marks_by_id_do_not_pass_to_the_submission_that_supersedes(term):
     term.grade({"old.pdf": report_pdf(KIT)}, marks=marks())
     assert term.grade({"a.pdf": report_pdf(REWRITTEN)}, '"a.pdf".counts = true') == STALE
 
 
-def test_losing_the_record_or_editing_the_row_confirms_nothing(marked):
+def test_losing_the_memory_or_editing_the_row_confirms_nothing(marked):
     marked.grade({"a.pdf": report_pdf(REWRITTEN)})
-    marked.lose_record()
+    marked.lose_memory()
     assert marked.grade() == marked.grade(marks=marks()) == STALE
     assert stale_questions(marked, "a.pdf") == FIRST
 
@@ -154,7 +154,7 @@ def test_new_marks_need_a_look_where_two_results_folders_showed_different_work(t
     term.grade({"a.pdf": report_pdf(KIT)})
     term.grade({"a.pdf": report_pdf(REWRITTEN)}, out="trial")
     if memory_is_lost:
-        term.lose_record()
+        term.lose_memory()
         term.grade(out="trial")
     assert term.grade(marks=marks(), out=out) == STALE
     assert stale_questions(term, "a.pdf") == FIRST
@@ -196,7 +196,7 @@ def test_a_row_without_an_id_does_not_pass_to_another_student(term, first_id, wa
         with pytest.raises(UsageError, match=r"row 2: it has no ID.*a\.py now has the ID 000002"):
             term.grade({"a.py": code("000002")}, marks=sheet)
         assert (term.looks(), term.rows["a.py"].marks) == ({"a.py": ["bad_marks"]}, None)
-        term.lose_record()
+        term.lose_memory()
     assert term.grade(marks=marks("000002", "a.py", exam=9)) == {}
 
 

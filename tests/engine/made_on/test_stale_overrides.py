@@ -57,16 +57,16 @@ def test_a_confirmation_is_for_the_file_that_it_named(term):
     assert term.grade({"a.py": code("000001", 0.7)}, ZERO + term.confirmation("a.py")) == {"a.py": STALE}
 
 
-def test_grading_another_folder_or_losing_the_record_confirms_nothing(term):
+def test_grading_another_folder_or_losing_the_memory_confirms_nothing(term):
     term.grade({"a.py": code("000001")})
     term.grade({"a.py": code("000001", 0.6)}, ZERO)
     write_files(term.course, {"late/b.py": code("000002")})
     with pytest.raises(UsageError, match=r'no submission is called "a\.py"'):
         term.grade(source=Path("late"))
     assert term.grade() == {"a.py": STALE}
-    term.lose_record()
+    term.lose_memory()
     assert term.grade() == term.grade() == {"a.py": STALE}
-    term.lose_record()
+    term.lose_memory()
     assert term.grade(overrides=ZERO + term.confirmation("a.py")) == {}
 
 
@@ -82,14 +82,14 @@ def test_joining_files_and_naming_the_agent_need_no_look(term):
     assert term.rows["a.py"].joined == ("table.py", "README.md")
 
 
-def test_a_hand_in_waits_for_a_part_that_was_replaced(term):
+def test_a_submission_waits_for_a_part_that_was_replaced(term):
     other = code().replace("full_", "partial_")
     assert term.grade({"a.py": code("000001"), "b.py": other}, '"b.py".part_of = "a.py"', marks()) == {}
     assert term.grade({"b.py": other + "# again"})["a.py"] == STALE
     assert term.rows["a.py"].total.total is None
 
 
-def test_a_third_hand_in_is_not_superseded_unseen(term):
+def test_a_third_submission_is_not_superseded_unseen(term):
     term.grade({"a.py": code("000001"), "b.py": code("000001", 0.6)})
     assert term.grade(overrides='"b.py".counts = true') == {}
     looks = term.grade({"c.py": code("000001", 0.7)})
@@ -114,17 +114,17 @@ def test_a_review_of_a_copy_does_not_cover_a_new_partner(term):
     assert "000001.py" not in term.grade(overrides=lines + term.confirmation("000001.py"))
 
 
-def test_with_no_history_an_override_that_contradicts_the_hand_in_is_applied_and_needs_a_look(term):
+def test_with_no_history_an_override_that_contradicts_the_submission_is_applied_and_needs_a_look(term):
     lines = ZERO.replace("a.py", "000001.zip") + '"b.py".id = "000003"\n'
     files = {"000001.zip": zipped({"good.py": code()}), "b.py": code("000002")}
     looks = {"000001.zip": ["unseen_override"], "b.py": ["unseen_override"]}
     assert term.grade(files, lines) == term.grade() == looks
     assert (term.rows["000001.zip"].agents, term.rows["b.py"].student_id) == (0, "000003")
-    term.lose_record()
+    term.lose_memory()
     assert term.grade() == looks
     lines += term.confirmation("b.py", "unseen_override") + '"000001.zip".reviewed.unseen_override = "Late"'
     assert term.grade(overrides=lines) == {}
-    term.lose_record()
+    term.lose_memory()
     (term.course / "results/results.json").unlink()
     assert term.grade() == {}
 
@@ -135,7 +135,7 @@ def test_other_overrides_may_be_written_before_the_first_run(term):
 
 
 @pytest.mark.parametrize(("content", "message"), [("{", "is damaged"), ('{"format": 99}', "newer grader")])
-def test_a_record_that_cannot_be_read_stops_the_run(term, content, message):
+def test_a_memory_that_cannot_be_read_stops_the_run(term, content, message):
     write_files(term.course, {".grader/made_on.json": content})
     with pytest.raises(UsageError, match=message):
         term.grade({"a.py": code("000001")})
@@ -160,7 +160,7 @@ def test_a_decision_about_code_outlasts_a_change_to_the_answers_alone(term, chan
     assert term.values("a.pdf", "stale_override")["keys"] == stale
 
 
-def test_a_record_of_an_earlier_format_is_rebuilt_from_the_results(term):
+def test_a_memory_of_an_earlier_format_is_rebuilt_from_the_results(term):
     term.grade({"a.py": code("000001")})
     write_files(term.course, {".grader/made_on.json": '{"format": 1}'})
     assert term.grade({"a.py": code("000001", 0.6)}, ZERO) == {"a.py": STALE}
@@ -182,7 +182,7 @@ def test_a_renamed_file_has_no_total_while_its_override_has_the_old_name(term, b
             term.grade(files, marks=marks())
         assert term.looks() == {"new_000001.py": ["orphaned_override"]}
         assert term.rows["new_000001.py"].total.total is None
-        term.lose_record()
+        term.lose_memory()
     assert term.grade(overrides=ZERO.replace("a.py", "new_000001.py")) == {}
     assert term.rows["new_000001.py"].total.total == 3.2
 

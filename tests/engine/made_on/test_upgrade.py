@@ -1,4 +1,4 @@
-"""A course from version 0.1.0 has results and no record."""
+"""A course from version 0.1.0 has results and no memory."""
 
 from zipfile import ZipFile
 
@@ -25,13 +25,13 @@ def test_a_file_that_was_replaced_before_the_upgrade_needs_a_look(term):
     assert term.values("entrega_000005.zip", "stale_marks")["questions"] == "fixed_random"
 
 
-def test_a_joined_hand_in_that_changed_before_the_upgrade_needs_a_look(term):
+def test_a_joined_submission_that_changed_before_the_upgrade_needs_a_look(term):
     original = (term.course / "submissions/README.md").read_bytes()
     (term.course / "marks.csv").unlink()  # its row would give an ID that is no longer applied
     assert "stale_override" in term.grade({"README.md": original + b"More"})["sim.ipynb"]
 
 
-def test_after_the_upgrade_each_entry_of_a_joined_hand_in_is_known(term):
+def test_after_the_upgrade_each_download_of_a_joined_submission_is_known(term):
     assert term.grade() == AS_RELEASED
     original = (term.course / "submissions/README.md").read_bytes()
     term.grade({"README.md": original + b"More"})

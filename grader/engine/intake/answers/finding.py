@@ -24,6 +24,8 @@ ANY_QUESTION = ""  # the key of text that could not be sorted by question
 
 @dataclass(frozen=True)
 class Answer:
+    """One version of a written answer, and the file that it came from."""
+
     file: str
     text: str
     latex: bool  # or else Markdown
@@ -145,7 +147,7 @@ class _PageText(HTMLParser):
 
 
 def _exercises(text: str, questions: Sequence[str], handout: Collection[str]) -> dict[str, str]:
-    """The older hand-in: one file, with each question under a heading that holds the word EJERCICIO.
+    """By question, the sections of a text whose headings hold the word EJERCICIO, as in the older handout.
 
     A student's own headings look like the handout's, so a section runs on to the next such heading.
     """
@@ -181,9 +183,11 @@ def _places(headings: dict[int, str], questions: int) -> dict[int, int]:
 
 
 def _without_handout(section: str, handout: Collection[str]) -> str:
-    """Less the handout's own paragraphs at either end."""
+    """The section without the handout's own paragraphs at either end."""
     blocks = BLANK_LINE.split(section)
-    own = [
-        n for n, p in enumerate(paragraphs(section)) if p and (p not in handout or "```" in p or "~~~" in p)
-    ]
+    own = []
+    for number, paragraph in enumerate(paragraphs(section)):
+        has_a_fence = "```" in paragraph or "~~~" in paragraph  # to drop one would leave its pair open
+        if paragraph and (has_a_fence or paragraph not in handout):
+            own.append(number)
     return "\n\n".join(blocks[own[0] : own[-1] + 1]) if own else ""

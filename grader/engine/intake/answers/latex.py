@@ -37,30 +37,32 @@ FEWEST_WORDS = 3  # in a comment that is more than a label
 
 
 def without_template(text: str) -> str:
-    """Lines that start with %% hold the question."""
+    """The text with the lines that start with %% emptied. They hold the question."""
     return TEMPLATE_LINE.sub("", text)
 
 
 def says_the_same(one: str, other: str) -> bool:
+    """Whether two answers differ only in whitespace and the template's lines."""
     return without_template(one).split() == without_template(other).split()
 
 
 def is_unanswered(text: str) -> bool:
+    """Whether nothing but the template's lines, blanks and percent signs is in it."""
     return not re.search(r"[^\s%\u200b\ufeff]", without_template(text))
 
 
 def with_percent_signs(text: str) -> str:
-    """In `5% of turns` the sign is meant as one. LaTeX would drop the rest of the line."""
+    """The text with each % escaped that is meant as a sign, as in `5% of turns`, and not as a comment."""
     return _replaced(text, {"percent": lambda _: r"\%"})
 
 
 def with_about_signs(text: str) -> str:
-    """In `about ~50` the tilde is meant to be seen. LaTeX would print a space."""
+    """The text with each ~ before a number made visible. LaTeX would print a space."""
     return _replaced(text, {"about": lambda _: r"\ensuremath{\sim}"})
 
 
 def commands_only(text: str) -> str:
-    """With comments and verbatim text blanked out, and everything else in its place."""
+    """The text with comments and verbatim parts blanked out, and everything else in its place."""
     return _replaced(text, {"verbatim": _blank, "comment": _blank})
 
 
@@ -76,15 +78,18 @@ def document_body(text: str) -> str:
     start = max(code.find("\\documentclass", 0, begin.start()), 0)
     kept, depth = [], 0
     for line in code[start : begin.start()].split("\n"):
-        keep = depth > 0 or DEFINITION.match(line.lstrip())
-        depth += line.count("{") - line.count("}") if keep else 0
-        kept.append(line if keep else "")
+        if depth > 0 or DEFINITION.match(line.lstrip()):
+            depth += line.count("{") - line.count("}")
+            kept.append(line)
+        else:
+            kept.append("")
     return text[:start] + "\n".join(kept) + "\n" * begin[0].count("\n") + text[begin.end() :]
 
 
 def prose_in_comments(text: str) -> list[tuple[int, str]]:
     """The line and the words of each comment that reads like part of the answer."""
-    text, found, line, counted = document_body(without_template(text)), [], 1, 0
+    text = document_body(without_template(text))
+    found, line, counted = [], 1, 0
     for kind, start, end in _tokens(text):
         if kind == "comment" and len(PROSE.findall(text[start:end])) >= FEWEST_WORDS:
             line, counted = line + text.count("\n", counted, start), start
@@ -107,7 +112,8 @@ def _tokens(text: str) -> Iterator[tuple[str, int, int]]:
         if kind == "display":
             in_display = not in_display if token[0] == "$$" else token[0].startswith((r"\begin", r"\["))
         elif kind == "percent" and not _is_sign(text, start, in_display):
-            kind, end = "comment", newline if (newline := text.find("\n", start)) >= 0 else len(text)
+            newline = text.find("\n", start)
+            kind, end = "comment", newline if newline >= 0 else len(text)
         yield kind, start, end
 
 

@@ -54,7 +54,7 @@ class _Account:
         return counted or holds_an_id or self.may_be_dated()
 
     def vouches_for(self, other: "_Account") -> bool:
-        """In one download each person has an account, and the attachments are numbered in one series."""
+        """Whether both fit one download, with an account for each person and one series of attachments."""
         if self.name == other.name or self.user == other.user or not self.uploads or self.may_be_dated():
             return False
         if not set(self.uploads).isdisjoint(other.uploads):
@@ -67,18 +67,19 @@ class _Account:
 
 
 def canvas_names(names: Iterable[str], id_digits: int) -> dict[str, re.Match[str]]:
-    """A small Canvas has doubtful numbers too, so those count when another student's fit with them."""
+    """Those of the names that Canvas made, each with its match of CANVAS."""
     files: dict[tuple[str, str], list[re.Match[str]]] = {}
     for name in names:
         if match := CANVAS.fullmatch(name):
             files.setdefault((match["name"], match["user"]), []).append(match)
     accounts = [_Account(name, user, matches) for (name, user), matches in files.items()]
-    names_of = Counter(feedback.user for feedback in accounts)
-    accounts = [feedback for feedback in accounts if not feedback.cannot_be_real()]
+    names_of = Counter(account.user for account in accounts)
+    accounts = [account for account in accounts if not account.cannot_be_real()]
     found: dict[str, re.Match[str]] = {}
-    for feedback in accounts:
-        if not feedback.is_doubtful(id_digits) or (
-            names_of[feedback.user] == 1 and any(other.vouches_for(feedback) for other in accounts)
+    # A small Canvas has doubtful numbers too, so those count when another student's fit with them.
+    for account in accounts:
+        if not account.is_doubtful(id_digits) or (
+            names_of[account.user] == 1 and any(other.vouches_for(account) for other in accounts)
         ):
-            found |= {match[0]: match for match in feedback.files}
+            found |= {match[0]: match for match in account.files}
     return found

@@ -25,23 +25,27 @@ MOST_NESTING = 3  # a report's attachment, in a PDF, in a zip
 MOST_ZIP_BYTES = 500 * 2**20  # it may hold a whole virtual environment
 MOST_ZIP_INDEX_BYTES = 8 * 2**20  # some 50,000 names
 MOST_NAME_BYTES = 255
-HAND_IN = "handin.zip"
+REPORT_ATTACHMENT = "handin.zip"  # the submission's files, inside a PDF from `grader report`
 CLUTTER = {"__MACOSX", "__pycache__", "node_modules", "site-packages", "Thumbs.db", "desktop.ini"}
 TOOLING = ("pyvenv.cfg", "messages/faults.toml")  # they mark a virtual environment, and the kit's own package
 OTHER_ARCHIVES = (".rar", ".7z", ".tar", ".tgz", ".tar.gz")
 
 
 class RefusedError(Exception):
+    """A download cannot be read, or is past a limit. Its `note` says which."""
+
     def __init__(self, kind: Kind, **values: str) -> None:
         self.note = Note(kind, values)
 
 
-def is_clutter(name: str) -> bool:
+def _is_clutter(name: str) -> bool:
+    """Whether a file or folder of this name was left by a system or a tool."""
     return name.startswith((".", "~$")) or name in CLUTTER
 
 
 def list_entries(folder: Path) -> list[Path]:
-    return sorted(entry for entry in folder.iterdir() if not is_clutter(entry.name))
+    """What the folder holds, in order of name, without hidden files and other clutter."""
+    return sorted(path for path in folder.iterdir() if not _is_clutter(path.name))
 
 
 def files_on_disk(path: Path, name: str) -> Iterator[tuple[str, Path]]:
@@ -87,6 +91,7 @@ class Unpacker:
         self._size = self._count = 0
 
     def add_all(self, paths: Iterable[tuple[str, Path]]) -> None:
+        """Reads each named file into `files`. Raises RefusedError if the whole cannot be accepted."""
         paths = list(paths)
         built = self._built_copies(name for name, _ in paths)
         paths = [(name, path) for name, path in paths if name not in built]
@@ -104,8 +109,8 @@ class Unpacker:
         self._charge(len(content))
         if name.lower().endswith(OTHER_ARCHIVES):
             self.notes.append(Note(Kind.OTHER_ARCHIVE, {"file": name}))
-        elif name.lower().endswith(".pdf") and (hand_in := self._attachment(name, content)):
-            self._unzip(name, io.BytesIO(hand_in), folder, nesting + 1)
+        elif name.lower().endswith(".pdf") and (attached := self._attachment(name, content)):
+            self._unzip(name, io.BytesIO(attached), folder, nesting + 1)
             name = str(PurePosixPath(folder, PurePosixPath(name).name))
         if self.files.setdefault(name, content) != content:
             raise RefusedError(Kind.SAME_NAME, file=name)
@@ -147,7 +152,7 @@ class Unpacker:
 
     def _attachment(self, name: str, content: bytes) -> bytes | None:
         try:
-            return next(iter(open_pdf(content).attachments.get(HAND_IN, [])), None)
+            return next(iter(open_pdf(content).attachments.get(REPORT_ATTACHMENT, [])), None)
         except Exception as error:  # pypdf raises whatever a damaged file trips over
             self.notes.append(Note(Kind.DAMAGED, {"file": name, "cause": str(error)[:200]}))
             return None
@@ -162,6 +167,7 @@ class Unpacker:
 
 
 def open_pdf(content: bytes) -> "PdfReader":
+    """A reader for the PDF. A damaged one raises whatever pypdf trips over."""
     from pypdf import PdfReader
 
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)
@@ -181,6 +187,7 @@ class _ShortReads:
 
 
 def open_zip(file: IO[bytes]) -> zipfile.ZipFile:
+    """A reader for the zip. Raises RefusedError if its index is too large."""
     return zipfile.ZipFile(_ShortReads(file))
 
 
@@ -196,18 +203,21 @@ def zip_members(archive: zipfile.ZipFile) -> Iterator[tuple[str, zipfile.ZipInfo
 
 
 def tooling_folders(names: Iterable[str]) -> set[PurePosixPath]:
+    """The folders among these paths that are a virtual environment or the kit's own package."""
     marks = [f"/{mark}" for mark in TOOLING]
     folders = {PurePosixPath(n.removesuffix(mark)) for n in names for mark in marks if n.endswith(mark)}
     return folders - {PurePosixPath()}
 
 
 def is_ignored(name: str, tooling: set[PurePosixPath]) -> bool:
+    """Whether the path is clutter, or lies in one of the `tooling` folders."""
     parts = PurePosixPath(name).parts
     folders = (PurePosixPath(*parts[:depth]) for depth in range(min(len(parts), MOST_DEPTH)))
-    return any(map(is_clutter, parts)) or bool(tooling and not tooling.isdisjoint(folders))
+    return any(map(_is_clutter, parts)) or bool(tooling and not tooling.isdisjoint(folders))
 
 
 def check_member(name: str, member: zipfile.ZipInfo) -> None:
+    """Raises RefusedError if this member of a zip is not safe to unpack."""
     parts = name.split("/")
     if _leaves(member.filename.replace("\\", "/")):
         raise RefusedError(Kind.OUTSIDE, file=plain_name(member.filename)[:200])
@@ -233,4 +243,5 @@ def _is_zip(name: str) -> bool:
 
 
 def too_large() -> RefusedError:
+    """The error for a download that is past the limit on size."""
     return RefusedError(Kind.TOO_LARGE, limit=f"{MOST_BYTES >> 20} MB")

@@ -6,25 +6,26 @@ from pathlib import Path
 from grader.core.records.submission import Submission
 from grader.core.text import plain_name
 from grader.engine.intake.downloads.containers import RefusedError, Unpacker, files_on_disk, readable
-from grader.engine.intake.downloads.containers import list_entries as list_entries
 from grader.engine.intake.downloads.identity import identify
 
 Part = tuple[str, Path]  # a file or folder, and its name inside the submission; "" for the whole of it
 
 
-def read_submission(entry: Path, id_digits: int = 6) -> Submission:
-    """Never raises for what a student sent: a refused entry comes back empty, with the reason."""
-    name = plain_name(entry.name)
-    read = read_parts(name, [as_part(entry)])
+def read_submission(path: Path, id_digits: int = 6) -> Submission:
+    """The submission in a file or folder, with its student. A refused one has no files, and a note."""
+    name = plain_name(path.name)
+    read = read_parts(name, [as_part(path)])
     identity = identify(name, read.files, id_digits)
     return Submission(name, read.files, next(iter(identity.ids), None), identity.name, read.notes)
 
 
-def as_part(entry: Path) -> Part:
-    return "" if entry.is_dir() else plain_name(entry.name), entry
+def as_part(path: Path) -> Part:
+    """A file under its own name, or a folder as the whole of a submission."""
+    return "" if path.is_dir() else plain_name(path.name), path
 
 
 def read_parts(name: str, parts: Iterable[Part]) -> Submission:
+    """The submission that the parts make once unpacked. A refused one has no files, and a note."""
     unpacker = Unpacker()
     try:
         unpacker.add_all(files_of(parts))
@@ -34,6 +35,7 @@ def read_parts(name: str, parts: Iterable[Part]) -> Submission:
 
 
 def files_of(parts: Iterable[Part]) -> Iterator[Part]:
+    """Each file in the parts, without unpacking any. Raises RefusedError past a limit."""
     for name, path in parts:
         with readable(name):
             yield from files_on_disk(path, name)

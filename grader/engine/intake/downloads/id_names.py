@@ -58,6 +58,7 @@ class Digits:
 
 
 def digits_in(name: str, length: int) -> Iterator[Digits]:
+    """Each number of exactly that length in a file's name."""
     for found in re.finditer(rf"(?<![0-9])[0-9]{{{length}}}(?![0-9])", name):
         yield Digits(name[: found.start()][-60:], found[0], name[found.end() :][:60])
 

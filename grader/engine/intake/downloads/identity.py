@@ -31,7 +31,7 @@ INSIDE = "the name of a file inside it"
 
 @dataclass(frozen=True)
 class Identity:
-    """What a submission shows. It is cached, so the roster and the date come in only when it is weighed."""
+    """The IDs and the name in a submission. It is cached, so only `weigh` takes the roster and the date."""
 
     in_form: tuple[str, ...] = ()  # student.toml, or the %%student cell
     name: str | None = None
@@ -43,7 +43,7 @@ class Identity:
 
     @property
     def ids(self) -> tuple[str, ...]:
-        """Those that are sure today, with no roster."""
+        """The IDs that are sure today, with no roster."""
         return tuple(self.weigh(None, (), date.today().year)[0])
 
     def weigh(
@@ -79,7 +79,7 @@ def _doubt(digits: Digits, enrolled: Container[str], year: int) -> str:
 
 
 def identify(title: str, files: Mapping[str, bytes], digits: int) -> Identity:
-    """`title` is the part of the entry's name that the student chose."""
+    """The IDs and the name that a download shows. `title` is the part of its name that the student chose."""
     forms = _forms(
         decode(text).text for path, text in files.items() if PurePosixPath(path).name == "student.toml"
     )

@@ -22,10 +22,12 @@ STUDENTS_WORDS = re.compile(
     r"(?:^|_)(?:mis?|my|mio|referencias?|references?|fuentes?|sources?|bibliogra\w*|consult\w*|recursos|resources)(?:_|$)"
 )
 
-Line = tuple[str, str | None, Link | None]  # the entry's name, the student's ID, the link
+Line = tuple[str, str | None, Link | None]  # the download's name, the student's ID, the link
 
 
 class Author(Enum):
+    """Who wrote a links.txt."""
+
     INSTRUCTOR = auto()
     STUDENT = auto()
     UNCLEAR = auto()
@@ -41,7 +43,7 @@ class _Fields:
         return next(filter(None, (as_id(field, digits) for field in self.before if len(field) > 3)), None)
 
     def is_repository(self) -> bool:
-        """Or a Colab or Drive link, which students hand in instead of one."""
+        """Whether the address is a repository, or a Colab or Drive link in place of one."""
         address = self.address
         return address.startswith(LOCAL) or bool(REPOSITORY.match(address) or NEEDS_SIGN_IN.match(address))
 
@@ -49,13 +51,13 @@ class _Fields:
         return self.is_repository() and not self.before and len(self.after) <= 2
 
     def has_id(self, digits: int) -> bool:
-        """In a column of its own, and not in a sentence or as the year of a reference."""
+        """Whether an ID stands in a column of its own, and not in a sentence or as a reference's year."""
         found = any(len(f) > 3 and as_id(f, digits) and not re.fullmatch(YEAR, f) for f in self.before)
         return found and sum(field.isalpha() and field.islower() for field in self.before) <= 3
 
 
 def author_of(path: Path, digits: int) -> Author:
-    """Of a links.txt among the submissions, where a student's own file may have that name too."""
+    """Who wrote a links.txt among the submissions, where a student's own file may have that name too."""
     if path.stat().st_size > MOST_LIST_BYTES:
         return Author.STUDENT
     text = decode(path.read_bytes()).text
@@ -129,5 +131,6 @@ def _line(line: _Fields, place: str, folder: Path, digits: int) -> Line:
     link = Link(address, *line.after[:2])
     repository = next(link.readings(), link)
     words = re.split("[/:]", without_password(repository.url).rstrip("/").removesuffix(".git"))
-    name = "/".join([*words[-1 if address.startswith("file:") else -2 :], repository.folder]).rstrip("/")
+    owner_and_name = words[-1:] if address.startswith("file:") else words[-2:]
+    name = "/".join([*owner_and_name, repository.folder]).rstrip("/")
     return name, student_id, link

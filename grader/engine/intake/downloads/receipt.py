@@ -15,14 +15,19 @@ Version = Annotated[str, Field(pattern=r"^[\w.+]{1,30}$")]
 
 
 class Seen(BaseModel):
+    """An agent's practice score on its author's machine, and the margin of that score."""
+
     score: float = Field(ge=0, le=10)
     margin: float = Field(ge=0, le=10)
 
     def is_far_above(self, score: float, margin: float) -> bool:
+        """Whether this is further above that score than luck explains."""
         return self.score - score > FAR + self.margin + margin
 
 
 class Receipt(BaseModel):
+    """The practice scores in a report, and the versions and rules that they were played with."""
+
     python: Version
     numpy: Version
     rules: str  # their fingerprint
@@ -30,7 +35,7 @@ class Receipt(BaseModel):
 
 
 def rules_fingerprint(settings: Settings) -> str:
-    """Of all that decides what an agent faces and scores. A setting added later leaves it as it is."""
+    """A hash of all that decides what an agent faces and scores. A setting added later leaves it alone."""
     scoring = settings.scoring
     rungs = scoring.chance, scoring.weakest_textbook, scoring.best_textbook, scoring.reference
     rules = settings.assignment, settings.games.model_dump_json(exclude_defaults=True), rungs
@@ -38,6 +43,7 @@ def rules_fingerprint(settings: Settings) -> str:
 
 
 def find_receipt(files: Mapping[str, bytes]) -> Receipt | None:
+    """The first valid receipt among a submission's files, if there is one."""
     for path, content in sorted(files.items()):
         if path.split("/")[-1] == RECEIPT_FILE:
             with suppress(ValidationError):

@@ -50,31 +50,37 @@ NO_PROMPTS = {
 
 @dataclass(frozen=True)
 class Link:
+    """A repository's address, and the branch and folder to grade if they are given."""
+
     url: str
     branch: str = ""
     folder: str = ""
 
     @property
     def shown(self) -> str:
+        """The link as text, without a password."""
         return without_password(" ".join(filter(None, (self.url, self.branch, self.folder))))
 
     def readings(self) -> Iterator["Link"]:
-        """A browser's address does not say where a branch's name ends and the folder's begins."""
+        """Each repository, branch and folder that it may mean: a branch's name may hold slashes too."""
         url = re.sub(r"[?#].*", "", self.url) if self.url.startswith("http") else self.url
         if not (view := BROWSER_VIEW.fullmatch(url.rstrip("/"))):
             yield Link(url, self.branch or "HEAD", self.folder.strip("/"))
             return
-        path = unquote(view[3]).split("/")[: -1 if view[2] == "blob" else None]
+        path = unquote(view[3]).split("/")
+        if view[2] == "blob":  # a link to a file means its folder
+            path.pop()
         for cut in range(1, min(len(path), 3) + 1):
             yield Link(view[1], "/".join(path[:cut]), "/".join(path[cut:]))
 
 
 def without_password(text: str) -> str:
+    """The text with the user and password taken out of each address in it."""
     return re.sub(r"(?<=://)[^/\s]*@", "", text)
 
 
 def snapshot(link: Link, store: Path, again: bool) -> tuple[Path, str]:
-    """The zip and its commit. It is kept, so that a push after the deadline changes no regrade."""
+    """The link's zip in `store`, and its commit. It is fetched only once, unless `again` is set."""
     if NEEDS_SIGN_IN.match(link.url):
         raise RefusedError(Kind.SIGN_IN, link=link.shown)
     path = store / f"{hashlib.sha256(repr(link).encode()).hexdigest()[:16]}.zip"
@@ -112,7 +118,8 @@ class _Clone:
             try:
                 self._git("fetch", "-q", "--depth=1", "--no-tags", "--", reading.url, reading.branch)
             except _GitError as error:
-                failure = failure if number else error
+                if number == 0:  # the likeliest reading has the most useful message
+                    failure = error
             else:
                 return reading.folder
         raise failure

@@ -27,8 +27,8 @@ Columns = dict[str, list[str]]  # what a column means -> the folded headings tha
 
 
 def load_marks(folder: Path, questions: Sequence[str], digits: int) -> MarkSheet:
-    """Saving the blank marks.csv as xlsx leaves two files. The one with marks in it counts."""
-    sheets = [read_marks(path, questions, digits) for path in find_sheets(folder, "marks")]
+    """The folder's marks sheet, or an empty one. Of a csv and an xlsx, the one with marks in it counts."""
+    sheets = [_read_marks(path, questions, digits) for path in find_sheets(folder, "marks")]
     filled = [sheet for sheet in sheets if sheet.rows]
     contents = [[(row.student_id, row.marks) for row in sheet.rows] for sheet in filled]
     if any(content != contents[0] for content in contents):
@@ -38,7 +38,7 @@ def load_marks(folder: Path, questions: Sequence[str], digits: int) -> MarkSheet
     return (filled or sheets or [MarkSheet()])[0]
 
 
-def read_marks(path: Path, questions: Sequence[str], digits: int) -> MarkSheet:
+def _read_marks(path: Path, questions: Sequence[str], digits: int) -> MarkSheet:
     sheet = read_sheet(
         path,
         lambda row: not row.isdisjoint(ID_HEADINGS) and len(row - {""}) > 1,

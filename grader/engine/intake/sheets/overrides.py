@@ -28,7 +28,7 @@ class _Scored(Section):
         return self
 
 
-class AgentOverride(_Scored):
+class _AgentTable(_Scored):
     file: str | None = None
     function: str | None = None
     adapter: str | None = None
@@ -46,7 +46,7 @@ class _Table(_Scored):
 
 
 def load_overrides(folder: Path, settings: Settings) -> dict[str, Override]:
-    """By the name of the submission."""
+    """The folder's overrides, by the name of the download. Raises UsageError for a wrong key or value."""
     path = folder / OVERRIDES_FILE
     tables = load_toml(path, RootModel[dict[str, Any]]).root if path.exists() else {}
     return {plain_name(name): _override(name, table, folder, settings) for name, table in tables.items()}
@@ -61,11 +61,12 @@ def _override(name: str, table: Any, folder: Path, settings: Settings) -> Overri
     student_id = None if own.id is None else as_id(str(own.id), digits)
     if own.id is not None and not student_id:
         raise UsageError(f'{where}.id: "{own.id}" is not an ID of {digits} digits.')
-    for kind in own.reviewed.keys() - (flags := _reviewable()):
+    flags = _reviewable()
+    for kind in own.reviewed.keys() - flags:
         raise UsageError(f"{where}.reviewed.{kind} is not a flag. {suggest(kind, sorted(flags))}")
     choices, scores = {}, {}
     for level in levels:
-        agent = _validated(AgentOverride, table.get(level, {}), f"{where}.{level}", [])
+        agent = _validated(_AgentTable, table.get(level, {}), f"{where}.{level}", [])
         if agent.file or agent.function or agent.adapter or agent.reading:
             adapter = _adapter(folder / agent.adapter, f"{where}.{level}") if agent.adapter else None
             choices[level] = Choice(agent.file, agent.function, adapter, agent.reading)

@@ -31,13 +31,14 @@ NOT_STUDENTS = (
 
 
 def load_roster(folder: Path, digits: int) -> Roster:
+    """The folder's roster, or an empty one. A row that cannot be used is among its `problems`."""
     paths = find_sheets(folder, "roster")
     if len(paths) > 1:
         raise UsageError(f"There are two rosters, {paths[0].name} and {paths[1].name}. Keep one.")
-    return read_roster(paths[0], digits) if paths else Roster()
+    return _read_roster(paths[0], digits) if paths else Roster()
 
 
-def read_roster(path: Path, digits: int) -> Roster:
+def _read_roster(path: Path, digits: int) -> Roster:
     known = (*ID_HEADINGS, *NAMES, *GIVEN_NAMES, *SURNAMES, *map(fold, CANVAS_COLUMNS))
     sheet = read_sheet(path, lambda row: not row.isdisjoint(ID_HEADINGS), "student_id or clave única", known)
     is_canvas = {"student", "id", "sis_login_id"} <= sheet.headings.keys()

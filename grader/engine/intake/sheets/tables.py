@@ -24,6 +24,8 @@ Grid = list[list[str]]
 
 @dataclass(frozen=True)
 class Row:
+    """One row of a sheet that is not blank."""
+
     place: str  # as a spreadsheet numbers it
     cells: dict[str, str]  # by folded heading
     overflows: bool  # it has more cells than the header
@@ -32,15 +34,19 @@ class Row:
 
 @dataclass(frozen=True)
 class Sheet:
+    """A table's headings, and the rows below them as text."""
+
     headings: dict[str, str]  # folded -> as typed
     rows: list[Row]
     encoding: str = ""  # empty for UTF-8 and workbooks
 
     def column(self, *names: str) -> str | None:
+        """The first of these folded headings that the sheet has."""
         return next((name for name in names if name in self.headings), None)
 
 
 def find_sheets(folder: Path, stem: str) -> list[Path]:
+    """The folder's csv and xlsx files of that name. Raises UsageError if another format is newer."""
     named = sorted(path for path in folder.iterdir() if path.stem.lower() == stem and path.is_file())
     for path in named:
         is_newest = all(path.stat().st_mtime >= other.stat().st_mtime for other in named)
@@ -52,7 +58,11 @@ def find_sheets(folder: Path, stem: str) -> list[Path]:
 def read_sheet(
     path: Path, is_header: Callable[[set[str]], bool], wanted: str, known: Collection[str]
 ) -> Sheet:
-    """The table under the row that `is_header`, as `wanted` describes, and has the most `known` headings."""
+    """The table in a csv or xlsx file. Raises UsageError if there is none, or more than one.
+
+    Its header is the row that passes `is_header` and has the most `known` headings. `wanted` describes such a
+    row, for the error.
+    """
     if path.stat().st_size > MOST_SHEET_BYTES:
         raise UsageError(f"{path.name} is larger than {MOST_SHEET_BYTES >> 20} MB.")
     is_workbook = path.suffix.lower() == ".xlsx"
@@ -80,8 +90,8 @@ def read_sheet(
         Row(
             f"{path.name}, row {number}",
             dict.fromkeys(keys, "") | dict(zip(keys, row, strict=False)),
-            not is_workbook and len(row) > len(keys),
-            not is_workbook and grid is grids[0] and len(row) < len(keys),
+            overflows=not is_workbook and len(row) > len(keys),
+            ends_early=not is_workbook and grid is grids[0] and len(row) < len(keys),
         )
         for number, row in enumerate(grid[at + 1 :], start=at + 2)
         if any(row) and list(map(fold, row)) != keys
