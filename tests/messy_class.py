@@ -175,7 +175,7 @@ def with_problem(student, n, problem):
         *["agent not identified"] * 2,
         *(
             "forbidden library",
-            "ok",
+            "failing agent",
             "ok",
             "duplicate ID",
             "unreadable file",
