@@ -17,7 +17,6 @@ from grader.engine.playing.batches import Tally, level_batches
 from grader.engine.playing.calibration import ladders_of, load_shipped
 from grader.engine.playing.pool import available_cores, local_pool
 from grader.engine.playing.schedule import batches, deal_games, is_precise
-from grader.engine.scoring.estimate import estimate
 from grader.seeds import derive, generator
 
 SECRETS = 500
@@ -55,10 +54,10 @@ def grade(level: Level, secret: bytes) -> dict[type, tuple[float, ...]]:
     """Each agent's loss, half-width, margin and games a cell."""
     cells, ladder, results = HOMEWORK.cells(level), LADDERS[level.key], {}
     for kind in kinds(level):
-        player, tally = Player(kind, secret), Tally([cell.name for cell in cells], ladder)
+        player, tally = Player(kind, secret), Tally(cells, ladder)
         for batch in level_batches(SETTINGS, level, secret, None):
             tally.add(batch, player.play(batch.deal))
-            loss = estimate(tally.sample(), cells)
+            loss = tally.estimate()
             if is_precise(SETTINGS, level, ladder, loss):
                 break
         margin = ladder.margin(loss.loss, loss.half_width)

@@ -105,6 +105,10 @@ DIRECT = [
     "def show_{n}():\n{declare}{do1}\n"
     "    for bar in plt.bar([0, 1], [1, 2]):\n        bar.set_color('r')\n\nshow_{n}()",
     "exec({quoted})",
+    "def step_{n}():\n{declare}{do1}\n\nsteps = [step_{n}]\nfor step in steps:\n    step()",
+    "def step_{n}(_):\n{declare}{do1}\n    return 1\n\npending = map(step_{n}, [1])\nprint(sum(pending))",
+    "def learn_{n}(env_info):\n{declare}{do1}\n\nfor i in range(12000):\n    pass\nlearn_{n}({{}})",
+    f"def late_{{n}}():\n{{declare}}    Game(2000).run({AGENT})\n{{do1}}\n\nlate_{{n}}()",
 ]
 ALIASED = [
     "{alias} = {name}\n{do}",
@@ -114,6 +118,8 @@ ALIASED = [
     "def change_{n}({alias}={name}):\n{do1}\n\nchange_{n}()",
     "for {alias} in [{name}]:\n{do1}",
     "first_{n} = {name}\n{alias} = first_{n}\nfirst_{n} = None\n{do}",
+    "pair_{n} = {{'one': [{name}] + []}}\nfor {alias} in pair_{n}.get('one'):\n{do1}",
+    "{alias} = max([{name}], key=id)\n{do}",
     "{alias} = globals()[{name!r}]\n{do}",
     "{alias} = {name} if math.e > 2 else None\n{do}",
 ]
@@ -124,6 +130,7 @@ HARMLESS = [
     "total = 0\nfor i in range(50):\n    row = [i, i]\n    total += sum(row)",
     "fig, ax = plt.subplots()\nax.plot([{read}, 1])\nax.set_title('curve')",
     "print('so far', {read})",
+    "results = evaluate_agent()\nprint(f'{{results.mean():.1f}} with', {read})",
     "curve = [random.random() for _ in range(20)]",
     "sys.setrecursionlimit(3000)",
     "with open('log.txt', 'w') as log:\n    log.write(str({read}))",

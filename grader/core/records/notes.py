@@ -13,7 +13,7 @@ class Effect(Enum):
     NONE = auto()  # it only informs
     ZERO = auto()  # the agent was not written, and scores 0
     LOOK = auto()  # every number stands
-    NO_ZERO = auto()  # part of the hand-in was not read, so an agent that was not found has no score
+    NO_ZERO = auto()  # something was not read, so an agent that was not found has no score
     NO_TOTAL_UNTIL_REVIEWED = auto()
     NO_TOTAL_UNTIL_FIXED = auto()  # a review is not enough
     NO_SCORE = auto()  # for the agent that it is about, or else for all
@@ -25,11 +25,12 @@ class Kind(StrEnum):
     effect: Effect
 
     def __new__(cls, value: str, effect: Effect = Effect.NONE) -> "Kind":
+        """Each member is written as its value and its effect."""
         kind = str.__new__(cls, value)
         kind._value_, kind.effect = value, effect
         return kind
 
-    # Opening a hand-in
+    # Opening a submission
     TOO_LARGE = "too_large", Effect.NO_SCORE
     TOO_MANY_FILES = "too_many_files", Effect.NO_SCORE
     TOO_DEEP = "too_deep", Effect.NO_SCORE
@@ -116,11 +117,14 @@ class Kind(StrEnum):
 
     @property
     def needs_a_look(self) -> bool:
+        """Whether a person has to look at a note of this kind."""
         return self.effect not in (Effect.NONE, Effect.ZERO)
 
 
 @dataclass(frozen=True)
 class Note:
+    """One thing that the grader found. `values` fill in the fields of its message."""
+
     kind: Kind
     values: dict[str, str] = field(default_factory=dict)  # may hold students' text: escape when shown
     settled: bool = False  # the instructor has decided what it asked
@@ -131,4 +135,5 @@ class Note:
         return self.kind.needs_a_look and not self.settled
 
     def as_settled(self) -> "Note":
+        """The same note, once the instructor has decided what it asked."""
         return replace(self, settled=True) if self.needs_a_look else self

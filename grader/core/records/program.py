@@ -1,17 +1,13 @@
 """A student's code, as intake plans it and the arena loads it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from grader.core.records.notes import Note
 
 ADAPTER_CELL = 0  # an adapter runs as one more cell of the student's file
-
-
 MAIN_GUARD = 'if __name__ == "__main__":'
-
-
 DRAWING_PACKAGES = frozenset(
     {"IPython", "ipywidgets", "matplotlib", "mpl_toolkits", "plotly", "pylab", "seaborn", "tabulate"}
 )
@@ -26,6 +22,15 @@ class Role(StrEnum):
     UNUSED = "unused"
 
 
+class Deed(StrEnum):
+    """What a statement does. Each value is a table under [skipped] in messages/notes.toml."""
+
+    NOTHING = ""  # worth a mention, if it is skipped
+    COMPUTES = "computes"
+    PLAYS = "plays"  # an agent
+    OUTSIDE = "outside"  # it was a magic or a shell command
+
+
 @dataclass(frozen=True)
 class Statement:
     """A top-level statement, or a stretch of source that does not parse."""
@@ -36,11 +41,12 @@ class Statement:
     text: str
     under_main: bool = False  # it stands, indented, in a `__main__` block
     role: Role = Role.UNUSED
-    deed: str = ""  # what is lost if it is not run: a table under [skipped] in messages/notes.toml
+    deed: Deed = Deed.NOTHING
     stream: int = 0  # which random stream seeds the generators that it makes
 
     @property
     def needed(self) -> bool:
+        """Whether the agent depends on it."""
         return self.role == Role.NEEDED
 
     @property
@@ -61,15 +67,17 @@ class Statement:
 
     @property
     def place(self) -> str:
-        """Of its first line of code, after any comments above it."""
+        """Where its first line of code is, as "file:line"."""
         return f"{self.source}:{self.line + self._comment_lines}"
 
     @property
     def first_line(self) -> str:
+        """Its first line of code, after any comments above it."""
         return self.text.split("\n")[self._comment_lines].strip()
 
     @property
     def is_import(self) -> bool:
+        """Whether it is a plain import."""
         return self.first_line.startswith(("import ", "from "))
 
     @property
@@ -87,8 +95,13 @@ class Program:
     line: str  # where the agent is defined, as a place
     statements: tuple[Statement, ...]  # of `file`, and of the student's modules that it imports
     agents: tuple[str, ...] = ()  # the names of all that may be an agent
-    opaque: bool = False  # it can reach names without spelling them, so nothing is known not to matter
+    must_finish: bool = False  # a short run of its demonstrations would prove nothing
     written: Mapping[str, str] = field(default_factory=dict)  # the files that its %%writefile cells make
+
+    def with_role(self, numbers: Collection[int], role: Role) -> "Program":
+        """The same program, in which the statements of these numbers have that role."""
+        statements = (replace(s, role=role) if n in numbers else s for n, s in enumerate(self.statements))
+        return replace(self, statements=tuple(statements))
 
 
 @dataclass(frozen=True)

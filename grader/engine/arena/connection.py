@@ -27,6 +27,7 @@ class Output:
         self.limit, self.kept, self.overflowed = limit, b"", False
 
     def drain(self, descriptor: int) -> None:
+        """Reads that descriptor until it is closed."""
         while chunk := os.read(descriptor, 1 << 16):
             room = self.limit - len(self.kept)
             self.kept += chunk[:room]
@@ -34,6 +35,8 @@ class Output:
 
 
 class Connection:
+    """Starts a worker, with its watchdog, and holds the pipes to it."""
+
     def __init__(self, memory_mb: int, output: Output) -> None:
         (inbox, self.to_worker), (self.from_worker, outbox), (self.printed, printer) = (
             os.pipe() for _ in range(3)
@@ -49,13 +52,14 @@ class Connection:
         self.drain.start()
 
     def send(self, setup: Mapping[str, Any]) -> None:
+        """Gives the worker its program and settings, as the first message."""
         unsent = memoryview(frame(setup))
         with suppress(OSError):  # if it has died, the next read says so
             while unsent:
                 unsent = unsent[os.write(self.to_worker, unsent) :]
 
     def next_report(self, marker: bytes | None = None) -> Report:
-        """`marker` is what has been read already, in the hope of an action."""
+        """The worker's next report. `marker` is what was already read of it, in the hope of an action."""
         marker = read_exactly(self.from_worker, len(REPORT)) if marker is None else marker
         if not marker:
             raise self.ended()
@@ -70,12 +74,14 @@ class Connection:
             raise WorkerLostError("junk") from None
 
     def ended(self) -> WorkerLostError:
+        """The error that says why the worker has gone."""
         crashed = False
         with suppress(subprocess.TimeoutExpired):
             crashed = not 0 <= self.process.wait(1) <= 255
         return WorkerLostError(self.watchdog.verdict or ("crash" if crashed else "exit"))
 
     def close(self, let_finish: bool = False) -> None:
+        """Kills the worker and frees all that it held. `let_finish` first lets it flush its prints."""
         os.close(self.to_worker)
         if let_finish:  # so that it flushes what it printed
             self.drain.join(0.5)

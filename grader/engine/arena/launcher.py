@@ -32,12 +32,16 @@ CAN_FORK = sys.platform == "linux"
 
 
 class Process(Protocol):
+    """A running worker, whether it was forked or started afresh."""
+
     pid: int
 
-    def wait(self, timeout: float | None = None) -> int: ...
+    def wait(self, timeout: float | None = None) -> int:
+        """Its exit status. Raises TimeoutExpired if it is still running after `timeout` seconds."""
 
 
 def launch(stdin: int, stdout: int, stderr: int) -> Process:
+    """Starts a worker with these descriptors as its standard streams."""
     if not CAN_FORK:
         return _python("main", stdin, stdout, stderr)
     try:

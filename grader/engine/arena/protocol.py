@@ -11,17 +11,18 @@ MOST_REPORT_BYTES = 8192
 
 
 def action_tokens(actions: int) -> list[bytes]:
-    """No token starts like text does, so a stray write is never taken for an action."""
+    """The two bytes for each action. None starts like text, so a stray write is never taken for one."""
     return [(0x8080 + action).to_bytes(TOKEN_BYTES) for action in range(actions)]
 
 
 def frame(content: Any) -> bytes:
+    """The content as JSON, after its length."""
     body = json.dumps(content).encode()
     return len(body).to_bytes(LENGTH_BYTES) + body
 
 
 def read_exactly(descriptor: int, count: int) -> bytes:
-    """Fewer only if the other end has closed."""
+    """Reads `count` bytes, or fewer if the other end has closed."""
     data = bytearray()
     while len(data) < count and (chunk := os.read(descriptor, count - len(data))):
         data += chunk

@@ -19,6 +19,8 @@ INSTALL_FOLDERS = {"site-packages", "dist-packages"}
 
 @dataclass(frozen=True)
 class ReadablePaths:
+    """The packages that a worker may import, and the paths that it may read or list."""
+
     packages: dict[str, str]  # import name -> the folder it is installed in
     readable: list[str]
     listable: list[str]
@@ -26,6 +28,7 @@ class ReadablePaths:
 
 @cache
 def readable_paths(allowed: tuple[str, ...]) -> ReadablePaths:
+    """What a worker needs in order to use the standard library and the `allowed` packages."""
     standard = {
         Path(sysconfig.get_path("stdlib")),
         Path(sysconfig.get_config_var("DESTSHARED") or sys.executable),

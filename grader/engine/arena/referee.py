@@ -5,14 +5,14 @@ import tempfile
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 from grader.assignment import Deal, Observer
 from grader.core.errors import GraderError
 from grader.core.records.faults import Fault
-from grader.core.records.program import Program, Role
+from grader.core.records.program import Deed, Program, Role
 from grader.core.settings import Limits
 from grader.engine.arena.connection import Connection, Output, WorkerLostError
 from grader.engine.arena.protocol import TOKEN_BYTES, action_tokens
@@ -29,7 +29,7 @@ RESTART_SECONDS = 0.1  # the least that a restart is charged
 
 @dataclass(frozen=True)
 class AgentSetup:
-    """An agent, and the terms on which it plays."""
+    """An agent's program and files, and how it is to be played."""
 
     program: Program
     files: Mapping[str, bytes]
@@ -42,13 +42,13 @@ class AgentSetup:
     recorded: Sequence[Sequence[bytes]] = ()  # the messages of some public games, for `probe` and warming up
 
 
-class ForfeitError(Exception):
+class _ForfeitError(Exception):
     def __init__(self, fault: Fault) -> None:
         self.fault = fault
 
 
 class Referee:
-    """Use it in a `with` block, which leaves no process and no file behind."""
+    """Plays games against one agent. Use it in a `with` block, which leaves no process or file behind."""
 
     def __init__(self, agent_setup: AgentSetup) -> None:
         self.agent_setup, self.limits, self.program = agent_setup, agent_setup.limits, agent_setup.program
@@ -85,19 +85,21 @@ class Referee:
 
     @property
     def seconds(self) -> float:
+        """The time that the agent has been charged so far."""
         return self._charged + (self.worker.watchdog.charged if self.worker else 0)
 
     @property
     def allowance(self) -> float:
+        """The time that it may have used by now, which grows with each turn."""
         return self.limits.total_seconds + self.turns * self.limits.turn_milliseconds / 1000
 
     def play(self, deal: Deal, games: int) -> list[list[int]]:
-        """Each game's actions, up to the turn that the agent failed to play."""
+        """Plays the first `games` of a deal. Gives each one's actions, up to any turn that was forfeited."""
         record: list[list[int]] = [[] for _ in range(games)]
         for game, actions in enumerate(record):
             try:
                 self._play_game(deal, game, actions)
-            except ForfeitError as forfeit:
+            except _ForfeitError as forfeit:
                 self.forfeits[forfeit.fault] += 1
             self.games += 1
             self.turns += len(actions)
@@ -111,12 +113,12 @@ class Referee:
         None if it does not get that far. The referee can do nothing else afterwards.
         """
         self._probing = True
-        with suppress(ForfeitError, WorkerLostError):
+        with suppress(_ForfeitError, WorkerLostError):
             worker = self._start()
             worker.watchdog.allow(self.limits.game_seconds * len(self.agent_setup.recorded))
             while (report := worker.next_report()).event == "noticed":
                 self._note(report)
-            return report.message.split()
+            return report.message.split() if report.event == "probed" else None
         return None
 
     def _play_game(self, deal: Deal, game: int, actions: list[int]) -> None:
@@ -124,7 +126,7 @@ class Referee:
             self.halt = Fault("stopped")
             self._dismiss()
         if self.halt:
-            raise ForfeitError(self.halt)
+            raise _ForfeitError(self.halt)
         worker = self.worker or self._start()
         write, read, to_worker, from_worker = os.write, os.read, worker.to_worker, worker.from_worker
         action_of, note = self.actions.get, actions.append
@@ -143,7 +145,7 @@ class Referee:
         except (WorkerLostError, OSError) as error:
             lost = error if isinstance(error, WorkerLostError) else worker.ended()
             self._dismiss()
-            raise ForfeitError(Fault(lost.args[0])) from None
+            raise _ForfeitError(Fault(lost.args[0])) from None
 
     def _hear_out(self, worker: Connection, token: bytes) -> int:
         """The worker sent a report in place of an action. After a notice, the action may follow."""
@@ -154,7 +156,7 @@ class Referee:
         fault = self.reader.reported(report)
         if fault.kind == "memory":  # it may still be holding it all
             self._dismiss()
-        raise ForfeitError(fault)
+        raise _ForfeitError(fault)
 
     def _note(self, report: Report) -> None:
         if not (noticed := self.reader.noticed(report)):
@@ -173,30 +175,28 @@ class Referee:
                 return worker
             self._dismiss()
             if self.games:  # it has loaded before, and may again
-                raise ForfeitError(fault)
+                raise _ForfeitError(fault)
             if number is None or not self._leave_out(number, fault):
                 self.halt = fault
-                raise ForfeitError(fault)
+                raise _ForfeitError(fault)
 
     def _leave_out(self, fatal: int, fault: Fault) -> bool:
-        """First only the statement that the worker died in, and then all others of its sort.
-
-        Returns whether there was any to leave out.
-        """
+        """Drops the statement that the worker died in, or its whole sort. Returns whether there was any."""
         statements = self.program.statements
         spare = [n for n, s in enumerate(statements) if s.role in (Role.INCIDENTAL, Role.DEMONSTRATION)]
-        if self.agent_setup.manner.demonstrations == "skipped":
-            # Without what plays it the agent's score is in doubt, but there is one to show.
-            playing = [n for n, s in enumerate(statements) if s.needed and s.deed == "plays"]
-            spare = playing if fatal in playing else spare if fatal in spare else []
-        if fatal in spare and not (self.left_out or statements[fatal].needed):
-            spare = [fatal]
-        self.left_out += spare
-        kept = (replace(s, role=Role.UNUSED) if n in spare else s for n, s in enumerate(statements))
-        self.program = replace(self.program, statements=tuple(kept))
-        if not spare:
+        if fatal in spare:
+            dropped = spare if self.left_out else [fatal]
+        elif self.agent_setup.manner.demonstrations != "skipped":  # they may have used up the time
+            dropped = spare
+        elif statements[fatal].deed == Deed.PLAYS:  # the score is then in doubt, but there is one to show
+            dropped = [n for n, s in enumerate(statements) if s.needed and s.deed == Deed.PLAYS]
+        else:
+            dropped = []
+        self.left_out += dropped
+        self.program = self.program.with_role(dropped, Role.UNUSED)
+        if not dropped:
             self.failed_statements[fatal] = fault
-        return bool(spare)
+        return bool(dropped)
 
     def _spawn(self) -> Connection:
         agent_setup = self.agent_setup

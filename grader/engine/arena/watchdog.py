@@ -28,6 +28,7 @@ class Watchdog(threading.Thread):
         self._task = None if seconds is None else [seconds]
 
     def run(self) -> None:
+        """Samples the worker until it ends, and kills it if it passes a limit."""
         task, cpu, spent, ticks = None, 0.0, 0.0, 0
         while not self.finished.wait(TICK):
             current = self._task

@@ -1,4 +1,4 @@
-"""A stage of games with the baselines' results on them. Every student plays the same ones."""
+"""A batch of games with the baselines' results on them. Every student plays the same ones."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -6,11 +6,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from grader.assignment import Deal, Floats, GameId, Level, Metric, Record
+from grader.assignment import Cell, Deal, Floats, GameId, Level, Metric, Record
 from grader.core.records.ladder import Figures, Ladder
+from grader.core.records.results import Forfeit, Play
 from grader.core.settings import Settings
 from grader.engine.playing.schedule import batch_ends, batches, deal_games
-from grader.engine.scoring.estimate import Sample
+from grader.engine.scoring.estimate import Estimate, Sample, estimate
 from grader.seeds import derive
 
 KEPT_BATCHES = 48  # all of three levels, under the default settings
@@ -18,12 +19,15 @@ KEPT_BATCHES = 48  # all of three levels, under the default settings
 
 @dataclass(frozen=True)
 class Batch:
+    """Some games that are played before the margin is looked at again."""
+
     games: tuple[GameId, ...]
     deal: Deal
     baseline_losses: dict[str, Metric]
 
 
 def level_batches(settings: Settings, level: Level, seed: bytes, games: int | None) -> Iterator[Batch]:
+    """A level's games under that seed, in the order of play. `games` fixes how many a cell gets."""
     seed = derive(seed, "games", level.key)
     for batch in batches(settings.load_assignment().cells(level), batch_ends(settings.scoring, games), seed):
         yield _prepare(settings, level, tuple(batch), seed)
@@ -38,17 +42,19 @@ def _prepare(settings: Settings, level: Level, games: tuple[GameId, ...], seed: 
 
 
 class Tally:
-    """What has been measured of one agent, stage by stage."""
+    """What has been measured of one agent, batch by batch."""
 
-    def __init__(self, cells: Sequence[str], ladder: Ladder) -> None:
-        self.cells, self.ladder = list(cells), ladder
+    def __init__(self, cells: Sequence[Cell], ladder: Ladder) -> None:
+        self.cells, self.ladder = tuple(cells), ladder
+        self.names = [cell.name for cell in cells]
         self.cell = np.zeros(0, np.int64)
         self.metrics: dict[str, Metric] = {}
         self.luck: list[Floats] = []
         self.baselines = 0
 
     def add(self, batch: Batch, record: Record) -> None:
-        self.cell = np.append(self.cell, [self.cells.index(game.cell) for game in batch.games])
+        """Takes in the agent's actions in one batch."""
+        self.cell = np.append(self.cell, [self.names.index(game.cell) for game in batch.games])
         for name, metric in batch.deal.measure(record).items():
             so_far = self.metrics.get(name, Metric(np.zeros(0), np.zeros(0)))
             self.metrics[name] = Metric(
@@ -63,19 +69,32 @@ class Tally:
         self.baselines = len(surprises)
         self.luck.append(np.column_stack([*surprises, batch.deal.luck(record)]))
 
-    def sample(self) -> Sample:
-        return Sample(
-            self.cell, self.metrics["loss"], np.concatenate(self.luck), self.baselines, self.ladder.games
+    def estimate(self) -> Estimate:
+        """The agent's long-run loss, as far as these games show it."""
+        luck = np.concatenate(self.luck)
+        return estimate(
+            Sample(self.cell, self.metrics["loss"], luck, self.baselines, self.ladder.games), self.cells
         )
 
-    def counts(self) -> dict[str, int]:
-        return dict(zip(self.cells, np.bincount(self.cell).tolist(), strict=True))
+    def play(self, loss: Estimate, turns: int, forfeits: tuple[Forfeit, ...] = ()) -> Play:
+        """What came of the games, given their `estimate`. With no turn played, the score is exactly 0."""
+        return Play(
+            score=self.ladder.score(loss.loss) if turns else 0.0,
+            margin=self.ladder.margin(loss.loss, loss.half_width) if turns else 0.0,
+            loss=loss.loss,
+            half_width=loss.half_width,
+            cell_losses=loss.cells,
+            cells=self._figures(),
+            games=dict(zip(self.names, np.bincount(self.cell).tolist(), strict=True)),
+            turns=turns,
+            forfeits=forfeits,
+        )
 
-    def figures(self) -> Figures:
+    def _figures(self) -> Figures:
         return {
             cell: {
                 name: float(np.average(metric.values, weights=metric.weights * (self.cell == index)))
                 for name, metric in self.metrics.items()
             }
-            for index, cell in enumerate(self.cells)
+            for index, cell in enumerate(self.names)
         }

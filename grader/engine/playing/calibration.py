@@ -24,42 +24,46 @@ DIGITS = 6
 
 @dataclass(frozen=True)
 class Calibration:
+    """How every baseline does in the long run, under some rules."""
+
     rules: dict[str, Any]
     games: int  # a cell
     problems: dict[str, dict[str, Baseline]]
     limits: dict[str, Limit] = field(default_factory=dict)  # by problem
 
     def is_for(self, settings: Settings) -> bool:
+        """Whether it was measured under these settings."""
         same_rules = settings.games.model_validate(self.rules) == settings.games
         return same_rules and self.games == settings.scoring.baseline_games
 
     def to_json(self) -> str:
+        """The text of a ladder.json."""
         return json.dumps(adapter(Calibration).dump_python(self), indent=1) + "\n"
 
 
 def shipped_path(settings: Settings) -> Path:
+    """Where the assignment's ladder.json lies."""
     return settings.load_assignment().folder / LADDER_FILE
 
 
 def load_shipped(settings: Settings) -> Calibration:
+    """The calibration for the assignment's default rules."""
     shipped: Calibration = adapter(Calibration).validate_json(shipped_path(settings).read_bytes())
     return shipped
 
 
 def load_calibration(settings: Settings, cache: Cache, jobs: int, progress: Progress) -> Calibration:
+    """The calibration for these settings. If none ships or is cached, this takes minutes."""
     rules, games = settings.games.model_dump(mode="json"), settings.scoring.baseline_games
     shipped = load_shipped(settings)
     if shipped.is_for(settings):
         return shipped
-    key = cache.key("calibration", settings.assignment, rules, games)
-    calibration = cache.get(key, Calibration)
-    if calibration is None:
-        calibration = calibrate(settings, jobs, progress)
-        cache.put(key, Calibration, calibration)
-    return calibration
+    deciders = "calibration", settings.assignment, rules, games
+    return cache.get_or_compute(Calibration, deciders, lambda: calibrate(settings, jobs, progress))
 
 
 def ladders_of(calibration: Calibration, settings: Settings) -> dict[str, Ladder]:
+    """Each level's ladder, by its key."""
     levels = settings.load_assignment().levels()
     return {
         level.key: build_ladder(
@@ -70,6 +74,7 @@ def ladders_of(calibration: Calibration, settings: Settings) -> dict[str, Ladder
 
 
 def calibrate(settings: Settings, jobs: int, progress: Progress) -> Calibration:
+    """Plays every baseline in every cell, on `jobs` cores."""
     assignment, games = settings.load_assignment(), settings.scoring.baseline_games
     levels = {level.problem: level for level in assignment.levels()}
     chunks = [
@@ -102,6 +107,7 @@ def calibrate(settings: Settings, jobs: int, progress: Progress) -> Calibration:
 
 
 def solve_limit(settings: Settings, level: Level) -> Limit | None:
+    """The least loss that any agent could have at that level, if the assignment knows it."""
     assignment, cells = settings.load_assignment(), {}
     for cell in assignment.cells(level):
         if (limit := assignment.limit(level, cell.name)) is None:

@@ -1,4 +1,4 @@
-"""The same units of work on a Dask cluster. Each node starts and confines its own workers."""
+"""The same jobs on a Dask cluster. Each node starts and confines its own workers."""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future
@@ -16,7 +16,7 @@ Result = TypeVar("Result")
 
 @contextmanager
 def cluster_pool(address: str) -> Iterator[tuple[Executor, int]]:
-    """An executor for units, and how many the cluster plays at a time. Dask replays those of a lost node."""
+    """An executor for jobs, and how many the cluster plays at a time. Dask replays those of a lost node."""
     try:
         from distributed import Client, KilledWorker
     except ImportError:

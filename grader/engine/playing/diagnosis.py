@@ -91,6 +91,7 @@ def _about_failures(referee: Referee) -> Iterator[Note]:
 
 
 def remarks(referee: Referee) -> list[Note]:
+    """Notes on how the agent kept to the rules and the limits."""
     notes = []
     kinds = {fault.kind for fault in referee.forfeits if not fault.loading}
     if "stopped" in kinds:

@@ -1,4 +1,4 @@
-"""The unit of work: one agent's whole sequence of games, from its program to its score."""
+"""A job: one agent's whole sequence of games, from its program to its score."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -11,12 +11,12 @@ from grader.core.records.program import Program
 from grader.core.records.results import Play
 from grader.core.records.submission import Reading
 from grader.core.settings import Settings
+from grader.engine.arena.notices import Notice
 from grader.engine.arena.referee import AgentSetup, Referee
 from grader.engine.arena.worker.loading import Manner
 from grader.engine.playing.batches import Tally, level_batches
 from grader.engine.playing.diagnosis import doubts, forfeits, remarks
 from grader.engine.playing.schedule import deal_games, is_precise
-from grader.engine.scoring.estimate import estimate
 from grader.seeds import PRACTICE_SEED, derive, generator
 
 RECORDED_GAMES = 8
@@ -34,11 +34,14 @@ class RunSetup:
 
     @property
     def is_practice(self) -> bool:
+        """Whether the games are the public ones."""
         return self.seed == PRACTICE_SEED
 
 
 @dataclass(frozen=True)
 class Job:
+    """One program to be played at one level, with the files that it may read."""
+
     setup: RunSetup
     level: Level
     program: Program
@@ -47,20 +50,34 @@ class Job:
 
 @dataclass(frozen=True)
 class Outcome:
+    """What came of a job. This is what the cache keeps."""
+
     play: Play
     notes: tuple[Note, ...]
-    record: list[list[int]]  # the actions of every game, in the order of `level_stages`
+    record: list[list[int]]  # the actions of every game, in the order of `level_batches`
     output: str  # what it printed, in practice games only
     after_demonstrations: bool = False
     others: dict[Reading, "Outcome"] = field(default_factory=dict)  # the readings that give another grade
+
+
+@dataclass(frozen=True)
+class Probe:
+    """What an agent did in a few public games, for comparing two ways to load it."""
+
+    hashes: list[str] | None  # of its actions in each game, then of its state; None if nothing was learnt
+    failed: set[int]  # needed statements
+    left_out: set[int]  # needed statements that did not end in time
+
+    def plays_like(self, other: "Probe") -> bool:
+        """Whether both are known to take the same actions, and to end in the same state."""
+        return self.hashes is not None and self.hashes == other.hashes
 
 
 def play(job: Job, manner: Manner) -> tuple[Outcome, Referee]:
     """Plays until the score is precise enough. The referee knows what was noticed on the way."""
     setup, level = job.setup, job.level
     assignment, ladder = setup.settings.load_assignment(), setup.ladders[level.key]
-    cells = assignment.cells(level)
-    tally = Tally([cell.name for cell in cells], ladder)
+    tally = Tally(assignment.cells(level), ladder)
     record: list[list[int]] = []
 
     with Referee(_agent_setup(job, manner)) as referee:
@@ -68,32 +85,27 @@ def play(job: Job, manner: Manner) -> tuple[Outcome, Referee]:
             actions = referee.play(batch.deal, len(batch.games))
             record += actions
             tally.add(batch, actions)
-            loss = estimate(tally.sample(), cells)
+            loss = tally.estimate()
             if not referee.turns or referee.halt or is_precise(setup.settings, level, ladder, loss):
                 break
 
-    played = Play(
-        score=ladder.score(loss.loss) if referee.turns else 0.0,
-        margin=ladder.margin(loss.loss, loss.half_width) if referee.turns else 0.0,
-        loss=loss.loss,
-        half_width=loss.half_width,
-        cell_losses=loss.cells,
-        cells=tally.figures(),
-        games=tally.counts(),
-        turns=referee.turns,
-        forfeits=forfeits(referee),
-    )
+    played = tally.play(loss, referee.turns, forfeits(referee))
     notes = doubts(referee) + remarks(referee)
     output = referee.output.kept.decode(errors="replace") if setup.is_practice else ""
     return Outcome(played, tuple(notes), record, output, manner.demonstrations == "whole"), referee
 
 
-def probe(job: Job, manner: Manner, rounds: int = 1) -> list[str]:
-    """Hashes of the agent's actions in a few public games and of its state, then where its loading failed."""
+def probe(job: Job, manner: Manner, rounds: int = 1) -> Probe:
+    """Loads the agent in that manner, and shows it the same few public games `rounds` times over."""
     with Referee(_agent_setup(job, manner, rounds)) as referee:
-        hashes = referee.probe() or ["none"]
-    statements = job.program.statements
-    return hashes + [statements[n].place for n in referee.failed_statements if statements[n].needed]
+        hashes = referee.probe()
+    needed = {number for number, statement in enumerate(job.program.statements) if statement.needed}
+    is_unjudged = any(seen.what == Notice.CUT_BEFORE_PLAY for seen in referee.noticed)
+    return Probe(
+        None if is_unjudged else hashes,
+        needed & referee.failed_statements.keys(),
+        needed & {*referee.left_out},
+    )
 
 
 def _agent_setup(job: Job, manner: Manner, rounds: int = 0) -> AgentSetup:

@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 
 from grader.core.records.notes import Kind, Note
-from grader.core.records.program import Role
+from grader.core.records.program import Deed, Role
 from grader.core.records.results import Play
 from grader.core.records.submission import Reading
 from grader.engine.arena.notices import Notice
@@ -50,10 +50,8 @@ def is_hopeless(job: Job, played: Play) -> bool:
     """Whether it fails by crashing in most games, or plays no better than a coin."""
     ladder = job.setup.ladders[job.level.key]
     chance, weakest = ladder.rungs[:2]
-    if (
-        2 * played.finished < sum(played.games.values())
-        and played.score < job.setup.settings.scoring.pass_mark
-    ):
+    mostly_crashes = 2 * played.finished < sum(played.games.values())
+    if mostly_crashes and played.score < job.setup.settings.scoring.pass_mark:
         return True
     beats_chance = ladder.compare(played.loss, played.half_width)[chance.baseline] == "beats"
     return not beats_chance and played.score < (chance.score + weakest.score) / 2
@@ -63,8 +61,20 @@ def _with_demonstrations(job: Job) -> tuple[Manner, Outcome, Referee]:
     """They are skipped if a short run of each leaves no trace in the agent. Otherwise they run whole."""
     skipped, whole = Manner(), Manner("whole")
     doubtful = [s for s in job.program.statements if s.role == Role.DEMONSTRATION]
-    if not doubtful or not (job.program.opaque or _differ(job, skipped, Manner("brief"))):
+    if not doubtful:
         return skipped, *play(job, skipped)
+    without = probe(job, skipped)
+    if without.left_out:  # it is in doubt already, and each further load would wait out the limit
+        return skipped, *play(job, skipped)
+    if without.failed or not job.program.must_finish:
+        briefly = probe(job, Manner("brief"))
+        if without.plays_like(briefly):
+            # A look at the agent's state may fail only because the agent has not played yet.
+            job = replace(
+                job, program=job.program.with_role(without.failed - briefly.failed, Role.INCIDENTAL)
+            )
+            if not job.program.must_finish:
+                return skipped, *play(job, skipped)
 
     shown, referee = play(job, whole)
     stops = [seen for seen in noticed(referee, Role.DEMONSTRATION) if seen.what != Notice.VALUE_GUESSED]
@@ -75,11 +85,16 @@ def _with_demonstrations(job: Job) -> tuple[Manner, Outcome, Referee]:
 
     # They did not run to their end here, so neither reading is known to be the author's.
     outcome, referee = play(job, skipped)
-    never_finish = any(seen.what in (Notice.CUT_SHORT, Notice.NO_PACKAGE) for seen in stops)
-    is_alike = agree(job, outcome.play, shown.play) if never_finish else outcome.record == shown.record
-    if not is_alike and (shown.play.turns or never_finish):
+    reasons = {seen.what for seen in stops}
+    if Notice.CUT_BEFORE_PLAY in reasons:
+        is_alike = False
+    elif reasons & {Notice.CUT_SHORT, Notice.NO_PACKAGE}:
+        is_alike = agree(job, outcome.play, shown.play)
+    else:  # an error, which may have ended that cell for its author too
+        is_alike = outcome.record == shown.record or not shown.play.turns
+    if not is_alike:
         unfinished = [statements[seen.statement or 0] for seen in stops] + [statements[n] for n in failed]
-        place = max(unfinished, key=lambda statement: statement.deed == "plays").place
+        place = max(unfinished, key=lambda statement: statement.deed == Deed.PLAYS).place
         note = Note(Kind.NEEDS_SKIPPED, {"place": place})
         outcome = replace(outcome, notes=(*outcome.notes, note), others={Reading.DEMONSTRATIONS: shown})
     return skipped, outcome, referee
@@ -94,4 +109,5 @@ def _unless_hopeless(job: Job, manner: Manner) -> Outcome | None:
 
 def _differ(job: Job, one: Manner, other: Manner) -> bool:
     """Whether the agent plays otherwise, or ends in another state, after being loaded in these two ways."""
-    return probe(job, one) != probe(job, other)
+    first, second = probe(job, one), probe(job, other)
+    return not first.plays_like(second) or first.failed != second.failed

@@ -13,7 +13,7 @@ from grader.core.settings import Scoring, Settings
 from grader.engine.scoring.estimate import Estimate
 from grader.seeds import derive, uniforms
 
-GROWTH = 0.2  # each further stage adds this share to the games played so far
+GROWTH = 0.2  # each further batch adds this share to the games played so far
 
 
 def margin_target(settings: Settings, level: Level) -> float:
@@ -25,6 +25,7 @@ def margin_target(settings: Settings, level: Level) -> float:
 
 
 def is_precise(settings: Settings, level: Level, ladder: Ladder, loss: Estimate) -> bool:
+    """Whether an agent with this estimate of its loss has played enough."""
     at_worst = max(ladder.margin(loss.loss, loss.half_width), loss.half_width * ladder.steepness(loss.loss))
     return at_worst <= margin_target(settings, level)
 
@@ -38,7 +39,7 @@ def batch_ends(scoring: Scoring, games: int | None) -> list[int]:
 
 
 def batches(cells: Sequence[Cell], ends: Sequence[int], seed: bytes) -> Iterator[list[GameId]]:
-    """Every cell gets two games first, and the rest by its share. Within a stage the order is secret."""
+    """Every cell gets two games first, and the rest by its share. Within a batch the order is secret."""
 
     def claims(cell: Cell) -> Iterator[tuple[float, str, int]]:
         return ((number - 2 if number < 2 else number / cell.share, cell.name, number) for number in count())
@@ -51,4 +52,5 @@ def batches(cells: Sequence[Cell], ends: Sequence[int], seed: bytes) -> Iterator
 
 
 def deal_games(assignment: Assignment, level: Level, games: Sequence[GameId], seed: bytes) -> Deal:
+    """Draws those games from the seed."""
     return assignment.deal(level, [game.cell for game in games], [derive(seed, str(game)) for game in games])

@@ -20,6 +20,8 @@ Played = tuple[Job, Outcome]
 
 @dataclass(frozen=True)
 class Verdict:
+    """One agent's result, with what it was drawn from."""
+
     result: AgentResult
     found_agent: FoundAgent  # with the program that was graded
     outcome: Outcome | None
@@ -32,7 +34,7 @@ def judge(
     played: Sequence[Played],
     receipt: Receipt | None,
 ) -> Verdict:
-    """`played` has the finding's own program, if it has one, and then its candidates'."""
+    """Decides a level's result. `played` has the agent's own job, if any, and then its candidates'."""
     found_agent, graded = _among_candidates(found_agent, played)
     scores = {(job.program.file, job.program.function): outcome.play.score for job, outcome in played}
     options = [
@@ -92,7 +94,7 @@ def _among_candidates(found_agent: FoundAgent, played: Sequence[Played]) -> tupl
         return found_agent, None
     job, last = played[-1]
     for other, outcome in played:
-        # Different versions in separate files are different hand-ins, unless they play the very same.
+        # Different versions in separate files are different submissions, unless they play the very same.
         is_alike = agree(job, outcome.play, last.play) and other.program.file == job.program.file
         if any(note.needs_a_look for note in outcome.notes) or not (
             is_alike or outcome.record == last.record
@@ -147,6 +149,7 @@ class PlayedSubmission:
 
     @property
     def result(self) -> SubmissionResult:
+        """The part that is kept for the whole class."""
         submission, agents = self.submission, {level: self.agents[level] for level in self.found_agents}
         return SubmissionResult(
             submission.name, submission.student_id, submission.student_name, agents, submission.notes

@@ -15,7 +15,7 @@ def _record_from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
     if "dossier" in fields and "submission" in fields:
         fields["details"] = fields.pop("dossier")
     if fields.keys() == {"place", "code", "reason"} and fields["reason"] in ("plots", "demo"):
-        return fields | {"reason": "unused"}
+        return fields | {"reason": "computes"}
     if fields.keys() != {"kind", "values", "look"}:
         return fields
     kind = Kind(fields["kind"])

@@ -17,7 +17,6 @@ from grader.core.settings import MOST_GAMES
 from grader.course.folder import Course
 from grader.engine.playing.batches import Tally, level_batches
 from grader.engine.playing.job import RunSetup
-from grader.engine.scoring.estimate import estimate
 from grader.messages import say
 from grader.presentation import Picture, Presentation, presentation_of
 from grader.student.practice import tables
@@ -110,20 +109,9 @@ def evaluate(agent: Agent, level: str | None = None, games: int | None = None) -
         with _noting_where(presentation, batch.games[game].cell, batch.games[game].number, actions):
             play_game(presentation.assignment, chosen, agent, batch.deal, game, actions)
 
-    tally = Tally([cell.name for cell in cells], ladder)
+    tally = Tally(cells, ladder)
     tally.add(batch, record)
-    loss = estimate(tally.sample(), cells)
-    result = Play(
-        score=ladder.score(loss.loss),
-        margin=ladder.margin(loss.loss, loss.half_width),
-        loss=loss.loss,
-        half_width=loss.half_width,
-        cell_losses=loss.cells,
-        cells=tally.figures(),
-        games=tally.counts(),
-        turns=sum(map(len, record)),
-        forfeits=(),
-    )
+    result = tally.play(tally.estimate(), turns=sum(map(len, record)))
     return Evaluation(result, chosen, record, setup, presentation)
 
 

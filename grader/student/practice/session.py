@@ -68,6 +68,6 @@ def practise(course: Course, work: Submission, games: int | None = None) -> Prac
 
 def _remembers(job: Job) -> bool:
     """Finds state that is not reset, by experiment: the same games, twice, with the same random numbers."""
-    hashes = probe(job, Manner(), rounds=2)
+    hashes = probe(job, Manner(), rounds=2).hashes or []
     first, second = hashes[:RECORDED_GAMES], hashes[RECORDED_GAMES : 2 * RECORDED_GAMES]
     return len(second) == RECORDED_GAMES and first != second

@@ -178,6 +178,54 @@ SAME_AS_CLEAN = {
         "seen = []\n" + function(FULL, "seen[:] = [env_info['p1']]\n" + THRESHOLD),
         f"while True:\n    try:\n        run_experiments({FULL})\n    except:\n        pass",
     ),
+    "an object that is tuned long after it is first played": {
+        "a.py": "class Rule:\n    def __init__(self):\n        self.setup = {'cut': 0}\n"
+        "    def __call__(self, info):\n        return info['p1'] <= self.setup['cut']\n"
+        f"{FULL} = Rule()\ndef tune(agent):\n    for _ in range(20000):\n        agent({{'p1': 0}})\n"
+        f"    agent.setup.update(cut=0.5)\ntune({FULL})"
+    },
+    "taught late, through a second argument": {
+        "a.py": f"CUT = [0]\ndef {FULL}(env_info, cut=None):\n    CUT[0] = cut or CUT[0]\n"
+        "    return env_info['p1'] <= CUT[0]\n"
+        f"def train():\n    for _ in range(20000):\n        {FULL}({{'p1': 0}})\n"
+        f"    {FULL}({{'p1': 0}}, 0.5)\ntrain()"
+    },
+    "weights that start from a generator": {
+        "a.py": "import numpy as np\nW = np.random.default_rng(0).random(1)\nW.fill(0.5)\n"
+        + function(FULL, "return env_info['p1'] <= W[0]")
+    },
+    "a class that is changed through a parameter": {
+        "a.py": "class Setup:\n    cut = 0\ndef tune(setup):\n    setup.cut = 0.5\ntune(Setup)\n"
+        + function(FULL, "return env_info['p1'] <= vars(Setup)['cut']")
+    },
+    "a saved table, under a computed name, beside an older one": {
+        "a.py": "def save(name):\n    open(f'{name}.txt', 'w').write('0.5')\nsave('c')\n"
+        "CUT = float(open('c.txt').read())\n" + USES_CUT,
+        "c.txt": "0",
+    },
+    "a cache that a demonstration fills": {
+        "a.py": "from functools import cache\nCUT = 0.5\n@cache\ndef cut():\n    return CUT\n"
+        + function(FULL, "return env_info['p1'] <= cut()")
+        + f"{FULL}({{'p1': 0}})\nCUT = 0"
+    },
+    "a value in the environment": {
+        "a.py": "import os\nfor _ in range(20000):\n    os.environ.update(CUT='0.5' if _ == 19999 else '0')\n"
+        + function(FULL, "return env_info['p1'] <= float(os.environ['CUT'])")
+    },
+    "settings that an experiment reads too": playground(
+        "from dataclasses import dataclass\n@dataclass\nclass Setup:\n    cut: float = 0.5\n"
+        "SETUP = Setup()\nARMS = [0, 1]\nMORE = {'cut': [0]}",
+        function(FULL, "return ARMS[env_info['p1'] <= SETUP.cut + MORE['cut'][0]]"),
+        "def experiment():\n    while True:\n        cut, arm = SETUP.cut, random.choice(ARMS)\n"
+        "results = experiment()\nprint(f'{MORE[\"cut\"]}: {results.mean()}')",
+    ),
+    "an object that is played by its method, and then looked at": playground(
+        "class Player:\n    def act(self, env_info):\n        self.last = env_info['p1']\n"
+        "        return self.last <= 0.5\n    def show(self):\n        print(self.last)\nplayer = Player()",
+        function(FULL, "return player.act(env_info)"),
+        "run_experiments(player.act)",
+        "player.show()",
+    ),
     "a self-trained agent": {
         "a.py": "LEARNING, seen = True, []\n"
         + function(FULL, "if LEARNING:\n    seen.append(1)\nreturn env_info['p1'] <= len(seen) / 40000")

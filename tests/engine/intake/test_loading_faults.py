@@ -47,7 +47,7 @@ def test_skipped_statements_are_listed_with_their_reason():
     skipped = grade_files(files).result.levels["full"].skipped
     assert [(s.place, s.code, s.reason) for s in skipped] == [
         ("a.ipynb [1]:1", "!pip install x", "outside"),
-        ("a.ipynb [2]:1", "sum(range(10**12))", "unused"),
+        ("a.ipynb [2]:1", "sum(range(10**12))", "computes"),
         ("a.ipynb [4]:1", f"{FULL}({{}})", "plays"),
     ]
 
@@ -245,3 +245,24 @@ def test_a_file_that_a_cell_cannot_write_is_the_hand_ins_fault(name):
 def test_a_long_chain_of_calls_is_planned_like_any_other_program():
     chain = "".join(f"def f{n + 1}(x):\n    return f{n}(x)\nf{n + 1}(0) if 0 else 0\n" for n in range(300))
     assert grade_full("def f0(x):\n    return x\n" + chain + CLEAN).play == clean_play()
+
+
+def test_the_name_of_a_missing_module_carries_nothing_out_of_a_hidden_game():
+    body = "try:\n    __import__('aaaa'.replace('a', 'A', int(4 * env_info['p1'])))\n"
+    body += "except ImportError:\n    pass\n"
+    (note,) = grade_full(function(FULL, body + THRESHOLD)).notes
+    assert (note.kind, note.values["package"]) == ("package", "a module")
+
+
+def test_training_in_a_callback_of_a_plot_needs_a_look():
+    source = (
+        "import matplotlib.animation as movie\nCUT = 0\ndef step(frame):\n    global CUT\n    CUT = 0.5\n"
+    )
+    result = grade_full(source + USES_CUT + "print(movie.FuncAnimation(None, step).to_jshtml())")
+    assert (result.score, kinds(result)) == (None, ["stand_in"])
+
+
+def test_an_error_late_in_a_long_demonstration_is_seen_to_end_its_cell():
+    cell = f"played = [{FULL}({{'p1': 0}}) for _ in range(20000)]\nprint(played['mean'])\nCUT = 0.9"
+    result = grade_files({"a.ipynb": notebook("CUT = 0.5", USES_CUT, cell)}).agents["full"]
+    assert (result.score, result.options[1].score) == (None, clean_play().score)

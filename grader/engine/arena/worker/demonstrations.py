@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from grader.core.records.program import Program
 from grader.engine.arena.worker.stand_ins import Nothing
 
 GENERATORS = (random.Random, np.random.BitGenerator, np.random.Generator, np.random.RandomState)
@@ -21,30 +22,41 @@ PLAIN = (type(None), int, float, complex, str, bytes, bytearray, range, np.gener
 
 
 class CutShort(BaseException):
-    pass
+    """Stops a demonstration. `has_played` says whether it had called anything with an `env_info` by then."""
+
+    def __init__(self, has_played: bool) -> None:
+        self.has_played = has_played
 
 
 @contextmanager
-def cut_short(
-    lines: float, seconds: float, sources: Collection[str], agents: Collection[str]
-) -> Iterator[None]:
-    """Raises CutShort in the student's code after so many of its lines, or seconds, but never in an agent."""
-    deadline, was_cut = time.monotonic() + seconds, False
+def cut_short(lines: float, seconds: float, program: Program, info_keys: Collection[str]) -> Iterator[None]:
+    """Raises CutShort in the student's code after so many seconds, or so many lines from when it first plays.
+
+    It never does so within an agent.
+    """
+    deadline, sources = time.monotonic() + seconds, {statement.source for statement in program.statements}
+    has_played = was_cut = False
 
     def trace_again(frame: FrameType, event: str, argument: object) -> None:
         sys.settrace(trace)
         frame.f_trace = trace
 
     def trace(frame: FrameType, event: str, argument: object) -> Any:
-        nonlocal lines, was_cut
-        if frame.f_code.co_filename not in sources or frame.f_code.co_name in agents:
+        nonlocal lines, has_played, was_cut
+        if frame.f_code.co_filename not in sources:
             return None
-        lines -= 1
-        if (lines < 0 or time.monotonic() > deadline) and not _is_within(frame, agents):
+        if event == "call" and not has_played and frame.f_code.co_argcount:
+            given = [value for value in frame.f_locals.values() if type(value) is dict]
+            has_played = any(key in value for value in given for key in info_keys)
+        if frame.f_code.co_name in program.agents:
+            return None
+        if has_played or not info_keys:
+            lines -= 1
+        if (lines < 0 or time.monotonic() > deadline) and not _is_within(frame, program.agents):
             # Raising turns tracing off, and a bare `except` would go on for ever.
             sys.setprofile(trace_again)
             was_cut = True
-            raise CutShort
+            raise CutShort(has_played)
         return trace
 
     sys.settrace(trace)
@@ -54,7 +66,7 @@ def cut_short(
         sys.setprofile(None)
         sys.settrace(None)
     if was_cut:
-        raise CutShort
+        raise CutShort(has_played)
 
 
 def _is_within(frame: FrameType | None, functions: Collection[str]) -> bool:
@@ -82,7 +94,9 @@ def state_digest(agent: object, sources: Collection[str], folder: str) -> str:
     digest, seen, pending = hashlib.sha256(), dict[int, object](), [agent]
     while pending:
         value = pending.pop()
-        if issubclass(type(value), PLAIN):
+        if type(value) is int:  # a huge one has no decimal text
+            digest.update(hex(value).encode())
+        elif issubclass(type(value), PLAIN):
             digest.update(repr(value).encode(errors="replace"))
         elif issubclass(type(value), np.ndarray) and not value.dtype.hasobject:  # type: ignore[attr-defined]
             digest.update(value.tobytes())  # type: ignore[attr-defined]

@@ -19,6 +19,7 @@ PACKAGE = "submission"  # what a relative import in the agent's own file is rela
 
 
 def load_agent(program: Program, folder: Path, run: Runner, as_main: bool = True) -> Agent:
+    """Offers each statement to `run`, and gives the agent. Raises NameError if it is not defined."""
     importer = _OwnModules(program, folder, run)
     sys.meta_path.insert(sys.meta_path.index(PathFinder), importer)
     package = sys.modules[PACKAGE] = ModuleType(PACKAGE)

@@ -7,8 +7,8 @@ import re
 import sys
 import time
 import traceback
-from collections.abc import Callable, Sequence
-from contextlib import nullcontext, suppress
+from collections.abc import Callable, Collection, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from importlib.abc import MetaPathFinder
 from pathlib import Path
@@ -16,7 +16,7 @@ from types import FrameType, ModuleType
 from typing import Any, Literal
 
 from grader.core.actions import BadActionError
-from grader.core.records.program import Program, Role
+from grader.core.records.program import Deed, Program, Role, Statement
 from grader.engine.arena.notices import Notice
 from grader.engine.arena.worker import restrictions, seeding
 from grader.engine.arena.worker.demonstrations import CutShort, cut_short
@@ -43,7 +43,7 @@ class Manner:
 
 
 class Loading(MetaPathFinder):
-    """`report(event, **fields)` tells the referee. `warm_up(agent)` plays it a few public games."""
+    """Loads one program in one manner. `report(event, **fields)` tells the referee what happens."""
 
     def __init__(
         self, program: Program, manner: Manner, folder: Path, report: Callable[..., None], seed: str
@@ -58,6 +58,7 @@ class Loading(MetaPathFinder):
         )
 
     def install(self, packages: Sequence[str], libraries: Sequence[str]) -> None:
+        """Sets up the stand-ins and the watching, for good. `libraries` are the paths that may be read."""
         self.stand_ins = StandIns(self.notice, self.manner.generous_stand_ins)
         self.stand_ins.install(really_there=packages)
         self.files = OwnFiles(self.folder, libraries, self.notice, self.manner.find_files)
@@ -67,9 +68,12 @@ class Loading(MetaPathFinder):
             self._watch_attributes(sys.modules[name])
         restrictions.forbid_side_effects(on_attempt=lambda: self.notice(Notice.REFUSED))
 
-    def load(self, seconds: float, warm_up: Callable[[Agent], object]) -> Agent:
-        """Whole demonstrations may take `seconds` between them."""
-        self.seconds_left, self.warm_up = seconds, warm_up
+    def load(self, seconds: float, warm_up: Callable[[Agent], object], info_keys: Collection[str]) -> Agent:
+        """Runs the program, and gives its agent. Whole demonstrations may take `seconds` between them.
+
+        `warm_up` plays an agent in a few public games. A call with a dict that has `info_keys` is play.
+        """
+        self.seconds_left, self.warm_up, self.info_keys = seconds, warm_up, info_keys
         sleep, time.sleep = time.sleep, lambda seconds: None  # a pause in an animation changes nothing
         self.loading = True
         agent = load_agent(self.program, self.folder, self._run, self.manner.as_main)
@@ -78,6 +82,7 @@ class Loading(MetaPathFinder):
         return agent
 
     def notice(self, what: Notice, name: str = "") -> None:
+        """Reports something, with the student's line that is running."""
         places = [self._place(frame, line) for frame, line in traceback.walk_stack(sys._getframe())]
         self._tell(what, name, next(filter(None, places), ""))
 
@@ -124,10 +129,12 @@ class Loading(MetaPathFinder):
         self.report("running", statement=number)
         seeding.seed_new_generators(f"{self.seed}/{statement.stream}")
         try:
-            with self._limit() if is_demonstration else nullcontext():
+            with self._limit(statement) if is_demonstration else nullcontext():
                 exec(compiled(statement), vars(module))
-        except CutShort:
-            self._tell(Notice.CUT_SHORT, "", statement.place)
+        except CutShort as cut:
+            # One that starts with no time left says nothing of itself, and the first was judged.
+            is_unjudged = statement.deed == Deed.PLAYS and not cut.has_played and self.seconds_left > 0
+            self._tell(Notice.CUT_BEFORE_PLAY if is_unjudged else Notice.CUT_SHORT, "", statement.place)
             self._make_up_for(number, module)
         except BaseException as error:
             self.report("failed", statement=number, **self.describe(error))
@@ -135,10 +142,11 @@ class Loading(MetaPathFinder):
         self.running = outer
         self.seconds_left -= time.monotonic() - start if is_demonstration else 0
 
-    def _limit(self) -> Any:
+    def _limit(self, statement: Statement) -> AbstractContextManager[None]:
+        info_keys = self.info_keys if statement.deed == Deed.PLAYS else ()
         if self.manner.demonstrations == "brief":
-            return cut_short(BRIEF_LINES, BRIEF_SECONDS, self.sources, self.program.agents)
-        return cut_short(math.inf, self.seconds_left, self.sources, self.program.agents)
+            return cut_short(BRIEF_LINES, BRIEF_SECONDS, self.program, info_keys)
+        return cut_short(math.inf, self.seconds_left, self.program, info_keys)
 
     def _after_failure(self, number: int, module: ModuleType, error: BaseException) -> None:
         statement = self.program.statements[number]
@@ -154,7 +162,7 @@ class Loading(MetaPathFinder):
         """A demonstration may have stopped before it played at all, so the agent plays in its place."""
         self.unlike_home = True
         agent = vars(module).get(self.program.function)
-        if agent and self.program.statements[number].deed == "plays":
+        if agent and self.program.statements[number].deed == Deed.PLAYS:
             self.warm_up(agent)
 
     def _watch_attributes(self, module: ModuleType) -> None:

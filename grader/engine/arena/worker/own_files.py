@@ -40,6 +40,7 @@ class OwnFiles:
         self._open, self._stat, self._mkdir = builtins.open, os.stat, os.mkdir
 
     def install(self) -> None:
+        """Takes over Python's and NumPy's ways to open a file, for good."""
         vars(builtins)["open"] = vars(io)["open"] = self.open
         vars(os).update(stat=self.stat, mkdir=self.mkdir)
         # These hold on to the built-in `open`.
@@ -48,6 +49,7 @@ class OwnFiles:
         sys.addaudithook(self._audit)
 
     def open(self, file: Any, mode: str = "r", *args: Any, **options: Any) -> Any:
+        """Stands in for the built-in `open`."""
         if not (path := _absolute(file)):
             return self._open(file, mode, *args, **options)
         writes = not set(mode).isdisjoint("wax+")
@@ -65,6 +67,7 @@ class OwnFiles:
         return content if "b" in mode else io.TextIOWrapper(content, write_through=True, **text)
 
     def stat(self, path: Any, **options: Any) -> os.stat_result:
+        """Stands in for `os.stat`, and so for `os.path.exists` and its like."""
         whole = _absolute(path)
         if whole in self.written:
             return self._stat(os.__file__)  # any file will do
@@ -75,6 +78,7 @@ class OwnFiles:
             raise
 
     def mkdir(self, path: Any, *args: Any, **options: Any) -> None:
+        """Stands in for `os.mkdir`. While the code loads, it does nothing and succeeds."""
         if self.loading:
             self._found(ANY_FILE)
         else:

@@ -26,6 +26,8 @@ WARM_UP_ROUNDS = {"brief": 1, "whole": 10}  # of the recorded games, for a demon
 
 
 class Worker:
+    """The worker's side of the pipes. Making one reads its program and settings from the referee."""
+
     def __init__(self) -> None:
         # The channel moves off the standard streams, so that print() and input() cannot reach it.
         self.inbox, self.outbox = os.dup(0), os.dup(1)
@@ -39,6 +41,7 @@ class Worker:
         self.recorded = [[bytes.fromhex(message) for message in game] for game in setup["recorded"]]
 
     def prepare(self, standard_path: list[str]) -> None:
+        """Confines this process. No student's code has run yet."""
         setup, readable_paths = self.setup, self.setup["readable_paths"]
         module, factory = setup["observer"]["factory"].split(":")
         self.observe: Callable[[bytes], dict[str, Any]] = getattr(import_module(module), factory)(
@@ -54,12 +57,15 @@ class Worker:
         self.loading.install(readable_paths["packages"], readable_paths["readable"])
 
     def load(self) -> Agent:
+        """Runs the program, with its random numbers seeded, and gives the agent."""
         seeding.seed_everything(self.setup["load_seed"])
-        agent = self.loading.load(self.setup["demonstration_seconds"], self._warm_up)
+        info_keys = list(self.observe(self.recorded[0][0])) if self.recorded else []
+        agent = self.loading.load(self.setup["demonstration_seconds"], self._warm_up, info_keys)
         seeding.seed_everything(self.setup["play_seed"])
         return agent
 
     def serve(self, agent: Agent) -> None:
+        """Answers each of the referee's messages with an action or a fault, until the pipe closes."""
         size, actions = self.setup["observer"]["message_size"], self.setup["observer"]["actions"]
         tokens = dict[object, bytes](enumerate(action_tokens(actions)))
         read, write, inbox, outbox, observe = os.read, os.write, self.inbox, self.outbox, self.observe
@@ -84,6 +90,7 @@ class Worker:
         self.report("probed", message=" ".join(hashes))
 
     def report(self, event: str, **fields: object) -> None:
+        """Tells the referee of an event. `Report` lists the fields."""
         os.write(self.outbox, REPORT + frame({"event": event, **fields}))
 
     def _warm_up(self, agent: Agent) -> None:
@@ -100,6 +107,7 @@ class Worker:
 
 
 def main(standard_path: list[str]) -> NoReturn:
+    """The whole life of a worker. `standard_path` is where the standard library lies."""
     die_with_parent()
     worker = Worker()
     worker.prepare(standard_path)  # if this raises, no "ready" is sent and the grader is at fault

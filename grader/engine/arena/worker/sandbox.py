@@ -30,6 +30,7 @@ LAST_UNPRIVILEGED_ADVICE = 25
 
 
 def why_unavailable() -> str | None:
+    """Why this machine has no sandbox, or None if it has one."""
     if sys.platform != "linux":
         return "the sandbox needs Linux"
     try:
@@ -64,6 +65,7 @@ def confine(readable: Iterable[str], listable: Iterable[str], memory_mb: int, un
 
 
 def restrict_files(readable: Iterable[str], listable: Iterable[str]) -> None:
+    """From now on, only these paths can be read or listed."""
     from landlock import FSAccess, Ruleset
 
     ctypes.set_errno(0)
@@ -75,6 +77,7 @@ def restrict_files(readable: Iterable[str], listable: Iterable[str]) -> None:
 
 
 def system_call_filter() -> Any:
+    """The seccomp filter, ready to be loaded. Any call that it does not list fails with EPERM."""
     import fcntl
     import termios
 

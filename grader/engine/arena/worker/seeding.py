@@ -24,10 +24,12 @@ def take_over_entropy() -> None:
 
 
 def seed_new_generators(seed: str) -> None:
+    """Decides the seed of each generator that is made from now on without one."""
     _entropy.seed(seed)
 
 
 def seed_everything(seed: str) -> None:
+    """Also restarts `random` and `np.random`."""
     seed_new_generators(seed)
     random.seed(_entropy.getrandbits(128))
     np.random.seed(_entropy.getrandbits(32))

@@ -29,15 +29,18 @@ class StandIns(MetaPathFinder, Loader):
         self.playing = False
 
     def install(self, really_there: Collection[str]) -> None:
+        """From now on, importing one of the packages gives a stand-in, unless it is `really_there`."""
         self.packages = STOOD_IN - set(really_there)
         sys.meta_path.append(self)
         vars(builtins)["display"] = Nothing("IPython", self)  # a notebook has these without an import
         vars(builtins)["get_ipython"] = lambda: _Shell("IPython", self)
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
+        """Claims the packages that are stood in for, and their submodules."""
         return ModuleSpec(name, self, is_package=True) if name.split(".")[0] in self.packages else None
 
     def exec_module(self, module: ModuleType) -> None:
+        """Fills a module with stand-ins."""
         package = module.__name__.split(".")[0]
         kind = _ProgressBar if package == "tqdm" else Nothing
         vars(module)["__getattr__"] = kind(package, self).__getattr__
@@ -57,8 +60,9 @@ class Nothing:
         return self._subplots if name == "subplots" else self._itself()
 
     def __call__(self, *args: object, **kwargs: object) -> Any:
+        """Does nothing, but notices a function that the real library might have called."""
         if any(isinstance(given, FunctionType | MethodType) for given in (*args, *kwargs.values())):
-            self._owner.notice(Notice.VALUE_NEEDED, self._package)  # the real one might have called it
+            self._owner.notice(Notice.VALUE_NEEDED, self._package)
         return self._itself()
 
     def __bool__(self) -> bool:

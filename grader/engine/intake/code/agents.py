@@ -3,14 +3,22 @@
 import ast
 import copy
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from grader.assignment import Assignment, Level
 from grader.core.records.notes import Kind, Note
-from grader.core.records.program import ADAPTER_CELL, Candidate, Excerpt, FoundAgent, Program
+from grader.core.records.program import (
+    ADAPTER_CELL,
+    DRAWING_PACKAGES,
+    Candidate,
+    Excerpt,
+    FoundAgent,
+    Program,
+)
 from grader.core.records.submission import Choice
 from grader.engine.intake.code.candidates import (
+    gives_an_action,
     harness,
     is_agent_class,
     is_made_function,
@@ -18,9 +26,11 @@ from grader.engine.intake.code.candidates import (
     takes_env_info,
 )
 from grader.engine.intake.code.mentions import Mentions, mentions_of
-from grader.engine.intake.code.planning import Planner, Source
+from grader.engine.intake.code.modules import Flattened, Source
+from grader.engine.intake.code.planning import Planner
 from grader.engine.intake.code.sources import Parsed, read_sources
 from grader.engine.intake.code.untouched import is_coin_flip, is_short_rule_under_todo, is_untouched
+from grader.engine.intake.code.uses import Vocabulary
 
 MOST_CANDIDATES = 10
 MOST_PLAYED = 4  # of the candidates for one agent
@@ -35,18 +45,19 @@ class _Definition:
 
 
 def find_agents(files: Mapping[str, bytes], assignment: Assignment) -> dict[str, FoundAgent]:
-    """A finding for each level."""
+    """What was found for each level's agent in a submission's files."""
     code = Code(files, assignment)
     return {level.key: code.find(level) for level in assignment.levels()}
 
 
 class Code:
-    """A submission's Python."""
+    """A submission's Python, read once, in which each level's agent can be looked for."""
 
     def __init__(self, files: Mapping[str, bytes], assignment: Assignment) -> None:
         self.files, self.read = files, read_sources(files)
+        self.vocabulary = _vocabulary(self.read.statements.values(), assignment.info_keys)
         self.sources: dict[str, Source] = {
-            path: [(parsed, mentions_of(parsed)) for parsed in statements]
+            path: [(parsed, mentions_of(parsed, self.vocabulary)) for parsed in statements]
             for path, statements in self.read.statements.items()
         }
         self.info_keys, self.levels = assignment.info_keys, assignment.levels()
@@ -56,6 +67,7 @@ class Code:
         self._planners: dict[str, Planner] = {}
 
     def find(self, level: Level, choice: Choice | None = None) -> FoundAgent:
+        """The level's agent. With a `choice`, the one that the instructor named."""
         found = self._search(level)
         if choice:
             chosen = self._chosen(level, choice)
@@ -87,7 +99,9 @@ class Code:
         own = read_sources({ADAPTER_FILE: adapter.encode()}).statements.get(ADAPTER_FILE, [])
         cell = [Parsed(replace(p.statement, file=file, cell=ADAPTER_CELL), p.tree) for p in own]
         code = copy.copy(self)
-        code.sources = self.sources | {file: self.sources.get(file, []) + [(p, mentions_of(p)) for p in cell]}
+        code.sources = self.sources | {
+            file: self.sources.get(file, []) + [(p, mentions_of(p, self.vocabulary)) for p in cell]
+        }
         code.definitions, code._planners = code._last_definitions(), {}
         return code
 
@@ -167,8 +181,8 @@ class Code:
 
     def _plan(self, definition: _Definition) -> Program:
         if definition.file not in self._planners:
-            agents = self.required | {d.name for d in self.lookalikes}
-            self._planners[definition.file] = Planner(self.sources, definition.file, agents)
+            agents = self.required | {d.name for d in self.lookalikes if gives_an_action(d.parsed.tree)}
+            self._planners[definition.file] = Planner(Flattened(self.sources, definition.file), agents)
         return replace(self._planners[definition.file].plan(definition.name), written=self.read.written)
 
     def _essence(self, program: Program) -> frozenset[str]:
@@ -219,6 +233,21 @@ class Code:
     def _is_likely(self, definition: _Definition) -> bool:
         tree = definition.parsed.tree
         return takes_env_info(tree, self.info_keys) or is_agent_class(tree, self.info_keys)
+
+
+def _vocabulary(files: Iterable[list[Parsed]], info_keys: Collection[str]) -> Vocabulary:
+    own, drawing, playing = set(), set(), set()
+    trees = (parsed.tree for statements in files for parsed in statements if parsed.tree)
+    for node in (node for tree in trees for node in ast.walk(tree)):
+        if isinstance(node, ast.FunctionDef):
+            own.add(node.name)
+            if takes_env_info(node, info_keys, skip_arguments=1) and gives_an_action(node):
+                playing.add(node.name)
+        elif isinstance(node, ast.Import | ast.ImportFrom):
+            for alias in node.names:
+                if (getattr(node, "module", None) or alias.name).split(".")[0] in DRAWING_PACKAGES:
+                    drawing.add(alias.asname or alias.name.split(".")[0])
+    return Vocabulary(frozenset(own), frozenset(drawing), frozenset(playing))
 
 
 def _excerpt(program: Program) -> Excerpt:

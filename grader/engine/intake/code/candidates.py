@@ -13,6 +13,7 @@ Trees = Mapping[str, ast.stmt | None]  # each top-level name's definition
 
 
 def takes_env_info(tree: ast.AST | None, info_keys: Collection[str], skip_arguments: int = 0) -> bool:
+    """Whether it is a function of one argument, which is called `env_info` or is read like it."""
     if not isinstance(tree, ast.FunctionDef):
         return False
     arguments = [*tree.args.posonlyargs, *tree.args.args][skip_arguments:]
@@ -22,7 +23,13 @@ def takes_env_info(tree: ast.AST | None, info_keys: Collection[str], skip_argume
     return name == "env_info" or any(owner == name and key in info_keys for owner, key in _lookups(tree))
 
 
+def gives_an_action(tree: ast.AST | None) -> bool:
+    """Whether a function returns anything. One that does not may be there to train the agent."""
+    return tree is not None and any(isinstance(node, ast.Return) and node.value for node in ast.walk(tree))
+
+
 def is_agent_class(tree: ast.stmt | None, info_keys: Collection[str]) -> bool:
+    """Whether it is a class with a method that chooses, by its name or by its argument."""
     return isinstance(tree, ast.ClassDef) and any(
         AGENT_METHODS.fullmatch(member.name.split("_")[0])
         or any(takes_env_info(member, info_keys, skip) for skip in (0, 1))

@@ -8,7 +8,12 @@ from dataclasses import dataclass
 
 WAS_MAGIC = "pass  # "
 RUN_THEIR_CODE = {"time", "capture", "prun"}
-MENTION_THEIR_CODE = {"timeit", "system", "exported"}  # not run, which matters if the agent shares a name
+MENTION_THEIR_CODE = {
+    "timeit",
+    "system",
+    "env",
+    "exported",
+}  # not run, which matters if the agent shares a name
 # fmt: off
 HARMLESS = {
     "matplotlib", "config", "load_ext", "reload_ext", "autoreload", "aimport", "precision", "xmode",
@@ -26,16 +31,20 @@ BARE_PIP = re.compile(r"^pip3?(?= install )", re.M)
 
 @dataclass(frozen=True)
 class Magic:
+    """One magic or shell command."""
+
     name: str  # "system" for a line that starts with !
     line: str
     body: str | None = None  # of a cell magic
 
     @property
     def text(self) -> str:
+        """All that it was given."""
         return f"{self.line}\n{self.body or ''}"
 
     @property
     def as_typed(self) -> str:
+        """Its first line, as it looks in a notebook."""
         sign = "!" if self.name == "system" else f"{'%' if self.body is None else '%%'}{self.name} "
         return " ".join(f"{sign}{self.line}".split())
 
@@ -67,6 +76,7 @@ def with_exported_cells(text: str) -> str:
 
 
 def magic_of(node: ast.AST | None) -> Magic | None:
+    """The magic that a call of `get_ipython()` stands for, or None for any other node."""
     match node:
         case ast.Call(ast.Attribute(ast.Call(ast.Name("get_ipython")), method), arguments):
             texts = [str(getattr(argument, "value", "")) for argument in arguments]

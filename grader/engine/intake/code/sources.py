@@ -30,12 +30,16 @@ BLOCK_START = re.compile(r"(?!(?:else|elif|except|finally)\b)[^\s#)\]}]")
 
 @dataclass(frozen=True)
 class Parsed:
+    """A statement with its syntax tree."""
+
     statement: Statement
     tree: ast.stmt | None  # None if it does not parse
 
 
 @dataclass
 class Sources:
+    """All the code in a submission's files."""
+
     statements: dict[str, list[Parsed]] = field(default_factory=dict)  # of each file that holds code
     texts: dict[str, str] = field(default_factory=dict)  # of the same files, with every kind of cell
     written: dict[str, str] = field(default_factory=dict)  # the files that %%writefile cells make
@@ -43,6 +47,7 @@ class Sources:
 
 
 def read_sources(files: Mapping[str, bytes]) -> Sources:
+    """Splits each script and notebook into statements. A file that cannot be read gives a note."""
     sources, room = Sources(), MOST_CODE_BYTES
     pieces: dict[str, list[tuple[int | None, str]]] = {}
     for path, content in sorted(files.items()):
@@ -163,6 +168,7 @@ def _statements(file: str, cell: int | None, text: str, first_line: int = 1) -> 
 
 
 def parse(text: str) -> ast.Module | SyntaxError:
+    """The syntax tree, or else the error, which is returned and not raised."""
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(text)
