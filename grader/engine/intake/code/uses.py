@@ -64,7 +64,7 @@ def use_of(name: ast.Name, parents: Mapping[ast.AST, ast.AST], vocabulary: Vocab
         ):
             node = parent
         elif isinstance(parent, ast.List | ast.Tuple | ast.Dict):
-            node, escapes = parent, Use.ANYTHING
+            node, escapes = parent, Use.ANYTHING if node is name else escapes
         elif isinstance(parent, CONSUMERS):
             return Use.READS
         elif node is not name or node is getattr(parent, "iter", None):
