@@ -135,6 +135,9 @@ def test_digits_set_off_in_the_name_are_the_id(tmp_path, name, number):
         ("tarea_031526.py", "031526", False),
         ("tarea_280315.py", "280315", False),
         ("tarea_202703.py", "202703", False),
+        ("qlearning_500000.py", "500000", False),
+        ("qlearning_262144_steps.py", "262144", False),
+        ("agents_seed_123456.py", "123456", False),
         ("tarea/table_100000.py", "100000", False),
     ],
 )

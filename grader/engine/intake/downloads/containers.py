@@ -25,7 +25,9 @@ MOST_NESTING = 3  # a report's attachment, in a PDF, in a zip
 MOST_ZIP_BYTES = 500 * 2**20  # it may hold a whole virtual environment
 MOST_ZIP_INDEX_BYTES = 8 * 2**20  # some 50,000 names
 MOST_NAME_BYTES = 255
+MOST_EDITED = 50
 HAND_IN = "handin.zip"
+EDITED = "edited-"  # begins the name of a source that a PDF attaches because it was edited on Overleaf
 CLUTTER = {"__MACOSX", "__pycache__", "node_modules", "site-packages", "Thumbs.db", "desktop.ini"}
 TOOLING = ("pyvenv.cfg", "messages/faults.toml")  # they mark a virtual environment, and the kit's own package
 OTHER_ARCHIVES = (".rar", ".7z", ".tar", ".tgz", ".tar.gz")
@@ -104,8 +106,11 @@ class Unpacker:
         self._charge(len(content))
         if name.lower().endswith(OTHER_ARCHIVES):
             self.notes.append(Note(Kind.OTHER_ARCHIVE, {"file": name}))
-        elif name.lower().endswith(".pdf") and (hand_in := self._attachment(name, content)):
-            self._unzip(name, io.BytesIO(hand_in), folder, nesting + 1)
+        elif name.lower().endswith(".pdf") and (attached := self._attachments(name, content)):
+            self._unzip(name, io.BytesIO(attached.pop(HAND_IN)), folder, nesting + 1)
+            for edited, text in attached.items():
+                path = PurePosixPath(folder, "edited", edited.removeprefix(EDITED))
+                self._add(str(path), io.BytesIO(text), folder, nesting + 1)
             name = str(PurePosixPath(folder, PurePosixPath(name).name))
         if self.files.setdefault(name, content) != content:
             raise RefusedError(Kind.SAME_NAME, file=name)
@@ -145,12 +150,17 @@ class Unpacker:
             self.notes.append(Note(Kind.BUILT_COPY, {"file": min(built)}))
         return built
 
-    def _attachment(self, name: str, content: bytes) -> bytes | None:
+    def _attachments(self, name: str, content: bytes) -> dict[str, bytes]:
+        """What a report attaches, by name. Any other PDF gives nothing."""
         try:
-            return next(iter(open_pdf(content).attachments.get(HAND_IN, [])), None)
+            attached = open_pdf(content).attachments
+            if HAND_IN not in attached:
+                return {}
+            edited = [key for key in attached if re.fullmatch(rf"{EDITED}\w+\.tex", key)]
+            return {key: attached[key][0] for key in [HAND_IN, *edited[:MOST_EDITED]]}
         except Exception as error:  # pypdf raises whatever a damaged file trips over
             self.notes.append(Note(Kind.DAMAGED, {"file": name, "cause": str(error)[:200]}))
-            return None
+            return {}
 
     def _charge(self, size: int) -> None:
         self._size += size

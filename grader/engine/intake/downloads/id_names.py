@@ -1,4 +1,4 @@
-"""Digits in a file's name, which may be an ID, a date, a time of day or part of a random code."""
+"""Digits in a file's name, which may be an ID, a date, a time of day, a count or part of a random code."""
 
 import re
 from collections.abc import Iterator
@@ -20,6 +20,7 @@ CAMERA = re.compile(
     r"(?<![a-z])(?:img|vid|pxl|dsc|scan|camscanner|screen ?shot|captura(?:[-_ ]de[-_ ]pantalla)?)[-_ ]*$",
     re.I,
 )
+COUNTED = r"steps|games|episodes|epochs|iter|turns|runs|trials|pasos|juegos|episodios|[eé]pocas|turnos"
 UUID = re.compile(r"[0-9a-f]{8}(?:[-_][0-9a-f]{4}){3}[-_][0-9a-f]{12}", re.I)
 
 
@@ -43,6 +44,12 @@ class Digits:
             or self._follows_a_date(year)
             or re.match(rf"{BESIDE}(?:{_date(year)})(?![0-9])", self.after, re.I)
         )
+
+    def may_be_a_count(self) -> bool:
+        """Whether it is round, or is named as a seed or a number of steps."""
+        is_seed = re.search(r"(?:seed|semilla)[-_ =]?$", self.before, re.I)
+        is_counted = re.match(rf"[-_ ]?(?:{COUNTED})", self.after, re.I)
+        return bool(self.number.endswith("000") or is_seed or is_counted)
 
     def is_in_a_code(self) -> bool:
         """Whether it is part of a UUID or a hexadecimal string."""

@@ -26,6 +26,7 @@ MOST_IDS = 10  # of each kind
 MENTION = "text that may be about someone else"
 DATE = "a name that may hold a date or a time"
 CODE = "a name that may hold a random code"
+COUNT = "a name that may hold a count or a seed"
 INSIDE = "the name of a file inside it"
 
 
@@ -75,6 +76,8 @@ def _doubt(digits: Digits, enrolled: Container[str], year: int) -> str:
         return ""
     if digits.is_in_a_code():
         return CODE
+    if digits.may_be_a_count():
+        return COUNT
     return DATE if digits.may_be_date(year) else ""
 
 
