@@ -78,10 +78,7 @@ def _from_syntax(tree: ast.stmt, code: str, vocabulary: Vocabulary) -> Mentions:
     value = getattr(tree, "value", None)
     found.made_by, found.is_class = called_name(value), isinstance(tree, ast.ClassDef)
     if isinstance(value, ast.List | ast.Set | ast.Dict | ast.Call):
-        parts = [
-            getattr(part, "value", part) if isinstance(part, ast.keyword) else part
-            for part in ast.iter_child_nodes(value)
-        ]
+        parts = [*ast.iter_child_nodes(value), *(keyword.value for keyword in getattr(value, "keywords", ()))]
         found.is_flat = all(_only_defines(part) for part in parts if isinstance(part, ast.expr))
     table = symtable.symtable(code, "statement", "exec")
     found.binds = {s.get_name() for s in table.get_symbols() if s.is_assigned() or s.is_imported()}
@@ -97,7 +94,8 @@ def _from_syntax(tree: ast.stmt, code: str, vocabulary: Vocabulary) -> Mentions:
 
     spelled = {name for match in SPELLED_LOOKUP.findall(code) for name in match if name}
     found.later |= spelled
-    found.binds_later |= spelled if "globals()[" in code else set()
+    if "globals()[" in code:
+        found.binds_later |= spelled
     found.uses = dict.fromkeys(spelled, Use.ANYTHING)
     parents = {child: node for node in ast.walk(tree) for child in ast.iter_child_nodes(node)}
     for node in (tree, *parents):
@@ -118,13 +116,15 @@ def _note_node(node: ast.AST, parent: ast.AST | None, found: Mentions) -> None:
         found.stored_into.add(root_name(node))
     match node:
         case ast.Name(name, ast.Load()) if name in found.now or name in found.later:
-            if isinstance(parent, ast.Attribute) or called_name(parent) in ATTRIBUTE_FUNCTIONS:
-                found.owners.update([] if getattr(parent, "attr", "") in ("__name__", "__doc__") else [name])
+            owns = isinstance(parent, ast.Attribute) and parent.attr not in ("__name__", "__doc__")
+            if owns or called_name(parent) in ATTRIBUTE_FUNCTIONS:
+                found.owners.add(name)
             if not isinstance(parent, ast.Attribute) and node is not getattr(parent, "func", None):
                 found.passed.add(name)
         case ast.Attribute(owner, attribute, context):
             found.attributes.add(attribute)
-            found.files.update([ENVIRONMENT] if attribute in ("environ", "getenv") else [])
+            if attribute in ("environ", "getenv"):
+                found.files.add(ENVIRONMENT)
             if isinstance(owner, ast.Name) and owner.id not in {"self", *found.now, *found.later}:
                 found.local_attributes.add(attribute)
             if isinstance(context, ast.Store) and getattr(owner, "id", "") != "self":
@@ -138,7 +138,8 @@ def _note_node(node: ast.AST, parent: ast.AST | None, found: Mentions) -> None:
                 found.binds_later |= (
                     words if "global" in words else _likely_bound(magic.text.replace("# ", ""))
                 )
-                found.files.update([ENVIRONMENT] if magic.name == "env" else [])
+                if magic.name == "env":
+                    found.files.add(ENVIRONMENT)
         case ast.Import(aliases):
             found.imports |= {a.asname or a.name.split(".")[0]: a.name for a in aliases}
         case ast.ImportFrom(module, aliases):
@@ -176,7 +177,8 @@ def _used_before_bound(body: Iterable[ast.AST], bound: set[str]) -> set[str]:
         elif not isinstance(node, ast.Constant):
             for child in ast.iter_child_nodes(node):
                 used |= _used_before_bound([child], bound)
-            used |= _names_in(node.target) - bound if isinstance(node, ast.AugAssign) else set()
+        if isinstance(node, ast.AugAssign):
+            used |= _names_in(node.target) - bound
         if isinstance(node, ast.stmt):
             bound = bound | _always_bound(node)
     return used
