@@ -5,9 +5,8 @@ from grader.core.settings import Settings
 from grader.course.folder import Course
 from grader.engine.playing.calibration import calibrate, load_shipped, shipped_path
 from grader.engine.playing.pool import available_cores
+from grader.engine.reporting.calibrations import compare_calibrations
 from grader.engine.reporting.terminal import progress_bar
-
-TOLERANCE = 2e-3  # other processors round differently, which can turn a near tie the other way
 
 
 def recalibrate(check: bool, jobs: int | None) -> bool:
@@ -17,18 +16,6 @@ def recalibrate(check: bool, jobs: int | None) -> bool:
         fresh = calibrate(settings, jobs or available_cores(), progress)
     if not check:
         write_atomically(shipped_path(settings), fresh.to_json())
-    shipped = load_shipped(settings)
-
-    agrees = shipped.is_for(settings) and shipped.limits == fresh.limits
-    for problem, baselines in fresh.problems.items():
-        for name, baseline in baselines.items():
-            old = shipped.problems.get(problem, {}).get(name)
-            same = old is not None and all(
-                abs(value - old.cells[cell][metric]) <= TOLERANCE * max(abs(value), 1)
-                for cell, metrics in baseline.cells.items()
-                for metric, value in metrics.items()
-            )
-            agrees &= same
-            verdict = "" if same else "  DIFFERS"
-            print(f"{problem:12} {name:20} {baseline.loss:7.3f} ± {baseline.error:.3f}{verdict}")
-    return agrees
+    agree, lines = compare_calibrations(load_shipped(settings), fresh, settings)
+    print(*lines, sep="\n")
+    return agree

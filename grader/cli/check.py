@@ -13,18 +13,24 @@ from grader.core.text import printable
 from grader.course.folder import Course
 from grader.engine.reporting.terminal import console
 from grader.messages import say
-from grader.presentation import Presentation, presentation_of
+from grader.presentation import presentation_of
 from grader.student.practice import tables
-from grader.student.practice.advice import Advice, advise, note_advice, skipped
-from grader.student.practice.session import Practice, practise
+from grader.student.practice.advice import (
+    Advice,
+    advise,
+    estimate_line,
+    note_advice,
+    printed_advice,
+    skipped_advice,
+)
+from grader.student.practice.session import practise
 from grader.student.practice.work import Source, read_work
 
 STYLES = {"fix": "bold red", "warning": "bold yellow", "note": "bold"}
-MOST_PRINTED_LINES = 3
 
 
 def check_work(path: Path | None, games: int | None, use: Source | None) -> bool:
-    """Returns whether nothing needs fixing."""
+    """Play the practice games, and print each agent's score and advice. Return whether all is well."""
     course = Course.around(Path.cwd())
     presentation, screen, language = presentation_of(course.settings), console(), course.settings.language
     practice = practise(course, read_work(course, path, use), games)
@@ -39,14 +45,13 @@ def check_work(path: Path | None, games: int | None, use: Source | None) -> bool
         advice = advise(practice, level, presentation)
         if agent.play:
             losses = tables.beside_baselines(presentation, level, ladder, agent.play, "loss")
-            _show_losses(screen, tables.with_scores(losses, ladder, agent.play, language), ladder, language)
-            for line in practice.graded.outcomes[level.key].output.splitlines()[:MOST_PRINTED_LINES]:
-                advice.append(Advice("note", say("check.printed", language, line=printable(line)[:200])))
+            _show_losses(screen, losses, ladder, language)
+            advice += printed_advice(practice, level, language)
         show_advice(screen, advice, language)
         screen.print()
         everything += advice
 
-    general = [note_advice(note, language) for note in result.notes] + skipped(practice, language)
+    general = [note_advice(note, language) for note in result.notes] + skipped_advice(practice, language)
     show_advice(screen, general, language)
     fixes = sum(advice.weight == "fix" for advice in everything + general)
     screen.print(estimate_line(practice, presentation), style="bold")
@@ -54,17 +59,8 @@ def check_work(path: Path | None, games: int | None, use: Source | None) -> bool
     return not fixes
 
 
-def estimate_line(practice: Practice, presentation: Presentation) -> str:
-    result = practice.graded.result
-    if result.agents is None:
-        return say("check.no_estimate", presentation.language)
-    passing = presentation.settings.scoring.pass_mark
-    return say(
-        "check.estimate", presentation.language, score=result.agents, margin=result.margin, passing=passing
-    )
-
-
 def show_table(screen: Console, table: tables.Table, totals: int = 0) -> None:
+    """Print a table. If its last `totals` rows are totals, a rule sets them off and column 1 is bold."""
     drawn = Table(box=box.SIMPLE_HEAD, pad_edge=False, padding=0, show_edge=False, header_style="")
     for number, (heading, width) in enumerate(zip(table.headings, _widths(table), strict=True)):
         drawn.add_column(
@@ -79,7 +75,17 @@ def show_table(screen: Console, table: tables.Table, totals: int = 0) -> None:
     screen.print(drawn)
 
 
+def show_advice(screen: Console, advice: Iterable[Advice], language: str) -> None:
+    """Print each piece of advice after its weight, with its hint on the next line."""
+    for item in advice:
+        label = say(f"check.weight.{item.weight}", language)
+        screen.print(Text.assemble((f"{label} ", STYLES[item.weight]), item.text), soft_wrap=True)
+        if item.hint:
+            screen.print("  " + say("check.hint", language, hint=item.hint), style="cyan", soft_wrap=True)
+
+
 def _widths(table: tables.Table) -> list[int]:
+    """Each column's width. A heading wraps between words, and a value never does."""
     columns = zip(table.headings, *table.rows, strict=True)
     return [max(map(len, [*heading.split(), *values])) for heading, *values in columns]
 
@@ -91,15 +97,8 @@ def _show_losses(screen: Console, table: tables.Table, ladder: Ladder, language:
     kept = list(range(len(widths)))
     while spare and sum(widths[column] + 1 for column in kept) - 1 > screen.width:
         kept.remove(spare.pop())
-    headings, *rows = ([row[column] for column in kept] for row in [table.headings, *table.rows])
+    headings = [table.headings[column] for column in kept]
+    rows = [[row[column] for column in kept] for row in table.rows]
     show_table(screen, tables.Table(table.title, headings, rows), totals=2)
     if hidden := [heading for heading in table.headings if heading not in headings]:
         screen.print(say("check.widen", language, baselines="; ".join(hidden)), style="dim")
-
-
-def show_advice(screen: Console, advice: Iterable[Advice], language: str) -> None:
-    for item in advice:
-        label = say(f"check.weight.{item.weight}", language)
-        screen.print(Text.assemble((f"{label} ", STYLES[item.weight]), item.text), soft_wrap=True)
-        if item.hint:
-            screen.print("  " + say("check.hint", language, hint=item.hint), style="cyan", soft_wrap=True)

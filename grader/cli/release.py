@@ -1,47 +1,20 @@
 """`grader release`."""
 
-import shutil
 from pathlib import Path
 
-from grader.core.errors import GraderError, UsageError
+from grader.core.errors import UsageError
 from grader.core.files import write_atomically
-from grader.course.folder import AGENTS_FOLDER, NOTEBOOK, Course
-from grader.engine.playing.calibration import ladders_of, load_calibration
-from grader.engine.playing.pool import available_cores
-from grader.engine.reporting.terminal import progress_bar
-from grader.presentation import presentation_of
-from grader.student.kit import kit_files
-from grader.student.pdf import tools
-from grader.student.pdf.archives import zipped
-from grader.student.pdf.handout import handout_markdown, handout_pdf
-from grader.student.practice.kernel_run import run_in_kernel
+from grader.course.folder import Course
+from grader.student.release import release_files
 
 
 def release_kit(out: Path) -> None:
+    """Write the kit and the handouts into the folder `out`, and list them."""
     course = Course.here()
-    settings, presentation = course.settings, presentation_of(course.settings)
     if out.exists() and not out.is_dir():
         raise UsageError(f"{out} is not a folder.")
-    with progress_bar() as progress:
-        calibration = load_calibration(settings, course.cache(), available_cores(), progress)
-    ladders = ladders_of(calibration, settings)
-
-    handouts = {"handout.md": handout_markdown(course, presentation, ladders).encode()}
-    if tools.has_tex() and shutil.which("pandoc"):
-        handouts["handout.pdf"] = handout_pdf(course, presentation, ladders)
-    else:
-        print(
-            f"The handout is in Markdown only. For a PDF, install TeX and pandoc:\n  {tools.install_line()}"
-        )
-    files = kit_files(course, presentation, calibration) | handouts
-    agents = {name: content for name, content in files.items() if name.startswith(AGENTS_FOLDER)}
-    if failure := run_in_kernel(course, agents, NOTEBOOK).failure:
-        raise GraderError(failure)
-
-    name = f"{settings.assignment}-kit"
-    kit = zipped({f"{name}/{path}": content for path, content in files.items()})
-    for path, content in {f"{name}.zip": kit, **handouts}.items():
-        write_atomically(out / path, content)
-        print(f"Wrote {out / path} ({len(content) / 1024:.0f} KiB)")
-    if not settings.course.deadline:
+    for name, content in release_files(course, warn=print).items():
+        write_atomically(out / name, content)
+        print(f"Wrote {out / name} ({len(content) / 1024:.0f} KiB)")
+    if not course.settings.course.deadline:
         print("The handout announces no deadline. Set one under [course] in assignment.toml.")

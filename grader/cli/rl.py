@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 app = typer.Typer(help="Train PPO on the grid worlds (needs the extra `rl`).", no_args_is_help=True)
 
 STEPS, EPISODES = 500_000, 100
-FIRST_TEST_SEED = 2_000_000  # above every seed that training can use
 
 
 class World(StrEnum):
@@ -49,7 +48,8 @@ def train(
 ) -> None:
     """Train a model and save it, with a TensorBoard log."""
     lesson = _lesson(world, size, obstacles)
-    _make_room(out := model or lesson.model_path, replace)
+    out = model or lesson.model_path
+    _make_room(out, replace)
     _train(lesson, steps, seed, out, start)
 
 
@@ -83,15 +83,17 @@ def run(
     from grader.core.files import write_atomically
     from grader.grids import drawing, ppo
 
-    steps = ppo.episode(ppo.load(lesson, path), lesson, FIRST_TEST_SEED + seed, greedy)
-    first = drawing.picture(game := next(steps))
+    steps = ppo.episode(ppo.load(lesson, path), lesson, ppo.FIRST_TEST_SEED + seed, greedy)
+    game = next(steps)  # one object, which each later step changes
+    first = drawing.picture(game)
     pictures = chain([first], map(drawing.picture, steps))
     if not gif and (window := drawing.Window(first)).visible:
         for image in pictures:
             window.show(image)
         window.close()
     else:
-        write_atomically(gif := gif or path.with_suffix(".gif"), drawing.gif(pictures))
+        gif = gif or path.with_suffix(".gif")
+        write_atomically(gif, drawing.gif(pictures))
         print(f"Drew {gif}.")
     ending = "Succeeded" if game.succeeded else "Ran out"
     print(f"{ending} after {game.steps} steps, with a reward of {game.total_reward:.2f}.")
@@ -108,7 +110,8 @@ def curriculum(world: World, steps: Steps = STEPS, seed: Seed = 0, replace: Repl
         _make_room(lesson.model_path, replace)
     for lesson in sequence:
         _train(lesson, steps, seed, lesson.model_path, start)
-        _test(lesson, start := lesson.model_path, EPISODES, greedy=False)
+        _test(lesson, lesson.model_path, EPISODES, greedy=False)
+        start = lesson.model_path
 
 
 def _need_the_extra() -> None:
@@ -142,7 +145,7 @@ def _train(lesson: "Lesson", steps: int, seed: int, out: Path, start: Path | Non
 
     began = time.process_time()
     with progress_bar() as progress:
-        taken = ppo.train(lesson, steps, seed, out, start and _saved(start), progress)
+        taken = ppo.train(lesson, steps, seed, out, _saved(start) if start else None, progress)
     print(f"Saved {out} after {taken:,} steps and {time.process_time() - began:.0f} s of CPU.")
     print(f"To see how it learnt: tensorboard --logdir {out.parent / 'logs'}")
 
@@ -151,13 +154,8 @@ def _test(lesson: "Lesson", path: Path, episodes: int, greedy: bool) -> None:
     from grader.engine.reporting.terminal import progress_bar
     from grader.grids import lessons, ppo
 
-    model, games, planned = ppo.load(lesson, path), [], []
     with progress_bar() as progress:
-        for number in range(episodes):
-            *_, game = ppo.episode(model, lesson, FIRST_TEST_SEED + number, greedy)
-            games.append(game)
-            planned += lesson.planned([game])
-            progress("Testing", len(games), episodes)
+        games, planned = ppo.evaluate(ppo.load(lesson, path), lesson, episodes, greedy, progress)
     print(f"{lesson}:\n  {lessons.summary('PPO', games)}")
     if planned:
         print(f"  {lessons.summary('planning reference', planned)}")

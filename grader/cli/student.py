@@ -58,9 +58,9 @@ def report(
     overleaf: Annotated[bool, typer.Option("--overleaf", help="Write a zip for Overleaf instead.")] = False,
 ) -> None:
     """Build the PDF to hand in, and the message to post with it."""
-    from grader.cli.report import build_report
+    from grader.cli.report import make_report
 
-    build_report(out, games, use.value if use else None, overleaf)
+    make_report(out, games, use.value if use else None, overleaf)
 
 
 def release(

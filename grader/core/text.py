@@ -47,6 +47,16 @@ def read_text(path: Path) -> Decoded:
     return decoded
 
 
+def unix_newlines(text: str) -> str:
+    """The text with Windows' and old Macs' line endings made newlines, which `decode` does not do."""
+    return re.sub(r"\r\n?", "\n", text)
+
+
+def line_at(text: str, position: int) -> int:
+    """The number, from 1, of the line that holds `text[position]`."""
+    return text.count("\n", 0, position) + 1
+
+
 def without_accents(text: str) -> str:
     return "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
 

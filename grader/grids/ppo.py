@@ -23,6 +23,7 @@ from grader.grids.lessons import Lesson
 from grader.grids.worlds import World
 
 ENVIRONMENTS, ROLLOUT = 32, 64  # games side by side, and steps of each between updates
+FIRST_TEST_SEED = 2_000_000  # above every seed that training can use
 SETTINGS: dict[str, Any] = {
     "n_steps": ROLLOUT,
     "batch_size": 512,
@@ -90,6 +91,19 @@ def load(lesson: Lesson, path: Path) -> PPO:
     if (model.observation_space, model.action_space) != (env.observation_space, env.action_space):
         raise UsageError(f"{path} was trained on another world than {lesson.world}.")
     return model
+
+
+def evaluate(
+    model: PPO, lesson: Lesson, episodes: int, greedy: bool, progress: Progress
+) -> tuple[list[World], list[World]]:
+    """The model's finished games on the test maps, and the planning reference's, if there is one."""
+    games, planned = [], []
+    for number in range(episodes):
+        *_, game = episode(model, lesson, FIRST_TEST_SEED + number, greedy)
+        games.append(game)
+        planned += lesson.planned([game])
+        progress("Testing", len(games), episodes)
+    return games, planned
 
 
 def episode(model: PPO, lesson: Lesson, seed: int, greedy: bool) -> Iterator[World]:

@@ -45,6 +45,15 @@ class Ladder:
     games: int  # a cell, on which the baselines were measured
     limit: Limit | None = None
 
+    @property
+    def reference(self) -> Baseline:
+        """The baseline on the top rung."""
+        return self.baselines[self.rungs[-1].baseline]
+
+    def gaps(self, cell_losses: Mapping[str, float]) -> dict[str, float]:
+        """How far each cell's loss is above the reference's there; 0 where it is not."""
+        return {cell: max(loss - self.reference.cells[cell]["loss"], 0) for cell, loss in cell_losses.items()}
+
     def score(self, loss: float) -> float:
         rungs = self.rungs[::-1]
         return float(np.interp(loss, [rung.loss for rung in rungs], [rung.score for rung in rungs]))
@@ -71,16 +80,17 @@ class Ladder:
         """For each baseline, "beats", "loses", or "ties" where luck could explain the gap."""
         verdicts = {}
         for name, baseline in self.baselines.items():
-            tied = abs(loss - baseline.loss) <= np.hypot(half_width, 1.96 * baseline.error)
-            verdicts[name] = "ties" if tied else "beats" if loss < baseline.loss else "loses"
+            if abs(loss - baseline.loss) <= np.hypot(half_width, 1.96 * baseline.error):
+                verdicts[name] = "ties"
+            else:
+                verdicts[name] = "beats" if loss < baseline.loss else "loses"
         return verdicts
 
 
 def build_ladder(baselines: Mapping[str, Baseline], scoring: Scoring, limit: Limit | None = None) -> Ladder:
     def worst_first(kind: BaselineKind) -> list[str]:
-        return sorted(
-            (name for name in baselines if baselines[name].kind == kind), key=lambda n: -baselines[n].loss
-        )
+        names = [name for name, baseline in baselines.items() if baseline.kind == kind]
+        return sorted(names, key=lambda name: -baselines[name].loss)
 
     textbook = worst_first("textbook")
     scores = {
@@ -89,9 +99,8 @@ def build_ladder(baselines: Mapping[str, Baseline], scoring: Scoring, limit: Lim
         textbook[0]: scoring.weakest_textbook,  # also when it is the only one
         worst_first("reference")[0]: scoring.reference,
     }
-    rungs = sorted(
-        (Rung(name, baselines[name].loss, score) for name, score in scores.items()), key=lambda r: r.score
-    )
+    rungs = [Rung(name, baselines[name].loss, score) for name, score in scores.items()]
+    rungs.sort(key=lambda rung: rung.score)
     for lower, upper in pairwise(rungs):
         noise = 2 * np.hypot(baselines[lower.baseline].error, baselines[upper.baseline].error)
         if lower.loss - upper.loss <= noise:

@@ -15,6 +15,7 @@ from grader.core.records.notes import Kind, Note
 from grader.core.records.results import TOP, AgentResult, Play, Results, SubmissionResult
 from grader.core.text import fold, printable
 from grader.engine.reporting.wording import figure, forfeit_text, is_for_students, note_text, who
+from grader.engine.scoring.totals import weighted_sum
 from grader.messages import say
 
 
@@ -29,20 +30,21 @@ def feedback_files(results: Results) -> dict[str, str]:
     names, seen = {}, Counter[str]()
     prefix = "rough-" if results.is_rough else ""
     for student in results.students:
-        stem = student.student_id if student.student_id and student.counts else None
-        stem = stem or "unsettled-" + re.sub("[^a-z0-9]+", "-", fold(student.submission))[:80]
+        if student.student_id and student.counts:
+            stem = student.student_id
+        else:
+            stem = "unsettled-" + re.sub("[^a-z0-9]+", "-", fold(student.submission))[:80]
         seen[stem] += 1
         number = f".{seen[stem]}" if seen[stem] > 1 else ""
         names[student.submission] = f"feedback/{prefix}{stem}{number}.txt"
     return names
 
 
-def points_lost(play: Play, ladder: Ladder) -> dict[str, float]:
+def _points_lost(play: Play, ladder: Ladder) -> dict[str, float]:
     """What the score lacks, shared among the cells by how far each is behind the reference."""
-    reference = ladder.baselines[ladder.rungs[-1].baseline].cells
-    behind = {cell: max(loss - reference[cell]["loss"], 0) for cell, loss in play.cell_losses.items()}
-    lacking, whole = ladder.rungs[-1].score - play.score, sum(behind.values())
-    return {cell: lacking * gap / whole if whole else 0.0 for cell, gap in behind.items()}
+    gaps = ladder.gaps(play.cell_losses)
+    lacking, whole = ladder.rungs[-1].score - play.score, sum(gaps.values())
+    return {cell: lacking * gap / whole if whole else 0.0 for cell, gap in gaps.items()}
 
 
 class Feedback:
@@ -79,9 +81,8 @@ class Feedback:
         if not (play := agent.play):
             return
         yield self._say("played", function=agent.function, file=agent.file, games=sum(play.games.values()))
-        yield from (
-            forfeit_text(forfeit, play, self.settings.limits, self.language) for forfeit in play.forfeits
-        )
+        for forfeit in play.forfeits:
+            yield forfeit_text(forfeit, play, self.settings.limits, self.language)
         if agent.reason or agent.score is None:
             return
         if play.forfeits:
@@ -89,7 +90,8 @@ class Feedback:
             yield self._say("see_check")
         if play.turns:
             yield from self._ladder(play, ladder)
-            yield from self._cells(play, ladder) if round(play.score, 2) < ladder.rungs[-1].score else ()
+            if round(play.score, 2) < ladder.rungs[-1].score:
+                yield from self._cells(play, ladder)
 
     def _ladder(self, play: Play, ladder: Ladder) -> Iterator[str]:
         yield self._say(
@@ -110,16 +112,16 @@ class Feedback:
                 yield self._say(verdict, baselines="; ".join(names))
 
     def _cells(self, play: Play, ladder: Ladder) -> Iterator[str]:
-        best = ladder.rungs[-1].baseline
-        rows = [(self._say("where"), self._say("yours"), self._label("baseline", best), self._say("points"))]
-        for cell, lost in sorted(points_lost(play, ladder).items(), key=lambda pair: -pair[1]):
-            own, reference = play.cell_losses[cell], ladder.baselines[best].cells[cell]["loss"]
+        best = self._label("baseline", ladder.rungs[-1].baseline)
+        headings = (self._say("yours"), best, self._say("points"))
+        rows = [(self._say("where"), *headings)]
+        for cell, lost in sorted(_points_lost(play, ladder).items(), key=lambda pair: -pair[1]):
+            own, reference = play.cell_losses[cell], ladder.reference.cells[cell]["loss"]
             rows.append((f"  {self._label('cell', cell)}", figure(own), figure(reference), figure(lost)))
-        width = max(len(row[0]) for row in rows)
+        name_width = max(len(row[0]) for row in rows)
+        widths = [len(heading) + 3 for heading in headings]
         for name, *numbers in rows:
-            yield name.ljust(width) + "".join(
-                n.rjust(len(h) + 3) for n, h in zip(numbers, rows[0][1:], strict=True)
-            )
+            yield name.ljust(name_width) + "".join(map(str.rjust, numbers, widths))
 
     def _answers(self, student: SubmissionResult) -> Iterator[str]:
         yield from ("", self._say("answers", score=self._figure(student.total.answers)))
@@ -130,35 +132,35 @@ class Feedback:
                 yield from _indented(_indented(marks.comments.get(key, "").splitlines()))
 
     def _total(self, student: SubmissionResult) -> Iterator[str]:
-        marks, total, weight = student.marks, student.total, self.settings.scoring.agents_weight
+        marks, total = student.marks, student.total
         if total.homework is not None:
-            earned = weight * (student.agents or 0) + (1 - weight) * (total.answers or 0)
+            weight = self.settings.scoring.agents_weight
+            earned = weighted_sum(student.agents, total.answers, weight)
             yield from ("", self._say("arithmetic", score=figure(total.homework)))
             parts = {"agents": self._figure(student.agents), "answers": self._figure(total.answers)}
             yield "  " + self._say(
                 "weighted", agents_weight=weight, answers_weight=1 - weight, sum=earned, **parts
             )
-            if marks and marks.days_late:
-                yield "  " + self._say("late", days=marks.days_late, points=total.late_penalty)
-            if marks and marks.adjustment:
-                yield "  " + self._say("adjustment", points=marks.adjustment)
-            if marks and abs(earned - total.late_penalty + marks.adjustment - total.homework) > 0.01:
-                yield "  " + self._say("clipped")
-            if marks and marks.exam is not None:
-                yield self._say("exam", exam=marks.exam, total=figure(total.total))
-            elif marks and marks.exam_excused:
-                yield self._say("excused")
+            if marks:
+                if marks.days_late:
+                    yield "  " + self._say("late", days=marks.days_late, points=total.late_penalty)
+                if marks.adjustment:
+                    yield "  " + self._say("adjustment", points=marks.adjustment)
+                if abs(earned - total.late_penalty + marks.adjustment - total.homework) > 0.01:
+                    yield "  " + self._say("clipped")
+                if marks.exam is not None:
+                    yield self._say("exam", exam=marks.exam, total=figure(total.total))
+                elif marks.exam_excused:
+                    yield self._say("excused")
         if marks and marks.comment:
             yield from ("", self._say("comment"), *_indented(marks.comment.splitlines()))
 
     def _notes(self, notes: Iterable[Note]) -> Iterator[str]:
         for note in filter(is_for_students, notes):
-            # A fault's cause can quote what a worker printed.
-            yield (
-                self._say("grader_fault")
-                if note.kind == Kind.GRADER_FAULT
-                else note_text(note, self.language)
-            )
+            if note.kind == Kind.GRADER_FAULT:  # its cause can quote what a worker printed
+                yield self._say("grader_fault")
+            else:
+                yield note_text(note, self.language)
 
     def _scored(self, what: str, score: float | None) -> str:
         if score is None or round(score, 2) == TOP:

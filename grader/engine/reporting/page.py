@@ -109,10 +109,12 @@ class _Page:
     def heat(self, level: str, cell: str, loss: float) -> str:
         """From "h0", as good as the reference, to "h9", as bad as chance; none where they are alike."""
         ladder = self.results.ladders[level]
-        worst, best = (ladder.baselines[ladder.rungs[end].baseline].cells[cell]["loss"] for end in (0, -1))
-        if worst - best < 0.02 * abs(worst):
+        chance = ladder.baselines[ladder.rungs[0].baseline].cells[cell]["loss"]
+        span = chance - ladder.reference.cells[cell]["loss"]
+        if span < 0.02 * abs(chance):
             return ""
-        return f"h{min(max(int(10 * (loss - best) / (worst - best)), 0), 9)}"
+        gap = ladder.gaps({cell: loss})[cell]
+        return f"h{min(int(10 * gap / span), 9)}"
 
     def details(self, student: SubmissionResult) -> Details:
         return self.files.details(student.details)

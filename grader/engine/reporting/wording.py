@@ -1,6 +1,6 @@
 """Results in words. Everything here is plain text that may quote a student: each output escapes it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from grader.core.records.faults import Fault
 from grader.core.records.notes import Note
@@ -73,6 +73,11 @@ def remarks(student: SubmissionResult, limits: Limits, wanted: Callable[[Note], 
 
 def figure(value: float | None, unknown: str = "") -> str:
     return unknown if value is None else f"{value:.2f}"
+
+
+def transcript_texts(row: Mapping[str, int | float | str]) -> list[str]:
+    """The values in one row of a game's transcript, as they are printed."""
+    return [f"{value:.3f}" if isinstance(value, float) else str(value) for value in row.values()]
 
 
 def who(student: SubmissionResult) -> str:

@@ -14,13 +14,17 @@ def total_of(agents: float | None, marks: Marks | None, settings: Settings) -> T
     weight = settings.scoring.agents_weight
     if (weight > 0 and agents is None) or (weight < 1 and answers is None):
         return Total(answers, penalty)
-    earned = weight * (agents or 0) + (1 - weight) * (answers or 0)
+    earned = weighted_sum(agents, answers, weight)
     # Lateness cannot take more than was earned, so it never eats into an adjustment.
     adjusted = max(earned - penalty, 0) + marks.adjustment
     homework = round(min(max(adjusted, 0), TOP), 2)  # the exam rule goes by the figure that the student sees
-    return Total(
-        answers, penalty, homework, homework if marks.exam is None else with_exam(homework, marks.exam)
-    )
+    total = homework if marks.exam is None else with_exam(homework, marks.exam)
+    return Total(answers, penalty, homework, total)
+
+
+def weighted_sum(agents: float | None, answers: float | None, agents_weight: float) -> float:
+    """The homework grade before lateness and adjustments. An unknown part counts as 0."""
+    return agents_weight * (agents or 0) + (1 - agents_weight) * (answers or 0)
 
 
 def late_penalty(days: float, late: Late) -> float:

@@ -119,10 +119,12 @@ def _answer(course: Course, name: str, source: str) -> Answer:
     is_markdown = name.endswith(".md") and not re.match(r"\s*(```(la)?tex\s*)?\\documentclass", own)
     lost = []
     if is_markdown:
-        cache, shielded = course.cache(), markdown.shielded(own)
-        key = cache.key("markdown", shielded)
-        body = cache.get(key, str) or markdown.unshielded(markdown_to_latex(shielded, path, language))
-        cache.put(key, str, body)
+        shielded = markdown.shielded(own)
+        body = course.cache().get_or_compute(
+            str,
+            ("markdown", shielded),
+            lambda: markdown.unshielded(markdown_to_latex(shielded, path, language)),
+        )
         lost = sorted(markdown.lost_words(own, body))
         comments = [  # in its maths, which pandoc passes on as it is
             (own.count("\n", 0, max(own.find(text[:20]), 0)) + 1, text)

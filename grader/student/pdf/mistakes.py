@@ -30,7 +30,7 @@ CAUSES = {
 }
 
 
-def look_over(answer: Answer, results: Mapping[str, str], language: str) -> None:
+def check_answer(answer: Answer, results: Mapping[str, str], language: str) -> None:
     """For what TeX would report far from its cause, or not at all."""
     code = commands_only(answer.latex)
     for citation in CITATION.finditer(code):
@@ -70,7 +70,7 @@ def _closer(opener: str) -> str:
     return CLOSERS.get(opener) or opener.replace("\\begin", "\\end", 1)
 
 
-def explain(error: TexError, answers: Iterable[Answer], language: str) -> UsageError:
+def explain_tex_error(error: TexError, answers: Iterable[Answer], language: str) -> UsageError:
     kind, what = "other", error.message.removeprefix("LaTeX Error: ").rstrip(".")
     for pattern, name in CAUSES.items():
         if found := re.search(pattern, error.message):

@@ -4,7 +4,6 @@ import base64
 import re
 from collections.abc import Mapping
 from datetime import date
-from pathlib import PurePosixPath
 from urllib.parse import quote
 
 from grader.course.folder import Course
@@ -24,7 +23,7 @@ from grader.student.practice.session import Practice
 ATTACHMENT = "handin.bin"  # it is embedded as handin.zip; under that name Overleaf might unpack it
 
 
-def hand_in(
+def submission_files(
     student: Student,
     answers: Mapping[str, Answer],
     figures: Mapping[str, bytes],
@@ -52,7 +51,8 @@ def report_project(
 ) -> dict[str, bytes]:
     plots, numbers = _plots(course, presentation, practice), citable(practice)
     cited = {key for answer in answers.values() for key in CITATION.findall(answer.latex) if key in numbers}
-    inputs = {f"answers/{PurePosixPath(a.name).stem}.tex": a.latex + "\n" for a in answers.values()}
+    inputs = {f"answers/{key}.tex": answer.latex + "\n" for key, answer in answers.items()}
+    preamble = dict.fromkeys(line for answer in answers.values() for line in answer.preamble)
     project = latex_project(
         course.report_template(),
         presentation.language,
@@ -66,7 +66,7 @@ def report_project(
             {"file": Latex(f"answers/{key}.tex"), "answer": answers.get(key), **vars(question)}
             for key, question in presentation.assignment.questions(presentation.language).items()
         ],
-        requested=[Latex(line) for line in dict.fromkeys(x for a in answers.values() for x in a.preamble)],
+        requested=[Latex(line) for line in preamble],
         cited={Latex(key): numbers[key] for key in sorted(cited)},
         result=practice.graded.result,
         agents=_agents(presentation, practice),
@@ -116,9 +116,7 @@ def _metrics(presentation: Presentation, practice: Practice) -> list[dict[str, o
         for level in levels:
             ladder, play = ladders[level.key], agents[level.key].play
             table = tables.beside_baselines(presentation, level, ladder, play, metric)
-            parts[presentation.label("level", level.key)] = (
-                tables.with_scores(table, ladder, play, presentation.language) if metric == "loss" else table
-            )
+            parts[presentation.label("level", level.key)] = table
         metrics.append({"key": metric, "name": presentation.label("metric", metric), "levels": parts})
     return metrics
 
@@ -126,14 +124,16 @@ def _metrics(presentation: Presentation, practice: Practice) -> list[dict[str, o
 def _plots(course: Course, presentation: Presentation, practice: Practice) -> dict[str, bytes]:
     """They are cached, since Matplotlib takes longer than all the rest when only an answer has changed."""
     records = {level: outcome.record for level, outcome in practice.graded.outcomes.items()}
-    cache = course.cache()
-    key = cache.key("plots", course.settings, practice.setup.games, sorted(records.items()))
-    encoded = cache.get(key, dict[str, str]) if records else {}
-    if encoded is None:
+    if not records:
+        return {}
+
+    def draw() -> dict[str, str]:
         from grader.core.plots import as_pdf
         from grader.student.practice.figures import draw_figures
 
         figures = draw_figures(practice.setup, presentation, records)
-        encoded = {name: base64.b64encode(as_pdf(figure)).decode() for name, figure in figures.items()}
-        cache.put(key, dict[str, str], encoded)
+        return {name: base64.b64encode(as_pdf(figure)).decode() for name, figure in figures.items()}
+
+    deciders = ("plots", course.settings, practice.setup.games, sorted(records.items()))
+    encoded = course.cache().get_or_compute(dict[str, str], deciders, draw)
     return {name: base64.b64decode(text) for name, text in encoded.items()}

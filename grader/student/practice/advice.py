@@ -12,9 +12,12 @@ from grader.core.text import printable
 from grader.engine.reporting.wording import forfeit_text, note_text
 from grader.messages import SHARED, catalogue, say
 from grader.presentation import Presentation
+from grader.student.practice.playing import one_game, play_game
 from grader.student.practice.session import Practice
 
 MOST_SKIPPED = 8
+MOST_PRINTED_LINES = 3
+KITS_OWN_CELLS = ("%load_ext grader", "%%answer", "%%student", "%check", "%report", 'if "google.colab"')
 
 
 @dataclass(frozen=True)
@@ -25,21 +28,12 @@ class Advice:
 
 
 def advise(practice: Practice, level: Level, presentation: Presentation) -> list[Advice]:
-    agent, settings, language = (
-        practice.graded.agents[level.key],
-        presentation.settings,
-        presentation.language,
-    )
+    agent, language = practice.graded.agents[level.key], presentation.language
     advice = [note_advice(note, language) for note in agent.notes]
     if play := agent.play:
-        advice += [
-            Advice(
-                "fix",
-                forfeit_text(f, play, settings.limits, language),
-                fault_hint(level, f.fault, presentation),
-            )
-            for f in play.forfeits
-        ]
+        for forfeit in play.forfeits:
+            text = forfeit_text(forfeit, play, presentation.settings.limits, language)
+            advice.append(Advice("fix", text, fault_hint(level, forfeit.fault, presentation)))
         if level.key in practice.remembering:
             advice.append(Advice("warning", say("check.remembers", language), _hint("remembers", language)))
         if not play.forfeits:
@@ -47,32 +41,42 @@ def advise(practice: Practice, level: Level, presentation: Presentation) -> list
     return advice
 
 
+def estimate_line(practice: Practice, presentation: Presentation) -> str:
+    """A sentence with the estimated grade for the agents, or one that says that there is none."""
+    result = practice.graded.result
+    if result.agents is None:
+        return say("check.no_estimate", presentation.language)
+    passing = presentation.settings.scoring.pass_mark
+    return say(
+        "check.estimate", presentation.language, score=result.agents, margin=result.margin, passing=passing
+    )
+
+
+def printed_advice(practice: Practice, level: Level, language: str) -> list[Advice]:
+    """The first few lines that a level's agent printed. The agent must have played."""
+    lines = practice.graded.outcomes[level.key].output.splitlines()[:MOST_PRINTED_LINES]
+    return [Advice("note", say("check.printed", language, line=printable(line)[:200])) for line in lines]
+
+
 def note_advice(note: Note, language: str) -> Advice:
     needs_fixing = note.needs_a_look or note.kind.effect is Effect.ZERO
     return Advice("fix" if needs_fixing else "warning", note_text(note, language), _hint(note.kind, language))
 
 
-def skipped(practice: Practice, language: str) -> list[Advice]:
-    """The notebook's own magics are left out: they are no part of the student's code."""
-    own = ("%load_ext grader", "%%answer", "%%student", "%check", "%report", 'if "google.colab"')
+def skipped_advice(practice: Practice, language: str) -> list[Advice]:
+    """The statements that no agent of their file ran, other than the kit's own magics."""
     agents = practice.graded.agents.values()
     statements = dict.fromkeys(
-        s
+        statement
         for agent in agents
-        for s in agent.skipped
-        if all(s in a.skipped for a in agents if a.file == agent.file)
+        for statement in agent.skipped
+        if all(statement in other.skipped for other in agents if other.file == agent.file)
     )
-    lines = [
-        say(
-            "check.skipped",
-            language,
-            place=s.place,
-            code=s.code,
-            why=say(f"notes.skipped.{s.reason}", language),
-        )
-        for s in statements
-        if not s.code.startswith(own)
-    ]
+    lines = []
+    for statement in statements:
+        if not statement.code.startswith(KITS_OWN_CELLS):
+            why = say(f"notes.skipped.{statement.reason}", language)
+            lines.append(say("check.skipped", language, place=statement.place, code=statement.code, why=why))
     if len(lines) > MOST_SKIPPED + 1:
         lines[MOST_SKIPPED:] = [say("check.more_skipped", language, count=len(lines) - MOST_SKIPPED)]
     return [Advice("note", printable(line)) for line in lines]
@@ -82,22 +86,20 @@ def fault_hint(level: Level, fault: Fault, presentation: Presentation) -> str | 
     if own := presentation.hint(level, fault):
         return own
     if fault.exception == "KeyError" and not fault.loading:
-        return say(
-            "hints.KeyError", presentation.language, keys=", ".join(existing_keys(level, presentation))
-        )
+        keys = ", ".join(_existing_keys(level, presentation))
+        return say("hints.KeyError", presentation.language, keys=keys)
     kind = "forbidden" if fault.kind.startswith("forbidden") else fault.kind
     if kind == "bad_action" and fault.message == "None":
         kind = "none"
-    names = [
-        name for name in (fault.exception, kind) if name in catalogue(SHARED, "hints") and name != "KeyError"
-    ]
     last = presentation.assignment.observer(level).actions - 1
-    return say(f"hints.{names[0]}", presentation.language, last=last, level=level.key) if names else None
+    for name in (fault.exception, kind):
+        if name in catalogue(SHARED, "hints") and name != "KeyError":  # that hint is about `env_info`
+            return say(f"hints.{name}", presentation.language, last=last, level=level.key)
+    return None
 
 
-def existing_keys(level: Level, presentation: Presentation) -> list[str]:
-    from grader.student.practice.playing import one_game, play_game
-
+def _existing_keys(level: Level, presentation: Presentation) -> list[str]:
+    """The keys that `env_info` has at this level, written as subscripts. One game is played to see them."""
     keys: dict[str, None] = {}
 
     def note_keys(env_info: dict[str, object]) -> int:
@@ -113,8 +115,7 @@ def existing_keys(level: Level, presentation: Presentation) -> list[str]:
 
 def weakest_cell(play: Play, ladder: Ladder, level: Level, presentation: Presentation) -> list[Advice]:
     """Against the best baseline, since some cells cost every agent dearly."""
-    best = ladder.baselines[ladder.rungs[-1].baseline]
-    gaps = {cell: max(loss - best.cells[cell]["loss"], 0) for cell, loss in play.cell_losses.items()}
+    best, gaps = ladder.reference, ladder.gaps(play.cell_losses)
     cell = max(gaps, key=gaps.__getitem__)
     if len(gaps) == 1 or play.loss - best.loss <= play.half_width or not gaps[cell]:
         return []

@@ -23,7 +23,7 @@ from grader.presentation import Picture, Presentation, presentation_of
 from grader.student.practice import tables
 from grader.student.practice.advice import weakest_cell
 from grader.student.practice.kernel_run import IN_KERNEL_RUN
-from grader.student.practice.playing import Agent, choose, level_named, one_game, play_game
+from grader.student.practice.playing import Agent, cell_named, choose, level_named, one_game, play_game
 from grader.student.practice.session import practice_setup
 
 
@@ -48,8 +48,7 @@ class Evaluation:
     def table(self, metric: str = "loss") -> tables.Table:
         ladder, language = self.setup.ladders[self.level.key], self.presentation.language
         metric = choose(metric, tables.metrics_of(ladder), language)
-        table = tables.beside_baselines(self.presentation, self.level, ladder, self.result, metric)
-        return tables.with_scores(table, ladder, self.result, language) if metric == "loss" else table
+        return tables.beside_baselines(self.presentation, self.level, ladder, self.result, metric)
 
     @cached_property
     def plots(self) -> dict[str, Picture]:
@@ -99,9 +98,9 @@ def evaluate(agent: Agent, level: str | None = None, games: int | None = None) -
     if games is not None and not (isinstance(games, int) and 1 <= games <= MOST_GAMES):
         raise UsageError(say("check.games", presentation.language, most=MOST_GAMES))
     chosen = _level_of(agent, level, presentation)
-    setup = practice_setup(
-        course, 2 if os.environ.get(IN_KERNEL_RUN) else games or course.settings.scoring.min_games
-    )
+    if os.environ.get(IN_KERNEL_RUN):
+        games = 2  # enough to show that the cell runs
+    setup = practice_setup(course, games or course.settings.scoring.min_games)
     cells, ladder = presentation.assignment.cells(chosen), setup.ladders[chosen.key]
 
     (batch,) = level_batches(course.settings, chosen, setup.seed, setup.games)
@@ -131,9 +130,7 @@ def play(agent: Agent, cell: str | None = None, game: int = 0, level: str | None
     """One practice game, turn by turn, with what the agent could not see."""
     presentation = presentation_of(Course.around(Path.cwd()).settings)
     chosen = _level_of(agent, level, presentation)
-    cell = choose(
-        cell, (known.name for known in presentation.assignment.cells(chosen)), presentation.language
-    )
+    cell = cell_named(presentation.assignment, chosen, cell, presentation.language)
     deal = one_game(presentation.assignment, chosen, cell, game)
     actions: list[int] = []
     with _noting_where(presentation, cell, game, actions):

@@ -29,6 +29,11 @@ def level_named(assignment: Assignment, name: str | None, language: str) -> Leve
     return levels[choose(keys.get(name or "", name), levels, language)]
 
 
+def cell_named(assignment: Assignment, level: Level, name: str | None, language: str) -> str:
+    """The full name of the level's cell that `name` picks, as `choose` reads it."""
+    return choose(name, (cell.name for cell in assignment.cells(level)), language)
+
+
 def one_game(assignment: Assignment, level: Level, cell: str, number: int) -> Deal:
     """It is the game of that name which `check` plays."""
     return deal_games(assignment, level, [GameId(cell, number)], derive(PRACTICE_SEED, "games", level.key))

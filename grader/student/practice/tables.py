@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from grader.assignment import Level
 from grader.core.records.ladder import Ladder
 from grader.core.records.results import Play
+from grader.engine.reporting.wording import transcript_texts
 from grader.messages import say
 from grader.presentation import Presentation
 
@@ -25,7 +26,7 @@ class Table:
 
     def _repr_html_(self) -> str:
         def row(tag: str, texts: list[str]) -> str:
-            return f"<tr>{''.join(f'<{tag}>{html.escape(text)}</{tag}>' for text in texts)}</tr>"
+            return "<tr>" + "".join(f"<{tag}>{html.escape(text)}</{tag}>" for text in texts) + "</tr>"
 
         body = "".join(row("td", texts) for texts in self.rows)
         return f"<p><b>{html.escape(self.title)}</b></p><table>{row('th', self.headings)}{body}</table>"
@@ -33,7 +34,7 @@ class Table:
 
 def metrics_of(ladder: Ladder) -> list[str]:
     """The loss comes first, since the score follows from it."""
-    figures = next(iter(next(iter(ladder.baselines.values())).cells.values()))
+    figures = next(iter(ladder.reference.cells.values()))  # every cell has the same metrics
     return sorted(figures, key=lambda metric: metric != "loss")
 
 
@@ -43,7 +44,9 @@ def own_figure(play: Play, cell: str, metric: str) -> float:
 
 def decimals(ladder: Ladder, metric: str) -> int:
     largest = max(abs(cell[metric]) for b in ladder.baselines.values() for cell in b.cells.values())
-    return 3 if largest < 2 else 2 if largest < 40 else 1
+    if largest < 2:
+        return 3
+    return 2 if largest < 40 else 1
 
 
 def beside_baselines(
@@ -59,24 +62,22 @@ def beside_baselines(
         for cell in presentation.assignment.cells(level)
     ]
     names = [presentation.label("baseline", name) for name in ladder.baselines]
-    return Table(
-        presentation.label("metric", metric), ["", say("check.you", presentation.language), *names], rows
-    )
+    if metric == "loss":
+        rows += _mean_and_score(ladder, play, presentation.language)
+    headings = ["", say("check.you", presentation.language), *names]
+    return Table(presentation.label("metric", metric), headings, rows)
 
 
-def with_scores(table: Table, ladder: Ladder, play: Play | None, language: str) -> Table:
-    """A table of losses, with their mean and the score that it earns."""
+def _mean_and_score(ladder: Ladder, play: Play | None, language: str) -> list[list[str]]:
     losses = [baseline.loss for baseline in ladder.baselines.values()]
     digits = decimals(ladder, "loss")
     means = [f"{play.loss:.{digits}f}" if play else "–", *(f"{loss:.{digits}f}" for loss in losses)]
     scores = [f"{play.score:.2f}" if play else "–", *(f"{ladder.score(loss):.2f}" for loss in losses)]
-    totals = [[say("check.mean", language), *means], [say("check.score", language), *scores]]
-    return Table(table.title, table.headings, table.rows + totals)
+    return [[say("check.mean", language), *means], [say("check.score", language), *scores]]
 
 
 def turn_by_turn(
     presentation: Presentation, title: str, rows: Sequence[Mapping[str, int | float | str]]
 ) -> Table:
-    headings = [presentation.label("column", name) for name in (rows[0] if rows else ())]
-    texts = [[f"{v:.3f}" if isinstance(v, float) else str(v) for v in row.values()] for row in rows]
-    return Table(title, headings, texts)
+    headings = [presentation.label("column", name) for name in rows[0]] if rows else []
+    return Table(title, headings, [transcript_texts(row) for row in rows])

@@ -83,17 +83,17 @@ def _require_no_agent_lost(
 
 
 def _ambiguous(course: Course, files: dict[str, bytes]) -> set[str]:
-    key = course.cache().key("ambiguous", course.settings.assignment, files)
-    levels = course.cache().get(key, set[str])
-    if levels is None:
+    """The levels for which these files hold more than one agent."""
+
+    def find() -> set[str]:
         found_agents = find_agents(files, course.settings.load_assignment())
-        levels = {
+        return {
             level
             for level, found in found_agents.items()
-            if any(n.kind == Kind.AMBIGUOUS for n in found.notes)
+            if any(note.kind == Kind.AMBIGUOUS for note in found.notes)
         }
-        course.cache().put(key, set[str], levels)
-    return levels
+
+    return course.cache().get_or_compute(set[str], ("ambiguous", course.settings.assignment, files), find)
 
 
 def _ask(course: Course, stubs: list[str], notebooks: list[str]) -> Source:

@@ -1,0 +1,41 @@
+"""The steps of `grader release`. Only the instructor's command imports this, so it is not in the kit."""
+
+import shutil
+from collections.abc import Callable
+
+from grader.core.errors import GraderError
+from grader.course.folder import AGENTS_FOLDER, NOTEBOOK, Course
+from grader.engine.playing.calibration import ladders_of, load_calibration
+from grader.engine.playing.pool import available_cores
+from grader.engine.reporting.terminal import progress_bar
+from grader.presentation import presentation_of
+from grader.student.kit import kit_files
+from grader.student.pdf import tools
+from grader.student.pdf.archives import zipped
+from grader.student.pdf.handout import handout_markdown, handout_pdf
+from grader.student.practice.kernel_run import run_in_kernel
+
+
+def release_files(course: Course, warn: Callable[[str], None]) -> dict[str, bytes]:
+    """The kit's zip and the handouts, by file name. `warn` is told if there can be no PDF handout.
+
+    The kit's notebook is run first, and GraderError is raised if one of its cells fails.
+    """
+    settings, presentation = course.settings, presentation_of(course.settings)
+    with progress_bar() as progress:
+        calibration = load_calibration(settings, course.cache(), available_cores(), progress)
+    ladders = ladders_of(calibration, settings)
+
+    handouts = {"handout.md": handout_markdown(course, presentation, ladders).encode()}
+    if tools.has_tex() and shutil.which("pandoc"):
+        handouts["handout.pdf"] = handout_pdf(course, presentation, ladders)
+    else:
+        warn(f"The handout is in Markdown only. For a PDF, install TeX and pandoc:\n  {tools.install_line()}")
+    files = kit_files(course, presentation, calibration) | handouts
+    agents = {name: content for name, content in files.items() if name.startswith(AGENTS_FOLDER)}
+    if failure := run_in_kernel(course, agents, NOTEBOOK).failure:
+        raise GraderError(failure)
+
+    name = f"{settings.assignment}-kit"
+    kit = zipped({f"{name}/{path}": content for path, content in files.items()})
+    return {f"{name}.zip": kit, **handouts}
