@@ -22,8 +22,8 @@ from grader.core.files import PACKAGE, write_atomically
 from grader.course.folder import DEFAULT_OUT, NOTEBOOK, STUDENT_FILE, Course
 from grader.engine.intake.answers.latex import is_unanswered, says_the_same
 from grader.messages import say
-from grader.student.pdf.cells import answer_file
-from grader.student.pdf.student import is_blank
+from grader.student.pdf.cells import answer_file, saved_text
+from grader.student.pdf.student import is_blank, read_student
 from grader.student.pdf.tools import DEBIAN_PACKAGES
 from grader.student.practice.kernel_run import IN_KERNEL_RUN
 
@@ -63,9 +63,6 @@ class Magics:
         self._command("check", line)
 
     def report(self, line: str) -> None:
-
-        from grader.student.pdf.student import read_student
-
         pdf = self.course.folder / DEFAULT_OUT / f"{read_student(self.course).id}.pdf"
         if self.in_colab and not (shutil.which("latexmk") and shutil.which("pandoc")):
             print(say("kit.notebook.installing", self.language))
@@ -121,7 +118,7 @@ class Magics:
 
     def _save(self, path: Path, text: str, is_empty: Callable[[str], bool]) -> None:
         """Running every cell must not write over what the student typed into the file itself."""
-        old = path.read_text("utf-8-sig", "replace") if path.exists() else ""
+        old = saved_text(path)
         name = path.relative_to(self.course.folder)
         if not (is_empty(old) or says_the_same(old, text) or self._wrote(path)):
             raise UsageError(say("kit.notebook.edited", self.language, file=name))

@@ -2,7 +2,6 @@
 
 import difflib
 import json
-import re
 import tomllib
 from collections.abc import Iterable, Iterator
 from datetime import date, datetime
@@ -22,7 +21,7 @@ from pydantic_core import ErrorDetails
 
 from grader.assignment import ASSIGNMENTS, Assignment, Section, assignment_type
 from grader.core.errors import UsageError
-from grader.core.text import read_text
+from grader.core.text import read_text, unix_newlines
 
 SETTINGS_FILE = "assignment.toml"
 MOST_GAMES = 10_000
@@ -145,7 +144,7 @@ def load_settings(folder: Path) -> Settings:
 def load_toml(path: Path, model: type[Model]) -> Model:
     """Read a file that a person typed; every mistake is reported with its key and the fix."""
     try:
-        table = tomllib.loads(re.sub(r"\r\n?", "\n", read_text(path).text))
+        table = tomllib.loads(unix_newlines(read_text(path).text))
     except tomllib.TOMLDecodeError as error:
         raise UsageError(
             f"{path.name} is not valid TOML: {error}. Text goes in straight quotes, decimals take a point, "

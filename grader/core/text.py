@@ -14,6 +14,7 @@ from grader.core.errors import UsageError
 # In order of preference, since nearly any bytes are also valid Windows-1252.
 ENCODINGS = {"utf_8": "", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
 UNKNOWN = "an unknown encoding"
+UNFIT_FOR_TEX = (UNKNOWN, ENCODINGS["utf_16"])  # the report and the handout refuse a file in one of these
 
 
 @dataclass(frozen=True)
@@ -69,8 +70,10 @@ def fold(text: str) -> str:
 def as_id(text: str, digits: int) -> str | None:
     """An ID as the instructor's files hold it, where a spreadsheet may have taken it for a number."""
     number = re.fullmatch(r"'?([0-9]+)(?:[.,]00?)?", text.strip())
-    bare = number[1].lstrip("0") if number else ""
-    return bare.zfill(digits) if number and len(bare) <= digits else None
+    if not number:
+        return None
+    bare = number[1].lstrip("0")
+    return bare.zfill(digits) if len(bare) <= digits else None
 
 
 def printable(text: str) -> str:

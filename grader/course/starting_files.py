@@ -1,9 +1,9 @@
 """The files that students start from, written for the course's rules and language."""
 
-import json
 import textwrap
-from functools import partial
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from jinja2 import StrictUndefined, Template
 
@@ -14,6 +14,7 @@ from grader.messages import say
 from grader.presentation import presentation_of
 
 TEMPLATES = Path(__file__).parent / "templates"
+KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 
 
 def render(path: Path, **values: object) -> str:
@@ -39,7 +40,7 @@ def answer_template(question: Question, language: str) -> str:
     return "".join(f"%% {line}\n" for text in paragraphs for line in textwrap.wrap(text, 100)) + "\n"
 
 
-def student_form(settings: Settings) -> str:
+def _student_form(settings: Settings) -> str:
     return say("kit.student_form", settings.language, digits=settings.course.id_digits)
 
 
@@ -50,57 +51,46 @@ def starting_files(settings: Settings) -> dict[str, bytes]:
         f"{ANSWERS_FOLDER}/{key}.tex": answer_template(question, language)
         for key, question in assignment.questions(language).items()
     }
-    files |= {NOTEBOOK: notebook_source(settings), STUDENT_FILE: student_form(settings)}
+    files |= {NOTEBOOK: _notebook_source(settings), STUDENT_FILE: _student_form(settings)}
     return {name: text.encode() for name, text in files.items()}
 
 
-def notebook_source(settings: Settings) -> str:
-    """Whatever is not an agent is a magic, or a call that the loader skips, so grading runs none of it."""
-    presentation, words = presentation_of(settings), partial(_kit_text, settings.language)
-    levels = presentation.assignment.levels()
+def _notebook_source(settings: Settings) -> str:
+    import nbformat  # only `new` and `release` need it, and `grade` imports this module
+
+    v4: Any = nbformat.v4  # it has no type annotations
+    new_cell = {"markdown": v4.new_markdown_cell, "code": v4.new_code_cell}
     cells = [
-        ("markdown", words("welcome", title=presentation.title())),
-        ("code", render(TEMPLATES / "setup.py.j2", words=words)),
-        ("markdown", words("agents")),
+        new_cell[kind](source, id=f"cell-{number}")  # fixed IDs keep the file the same each time
+        for number, (kind, source) in enumerate(_notebook_cells(settings), start=1)
     ]
+    text: str = v4.writes(v4.new_notebook(cells=cells, metadata={"kernelspec": KERNEL}))
+    return text + "\n"
+
+
+def _notebook_cells(settings: Settings) -> Iterator[tuple[str, str]]:
+    """Each cell's kind and source. All but the agents are magics or calls that grading skips."""
+    presentation, language = presentation_of(settings), settings.language
+    assignment, levels = presentation.assignment, presentation.assignment.levels()
+
+    def words(name: str, **values: object) -> str:
+        return say(f"kit.notebook.{name}", language, **values)
+
+    yield "markdown", words("welcome", title=presentation.title()).strip()
+    yield "code", render(TEMPLATES / "setup.py.j2", words=words).strip()
+    yield "markdown", words("agents").strip()
     for level in levels:
-        summary, source = stub_source(settings, level).split("\n", 1)
-        cells += [
-            ("markdown", f"### {presentation.label('level', level.key)}\n\n{summary.strip(chr(34))}"),
-            ("code", source),
-            ("code", f"evaluate({level.functions[0]})"),
-        ]
-    first_cell = presentation.assignment.cells(levels[0])[0].name
-    cells += [
-        ("markdown", words("one_game")),
-        (
-            "code",
-            f'play({levels[0].functions[0]}, cell="{first_cell}", game=0)',
-        ),
-        ("markdown", words("answers")),
-        ("code", f"%%student\n{student_form(settings)}"),
-        *(
-            ("code", f"%%answer {key}\n{answer_template(question, settings.language)}")
-            for key, question in presentation.assignment.questions(settings.language).items()
-        ),
-        ("markdown", words("hand_in")),
-        ("code", "%check"),
-        ("code", "%report"),
-    ]
-    notebook = {
-        "cells": [_cell(number, kind, source) for number, (kind, source) in enumerate(cells, start=1)],
-        "metadata": {"kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"}},
-        "nbformat": 4,
-        "nbformat_minor": 5,
-    }
-    return json.dumps(notebook, indent=1, ensure_ascii=False) + "\n"
-
-
-def _kit_text(language: str, name: str, **values: object) -> str:
-    return say(f"kit.notebook.{name}", language, **values)
-
-
-def _cell(number: int, kind: str, source: str) -> dict[str, object]:
-    lines = (source.strip() + "\n" * source.startswith("%%answer")).splitlines(keepends=True)
-    unrun: dict[str, object] = {"execution_count": None, "outputs": []} if kind == "code" else {}
-    return {"cell_type": kind, "id": f"cell-{number}", "metadata": {}, "source": lines, **unrun}
+        docstring, source = stub_source(settings, level).split("\n", 1)
+        summary = docstring.strip('"')
+        yield "markdown", f"### {presentation.label('level', level.key)}\n\n{summary}".strip()
+        yield "code", source.strip()
+        yield "code", f"evaluate({level.functions[0]})"
+    yield "markdown", words("one_game").strip()
+    yield "code", f'play({levels[0].functions[0]}, cell="{assignment.cells(levels[0])[0].name}", game=0)'
+    yield "markdown", words("answers").strip()
+    yield "code", f"%%student\n{_student_form(settings)}".strip()
+    for key, question in assignment.questions(language).items():
+        yield "code", f"%%answer {key}\n{answer_template(question, language).strip()}\n"  # a line to type on
+    yield "markdown", words("hand_in").strip()
+    yield "code", "%check"
+    yield "code", "%report"

@@ -122,6 +122,13 @@ def test_every_handout_asks_its_questions(tmp_path, name, language):
     assert all(question.text in text for question in settings.load_assignment().questions(language).values())
 
 
+def test_handout_notes_saved_on_windows_keep_their_accents(tmp_path):
+    course = Course(
+        write_files(tmp_path, {"handout_notes.md": "¡Año\r\nnuevo!".encode("cp1252")}), Settings()
+    )
+    assert "¡Año\nnuevo!" in handout_markdown(course, presentation_of(course.settings), shipped_ladders())
+
+
 @pytest.mark.slow
 @needs_tex
 @pytest.mark.parametrize("name", [name for name in ASSIGNMENTS if name != "bandits"])

@@ -124,7 +124,8 @@ def test_the_pdf_alone_grades_as_the_folder_does(built):
         ("%% Question\n# Title", r"tex:2: this is Markdown.*fixed_constant.md"),
         ("only **bold** text", "Rename the file"),
         (r"\result{full/scor}", "Did you mean full/score"),
-        ("año".encode("cp1252"), "Save it again as UTF-8"),
+        (b"a\x81o", "Save it again as UTF-8"),
+        ("año".encode("utf-16"), "Save it again as UTF-8"),
         ("x" * 100_001, "larger than 100 kB"),
         pytest.param(
             "%% Q\nok\nthe reward r_t is", r"tex:3: there is maths outside.*\n.*r_t is", marks=needs_tex
@@ -160,6 +161,15 @@ def test_an_answer_edited_in_a_cell_that_was_not_run_stops_the_report(folder):
         report("--overleaf")
     assert "fixed_random" not in str(error.value)
     assert not (folder / "dist").exists()
+
+
+def test_an_answer_saved_on_windows_matches_its_cell_and_is_handed_in_as_utf_8(folder):
+    text = "¿Qué año?\nSí.\n"
+    write_files(folder, {ANSWER: text.replace("\n", "\r\n").encode("cp1252")})
+    edit_notebook(folder, ("%%answer fixed_constant", f"%%answer fixed_constant\n{text}"))
+    report("--overleaf")
+    attachment = zipfile.ZipFile(folder / "dist/012345-overleaf.zip").read("handin.bin")
+    assert zipfile.ZipFile(io.BytesIO(attachment)).read("answers/fixed_constant.tex") == text.encode()
 
 
 def test_a_student_cell_that_was_not_run_stops_the_report(folder):

@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from grader.core.errors import UsageError
-from grader.core.text import plain_name
+from grader.core.text import UNFIT_FOR_TEX, decode, plain_name, unix_newlines
 from grader.course.folder import ANSWERS_FOLDER, Course
 from grader.course.starting_files import answer_template
 from grader.engine.intake.answers import latex
@@ -56,9 +56,7 @@ def read_answers(course: Course) -> tuple[dict[str, Answer], list[str]]:
         if path.suffix.lower() in FIGURES:
             continue
         if key not in questions or path.suffix.lower() not in (".tex", ".md"):
-            if path.is_dir() or not latex.is_unanswered(
-                path.read_bytes()[:MOST_BYTES].decode("utf-8", "replace")
-            ):
+            if path.is_dir() or not latex.is_unanswered(decode(path.read_bytes()[:MOST_BYTES]).text):
                 warnings.append(say("report.stray", language, file=name, keys=", ".join(questions)))
             continue
         source = _read(path, name, language)
@@ -95,13 +93,10 @@ def _entries(course: Course) -> list[Path]:
 def _read(path: Path, name: str, language: str) -> str:
     if path.stat().st_size > MOST_BYTES:
         raise UsageError(say("report.too_long", language, file=name, limit=MOST_BYTES // 1000))
-    try:
-        text = path.read_text("utf-8-sig")
-    except UnicodeDecodeError:
-        text = "\0"
-    if "\0" in text:
+    decoded = decode(path.read_bytes())
+    if decoded.encoding in UNFIT_FOR_TEX or "\0" in decoded.text:
         raise UsageError(f"{name}: {say('report.student.encoding', language)}")
-    return normalised(text)
+    return normalised(unix_newlines(decoded.text))
 
 
 def _lines_not_the_templates(source: str, key: str, course: Course) -> Iterator[int]:

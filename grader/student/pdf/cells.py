@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from pathlib import Path
 
 from grader.core.errors import UsageError
-from grader.core.text import printable
+from grader.core.text import decode, printable, unix_newlines
 from grader.course.folder import ANSWERS_FOLDER, STUDENT_FILE, Course
 from grader.engine.intake.answers.latex import is_unanswered, says_the_same
 from grader.engine.intake.notebooks import typed_cells
@@ -15,18 +16,22 @@ from grader.student.practice.playing import choose
 
 def answer_file(course: Course, line: str) -> str:
     """`%%answer KEY` is LaTeX, and `%%answer KEY.md` is Markdown."""
-    name, suffix = line.strip().removesuffix(".tex"), ".md" if line.strip().endswith(".md") else ".tex"
-    key = choose(
-        name.removesuffix(".md"), course.settings.load_assignment().questions("en"), course.settings.language
-    )
+    typed = line.strip()
+    suffix = ".md" if typed.endswith(".md") else ".tex"
+    name = typed.removesuffix(".tex").removesuffix(".md")
+    key = choose(name, course.settings.load_assignment().questions("en"), course.settings.language)
     return f"{ANSWERS_FOLDER}/{key}{suffix}"
+
+
+def saved_text(path: Path) -> str:
+    """The text of the file that a cell saves to; empty if there is no such file."""
+    return unix_newlines(decode(path.read_bytes()).text) if path.is_file() else ""
 
 
 def require_cells_run(course: Course, files: Mapping[str, bytes]) -> None:
     stale = []
     for notebook, cell, file, text in _filled_cells(course, files):
-        path = course.folder / (file or "")
-        if not (path.is_file() and says_the_same(path.read_text("utf-8-sig", "replace"), text)):
+        if not (file and says_the_same(saved_text(course.folder / file), text)):
             values = {"notebook": notebook, "cell": cell, "file": file or ANSWERS_FOLDER}
             stale.append(printable(say("report.cell_not_run", course.settings.language, **values)))
     if stale:
@@ -36,7 +41,7 @@ def require_cells_run(course: Course, files: Mapping[str, bytes]) -> None:
 def _filled_cells(course: Course, files: Mapping[str, bytes]) -> Iterator[tuple[str, str, str | None, str]]:
     for notebook, _, text in typed_cells(files, "student"):
         if not is_blank(text):
-            yield notebook, "%%student", str(STUDENT_FILE), text
+            yield notebook, "%%student", STUDENT_FILE, text
     for notebook, line, text in typed_cells(files, "answer"):
         if not is_unanswered(text):
             file = None

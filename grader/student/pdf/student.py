@@ -6,7 +6,7 @@ import unicodedata
 from dataclasses import dataclass
 
 from grader.core.errors import UsageError
-from grader.core.text import UNKNOWN, decode, printable
+from grader.core.text import UNKNOWN, decode, printable, unix_newlines
 from grader.course.folder import STUDENT_FILE, Course
 from grader.engine.intake.downloads.identity import MOST_FORM_CHARACTERS
 from grader.messages import say
@@ -41,7 +41,7 @@ def read_student(course: Course) -> Student:
 
     path, digits = course.folder / STUDENT_FILE, course.settings.course.id_digits
     decoded = decode(path.read_bytes() if path.exists() else b"")
-    text = re.sub(r"\r\n?", "\n", decoded.text)
+    text = unix_newlines(decoded.text)
     if decoded.encoding == UNKNOWN:
         raise mistake("encoding")
     if len(text) > MOST_FORM_CHARACTERS:
