@@ -160,7 +160,8 @@ class Assignment(ABC):
         rules = self.rules.model_dump()
         return {
             key: Question(
-                *(self.say(f"questions.{key}.{part}", language, **rules) for part in ("title", "text"))
+                title=self.say(f"questions.{key}.title", language, **rules),
+                text=self.say(f"questions.{key}.text", language, **rules),
             )
             for key in catalogue(self.folder / "messages", "questions")
         }

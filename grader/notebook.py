@@ -31,10 +31,11 @@ from grader.student.practice.kernel_run import IN_KERNEL_RUN
 def load_ipython_extension(shell: Any) -> None:
     magics = Magics(Course.around(Path.cwd()), shell.user_ns)
     for name, kind in (("student", "cell"), ("answer", "cell"), ("check", "line"), ("report", "line")):
-        shell.register_magic_function(partial(_politely, getattr(magics, name)), kind, name)
+        shell.register_magic_function(partial(_run_magic, getattr(magics, name)), kind, name)
 
 
-def _politely(magic: Callable[..., None], *text: str) -> None:
+def _run_magic(magic: Callable[..., None], *text: str) -> None:
+    """Show a student's mistake without a traceback. In a kernel run, do nothing."""
     if not os.environ.get(IN_KERNEL_RUN):
         try:
             magic(*text)
@@ -89,12 +90,10 @@ class Magics:
         from grader.student.practice.work import read_everything
 
         sources = read_sources(read_everything(self.course).files).statements
-        saved = " ".join(word for file in sources.values() for p in file for word in p.statement.text.split())
-        agents = {
-            n: self.names.get(n)
-            for level in self.course.settings.load_assignment().levels()
-            for n in level.functions
-        }
+        texts = [parsed.statement.text for file in sources.values() for parsed in file]
+        saved = " ".join(" ".join(texts).split())
+        levels = self.course.settings.load_assignment().levels()
+        agents = {name: self.names.get(name) for level in levels for name in level.functions}
         return [
             name
             for name, agent in agents.items()
@@ -123,13 +122,15 @@ class Magics:
         if not (is_empty(old) or says_the_same(old, text) or self._wrote(path)):
             raise UsageError(say("kit.notebook.edited", self.language, file=name))
         write_atomically(path, text)
-        write_atomically(self._receipt(path), hashlib.sha256(path.read_bytes()).digest())
+        write_atomically(self._hash_file(path), hashlib.sha256(path.read_bytes()).digest())
         print(say("kit.notebook.saved", self.language, file=name))
 
     def _wrote(self, path: Path) -> bool:
-        receipt = self._receipt(path)
-        exist = path.exists() and receipt.exists()
-        return exist and receipt.read_bytes() == hashlib.sha256(path.read_bytes()).digest()
+        """Whether the file is just as a cell last saved it."""
+        hash_file = self._hash_file(path)
+        if not (path.exists() and hash_file.exists()):
+            return False
+        return hash_file.read_bytes() == hashlib.sha256(path.read_bytes()).digest()
 
-    def _receipt(self, path: Path) -> Path:
+    def _hash_file(self, path: Path) -> Path:
         return self.course.private / "from_notebook" / path.name

@@ -36,11 +36,8 @@ class Presentation:
     running_total = "reward"  # the column of a transcript that is summed and plotted over time
 
     def __init__(self, settings: Settings) -> None:
-        self.settings, self.language, self.assignment = (
-            settings,
-            settings.language,
-            settings.load_assignment(),
-        )
+        self.settings, self.language = settings, settings.language
+        self.assignment = settings.load_assignment()
 
     def say(self, key: str, /, **values: object) -> str:
         return self.assignment.say(key, self.language, **values)
@@ -64,7 +61,10 @@ class Presentation:
         """
         numbers = self.numbers()
         return [
-            Topic(*(self.say(f"handout.{part}.{name}.{field}", **numbers) for field in ("title", "text")))
+            Topic(
+                title=self.say(f"handout.{part}.{name}.title", **numbers),
+                text=self.say(f"handout.{part}.{name}.text", **numbers),
+            )
             for name in self._handout().get(part, {})
         ]
 
@@ -82,7 +82,8 @@ class Presentation:
             [row[self.running_total] for row in deal.transcript(game, actions)]
             for game, actions in enumerate(record)
         ]
-        return {YOU: np.array(list(zip_longest(*games, fillvalue=np.nan)), float).reshape(-1, len(games)).T}
+        turns = np.array(list(zip_longest(*games, fillvalue=np.nan)), float)
+        return {YOU: turns.reshape(-1, len(games)).T}  # reshaped for when no turn was played
 
     def draw_game(self, deal: Deal, game: int, actions: Sequence[int]) -> Picture:
         from grader.core.plots import as_png, columns_over_time

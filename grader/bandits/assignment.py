@@ -32,7 +32,7 @@ from grader.bandits.observation import MESSAGE, MESSAGE_FIELDS
 from grader.bandits.rules import Rules
 from grader.seeds import generator
 
-# Games go where agents' results vary most. (With p1 visible, minimal.)
+# Games go where agents' results vary most. Each pair is for (p1 visible, the minimal level).
 SHARES = {"fixed": (1.3, 1.15), "periodic": (1.0, 1.1), "dynamic": (0.5, 0.25), "fully_random": (1.2, 1.5)}
 MESSAGE_PAIR = struct.Struct(f"{MESSAGE.size}s" * 2)
 
@@ -68,18 +68,20 @@ class Bandits(Assignment):
             # If the arms are new on every turn and unseen, any agent is a coin flip.
             hopeless = blind and bool(redraw_chances(rules, environment, rules.most_turns).min() == 1)
             exact_loss = 100 * rules.mean_gap / 2 if hopeless and is_uniform(environment) else None
-            share = SHARES.get(environment, (1.0, 1.0))[blind]
+            share_with_p1, share_blind = SHARES.get(environment, (1.0, 1.0))
+            share = share_blind if blind else share_with_p1
             cells += [
                 Cell(f"{environment}/{horizon}", environment, share, exact_loss) for horizon in rules.horizons
             ]
         return tuple(cells)
 
     def baselines(self, level: Level) -> dict[str, BaselineKind]:
+        simple_rule = "win_stay_lose_shift" if level.key == "minimal" else "threshold"
         return {
             "coin_flip": "chance",
             **dict.fromkeys(TEXTBOOK, "textbook"),
             "discounted_greedy": "other",
-            "win_stay_lose_shift" if level.key == "minimal" else "threshold": "other",
+            simple_rule: "other",
             "reference": "reference",
         }
 
@@ -94,9 +96,9 @@ class Bandits(Assignment):
         from grader.bandits.optima import lowest_loss  # the kit does not have it
 
         environment, horizon = cell.split("/")
-        return (
-            lowest_loss(self.rules, level.problem, environment, horizon) if is_uniform(environment) else None
-        )
+        if not is_uniform(environment):
+            return None
+        return lowest_loss(self.rules, level.problem, environment, horizon)
 
     def questions(self, language: str) -> dict[str, Question]:
         rules, questions = self.rules, {}

@@ -29,7 +29,8 @@ class Policy(ABC):
 
     def compare(self, values: Floats, turn: int) -> Floats:
         """Arm 1's value less arm 0's, which is p1 itself where that is visible."""
-        difference: Floats = values[1] - (values[0] if self.seen.p1 is None else self.seen.p1[:, turn])
+        arm_0 = values[0] if self.seen.p1 is None else self.seen.p1[:, turn]
+        difference: Floats = values[1] - arm_0
         return difference
 
 
@@ -45,7 +46,8 @@ class Greedy(Policy):
 
 class EpsilonGreedy(Greedy):
     def preference(self, turn: int) -> Floats:
-        return super().preference(turn) * (self.rng.random(self.games) >= self.rules.epsilon)
+        explores = self.rng.random(self.games) < self.rules.epsilon
+        return np.where(explores, 0.0, super().preference(turn))
 
 
 class DiscountedGreedy(Greedy):

@@ -40,7 +40,8 @@ class _Dealer:
             "last_arm": spaces.Box(NO_ARM, 1, (1,), np.int64),
             "last_reward": spaces.Box(0, 1, (1,), np.float64),
         }
-        for name, table in self.deal(np.random.default_rng(0), 1)[1].items():
+        _, tables = self.deal(np.random.default_rng(0), 1)  # any game shows which keys the level has
+        for name, table in tables.items():
             shown[name] = spaces.Box(0, most if name == "total_turns" else 1, (1,), table.dtype.type)
         return spaces.Dict(shown)
 
@@ -128,9 +129,11 @@ class BanditVectorEnv(VectorEnv[Observation, ArrayLike, NDArray[Any]]):
         if arms.shape != (self.num_envs,) or not ((arms == 0) | (arms == 1)).all():
             raise ValueError(f"Give {self.num_envs} actions, each 0 or 1, not {arms!r}.")
         arms, playing = arms.astype(np.int64), self._turn < self._turns
-        rewards = (self._pays[self._each, self._turn * playing, arms] & playing).astype(np.float64)
+        turn = np.where(playing, self._turn, 0)  # a game that has ended has no such turn
+        rewards = (self._pays[self._each, turn, arms] & playing).astype(np.float64)
         self._turn += 1
-        if len(ended := np.flatnonzero(~playing)):
+        ended = np.flatnonzero(~playing)
+        if len(ended):
             games, tables = self._dealer.deal(self.np_random, len(ended))
             self._pays[ended], self._turns[ended] = games.pays, games.turns
             self._turn[ended], arms[ended] = 0, NO_ARM

@@ -19,7 +19,7 @@ def as_arms(games: Games, record: Record) -> Arms:
 
 def leaning(arms: Arms) -> Floats:
     """+1 for arm 1, −1 for arm 0, and 0 for a turn that was not played."""
-    return np.array([-1.0, 1.0, 0.0])[arms]
+    return np.array([-1.0, 1.0, 0.0])[arms]  # NOT_PLAYED, being −1, picks the last
 
 
 def regret_by_turn(games: Games, arms: Arms) -> Floats:

@@ -26,18 +26,16 @@ Weights = tuple[float, ...]  # the chance that each turn of a stretch is played
 def lowest_loss(rules: Rules, problem: str, environment: str, horizon: str) -> CellLimit:
     """Exact if redraws follow a timetable. Otherwise, the loss of an agent that is told when they come."""
     fewest, most = rules.turn_range(horizon)
-    reached = np.clip(
-        (most - np.arange(most + 1)) / (most - fewest + 1), 0, 1
-    )  # the chance that turn t is played
+    # The chance that each turn is played.
+    reached = np.clip((most - np.arange(most + 1)) / (most - fewest + 1), 0, 1)
     chances = redraw_chances(rules, environment, most)
     on_timetable = bool(np.isin(chances, (0, 1)).all())
     knows_turns = fewest == most or (problem != "minimal" and not rules.hide_random_horizon)
 
     if on_timetable and not knows_turns:
         longest = LONGEST_SOLVED
-        stretches: Mapping[Weights, float] = Counter(
-            map(tuple, np.split(reached[:most], np.flatnonzero(chances)[1:]))
-        )
+        redraws = np.flatnonzero(chances)[1:]
+        stretches: Mapping[Weights, float] = Counter(map(tuple, np.split(reached[:most], redraws)))
     else:
         counts = _stretches_by_length(chances, reached)
         longest = LONGEST_SOLVED_OF_MANY if problem == "minimal" and not on_timetable else LONGEST_SOLVED

@@ -42,7 +42,9 @@ class Presentation(presentation.Presentation):
             "level_hints": listed("level_hint", "level", [level.key for level in self.assignment.levels()]),
             "cells": len(rules.environments) * len(rules.horizons),
             "p2": self.say("handout.p2.revealed" if rules.reveal_p2 else "handout.p2.hidden"),
-            "told": self.say(f"handout.told.{'hidden' if rules.hide_random_horizon else 'true'}", most=most),
+            "told": self.say(
+                "handout.told.hidden" if rules.hide_random_horizon else "handout.told.true", most=most
+            ),
         }
 
     def hint(self, level: Level, fault: Fault) -> str | None:
@@ -56,9 +58,8 @@ class Presentation(presentation.Presentation):
 
     def by_turn(self, deal: Deal, record: Record) -> dict[str, Floats]:
         assert isinstance(deal, BanditDeal)
-        arms = {YOU: metrics.as_arms(deal.games, record)} | {
-            n: deal.play_baseline(n) for n in BESIDE_THE_AGENT
-        }
+        arms = {YOU: metrics.as_arms(deal.games, record)}
+        arms |= {name: deal.play_baseline(name) for name in BESIDE_THE_AGENT}
         return {
             name: np.where(deal.games.live, metrics.regret_by_turn(deal.games, pulled), np.nan)
             for name, pulled in arms.items()
@@ -75,10 +76,8 @@ class Presentation(presentation.Presentation):
             arms.plot(column[name], drawstyle="steps-mid", color=colour, linewidth=1, label=name)
         pulled = np.where(column["arm"] == 0, column["p1"], column["p2"])
         for reward, fill in ((1, "black"), (0, "white")):
-            turns, label = (
-                np.flatnonzero(column["reward"] == reward),
-                f"{self.label('column', 'reward')} {reward}",
-            )
+            turns = np.flatnonzero(column["reward"] == reward)
+            label = f"{self.label('column', 'reward')} {reward}"
             arms.plot(turns, pulled[turns], "o", color="black", mfc=fill, ms=3, mew=0.5, label=label)
         arms.set_ylim(-0.03, 1.03)
         figure.legend(loc="upper center", ncols=4, frameon=False, fontsize=plots.SMALL)

@@ -56,9 +56,8 @@ class IndexReference(Policy):
         if turn:
             changed = p1[:, turn] != p1[:, turn - 1]
             chance = self.chances[:, turn, None]
-            self.belief *= (
-                np.where(changed, chance, 1 - chance) + 1e-12
-            )  # a finished game fits no environment
+            # The tiny term is for a finished game, which fits no environment.
+            self.belief *= np.where(changed, chance, 1 - chance) + 1e-12
             self.successes[:, changed] = self.pulls[:, changed] = 0
         self.belief /= self.belief.sum(axis=0)
 
@@ -72,9 +71,8 @@ class IndexReference(Policy):
         wins, pulls = self.successes[1].astype(int), self.pulls[1].astype(int)
         index = np.clip((wins + 1) / (pulls + 2), *self.rules.probability_range)
         young = pulls < INDEXED_PULLS
-        by_environment = _index_table(*self.rules.probability_range)[
-            stretch[:, young] - 1, wins[young], (pulls - wins)[young]
-        ]
+        table = _index_table(*self.rules.probability_range)
+        by_environment = table[stretch[:, young] - 1, wins[young], (pulls - wins)[young]]
         index[young] = (self.belief[:, young] * by_environment).sum(axis=0)
         preference: Floats = index - p1[:, turn]
         return preference
@@ -142,14 +140,16 @@ class MarkovReference(Policy):
         self.belief = np.ones((2, games, *self.p.shape))  # [arm, game, state, pair]
 
     def preference(self, turn: int) -> Floats:
-        if turn and (p1 := self.seen.p1) is not None:
+        p1, revealed = self.seen.p1, self.seen.last_p2
+        if turn and p1 is not None:
             self.is_markov |= (p1[:, turn] == p1[:, 0]) & (p1[:, turn] != p1[:, turn - 1])
-        if turn and (revealed := self.seen.last_p2) is not None:
+        if turn and revealed is not None:
             self.belief[1] = np.abs(self.p - revealed[:, turn, None, None]) <= markov.WIDTH / self.GRID / 2
         self.belief += self.rules.switch_chance * (self.belief[:, :, ::-1] - self.belief) + 1e-12
         self.belief /= self.belief.sum(axis=(2, 3), keepdims=True)
         mean, square = (np.tensordot(self.belief, self.p**power) for power in (1, 2))
-        worth = mean + self.BONUS * (square - mean**2) * (self.seen.last_p2 is None)
+        bonus = self.BONUS if revealed is None else 0.0  # with p2 revealed, exploring teaches nothing more
+        worth = mean + bonus * (square - mean**2)
         return np.where(self.is_markov, self.compare(worth, turn), self.usual.preference(turn))
 
     def learn(self, pulled_1: Bools, paid: Bools) -> None:

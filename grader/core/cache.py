@@ -51,12 +51,17 @@ class Cache:
 def library_versions(packages: tuple[str, ...]) -> dict[str, str]:
     """Of all that an agent or its score can depend on. The grader's own is a hash of its code."""
     versions = {"python": platform.python_version(), "grader": _code_hash()}
-    providers = {} if set(packages) <= {"numpy", "scipy"} else metadata.packages_distributions()
-    for package in sorted({"numpy", "nbformat", *packages}):
-        for name in providers.get(package, [package]):
-            found = next(iter(metadata.distributions(name=name)), None)
-            versions[name] = found.version if found else "not installed"
+    for name in distributions_of(packages, also=("numpy", "nbformat")):
+        found = next(iter(metadata.distributions(name=name)), None)
+        versions[name] = found.version if found else "not installed"
     return versions
+
+
+def distributions_of(packages: tuple[str, ...], also: tuple[str, ...] = ()) -> list[str]:
+    """The names that pip knows `packages` and `also` by, such as scikit-learn for sklearn."""
+    # The lookup is slow, and the usual packages go by their own names.
+    providers = {} if set(packages) <= {"numpy", "scipy"} else metadata.packages_distributions()
+    return [name for package in sorted({*packages, *also}) for name in providers.get(package, [package])]
 
 
 @cache

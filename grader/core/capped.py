@@ -13,9 +13,9 @@ import psutil
 from grader.core.processes import die_with_parent
 from grader.core.records.notes import Kind, Note
 
-MOST_SECONDS = 10  # of CPU, for one step with one hand-in
+MOST_SECONDS = 10  # of CPU, for one step with one submission
 MOST_MEGABYTES = 1024  # beyond what the process holds already
-TICK = 0.02
+TICK = 0.02  # seconds between measurements
 
 Result = TypeVar("Result")
 
@@ -82,7 +82,8 @@ class Capped(Uncapped):
 
     def _stop(self) -> None:
         if self._helper:
-            (process, connection), self._helper = self._helper, None
+            process, connection = self._helper
+            self._helper = None
             process.kill()
             process.join()
             connection.close()

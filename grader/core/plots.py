@@ -3,6 +3,7 @@
 import io
 import textwrap
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -61,7 +62,8 @@ def distributions(levels: Mapping[str, Mapping[str, Floats]], quantity: str) -> 
             flierprops={"markersize": 1.5},
             manage_ticks=False,
         )
-        names = ["\n".join(textwrap.fill(part, 110 // len(cells)) for part in n.split(", ")) for n in cells]
+        width = 110 // len(cells)  # in characters
+        names = ["\n".join(textwrap.fill(part, width) for part in cell.split(", ")) for cell in cells]
         axes.set_xticks(range(len(cells)), names)
         axes.set_title(level, fontsize=SMALL + 1, loc="left", y=1, pad=3)
     figure.supylabel(quantity, fontsize=SMALL + 1, x=0.005)
@@ -74,11 +76,10 @@ def curves(levels: Mapping[str, Mapping[str, Mapping[str, Floats]]], turn: str, 
     figure, grid = panels(len(levels), columns, 1.0 if len(levels) > 1 else 2.0, 0.48, 0.36)
     for row, (level, families) in enumerate(levels.items()):
         for axes, (family, lines) in zip(grid[row * columns :], families.items(), strict=False):
-            for number, (name, line) in enumerate(lines.items()):
-                colour, dashes = (
-                    (OTHERS[(number - 1) % 4], DASHES[(number - 1) % 4]) if number else (OWN, "-")
-                )
-                axes.plot(line, label=name, color=colour, linestyle=dashes, linewidth=1 if number else 1.6)
+            (own_name, own_line), *others = lines.items()
+            axes.plot(own_line, label=own_name, color=OWN, linestyle="-", linewidth=1.6)
+            for (name, line), colour, dashes in zip(others, cycle(OTHERS), cycle(DASHES)):
+                axes.plot(line, label=name, color=colour, linestyle=dashes, linewidth=1)
             if not row:
                 axes.set_title(family, fontsize=SMALL + 0.5, y=1, pad=3)
         grid[row * columns].set_ylabel(textwrap.fill(level, 16), fontsize=SMALL)

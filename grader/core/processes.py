@@ -7,10 +7,9 @@ from collections.abc import Callable
 
 PR_SET_PDEATHSIG = 1
 
+Progress = Callable[[str, int, int], None]  # (what is being done, how much is done, of how much)
+
 
 def die_with_parent() -> None:
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, int(signal.SIGKILL), 0, 0, 0)
-
-
-Progress = Callable[[str, int, int], None]  # (what is being done, how much is done, of how much)

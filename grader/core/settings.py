@@ -45,8 +45,9 @@ class CourseDetails(Section):
         """Stricter than Pydantic, which takes 20270315 for seconds since 1970."""
         if value is None or isinstance(value, date):
             return value
+        kind = date if len(str(value)) == len("2027-03-15") else datetime
         try:
-            return (date if len(str(value)) == 10 else datetime).fromisoformat(value)  # type: ignore[arg-type]
+            return kind.fromisoformat(value)  # type: ignore[arg-type]
         except (TypeError, ValueError):
             raise ValueError("it should be a date, as in 2027-03-15 or 2027-03-15T23:59:00") from None
 
@@ -154,10 +155,11 @@ def load_toml(path: Path, model: type[Model]) -> Model:
         loaded = model.model_validate(table)
     except ValidationError as error:
         keys = _keys(model)
-        if model is Settings and str(name := table.get("assignment", "bandits")) in ASSIGNMENTS:
+        name = str(table.get("assignment", "bandits"))
+        if model is Settings and name in ASSIGNMENTS:
             keys += [f"games.{key}" for key in _keys(assignment_type(name).rules_type)]
         raise UsageError("\n".join(f"{path.name}: {_explain(e, keys)}" for e in error.errors())) from None
-    for key in _taken_for_numbers(table, loaded):
+    if key := next(_taken_for_numbers(table, loaded), None):
         raise UsageError(f"{path.name}: {key}: it should be a number")
     return loaded
 

@@ -35,7 +35,8 @@ class Course:
     @classmethod
     def around(cls, folder: Path) -> "Course":
         """The nearest one, from `folder` upwards: a notebook runs in student_agents/."""
-        found = next((up for up in (folder, *folder.parents) if (up / SETTINGS_FILE).is_file()), folder)
+        upwards = (folder, *folder.parents)
+        found = next((place for place in upwards if (place / SETTINGS_FILE).is_file()), folder)
         return cls(found, load_settings(found))
 
     def report_template(self) -> Path:
@@ -82,4 +83,5 @@ def fingerprint(secret: bytes) -> str:
 
 def starter(name: str) -> Path:
     """A file or folder that a new course starts from: inside the installed package, or in the checkout."""
-    return (PACKAGE / "starter" if (PACKAGE / "starter").is_dir() else PACKAGE.parent) / name
+    installed = PACKAGE / "starter"
+    return installed / name if installed.is_dir() else PACKAGE.parent / name

@@ -107,19 +107,20 @@ class GridDeal(Deal):
         world = self._start(game)
         rows: list[dict[str, int | float | str]] = []
         for turn, action in enumerate(actions):
-            position, goal = (
-                str(world.agent),
-                world.map.target or f"{len(world.visited)}/{len(world.map.free)}",
+            position = str(world.agent)
+            goal = (
+                str(world.map.target) if world.has_target else f"{len(world.visited)}/{len(world.map.free)}"
             )
             reward = world.step(action)
             rows.append(
-                {"turn": turn, "position": position, "goal": str(goal), "action": action, "reward": reward}
+                {"turn": turn, "position": position, "goal": goal, "action": action, "reward": reward}
             )
         return rows
 
     def replay(self, game: int, actions: Sequence[int]) -> Iterator[World]:
         """The world at the start, and after each action."""
-        yield (world := self._start(game))
+        world = self._start(game)
+        yield world
         for action in actions:
             world.step(action)
             yield world
@@ -136,7 +137,7 @@ def _hidden_map(layout: Layout, seed: bytes) -> Map:
 def _measure(worlds: Sequence[World]) -> dict[str, Metric]:
     figures = {
         "reward": [world.total_reward for world in worlds],
-        "success": [100 * world.succeeded for world in worlds],
+        "success": [100 if world.succeeded else 0 for world in worlds],
         "turns": [world.steps for world in worlds],
         "loss": [100 * (1 - _useful_steps(world) / world.steps) for world in worlds],
     }
@@ -145,4 +146,6 @@ def _measure(worlds: Sequence[World]) -> dict[str, Metric]:
 
 def _useful_steps(world: World) -> int:
     """With a target, the loss is 1 − SPL (success weighted by path length), as a percentage."""
-    return world.map.fewest_steps * world.succeeded if world.has_target else len(world.visited) - 1
+    if world.has_target:
+        return world.map.fewest_steps if world.succeeded else 0
+    return len(world.visited) - 1

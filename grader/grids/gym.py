@@ -37,8 +37,10 @@ class GridEnv(gymnasium.Env[Observation, int]):
             raise ValueError(f'render_mode must be "human", "rgb_array" or None, not {render_mode!r}')
         if obstacles and not self.world_type.usual_obstacles:
             raise ValueError("this world has no obstacles; grader/Obstacles-v0 does")
-        limits = (None if number is None else index(number) for number in (obstacles, max_steps))
-        self.layout, self.render_mode = self.world_type.layout(index(size), *limits), render_mode
+        # `index` takes NumPy's integers and refuses a float.
+        obstacles = None if obstacles is None else index(obstacles)
+        max_steps = None if max_steps is None else index(max_steps)
+        self.layout, self.render_mode = self.world_type.layout(index(size), obstacles, max_steps), render_mode
         self.action_space = spaces.Discrete(2 * self.layout.dimensions)  # type: ignore[assignment]
         self.observation_space = spaces.Dict(self._spaces())
         self.world: World | None = None

@@ -18,7 +18,7 @@ WORLDS: dict[str, type[GridEnv]] = {
     "obstacles": ObstacleEnv,
     "coverage": CoverageEnv,
 }
-HOMEWORK = {"obstacles": "gridworld", "coverage": "coverage"}
+ASSIGNMENT_OF = {"obstacles": "gridworld", "coverage": "coverage"}  # by world
 CURRICULUM = ((5, 3), (10, 12), (20, 48))  # size, obstacles
 
 
@@ -46,16 +46,15 @@ class Lesson:
     def env(self) -> GridEnv:
         """A world with no limit on steps gets the usual one, so that a lost agent's game ends."""
         kind = WORLDS[self.world]
-        return kind(
-            self.size, self.obstacles, kind.world_type.usual_steps(self.size) or World.usual_steps(self.size)
-        )
+        max_steps = kind.world_type.usual_steps(self.size) or World.usual_steps(self.size)
+        return kind(self.size, self.obstacles, max_steps)
 
     def planned(self, games: Sequence[World]) -> list[World]:
         """The planning reference on the same maps; nothing where there is none, as in a student's kit."""
-        if self.world not in HOMEWORK:
+        if self.world not in ASSIGNMENT_OF:
             return []
         try:
-            reference = assignment_type(HOMEWORK[self.world]).policy("reference")  # type: ignore[attr-defined]
+            reference = assignment_type(ASSIGNMENT_OF[self.world]).policy("reference")  # type: ignore[attr-defined]
         except ModuleNotFoundError:
             return []
         return [play_policy(type(game)(game.map), reference(Random(0))) for game in games]

@@ -1,5 +1,6 @@
 """Maps, drawn at random, that can always be finished."""
 
+import math
 from collections.abc import Callable, Container
 from dataclasses import dataclass
 from functools import cache
@@ -82,8 +83,8 @@ def draw_map(layout: Layout, draw: Draw) -> Map:
     places = all_places(layout.size, layout.dimensions)
     for _ in range(ATTEMPTS):
         shuffled = [places[index] for index in draw(len(places)).argsort().tolist()]
-        start, target, *_ = free = shuffled[layout.obstacles :]
-        if finishable := _finishable(layout, frozenset(free), start, target):
+        free = shuffled[layout.obstacles :]
+        if finishable := _finishable(layout, frozenset(free), start=free[0], target=free[1]):
             return finishable
     return _grow_map(layout, draw)
 
@@ -93,7 +94,7 @@ def _finishable(layout: Layout, free: frozenset[Place], start: Place, target: Pl
         connected = len(distances(start, free)) == len(free)
         return Map(layout, free, start, None, len(free) - 1) if connected else None
     steps = distances(start, free, until=target).get(target)
-    if steps is None or steps > (layout.max_steps or steps):
+    if steps is None or steps > (layout.max_steps or math.inf):
         return None
     return Map(layout, free, start, target, steps)
 
@@ -105,10 +106,12 @@ def _grow_map(layout: Layout, draw: Draw) -> Map:
     start = places[int(first * len(places))]
     free, edge, untouched = set(), [start], set(places) - {start}
     for choice in choices:
-        free.add(place := edge.pop(int(choice * len(edge))))
+        place = edge.pop(int(choice * len(edge)))
+        free.add(place)
         edge += [neighbour for neighbour in around(place) if neighbour in untouched]
         untouched.difference_update(around(place))
-    near = [place for place, n in distances(start, free).items() if 0 < n <= (layout.max_steps or n)]
+    reach = layout.max_steps or math.inf
+    near = [place for place, steps in distances(start, free).items() if 0 < steps <= reach]
     grown = _finishable(layout, frozenset(free), start, near[int(last * len(near))])
     assert grown
     return grown

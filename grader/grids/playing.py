@@ -34,8 +34,8 @@ def play(world: World, ask: Ask) -> None:
         if world.has_target:
             action = ask(TARGET_MESSAGE.pack(*head, *seen["target"], *seen["blocked"]))
         else:
-            above, level, below = seen["neighbourhood"]
-            action = ask(COVERAGE_MESSAGE.pack(*head, seen["coverage"], *above, *level, *below))
+            above, middle, below = seen["neighbourhood"]
+            action = ask(COVERAGE_MESSAGE.pack(*head, seen["coverage"], *above, *middle, *below))
         reward = world.step(action)
 
 

@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar
 
-from grader.grids.maps import Layout, Map, around
+from grader.grids.maps import Layout, Map, Place, around
 
 NEW, BLOCKED, VISITED = 0, 1, 2
 
@@ -56,7 +56,10 @@ class World(ABC):
         self.discovered = self.agent not in self.visited
         self.visited.add(self.agent)
         self.steps += 1
-        self.succeeded = self.agent == self.map.target if self.has_target else self.coverage == 1
+        if self.has_target:
+            self.succeeded = self.agent == self.map.target
+        else:
+            self.succeeded = self.coverage == 1
         self.ran_out = not self.succeeded and self.steps == self.map.layout.max_steps
         self.rewards.append(self.reward())
         return self.rewards[-1]
@@ -78,7 +81,7 @@ class FlatWorld(World):
         return None
 
     def reward(self) -> float:
-        return float(self.succeeded)
+        return 1.0 if self.succeeded else 0.0
 
 
 class CubeWorld(World):
@@ -87,7 +90,9 @@ class CubeWorld(World):
     dimensions = 3
 
     def reward(self) -> float:
-        return float(self.succeeded - self.ran_out)
+        if self.over:
+            return 1.0 if self.succeeded else -1.0
+        return 0.0
 
 
 class ObstacleWorld(World):
@@ -117,16 +122,23 @@ class CoverageWorld(World):
         return max(200, 2 * size**2)
 
     def reward(self) -> float:
-        move = -0.5 if self.agent == self.before else 1.0 if self.discovered else -0.3
-        return -0.1 + move + 10 * self.succeeded - 5 * self.ran_out
+        reward = -0.1
+        if self.agent == self.before:
+            reward -= 0.5
+        else:
+            reward += 1.0 if self.discovered else -0.3
+        if self.over:
+            reward += 10 if self.succeeded else -5
+        return reward
 
     def observation(self) -> dict[str, Any]:
-        (x, y), visited, free = self.agent, self.visited, self.map.free
+        x, y = self.agent
         neighbourhood = [
-            [
-                VISITED if place in visited else NEW if place in free else BLOCKED
-                for place in ((x - 1, row), (x, row), (x + 1, row))
-            ]
-            for row in (y - 1, y, y + 1)
+            [self._seen_at((column, row)) for column in (x - 1, x, x + 1)] for row in (y - 1, y, y + 1)
         ]
         return {"agent": self.agent, "coverage": self.coverage, "neighbourhood": neighbourhood}
+
+    def _seen_at(self, place: Place) -> int:
+        if place in self.visited:
+            return VISITED
+        return NEW if place in self.map.free else BLOCKED

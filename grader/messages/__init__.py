@@ -19,10 +19,10 @@ def catalogue(folder: Path, topic: str) -> dict[str, Any]:
 def say_from(folder: Path, key: str, language: str, /, **values: object) -> str:
     """The message "file.table", as plain text with its {fields} filled in."""
     topic, *tables = key.split(".")
-    entry = catalogue(folder, topic)
+    message = catalogue(folder, topic)
     for table in tables:
-        entry = entry[table]
-    text: str = entry[language]
+        message = message[table]
+    text: str = message[language]
     return text.format(**values)
 
 

@@ -18,7 +18,7 @@ from grader.assignment import (
     Observer,
     Record,
 )
-from grader.recommender.baselines import BASELINES
+from grader.recommender.baselines import BASELINES, Policy
 from grader.recommender.games import NOT_PLAYED, WORST_AFFINITY, Game, Items, Turn, draw_games, play
 from grader.recommender.observation import message
 from grader.recommender.rules import Rules
@@ -78,7 +78,9 @@ class RecommenderDeal(Deal):
         if name == "reference":
             from grader.recommender.references import ParticleFilter  # the kit does not have it
 
-        kind = ParticleFilter if name == "reference" else BASELINES[name]
+            kind: type[Policy] = ParticleFilter
+        else:
+            kind = BASELINES[name]
         policy = kind(self.rules, self.games.binary, generator(self.baseline_seed, name))
         return play(self.rules, self.items, self.games, policy.choose)
 

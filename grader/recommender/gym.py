@@ -49,7 +49,7 @@ class RecommenderEnv(gymnasium.Env[Floats, int]):
 
         users, items = _given("user_features", user_features), _given("item_features", item_features)
         widths = [matrix.shape[1] for matrix in (users, items) if matrix is not None]
-        width = settings.features or next(iter(widths), USUAL_FEATURES)
+        width = settings.features or (widths[0] if widths else USUAL_FEATURES)
         for_users, for_items = np.random.default_rng(settings.seed).spawn(2)
         self.user_features = _matrix("user_features", users, settings.users, width, for_users)
         self.item_features = _matrix("item_features", items, settings.items, width, for_items)
@@ -73,7 +73,7 @@ class RecommenderEnv(gymnasium.Env[Floats, int]):
         if state.shape != item.shape or not np.isfinite(state).all():
             raise ValueError(f"preference_dynamics must return {len(item)} finite numbers, not {state!r}")
         self.state, self._left = state, self._left - 1
-        return self._observe(), reward, not self._left, False, {}
+        return self._observe(), reward, self._left == 0, False, {}
 
     def _observe(self) -> Floats:
         return glimpse(self.state, self.np_random.normal(0, self.settings.obs_std, self.state.shape))
@@ -100,7 +100,8 @@ def _matrix(
     name: str, given: Floats | None, rows: int | None, width: int, rng: np.random.Generator
 ) -> Floats:
     matrix = features(rng.random((rows or USUAL_ROWS, width))) if given is None else given
-    if matrix.shape != (expected := (rows or len(matrix), width)):
+    expected = (rows or len(matrix), width)
+    if matrix.shape != expected:
         raise ValueError(f"{name} has the shape {matrix.shape}, but the other arguments call for {expected}")
     matrix.flags.writeable = False  # a user model is handed its rows
     return matrix

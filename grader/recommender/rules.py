@@ -28,7 +28,6 @@ class Rules(Section):
 
     def item_features(self) -> Floats:
         """Public, and the same in every game."""
-        chances = uniforms(
-            [derive(b"public: catalogue", self.catalogue)], "items", self.items * self.features
-        )
+        seed = derive(b"public: catalogue", self.catalogue)
+        chances = uniforms([seed], "items", self.items * self.features)
         return features(chances.reshape(self.items, self.features))

@@ -10,6 +10,7 @@ from pathlib import Path
 from pydantic_core import to_json
 
 from grader.assignment import ASSIGNMENTS
+from grader.core.cache import distributions_of
 from grader.core.errors import UsageError
 from grader.core.files import PACKAGE
 from grader.core.settings import Settings
@@ -21,14 +22,15 @@ from grader.presentation import Presentation
 
 ENTRY_POINTS = ("grader.__main__", "grader.engine.arena.worker.process", "grader.notebook")
 SHARED_BY_ASSIGNMENTS = ("grader.grids",)
+# cli/__init__.py imports these, so the kit has an empty module in place of each.
 STOOD_IN_FOR = ("grader.cli.instructor", "grader.cli.rl")
 INSTRUCTORS_COMMANDS = (*STOOD_IN_FOR, "grader.cli.release")
 STAND_IN = '"""These commands are not part of the kit."""\n\nimport typer\n\napp = typer.Typer(hidden=True)\n'
 LIBRARIES = (
-    *("charset-normalizer", "ipykernel", "ipython", "jinja2", "landlock", "matplotlib", "nbclient"),
-    *("nbformat", "numpy", "pillow", "psutil", "pydantic", "pygments", "pylatexenc", "pypdf", "pyseccomp"),
-    *("rich", "scipy", "typer"),
-)
+    "charset-normalizer", "ipykernel", "ipython", "jinja2", "landlock", "matplotlib", "nbclient",
+    "nbformat", "numpy", "pillow", "psutil", "pydantic", "pygments", "pylatexenc", "pypdf", "pyseccomp",
+    "rich", "scipy", "typer",
+)  # fmt: skip
 
 
 def kit_files(course: Course, presentation: Presentation, calibration: Calibration) -> dict[str, bytes]:
@@ -49,18 +51,19 @@ def kit_files(course: Course, presentation: Presentation, calibration: Calibrati
         "requirements.txt": "".join(f"{line}\n" for line in _requirements(settings)),
         ".gitignore": ".grader/\n.venv/\n/dist/\n__pycache__/\n.ipynb_checkpoints/\n",
         **{f"{name.replace('.', '/')}.py": STAND_IN for name in STOOD_IN_FOR},
-        (own / LADDER_FILE).relative_to(PACKAGE.parent).as_posix(): calibration.to_json(),
+        _name_in_kit(own / LADDER_FILE): calibration.to_json(),
     }
     return {
         **starting_files(settings),
-        **{
-            path.relative_to(PACKAGE.parent).as_posix(): path.read_bytes()
-            for path in [*_code(presentation), *data]
-        },
+        **{_name_in_kit(path): path.read_bytes() for path in [*_code(presentation), *data]},
         **{name: text.encode() for name, text in texts.items()},
         "Makefile": (TEMPLATES / "kit.mk").read_bytes(),
         REPORT_TEMPLATE: course.report_template().read_bytes(),
     }
+
+
+def _name_in_kit(path: Path) -> str:
+    return path.relative_to(PACKAGE.parent).as_posix()
 
 
 def _settings_text(settings: Settings) -> str:
@@ -77,10 +80,7 @@ def _settings_text(settings: Settings) -> str:
 
 def _requirements(settings: Settings) -> list[str]:
     """With lower bounds only, so that Colab keeps the NumPy that it has already loaded."""
-    providers = (
-        metadata.packages_distributions() if set(settings.limits.packages) - {"numpy", "scipy"} else {}
-    )
-    allowed = [name for package in settings.limits.packages for name in providers.get(package, [package])]
+    allowed = distributions_of(settings.limits.packages)
     declared = {
         re.split(r"[^\w-]", line)[0]: line
         for line in metadata.requires("bandit-grader") or ()
@@ -102,7 +102,7 @@ def _code(presentation: Presentation) -> list[Path]:
         *factories,
         *sorted(public),
     ]
-    pending = [(name, "the kit", True) for name in needed]
+    pending = [(name, "the kit", True) for name in needed]  # (module, its importer, whether at the top)
     found: dict[str, Path] = {}
     while pending:
         name, importer, at_top = pending.pop()

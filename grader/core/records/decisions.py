@@ -18,7 +18,7 @@ class Override:
     reviewed: Mapping[str, str] = field(default_factory=dict)  # kind of note -> what was decided
     choices: Mapping[str, Choice] = field(default_factory=dict)  # by level
     scores: Mapping[str, tuple[float, str]] = field(default_factory=dict)  # by level, with the reason
-    made_on: str = ""  # the hash by which a look named the work, to confirm the decisions on it
+    made_on: str = ""  # the work's hash, copied from a note to confirm that the decisions still hold
     marks_made_on: str = ""  # the same for the marks
 
     def decisions(self) -> dict[str, object]:
@@ -61,7 +61,9 @@ class Roster:
 
     def id_of(self, canvas_id: str | None, name: str | None) -> str | None:
         """Of the one student who has this Canvas ID, or this name with its words in any order."""
-        found = self._ids.get(canvas_id or _words(name or ""), []) if canvas_id or name else []
+        if not canvas_id and not name:
+            return None
+        found = self._ids.get(canvas_id or _words(name or ""), [])
         return found[0] if len(found) == 1 else None
 
     @cached_property

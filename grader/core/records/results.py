@@ -103,11 +103,11 @@ class SubmissionResult:
     levels: dict[str, AgentResult]
     notes: tuple[Note, ...] = ()
     sha256: str = ""  # of all its files
-    joined: tuple[str, ...] = ()  # other entries that are part of this hand-in
+    joined: tuple[str, ...] = ()  # other downloads that are part of this submission
     details: str = ""  # its file in results/files/
     # The rest depends on the class and on the marks, and is worked out again by every run.
     flags: tuple[Note, ...] = ()
-    counts: bool = True  # false if another hand-in stands for this student, or may
+    counts: bool = True  # false if another submission counts for this student, or may
     marks: Marks | None = None
     total: Total = Total()
 
@@ -131,10 +131,11 @@ class SubmissionResult:
         found: list[tuple[list[str], Note]] = [([], note) for note in self.notes + self.flags]
         for level, agent in self.levels.items():
             for note in agent.notes:
-                if same := [levels for levels, other in found if other == note]:
-                    same[0] += [level] if same[0] else []
-                else:
+                earlier = next((levels for levels, other in found if other == note), None)
+                if earlier is None:
                     found.append(([level], note))
+                elif earlier:  # a note about the whole submission stays so
+                    earlier.append(level)
         return found
 
     def open_notes(self) -> list[tuple[list[str], Note]]:
@@ -186,7 +187,7 @@ class Results:
     problems: tuple[str, ...] = ()  # in the instructor's own files
     is_sample: bool = False  # of the sample class
     secret_from_environment: bool = False
-    format: int = field(default=FORMAT)
+    format: int = FORMAT
 
     @property
     def is_rough(self) -> bool:
@@ -205,9 +206,15 @@ class Results:
     @property
     def ranked(self) -> list[tuple[int | None, SubmissionResult]]:
         """By their agents, best first. Equal grades share a rank, and unknown ones have none."""
-        ordered = sorted(self.students, key=lambda s: 1 if s.agents is None else -round(s.agents, 2))
-        ranks: dict[float, int] = {}
-        return [
-            (None if student.agents is None else ranks.setdefault(round(student.agents, 2), place), student)
-            for place, student in enumerate(ordered, start=1)
-        ]
+        ordered = sorted(self.students, key=lambda student: best_first(student.agents))
+        ranks: dict[float, int] = {}  # the first place that each grade takes
+        ranked = []
+        for place, student in enumerate(ordered, start=1):
+            rank = None if student.agents is None else ranks.setdefault(round(student.agents, 2), place)
+            ranked.append((rank, student))
+        return ranked
+
+
+def best_first(grade: float | None) -> float:
+    """A sort key that goes by the grade as it is printed, and puts an unknown one last."""
+    return math.inf if grade is None else -round(grade, 2)

@@ -28,7 +28,7 @@ class Choice:
 
 @dataclass(frozen=True)
 class Submission:
-    name: str  # of its entry in the submissions folder
+    name: str  # of its download in the submissions folder
     files: Mapping[str, bytes]  # by relative path, with forward slashes
     student_id: str | None = None
     student_name: str | None = None

@@ -26,12 +26,15 @@ def changed_grades(old: Results, new: Results) -> list[str]:
         was, now = before.pop(student.submission, None), _grades(student)
         if was is None:
             lines.append(f"{student.submission}: new")
-        elif differences := [f"{k} {was.get(k, 'empty')} -> {v}" for k, v in now.items() if was.get(k) != v]:
-            lines.append(f"{student.submission}: {', '.join(differences)}")
+            continue
+        changed = [key for key in now if was.get(key) != now[key]]
+        if changed:
+            differences = ", ".join(f"{key} {was.get(key, 'empty')} -> {now[key]}" for key in changed)
+            lines.append(f"{student.submission}: {differences}")
     joined = {name: student.submission for student in new.students for name in student.joined}
-    return lines + [
-        f"{name}: {f'now part of {joined[name]}' if name in joined else 'gone'}" for name in before
-    ]
+    for name in before:
+        lines.append(f"{name}: now part of {joined[name]}" if name in joined else f"{name}: gone")
+    return lines
 
 
 def _grades(student: SubmissionResult) -> dict[str, str]:

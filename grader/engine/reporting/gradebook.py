@@ -32,7 +32,8 @@ def blank_marks(results: Results) -> bytes:
     """With a byte-order mark, without which Excel garbles accents."""
     questions = results.settings.load_assignment().questions(results.settings.language)
     to_fill = [*questions, "days_late", "adjustment", "comment", "exam"]
-    rows = ([s.student_id, s.name, s.submission, *(None for _ in to_fill)] for s in in_marking_order(results))
+    blanks = [None] * len(to_fill)
+    rows = ([s.student_id, s.name, s.submission, *blanks] for s in in_marking_order(results))
     return _csv([["student_id", "name", "submission", *to_fill], *rows]).encode("utf-8-sig")
 
 
@@ -65,7 +66,7 @@ def _for_canvas(results: Results) -> list[list[Value]]:
     totals = {student.student_id: student.total.total for student in results.students if student.counts}
     return [
         [*CANVAS_COLUMNS, f"Homework: {results.settings.assignment}"],
-        ["Points Possible", *(None for _ in CANVAS_COLUMNS[1:]), TOP],
+        ["Points Possible", *[None] * (len(CANVAS_COLUMNS) - 1), TOP],
         *([*student.canvas, totals.get(student.student_id)] for student in results.roster),
     ]
 
@@ -112,4 +113,6 @@ def _write_workbook(tabs: dict[str, list[list[Value]]], path: Path) -> None:
 
 
 def _plain(value: Value) -> Value:
-    return printable(value) if isinstance(value, str) else value and round(value, 2)
+    if isinstance(value, str):
+        return printable(value)
+    return None if value is None else round(value, 2)

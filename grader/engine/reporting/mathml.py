@@ -7,24 +7,10 @@ from xml.etree.ElementTree import Element
 from latex2mathml.converter import convert_to_element
 
 MOST_CHARACTERS = 5000
-ELEMENTS = frozenset(
-    {
-        "math",
-        "mrow",
-        "mi",
-        "mn",
-        "mo",
-        "mtext",
-        "mspace",
-        "mfrac",
-        "msqrt",
-        "mroot",
-        "mstyle",
-        "mtable",
-        "mtr",
-    }
-    | {"mtd", "msub", "msup", "msubsup", "munder", "mover", "munderover"}
-)
+ELEMENTS = {
+    "math", "mrow", "mi", "mn", "mo", "mtext", "mspace", "mfrac", "msqrt", "mroot", "mstyle",
+    "mtable", "mtr", "mtd", "msub", "msup", "msubsup", "munder", "mover", "munderover",
+}  # fmt: skip
 ATTRIBUTES = {
     "display": "block|inline",
     "mathvariant": "[a-z-]+",

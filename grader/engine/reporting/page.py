@@ -14,7 +14,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from grader.core.records.notes import Kind
 from grader.core.records.program import Excerpt
-from grader.core.records.results import TOP, Results, Side, SubmissionResult
+from grader.core.records.results import TOP, Results, Side, SubmissionResult, best_first
 from grader.core.text import printable
 from grader.engine.intake.answers.finding import ANY_QUESTION, Answer
 from grader.engine.reporting import wording
@@ -26,8 +26,7 @@ from grader.engine.reporting.typeset import Typesetter
 from grader.engine.reporting.wording import INSTRUCTOR
 from grader.engine.scoring.final_grades import evidence
 
-HERE = Path(__file__).parent
-PARTS = HERE / "page_parts"
+PARTS = Path(__file__).parent / "page_parts"
 MOST_CODE_CHARACTERS = 20_000  # of one agent
 
 
@@ -83,20 +82,23 @@ class _Page:
         rows: list[tuple[int | None, SubmissionResult | BaselineRow]] = [*self.results.ranked]
         ladders = self.results.ladders
         for name in dict.fromkeys(name for ladder in ladders.values() for name in ladder.baselines):
-            known = {k: d.score(d.baselines[name].loss) for k, d in ladders.items() if name in d.baselines}
+            known = {
+                level: ladder.score(ladder.baselines[name].loss)
+                for level, ladder in ladders.items()
+                if name in ladder.baselines
+            }
             mean = fmean(known.values()) if len(known) == len(ladders) else None
-            rows.append(
-                (None, BaselineRow(self.label("baseline", name), dict.fromkeys(ladders) | known, mean))
-            )
-        return sorted(rows, key=lambda row: 1 if row[1].agents is None else -round(row[1].agents, 2))
+            scores = {level: known.get(level) for level in ladders}
+            rows.append((None, BaselineRow(self.label("baseline", name), scores, mean)))
+        return sorted(rows, key=lambda row: best_first(row[1].agents))
 
     def distributions(self) -> Iterator[tuple[str, list[int], str]]:
         """A title, the count for each whole point, and a summary."""
         students, pass_mark = self.results.students, self.results.settings.scoring.pass_mark
-        standing = [s for s in students if all(note.kind != Kind.SUPERSEDED for note in s.flags)]
+        counted = [s for s in students if all(note.kind != Kind.SUPERSEDED for note in s.flags)]
         for title, grades in (
-            ("Agents", [s.agents for s in standing]),
-            ("Total", [s.total.total for s in standing]),
+            ("Agents", [student.agents for student in counted]),
+            ("Total", [student.total.total for student in counted]),
         ):
             if known := [round(grade, 2) for grade in grades if grade is not None]:
                 counts = Counter(min(int(grade), int(TOP) - 1) for grade in known)
@@ -121,9 +123,8 @@ class _Page:
 
     def code(self, side: Side) -> str:
         excerpts = self.details(self.students[side.submission]).excerpts
-        return self.source(
-            [e for e in excerpts if (e.function, e.place) == (side.function, side.place)] or excerpts
-        )
+        matching = [e for e in excerpts if (e.function, e.place) == (side.function, side.place)]
+        return self.source(matching or excerpts)
 
     def source(self, excerpts: Sequence[Excerpt]) -> str:
         code = "\n\n".join(dict.fromkeys(text for excerpt in excerpts for text in excerpt.statements))

@@ -27,10 +27,6 @@ class DamagedResultsError(UsageError):
     pass
 
 
-def save_results(results: Results, folder: Path) -> None:
-    write_atomically(folder / RESULTS_FILE, adapter(Results).dump_json(results) + b"\n")
-
-
 def load_results(folder: Path) -> Results:
     path = folder / RESULTS_FILE
     try:
@@ -51,17 +47,17 @@ def load_results(folder: Path) -> Results:
 def publish(results: Results, out: Path, write_outputs: Callable[[Path], None]) -> Path | None:
     """Returns where the earlier results went, if they differ or were edited by hand."""
     with draft_in(out) as draft:
-        save_results(results, draft)
+        write_atomically(draft / RESULTS_FILE, adapter(Results).dump_json(results) + b"\n")
         write_outputs(draft)
         new = {p.relative_to(draft).as_posix(): _hash(p) for p in sorted(draft.rglob("*")) if p.is_file()}
         written = _manifest(out)
         old = {name: _hash(out / name) for name in sorted({*written, *new}) if (out / name).is_file()}
         regraded = old.get(RESULTS_FILE) != new[RESULTS_FILE]
-        to_keep = [
-            name
-            for name, digest in old.items()
-            if digest not in (written.get(name), new.get(name)) or (regraded and name in ALWAYS_KEPT)
-        ]
+        to_keep = []
+        for name, digest in old.items():
+            edited_by_hand = digest not in (written.get(name), new.get(name))
+            if edited_by_hand or (regraded and name in ALWAYS_KEPT):
+                to_keep.append(name)
         (draft / MANIFEST).write_text(json.dumps(new))
         others = [name for name in new if name != RESULTS_FILE]
         with _uninterrupted():

@@ -11,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from grader.core.processes import Progress as Advance
-from grader.core.records.notes import Kind
+from grader.core.records.notes import Kind, Note
 from grader.core.records.results import Results, SubmissionResult
 from grader.core.text import printable
 from grader.engine.reporting.next_steps import next_steps
@@ -29,8 +29,13 @@ def console() -> Console:
 def progress_bar() -> Iterator[Advance]:
     """It redraws only when advanced: a refreshing thread would not survive the fork of a referee."""
     columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
-    streams = {"redirect_stdout": False, "redirect_stderr": False}
-    bar = Progress(*columns, console=Console(stderr=True), auto_refresh=False, **streams)  # type: ignore[arg-type]
+    bar = Progress(
+        *columns,
+        console=Console(stderr=True),
+        auto_refresh=False,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    )
     tasks = {}
 
     def advance(description: str, done: int, total: int) -> None:
@@ -53,20 +58,21 @@ def show_class(results: Results, only: str | None = None) -> None:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 1, 0, 0))
     table.add_column("#", justify="right", no_wrap=True)
     table.add_column("submission", overflow="fold")
-    for heading in (*results.ladders, "agents", "±", *(("answers", "total") * marked)):
+    of_marks = ("answers", "total") if marked else ()
+    for heading in (*results.ladders, "agents", "±", *of_marks):
         table.add_column(heading, justify="right", no_wrap=True)
     table.add_column("status", overflow="fold")
     for rank, student in ranked:
         table.add_row(Text(str(rank or "")), *_row(student, marked, results.settings.scoring.pass_mark))
     screen.print(table)
 
-    for _, student in ranked if len(ranked) <= MOST_WITH_REMARKS else ():
-        lines = remarks(
-            student,
-            results.settings.limits,
-            lambda note: not note.needs_a_look and note.kind != Kind.UNMARKED,
-        )
-        show_list(student.submission, lines)
+    if len(ranked) <= MOST_WITH_REMARKS:
+        for _, student in ranked:
+            show_list(student.submission, remarks(student, results.settings.limits, _is_only_a_remark))
+
+
+def _is_only_a_remark(note: Note) -> bool:
+    return not note.needs_a_look and note.kind != Kind.UNMARKED
 
 
 def show_list(heading: str, lines: Iterable[str]) -> None:
@@ -97,8 +103,10 @@ def show_looks(results: Results) -> None:
     heading = f"Needs a look ({len(looks)})" if looks else "Nothing needs a look."
     console().print(f"\n{heading}", style="bold yellow" if looks else "green")
     for submission, own in looks.items():
-        lines = [[look.what, f"  -> {look.step}", *(f"     {line}" for line in look.lines)] for look in own]
-        show_list(submission, (line for group in lines for line in group))
+        lines = []
+        for look in own:
+            lines += [look.what, f"  -> {look.step}", *(f"     {line}" for line in look.lines)]
+        show_list(submission, lines)
 
 
 def _row(student: SubmissionResult, marked: bool, pass_mark: float) -> list[Text]:
@@ -106,11 +114,12 @@ def _row(student: SubmissionResult, marked: bool, pass_mark: float) -> list[Text
         return Text(figure(value), "bold green" if round(value or 0, 2) >= pass_mark else "bold red")
 
     state = status(student)
+    of_marks = [Text(figure(student.total.answers)), grade(student.total.total)] if marked else []
     return [
         Text(printable(student.submission)),
         *(Text(figure(agent.score)) for agent in student.levels.values()),
         grade(student.agents),
         Text(figure(student.margin), "dim"),
-        *([Text(figure(student.total.answers)), grade(student.total.total)] * marked),
+        *of_marks,
         Text(state, "" if state == "ok" else "yellow"),
     ]

@@ -54,7 +54,9 @@ def status(student: SubmissionResult) -> str:
     return "; ".join(dict.fromkeys(looks)) or "ok"
 
 
-def remarks(student: SubmissionResult, limits: Limits, wanted: Callable[[Note], bool] = bool) -> list[str]:
+def remarks(
+    student: SubmissionResult, limits: Limits, wanted: Callable[[Note], bool] = lambda note: True
+) -> list[str]:
     """For the instructor: every note, every cause of a forfeit, and why a number is missing."""
     lines = [
         about(levels, note_text(note, INSTRUCTOR)) for levels, note in student.all_notes() if wanted(note)

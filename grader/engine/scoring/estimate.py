@@ -14,8 +14,8 @@ from grader.assignment import Cell, Floats, Metric
 FEWEST_TO_ADJUST = 24  # games in a family of cells; on fewer, fitting adds more noise than it removes
 FOLDS = 12
 RIDGE = 8.0  # in games: how strongly an effect of luck is presumed to be nil
-BATCHES = 20
-DEPENDENT = 1.6  # independent games exceed this ratio of batch variance to plain variance 5% of the time
+BLOCKS = 20  # of consecutive games, for the method of batch means
+DEPENDENT = 1.6  # independent games exceed this ratio of block variance to plain variance 5% of the time
 
 Ints = NDArray[np.int64]
 
@@ -59,8 +59,8 @@ def estimate(sample: Sample, cells: Sequence[Cell]) -> Estimate:
     variance += float(np.sum(inherited**2 * uncertain / count)) / sample.measured_on / len(cells) ** 2
 
     losses = {
-        c.name: float(mean) if c.exact_loss is None else c.exact_loss
-        for c, mean in zip(cells, means, strict=True)
+        cell.name: float(mean) if cell.exact_loss is None else cell.exact_loss
+        for cell, mean in zip(cells, means, strict=True)
     }
     return Estimate(float(np.mean(list(losses.values()))), _t_quantile(freedom) * variance**0.5, losses)
 
@@ -91,7 +91,8 @@ def _cross_fitted(sample: Sample, games: Ints) -> tuple[Floats, Floats, float]:
     luck = sample.luck[games]
     fold = np.argsort(np.argsort(cell, kind="stable")) % FOLDS  # each fold takes its share of each cell
     adjusted, inherited = np.empty(len(games)), np.empty(len(games))
-    for held_out in (fold == number for number in range(FOLDS)):
+    for number in range(FOLDS):
+        held_out = fold == number
         rest = ~held_out
         usual = _cell_ratios(sample, games[rest])[cell]
         excess = weights * (values - usual)
@@ -111,11 +112,11 @@ def _variance(errors: Floats, cell: Ints, counts: Ints) -> tuple[float, float]:
     variance = float(by_cell.sum())
     if not variance:
         return 0.0, np.inf
-    # An agent that carries state from game to game has good and bad spells, which show in batch means.
-    batches = np.array([batch.sum() for batch in np.array_split(errors, BATCHES)])
-    batched = float(batches @ batches) * BATCHES / (BATCHES - 1)
-    if len(errors) >= 4 * BATCHES and batched > DEPENDENT * variance:
-        return batched, BATCHES - 1
+    # An agent that carries state from game to game has good and bad spells, which show in the blocks' sums.
+    blocks = np.array([block.sum() for block in np.array_split(errors, BLOCKS)])
+    by_block = float(blocks @ blocks) * BLOCKS / (BLOCKS - 1)
+    if len(errors) >= 4 * BLOCKS and by_block > DEPENDENT * variance:
+        return by_block, BLOCKS - 1
     # Satterthwaite: a variance that rests on few games, or on a few wild ones, is itself uncertain.
     if_normal = 2 * by_cell**2 / np.maximum(counts - 1, 1)
     as_seen = np.bincount(cell, errors**4, len(counts)) - by_cell**2 / counts

@@ -71,15 +71,18 @@ class Comparison:
         by_games, _ = _partners([pieces[0].games for pieces in self._pieces], FEWEST_GAMES)
         holders = self._holders()
         crowd = max(MOST_HOLDERS, len(set(self._students)) // 2)  # most of the class: it was handed out
+        # A ring is a group with identical code. Each member is compared with the first.
         rings = {shape: group for shape, group in holders.items() if 1 < len(group) <= crowd}
         pairs = by_runs | by_games | {(group[0], other) for group in rings.values() for other in group[1:]}
         pieces = [[replace(p, uncommon=_without(p.runs, common)) for p in own] for own in self._pieces]
         found = []
         for one, other in sorted(pairs):
             if self._students[one] != self._students[other]:
-                couples = [*product(pieces[one][1:], pieces[other][1:]), (pieces[one][0], pieces[other][0])]
+                (whole, *agents), (other_whole, *other_agents) = pieces[one], pieces[other]
+                couples = [*product(agents, other_agents), (whole, other_whole)]
                 evidence = (_evidence(a, b, a.runs.tobytes() in rings) for a, b in couples)
-                found += sorted(filter(_is_suspect, evidence), key=_strength)[-1:]
+                if suspect := sorted(filter(_is_suspect, evidence), key=_strength):
+                    found.append(suspect[-1])
         return sorted(found, key=_strength, reverse=True)
 
     def _holders(self) -> dict[bytes, list[int]]:
@@ -110,15 +113,14 @@ def _partners(sets: Sequence[Hashes], fewest: int) -> tuple[set[tuple[int, int]]
     distinct, crowds = np.unique(values, return_counts=True)
     uncommon = np.repeat(crowds <= MOST_HOLDERS, crowds)
     values, holders = values[order][uncommon], holders[uncommon]
-    codes = [
+    codes = [  # each pair of holders as one number, so that NumPy can count them
         (holders[:-gap] * len(sets) + holders[gap:])[values[gap:] == values[:-gap]]
         for gap in range(1, MOST_HOLDERS)
     ]
     pairs, shared = np.unique(np.concatenate(codes), return_counts=True)
     ranked = pairs[np.argsort(-shared, kind="stable")][: np.count_nonzero(shared >= fewest)]
-    return set(_strongest(divmod(code, len(sets)) for code in ranked.tolist())), distinct[
-        crowds > MOST_HOLDERS
-    ]
+    partners = _strongest(divmod(code, len(sets)) for code in ranked.tolist())
+    return set(partners), distinct[crowds > MOST_HOLDERS]
 
 
 def _strongest(ranked: Iterable[tuple[int, int]]) -> Iterator[tuple[int, int]]:

@@ -28,7 +28,7 @@ class Fingerprint:
 
 
 def fingerprint(function: str, place: str, statements: Iterable[str], record: Record = ()) -> Fingerprint:
-    modules = [tree for text in statements if isinstance(tree := parse(text), ast.Module)]
+    modules = [tree for tree in map(parse, statements) if isinstance(tree, ast.Module)]
     nodes = [node for module in modules for node in ast.walk(module)]
     own = {node.name for node in nodes if isinstance(node, ast.FunctionDef | ast.ClassDef)}
     own |= {

@@ -17,6 +17,6 @@ class DepthFirst(Policy):
     def act(self, env_info: EnvInfo) -> int:
         for action, (dx, dy, _) in enumerate(MOVES[:4]):
             if env_info["neighbourhood"][1 + dy][1 + dx] == NEW:
-                self.way_back.append((action + 2) % 4)
+                self.way_back.append((action + 2) % 4)  # the opposite move
                 return action
         return self.way_back.pop()

@@ -20,7 +20,8 @@ class RolloutPlanner(Policy):
     MOST_LEFT = 100  # with more squares left, play-outs are slow, so it chooses only after a surprise
 
     def act(self, env_info: EnvInfo) -> int:
-        x, y = position = env_info["position"]
+        position = env_info["position"]
+        x, y = position
         if not env_info["current_turn"]:
             self.maybe_free = set(all_places(env_info["size"]))
             self.left = self.maybe_free.copy()
@@ -35,7 +36,8 @@ class RolloutPlanner(Policy):
 
         openings = self._ways_on(position, self.left)
         if not self.route or (len(openings) > 1 and len(self.left) < self.MOST_LEFT):
-            self.route = min(filter(None, [self.route, *map(self._play_out, openings)]), key=len)
+            routes = [self.route, *map(self._play_out, openings)]
+            self.route = min((route for route in routes if route), key=len)
         return around(position).index(self.route.pop(0))
 
     def _play_out(self, opening: Route) -> Route:

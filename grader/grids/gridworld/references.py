@@ -19,4 +19,5 @@ class Replanner(Policy):
         ends = around(position)
         self.maybe_free -= {end for end, blocked in zip(ends, env_info["blocked"], strict=True) if blocked}
         steps = distances(target, self.maybe_free, until=position)
-        return min(range(4), key=lambda a: (steps.get(ends[a], math.inf), math.dist(ends[a], target)))
+        best = min(ends, key=lambda end: (steps.get(end, math.inf), math.dist(end, target)))
+        return ends.index(best)

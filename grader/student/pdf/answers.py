@@ -1,13 +1,13 @@
 """The files of report_template/answers/, as LaTeX that is ready to typeset."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
 from grader.core.errors import UsageError
-from grader.core.text import UNFIT_FOR_TEX, decode, plain_name, unix_newlines
+from grader.core.text import UNFIT_FOR_TEX, decode, line_at, plain_name, unix_newlines
 from grader.course.folder import ANSWERS_FOLDER, Course
 from grader.course.starting_files import answer_template
 from grader.engine.intake.answers import latex
@@ -51,7 +51,7 @@ def read_answers(course: Course) -> tuple[dict[str, Answer], list[str]]:
     language, warnings = course.settings.language, []
     answers: dict[str, Answer] = {}
     questions = course.settings.load_assignment().questions(language)
-    for path in _entries(course):
+    for path in _answer_paths(course):
         name, key = f"{ANSWERS_FOLDER}/{plain_name(path.name)}", path.stem.lower()
         if path.suffix.lower() in FIGURES:
             continue
@@ -60,10 +60,8 @@ def read_answers(course: Course) -> tuple[dict[str, Answer], list[str]]:
                 warnings.append(say("report.stray", language, file=name, keys=", ".join(questions)))
             continue
         source = _read(path, name, language)
-        warnings += [
-            say("report.on_template_line", language, file=name, line=line)
-            for line in _lines_not_the_templates(source, key, course)
-        ][:1]
+        if line := _first_edited_template_line(source, key, course):
+            warnings.append(say("report.on_template_line", language, file=name, line=line))
         if latex.is_unanswered(source):
             continue
         if key in answers:
@@ -81,11 +79,11 @@ def read_figures(course: Course, answers: Mapping[str, Answer]) -> dict[str, byt
     """Those that an answer names."""
     text = "\n".join(answer.source for answer in answers.values())
     text += normalised(unquote(text))  # Markdown writes a space as %20
-    figures = [path for path in _entries(course) if path.suffix.lower() in FIGURES and path.is_file()]
+    figures = [path for path in _answer_paths(course) if path.suffix.lower() in FIGURES and path.is_file()]
     return {plain_name(path.name): path.read_bytes() for path in figures if plain_name(path.stem) in text}
 
 
-def _entries(course: Course) -> list[Path]:
+def _answer_paths(course: Course) -> list[Path]:
     folder = course.folder / ANSWERS_FOLDER
     return list_entries(folder) if folder.is_dir() else []
 
@@ -99,13 +97,15 @@ def _read(path: Path, name: str, language: str) -> str:
     return normalised(unix_newlines(decoded.text))
 
 
-def _lines_not_the_templates(source: str, key: str, course: Course) -> Iterator[int]:
+def _first_edited_template_line(source: str, key: str, course: Course) -> int | None:
+    """The number of the first %% line with words of the student's own, which the report would leave out."""
     assignment = course.settings.load_assignment()
     templates = "".join(answer_template(assignment.questions(code)[key], code) for code in ("en", "es"))
     known = set(latex.PROSE.findall(templates))
     for number, line in enumerate(source.split("\n"), start=1):
         if line.startswith("%%") and len(set(latex.PROSE.findall(line)) - known) >= latex.FEWEST_WORDS:
-            yield number
+            return number
+    return None
 
 
 def _answer(course: Course, name: str, source: str) -> Answer:
@@ -122,8 +122,7 @@ def _answer(course: Course, name: str, source: str) -> Answer:
         )
         lost = sorted(markdown.lost_words(own, body))
         comments = [  # in its maths, which pandoc passes on as it is
-            (own.count("\n", 0, max(own.find(text[:20]), 0)) + 1, text)
-            for _, text in latex.prose_in_comments(body)
+            (line_at(own, max(own.find(text[:20]), 0)), text) for _, text in latex.prose_in_comments(body)
         ]
     elif line := latex.markdown_line(own):
         raise UsageError(
@@ -139,7 +138,8 @@ def _answer(course: Course, name: str, source: str) -> Answer:
 def _preamble(text: str) -> list[str]:
     code = latex.commands_only(text)
     asked = [(kind, name.strip()) for kind, names in REQUEST.findall(code) for name in names.split(",")]
-    asked += [("usepackage", "tikz")] if "{tikzpicture}" in code else []
+    if "{tikzpicture}" in code:
+        asked.append(("usepackage", "tikz"))
     lines = [  # assistants ask for many packages that they never use, so one that is missing is no error yet
         rf"\IfFileExists{{{name}.sty}}{{\usepackage{{{name}}}}}{{}}"
         for kind, name in asked

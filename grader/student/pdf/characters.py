@@ -35,6 +35,7 @@ MATHS = {
     "\N{SCRIPT SMALL L}": r"\ell",
 }
 ALPHABETS = {"DOUBLE-STRUCK CAPITAL": "mathbb", "SCRIPT CAPITAL": "mathcal", "BOLD": "boldsymbol"}
+BOX_LINES = {"HORIZONTAL": "-", "VERTICAL": r"\textbar{}"}  # by the last word of the character's name
 
 
 class Latex(str):
@@ -92,9 +93,10 @@ def _from_the_tables(character: str) -> str:
     unshown = rf"\unshown{{{ord(character):04X}}}"
     code = get_builtin_uni2latex_dict().get(ord(character), "")
     if not code or "\\fontencoding" in code or unicodedata.combining(character):
-        if "BOX DRAWINGS" in (name := unicodedata.name(character, "")):
-            return "-" if name.endswith("HORIZONTAL") else r"\textbar{}" if name.endswith("VERTICAL") else "+"
-        return unshown
+        name = unicodedata.name(character, "")
+        if "BOX DRAWINGS" not in name:
+            return unshown
+        return BOX_LINES.get(name.split()[-1], "+")
     shown: str = code if code.startswith(r"\ensuremath") else rf"\TextOrMath{{{code}}}{{\text{{{code}}}}}"
     # The tables also name commands of packages that are not loaded.
     for command in set(re.findall(r"\\([a-zA-Z]{2,})", code)) - {"ensuremath"}:

@@ -18,8 +18,8 @@ from grader.student.pdf.typesetting import latex_project, long_date
 
 
 def handout_markdown(course: Course, presentation: Presentation, ladders: Mapping[str, Ladder]) -> str:
-    byline = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", _byline(course))
-    sections = re.sub(r"(?m)^#(?=#* )", "##", _body(course, presentation, ladders))
+    byline = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", _byline(course))  # punctuation must not become markup
+    sections = re.sub(r"(?m)^#(?=#* )", "##", _body(course, presentation, ladders))  # below the title
     return "\n\n".join(filter(None, [f"# {presentation.title()}", byline, sections]))
 
 
@@ -50,7 +50,13 @@ def _byline(course: Course) -> str:
 def _body(course: Course, presentation: Presentation, ladders: Mapping[str, Ladder]) -> str:
     settings, language, levels = course.settings, presentation.language, presentation.assignment.levels()
     dates = {"deadline": settings.course.deadline, "exam": settings.course.exam}
-    problems = {level.problem: ladders[level.key] for level in levels}
+    problems = {level.problem: ladders[level.key] for level in levels}  # levels of one problem share a ladder
+
+    def levels_facing(problem: str) -> str:
+        return " · ".join(
+            presentation.label("level", level.key) for level in levels if level.problem == problem
+        )
+
     return render(
         TEMPLATES / "handout.md.j2",
         say=lambda key, **values: say(f"handout.{key}", language, **values),
@@ -65,15 +71,7 @@ def _body(course: Course, presentation: Presentation, ladders: Mapping[str, Ladd
         scoring=settings.scoring,
         late=settings.late,
         course=settings.course,
-        ladders=[
-            (
-                " · ".join(
-                    presentation.label("level", level.key) for level in levels if level.problem == problem
-                ),
-                ladder,
-            )
-            for problem, ladder in problems.items()
-        ],
+        ladders=[(levels_facing(problem), ladder) for problem, ladder in problems.items()],
         questions=presentation.assignment.questions(language),
     )
 

@@ -33,10 +33,12 @@ def colours() -> Latex:
 def listings(graded: PlayedSubmission) -> list[Listing]:
     """The files that the agents load; of a notebook, the statements that they need."""
     by_file: dict[str, dict[tuple[int, int, str], Statement]] = {}
-    for found_agent in graded.found_agents.values():
-        for s in found_agent.program.statements if found_agent.program else ():
-            if s.needed or s.cell is None:
-                by_file.setdefault(s.file, {})[s.cell or 0, s.line, s.text] = s
+    programs = [found.program for found in graded.found_agents.values() if found.program]
+    for program in programs:
+        for statement in program.statements:
+            if statement.needed or statement.cell is None:
+                place = (statement.cell or 0, statement.line, statement.text)
+                by_file.setdefault(statement.file, {})[place] = statement
     shown = []
     for file, statements in list(by_file.items())[:MOST_FILES]:
         if file in graded.submission.files and not any(cell for cell, _, _ in statements):

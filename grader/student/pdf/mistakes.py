@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
 from pathlib import PurePosixPath
 
 from grader.core.errors import UsageError
-from grader.core.text import printable
+from grader.core.text import line_at, printable
 from grader.course.folder import REPORT_TEMPLATE
 from grader.engine.intake.answers.latex import commands_only
 from grader.messages import say
@@ -35,14 +36,12 @@ def check_answer(answer: Answer, results: Mapping[str, str], language: str) -> N
     code = commands_only(answer.latex)
     for citation in CITATION.finditer(code):
         if citation[1] not in results:
-            from difflib import get_close_matches
-
             nearest = get_close_matches(citation[1], results, n=1, cutoff=0)[0]
-            line = code.count("\n", 0, citation.start()) + 1
+            line = line_at(code, citation.start())
             raise _mistake(answer, line, "unknown_result", language, what=citation[1], nearest=nearest)
     if unbalanced := _unbalanced(code):
         kind, position, what = unbalanced
-        raise _mistake(answer, code.count("\n", 0, position) + 1, kind, language, what=what)
+        raise _mistake(answer, line_at(code, position), kind, language, what=what)
 
 
 def _unbalanced(code: str) -> tuple[str, int, str] | None:
@@ -77,7 +76,8 @@ def explain_tex_error(error: TexError, answers: Iterable[Answer], language: str)
             kind, what = name, found[found.lastindex or 0]
             break
     if kind == "unknown_command":
-        what = "".join(re.findall(r"\\[a-zA-Z@]+|\\.", error.context)[-1:])
+        commands = re.findall(r"\\[a-zA-Z@]+|\\.", error.context)
+        what = commands[-1] if commands else ""
     stem = PurePosixPath(error.file).stem
     for answer in answers:
         if error.file.startswith("answers/") and PurePosixPath(answer.name).stem == stem:
@@ -89,14 +89,13 @@ def explain_tex_error(error: TexError, answers: Iterable[Answer], language: str)
 def _line_of(what: str, line: int, answer: Answer) -> int:
     """Of a display that spans several lines, TeX names the last."""
     lines = answer.latex.split("\n")[: line or None]
-    return next((n for n in range(len(lines), 0, -1) if what and what in lines[n - 1]), line)
+    holding = [number for number, text in enumerate(lines, start=1) if what and what in text]
+    return max(holding, default=line)
 
 
 def _mistake(answer: Answer, line: int, kind: str, language: str, **values: str) -> UsageError:
     lines = answer.source.split("\n")
     if answer.name.endswith(".md") and line:  # pandoc keeps the lines, but not their numbers
-        from difflib import get_close_matches
-
         typeset = "".join(answer.latex.split("\n")[line - 1 : line])
         line = lines.index(get_close_matches(typeset, lines, n=1, cutoff=0)[0]) + 1
     values = {name: printable(value) for name, value in values.items()}

@@ -27,8 +27,9 @@ def citable(practice: Practice) -> dict[str, str]:
             for name, baseline in ladder.baselines.items():
                 for cell, figures in baseline.cells.items():
                     numbers[f"{level}/{name}/{cell}/{metric}"] = _figure(figures[metric], digits)
-                    own = own_figure(play, cell, metric) if play else None
-                    numbers[f"{level}/{cell}/{metric}"] = _figure(own, digits)
+            for cell in ladder.reference.cells:
+                own = own_figure(play, cell, metric) if play else None
+                numbers[f"{level}/{cell}/{metric}"] = _figure(own, digits)
     return numbers
 
 

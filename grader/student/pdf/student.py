@@ -35,9 +35,8 @@ def is_blank(form: str) -> bool:
 
 def read_student(course: Course) -> Student:
     def mistake(kind: str, **values: object) -> UsageError:
-        return UsageError(
-            f"{STUDENT_FILE}: {say(f'report.student.{kind}', course.settings.language, **values)}"
-        )
+        cause = say(f"report.student.{kind}", course.settings.language, **values)
+        return UsageError(f"{STUDENT_FILE}: {cause}")
 
     path, digits = course.folder / STUDENT_FILE, course.settings.course.id_digits
     decoded = decode(path.read_bytes() if path.exists() else b"")
@@ -73,7 +72,7 @@ def discord_message(student: Student, title: str, language: str) -> str:
         f"**{_as_discord_text(title[:200])}**",
         _as_discord_text(student.name),
         f"{say('report.id', language)}: {student.id}",
-        f"{say('report.code', language)}: <{link}>" if link else "",
+        f"{say('report.code', language)}: <{link}>" if link else "",  # in <>, so that it gets no preview
         say("report.message", language, file=f"{student.id}.pdf"),
     ]
     return "".join(f"{line}\n" for line in lines if line)

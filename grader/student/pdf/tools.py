@@ -90,24 +90,31 @@ def compile_pdf(files: Mapping[str, bytes], folder: Path) -> tuple[bytes, str]:
             with suppress(psutil.NoSuchProcess):
                 member.kill()
         process.wait()
-    main = folder / MAIN
-    log = main.with_suffix(".log").read_text("utf-8", "replace") if main.with_suffix(".log").exists() else ""
+    log_file = (folder / MAIN).with_suffix(".log")
+    log = log_file.read_text("utf-8", "replace") if log_file.exists() else ""
     if status == 0:
-        return main.with_suffix(".pdf").read_bytes(), log
+        return log_file.with_suffix(".pdf").read_bytes(), log
     shutil.rmtree(folder, ignore_errors=True)  # a half-written .aux would fail the next build too
-    raise TexError("", 0, "endless", "") if status is None else _first_error(log)
+    if status is None:
+        raise TexError("", 0, "endless", "")
+    raise _first_error(log)
 
 
 def _first_error(log: str) -> TexError:
     found = re.search(r"^(?:(?:\./)?([^:\n]+\.\w+):(\d+):|!) ?(.+)", log, re.M)
     if not found:
         return TexError("", 0, "latexmk", "")
+    named_file, named_line, message = found.groups()
     rest = log[found.end() :]
     # The first line of context ends with the very token that TeX stopped at.
     context = re.search(r"^(?:l\.\d+|<[a-z ]+>|\\\S+ .*->)(.*)", rest, re.M)
-    line = re.search(r"^l\.(\d+)", rest, re.M)
     # Some errors name no file, so the template logs each answer as it opens and closes it.
-    inside = re.findall(r"^ANSWER=(.*)", log[: found.start()], re.M)[-1:]
-    file = inside[0] if inside and inside[0] else found[1] or ""
-    number = int(found[2]) if found[1] == file else int(line[1]) if line and not found[1] else 0
-    return TexError(file, number, found[3].strip(), context[1].strip() if context else "")
+    answers = re.findall(r"^ANSWER=(.*)", log[: found.start()], re.M)
+    open_answer = answers[-1] if answers else ""
+    file = open_answer or named_file or ""
+    if named_file:
+        line = int(named_line) if named_file == file else 0
+    else:
+        stopped_at = re.search(r"^l\.(\d+)", rest, re.M)
+        line = int(stopped_at[1]) if stopped_at else 0
+    return TexError(file, line, message.strip(), context[1].strip() if context else "")

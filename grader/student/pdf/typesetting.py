@@ -38,10 +38,8 @@ def latex_project(
     except (TemplateError, UnicodeDecodeError) as error:
         raise UsageError(f"{template}: {error}") from None
     texts = {MAIN: main, **inputs}
-    return {
-        name: text.encode()
-        for name, text in (texts | {"characters.tex": declarations(texts.values())}).items()
-    }
+    texts["characters.tex"] = declarations(texts.values())
+    return {name: text.encode() for name, text in texts.items()}
 
 
 def long_date(day: date, language: str) -> str:

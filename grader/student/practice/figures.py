@@ -40,7 +40,7 @@ def draw_figures(
 def _measure(
     setup: RunSetup, presentation: Presentation, level: Level, record: Record
 ) -> tuple[Values, dict[str, Values]]:
-    """Each cell's rewards, and each family's running totals over the first stage, which every agent plays."""
+    """Each cell's rewards, and each family's running totals over the first batch, which every agent plays."""
     cells = presentation.assignment.cells(level)
     rewards: dict[str, list[float]] = defaultdict(list)
     totals: dict[str, Values] = {}
@@ -53,9 +53,8 @@ def _measure(
             for family in dict.fromkeys(cell.family for cell in cells):
                 members = {cell.name for cell in cells if cell.family == family}
                 games = np.array([game.cell in members for game in batch.games])
-                title = presentation.label(
-                    "cell", family if len(members) > 1 else members.pop().split("/")[0]
-                )
+                key = family if len(members) > 1 else members.pop().split("/")[0]
+                title = presentation.label("cell", key)
                 totals[title] = {_name(presentation, who): _running(v[games]) for who, v in by_turn.items()}
         if not record:
             break

@@ -16,9 +16,8 @@ from grader.engine.intake.downloads.receipt import Seen
 from grader.engine.intake.notebooks import read_cells
 from grader.messages import say
 
-IN_KERNEL_RUN = (
-    "GRADER_IN_KERNEL_RUN"  # while it is set, evaluations are short and the kit's magics do nothing
-)
+# While this environment variable is set, evaluations are short and the kit's magics do nothing.
+IN_KERNEL_RUN = "GRADER_IN_KERNEL_RUN"
 CELL_SECONDS = 60
 TEXT_CELLS = ("%%answer", "%%student")
 SCORING_CELL = """
@@ -43,10 +42,14 @@ def run_in_kernel(
     """`agents` gives each level's function, to be scored at the end. Only changed code runs again."""
     agents = agents or {}
     cells = read_cells(files[notebook])
-    code = [c.text if c.kind == "code" and not c.text.startswith(TEXT_CELLS) else "" for c in cells]
+    # Other cells are emptied rather than dropped, so that each keeps its number.
+    code = [
+        cell.text if cell.kind == "code" and not cell.text.startswith(TEXT_CELLS) else "" for cell in cells
+    ]
     others = {name: content for name, content in files.items() if name != notebook}
-    key = course.cache().key("kernel run", course.settings, notebook, code, others, agents)
-    if kernel_run := course.cache().get(key, KernelRun):
+    cache = course.cache()  # not get_or_compute, since a run that failed must not be kept
+    key = cache.key("kernel run", course.settings, notebook, code, others, agents)
+    if kernel_run := cache.get(key, KernelRun):
         return kernel_run
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as copy:
         _copy_course(course, files, Path(copy))
@@ -62,7 +65,7 @@ def run_in_kernel(
     if failure and failure[0] <= len(code):  # an agent's own faults are reported from its practice games
         language, (cell, cause) = course.settings.language, failure
         return KernelRun(say("report.out_of_order", language, file=notebook, cell=cell, cause=cause), scores)
-    course.cache().put(key, KernelRun, KernelRun(None, scores))
+    cache.put(key, KernelRun, KernelRun(None, scores))
     return KernelRun(None, scores)
 
 

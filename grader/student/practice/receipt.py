@@ -25,7 +25,8 @@ def make_receipt(course: Course, practice: Practice) -> tuple[Receipt, list[str]
     for notebook, functions in sorted(notebooks.items()):
         kernel_run = run_in_kernel(course, graded.submission.files, notebook, functions)
         # Only a warning: the agents load statement by statement, and have just played.
-        warnings += [kernel_run.failure] if kernel_run.failure else []
+        if kernel_run.failure:
+            warnings.append(kernel_run.failure)
         for level, seen in kernel_run.scores.items():
             if (loaded := scores.get(level)) and seen.is_far_above(loaded.score, loaded.margin):
                 values = {"function": functions[level], "kernel": seen.score, "loaded": loaded.score}

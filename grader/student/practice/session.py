@@ -28,12 +28,9 @@ class Practice:
 
 
 def practice_setup(course: Course, games: int | None = None) -> RunSetup:
-    if not (
-        course.settings.load_assignment().folder / "references.py"
-    ).exists():  # a kit cannot measure a ladder
-        shipped = load_shipped(course.settings)
-        if not shipped.is_for(course.settings):
-            raise UsageError(say("check.rules_changed", course.settings.language))
+    can_calibrate = (course.settings.load_assignment().folder / "references.py").exists()  # a kit cannot
+    if not can_calibrate and not load_shipped(course.settings).is_for(course.settings):
+        raise UsageError(say("check.rules_changed", course.settings.language))
     with progress_bar() as progress:
         calibration = load_calibration(course.settings, course.cache(), available_cores(), progress)
     ladders = ladders_of(calibration, course.settings)
@@ -41,9 +38,8 @@ def practice_setup(course: Course, games: int | None = None) -> RunSetup:
 
 
 def practise(course: Course, work: Submission, games: int | None = None) -> Practice:
-    readable_paths(
-        course.settings.limits.packages
-    )  # a package that is not installed is not the agent's fault
+    # This raises if a package is not installed, which must not be taken for the agent's fault.
+    readable_paths(course.settings.limits.packages)
     setup, cache = practice_setup(course, games), course.cache()
     levels = course.settings.load_assignment().levels()
     with local_pool(min(available_cores(), len(levels))) as pool:
@@ -51,7 +47,7 @@ def practise(course: Course, work: Submission, games: int | None = None) -> Prac
         for _, note in graded.result.all_notes():
             if note.kind == Kind.GRADER_FAULT:
                 raise GraderError(note.values["cause"])
-        verdicts, asked = {}, {}
+        verdicts, asked = {}, {}  # the levels are probed side by side, so the cache is used in two steps
         for level in levels:
             program, outcome = graded.found_agents[level.key].program, graded.outcomes.get(level.key)
             if program and outcome and not outcome.play.forfeits:

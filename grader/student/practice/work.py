@@ -32,7 +32,8 @@ def read_everything(course: Course, path: Path | None = None) -> Submission:
     language, place = course.settings.language, path or course.folder / AGENTS_FOLDER
     if not place.exists():
         raise UsageError(say("check.no_such_path", language, path=place))
-    work = read_parts(place.name, [as_part(path.resolve()) if path else (AGENTS_FOLDER, place.resolve())])
+    part = as_part(path.resolve()) if path else (AGENTS_FOLDER, place.resolve())
+    work = read_parts(place.name, [part])
     if work.notes and not work.files:
         raise UsageError("\n".join(note_text(note, language) for note in work.notes))
     files = {name: _without_outputs(c) if is_notebook(c) else c for name, c in work.files.items()}
@@ -50,19 +51,23 @@ def _one_version(course: Course, files: dict[str, bytes], use: Source | None) ->
     assignment = course.settings.load_assignment()
     notebooks = {name: content for name, content in files.items() if is_notebook(content)}
     plain = {name: content for name, content in files.items() if name not in notebooks}
-    if not notebooks or not (unclear := _ambiguous(course, files) - _ambiguous(course, plain)):
+    if not notebooks:
+        return files
+    unclear = _ambiguous(course, files) - _ambiguous(course, plain)
+    if not unclear:
         return files
     rivals = {
         found.program.file
         for level, found in find_agents(plain, assignment).items()
         if level in unclear and found.program
     }
-    if not rivals:  # the versions are in two notebooks, and the finding says so
+    if not rivals:  # the versions are in two notebooks, and a note says so
         return files
     use = use or _ask(course, sorted(rivals), sorted(notebooks))
-    kept = (
-        plain if use == "stubs" else {name: content for name, content in files.items() if name not in rivals}
-    )
+    if use == "stubs":
+        kept = plain
+    else:
+        kept = {name: content for name, content in files.items() if name not in rivals}
     _require_no_agent_lost(course, files, kept, use)
     return kept
 
@@ -109,6 +114,7 @@ def _ask(course: Course, stubs: list[str], notebooks: list[str]) -> Source:
 
 def _without_outputs(notebook: bytes) -> bytes:
     """Stored plots are most of a notebook's size, and count for nothing."""
+    # Plain JSON, since nbformat refuses a code cell that has no metadata, which this mends.
     with suppress(ValueError, LookupError, TypeError, RecursionError):  # intake reports a damaged one
         content = json.loads(notebook)
         for cell in content["cells"]:
