@@ -55,12 +55,16 @@ class Cell:
 
 @dataclass(frozen=True)
 class CellLimit:
+    """The lowest loss that is possible in a cell."""
+
     loss: float  # no agent can do better in the long run
     exact: bool  # and some agent does this well; otherwise it is only a bound
 
 
 @dataclass(frozen=True)
 class GameId:
+    """Names a game by its cell and its number in that cell, counted from 0."""
+
     cell: str
     number: int
 
@@ -78,6 +82,8 @@ class Metric:
 
 @dataclass(frozen=True)
 class Question:
+    """A written question, in one language."""
+
     title: str
     text: str  # plain text
 
@@ -121,6 +127,8 @@ class Deal(ABC):
 
 
 class Assignment(ABC):
+    """One assignment under one course's rules. docs/extending.md shows how to write one."""
+
     rules_type: ClassVar[type[Section]]  # validates the [games] table
     folder: ClassVar[Path]  # holds ladder.json, stub.py.j2, messages/ and samples/
     info_keys: ClassVar[frozenset[str]]  # a function that reads these from its argument looks like an agent
@@ -137,16 +145,20 @@ class Assignment(ABC):
         return type(self).__module__.rpartition(".")[0]
 
     @abstractmethod
-    def levels(self) -> tuple[Level, ...]: ...
+    def levels(self) -> tuple[Level, ...]:
+        """The agents that a student writes, in the order in which they are shown."""
 
     @abstractmethod
-    def cells(self, level: Level) -> tuple[Cell, ...]: ...
+    def cells(self, level: Level) -> tuple[Cell, ...]:
+        """The kinds of game that a level plays."""
 
     @abstractmethod
-    def baselines(self, level: Level) -> dict[str, BaselineKind]: ...
+    def baselines(self, level: Level) -> dict[str, BaselineKind]:
+        """A level's baselines by name: one "chance", one "reference", and at least one "textbook"."""
 
     @abstractmethod
-    def observer(self, level: Level) -> Observer: ...
+    def observer(self, level: Level) -> Observer:
+        """How the messages of a level's games become `env_info`."""
 
     @abstractmethod
     def deal(self, level: Level, cells: Sequence[str], seeds: Sequence[bytes]) -> Deal:
@@ -167,10 +179,11 @@ class Assignment(ABC):
         }
 
     def limit(self, level: Level, cell: str) -> CellLimit | None:
-        """The best possible, where it can be worked out. It is shown beside the baselines."""
+        """The lowest possible loss in a cell, to show beside the baselines; None if it is not known."""
         return None
 
     def say(self, key: str, language: str, /, **values: object) -> str:
+        """The message `key` from this assignment's own messages/, with its fields filled in."""
         return say_from(self.folder / "messages", key, language, **values)
 
     def label(self, kind: str, key: str, language: str) -> str:
@@ -179,6 +192,7 @@ class Assignment(ABC):
 
 
 def assignment_type(name: str) -> type[Assignment]:
+    """Import and return the class of an assignment that is listed in ASSIGNMENTS."""
     module, attribute = ASSIGNMENTS[name].split(":")
     found: type[Assignment] = getattr(import_module(module), attribute)
     return found

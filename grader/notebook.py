@@ -29,6 +29,7 @@ from grader.student.practice.kernel_run import IN_KERNEL_RUN
 
 
 def load_ipython_extension(shell: Any) -> None:
+    """Register the magics. IPython calls this on `%load_ext grader.notebook`."""
     magics = Magics(Course.around(Path.cwd()), shell.user_ns)
     for name, kind in (("student", "cell"), ("answer", "cell"), ("check", "line"), ("report", "line")):
         shell.register_magic_function(partial(_run_magic, getattr(magics, name)), kind, name)
@@ -44,15 +45,19 @@ def _run_magic(magic: Callable[..., None], *text: str) -> None:
 
 
 class Magics:
+    """The magics of one course. `names` is the notebook's namespace, and `line` is what follows the magic."""
+
     def __init__(self, course: Course, names: dict[str, Any]) -> None:
         self.course, self.names, self.language = course, names, course.settings.language
         self.in_colab = "google.colab" in sys.modules
 
     def student(self, line: str, cell: str) -> None:
+        """%%student: save the cell as student.toml, unless it is blank."""
         if not is_blank(cell):
             self._save(self.course.folder / STUDENT_FILE, cell, is_blank)
 
     def answer(self, line: str, cell: str) -> None:
+        """%%answer KEY: save the cell as that question's answer. A blank cell never erases a typed file."""
         path = self.course.folder / answer_file(self.course, line)
         if not is_unanswered(cell) or self._wrote(path):
             self._save(path, cell, is_unanswered)
@@ -61,9 +66,11 @@ class Magics:
             other.unlink()
 
     def check(self, line: str) -> None:
+        """%check: run `grader check` with the options in `line`."""
         self._command("check", line)
 
     def report(self, line: str) -> None:
+        """%report: run `grader report`. In Colab, install TeX first and download the PDF afterwards."""
         pdf = self.course.folder / DEFAULT_OUT / f"{read_student(self.course).id}.pdf"
         if self.in_colab and not (shutil.which("latexmk") and shutil.which("pandoc")):
             print(say("kit.notebook.installing", self.language))
@@ -85,7 +92,7 @@ class Magics:
         self._show([sys.executable, "-m", "grader", name, *shlex.split(line)])
 
     def _unsaved_agents(self) -> list[str]:
-        """Those whose code, as it last ran, is in no saved notebook."""
+        """The names of the agents whose code, as it last ran, is in no saved file."""
         from grader.engine.intake.code.sources import read_sources
         from grader.student.practice.work import read_everything
 
@@ -101,6 +108,7 @@ class Magics:
         ]
 
     def _show(self, command: list[str], quiet: bool = False) -> None:
+        """Run a command in the course folder and print its output; if `quiet`, only when it fails."""
         paths = [str(PACKAGE.parent), *filter(None, [os.environ.get("PYTHONPATH")])]
         done = subprocess.run(
             command,
@@ -116,7 +124,7 @@ class Magics:
             print(done.stdout, end="")
 
     def _save(self, path: Path, text: str, is_empty: Callable[[str], bool]) -> None:
-        """Running every cell must not write over what the student typed into the file itself."""
+        """Write a cell's text to its file. Raises UsageError if that would erase what was typed there."""
         old = saved_text(path)
         name = path.relative_to(self.course.folder)
         if not (is_empty(old) or says_the_same(old, text) or self._wrote(path)):

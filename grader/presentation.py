@@ -22,17 +22,23 @@ YOU = "you"  # the student's agent, beside the baselines' names
 
 @dataclass(frozen=True)
 class Topic:
+    """A section of the handout."""
+
     title: str
     text: str  # Markdown, with $maths$
 
 
 @dataclass(frozen=True)
 class Picture:
+    """The content of an image file."""
+
     suffix: str  # ".png" or ".gif"
     content: bytes
 
 
 class Presentation:
+    """An assignment's texts and pictures, in the course's language."""
+
     running_total = "reward"  # the column of a transcript that is summed and plotted over time
 
     def __init__(self, settings: Settings) -> None:
@@ -40,12 +46,15 @@ class Presentation:
         self.assignment = settings.load_assignment()
 
     def say(self, key: str, /, **values: object) -> str:
+        """One of the assignment's own messages, with its fields filled in."""
         return self.assignment.say(key, self.language, **values)
 
     def label(self, kind: str, key: str) -> str:
+        """The name that people read for a "level", "cell", "metric", "baseline" or "column"."""
         return self.assignment.label(kind, key, self.language)
 
     def title(self) -> str:
+        """The title of the handout and the report. If the handout has none, the first level's name."""
         if "title" in self._handout():
             return self.say("handout.title")
         return self.label("level", self.assignment.levels()[0].key)
@@ -86,6 +95,7 @@ class Presentation:
         return {YOU: turns.reshape(-1, len(games)).T}  # reshaped for when no turn was played
 
     def draw_game(self, deal: Deal, game: int, actions: Sequence[int]) -> Picture:
+        """A picture of one game with these actions. By default, each numeric column over the turns."""
         from grader.core.plots import as_png, columns_over_time
 
         rows = deal.transcript(game, actions)
@@ -102,6 +112,7 @@ class Presentation:
 
 
 def presentation_of(settings: Settings) -> Presentation:
+    """The course's presentation: its assignment's own, or else the default."""
     assignment = settings.load_assignment()
     if not (assignment.folder / "presentation.py").exists():
         return Presentation(settings)

@@ -16,6 +16,7 @@ def derive(seed: bytes, *names: str | int) -> bytes:
 
 
 def generator(seed: bytes, *names: str | int) -> np.random.Generator:
+    """A NumPy generator that depends only on `seed` and `names`."""
     return np.random.default_rng(int.from_bytes(derive(seed, *names)))
 
 

@@ -1,1 +1,1 @@
-"""The two-armed bandit homework: games, what agents see, baselines, references and exact optima."""
+"""The two-armed bandit assignment: games, what agents see, baselines, references and exact optima."""

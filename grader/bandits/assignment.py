@@ -1,4 +1,4 @@
-"""The bandit homework, as the shared stages see it."""
+"""The bandit assignment, as the engine sees it."""
 
 import struct
 from collections.abc import Sequence
@@ -38,6 +38,8 @@ MESSAGE_PAIR = struct.Struct(f"{MESSAGE.size}s" * 2)
 
 
 class Bandits(Assignment):
+    """Three agents play two-armed bandits, each shown less than the one before."""
+
     rules_type = Rules
     folder = Path(__file__).parent
     info_keys = frozenset({"current_turn", "total_turns", "p1", "history"})
@@ -53,6 +55,7 @@ class Bandits(Assignment):
     rules: Rules
 
     def levels(self) -> tuple[Level, ...]:
+        """Full, partial and minimal. The first two face the same problem unless p2 is revealed."""
         full_problem = "p2_revealed" if self.rules.reveal_p2 else "p1_visible"
         minimal_names = ("minimal_information_agent", "reward_only_agent")
         return (
@@ -62,6 +65,7 @@ class Bandits(Assignment):
         )
 
     def cells(self, level: Level) -> tuple[Cell, ...]:
+        """One for each environment and horizon, named "environment/horizon"."""
         rules, blind = self.rules, level.key == "minimal"
         cells = []
         for environment in rules.environments:
@@ -76,6 +80,7 @@ class Bandits(Assignment):
         return tuple(cells)
 
     def baselines(self, level: Level) -> dict[str, BaselineKind]:
+        """The same at every level, but for one simple rule that depends on whether p1 is seen."""
         simple_rule = "win_stay_lose_shift" if level.key == "minimal" else "threshold"
         return {
             "coin_flip": "chance",
@@ -86,13 +91,16 @@ class Bandits(Assignment):
         }
 
     def observer(self, level: Level) -> Observer:
+        """Messages become `env_info` in bandits/observation.py."""
         options = {"level": level.key, "reveal_p2": self.rules.reveal_p2}
         return Observer("grader.bandits.observation:observer", options, MESSAGE.size, actions=2)
 
     def deal(self, level: Level, cells: Sequence[str], seeds: Sequence[bytes]) -> "BanditDeal":
+        """One game for each cell and seed. The first seed also drives the baselines' coins."""
         return BanditDeal(self.rules, level.key, draw_mixed_games(self.rules, cells, seeds), seeds[0])
 
     def limit(self, level: Level, cell: str) -> CellLimit | None:
+        """The optimum of optima.py, for the environments that redraw uniformly."""
         from grader.bandits.optima import lowest_loss  # the kit does not have it
 
         environment, horizon = cell.split("/")
@@ -101,6 +109,7 @@ class Bandits(Assignment):
         return lowest_loss(self.rules, level.problem, environment, horizon)
 
     def questions(self, language: str) -> dict[str, Question]:
+        """One for each cell, put together from the parts in messages/questions.toml."""
         rules, questions = self.rules, {}
         fewest, most = rules.random_turns
         numbers = {"period": rules.period, "chance": rules.change_chance, "turns": rules.constant_turns}
@@ -121,23 +130,29 @@ class Bandits(Assignment):
 
 
 class BanditDeal(Deal):
+    """Bandit games, with what one level sees of them."""
+
     def __init__(self, rules: Rules, level: str, games: Games, baseline_seed: bytes) -> None:
         self.rules, self.games, self.baseline_seed = rules, games, baseline_seed
         self.seen = sight(games, level, rules)
 
     def play(self, game: int, ask: Ask) -> None:
+        """Ask for an arm on each turn, with the message that follows from the last arm pulled."""
         messages, starts = self._messages
         arm = 0
         for by_last_arm in MESSAGE_PAIR.iter_unpack(messages[starts[game] : starts[game + 1]]):
             arm = ask(by_last_arm[arm])
 
     def measure(self, record: Record) -> dict[str, Metric]:
+        """The metrics of `metrics.measure` for the arms on record."""
         return metrics.measure(self.games, metrics.as_arms(self.games, record))
 
     def measure_baseline(self, name: str) -> dict[str, Metric]:
+        """The same metrics for a baseline's arms."""
         return metrics.measure(self.games, self.play_baseline(name))
 
     def play_baseline(self, name: str) -> metrics.Arms:
+        """The arms that a baseline pulls in every game. They are the same each time."""
         if name == "reference":
             from grader.bandits.references import reference_for  # the kit does not have it
 
@@ -148,6 +163,7 @@ class BanditDeal(Deal):
         return play_policy(policy(self.rules, self.seen, len(self.games.turns), rng), self.games)
 
     def transcript(self, game: int, actions: Sequence[int]) -> list[dict[str, int | float | str]]:
+        """Each turn's probabilities, arm, reward and regret."""
         games = Games(**{field.name: getattr(self.games, field.name)[[game]] for field in fields(Games)})
         arms = metrics.as_arms(games, [actions])
         rewards, regrets = metrics.reward_by_turn(games, arms)[0], metrics.regret_by_turn(games, arms)[0]
@@ -158,6 +174,7 @@ class BanditDeal(Deal):
         ]
 
     def luck(self, record: Record) -> Floats:
+        """The measures of bandits/luck.py."""
         return luck(self.games, metrics.as_arms(self.games, record), self.seen, self.rules)
 
     @cached_property

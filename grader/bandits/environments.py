@@ -37,7 +37,7 @@ ENVIRONMENTS = {
 
 
 def is_uniform(environment: str) -> bool:
-    """Exact losses, limits and measures of luck hold for uniform redraws only."""
+    """Whether its arms come from uniform redraws, as exact losses, limits and measures of luck assume."""
     return ENVIRONMENTS[environment].arm is None
 
 

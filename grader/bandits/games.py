@@ -20,7 +20,7 @@ STREAMS = ("p1", "p2")  # apart, since agents see p1 to the last bit
 
 @dataclass(frozen=True)
 class Games:
-    """Arrays are indexed [game], [game, turn] or [game, turn, arm], and are zero past a game's end."""
+    """Whole games. Arrays are indexed [game], [game, turn] or [game, turn, arm], and are 0 past the end."""
 
     turns: Ints
     told_turns: Ints  # `total_turns`, for the levels that see it
@@ -32,6 +32,7 @@ class Games:
 
     @cached_property
     def live(self) -> Bools:
+        """[game, turn]: whether the game has that turn."""
         return np.arange(self.p.shape[1]) < self.turns[:, None]
 
     @cached_property
@@ -41,6 +42,7 @@ class Games:
 
 
 def draw_games(rules: Rules, environment: str, horizon: str, draw: Uniforms) -> Games:
+    """Games of one environment and horizon: one for each row that `draw` gives."""
     fewest, most = rules.turn_range(horizon)
     turns = fewest + (draw("turns", 1)[:, 0] * (most - fewest + 1)).astype(np.int64)
     live = np.arange(most) < turns[:, None]
@@ -98,6 +100,7 @@ class Sight:
 
 
 def sight(games: Games, level: str, rules: Rules) -> Sight:
+    """What the level with the key `level` is shown of these games."""
     if level == "minimal":
         return Sight()
     reveal = level == "full" and rules.reveal_p2

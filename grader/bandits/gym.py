@@ -76,12 +76,14 @@ class BanditEnv(gymnasium.Env[Observation, int]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
+        """Draw a new game, and return its first observation."""
         super().reset(seed=seed)
         self.games, self._tables = self._dealer.deal(self.np_random, 1)
         self._turn, self._turns = 0, int(self.games.turns[0])
         return self._observe(NO_ARM, 0.0), {}
 
     def step(self, action: int) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        """Pull an arm. Raises ResetNeeded if no game is in progress."""
         arm = checked_action(action, 2, playing=self._turn < self._turns)
         reward = float(self.games.pays[0, self._turn, arm])
         self._turn += 1
@@ -112,6 +114,7 @@ class BanditVectorEnv(VectorEnv[Observation, ArrayLike, NDArray[Any]]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
+        """Draw `num_envs` new games. Any `options` raise ValueError."""
         if options:
             raise ValueError(f"reset() starts every game again, and takes no options: {', '.join(options)}")
         super().reset(seed=seed)
@@ -123,6 +126,7 @@ class BanditVectorEnv(VectorEnv[Observation, ArrayLike, NDArray[Any]]):
     def step(
         self, actions: ArrayLike
     ) -> tuple[Observation, NDArray[Any], NDArray[Any], NDArray[Any], dict[str, Any]]:
+        """Pull an arm in each game. A game that had ended ignores its action, and starts again."""
         if not self._started:
             raise ResetNeeded("No game is in progress: call reset() first.")
         arms = np.asarray(actions)

@@ -15,6 +15,7 @@ QUICK, SLOW = 0.75, 0.97  # how much of the past two kinds of learner keep from 
 
 
 def luck(games: Games, arms: Arms, seen: Sight, rules: Rules) -> Floats:
+    """[game, measure]: the luck of each game, given the arms that were pulled."""
     by_turn = _draw_luck(games, rules) + _reward_luck(games, arms) + _redraw_luck(games, arms, seen, rules)
     return np.column_stack([measure.sum(axis=1) * games.uniform for measure in by_turn])
 

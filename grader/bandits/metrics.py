@@ -11,6 +11,7 @@ NOT_PLAYED = -1
 
 
 def as_arms(games: Games, record: Record) -> Arms:
+    """A record as an array, with NOT_PLAYED after each game's last action."""
     arms = np.full(games.live.shape, NOT_PLAYED, np.int8)
     for row, actions in zip(arms, record, strict=True):
         row[: len(actions)] = actions
@@ -23,17 +24,19 @@ def leaning(arms: Arms) -> Floats:
 
 
 def regret_by_turn(games: Games, arms: Arms) -> Floats:
-    """A turn that was not played is charged a coin flip's expected regret, half the gap."""
+    """[game, turn]: the regret. A turn that was not played is charged a coin flip's, half the gap."""
     regret: Floats = (np.abs(games.lead) - leaning(arms) * games.lead) / 2
     return regret
 
 
 def reward_by_turn(games: Games, arms: Arms) -> Floats:
+    """[game, turn]: 1 where the pull paid, and otherwise 0."""
     paid = (games.pays[..., 0] & (arms == 0)) | (games.pays[..., 1] & (arms == 1))
     return np.where(paid, 1.0, 0.0)
 
 
 def measure(games: Games, arms: Arms) -> dict[str, Metric]:
+    """For each game: reward a turn, % of turns on the better arm, regret, and loss (regret per 100 turns)."""
     turns = games.turns.astype(np.float64)
     regret = regret_by_turn(games, arms).sum(axis=1)
     on_better_arm = (leaning(arms) * games.lead > 0).sum(axis=1)

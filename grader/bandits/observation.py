@@ -17,7 +17,10 @@ MESSAGE = struct.Struct("<" + "".join(MESSAGE_FIELDS.values()))
 
 
 def observer(level: str, reveal_p2: bool) -> Callable[[bytes], dict[str, Any]]:
-    """The agent gets copies of the lists, so nothing it does to them shows on the next turn."""
+    """A function from each turn's message to the level's `env_info`. It starts afresh on turn 0.
+
+    The agent gets copies of the lists, so nothing it does to them shows on the next turn.
+    """
     unpack = MESSAGE.unpack
     actions: list[int] = []
     rewards: list[float] = []

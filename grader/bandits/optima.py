@@ -24,7 +24,11 @@ Weights = tuple[float, ...]  # the chance that each turn of a stretch is played
 
 
 def lowest_loss(rules: Rules, problem: str, environment: str, horizon: str) -> CellLimit:
-    """Exact if redraws follow a timetable. Otherwise, the loss of an agent that is told when they come."""
+    """The least expected loss in a cell.
+
+    It is exact if redraws follow a timetable. Otherwise it is the loss of an agent that is told when they
+    come.
+    """
     fewest, most = rules.turn_range(horizon)
     # The chance that each turn is played.
     reached = np.clip((most - np.arange(most + 1)) / (most - fewest + 1), 0, 1)

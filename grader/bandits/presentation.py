@@ -1,4 +1,4 @@
-"""How the bandit homework is shown to students."""
+"""How the bandit assignment is shown to students."""
 
 import re
 from collections.abc import Sequence
@@ -17,14 +17,18 @@ BESIDE_THE_AGENT = ("coin_flip", "ucb1", "thompson")
 
 
 class Presentation(presentation.Presentation):
+    """The bandits' handout numbers, hints and pictures."""
+
     running_total = "regret"
 
     @property
     def rules(self) -> Rules:
+        """The course's [games] table."""
         rules: Rules = self.assignment.rules
         return rules
 
     def numbers(self) -> dict[str, object]:
+        """The rules, and Markdown lists of the environments, the horizons and their hints."""
         rules = self.rules
         (low, high), (fewest, most) = rules.probability_range, rules.random_turns
         values = super().numbers() | {"low": low, "high": high, "fewest": fewest, "most": most}
@@ -48,15 +52,18 @@ class Presentation(presentation.Presentation):
         }
 
     def hint(self, level: Level, fault: Fault) -> str | None:
+        """A hint for an agent that failed while reading a p2 that it is not shown."""
         about_p2 = re.search(r"""["']p2["']""", f"{fault.code} {fault.message}")
         if about_p2 and fault.kind == "exception" and not (self.rules.reveal_p2 and level.key == "full"):
             return self.say("handout.fault.p2")
         return None
 
     def cell_hint(self, level: Level, cell: str) -> str | None:
+        """The handout's hint for the cell's environment."""
         return self.say(f"handout.environment_hint.{cell.split('/')[0]}", **self.rules.model_dump())
 
     def by_turn(self, deal: Deal, record: Record) -> dict[str, Floats]:
+        """The regret on each turn, of the agent and of three baselines."""
         assert isinstance(deal, BanditDeal)
         arms = {YOU: metrics.as_arms(deal.games, record)}
         arms |= {name: deal.play_baseline(name) for name in BESIDE_THE_AGENT}
@@ -66,7 +73,7 @@ class Presentation(presentation.Presentation):
         }
 
     def draw_game(self, deal: Deal, game: int, actions: Sequence[int]) -> Picture:
-        """Each pull is a dot on its arm's line: full if it paid, and hollow if not."""
+        """Both arms and the regret over time. Each pull is a dot on its arm's line, hollow if unpaid."""
         from grader.core import plots
 
         rows = deal.transcript(game, actions)

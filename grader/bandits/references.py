@@ -16,6 +16,7 @@ INDEXED_TURNS = 300
 
 
 def reference_for(seen: Sight, rules: Rules) -> type[Policy]:
+    """The reference policy for a level that is shown `seen`."""
     return MarkovReference if "markov" in rules.environments else _for_uniform_redraws(seen)
 
 
@@ -29,6 +30,7 @@ class RevealedReference(Policy):
     """With past values of p2 in view nothing is left to explore, so this is exactly optimal."""
 
     def preference(self, turn: int) -> Floats:
+        """The last p2, or its mean after a redraw, less p1."""
         p1, last_p2 = self.seen.p1, self.seen.last_p2
         assert p1 is not None
         assert last_p2 is not None
@@ -50,6 +52,7 @@ class IndexReference(Policy):
         self.belief = np.ones((len(rules.environments), games))
 
     def preference(self, turn: int) -> Floats:
+        """Arm 1's index, averaged over the environments that this may be, less p1."""
         p1, total_turns = self.seen.p1, self.seen.total_turns
         assert p1 is not None
         assert total_turns is not None
@@ -99,6 +102,7 @@ class FilterReference(Policy):
         self.belief = np.ones((len(rules.environments), games, self.GRID**2), np.float32)
 
     def preference(self, turn: int) -> Floats:
+        """Allow for a redraw, then compare the arms' means with their bonuses."""
         for belief, chance in zip(self.belief, self.chances[:, turn].tolist(), strict=True):
             if chance:
                 redrawn = chance * belief.mean(axis=1, keepdims=True)
@@ -117,6 +121,7 @@ class FilterReference(Policy):
         return preference
 
     def learn(self, pulled_1: Bools, paid: Bools) -> None:
+        """Weigh the belief by the likelihood of this turn's reward."""
         self.belief *= self.likelihood[2 * paid + pulled_1] / self.total[:, None].astype(np.float32)
         np.maximum(self.belief, 1e-25, out=self.belief)  # subnormal floats are very slow
 
@@ -140,6 +145,7 @@ class MarkovReference(Policy):
         self.belief = np.ones((2, games, *self.p.shape))  # [arm, game, state, pair]
 
     def preference(self, turn: int) -> Floats:
+        """Move the chains on a turn and compare the arms; in other games, ask the usual reference."""
         p1, revealed = self.seen.p1, self.seen.last_p2
         if turn and p1 is not None:
             self.is_markov |= (p1[:, turn] == p1[:, 0]) & (p1[:, turn] != p1[:, turn - 1])
@@ -153,6 +159,7 @@ class MarkovReference(Policy):
         return np.where(self.is_markov, self.compare(worth, turn), self.usual.preference(turn))
 
     def learn(self, pulled_1: Bools, paid: Bools) -> None:
+        """Weigh the pulled arm's belief by its reward, and let the usual reference learn too."""
         self.usual.learn(pulled_1, paid)
         likelihood = np.where(paid[:, None, None], self.p, 1 - self.p)
         self.belief[pulled_1.astype(int), np.arange(self.games)] *= likelihood

@@ -16,6 +16,8 @@ Turns = Annotated[int, Field(ge=1, le=MOST_TURNS)]
 
 
 class Rules(Section):
+    """The settings of the bandit games. The comments in assignment.toml explain each."""
+
     environments: tuple[str, ...] = ("fixed", "periodic", "dynamic", "fully_random")
     horizons: tuple[Literal["constant", "random"], ...] = ("constant", "random")
     probability_range: tuple[Probability, Probability] = (0.01, 0.99)
@@ -52,10 +54,12 @@ class Rules(Section):
 
     @property
     def most_turns(self) -> int:
+        """The length of the longest game under any of the horizons."""
         return max(self.turn_range(horizon)[1] for horizon in self.horizons)
 
     @property
     def mean_probability(self) -> float:
+        """The expected probability of a freshly drawn arm."""
         return sum(self.probability_range) / 2
 
     @property

@@ -23,6 +23,7 @@ app.add_typer(rl.app, name="rl")
 
 
 def main() -> None:
+    """Run the command line. A usage error exits with status 2, and a fault of the grader's with 3."""
     # Work is spread over processes, and idle BLAS threads would only compete with them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -10,7 +10,10 @@ from grader.engine.reporting.terminal import progress_bar
 
 
 def recalibrate(check: bool, jobs: int | None) -> bool:
-    """Measures the course's assignment under its default rules. Returns whether the shipped file agrees."""
+    """Measure the baselines under the default rules, and return whether the shipped file agrees.
+
+    Unless `check` is set, the shipped file is first replaced by the new figures.
+    """
     settings = Settings(assignment=Course.here().settings.assignment)
     with progress_bar() as progress:
         fresh = calibrate(settings, jobs or available_cores(), progress)

@@ -20,6 +20,8 @@ STEPS, EPISODES = 500_000, 100
 
 
 class World(StrEnum):
+    """The worlds that the commands accept."""
+
     FLAT = "2d"
     CUBE = "3d"
     OBSTACLES = "obstacles"

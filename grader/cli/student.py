@@ -11,6 +11,8 @@ app = typer.Typer()
 
 
 class Source(StrEnum):
+    """The values of --use."""
+
     stubs = "stubs"
     notebook = "notebook"
 

@@ -20,15 +20,19 @@ adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)  # building one 
 
 
 class Cache:
+    """Values stored in `folder`. Keys change with the grader's code and the versions of `packages`."""
+
     def __init__(self, folder: Path, packages: tuple[str, ...] = ()) -> None:
         self.folder = folder
         self.versions = library_versions(packages)
 
     def key(self, *deciders: object) -> str:
+        """The key for a value that depends on `deciders` alone. Pydantic must be able to serialise them."""
         content = to_json([self.versions, deciders], bytes_mode="hex")
         return hashlib.sha256(content).hexdigest()
 
     def get(self, key: str, kind: type[Value]) -> Value | None:
+        """The value under `key`, or None if it is missing, damaged or not a `kind`."""
         try:
             value: Value = adapter(kind).validate_json(zlib.decompress((self.folder / key).read_bytes()))
         except (OSError, ValueError, zlib.error):
@@ -44,12 +48,13 @@ class Cache:
         return value
 
     def put(self, key: str, kind: type[Value], value: Value) -> None:
+        """Store a value of the type `kind` under `key`."""
         write_atomically(self.folder / key, zlib.compress(adapter(kind).dump_json(value), 1))
 
 
 @cache
 def library_versions(packages: tuple[str, ...]) -> dict[str, str]:
-    """Of all that an agent or its score can depend on. The grader's own is a hash of its code."""
+    """The version of all that an agent or its score can depend on. The grader's is a hash of its code."""
     versions = {"python": platform.python_version(), "grader": _code_hash()}
     for name in distributions_of(packages, also=("numpy", "nbformat")):
         found = next(iter(metadata.distributions(name=name)), None)

@@ -1,4 +1,4 @@
-"""Reads hand-ins in another process, so that no file can stall the class or fill the memory."""
+"""Reads submissions in another process, so that no file can stall the class or fill the memory."""
 
 import multiprocessing
 import signal
@@ -21,21 +21,26 @@ Result = TypeVar("Result")
 
 
 class TooCostlyError(Exception):
-    """Its message is the limit that was passed."""
+    """A call took too much time or memory. The message is the limit that it passed."""
 
     def as_note(self, kind: Kind = Kind.TOO_COSTLY) -> Note:
+        """A note of this kind that names the limit."""
         return Note(kind, {"limit": str(self)})
 
 
 class Uncapped:
-    """For a student's own work, on their own machine."""
+    """Calls functions in this process, with no limits: for a student's own work on their own machine."""
 
     def call(self, function: Callable[..., Result], *arguments: Any) -> Result:
+        """Return `function(*arguments)`."""
         return function(*arguments)
 
 
 class Capped(Uncapped):
-    """Use it in a `with` block. Its process starts with the first call, and again after it is killed."""
+    """Calls functions in a helper process, with limits on time and memory. Use it in a `with` block.
+
+    The process starts with the first call, and again after it is killed.
+    """
 
     def __init__(self) -> None:
         self._helper: tuple[multiprocessing.process.BaseProcess, Connection] | None = None

@@ -6,7 +6,7 @@ from grader.core.actions import BadActionError, as_action
 
 
 def checked_action(action: object, actions: int, playing: bool) -> int:
-    """It accepts just what the grader accepts."""
+    """The action as the grader takes it. Raises ValueError for a bad one, or ResetNeeded if not `playing`."""
     if not playing:
         raise ResetNeeded("No game is in progress: call reset() first.")
     try:

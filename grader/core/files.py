@@ -7,6 +7,7 @@ PACKAGE = Path(__file__).parent.parent  # the grader's own folder
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:
+    """Write a file and any missing folders. Readers see the old content or all of the new. Text is UTF-8."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{os.getpid()}.{path.name}")
     try:

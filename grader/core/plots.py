@@ -18,19 +18,25 @@ SMALL = 7.5  # points
 
 
 def as_png(figure: Figure) -> bytes:
+    """The figure as a PNG file's content."""
     content = io.BytesIO()
     figure.savefig(content, format="png", dpi=140)
     return content.getvalue()
 
 
 def as_pdf(figure: Figure) -> bytes:
+    """The figure as a PDF file's content, with no date, so that it is the same each time."""
     content = io.BytesIO()
     figure.savefig(content, format="pdf", metadata={"CreationDate": None})
     return content.getvalue()
 
 
 def panels(rows: int, columns: int, height: float, top: float, bottom: float) -> tuple[Figure, list[Axes]]:
-    """Sizes are in inches. Margins are fixed, because working them out takes longer than drawing."""
+    """A figure of the report's width, and its panels in reading order.
+
+    `height` is that of a row, and `top` and `bottom` are the margins, all in inches. Margins are fixed
+    because working them out takes longer than drawing.
+    """
     total = rows * height + top + bottom
     figure = Figure((WIDTH, total))
     figure.subplots_adjust(0.1, bottom / total, 0.99, 1 - top / total, wspace=0.25, hspace=0.32)
@@ -92,6 +98,7 @@ def curves(levels: Mapping[str, Mapping[str, Mapping[str, Floats]]], turn: str, 
 
 
 def columns_over_time(columns: Mapping[str, Sequence[float]], turn: str) -> Figure:
+    """A panel for each named column of one game's transcript. `turn` labels the x axis."""
     figure, grid = panels(len(columns), 1, 1.1, 0.1, 0.5)
     for axes, (name, values) in zip(grid, columns.items(), strict=True):
         axes.plot(values, ".-", color=OWN, linewidth=1, markersize=3)

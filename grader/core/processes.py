@@ -11,5 +11,6 @@ Progress = Callable[[str, int, int], None]  # (what is being done, how much is d
 
 
 def die_with_parent() -> None:
+    """Have Linux kill this process when its parent ends. On other systems, do nothing."""
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, int(signal.SIGKILL), 0, 0, 0)

@@ -32,6 +32,8 @@ Seconds = Annotated[float, Field(gt=0)]
 
 
 class CourseDetails(Section):
+    """The [course] table: what the handout and the reports say about the course."""
+
     name: str = ""
     instructor: str = ""
     deadline: datetime | date | None = None
@@ -53,12 +55,16 @@ class CourseDetails(Section):
 
 
 class Late(Section):
+    """The [late] table: what lateness costs."""
+
     points_per_day: Score = 1.0
     grace_days: int = Field(0, ge=0)
     max_points: Score = 10.0
 
 
 class Scoring(Section):
+    """The [scoring] table: the scores of the ladder's rungs, and how many games are played."""
+
     chance: Score = 0.0
     weakest_textbook: Score = 6.0
     best_textbook: Score = 8.0
@@ -80,6 +86,8 @@ class Scoring(Section):
 
 
 class Limits(Section):
+    """The [limits] table: the time, memory and packages that an agent may use."""
+
     load_seconds: Seconds = 20.0
     game_seconds: Seconds = 5.0
     total_seconds: Seconds = 30.0
@@ -100,6 +108,8 @@ class Limits(Section):
 
 
 class Settings(Section):
+    """The whole of assignment.toml. `games` is validated by the assignment's own `rules_type`."""
+
     assignment: str = "bandits"
     language: Literal["en", "es"] = "en"
     games: SerializeAsAny[Section] = Field(default={}, validate_default=True)
@@ -130,10 +140,12 @@ class Settings(Section):
         return {**assignment_type(info.data["assignment"]).scoring_defaults, **table}
 
     def load_assignment(self) -> Assignment:
+        """The assignment that these settings name, under their rules."""
         return assignment_type(self.assignment)(self.games)
 
 
 def load_settings(folder: Path) -> Settings:
+    """Read a course folder's assignment.toml. Raises UsageError if it is missing or wrong."""
     path = folder / SETTINGS_FILE
     if not path.is_file():
         raise UsageError(
@@ -143,7 +155,7 @@ def load_settings(folder: Path) -> Settings:
 
 
 def load_toml(path: Path, model: type[Model]) -> Model:
-    """Read a file that a person typed; every mistake is reported with its key and the fix."""
+    """Read a TOML file into `model`. Raises UsageError with the key and the fix for each mistake."""
     try:
         table = tomllib.loads(unix_newlines(read_text(path).text))
     except tomllib.TOMLDecodeError as error:
@@ -165,7 +177,7 @@ def load_toml(path: Path, model: type[Model]) -> Model:
 
 
 def _taken_for_numbers(table: dict[str, Any], loaded: object) -> Iterator[str]:
-    """Pydantic reads true as 1."""
+    """Each `key = true` or `key = false` that Pydantic has read as a number."""
     for key, value in table.items():
         result = getattr(loaded, key, None)
         if isinstance(value, dict):
@@ -175,6 +187,7 @@ def _taken_for_numbers(table: dict[str, Any], loaded: object) -> Iterator[str]:
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:
+    """A sentence that offers the choice nearest to `word`, or lists them all if none is near."""
     choices = list(choices)
     nearest = difflib.get_close_matches(word, choices, n=1)
     return f"Did you mean {nearest[0]}?" if nearest else f"Choose from: {', '.join(choices)}."

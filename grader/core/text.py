@@ -19,12 +19,17 @@ UNFIT_FOR_TEX = (UNKNOWN, ENCODINGS["utf_16"])  # the report and the handout ref
 
 @dataclass(frozen=True)
 class Decoded:
+    """Text, and the encoding that it was read in."""
+
     text: str  # without a byte-order mark
     encoding: str  # as people call it; empty for UTF-8
 
 
 def decode(content: bytes) -> Decoded:
-    """Never raises. Bytes that fit no encoding come back as UNKNOWN, with � for what cannot be read."""
+    """Read bytes as UTF-8, UTF-16 or Windows-1252, leaving line endings as they are. Never raises.
+
+    Bytes that fit none of these come back as UNKNOWN, with � for what cannot be read.
+    """
     # Maths and tables look like noise to the library, so it may reject only what does not decode.
     matches = from_bytes(
         content,
@@ -41,7 +46,7 @@ def decode(content: bytes) -> Decoded:
 
 
 def read_text(path: Path) -> Decoded:
-    """One of the instructor's files, where a lost letter is a reason to stop."""
+    """Decode one of the instructor's files. Raises UsageError rather than lose a letter."""
     decoded = decode(path.read_bytes())
     if decoded.encoding == UNKNOWN:
         raise UsageError(f"{path.name} is not UTF-8, UTF-16 or Windows-1252 text. Save it again as UTF-8.")
@@ -59,16 +64,17 @@ def line_at(text: str, position: int) -> int:
 
 
 def without_accents(text: str) -> str:
+    """The text with its accents dropped: "Pérez" is "Perez"."""
     return "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
 
 
 def fold(text: str) -> str:
-    """Without case, accents and punctuation: "Clave Única " is "clave_unica"."""
+    """The text's words in lower case, without accents, joined by "_": "Clave Única " is "clave_unica"."""
     return "_".join(re.findall(r"[^\W_]+", without_accents(text).casefold()))
 
 
 def as_id(text: str, digits: int) -> str | None:
-    """An ID as the instructor's files hold it, where a spreadsheet may have taken it for a number."""
+    """The student ID in a spreadsheet's cell, or None. "12345.0" is "012345" if IDs have six digits."""
     number = re.fullmatch(r"'?([0-9]+)(?:[.,]00?)?", text.strip())
     if not number:
         return None
@@ -77,7 +83,7 @@ def as_id(text: str, digits: int) -> str | None:
 
 
 def printable(text: str) -> str:
-    """On one line, and without the characters that steer a terminal or turn text around."""
+    """The text on one line, with a space for each character that steers a terminal or turns text around."""
     if text.isprintable():
         return text
     return "".join(
@@ -86,4 +92,5 @@ def printable(text: str) -> str:
 
 
 def plain_name(name: str) -> str:
+    """A file's name as valid, composed Unicode, whatever form the file system gave it in."""
     return unicodedata.normalize("NFC", os.fsencode(name).decode(errors="replace"))

@@ -25,27 +25,31 @@ SECRET_FILE = Path(".grader/secret")
 
 @dataclass(frozen=True)
 class Course:
+    """A folder that holds an assignment.toml, with the settings in it."""
+
     folder: Path
     settings: Settings
 
     @classmethod
     def here(cls) -> "Course":
+        """The course in the current folder. Raises UsageError if there is none."""
         return cls(Path(), load_settings(Path()))
 
     @classmethod
     def around(cls, folder: Path) -> "Course":
-        """The nearest one, from `folder` upwards: a notebook runs in student_agents/."""
+        """The course in `folder` or the nearest folder above it, since a notebook runs in student_agents/."""
         upwards = (folder, *folder.parents)
         found = next((place for place in upwards if (place / SETTINGS_FILE).is_file()), folder)
         return cls(found, load_settings(found))
 
     def report_template(self) -> Path:
+        """The path of the course's own report template, or else of the one that ships."""
         own = self.folder / REPORT_TEMPLATE
         return own if own.is_file() else starter(REPORT_TEMPLATE)
 
     @property
     def private(self) -> Path:
-        """Git ignores it even where the course has no .gitignore."""
+        """The folder .grader/, made if it is missing, with a .gitignore of its own."""
         folder = self.folder / ".grader"
         folder.mkdir(mode=0o700, exist_ok=True)
         if not (folder / ".gitignore").exists():
@@ -53,13 +57,15 @@ class Course:
         return folder
 
     def cache(self) -> Cache:
+        """The course's cache, in .grader/cache/."""
         return Cache(self.private / "cache", self.settings.limits.packages)
 
     def has_secret(self) -> bool:
+        """Whether there is a secret, in GRADER_SECRET or in .grader/secret."""
         return bool(secret_in_environment()) or (self.folder / SECRET_FILE).exists()
 
     def draw_secret(self) -> None:
-        """Never in place of one that is there."""
+        """Write a new random secret that only its owner can read. Raises FileExistsError if there is one."""
         path = self.private / SECRET_FILE.name
         with open(path, "x", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             file.write(secrets.token_hex(32) + "\n")
@@ -74,10 +80,12 @@ class Course:
 
 
 def secret_in_environment() -> str:
+    """The value of GRADER_SECRET; empty if it is not set."""
     return os.environ.get("GRADER_SECRET", "").strip()
 
 
 def fingerprint(secret: bytes) -> str:
+    """A short hash that tells secrets apart and gives nothing away."""
     return derive(secret, "fingerprint").hex()[:16]
 
 

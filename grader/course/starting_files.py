@@ -18,6 +18,7 @@ KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 
 
 def render(path: Path, **values: object) -> str:
+    """The Jinja template at `path`, filled in with no escaping. A missing value is an error."""
     template: Template = Template(
         path.read_text("utf-8"), undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True
     )
@@ -25,6 +26,7 @@ def render(path: Path, **values: object) -> str:
 
 
 def stub_source(settings: Settings, level: Level) -> str:
+    """The Python file that a student starts a level's agent from."""
     assignment = settings.load_assignment()
     return render(
         assignment.folder / "stub.py.j2",
@@ -36,6 +38,7 @@ def stub_source(settings: Settings, level: Level) -> str:
 
 
 def answer_template(question: Question, language: str) -> str:
+    """An unanswered answer file: the question in %% comments, then an empty line."""
     paragraphs = (question.title, question.text, say("kit.write_below", language))
     return "".join(f"%% {line}\n" for text in paragraphs for line in textwrap.wrap(text, 100)) + "\n"
 
@@ -45,6 +48,7 @@ def _student_form(settings: Settings) -> str:
 
 
 def starting_files(settings: Settings) -> dict[str, bytes]:
+    """The stubs, the notebook, the answer files and student.toml, by path in the course folder."""
     assignment, language = settings.load_assignment(), settings.language
     files = {f"{AGENTS_FOLDER}/{level.stub}": stub_source(settings, level) for level in assignment.levels()}
     files |= {

@@ -1,1 +1,1 @@
-"""The grid worlds, which Gymnasium, PPO and the gridworld and coverage homework share."""
+"""The grid worlds, which Gymnasium, PPO and the gridworld and coverage assignments share."""

@@ -1,4 +1,4 @@
-"""What the gridworld and coverage homework have in common."""
+"""What the gridworld and coverage assignments have in common."""
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
@@ -35,13 +35,15 @@ class GridRules(Section):
         return maps
 
     def layouts(self) -> dict[str, Layout]:
-        """By the name of their cell."""
+        """The layout of each kind of map, by the name of its cell."""
         return {
             f"{size}x{size}-{blocked}": self.world_type.layout(size, blocked) for size, blocked in self.maps
         }
 
 
 class GridAssignment(Assignment):
+    """An assignment in which one agent moves on a grid. Its rules name the world."""
+
     public_modules = Assignment.public_modules | {
         "grader.grids.drawing",
         "grader.grids.assignment",
@@ -55,22 +57,27 @@ class GridAssignment(Assignment):
 
     @staticmethod
     @abstractmethod
-    def policy(baseline: str) -> type[Policy]: ...
+    def policy(baseline: str) -> type[Policy]:
+        """The class that plays the baseline of this name."""
 
     def cells(self, level: Level) -> tuple[Cell, ...]:
+        """One for each size and number of obstacles."""
         return tuple(Cell(name, family=name) for name in self.rules.layouts())
 
     def observer(self, level: Level) -> Observer:
+        """Messages become `env_info` in grids/observation.py."""
         has_target = self.rules.world_type.has_target
         size = (TARGET_MESSAGE if has_target else COVERAGE_MESSAGE).size
         return Observer("grader.grids.observation:observer", {"has_target": has_target}, size, actions=4)
 
     def deal(self, level: Level, cells: Sequence[str], seeds: Sequence[bytes]) -> "GridDeal":
+        """A map for each cell and seed."""
         layouts = self.rules.layouts()
         maps = [_hidden_map(layouts[cell], seed) for cell, seed in zip(cells, seeds, strict=True)]
         return GridDeal(self, maps, seeds)
 
     def label(self, kind: str, key: str, language: str) -> str:
+        """A cell is named by its size and obstacles, and the rest as usual."""
         if kind != "cell":
             return super().label(kind, key, language)
         layout = self.rules.layouts()[key]
@@ -78,20 +85,25 @@ class GridAssignment(Assignment):
 
 
 class GridDeal(Deal):
+    """Grid games, each on a map of its own."""
+
     def __init__(self, assignment: GridAssignment, maps: Sequence[Map], seeds: Sequence[bytes]) -> None:
         self.assignment, self.maps, self.seeds = assignment, maps, seeds
 
     def play(self, game: int, ask: Ask) -> None:
+        """Ask for moves until the game is won or runs out of steps."""
         play(self._start(game), ask)
 
     def measure(self, record: Record) -> dict[str, Metric]:
+        """For each game: the reward, success, turns, and the loss, which is the % of steps wasted."""
         return _measure(self.endings(record))
 
     def measure_baseline(self, name: str) -> dict[str, Metric]:
+        """The same metrics for a baseline's moves."""
         return _measure(self.play_baseline(name))
 
     def endings(self, record: Record) -> list[World]:
-        """A forfeited game ends as if the agent had stood still until time ran out."""
+        """Each game's final world. A forfeited one ends as if the agent stood still until time ran out."""
         worlds = [list(self.replay(game, actions))[-1] for game, actions in enumerate(record)]
         for world in worlds:
             while not world.over:
@@ -99,11 +111,13 @@ class GridDeal(Deal):
         return worlds
 
     def play_baseline(self, name: str) -> list[World]:
+        """Each game's final world after a baseline has played it."""
         kind = self.assignment.policy(name)
         policies = (kind(Random(derive(seed, name))) for seed in self.seeds)
         return [play_policy(self._start(game), policy) for game, policy in enumerate(policies)]
 
     def transcript(self, game: int, actions: Sequence[int]) -> list[dict[str, int | float | str]]:
+        """Each turn's position, target or squares visited, action and reward."""
         world = self._start(game)
         rows: list[dict[str, int | float | str]] = []
         for turn, action in enumerate(actions):
@@ -118,7 +132,7 @@ class GridDeal(Deal):
         return rows
 
     def replay(self, game: int, actions: Sequence[int]) -> Iterator[World]:
-        """The world at the start, and after each action."""
+        """The world at the start and after each action. It is one object, which changes as it goes."""
         world = self._start(game)
         yield world
         for action in actions:
@@ -145,7 +159,7 @@ def _measure(worlds: Sequence[World]) -> dict[str, Metric]:
 
 
 def _useful_steps(world: World) -> int:
-    """With a target, the loss is 1 − SPL (success weighted by path length), as a percentage."""
+    """The steps not wasted. With a target, the loss is thus 1 − SPL (success weighted by path length)."""
     if world.has_target:
         return world.map.fewest_steps if world.succeeded else 0
     return len(world.visited) - 1

@@ -17,7 +17,7 @@ AGENT, TARGET, VISITED, OBSTACLE, FREE, LINE = "blue", "red", "lightgreen", "bla
 
 
 def picture(world: World) -> Image.Image:
-    """A cube is drawn as its layers, from z = 0, in reading order and a square apart."""
+    """The world as it stands. A cube is drawn as its layers, from z = 0, in reading order."""
     size, flat = world.map.layout.size, world.dimensions == 2
     across = 1 if flat else math.ceil(size**0.5)
     down = 1 if flat else math.ceil(size / across)
@@ -44,7 +44,7 @@ def picture(world: World) -> Image.Image:
 
 
 def gif(pictures: Iterable[Image.Image]) -> bytes:
-    """It rests on the last picture before it starts again."""
+    """The pictures as a looping GIF, which rests on the last before it starts again."""
     frames = [image.quantize(32, Image.Quantize.FASTOCTREE) for image in pictures]
     durations = [1000 // FRAMES_A_SECOND] * (len(frames) - 1) + [2000]
     content = io.BytesIO()
@@ -53,7 +53,7 @@ def gif(pictures: Iterable[Image.Image]) -> bytes:
 
 
 class Window:
-    """It is not `visible` where there is no display."""
+    """A window that shows pictures of the size of `first`. It is not `visible` where there is no display."""
 
     def __init__(self, first: Image.Image) -> None:
         from matplotlib import pyplot
@@ -68,6 +68,7 @@ class Window:
             self.figure.show()
 
     def show(self, image: Image.Image) -> None:
+        """Show a picture for the length of one frame, if the window is visible and still open."""
         from matplotlib import pyplot
 
         if self.visible and pyplot.fignum_exists(self.figure.number):  # the user may have closed it
@@ -76,6 +77,7 @@ class Window:
             self.figure.canvas.start_event_loop(1 / FRAMES_A_SECOND)
 
     def close(self) -> None:
+        """Close the window and free its figure."""
         from matplotlib import pyplot
 
         pyplot.close(self.figure)

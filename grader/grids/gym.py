@@ -49,11 +49,13 @@ class GridEnv(gymnasium.Env[Observation, int]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
+        """Draw a new map, and return the first observation."""
         super().reset(seed=seed)
         self.world = self.world_type(draw_map(self.layout, self.np_random.random))
         return self._shown(self.world), {}
 
     def step(self, action: int) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        """Make one move. Raises ResetNeeded if no game is in progress."""
         world = self.world
         action = checked_action(action, 2 * self.layout.dimensions, playing=bool(world and not world.over))
         assert world
@@ -61,6 +63,7 @@ class GridEnv(gymnasium.Env[Observation, int]):
         return self._shown(world), reward, world.succeeded, world.ran_out, {}
 
     def render(self) -> Any:
+        """Return the picture as an array in "rgb_array" mode, or show it in a window in "human" mode."""
         if not self.world:
             raise ResetNeeded("There is nothing to draw: call reset() first.")
         if self.render_mode == "human":
@@ -72,6 +75,7 @@ class GridEnv(gymnasium.Env[Observation, int]):
         return np.array(picture(self.world)) if self.render_mode == "rgb_array" else None
 
     def close(self) -> None:
+        """Close the window, if one was opened."""
         if self._window:
             self._window.close()
             self._window = None

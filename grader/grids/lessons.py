@@ -24,6 +24,8 @@ CURRICULUM = ((5, 3), (10, 12), (20, 48))  # size, obstacles
 
 @dataclass(frozen=True)
 class Lesson:
+    """A world of WORLDS at one size. Making one that is impossible raises UsageError."""
+
     world: str
     size: int
     obstacles: int | None
@@ -41,10 +43,11 @@ class Lesson:
 
     @property
     def model_path(self) -> Path:
+        """Where its model is saved by default."""
         return Path("models", f"{self.world}-{self.size}.zip")
 
     def env(self) -> GridEnv:
-        """A world with no limit on steps gets the usual one, so that a lost agent's game ends."""
+        """A new environment. It always has a limit on steps, so that a lost agent's game ends."""
         kind = WORLDS[self.world]
         max_steps = kind.world_type.usual_steps(self.size) or World.usual_steps(self.size)
         return kind(self.size, self.obstacles, max_steps)
@@ -61,11 +64,13 @@ class Lesson:
 
 
 def curriculum(world: str) -> list[Lesson]:
+    """A world's lessons, from the smallest to the largest."""
     has_obstacles = WORLDS[world].world_type.usual_obstacles
     return [Lesson(world, size, obstacles if has_obstacles else 0) for size, obstacles in CURRICULUM]
 
 
 def summary(player: str, games: Sequence[World]) -> str:
+    """One line with a player's success rate, mean steps and mean reward over finished games."""
     won = sum(game.succeeded for game in games)
     steps, reward = fmean(game.steps for game in games), fmean(game.total_reward for game in games)
     return (

@@ -47,6 +47,8 @@ class Layout:
 
 @dataclass(frozen=True)
 class Map:
+    """One game's free places, start and target."""
+
     layout: Layout
     free: frozenset[Place]
     start: Place
@@ -62,6 +64,7 @@ def around(place: Place) -> tuple[Place, ...]:
 
 @cache
 def all_places(size: int, dimensions: int = 2) -> tuple[Place, ...]:
+    """Every place of a square or cube with this side, in a fixed order."""
     return tuple(product(range(size), repeat=dimensions))
 
 
@@ -79,7 +82,7 @@ def distances(start: Place, free: Container[Place], until: Place | None = None) 
 
 
 def draw_map(layout: Layout, draw: Draw) -> Map:
-    """Uniform among the maps that can be finished, unless those are so rare that one has to be built."""
+    """A random map that can be finished: uniform among those, unless they are so rare that one is grown."""
     places = all_places(layout.size, layout.dimensions)
     for _ in range(ATTEMPTS):
         shuffled = [places[index] for index in draw(len(places)).argsort().tolist()]
@@ -100,7 +103,7 @@ def _finishable(layout: Layout, free: frozenset[Place], start: Place, target: Pl
 
 
 def _grow_map(layout: Layout, draw: Draw) -> Map:
-    """The free places spread out from the start, one random neighbour at a time."""
+    """A map whose free places spread out from the start, one random neighbour at a time."""
     places = all_places(layout.size, layout.dimensions)
     first, last, *choices = draw(len(places) - layout.obstacles + 2).tolist()
     start = places[int(first * len(places))]

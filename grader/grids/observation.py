@@ -11,7 +11,10 @@ COVERAGE_MESSAGE = struct.Struct(HEAD + "d9b")  # the share visited, and the nei
 
 
 def observer(has_target: bool) -> Callable[[bytes], dict[str, Any]]:
-    """The agent gets copies of the lists, so nothing it does to them shows on the next turn."""
+    """A function from each turn's message to `env_info`. It starts afresh on turn 0.
+
+    The agent gets copies of the lists, so nothing it does to them shows on the next turn.
+    """
     unpack = (TARGET_MESSAGE if has_target else COVERAGE_MESSAGE).unpack
     positions: list[tuple[int, int]] = []
     actions: list[int] = []

@@ -18,15 +18,20 @@ class Policy(ABC):
         self.rng = rng
 
     @abstractmethod
-    def act(self, env_info: EnvInfo) -> int: ...
+    def act(self, env_info: EnvInfo) -> int:
+        """The action for this turn: 0 right, 1 up, 2 left or 3 down."""
 
 
 class RandomWalk(Policy):
+    """Moves at random, into walls too."""
+
     def act(self, env_info: EnvInfo) -> int:
+        """Any of the four moves, with equal chance."""
         return self.rng.getrandbits(2)
 
 
 def play(world: World, ask: Ask) -> None:
+    """Play `world` to its end, sending `ask` each turn's message."""
     layout, action, reward = world.map.layout, 0, 0.0
     while not world.over:
         seen = world.observation()
@@ -40,6 +45,7 @@ def play(world: World, ask: Ask) -> None:
 
 
 def play_policy(world: World, policy: Policy) -> World:
+    """Let a policy play `world` to its end, and return that world."""
     observe = observer(world.has_target)
     play(world, lambda message: policy.act(observe(message)))
     return world

@@ -46,6 +46,7 @@ class Inputs(gymnasium.ObservationWrapper[Any, int, Any]):
         self.observation_space = spaces.Box(-1, 1, self.observation(env.observation_space.sample()).shape)
 
     def observation(self, observation: Any) -> Any:
+        """The environment's observation as that vector."""
         if "target" in observation:
             agent, offset = observation["agent"], observation["target"] - observation["agent"]
             parts = [agent / self.size, offset / self.size, np.sign(offset), observation.get("blocked", ())]
@@ -56,11 +57,15 @@ class Inputs(gymnasium.ObservationWrapper[Any, int, Any]):
 
 
 def inputs(lesson: Lesson) -> Inputs:
+    """A new environment for the lesson, as the network sees it."""
     return Inputs(lesson.env(), lesson.size)
 
 
 def train(lesson: Lesson, steps: int, seed: int, out: Path, start: Path | None, progress: Progress) -> int:
-    """Saves the model, with a TensorBoard log beside it. Returns the steps taken, in whole rollouts."""
+    """Train a model, going on from `start` if given, and save it at `out` with a TensorBoard log beside it.
+
+    Returns the steps taken, which are `steps` rounded up to whole rollouts.
+    """
     envs = make_vec_env(partial(inputs, lesson), ENVIRONMENTS, seed)
     model = PPO(
         "MlpPolicy", envs, seed=seed, device="cpu", tensorboard_log=str(out.parent / "logs"), **SETTINGS
@@ -82,6 +87,7 @@ def train(lesson: Lesson, steps: int, seed: int, out: Path, start: Path | None, 
 
 
 def load(lesson: Lesson, path: Path) -> PPO:
+    """Load a saved model. Raises UsageError if the file is not one, or was trained on another world."""
     content = io.BytesIO(path.read_bytes())
     try:
         model = PPO.load(content, device="cpu")

@@ -1,4 +1,4 @@
-"""How the grid homework is shown to students."""
+"""How the grid assignments are shown to students."""
 
 from collections.abc import Sequence
 
@@ -10,9 +10,12 @@ from grader.presentation import YOU, Picture, Presentation
 
 
 class GridPresentation(Presentation):
+    """What the presentations of gridworld and coverage share."""
+
     assignment: GridAssignment
 
     def numbers(self) -> dict[str, object]:
+        """`maps`: a line on each cell, with its limit on steps."""
         lines = [
             self.say("handout.map", cell=self.label("cell", cell), turns=layout.max_steps)
             for cell, layout in self.assignment.rules.layouts().items()
@@ -20,7 +23,7 @@ class GridPresentation(Presentation):
         return {"maps": "\n".join(lines)}
 
     def by_turn(self, deal: Deal, record: Record) -> dict[str, Floats]:
-        """A game that has ended earns 0 from then on, so that a curve ends at the mean reward of a game."""
+        """The reward on each turn. It is 0 once a game has ended, so a curve ends at a game's mean reward."""
         assert isinstance(deal, GridDeal)
         kinds = self.assignment.baselines(self.assignment.levels()[0])
         played = {YOU: deal.endings(record)}
@@ -32,6 +35,7 @@ class GridPresentation(Presentation):
         }
 
     def draw_game(self, deal: Deal, game: int, actions: Sequence[int]) -> Picture:
+        """The game as an animation, with a frame for each move."""
         from grader.grids.drawing import gif, picture
 
         assert isinstance(deal, GridDeal)

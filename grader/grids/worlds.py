@@ -10,7 +10,7 @@ NEW, BLOCKED, VISITED = 0, 1, 2
 
 
 class World(ABC):
-    """A blocked move leaves the agent in place. Success on the last step is success."""
+    """One game on a map. A blocked move leaves the agent in place, and success on the last step counts."""
 
     dimensions: ClassVar[int] = 2
     has_target: ClassVar[bool] = True
@@ -24,6 +24,7 @@ class World(ABC):
 
     @classmethod
     def layout(cls, size: int = 5, obstacles: int | None = None, max_steps: int | None = None) -> Layout:
+        """The layout of its maps, with the usual values for None. Raises ValueError if it is impossible."""
         return Layout(
             size,
             cls.usual_obstacles if obstacles is None else obstacles,
@@ -34,22 +35,26 @@ class World(ABC):
 
     @staticmethod
     def usual_steps(size: int) -> int | None:
+        """The limit on steps at this size where none is given; None for no limit."""
         return max(100, size**2)
 
     @property
     def over(self) -> bool:
+        """Whether the agent has succeeded or run out of steps."""
         return self.succeeded or self.ran_out
 
     @property
     def total_reward(self) -> float:
+        """The sum of the rewards so far."""
         return sum(self.rewards)
 
     @property
     def coverage(self) -> float:
+        """The share of the free places that have been visited, from 0 to 1."""
         return len(self.visited) / len(self.map.free)
 
     def step(self, action: int | None) -> float:
-        """Returns the reward. With no action, the agent stays in place as after a bump."""
+        """Make a move and return its reward. With no action, the agent stays in place as after a bump."""
         self.before = self.agent
         if action is not None and (wanted := around(self.agent)[action]) in self.map.free:
             self.agent = wanted
@@ -66,7 +71,7 @@ class World(ABC):
 
     @abstractmethod
     def reward(self) -> float:
-        """Of the step just taken."""
+        """The reward for the step just taken."""
 
     def observation(self) -> dict[str, Any]:
         """All that an agent is shown."""
@@ -77,10 +82,12 @@ class FlatWorld(World):
     """An empty square, with no limit on steps. Reaching the target pays 1."""
 
     @staticmethod
-    def usual_steps(size: int) -> None:
+    def usual_steps(size: int) -> int | None:
+        """No limit."""
         return None
 
     def reward(self) -> float:
+        """1 at the target, and otherwise 0."""
         return 1.0 if self.succeeded else 0.0
 
 
@@ -90,6 +97,7 @@ class CubeWorld(World):
     dimensions = 3
 
     def reward(self) -> float:
+        """1 at the target, −1 on running out, and otherwise 0."""
         if self.over:
             return 1.0 if self.succeeded else -1.0
         return 0.0
@@ -101,12 +109,14 @@ class ObstacleWorld(World):
     usual_obstacles = 5
 
     def reward(self) -> float:
+        """10 at the target, −10 on running out, and otherwise the drop in distance less 0.1."""
         if self.over:
             return 10.0 if self.succeeded else -10.0
         assert self.map.target
         return math.dist(self.before, self.map.target) - math.dist(self.agent, self.map.target) - 0.1
 
     def observation(self) -> dict[str, Any]:
+        """The agent, the target, and whether each action is blocked."""
         blocked = [place not in self.map.free for place in around(self.agent)]
         return super().observation() | {"blocked": blocked}
 
@@ -119,9 +129,11 @@ class CoverageWorld(World):
 
     @staticmethod
     def usual_steps(size: int) -> int:
+        """At least two steps a place, which is enough for depth-first search."""
         return max(200, 2 * size**2)
 
     def reward(self) -> float:
+        """−0.1, plus 1 for a new place, −0.3 for a revisit or −0.5 for a bump, plus 10 or −5 at the end."""
         reward = -0.1
         if self.agent == self.before:
             reward -= 0.5
@@ -132,6 +144,7 @@ class CoverageWorld(World):
         return reward
 
     def observation(self) -> dict[str, Any]:
+        """The agent, the share visited, and the 3 × 3 places around it, top row first."""
         x, y = self.agent
         neighbourhood = [
             [self._seen_at((column, row)) for column in (x - 1, x, x + 1)] for row in (y - 1, y, y + 1)

@@ -13,6 +13,7 @@ SHARED = Path(__file__).parent
 
 @cache
 def catalogue(folder: Path, topic: str) -> dict[str, Any]:
+    """The contents of `folder`/`topic`.toml. They are read once and shared, so do not change them."""
     return tomllib.loads((folder / f"{topic}.toml").read_text("utf-8"))
 
 
@@ -27,4 +28,5 @@ def say_from(folder: Path, key: str, language: str, /, **values: object) -> str:
 
 
 def say(key: str, language: str, /, **values: object) -> str:
+    """The shared message "file.table", with its {fields} filled in."""
     return say_from(SHARED, key, language, **values)

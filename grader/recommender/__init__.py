@@ -1,1 +1,1 @@
-"""The recommender: a user whose taste moves with what they are shown, as an environment and as homework."""
+"""The recommender: a user whose taste moves with what they are shown, as an environment and an assignment."""

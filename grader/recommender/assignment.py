@@ -1,4 +1,4 @@
-"""The recommender homework, as the shared stages see it."""
+"""The recommender assignment, as the engine sees it."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -27,6 +27,8 @@ from grader.seeds import generator
 
 
 class Recommender(Assignment):
+    """One agent shows items to a user whom it sees only through noise."""
+
     rules_type = Rules
     folder = Path(__file__).parent
     info_keys = frozenset({"current_turn", "observation", "items", "history"})
@@ -35,30 +37,38 @@ class Recommender(Assignment):
     rules: Rules
 
     def levels(self) -> tuple[Level, ...]:
+        """There is one."""
         return (Level("recommender", ("recommender_agent",), "recommender.py", "recommender"),)
 
     def cells(self, level: Level) -> tuple[Cell, ...]:
+        """One for each type of reward."""
         return tuple(Cell(name, family=name) for name in self.rules.rewards)
 
     def baselines(self, level: Level) -> dict[str, BaselineKind]:
+        """Those of baselines.py, and the reference."""
         return {"random": "chance", "latest": "other", "average": "textbook", "reference": "reference"}
 
     def observer(self, level: Level) -> Observer:
+        """Messages become `env_info` in recommender/observation.py, which is given the items."""
         rules = self.rules
         options = {"items": rules.item_features().tolist(), "turns": rules.turns}
         size = message(rules.features).size
         return Observer("grader.recommender.observation:observer", options, size, actions=rules.items)
 
     def deal(self, level: Level, cells: Sequence[str], seeds: Sequence[bytes]) -> "RecommenderDeal":
+        """One game for each cell and seed. The first seed also drives the baselines' own draws."""
         return RecommenderDeal(self.rules, draw_games(self.rules, cells, seeds), seeds[0])
 
 
 class RecommenderDeal(Deal):
+    """Recommender games, each with a user of its own."""
+
     def __init__(self, rules: Rules, games: Game, baseline_seed: bytes) -> None:
         self.rules, self.games, self.baseline_seed = rules, games, baseline_seed
         self.items, self.message = rules.item_features(), message(rules.features)
 
     def play(self, game: int, ask: Ask) -> None:
+        """Ask for an item on each turn, with the observation and the last reward."""
         one, item = self.games[game], 0
 
         def choose(turn: int, observation: Floats, last_reward: Floats) -> Items:
@@ -69,12 +79,15 @@ class RecommenderDeal(Deal):
         play(self.rules, self.items, one, choose)
 
     def measure(self, record: Record) -> dict[str, Metric]:
+        """For each game: the mean reward, the final affinity, and the loss, which sums 1 − affinity."""
         return self._measure(self.replay(self.games, record))
 
     def measure_baseline(self, name: str) -> dict[str, Metric]:
+        """The same metrics for a baseline's items."""
         return self._measure(self.play_baseline(name))
 
     def play_baseline(self, name: str) -> list[Turn]:
+        """The turns of a baseline that plays all the games at once."""
         if name == "reference":
             from grader.recommender.references import ParticleFilter  # the kit does not have it
 
@@ -85,6 +98,8 @@ class RecommenderDeal(Deal):
         return play(self.rules, self.items, self.games, policy.choose)
 
     def transcript(self, game: int, actions: Sequence[int]) -> list[dict[str, int | float | str]]:
+        """Each turn's true state, observation, item, affinity and reward."""
+
         def text(vector: Floats) -> str:
             return " ".join(f"{value:+.2f}" for value in vector)
 
@@ -116,6 +131,7 @@ class RecommenderDeal(Deal):
         return np.column_stack([measure.sum(axis=0) for measure in measures])
 
     def replay(self, games: Game, record: Record) -> list[Turn]:
+        """The turns that follow from the items on record. A forfeited game's last items are NOT_PLAYED."""
         shown = np.full((len(record), self.rules.turns), NOT_PLAYED)
         for row, actions in zip(shown, record, strict=True):
             row[: len(actions)] = actions

@@ -31,6 +31,8 @@ class Game:
 
 @dataclass(frozen=True)
 class Turn:
+    """What happened on one turn, of one game or of many at once."""
+
     state: Floats  # when the item was shown
     observation: Floats
     item: Items
@@ -39,7 +41,7 @@ class Turn:
 
     @property
     def charged_affinity(self) -> Floats:
-        """A turn that was not played counts as the worst that an item can do, so stopping never pays."""
+        """The affinity; on a turn that was not played, the worst possible, so stopping never pays."""
         return np.where(self.item == NOT_PLAYED, WORST_AFFINITY, self.affinity)
 
 
@@ -47,7 +49,7 @@ Choose = Callable[[int, Floats, Floats], Items]  # (turn, observation, last rewa
 
 
 def draw_games(rules: Rules, cells: Sequence[str], seeds: Sequence[bytes]) -> Game:
-    """Every game has a user of its own, so there are none to learn by heart."""
+    """One game for each cell and seed. Each has a user of its own, so there are none to learn by heart."""
     noise = rules.obs_std * normal(uniforms(seeds, "noise", rules.turns * rules.features))
     return Game(
         binary=np.array([cell == "binary" for cell in cells]),
@@ -58,7 +60,7 @@ def draw_games(rules: Rules, cells: Sequence[str], seeds: Sequence[bytes]) -> Ga
 
 
 def play(rules: Rules, items: Floats, game: Game, choose: Choose) -> list[Turn]:
-    """Students' agents play one game at a time through this, and baselines many."""
+    """Play `game` to its end with the items that `choose` picks. It may hold one game or many."""
     continuous, binary = rules.user("continuous"), rules.user("binary")
     state, reward, turns = game.user, np.zeros(game.binary.shape), []
     for turn in range(rules.turns):

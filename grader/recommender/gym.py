@@ -16,6 +16,8 @@ USUAL_ROWS, USUAL_FEATURES = 100, 5
 
 
 class Arguments(Section):
+    """The keyword arguments of `RecommenderEnv`, validated."""
+
     steps: int = Field(10, ge=1)
     users: int | None = Field(None, ge=1)  # sizes that are not given come from the matrices, if any
     items: int | None = Field(None, ge=1)
@@ -61,12 +63,14 @@ class RecommenderEnv(gymnasium.Env[Floats, int]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Floats, dict[str, Any]]:
+        """Pick a user at random, and return the first observation."""
         super().reset(seed=seed)
         self.state: Floats = self.user_features[self.np_random.integers(len(self.user_features))].copy()
         self._left = self.settings.steps
         return self._observe(), {}
 
     def step(self, action: int) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
+        """Show an item. Raises ResetNeeded if no game is in progress."""
         item = self.item_features[checked_action(action, len(self.item_features), playing=self._left > 0)]
         reward = float(self.user_model.reward(self.state, item, self.np_random))
         state = np.array(self.user_model.preference_dynamics(self.state, item, self.np_random), np.float64)

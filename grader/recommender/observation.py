@@ -11,7 +11,10 @@ def message(features: int) -> struct.Struct:
 
 
 def observer(items: list[list[float]], turns: int) -> Callable[[bytes], dict[str, Any]]:
-    """Vectors are tuples and lists are copies, so nothing the agent does to them shows on the next turn."""
+    """A function from each turn's message to `env_info`. It starts afresh on turn 0.
+
+    Vectors are tuples and lists are copies, so nothing the agent does to them shows on the next turn.
+    """
     catalogue, unpack = [tuple(item) for item in items], message(len(items[0])).unpack
     observations: list[tuple[float, ...]] = []
     actions: list[int] = []

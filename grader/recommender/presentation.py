@@ -1,4 +1,4 @@
-"""How the recommender homework is shown to students."""
+"""How the recommender assignment is shown to students."""
 
 import numpy as np
 
@@ -10,9 +10,12 @@ BESIDE_THE_AGENT = ("latest", "average")
 
 
 class Presentation(presentation.Presentation):
+    """The defaults, but with affinity plotted over time beside two baselines."""
+
     running_total = "affinity"
 
     def by_turn(self, deal: Deal, record: Record) -> dict[str, Floats]:
+        """The affinity on each turn, of the agent and of those baselines."""
         assert isinstance(deal, RecommenderDeal)
         played = {presentation.YOU: deal.replay(deal.games, record)}
         played |= {name: deal.play_baseline(name) for name in BESIDE_THE_AGENT}

@@ -20,6 +20,7 @@ class ParticleFilter(Policy):
     PARTICLES = 512
 
     def choose(self, turn: int, observations: Floats, last_rewards: Floats) -> Items:
+        """Weigh the particles by the last reward and this observation, and pick for their mean."""
         if turn:
             self._learn(last_rewards[:, None])
         else:

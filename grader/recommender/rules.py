@@ -8,6 +8,8 @@ from grader.seeds import derive, uniforms
 
 
 class Rules(Section):
+    """The settings of the recommender's games. The comments in assignment.toml explain each."""
+
     rewards: tuple[RewardType, ...] = ("continuous", "binary")
     turns: int = Field(10, ge=2, le=100)
     items: int = Field(100, ge=2, le=1000)
@@ -24,10 +26,11 @@ class Rules(Section):
         return names
 
     def user(self, reward_type: RewardType) -> DriftingUser:
+        """The model of a user who gives this type of reward."""
         return DriftingUser(reward_type, self.reward_std)
 
     def item_features(self) -> Floats:
-        """Public, and the same in every game."""
+        """[item, feature]: the catalogue, which is public and the same in every game."""
         seed = derive(b"public: catalogue", self.catalogue)
         chances = uniforms([seed], "items", self.items * self.features)
         return features(chances.reshape(self.items, self.features))

@@ -33,12 +33,15 @@ class DriftingUser:
     alpha: float = 1.0
 
     def preference_dynamics(self, state: Floats, item: Floats, rng: object = None) -> Floats:
+        """The state after the item: s + alpha (s·v) v, scaled to unit length."""
         return unit(state + self.alpha * affinity(state, item)[..., None] * item)
 
     def reward(self, state: Floats, item: Floats, rng: np.random.Generator) -> float:
+        """A random reward for showing the item in this state."""
         return float(self.payoff(affinity(state, item), np.asarray(rng.random())))
 
     def mean_reward(self, liking: Floats) -> Floats:
+        """The expected reward at an affinity: its sigmoid if rewards are binary, and otherwise itself."""
         return 1 / (1 + np.exp(-liking)) if self.reward_type == "binary" else liking
 
     def payoff(self, liking: Floats, chance: Floats) -> Floats:
@@ -49,11 +52,13 @@ class DriftingUser:
 
 
 def affinity(state: Floats, item: Floats) -> Floats:
+    """How much a user in `state` likes `item`: the dot product s·v."""
     liking: Floats = np.vecdot(state, item)
     return liking
 
 
 def unit(vectors: Floats) -> Floats:
+    """Each vector scaled to length 1."""
     return vectors / np.sqrt(affinity(vectors, vectors))[..., None]
 
 
@@ -68,5 +73,5 @@ def normal(chances: Floats) -> Floats:
 
 
 def glimpse(state: Floats, noise: Floats) -> Floats:
-    """What an agent is shown of the state."""
+    """What an agent is shown of the state: it plus the noise, clipped to [−1, 1]."""
     return np.minimum(np.maximum(state + noise, -1), 1)

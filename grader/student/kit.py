@@ -34,6 +34,10 @@ LIBRARIES = (
 
 
 def kit_files(course: Course, presentation: Presentation, calibration: Calibration) -> dict[str, bytes]:
+    """Every file of the kit but the handouts, by path within it.
+
+    Raises UsageError if a public module cannot load without one that is not public.
+    """
     settings, own = course.settings, presentation.assignment.folder
     data = [*(PACKAGE / "messages").glob("*.toml"), *(own / "messages").glob("*.toml"), own / "stub.py.j2"]
     data += [TEMPLATES / name for name in ("preamble.tex.j2", "answers.tex.j2")]
@@ -67,7 +71,7 @@ def _name_in_kit(path: Path) -> str:
 
 
 def _settings_text(settings: Settings) -> str:
-    """Written afresh, since the instructor's comments are not for students."""
+    """The kit's assignment.toml, written afresh since the instructor's comments are not for students."""
 
     def lines(table: dict[str, object]) -> str:
         plain = {key: value for key, value in table.items() if not isinstance(value, dict | None)}
@@ -79,7 +83,7 @@ def _settings_text(settings: Settings) -> str:
 
 
 def _requirements(settings: Settings) -> list[str]:
-    """With lower bounds only, so that Colab keeps the NumPy that it has already loaded."""
+    """The lines of requirements.txt. Lower bounds only, so that Colab keeps the NumPy that it has loaded."""
     allowed = distributions_of(settings.limits.packages)
     declared = {
         re.split(r"[^\w-]", line)[0]: line
@@ -127,6 +131,7 @@ def _code(presentation: Presentation) -> list[Path]:
 
 
 def _source(module: str) -> Path | None:
+    """The file of one of the grader's own modules; None for any other name."""
     base = PACKAGE.parent.joinpath(*module.split("."))
     path = base / "__init__.py" if base.is_dir() else base.with_suffix(".py")
     return path if module.split(".")[0] == "grader" and path.is_file() else None

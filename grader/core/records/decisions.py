@@ -11,6 +11,8 @@ from grader.core.text import fold
 
 @dataclass(frozen=True)
 class Override:
+    """One submission's table in overrides.toml. None, or an empty value, decides nothing."""
+
     student_id: str | None = None
     name: str | None = None
     part_of: str | None = None
@@ -36,7 +38,7 @@ class Override:
         return {key: value for key, value in values.items() if value is not None}
 
     def without(self, keys: Collection[str]) -> "Override":
-        """As if those of its `decisions` had not been written."""
+        """A copy that lacks the decisions under these keys, which are those of `decisions`."""
         return replace(
             self,
             student_id=None if "id" in keys else self.student_id,
@@ -51,16 +53,19 @@ class Override:
 
 @dataclass(frozen=True)
 class Roster:
+    """The enrolled students, and the problems found in reading their list."""
+
     students: tuple[Enrolled, ...] = ()
     problems: tuple[str, ...] = ()
     encoding: str = ""  # empty for UTF-8 and workbooks
 
     @cached_property
     def names(self) -> dict[str, str]:
+        """Each student's name, by ID."""
         return {student.student_id: student.name for student in self.students}
 
     def id_of(self, canvas_id: str | None, name: str | None) -> str | None:
-        """Of the one student who has this Canvas ID, or this name with its words in any order."""
+        """The ID of the one student with this Canvas ID, or else this name in any word order; or None."""
         if not canvas_id and not name:
             return None
         found = self._ids.get(canvas_id or _words(name or ""), [])
@@ -82,6 +87,8 @@ def _words(name: str) -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class MarkedRow:
+    """A filled-in row of the marks sheet, with its place there and whom it names."""
+
     place: str
     student_id: str | None
     submission: str  # says whose it is when there is no ID
@@ -91,6 +98,8 @@ class MarkedRow:
 
 @dataclass(frozen=True)
 class MarkSheet:
+    """The marks sheet as it was read. It is empty if the course has none."""
+
     file: str = ""
     rows: tuple[MarkedRow, ...] = ()  # those in which anything is filled in
     ignored: tuple[str, ...] = ()  # headings
@@ -99,16 +108,17 @@ class MarkSheet:
 
 @dataclass(frozen=True)
 class Decisions:
-    """The instructor's own files."""
+    """The roster, the overrides by submission, and the marks sheet."""
 
     roster: Roster
     overrides: Mapping[str, Override]
     marks: MarkSheet
 
     def override(self, submission: str) -> Override:
+        """A submission's override; an empty one if it has none."""
         return self.overrides.get(submission, Override())
 
     def not_set_aside(self, namesakes: Sequence[SubmissionResult]) -> list[SubmissionResult]:
-        """Of hand-ins with one ID, those that count or still may."""
+        """Of submissions with one ID, those chosen to count; if none is, those not ruled out."""
         chosen = [s for s in namesakes if self.override(s.submission).counts]
         return chosen or [s for s in namesakes if self.override(s.submission).counts is None]

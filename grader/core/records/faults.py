@@ -7,8 +7,11 @@ FORBIDDEN = tuple(f"forbidden_{what}" for what in ("writing", "network", "proces
 
 @dataclass(frozen=True)
 class Fault:
-    """In hidden games it holds nothing that the student's code can choose freely: a kind from a fixed list,
-    a built-in exception's name, and a line that exists in their source."""
+    """What went wrong in an agent, and where.
+
+    In hidden games it holds nothing that the student's code can choose freely: only a kind from a fixed list,
+    a built-in exception's name, and a line that exists in their source.
+    """
 
     kind: str  # a table of messages/faults.toml
     exception: str = ""

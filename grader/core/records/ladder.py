@@ -17,6 +17,8 @@ NEARBY = 0.1  # of the ladder's whole span of loss
 
 @dataclass(frozen=True)
 class Baseline:
+    """One baseline's long-run results."""
+
     kind: BaselineKind
     loss: float
     error: float  # the standard error of `loss`
@@ -25,6 +27,8 @@ class Baseline:
 
 @dataclass(frozen=True)
 class Rung:
+    """A baseline whose loss earns a fixed score."""
+
     baseline: str
     loss: float
     score: float
@@ -40,6 +44,8 @@ class Limit:
 
 @dataclass(frozen=True)
 class Ladder:
+    """One level's scale from loss to score, and the baselines that it rests on."""
+
     rungs: tuple[Rung, ...]  # from the worst to the best
     baselines: dict[str, Baseline]
     games: int  # a cell, on which the baselines were measured
@@ -55,6 +61,7 @@ class Ladder:
         return {cell: max(loss - self.reference.cells[cell]["loss"], 0) for cell, loss in cell_losses.items()}
 
     def score(self, loss: float) -> float:
+        """The score for a loss: linear between two rungs, and flat beyond the first and the last."""
         rungs = self.rungs[::-1]
         return float(np.interp(loss, [rung.loss for rung in rungs], [rung.score for rung in rungs]))
 
@@ -88,6 +95,8 @@ class Ladder:
 
 
 def build_ladder(baselines: Mapping[str, Baseline], scoring: Scoring, limit: Limit | None = None) -> Ladder:
+    """The ladder with the scores of `scoring`. Raises UsageError if its rungs are not clearly in order."""
+
     def worst_first(kind: BaselineKind) -> list[str]:
         names = [name for name, baseline in baselines.items() if baseline.kind == kind]
         return sorted(names, key=lambda name: -baselines[name].loss)

@@ -14,12 +14,16 @@ TOP = 10.0  # grades and marks run from 0 to this
 
 @dataclass(frozen=True)
 class Forfeit:
+    """A fault, and how many games it cost."""
+
     fault: Fault
     games: int
 
 
 @dataclass(frozen=True)
 class Skipped:
+    """A statement of the student's that was not run, and why."""
+
     place: str
     code: str
     reason: str  # a table under [skipped] in messages/notes.toml
@@ -41,6 +45,7 @@ class Play:
 
     @property
     def finished(self) -> int:
+        """How many games were played to their end."""
         return sum(self.games.values()) - sum(forfeit.games for forfeit in self.forfeits)
 
 
@@ -57,6 +62,8 @@ class Option:
 
 @dataclass(frozen=True)
 class AgentResult:
+    """The result of one level of one submission."""
+
     score: float | None  # None until it is known; a note says why
     notes: tuple[Note, ...] = ()
     play: Play | None = None  # None if there was nothing to play
@@ -69,6 +76,7 @@ class AgentResult:
 
     @property
     def margin(self) -> float:
+        """By how much luck may have moved the score; 0 if the score did not come from games."""
         return self.play.margin if self.play and not self.reason else 0.0
 
 
@@ -87,7 +95,7 @@ class Marks:
 
 @dataclass(frozen=True)
 class Total:
-    """Each is None until it is known."""
+    """The grades that follow from the agents and the marks. Each is None until it is known."""
 
     answers: float | None = None
     late_penalty: float = 0.0
@@ -97,6 +105,8 @@ class Total:
 
 @dataclass(frozen=True)
 class SubmissionResult:
+    """Everything that a run found out about one submission."""
+
     submission: str
     student_id: str | None
     name: str | None
@@ -113,11 +123,13 @@ class SubmissionResult:
 
     @property
     def agents(self) -> float | None:
+        """The grade for the agents: the mean of the levels' scores, or None while any is unknown."""
         scores = [agent.score for agent in self.levels.values() if agent.score is not None]
         return sum(scores) / len(scores) if len(scores) == len(self.levels) else None
 
     @property
     def margin(self) -> float | None:
+        """The margin of `agents`, or None while that is unknown."""
         return None if self.agents is None else self.luck
 
     @property
@@ -139,7 +151,7 @@ class SubmissionResult:
         return found
 
     def open_notes(self) -> list[tuple[list[str], Note]]:
-        """The notes that need a person. Of a hand-in that was set aside, only a suspected copy does."""
+        """Those of `all_notes` that need a look. If it was superseded, only a copy or bad marks do."""
         notes = [(levels, note) for levels, note in self.all_notes() if note.needs_a_look]
         if any(note.kind == Kind.SUPERSEDED for note in self.flags):
             return [(levels, note) for levels, note in notes if note.kind in (Kind.COPY, Kind.BAD_MARKS)]
@@ -148,6 +160,8 @@ class SubmissionResult:
 
 @dataclass(frozen=True)
 class Enrolled:
+    """A student on the roster."""
+
     student_id: str
     name: str
     canvas: tuple[str, ...] = ()  # the cells that Canvas knows the student by
@@ -155,6 +169,8 @@ class Enrolled:
 
 @dataclass(frozen=True)
 class Side:
+    """One of the two agents in a `Match`."""
+
     submission: str
     function: str
     place: str
@@ -162,7 +178,7 @@ class Side:
 
 @dataclass(frozen=True)
 class Match:
-    """The evidence that two agents are one."""
+    """The evidence that one agent is a copy of another."""
 
     first: Side
     second: Side
@@ -175,6 +191,8 @@ class Match:
 
 @dataclass(frozen=True)
 class Results:
+    """One run over a class, with the settings and the ladders that it used."""
+
     settings: Settings
     versions: dict[str, str]
     secret_fingerprint: str
@@ -199,13 +217,13 @@ class Results:
 
     @property
     def absent(self) -> list[Enrolled]:
-        """On the roster, with no submission under their ID."""
+        """The students on the roster who have no submission under their ID."""
         ids = {student.student_id for student in self.students}
         return [student for student in self.roster if student.student_id not in ids]
 
     @property
     def ranked(self) -> list[tuple[int | None, SubmissionResult]]:
-        """By their agents, best first. Equal grades share a rank, and unknown ones have none."""
+        """Each submission with its rank by `agents`, best first. Ties share a rank; unknowns have none."""
         ordered = sorted(self.students, key=lambda student: best_first(student.agents))
         ranks: dict[float, int] = {}  # the first place that each grade takes
         ranked = []

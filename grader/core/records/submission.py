@@ -1,4 +1,4 @@
-"""What intake hands to the later stages."""
+"""What intake hands to the later steps of grading."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -18,7 +18,7 @@ class Reading(StrEnum):
 
 @dataclass(frozen=True)
 class Choice:
-    """The instructor's word on what an agent is."""
+    """The instructor's choice of a level's agent, from overrides.toml."""
 
     file: str | None = None
     function: str | None = None
@@ -28,6 +28,8 @@ class Choice:
 
 @dataclass(frozen=True)
 class Submission:
+    """One student's files, and whose they seem to be."""
+
     name: str  # of its download in the submissions folder
     files: Mapping[str, bytes]  # by relative path, with forward slashes
     student_id: str | None = None

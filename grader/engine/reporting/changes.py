@@ -5,7 +5,7 @@ from grader.engine.reporting.wording import figure
 
 
 def changed_rules(old: Results, new: Results) -> list[str]:
-    """What differs that bears on every agent's score."""
+    """A sentence for each difference between two runs that bears on every agent's score."""
     reasons = []
     if old.secret_fingerprint != new.secret_fingerprint:
         reasons.append("The secret has changed, so the hidden games are different ones.")
@@ -20,6 +20,7 @@ def changed_rules(old: Results, new: Results) -> list[str]:
 
 
 def changed_grades(old: Results, new: Results) -> list[str]:
+    """A line for each submission that is new, gone, or has another ID or grade than before."""
     before = {student.submission: _grades(student) for student in old.students}
     lines = []
     for student in new.students:

@@ -20,13 +20,14 @@ from grader.messages import say
 
 
 def write_feedback(results: Results, folder: Path) -> None:
+    """Write each submission's feedback under `folder`, in the course's language."""
     feedback, names = Feedback(results, results.settings.language), feedback_files(results)
     for student in results.students:
         write_atomically(folder / names[student.submission], "\n".join(feedback.lines(student)) + "\n")
 
 
 def feedback_files(results: Results) -> dict[str, str]:
-    """Only a hand-in that surely stands for a student is named by the ID alone."""
+    """Each submission's feedback path. Only one that surely counts for a student is named by the ID alone."""
     names, seen = {}, Counter[str]()
     prefix = "rough-" if results.is_rough else ""
     for student in results.students:
@@ -57,6 +58,7 @@ class Feedback:
         self.is_rough = results.is_rough
 
     def lines(self, student: SubmissionResult) -> Iterator[str]:
+        """The lines of one submission's feedback."""
         total = student.total.total
         if self.is_rough:
             yield self._say("rough")

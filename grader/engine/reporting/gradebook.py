@@ -16,6 +16,7 @@ MOST_CELL_CHARACTERS = 30_000  # Excel takes 32,767
 
 
 def write_gradebooks(results: Results, folder: Path) -> None:
+    """Write grades.csv and grades.xlsx, and canvas.csv if the roster is Canvas's and the run not rough."""
     rows = [_row(student, results) for student in results.students]
     table: list[list[Value]] = [list(rows[0]), *(list(row.values()) for row in rows)]
     write_atomically(folder / "grades.csv", _csv(table))
@@ -29,7 +30,7 @@ def write_gradebooks(results: Results, folder: Path) -> None:
 
 
 def blank_marks(results: Results) -> bytes:
-    """With a byte-order mark, without which Excel garbles accents."""
+    """A marks sheet to fill in, as CSV. It has a byte-order mark, without which Excel garbles accents."""
     questions = results.settings.load_assignment().questions(results.settings.language)
     to_fill = [*questions, "days_late", "adjustment", "comment", "exam"]
     blanks = [None] * len(to_fill)
@@ -38,6 +39,7 @@ def blank_marks(results: Results) -> bytes:
 
 
 def in_marking_order(results: Results) -> list[SubmissionResult]:
+    """The submissions by student ID, with those that have none last."""
     return sorted(results.students, key=lambda student: (not student.student_id, student.student_id or ""))
 
 
@@ -62,7 +64,7 @@ def _row(student: SubmissionResult, results: Results) -> dict[str, Value]:
 
 
 def _for_canvas(results: Results) -> list[list[Value]]:
-    """Canvas asks, on import, whether the column is a new assignment or one that it has."""
+    """The rows of canvas.csv. On import, Canvas asks whether its last column is a new assignment."""
     totals = {student.student_id: student.total.total for student in results.students if student.counts}
     return [
         [*CANVAS_COLUMNS, f"Homework: {results.settings.assignment}"],
@@ -78,7 +80,7 @@ def _csv(rows: Iterable[Sequence[Value]]) -> str:
 
 
 def _cell(value: Value) -> str:
-    """A spreadsheet would run text that starts like a formula. In Spanish, a semicolon starts a cell too."""
+    """A value as CSV text that a spreadsheet will not run. In Spanish, a semicolon starts a cell too."""
     if not isinstance(value, str):
         return figure(value)
     return ";".join(

@@ -58,6 +58,7 @@ PLAIN = LatexNodes2Text()
 
 
 def answer_html(text: str, latex: bool, figure: Figure = lambda name: None) -> str:
+    """An answer as safe HTML, or as typed if it cannot be parsed. `latex` says which language to expect."""
     try:
         return _Typesetter(figure).html(text, latex)
     except Exception:  # the parsers raise whatever broken text trips over

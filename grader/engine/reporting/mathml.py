@@ -29,7 +29,7 @@ UNSEEN = re.compile(r"\\(?:begin|end)\{(?:equation|displaymath)\*?\}|\\label\{[^
 
 
 def formula_html(latex: str, display: bool) -> str:
-    """A formula that cannot be converted is shown as it was typed."""
+    """A formula as MathML, or as it was typed if it cannot be converted. `display` gives it its own line."""
     if len(latex) <= MOST_CHARACTERS and not DEFINITION.search(latex):
         plain = re.sub(r"(?<!\\)%", r"\\%", UNSEEN.sub("", ALIGNED.sub(r"\1{align*}", latex)))
         plain = ARG.sub(r"\\operatorname{arg\1}", plain)

@@ -7,7 +7,10 @@ from grader.core.records.notes import Kind
 
 
 def from_format_1(content: bytes) -> bytes:
-    """In format 1 each note said whether it needed a look. Now its kind does, unless it is settled."""
+    """Convert a results.json of format 1.
+
+    There each note said whether it needed a look. Now its kind does, unless it is settled.
+    """
     return json.dumps(json.loads(content, object_hook=_record_from_format_1)).encode()
 
 

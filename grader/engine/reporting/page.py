@@ -32,12 +32,15 @@ MOST_CODE_CHARACTERS = 20_000  # of one agent
 
 @dataclass(frozen=True)
 class BaselineRow:
+    """A baseline's line in the ranking, among the students'."""
+
     name: str
     scores: dict[str, float | None]  # by level
     agents: float | None
 
 
 def write_page(results: Results, typesetter: Typesetter, folder: Path) -> None:
+    """Write index.html into `folder`."""
     environment = Environment(
         loader=FileSystemLoader(PARTS),
         autoescape=True,
@@ -79,6 +82,7 @@ class _Page:
         self.anchors = {student.submission: f"s{number}" for number, student in enumerate(results.students)}
 
     def ranking(self) -> list[tuple[int | None, SubmissionResult | BaselineRow]]:
+        """The submissions with their ranks, and the baselines among them with none, best first."""
         rows: list[tuple[int | None, SubmissionResult | BaselineRow]] = [*self.results.ranked]
         ladders = self.results.ladders
         for name in dict.fromkeys(name for ladder in ladders.values() for name in ladder.baselines):
@@ -122,6 +126,7 @@ class _Page:
         return self.files.details(student.details)
 
     def code(self, side: Side) -> str:
+        """The source of one side of a suspected copy."""
         excerpts = self.details(self.students[side.submission]).excerpts
         matching = [e for e in excerpts if (e.function, e.place) == (side.function, side.place)]
         return self.source(matching or excerpts)

@@ -24,10 +24,14 @@ ALWAYS_KEPT = (RESULTS_FILE, "grades.csv")
 
 
 class DamagedResultsError(UsageError):
-    pass
+    """results.json is there, but cannot be read."""
 
 
 def load_results(folder: Path) -> Results:
+    """Read results.json, of this format or an earlier one.
+
+    Raises UsageError if it is missing or from a newer grader, and DamagedResultsError if it is damaged.
+    """
     path = folder / RESULTS_FILE
     try:
         content = path.read_bytes()
@@ -45,7 +49,11 @@ def load_results(folder: Path) -> Results:
 
 
 def publish(results: Results, out: Path, write_outputs: Callable[[Path], None]) -> Path | None:
-    """Returns where the earlier results went, if they differ or were edited by hand."""
+    """Replace the outputs in `out`, in one step, by results.json and what `write_outputs` puts in a draft.
+
+    Earlier results that differ, and files edited by hand, are kept in a new folder of history/. Returns that
+    folder, or None if there was nothing to keep.
+    """
     with draft_in(out) as draft:
         write_atomically(draft / RESULTS_FILE, adapter(Results).dump_json(results) + b"\n")
         write_outputs(draft)
@@ -67,6 +75,7 @@ def publish(results: Results, out: Path, write_outputs: Callable[[Path], None]) 
 
 
 def _manifest(out: Path) -> dict[str, str]:
+    """The hash of each file as the last run wrote it, by path. Paths that lead outside `out` are ignored."""
     with suppress(OSError, ValueError):
         written: dict[str, str] = adapter(dict[str, str]).validate_json((out / MANIFEST).read_bytes())
         return {
@@ -80,7 +89,7 @@ def _manifest(out: Path) -> dict[str, str]:
 
 
 def _keep(out: Path, names: list[str], draft: Path) -> Path:
-    """The copies are gathered in `draft`, so that the history never holds half of them."""
+    """Copy these files to a new folder of history/, and return it. It is built in `draft` and then moved."""
     for name in names:
         (draft / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy2(out / name, draft / name)

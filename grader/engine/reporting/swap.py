@@ -59,7 +59,7 @@ def _twin_stands_in(folder: Path, old: Sequence[str], new: Sequence[str]) -> boo
 def _update(
     folder: Path, draft: Path, old: Sequence[str], new: Sequence[str], put: Callable[[Path, Path], None]
 ) -> None:
-    """In this order, old and new never stand side by side even where there is no twin."""
+    """Remove `old`, then `put` each of `new`, so that the two never mix even where there is no twin."""
     for name in old:
         if name != new[0]:
             (folder / name).unlink(missing_ok=True)

@@ -21,13 +21,16 @@ MOST_WITH_REMARKS = 12  # submissions; for more, the class page has them
 
 
 def console() -> Console:
-    """Markup is off, so that a student's "[red]" is text."""
+    """A console on standard output, with markup off, so that a student's "[red]" is text."""
     return Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 120)
 
 
 @contextmanager
 def progress_bar() -> Iterator[Advance]:
-    """It redraws only when advanced: a refreshing thread would not survive the fork of a referee."""
+    """Give a function that draws progress on standard error, with a bar for each description.
+
+    It redraws only when called, since a refreshing thread would not survive the fork of a referee.
+    """
     columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
     bar = Progress(
         *columns,
@@ -52,6 +55,7 @@ def progress_bar() -> Iterator[Advance]:
 
 
 def show_class(results: Results, only: str | None = None) -> None:
+    """Print the ranking and, if it is short, the remarks. `only` limits both to one submission."""
     screen = console()
     ranked = [(rank, student) for rank, student in results.ranked if only in (None, student.submission)]
     marked = any(student.marks for _, student in ranked)
@@ -76,7 +80,7 @@ def _is_only_a_remark(note: Note) -> bool:
 
 
 def show_list(heading: str, lines: Iterable[str]) -> None:
-    """Nothing, if there are no lines."""
+    """Print a heading and its lines, indented; nothing at all if there are no lines."""
     if text := "\n".join(f"  {printable(line)}" for line in lines):
         screen = console()
         screen.print(printable(heading), style="bold", soft_wrap=True)
@@ -84,6 +88,7 @@ def show_list(heading: str, lines: Iterable[str]) -> None:
 
 
 def show_rough(results: Results, earlier: Results | None) -> None:
+    """Print that these grades rest on too few games, and how to get final ones."""
     lines = [
         f"With --games {results.games}, luck moves these grades too much to send or import them.",
         "There is no canvas.csv, and the feedback files are named rough-*.txt.",
@@ -99,6 +104,7 @@ def show_rough(results: Results, earlier: Results | None) -> None:
 
 
 def show_looks(results: Results) -> None:
+    """Print each submission that needs a look, with the next step for the instructor."""
     looks = next_steps(results)
     heading = f"Needs a look ({len(looks)})" if looks else "Nothing needs a look."
     console().print(f"\n{heading}", style="bold yellow" if looks else "green")

@@ -1,4 +1,4 @@
-"""Answers as HTML for the class page: cached, and within the limits on reading a hand-in."""
+"""Answers as HTML for the class page: cached, and within the limits on reading a submission."""
 
 from dataclasses import dataclass
 from html import escape
@@ -18,15 +18,21 @@ Answers = dict[str, list[Answer]]  # by question
 
 @dataclass(frozen=True)
 class Typeset:
+    """Answers as HTML, with a note if they were too costly to typeset and are shown as typed."""
+
     html: dict[str, list[str]]  # of each answer, by question
     notes: tuple[Note, ...] = ()
 
 
 class Typesetter:
+    """Turns answers into HTML through `reader`, and caches the result."""
+
     def __init__(self, files: ResultFiles, cache: Cache, reader: Uncapped) -> None:
         self.files, self.cache, self.reader = files, cache, reader
 
     def of_student(self, student: SubmissionResult) -> Typeset:
+        """A submission's answers, with the figures that they name."""
+
         def typeset() -> Typeset:
             details = self.files.details(student.details)
             return self._typeset(details.answers, details.attachments)
@@ -34,6 +40,7 @@ class Typesetter:
         return self.cache.get_or_compute(Typeset, ("typeset", student.details), typeset)
 
     def of_texts(self, texts: Answers) -> Typeset:
+        """Texts that have no figures, such as the rubric and the model answers."""
         return self.cache.get_or_compute(Typeset, ("typeset", texts), lambda: self._typeset(texts, {}))
 
     def _typeset(self, answers: Answers, stored: dict[str, str]) -> Typeset:

@@ -13,7 +13,7 @@ INSTRUCTOR = "en"  # the `language` setting is for what students read
 
 
 def is_for_students(note: Note) -> bool:
-    """The others are in messages/instructor/, and may speak of a classmate."""
+    """Whether a student may read this note. The rest, in messages/instructor/, may speak of a classmate."""
     return note.kind in catalogue(SHARED, "notes")
 
 
@@ -22,10 +22,12 @@ def _table(note: Note) -> str:
 
 
 def note_text(note: Note, language: str) -> str:
+    """A note as a sentence, on one line."""
     return printable(say(_table(note), language, **note.values))
 
 
 def fault_text(fault: Fault, limits: Limits, language: str) -> str:
+    """A fault in words, with its place in the student's code if that is known."""
     seconds = limits.load_seconds if fault.loading else limits.game_seconds
     text = say(
         f"faults.{fault.kind}", language, exception=fault.exception, seconds=seconds, memory=limits.memory_mb
@@ -40,16 +42,18 @@ def fault_text(fault: Fault, limits: Limits, language: str) -> str:
 
 
 def forfeit_text(forfeit: Forfeit, play: Play, limits: Limits, language: str) -> str:
+    """A sentence on how many of the games a fault cost, and what it was."""
     cause = fault_text(forfeit.fault, limits, language)
     return say("faults.forfeited", language, games=forfeit.games, of=sum(play.games.values()), cause=cause)
 
 
 def about(levels: list[str], text: str) -> str:
+    """The text with the levels that it is about in front, if there are any."""
     return f"{', '.join(levels)}: {text}" if levels else text
 
 
 def status(student: SubmissionResult) -> str:
-    """ "ok", or in a few words each thing that needs a look."""
+    """Each thing that needs a look, in a few words; "ok" if nothing does."""
     looks = [say(f"{_table(note)}.status", INSTRUCTOR) for _, note in student.open_notes()]
     return "; ".join(dict.fromkeys(looks)) or "ok"
 
@@ -57,7 +61,7 @@ def status(student: SubmissionResult) -> str:
 def remarks(
     student: SubmissionResult, limits: Limits, wanted: Callable[[Note], bool] = lambda note: True
 ) -> list[str]:
-    """For the instructor: every note, every cause of a forfeit, and why a number is missing."""
+    """Lines for the instructor: each `wanted` note, each cause of a forfeit, and why a number is missing."""
     lines = [
         about(levels, note_text(note, INSTRUCTOR)) for levels, note in student.all_notes() if wanted(note)
     ]
@@ -74,6 +78,7 @@ def remarks(
 
 
 def figure(value: float | None, unknown: str = "") -> str:
+    """A number with two decimals, or `unknown` in place of None."""
     return unknown if value is None else f"{value:.2f}"
 
 
@@ -83,4 +88,5 @@ def transcript_texts(row: Mapping[str, int | float | str]) -> list[str]:
 
 
 def who(student: SubmissionResult) -> str:
+    """A submission's student ID and name, as far as they are known."""
     return printable(" ".join(filter(None, (student.student_id, student.name))))

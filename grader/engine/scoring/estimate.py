@@ -33,12 +33,15 @@ class Sample:
 
 @dataclass(frozen=True)
 class Estimate:
+    """A long-run loss, and the half-width of its 95% confidence interval."""
+
     loss: float
     half_width: float
     cells: dict[str, float]  # the loss is their mean
 
 
 def estimate(sample: Sample, cells: Sequence[Cell]) -> Estimate:
+    """Estimate the mean loss over `cells`. Each of them must have a game in `sample`."""
     adjusted, inherited = np.empty(len(sample.cell)), np.zeros(len(sample.cell))
     shared = np.zeros(len(sample.cell))
     for family in {cell.family for cell in cells}:

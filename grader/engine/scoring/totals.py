@@ -7,6 +7,7 @@ EXAM_GAP = 1.0  # where exam and homework differ by less, the higher counts; oth
 
 
 def total_of(agents: float | None, marks: Marks | None, settings: Settings) -> Total:
+    """The grades that follow from the agents' grade and the marks. None where a needed part is unknown."""
     marks = marks or Marks({})
     given = [mark for mark in marks.answers.values() if mark is not None]
     answers = sum(given) / len(given) if given and len(given) == len(marks.answers) else None
@@ -28,14 +29,17 @@ def weighted_sum(agents: float | None, answers: float | None, agents_weight: flo
 
 
 def late_penalty(days: float, late: Late) -> float:
+    """The points lost for being `days` late."""
     return min(max(days - late.grace_days, 0) * late.points_per_day, late.max_points)
 
 
 def with_exam(homework: float, exam: float) -> float:
+    """The total: the higher of the two grades if they are within EXAM_GAP, and otherwise the lower."""
     return max(homework, exam) if _gap(homework, exam) < EXAM_GAP else min(homework, exam)
 
 
 def is_near_jump(homework: float, margin: float, exam: float) -> bool:
+    """Whether moving the homework grade by `margin` could change which grade `with_exam` takes."""
     return margin > 0 and abs(_gap(homework, exam) - EXAM_GAP) <= margin
 
 

@@ -40,6 +40,8 @@ class _Piece:
 
 
 class Comparison:
+    """Collects a class's fingerprints and finds the suspected copies. What `template` holds is ignored."""
+
     def __init__(self, template: Sequence[Fingerprint] = ()) -> None:
         self._template = {run for given in template for run in given.runs}
         self._given_constants = {constant for given in template for constant in given.constants}
@@ -47,7 +49,7 @@ class Comparison:
         self._students: list[str] = []
 
     def add(self, submission: str, student: str, prints: Sequence[Fingerprint]) -> None:
-        """Two submissions of one `student` are never a match."""
+        """Add the fingerprints of a submission's agents. Two submissions of one `student` never match."""
         whole = Fingerprint(
             WHOLE,
             "",
@@ -64,7 +66,7 @@ class Comparison:
         self._students.append(student)
 
     def matches(self) -> list[Match]:
-        """The strongest for each two submissions."""
+        """The strongest suspect match of each two submissions, strongest first."""
         if not self._pieces:
             return []
         by_runs, common = _partners([pieces[0].runs for pieces in self._pieces], BY_SOURCE_AND_PLAY[1])
@@ -86,7 +88,7 @@ class Comparison:
         return sorted(found, key=_strength, reverse=True)
 
     def _holders(self) -> dict[bytes, list[int]]:
-        """Who has each piece run for run. That is found however many they are."""
+        """The submissions that have each exact set of runs, however many they are."""
         holders: dict[bytes, list[int]] = {}
         for number, pieces in enumerate(self._pieces):
             for shape in {piece.runs.tobytes() for piece in pieces if len(piece.runs) >= BY_SOURCE[0][1]}:
@@ -99,6 +101,7 @@ def _hashes(values: set[int]) -> Hashes:
 
 
 def _without(values: Hashes, common: Hashes) -> Hashes:
+    """The `values` that are not in `common`."""
     return np.compress(common.searchsorted(values, "left") == common.searchsorted(values, "right"), values)
 
 
@@ -124,6 +127,7 @@ def _partners(sets: Sequence[Hashes], fewest: int) -> tuple[set[tuple[int, int]]
 
 
 def _strongest(ranked: Iterable[tuple[int, int]]) -> Iterator[tuple[int, int]]:
+    """The pairs that are among the first MOST_PARTNERS of at least one of their members."""
     seen = Counter[int]()
     for pair in ranked:
         seen.update(pair)

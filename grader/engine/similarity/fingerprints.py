@@ -20,6 +20,8 @@ PLAIN_NUMBERS = {0, 1, 2, 3, 5, 10, 20, 100, 300, 0.5, 0.1, 0.9, 0.2, 0.05, 0.95
 
 @dataclass(frozen=True)
 class Fingerprint:
+    """What is compared of one agent: hashes of its code and its play, and its unusual numbers."""
+
     function: str
     place: str
     runs: tuple[int, ...]  # a hash of each distinct run of tokens
@@ -28,6 +30,7 @@ class Fingerprint:
 
 
 def fingerprint(function: str, place: str, statements: Iterable[str], record: Record = ()) -> Fingerprint:
+    """The fingerprint of an agent's recorded games, and of those of its statements that parse."""
     modules = [tree for tree in map(parse, statements) if isinstance(tree, ast.Module)]
     nodes = [node for module in modules for node in ast.walk(module)]
     own = {node.name for node in nodes if isinstance(node, ast.FunctionDef | ast.ClassDef)}
@@ -47,7 +50,7 @@ def fingerprint(function: str, place: str, statements: Iterable[str], record: Re
 
 
 def _runs(tokens: list[str]) -> Iterator[int]:
-    """Within a run, names are numbered as they appear, so only their pattern is kept."""
+    """A hash of each run of RUN tokens. Names are numbered as they appear, so renaming changes nothing."""
     for start in range(len(tokens) - RUN + 1):
         names: dict[str, int] = {}
         run = [names.setdefault(t, len(names)) if t[0] == NAME else t for t in tokens[start : start + RUN]]
@@ -55,6 +58,7 @@ def _runs(tokens: list[str]) -> Iterator[int]:
 
 
 def _tokens(tree: ast.AST, own: set[str]) -> Iterator[str]:
+    """The code as tokens, without prints, imports and docstrings. Attributes in `own` count as names."""
     pending = [tree]
     while pending:
         node = pending.pop()

@@ -1,1 +1,1 @@
-"""The coverage homework: visit every free square of an unknown map."""
+"""The coverage assignment: visit every free square of an unknown map."""

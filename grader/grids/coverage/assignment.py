@@ -1,4 +1,4 @@
-"""The coverage homework, as the shared stages see it."""
+"""The coverage assignment, as the engine sees it."""
 
 from pathlib import Path
 from typing import ClassVar
@@ -11,11 +11,15 @@ from grader.grids.worlds import CoverageWorld
 
 
 class Rules(GridRules):
+    """The coverage world, with its default maps."""
+
     world_type = CoverageWorld
     maps: Maps = ((5, 3), (7, 6), (10, 12))
 
 
 class Coverage(GridAssignment):
+    """One agent must visit every free square in as few steps as it can."""
+
     rules_type = Rules
     folder = Path(__file__).parent
     info_keys = frozenset({"current_turn", "position", "coverage", "neighbourhood", "history"})
@@ -23,13 +27,16 @@ class Coverage(GridAssignment):
     public_modules = GridAssignment.public_modules | {"baselines"}
 
     def levels(self) -> tuple[Level, ...]:
+        """There is one."""
         return (Level("coverage", ("coverage_agent",), "coverage.py", "coverage"),)
 
     def baselines(self, level: Level) -> dict[str, BaselineKind]:
+        """A random walk, depth-first search and the reference."""
         return {"random": "chance", "depth_first": "textbook", "reference": "reference"}
 
     @staticmethod
     def policy(baseline: str) -> type[Policy]:
+        """The class that plays a baseline. The reference is imported late, since the kit lacks it."""
         if baseline == "reference":
             from grader.grids.coverage.references import RolloutPlanner
 

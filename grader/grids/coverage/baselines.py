@@ -1,4 +1,4 @@
-"""The textbook rule."""
+"""The textbook baseline for coverage."""
 
 from random import Random
 
@@ -15,6 +15,7 @@ class DepthFirst(Policy):
         self.way_back: list[int] = []
 
     def act(self, env_info: EnvInfo) -> int:
+        """Step onto a new square if one is next door, and otherwise go back."""
         for action, (dx, dy, _) in enumerate(MOVES[:4]):
             if env_info["neighbourhood"][1 + dy][1 + dx] == NEW:
                 self.way_back.append((action + 2) % 4)  # the opposite move

@@ -1,7 +1,7 @@
-"""How the coverage homework is shown to students."""
+"""How the coverage assignment is shown to students."""
 
 from grader.grids.presentation import GridPresentation
 
 
 class Presentation(GridPresentation):
-    """A class of its own, since the kit takes the module that defines it."""
+    """The shared presentation, unchanged. The kit takes the module that defines the class, so it is here."""

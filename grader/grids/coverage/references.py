@@ -20,6 +20,7 @@ class RolloutPlanner(Policy):
     MOST_LEFT = 100  # with more squares left, play-outs are slow, so it chooses only after a surprise
 
     def act(self, env_info: EnvInfo) -> int:
+        """Update the map, plan again if there is a choice or a surprise, and follow the route."""
         position = env_info["position"]
         x, y = position
         if not env_info["current_turn"]:

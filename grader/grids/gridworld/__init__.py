@@ -1,1 +1,1 @@
-"""The gridworld homework: reach a target among obstacles that are felt only from next door."""
+"""The gridworld assignment: reach a target among obstacles that are felt only from next door."""

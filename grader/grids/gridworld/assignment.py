@@ -1,4 +1,4 @@
-"""The gridworld homework, as the shared stages see it."""
+"""The gridworld assignment, as the engine sees it."""
 
 from pathlib import Path
 from typing import ClassVar
@@ -11,11 +11,15 @@ from grader.grids.worlds import ObstacleWorld
 
 
 class Rules(GridRules):
+    """The world with obstacles, with its default maps."""
+
     world_type = ObstacleWorld
     maps: Maps = ((5, 5), (10, 20), (10, 35))
 
 
 class Gridworld(GridAssignment):
+    """One agent must reach a target in as few steps as it can."""
+
     rules_type = Rules
     folder = Path(__file__).parent
     info_keys = frozenset({"current_turn", "position", "target", "blocked", "history"})
@@ -23,13 +27,16 @@ class Gridworld(GridAssignment):
     public_modules = GridAssignment.public_modules | {"baselines"}
 
     def levels(self) -> tuple[Level, ...]:
+        """There is one."""
         return (Level("gridworld", ("gridworld_agent",), "gridworld.py", "gridworld"),)
 
     def baselines(self, level: Level) -> dict[str, BaselineKind]:
+        """A random walk, ε-greedy and the reference."""
         return {"random": "chance", "epsilon_greedy": "textbook", "reference": "reference"}
 
     @staticmethod
     def policy(baseline: str) -> type[Policy]:
+        """The class that plays a baseline. The reference is imported late, since the kit lacks it."""
         if baseline == "reference":
             from grader.grids.gridworld.references import Replanner
 

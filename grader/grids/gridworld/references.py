@@ -13,6 +13,7 @@ class Replanner(Policy):
     """
 
     def act(self, env_info: EnvInfo) -> int:
+        """Add the obstacles next door to the map, and take the first step of a shortest route."""
         position, target = env_info["position"], env_info["target"]
         if not env_info["current_turn"]:
             self.maybe_free = set(all_places(env_info["size"]))

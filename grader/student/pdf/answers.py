@@ -34,6 +34,8 @@ NESTED_DISPLAY = re.compile(
 
 @dataclass(frozen=True)
 class Answer:
+    """One answer file, as it was typed and as LaTeX. `comments` and `lost` are (line, text)."""
+
     name: str  # of its file
     source: str
     latex: str  # of a .tex file, with each line at its number
@@ -43,11 +45,15 @@ class Answer:
 
     @property
     def path(self) -> str:
+        """Its path in the course folder."""
         return f"{ANSWERS_FOLDER}/{self.name}"
 
 
 def read_answers(course: Course) -> tuple[dict[str, Answer], list[str]]:
-    """The questions that are answered, and warnings."""
+    """The answers by question, leaving out the unanswered, and warnings about the files.
+
+    Raises UsageError for a file that cannot be used, and for two answers to one question.
+    """
     language, warnings = course.settings.language, []
     answers: dict[str, Answer] = {}
     questions = course.settings.load_assignment().questions(language)
@@ -76,7 +82,7 @@ def read_answers(course: Course) -> tuple[dict[str, Answer], list[str]]:
 
 
 def read_figures(course: Course, answers: Mapping[str, Answer]) -> dict[str, bytes]:
-    """Those that an answer names."""
+    """The images beside the answers that some answer names, by file name."""
     text = "\n".join(answer.source for answer in answers.values())
     text += normalised(unquote(text))  # Markdown writes a space as %20
     figures = [path for path in _answer_paths(course) if path.suffix.lower() in FIGURES and path.is_file()]
@@ -136,6 +142,7 @@ def _answer(course: Course, name: str, source: str) -> Answer:
 
 
 def _preamble(text: str) -> list[str]:
+    """The lines that load the packages and TikZ libraries that an answer asks for and may have."""
     code = latex.commands_only(text)
     asked = [(kind, name.strip()) for kind, names in REQUEST.findall(code) for name in names.split(",")]
     if "{tikzpicture}" in code:

@@ -15,7 +15,10 @@ from grader.student.practice.playing import choose
 
 
 def answer_file(course: Course, line: str) -> str:
-    """`%%answer KEY` is LaTeX, and `%%answer KEY.md` is Markdown."""
+    """The path that `%%answer LINE` saves to: KEY.tex, or KEY.md if the line ends in .md.
+
+    Raises UsageError if the line names no question.
+    """
     typed = line.strip()
     suffix = ".md" if typed.endswith(".md") else ".tex"
     name = typed.removesuffix(".tex").removesuffix(".md")
@@ -29,6 +32,7 @@ def saved_text(path: Path) -> str:
 
 
 def require_cells_run(course: Course, files: Mapping[str, bytes]) -> None:
+    """Raise UsageError if a %%student or %%answer cell in `files` says something that its file does not."""
     stale = []
     for notebook, cell, file, text in _filled_cells(course, files):
         if not (file and says_the_same(saved_text(course.folder / file), text)):
@@ -39,6 +43,7 @@ def require_cells_run(course: Course, files: Mapping[str, bytes]) -> None:
 
 
 def _filled_cells(course: Course, files: Mapping[str, bytes]) -> Iterator[tuple[str, str, str | None, str]]:
+    """The notebook, first line, file (None for an unknown key) and text of each cell that is filled in."""
     for notebook, _, text in typed_cells(files, "student"):
         if not is_blank(text):
             yield notebook, "%%student", STUDENT_FILE, text

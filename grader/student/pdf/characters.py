@@ -43,6 +43,7 @@ class Latex(str):
 
 
 def escape(value: object) -> Latex:
+    """LaTeX that prints `value` as plain text. A `Latex` comes back unchanged."""
     if isinstance(value, Latex):
         return value
     text = "".join(ESCAPES.get(character, character) for character in normalised(str(value)))
@@ -50,19 +51,19 @@ def escape(value: object) -> Latex:
 
 
 def normalised(text: str) -> str:
-    """Control characters, which stop TeX, become the pictures that Unicode has for them."""
+    """The text as composed Unicode. Control characters, which would stop TeX, become visible symbols."""
     text = unicodedata.normalize("NFC", text).replace("\x7f", "\u2421")
     return re.sub(r"[\x00-\x08\x0b-\x1f]", lambda control: chr(0x2400 + ord(control[0])), text)
 
 
 def with_maths_accents(text: str) -> str:
-    """A combining accent, as in p̂, follows its letter, and TeX wants it in front."""
+    """The text with each letter and combining accent, as in p̂, turned into TeX's maths accent."""
     pattern = rf"(?<!\\)([^\W\d_])([{''.join(ACCENTS)}])"
     return re.sub(pattern, lambda found: rf"\ensuremath{{\{ACCENTS[found[2]]}{{{found[1]}}}}}", text)
 
 
 def declarations(texts: Iterable[str]) -> str:
-    """A meaning, in text and in maths, for each character beyond ASCII."""
+    """Preamble lines that tell TeX how to print each character beyond ASCII, in text and in maths."""
     characters = sorted({character for text in texts for character in text if not character.isascii()})
     return "".join(f"\\DeclareUnicodeCharacter{{{ord(c):04X}}}{{{_meaning(c)}}}\n" for c in characters)
 

@@ -18,12 +18,14 @@ from grader.student.pdf.typesetting import latex_project, long_date
 
 
 def handout_markdown(course: Course, presentation: Presentation, ladders: Mapping[str, Ladder]) -> str:
+    """The whole handout as Markdown. `ladders` is by level."""
     byline = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", _byline(course))  # punctuation must not become markup
     sections = re.sub(r"(?m)^#(?=#* )", "##", _body(course, presentation, ladders))  # below the title
     return "\n\n".join(filter(None, [f"# {presentation.title()}", byline, sections]))
 
 
 def handout_pdf(course: Course, presentation: Presentation, ladders: Mapping[str, Ladder]) -> bytes:
+    """The handout as a PDF, through pandoc and TeX. Raises UsageError if it does not compile."""
     body = tools.markdown_to_latex(
         normalised(_body(course, presentation, ladders)), "handout.md", presentation.language
     )

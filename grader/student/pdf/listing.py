@@ -21,17 +21,20 @@ FORMATTER: "LatexFormatter[str]" = LatexFormatter(style="friendly", verboptions=
 
 @dataclass(frozen=True)
 class Listing:
+    """One file's code, coloured and cut to length."""
+
     name: str
     latex: Latex
     omitted: int  # lines
 
 
 def colours() -> Latex:
+    """The preamble lines that define the listings' colours."""
     return Latex(FORMATTER.get_style_defs())
 
 
 def listings(graded: PlayedSubmission) -> list[Listing]:
-    """The files that the agents load; of a notebook, the statements that they need."""
+    """A listing for each file that the agents load; of a notebook, only the statements that they need."""
     by_file: dict[str, dict[tuple[int, int, str], Statement]] = {}
     programs = [found.program for found in graded.found_agents.values() if found.program]
     for program in programs:

@@ -19,7 +19,7 @@ MARKUP = re.compile(
 
 
 def shielded(text: str) -> str:
-    """`p1*T`, `E[r|a]` in a table and `[1]: Sutton y Barto` are text."""
+    """The text with stand-ins for the signs in `p1*T`, `E[r|a]` and `[1]: Sutton`, which are not markup."""
     used = set(re.findall(r"\[\^[^\[\]\n]+\](?!:)|(?<=\])\[[^\[\]\n]+\]", text))
     hide = str.maketrans(SIGNS, STAND_INS)
 
@@ -32,6 +32,7 @@ def shielded(text: str) -> str:
 
 
 def unshielded(text: str) -> str:
+    """The text with the signs that `shielded` hid put back."""
     return text.translate(str.maketrans(STAND_INS, SIGNS))
 
 

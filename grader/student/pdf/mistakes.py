@@ -32,7 +32,10 @@ CAUSES = {
 
 
 def check_answer(answer: Answer, results: Mapping[str, str], language: str) -> None:
-    """For what TeX would report far from its cause, or not at all."""
+    r"""Raise UsageError for a \result that is not in `results`, or for an unbalanced delimiter.
+
+    TeX would report these far from their cause, or not at all.
+    """
     code = commands_only(answer.latex)
     for citation in CITATION.finditer(code):
         if citation[1] not in results:
@@ -45,6 +48,7 @@ def check_answer(answer: Answer, results: Mapping[str, str], language: str) -> N
 
 
 def _unbalanced(code: str) -> tuple[str, int, str] | None:
+    """The first mismatch, as ("unopened" or "unclosed", its position, the delimiter); None if all match."""
     # A definition may open what another closes, so where there is one only braces are counted.
     braces_only = re.search(r"\\(?:newenvironment|def\b|(?:re)?newcommand.*\\(?:begin|end)\b)", code)
     opened: list[tuple[str, int]] = []
@@ -70,6 +74,7 @@ def _closer(opener: str) -> str:
 
 
 def explain_tex_error(error: TexError, answers: Iterable[Answer], language: str) -> UsageError:
+    """The error to show the student: the answer and line, where TeX's can be traced to one, and the fix."""
     kind, what = "other", error.message.removeprefix("LaTeX Error: ").rstrip(".")
     for pattern, name in CAUSES.items():
         if found := re.search(pattern, error.message):
@@ -87,7 +92,7 @@ def explain_tex_error(error: TexError, answers: Iterable[Answer], language: str)
 
 
 def _line_of(what: str, line: int, answer: Answer) -> int:
-    """Of a display that spans several lines, TeX names the last."""
+    """The last line up to `line` that holds `what`. TeX names only the last line of a long display."""
     lines = answer.latex.split("\n")[: line or None]
     holding = [number for number, text in enumerate(lines, start=1) if what and what in text]
     return max(holding, default=line)

@@ -1,4 +1,4 @@
-"""A report's LaTeX project, with the hand-in that it embeds."""
+"""A report's LaTeX project, with the submission that it embeds."""
 
 import base64
 import re
@@ -30,6 +30,7 @@ def submission_files(
     practice: Practice,
     receipt: Receipt,
 ) -> dict[str, bytes]:
+    """The files that the PDF embeds and that grading reads, by path."""
     numbers = citable(practice)
     return {
         "student.toml": student.to_toml().encode(),
@@ -49,6 +50,7 @@ def report_project(
     practice: Practice,
     attached: Mapping[str, bytes],
 ) -> dict[str, bytes]:
+    """Every file that TeX needs to build the report, by path. `attached` is embedded as a zip."""
     plots, numbers = _plots(course, presentation, practice), citable(practice)
     cited = {key for answer in answers.values() for key in CITATION.findall(answer.latex) if key in numbers}
     inputs = {f"answers/{key}.tex": answer.latex + "\n" for key, answer in answers.items()}
@@ -87,6 +89,7 @@ def report_project(
 
 
 def _agents(presentation: Presentation, practice: Practice) -> list[dict[str, object]]:
+    """For each level, its row in the report's summary."""
     rows: list[dict[str, object]] = []
     for level in presentation.assignment.levels():
         agent, ladder = practice.graded.agents[level.key], practice.setup.ladders[level.key]
@@ -122,7 +125,7 @@ def _metrics(presentation: Presentation, practice: Practice) -> list[dict[str, o
 
 
 def _plots(course: Course, presentation: Presentation, practice: Practice) -> dict[str, bytes]:
-    """They are cached, since Matplotlib takes longer than all the rest when only an answer has changed."""
+    """The plots as PDFs. They are cached, since drawing takes longer than all the rest of a rebuild."""
     records = {level: outcome.record for level, outcome in practice.graded.outcomes.items()}
     if not records:
         return {}

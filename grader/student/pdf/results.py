@@ -11,7 +11,7 @@ UNKNOWN = "--"
 
 
 def citable(practice: Practice) -> dict[str, str]:
-    """Keys are LEVEL/[BASELINE/][CELL/]METRIC, and `agents` and `margin` for the whole."""
+    """Each number as it is printed, by key: `agents`, `margin`, or LEVEL/[BASELINE/][CELL/]METRIC."""
     result = practice.graded.result
     numbers = {"agents": _figure(result.agents, 2), "margin": _figure(result.margin, 2)}
     for level, agent in result.levels.items():
@@ -34,7 +34,7 @@ def citable(practice: Practice) -> dict[str, str]:
 
 
 def with_numbers(text: str, numbers: Mapping[str, str]) -> str:
-    """For the hand-in, which is read without the template that defines the macro."""
+    """The text with its citations filled in, for graders who read it without the template's macro."""
     return CITATION.sub(lambda citation: numbers.get(citation[1], citation[0]), text)
 
 

@@ -17,16 +17,20 @@ LINK = re.compile(r"https?://[^\s<>\"{}\\^`|]+")
 
 @dataclass(frozen=True)
 class Student:
+    """Who a report is from."""
+
     id: str
     name: str = ""
     code_link: str = ""
 
     def to_toml(self) -> str:
+        """The text of a student.toml with these values."""
         escaped = {key: re.sub(r'["\\]', r"\\\g<0>", value) for key, value in vars(self).items()}
         return "".join(f'{key} = "{value}"\n' for key, value in escaped.items())
 
 
 def is_blank(form: str) -> bool:
+    """Whether the text of a student.toml is valid and has nothing filled in."""
     try:
         return len(form) <= MOST_FORM_CHARACTERS and not any(tomllib.loads(form).values())
     except (ValueError, RecursionError):
@@ -34,6 +38,8 @@ def is_blank(form: str) -> bool:
 
 
 def read_student(course: Course) -> Student:
+    """Read student.toml. Raises UsageError, in the course's language, for any mistake in it."""
+
     def mistake(kind: str, **values: object) -> UsageError:
         cause = say(f"report.student.{kind}", course.settings.language, **values)
         return UsageError(f"{STUDENT_FILE}: {cause}")
@@ -66,7 +72,7 @@ def read_student(course: Course) -> Student:
 
 
 def discord_message(student: Student, title: str, language: str) -> str:
-    """Angle brackets keep a link from unfolding into a preview."""
+    """The message to post with the report. Nothing in it can mention anyone or change the formatting."""
     link = re.sub(r"@(?=everyone|here)", "%40", student.code_link)
     lines = [
         f"**{_as_discord_text(title[:200])}**",
@@ -79,5 +85,5 @@ def discord_message(student: Student, title: str, language: str) -> str:
 
 
 def _as_discord_text(text: str) -> str:
-    """A backslash stops formatting but not a mention, which a zero-width space does."""
+    """Escape text for Discord. A backslash stops formatting, but a mention takes a zero-width space."""
     return re.sub(r"[\\*_~`|<>#\[\]:-]|(?<=^\d)\.", r"\\\g<0>", printable(text)).replace("@", "@\u200b")

@@ -36,6 +36,8 @@ MARKDOWN = (
 
 @dataclass
 class TexError(Exception):
+    """The first error in TeX's log. `line` is 0 if it is not known."""
+
     file: str  # as TeX opened it; empty if it named none
     line: int
     message: str
@@ -43,15 +45,18 @@ class TexError(Exception):
 
 
 def has_tex() -> bool:
+    """Whether latexmk and pdflatex are installed."""
     return bool(shutil.which("latexmk") and shutil.which("pdflatex"))
 
 
 def install_line() -> str:
+    """The command that installs TeX and pandoc on this system."""
     manager = next((name for name in ("dnf", "pacman") if shutil.which(name)), "apt-get")
     return INSTALL_LINES.get(sys.platform, INSTALL_LINES[manager])
 
 
 def markdown_to_latex(text: str, file: str, language: str) -> str:
+    """Convert with pandoc. Raises UsageError, which names `file`, if pandoc is missing or fails."""
     if not shutil.which("pandoc"):
         raise UsageError(say("report.no_pandoc", language, file=file, line=install_line()))
     command = ["pandoc", "--from", MARKDOWN, "--to", "latex", "--no-highlight", "--wrap", "preserve"]
@@ -67,7 +72,10 @@ def markdown_to_latex(text: str, file: str, language: str) -> str:
 
 
 def compile_pdf(files: Mapping[str, bytes], folder: Path) -> tuple[bytes, str]:
-    """The PDF and TeX's log. What the last build left in `folder` saves this one a pass."""
+    """Build main.tex of `files` in `folder`, and return the PDF and TeX's log. Raises TexError.
+
+    What the last build left in `folder` saves this one a pass.
+    """
     for old in [path for path in folder.glob("*/**/*") if path.is_file()]:
         if old.relative_to(folder).as_posix() not in files:
             old.unlink()

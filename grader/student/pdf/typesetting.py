@@ -17,7 +17,10 @@ from grader.student.pdf.tools import MAIN
 def latex_project(
     template: Path, language: str, inputs: Mapping[str, str], **values: object
 ) -> dict[str, bytes]:
-    """`inputs` are further files, which never pass through Jinja."""
+    """The files for TeX: `template` filled in with `values` as main.tex, `inputs`, and characters.tex.
+
+    `inputs` never pass through Jinja. Raises UsageError if the template is broken.
+    """
     environment = Environment(
         block_start_string=r"\BLOCK{",
         block_end_string="}",
@@ -43,6 +46,7 @@ def latex_project(
 
 
 def long_date(day: date, language: str) -> str:
+    """A date in words, with its time if it has one."""
     month = say("handout.months", language).split()[day.month - 1]
     text = say("handout.date", language, day=day.day, month=month, year=day.year)
     return f"{text}, {day:%H:%M %Z}".strip() if isinstance(day, datetime) else text

@@ -22,12 +22,15 @@ KITS_OWN_CELLS = ("%load_ext grader", "%%answer", "%%student", "%check", "%repor
 
 @dataclass(frozen=True)
 class Advice:
+    """One thing to tell the student. Only a "fix" makes `check` fail."""
+
     weight: Literal["fix", "warning", "note"]
     text: str
     hint: str | None = None
 
 
 def advise(practice: Practice, level: Level, presentation: Presentation) -> list[Advice]:
+    """The advice on one level's agent: its notes, its forfeits, leftover state, and its weakest cell."""
     agent, language = practice.graded.agents[level.key], presentation.language
     advice = [note_advice(note, language) for note in agent.notes]
     if play := agent.play:
@@ -59,6 +62,7 @@ def printed_advice(practice: Practice, level: Level, language: str) -> list[Advi
 
 
 def note_advice(note: Note, language: str) -> Advice:
+    """A note as advice: a "fix" if it needs a look or scores 0, and otherwise a "warning"."""
     needs_fixing = note.needs_a_look or note.kind.effect is Effect.ZERO
     return Advice("fix" if needs_fixing else "warning", note_text(note, language), _hint(note.kind, language))
 
@@ -83,6 +87,7 @@ def skipped_advice(practice: Practice, language: str) -> list[Advice]:
 
 
 def fault_hint(level: Level, fault: Fault, presentation: Presentation) -> str | None:
+    """How to mend a fault: the assignment's own hint, or else a general one, or else None."""
     if own := presentation.hint(level, fault):
         return own
     if fault.exception == "KeyError" and not fault.loading:
@@ -114,7 +119,7 @@ def _existing_keys(level: Level, presentation: Presentation) -> list[str]:
 
 
 def weakest_cell(play: Play, ladder: Ladder, level: Level, presentation: Presentation) -> list[Advice]:
-    """Against the best baseline, since some cells cost every agent dearly."""
+    """A note on the cell that is furthest behind the reference; nothing if luck could explain the gap."""
     best, gaps = ladder.reference, ladder.gaps(play.cell_losses)
     cell = max(gaps, key=gaps.__getitem__)
     if len(gaps) == 1 or play.loss - best.loss <= play.half_width or not gaps[cell]:

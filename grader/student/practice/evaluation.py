@@ -29,7 +29,7 @@ from grader.student.practice.session import practice_setup
 
 @dataclass(frozen=True, repr=False)
 class Evaluation:
-    """As a cell's last line it shows the score, the tables and the plots."""
+    """What `evaluate` returns. As a cell's last line it shows the score, the tables and the plots."""
 
     result: Play
     level: Level
@@ -39,19 +39,23 @@ class Evaluation:
 
     @property
     def score(self) -> float:
+        """The score that the agent earned on the practice games."""
         return self.result.score
 
     @property
     def margin(self) -> float:
+        """By how much luck may have moved the score."""
         return self.result.margin
 
     def table(self, metric: str = "loss") -> tables.Table:
+        """One metric by cell, beside the baselines'. Raises UsageError for an unknown metric."""
         ladder, language = self.setup.ladders[self.level.key], self.presentation.language
         metric = choose(metric, tables.metrics_of(ladder), language)
         return tables.beside_baselines(self.presentation, self.level, ladder, self.result, metric)
 
     @cached_property
     def plots(self) -> dict[str, Picture]:
+        """The pictures "rewards" and "over_time"."""
         from grader.core.plots import as_png
         from grader.student.practice.figures import draw_figures
 
@@ -79,6 +83,8 @@ class Evaluation:
 
 @dataclass(frozen=True, repr=False)
 class Replay:
+    """What `play` returns. As a cell's last line it shows the picture and the table of turns."""
+
     rows: list[dict[str, int | float | str]]
     table: tables.Table
     picture: Picture
@@ -92,7 +98,7 @@ class Replay:
 
 
 def evaluate(agent: Agent, level: str | None = None, games: int | None = None) -> Evaluation:
-    """Plays `games` practice games a cell. Give the `level` if the agent's name does not tell it."""
+    """Score an agent on `games` practice games a cell. Give the `level` if its name does not tell it."""
     course = Course.around(Path.cwd())
     presentation = presentation_of(course.settings)
     if games is not None and not (isinstance(games, int) and 1 <= games <= MOST_GAMES):
@@ -127,7 +133,7 @@ def evaluate(agent: Agent, level: str | None = None, games: int | None = None) -
 
 
 def play(agent: Agent, cell: str | None = None, game: int = 0, level: str | None = None) -> Replay:
-    """One practice game, turn by turn, with what the agent could not see."""
+    """Play one practice game of `cell`, and return its turns, with what the agent could not see."""
     presentation = presentation_of(Course.around(Path.cwd()).settings)
     chosen = _level_of(agent, level, presentation)
     cell = cell_named(presentation.assignment, chosen, cell, presentation.language)
@@ -142,6 +148,7 @@ def play(agent: Agent, cell: str | None = None, game: int = 0, level: str | None
 
 @contextmanager
 def _noting_where(presentation: Presentation, cell: str, game: int, actions: list[int]) -> Iterator[None]:
+    """Add the game and the turn to any exception that passes through."""
     try:
         yield
     except Exception as error:

@@ -21,6 +21,7 @@ Values = dict[str, Floats]
 def draw_figures(
     setup: RunSetup, presentation: Presentation, records: Mapping[str, Record]
 ) -> dict[str, Figure]:
+    """The figures "rewards" and "over_time", for the levels in `records`."""
     rewards, totals = {}, {}
     for level in presentation.assignment.levels():
         if level.key in records:

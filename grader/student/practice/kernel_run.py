@@ -32,6 +32,8 @@ with open({file!r}, "w") as _file:
 
 @dataclass(frozen=True)
 class KernelRun:
+    """What came of running a notebook from the top."""
+
     failure: str | None  # a sentence on the first cell that failed
     scores: dict[str, Seen] = field(default_factory=dict)  # by level, of the agents that could then be played
 
@@ -39,7 +41,10 @@ class KernelRun:
 def run_in_kernel(
     course: Course, files: Mapping[str, bytes], notebook: str, agents: Mapping[str, str] | None = None
 ) -> KernelRun:
-    """`agents` gives each level's function, to be scored at the end. Only changed code runs again."""
+    """Run `notebook`, one of `files`, and then score `agents`, which gives each level's function.
+
+    A run in which no cell failed is cached until the code, the other files or the settings change.
+    """
     agents = agents or {}
     cells = read_cells(files[notebook])
     # Other cells are emptied rather than dropped, so that each keeps its number.

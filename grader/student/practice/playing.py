@@ -15,7 +15,10 @@ Agent = Callable[[dict[str, Any]], object]
 
 
 def choose(name: str | None, choices: Iterable[str], language: str) -> str:
-    """The first choice that `name` is, or begins: "fixed" will do for "fixed/constant"."""
+    """The first choice that `name` is, or begins: "fixed" will do for "fixed/constant".
+
+    None picks the first of all. Raises UsageError if nothing fits.
+    """
     choices = list(choices)
     for choice in choices:
         if name is None or name in (choice, choice.split("/")[0]):
@@ -24,6 +27,7 @@ def choose(name: str | None, choices: Iterable[str], language: str) -> str:
 
 
 def level_named(assignment: Assignment, name: str | None, language: str) -> Level:
+    """The level with this key or function name; the first if `name` is None. Raises UsageError if unknown."""
     levels = {level.key: level for level in assignment.levels()}
     keys = {function: level.key for level in levels.values() for function in level.functions}
     return levels[choose(keys.get(name or "", name), levels, language)]
@@ -35,14 +39,14 @@ def cell_named(assignment: Assignment, level: Level, name: str | None, language:
 
 
 def one_game(assignment: Assignment, level: Level, cell: str, number: int) -> Deal:
-    """It is the game of that name which `check` plays."""
+    """A deal of one practice game: the same that `check` plays under this cell and number."""
     return deal_games(assignment, level, [GameId(cell, number)], derive(PRACTICE_SEED, "games", level.key))
 
 
 def play_game(
     assignment: Assignment, level: Level, agent: Agent, deal: Deal, game: int, actions: list[int]
 ) -> None:
-    """Fills `actions`, so that the caller has them even if the agent raises."""
+    """Play one game of `deal`. It appends to `actions`, so the caller has them even if the agent raises."""
     observer = assignment.observer(level)
     module, factory = observer.factory.split(":")
     observe = getattr(import_module(module), factory)(**observer.options)

@@ -9,7 +9,7 @@ from grader.student.practice.session import Practice
 
 
 def make_receipt(course: Course, practice: Practice) -> tuple[Receipt, list[str]]:
-    """The receipt, and warnings. An agent in a notebook has the score that it gets in a real kernel."""
+    """The receipt, and warnings about notebooks. A notebook's agent gets its score from a kernel run."""
     graded, language = practice.graded, course.settings.language
     scores = {
         level: Seen(score=agent.score, margin=agent.margin)

@@ -22,12 +22,15 @@ from grader.seeds import PRACTICE_SEED
 
 @dataclass(frozen=True)
 class Practice:
+    """A student's work after its practice games."""
+
     setup: RunSetup
     graded: PlayedSubmission
     remembering: tuple[str, ...] = ()  # levels whose agent carries one game into the next
 
 
 def practice_setup(course: Course, games: int | None = None) -> RunSetup:
+    """The run setup for the practice games. Raises UsageError if a kit's rules have been edited."""
     can_calibrate = (course.settings.load_assignment().folder / "references.py").exists()  # a kit cannot
     if not can_calibrate and not load_shipped(course.settings).is_for(course.settings):
         raise UsageError(say("check.rules_changed", course.settings.language))
@@ -38,6 +41,10 @@ def practice_setup(course: Course, games: int | None = None) -> RunSetup:
 
 
 def practise(course: Course, work: Submission, games: int | None = None) -> Practice:
+    """Grade `work` on the practice games, and find the agents that keep state between games.
+
+    `games` fixes the mean number of games a cell. A fault of the grader's own raises GraderError.
+    """
     # This raises if a package is not installed, which must not be taken for the agent's fault.
     readable_paths(course.settings.limits.packages)
     setup, cache = practice_setup(course, games), course.cache()
@@ -63,7 +70,7 @@ def practise(course: Course, work: Submission, games: int | None = None) -> Prac
 
 
 def _remembers(job: Job) -> bool:
-    """Finds state that is not reset, by experiment: the same games, twice, with the same random numbers."""
+    """Whether the agent acts differently when it plays the same games twice with the same random numbers."""
     hashes = probe(job, Manner(), rounds=2)
     first, second = hashes[:RECORDED_GAMES], hashes[RECORDED_GAMES : 2 * RECORDED_GAMES]
     return len(second) == RECORDED_GAMES and first != second

@@ -14,6 +14,8 @@ from grader.presentation import Presentation
 
 @dataclass(frozen=True)
 class Table:
+    """A table of texts, which shows itself as plain text or, in a notebook, as HTML."""
+
     title: str
     headings: list[str]
     rows: list[list[str]]
@@ -33,16 +35,18 @@ class Table:
 
 
 def metrics_of(ladder: Ladder) -> list[str]:
-    """The loss comes first, since the score follows from it."""
+    """The names of a ladder's metrics, with "loss" first, since the score follows from it."""
     figures = next(iter(ladder.reference.cells.values()))  # every cell has the same metrics
     return sorted(figures, key=lambda metric: metric != "loss")
 
 
 def own_figure(play: Play, cell: str, metric: str) -> float:
+    """An agent's value of a metric in a cell. The loss is the one adjusted for luck."""
     return play.cell_losses[cell] if metric == "loss" else play.cells[cell][metric]
 
 
 def decimals(ladder: Ladder, metric: str) -> int:
+    """How many decimals to show of a metric: fewer, the larger the baselines' values are."""
     largest = max(abs(cell[metric]) for b in ladder.baselines.values() for cell in b.cells.values())
     if largest < 2:
         return 3
@@ -52,6 +56,10 @@ def decimals(ladder: Ladder, metric: str) -> int:
 def beside_baselines(
     presentation: Presentation, level: Level, ladder: Ladder, play: Play | None, metric: str
 ) -> Table:
+    """One metric, with a row for each cell and a column for the agent and for each baseline.
+
+    The table of "loss" ends in two more rows: the mean, and the score that it earns.
+    """
     digits = decimals(ladder, metric)
     rows = [
         [
@@ -79,5 +87,6 @@ def _mean_and_score(ladder: Ladder, play: Play | None, language: str) -> list[li
 def turn_by_turn(
     presentation: Presentation, title: str, rows: Sequence[Mapping[str, int | float | str]]
 ) -> Table:
+    """A game's transcript as a table."""
     headings = [presentation.label("column", name) for name in rows[0]] if rows else []
     return Table(title, headings, [transcript_texts(row) for row in rows])

@@ -23,12 +23,20 @@ Source = Literal["stubs", "notebook"]
 
 
 def read_work(course: Course, path: Path | None = None, use: Source | None = None) -> Submission:
+    """What `read_everything` reads, less one version if the stubs and a notebook hold different agents.
+
+    `use` says which version counts. Without it the student is asked, or, with no terminal, UsageError is
+    raised.
+    """
     work = read_everything(course, path)
     return replace(work, files=_one_version(course, dict(work.files), use))
 
 
 def read_everything(course: Course, path: Path | None = None) -> Submission:
-    """Files of student_agents/ are named as they will be in the hand-in."""
+    """The files at `path`, by default student_agents/, named as they will be in the submission.
+
+    Notebooks lose their outputs. Raises UsageError if nothing can be read.
+    """
     language, place = course.settings.language, path or course.folder / AGENTS_FOLDER
     if not place.exists():
         raise UsageError(say("check.no_such_path", language, path=place))
@@ -41,7 +49,7 @@ def read_everything(course: Course, path: Path | None = None) -> Submission:
 
 
 def _without_old_reports(files: dict[str, bytes]) -> dict[str, bytes]:
-    """Intake unpacks a report into a folder of its name, or in place if it is the only file."""
+    """Leave out what came from an earlier report, which intake unpacks into a folder or in place."""
     forms = (re.fullmatch(r"(|.*(?:\.pdf|/handin\.zip)/)student\.toml", name, re.I) for name in files)
     reports = tuple(form[1] for form in forms if form)
     return {name: content for name, content in files.items() if not name.startswith(reports)}
@@ -113,7 +121,7 @@ def _ask(course: Course, stubs: list[str], notebooks: list[str]) -> Source:
 
 
 def _without_outputs(notebook: bytes) -> bytes:
-    """Stored plots are most of a notebook's size, and count for nothing."""
+    """The notebook without its stored outputs, which are most of its size and count for nothing."""
     # Plain JSON, since nbformat refuses a code cell that has no metadata, which this mends.
     with suppress(ValueError, LookupError, TypeError, RecursionError):  # intake reports a damaged one
         content = json.loads(notebook)
