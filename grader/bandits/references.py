@@ -16,6 +16,7 @@ INDEXED_TURNS = 300
 
 
 def reference_for(seen: Sight, rules: Rules) -> type[Policy]:
+    """The reference policy for a level that is shown `seen`."""
     return MarkovReference if "markov" in rules.environments else _for_uniform_redraws(seen)
 
 
@@ -29,6 +30,7 @@ class RevealedReference(Policy):
     """With past values of p2 in view nothing is left to explore, so this is exactly optimal."""
 
     def preference(self, turn: int) -> Floats:
+        """The last p2, or its mean after a redraw, less p1."""
         p1, last_p2 = self.seen.p1, self.seen.last_p2
         assert p1 is not None
         assert last_p2 is not None
@@ -50,15 +52,15 @@ class IndexReference(Policy):
         self.belief = np.ones((len(rules.environments), games))
 
     def preference(self, turn: int) -> Floats:
+        """Arm 1's index, averaged over the environments that this may be, less p1."""
         p1, total_turns = self.seen.p1, self.seen.total_turns
         assert p1 is not None
         assert total_turns is not None
         if turn:
             changed = p1[:, turn] != p1[:, turn - 1]
             chance = self.chances[:, turn, None]
-            self.belief *= (
-                np.where(changed, chance, 1 - chance) + 1e-12
-            )  # a finished game fits no environment
+            # The tiny term is for a finished game, which fits no environment.
+            self.belief *= np.where(changed, chance, 1 - chance) + 1e-12
             self.successes[:, changed] = self.pulls[:, changed] = 0
         self.belief /= self.belief.sum(axis=0)
 
@@ -72,9 +74,8 @@ class IndexReference(Policy):
         wins, pulls = self.successes[1].astype(int), self.pulls[1].astype(int)
         index = np.clip((wins + 1) / (pulls + 2), *self.rules.probability_range)
         young = pulls < INDEXED_PULLS
-        by_environment = _index_table(*self.rules.probability_range)[
-            stretch[:, young] - 1, wins[young], (pulls - wins)[young]
-        ]
+        table = _index_table(*self.rules.probability_range)
+        by_environment = table[stretch[:, young] - 1, wins[young], (pulls - wins)[young]]
         index[young] = (self.belief[:, young] * by_environment).sum(axis=0)
         preference: Floats = index - p1[:, turn]
         return preference
@@ -101,6 +102,7 @@ class FilterReference(Policy):
         self.belief = np.ones((len(rules.environments), games, self.GRID**2), np.float32)
 
     def preference(self, turn: int) -> Floats:
+        """Allow for a redraw, then compare the arms' means with their bonuses."""
         for belief, chance in zip(self.belief, self.chances[:, turn].tolist(), strict=True):
             if chance:
                 redrawn = chance * belief.mean(axis=1, keepdims=True)
@@ -119,6 +121,7 @@ class FilterReference(Policy):
         return preference
 
     def learn(self, pulled_1: Bools, paid: Bools) -> None:
+        """Weigh the belief by the likelihood of this turn's reward."""
         self.belief *= self.likelihood[2 * paid + pulled_1] / self.total[:, None].astype(np.float32)
         np.maximum(self.belief, 1e-25, out=self.belief)  # subnormal floats are very slow
 
@@ -142,17 +145,21 @@ class MarkovReference(Policy):
         self.belief = np.ones((2, games, *self.p.shape))  # [arm, game, state, pair]
 
     def preference(self, turn: int) -> Floats:
-        if turn and (p1 := self.seen.p1) is not None:
+        """Move the chains on a turn and compare the arms; in other games, ask the usual reference."""
+        p1, revealed = self.seen.p1, self.seen.last_p2
+        if turn and p1 is not None:
             self.is_markov |= (p1[:, turn] == p1[:, 0]) & (p1[:, turn] != p1[:, turn - 1])
-        if turn and (revealed := self.seen.last_p2) is not None:
+        if turn and revealed is not None:
             self.belief[1] = np.abs(self.p - revealed[:, turn, None, None]) <= markov.WIDTH / self.GRID / 2
         self.belief += self.rules.switch_chance * (self.belief[:, :, ::-1] - self.belief) + 1e-12
         self.belief /= self.belief.sum(axis=(2, 3), keepdims=True)
         mean, square = (np.tensordot(self.belief, self.p**power) for power in (1, 2))
-        worth = mean + self.BONUS * (square - mean**2) * (self.seen.last_p2 is None)
+        bonus = self.BONUS if revealed is None else 0.0  # with p2 revealed, exploring teaches nothing more
+        worth = mean + bonus * (square - mean**2)
         return np.where(self.is_markov, self.compare(worth, turn), self.usual.preference(turn))
 
     def learn(self, pulled_1: Bools, paid: Bools) -> None:
+        """Weigh the pulled arm's belief by its reward, and let the usual reference learn too."""
         self.usual.learn(pulled_1, paid)
         likelihood = np.where(paid[:, None, None], self.p, 1 - self.p)
         self.belief[pulled_1.astype(int), np.arange(self.games)] *= likelihood

@@ -2,7 +2,6 @@
 
 import difflib
 import json
-import re
 import tomllib
 from collections.abc import Iterable, Iterator
 from datetime import date, datetime
@@ -22,7 +21,7 @@ from pydantic_core import ErrorDetails
 
 from grader.assignment import ASSIGNMENTS, Assignment, Section, assignment_type
 from grader.core.errors import UsageError
-from grader.core.text import read_text
+from grader.core.text import read_text, unix_newlines
 
 SETTINGS_FILE = "assignment.toml"
 MOST_GAMES = 10_000
@@ -33,6 +32,8 @@ Seconds = Annotated[float, Field(gt=0)]
 
 
 class CourseDetails(Section):
+    """The [course] table: what the handout and the reports say about the course."""
+
     name: str = ""
     instructor: str = ""
     deadline: datetime | date | None = None
@@ -46,19 +47,24 @@ class CourseDetails(Section):
         """Stricter than Pydantic, which takes 20270315 for seconds since 1970."""
         if value is None or isinstance(value, date):
             return value
+        kind = date if len(str(value)) == len("2027-03-15") else datetime
         try:
-            return (date if len(str(value)) == 10 else datetime).fromisoformat(value)  # type: ignore[arg-type]
+            return kind.fromisoformat(value)  # type: ignore[arg-type]
         except (TypeError, ValueError):
             raise ValueError("it should be a date, as in 2027-03-15 or 2027-03-15T23:59:00") from None
 
 
 class Late(Section):
+    """The [late] table: what lateness costs."""
+
     points_per_day: Score = 1.0
     grace_days: int = Field(0, ge=0)
     max_points: Score = 10.0
 
 
 class Scoring(Section):
+    """The [scoring] table: the scores of the ladder's rungs, and how many games are played."""
+
     chance: Score = 0.0
     weakest_textbook: Score = 6.0
     best_textbook: Score = 8.0
@@ -80,6 +86,8 @@ class Scoring(Section):
 
 
 class Limits(Section):
+    """The [limits] table: the time, memory and packages that an agent may use."""
+
     load_seconds: Seconds = 20.0
     game_seconds: Seconds = 5.0
     total_seconds: Seconds = 30.0
@@ -100,6 +108,8 @@ class Limits(Section):
 
 
 class Settings(Section):
+    """The whole of assignment.toml. `games` is validated by the assignment's own `rules_type`."""
+
     assignment: str = "bandits"
     language: Literal["en", "es"] = "en"
     games: SerializeAsAny[Section] = Field(default={}, validate_default=True)
@@ -130,10 +140,12 @@ class Settings(Section):
         return {**assignment_type(info.data["assignment"]).scoring_defaults, **table}
 
     def load_assignment(self) -> Assignment:
+        """The assignment that these settings name, under their rules."""
         return assignment_type(self.assignment)(self.games)
 
 
 def load_settings(folder: Path) -> Settings:
+    """Read a course folder's assignment.toml. Raises UsageError if it is missing or wrong."""
     path = folder / SETTINGS_FILE
     if not path.is_file():
         raise UsageError(
@@ -143,9 +155,9 @@ def load_settings(folder: Path) -> Settings:
 
 
 def load_toml(path: Path, model: type[Model]) -> Model:
-    """Read a file that a person typed; every mistake is reported with its key and the fix."""
+    """Read a TOML file into `model`. Raises UsageError with the key and the fix for each mistake."""
     try:
-        table = tomllib.loads(re.sub(r"\r\n?", "\n", read_text(path).text))
+        table = tomllib.loads(unix_newlines(read_text(path).text))
     except tomllib.TOMLDecodeError as error:
         raise UsageError(
             f"{path.name} is not valid TOML: {error}. Text goes in straight quotes, decimals take a point, "
@@ -155,16 +167,17 @@ def load_toml(path: Path, model: type[Model]) -> Model:
         loaded = model.model_validate(table)
     except ValidationError as error:
         keys = _keys(model)
-        if model is Settings and str(name := table.get("assignment", "bandits")) in ASSIGNMENTS:
+        name = str(table.get("assignment", "bandits"))
+        if model is Settings and name in ASSIGNMENTS:
             keys += [f"games.{key}" for key in _keys(assignment_type(name).rules_type)]
         raise UsageError("\n".join(f"{path.name}: {_explain(e, keys)}" for e in error.errors())) from None
-    for key in _taken_for_numbers(table, loaded):
+    if key := next(_taken_for_numbers(table, loaded), None):
         raise UsageError(f"{path.name}: {key}: it should be a number")
     return loaded
 
 
 def _taken_for_numbers(table: dict[str, Any], loaded: object) -> Iterator[str]:
-    """Pydantic reads true as 1."""
+    """Each `key = true` or `key = false` that Pydantic has read as a number."""
     for key, value in table.items():
         result = getattr(loaded, key, None)
         if isinstance(value, dict):
@@ -174,6 +187,7 @@ def _taken_for_numbers(table: dict[str, Any], loaded: object) -> Iterator[str]:
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:
+    """A sentence that offers the choice nearest to `word`, or lists them all if none is near."""
     choices = list(choices)
     nearest = difflib.get_close_matches(word, choices, n=1)
     return f"Did you mean {nearest[0]}?" if nearest else f"Choose from: {', '.join(choices)}."

@@ -13,18 +13,20 @@ SHARED = Path(__file__).parent
 
 @cache
 def catalogue(folder: Path, topic: str) -> dict[str, Any]:
+    """The contents of `folder`/`topic`.toml. They are read once and shared, so do not change them."""
     return tomllib.loads((folder / f"{topic}.toml").read_text("utf-8"))
 
 
 def say_from(folder: Path, key: str, language: str, /, **values: object) -> str:
     """The message "file.table", as plain text with its {fields} filled in."""
     topic, *tables = key.split(".")
-    entry = catalogue(folder, topic)
+    message = catalogue(folder, topic)
     for table in tables:
-        entry = entry[table]
-    text: str = entry[language]
+        message = message[table]
+    text: str = message[language]
     return text.format(**values)
 
 
 def say(key: str, language: str, /, **values: object) -> str:
+    """The shared message "file.table", with its {fields} filled in."""
     return say_from(SHARED, key, language, **values)

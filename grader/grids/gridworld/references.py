@@ -13,10 +13,12 @@ class Replanner(Policy):
     """
 
     def act(self, env_info: EnvInfo) -> int:
+        """Add the obstacles next door to the map, and take the first step of a shortest route."""
         position, target = env_info["position"], env_info["target"]
         if not env_info["current_turn"]:
             self.maybe_free = set(all_places(env_info["size"]))
         ends = around(position)
         self.maybe_free -= {end for end, blocked in zip(ends, env_info["blocked"], strict=True) if blocked}
         steps = distances(target, self.maybe_free, until=position)
-        return min(range(4), key=lambda a: (steps.get(ends[a], math.inf), math.dist(ends[a], target)))
+        best = min(ends, key=lambda end: (steps.get(end, math.inf), math.dist(end, target)))
+        return ends.index(best)

@@ -1,10 +1,9 @@
-"""A report's LaTeX project, with the hand-in that it embeds."""
+"""A report's LaTeX project, with the submission that it embeds."""
 
 import base64
 import re
 from collections.abc import Mapping
 from datetime import date
-from pathlib import PurePosixPath
 from urllib.parse import quote
 
 from grader.course.folder import Course
@@ -24,13 +23,14 @@ from grader.student.practice.session import Practice
 ATTACHMENT = "handin.bin"  # it is embedded as handin.zip; under that name Overleaf might unpack it
 
 
-def hand_in(
+def submission_files(
     student: Student,
     answers: Mapping[str, Answer],
     figures: Mapping[str, bytes],
     practice: Practice,
     receipt: Receipt,
 ) -> dict[str, bytes]:
+    """The files that the PDF embeds and that grading reads, by path."""
     numbers = citable(practice)
     return {
         "student.toml": student.to_toml().encode(),
@@ -50,9 +50,11 @@ def report_project(
     practice: Practice,
     attached: Mapping[str, bytes],
 ) -> dict[str, bytes]:
+    """Every file that TeX needs to build the report, by path. `attached` is embedded as a zip."""
     plots, numbers = _plots(course, presentation, practice), citable(practice)
     cited = {key for answer in answers.values() for key in CITATION.findall(answer.latex) if key in numbers}
-    inputs = {f"answers/{PurePosixPath(a.name).stem}.tex": a.latex + "\n" for a in answers.values()}
+    inputs = {f"answers/{key}.tex": answer.latex + "\n" for key, answer in answers.items()}
+    preamble = dict.fromkeys(line for answer in answers.values() for line in answer.preamble)
     project = latex_project(
         course.report_template(),
         presentation.language,
@@ -66,7 +68,7 @@ def report_project(
             {"file": Latex(f"answers/{key}.tex"), "answer": answers.get(key), **vars(question)}
             for key, question in presentation.assignment.questions(presentation.language).items()
         ],
-        requested=[Latex(line) for line in dict.fromkeys(x for a in answers.values() for x in a.preamble)],
+        requested=[Latex(line) for line in preamble],
         cited={Latex(key): numbers[key] for key in sorted(cited)},
         result=practice.graded.result,
         agents=_agents(presentation, practice),
@@ -87,6 +89,7 @@ def report_project(
 
 
 def _agents(presentation: Presentation, practice: Practice) -> list[dict[str, object]]:
+    """For each level, its row in the report's summary."""
     rows: list[dict[str, object]] = []
     for level in presentation.assignment.levels():
         agent, ladder = practice.graded.agents[level.key], practice.setup.ladders[level.key]
@@ -116,24 +119,24 @@ def _metrics(presentation: Presentation, practice: Practice) -> list[dict[str, o
         for level in levels:
             ladder, play = ladders[level.key], agents[level.key].play
             table = tables.beside_baselines(presentation, level, ladder, play, metric)
-            parts[presentation.label("level", level.key)] = (
-                tables.with_scores(table, ladder, play, presentation.language) if metric == "loss" else table
-            )
+            parts[presentation.label("level", level.key)] = table
         metrics.append({"key": metric, "name": presentation.label("metric", metric), "levels": parts})
     return metrics
 
 
 def _plots(course: Course, presentation: Presentation, practice: Practice) -> dict[str, bytes]:
-    """They are cached, since Matplotlib takes longer than all the rest when only an answer has changed."""
+    """The plots as PDFs. They are cached, since drawing takes longer than all the rest of a rebuild."""
     records = {level: outcome.record for level, outcome in practice.graded.outcomes.items()}
-    cache = course.cache()
-    key = cache.key("plots", course.settings, practice.setup.games, sorted(records.items()))
-    encoded = cache.get(key, dict[str, str]) if records else {}
-    if encoded is None:
+    if not records:
+        return {}
+
+    def draw() -> dict[str, str]:
         from grader.core.plots import as_pdf
         from grader.student.practice.figures import draw_figures
 
         figures = draw_figures(practice.setup, presentation, records)
-        encoded = {name: base64.b64encode(as_pdf(figure)).decode() for name, figure in figures.items()}
-        cache.put(key, dict[str, str], encoded)
+        return {name: base64.b64encode(as_pdf(figure)).decode() for name, figure in figures.items()}
+
+    deciders = ("plots", course.settings, practice.setup.games, sorted(records.items()))
+    encoded = course.cache().get_or_compute(dict[str, str], deciders, draw)
     return {name: base64.b64decode(text) for name, text in encoded.items()}

@@ -36,6 +36,8 @@ MARKDOWN = (
 
 @dataclass
 class TexError(Exception):
+    """The first error in TeX's log. `line` is 0 if it is not known."""
+
     file: str  # as TeX opened it; empty if it named none
     line: int
     message: str
@@ -43,15 +45,18 @@ class TexError(Exception):
 
 
 def has_tex() -> bool:
+    """Whether latexmk and pdflatex are installed."""
     return bool(shutil.which("latexmk") and shutil.which("pdflatex"))
 
 
 def install_line() -> str:
+    """The command that installs TeX and pandoc on this system."""
     manager = next((name for name in ("dnf", "pacman") if shutil.which(name)), "apt-get")
     return INSTALL_LINES.get(sys.platform, INSTALL_LINES[manager])
 
 
 def markdown_to_latex(text: str, file: str, language: str) -> str:
+    """Convert with pandoc. Raises UsageError, which names `file`, if pandoc is missing or fails."""
     if not shutil.which("pandoc"):
         raise UsageError(say("report.no_pandoc", language, file=file, line=install_line()))
     command = ["pandoc", "--from", MARKDOWN, "--to", "latex", "--no-highlight", "--wrap", "preserve"]
@@ -67,7 +72,10 @@ def markdown_to_latex(text: str, file: str, language: str) -> str:
 
 
 def compile_pdf(files: Mapping[str, bytes], folder: Path) -> tuple[bytes, str]:
-    """The PDF and TeX's log. What the last build left in `folder` saves this one a pass."""
+    """Build main.tex of `files` in `folder`, and return the PDF and TeX's log. Raises TexError.
+
+    What the last build left in `folder` saves this one a pass.
+    """
     for old in [path for path in folder.glob("*/**/*") if path.is_file()]:
         if old.relative_to(folder).as_posix() not in files:
             old.unlink()
@@ -90,24 +98,31 @@ def compile_pdf(files: Mapping[str, bytes], folder: Path) -> tuple[bytes, str]:
             with suppress(psutil.NoSuchProcess):
                 member.kill()
         process.wait()
-    main = folder / MAIN
-    log = main.with_suffix(".log").read_text("utf-8", "replace") if main.with_suffix(".log").exists() else ""
+    log_file = (folder / MAIN).with_suffix(".log")
+    log = log_file.read_text("utf-8", "replace") if log_file.exists() else ""
     if status == 0:
-        return main.with_suffix(".pdf").read_bytes(), log
+        return log_file.with_suffix(".pdf").read_bytes(), log
     shutil.rmtree(folder, ignore_errors=True)  # a half-written .aux would fail the next build too
-    raise TexError("", 0, "endless", "") if status is None else _first_error(log)
+    if status is None:
+        raise TexError("", 0, "endless", "")
+    raise _first_error(log)
 
 
 def _first_error(log: str) -> TexError:
     found = re.search(r"^(?:(?:\./)?([^:\n]+\.\w+):(\d+):|!) ?(.+)", log, re.M)
     if not found:
         return TexError("", 0, "latexmk", "")
+    named_file, named_line, message = found.groups()
     rest = log[found.end() :]
     # The first line of context ends with the very token that TeX stopped at.
     context = re.search(r"^(?:l\.\d+|<[a-z ]+>|\\\S+ .*->)(.*)", rest, re.M)
-    line = re.search(r"^l\.(\d+)", rest, re.M)
     # Some errors name no file, so the template logs each answer as it opens and closes it.
-    inside = re.findall(r"^ANSWER=(.*)", log[: found.start()], re.M)[-1:]
-    file = inside[0] if inside and inside[0] else found[1] or ""
-    number = int(found[2]) if found[1] == file else int(line[1]) if line and not found[1] else 0
-    return TexError(file, number, found[3].strip(), context[1].strip() if context else "")
+    answers = re.findall(r"^ANSWER=(.*)", log[: found.start()], re.M)
+    open_answer = answers[-1] if answers else ""
+    file = open_answer or named_file or ""
+    if named_file:
+        line = int(named_line) if named_file == file else 0
+    else:
+        stopped_at = re.search(r"^l\.(\d+)", rest, re.M)
+        line = int(stopped_at[1]) if stopped_at else 0
+    return TexError(file, line, message.strip(), context[1].strip() if context else "")

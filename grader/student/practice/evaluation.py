@@ -22,13 +22,13 @@ from grader.presentation import Picture, Presentation, presentation_of
 from grader.student.practice import tables
 from grader.student.practice.advice import weakest_cell
 from grader.student.practice.kernel_run import IN_KERNEL_RUN
-from grader.student.practice.playing import Agent, choose, level_named, one_game, play_game
+from grader.student.practice.playing import Agent, cell_named, choose, level_named, one_game, play_game
 from grader.student.practice.session import practice_setup
 
 
 @dataclass(frozen=True, repr=False)
 class Evaluation:
-    """As a cell's last line it shows the score, the tables and the plots."""
+    """What `evaluate` returns. As a cell's last line it shows the score, the tables and the plots."""
 
     result: Play
     level: Level
@@ -38,20 +38,23 @@ class Evaluation:
 
     @property
     def score(self) -> float:
+        """The score that the agent earned on the practice games."""
         return self.result.score
 
     @property
     def margin(self) -> float:
+        """By how much luck may have moved the score."""
         return self.result.margin
 
     def table(self, metric: str = "loss") -> tables.Table:
+        """One metric by cell, beside the baselines'. Raises UsageError for an unknown metric."""
         ladder, language = self.setup.ladders[self.level.key], self.presentation.language
         metric = choose(metric, tables.metrics_of(ladder), language)
-        table = tables.beside_baselines(self.presentation, self.level, ladder, self.result, metric)
-        return tables.with_scores(table, ladder, self.result, language) if metric == "loss" else table
+        return tables.beside_baselines(self.presentation, self.level, ladder, self.result, metric)
 
     @cached_property
     def plots(self) -> dict[str, Picture]:
+        """The pictures "rewards" and "over_time"."""
         from grader.core.plots import as_png
         from grader.student.practice.figures import draw_figures
 
@@ -79,6 +82,8 @@ class Evaluation:
 
 @dataclass(frozen=True, repr=False)
 class Replay:
+    """What `play` returns. As a cell's last line it shows the picture and the table of turns."""
+
     rows: list[dict[str, int | float | str]]
     table: tables.Table
     picture: Picture
@@ -92,15 +97,15 @@ class Replay:
 
 
 def evaluate(agent: Agent, level: str | None = None, games: int | None = None) -> Evaluation:
-    """Plays `games` practice games a cell. Give the `level` if the agent's name does not tell it."""
+    """Score an agent on `games` practice games a cell. Give the `level` if its name does not tell it."""
     course = Course.around(Path.cwd())
     presentation = presentation_of(course.settings)
     if games is not None and not (isinstance(games, int) and 1 <= games <= MOST_GAMES):
         raise UsageError(say("check.games", presentation.language, most=MOST_GAMES))
     chosen = _level_of(agent, level, presentation)
-    setup = practice_setup(
-        course, 2 if os.environ.get(IN_KERNEL_RUN) else games or course.settings.scoring.min_games
-    )
+    if os.environ.get(IN_KERNEL_RUN):
+        games = 2  # enough to show that the cell runs
+    setup = practice_setup(course, games or course.settings.scoring.min_games)
     cells, ladder = presentation.assignment.cells(chosen), setup.ladders[chosen.key]
 
     (batch,) = level_batches(course.settings, chosen, setup.seed, setup.games)
@@ -116,12 +121,10 @@ def evaluate(agent: Agent, level: str | None = None, games: int | None = None) -
 
 
 def play(agent: Agent, cell: str | None = None, game: int = 0, level: str | None = None) -> Replay:
-    """One practice game, turn by turn, with what the agent could not see."""
+    """Play one practice game of `cell`, and return its turns, with what the agent could not see."""
     presentation = presentation_of(Course.around(Path.cwd()).settings)
     chosen = _level_of(agent, level, presentation)
-    cell = choose(
-        cell, (known.name for known in presentation.assignment.cells(chosen)), presentation.language
-    )
+    cell = cell_named(presentation.assignment, chosen, cell, presentation.language)
     deal = one_game(presentation.assignment, chosen, cell, game)
     actions: list[int] = []
     with _noting_where(presentation, cell, game, actions):
@@ -133,6 +136,7 @@ def play(agent: Agent, cell: str | None = None, game: int = 0, level: str | None
 
 @contextmanager
 def _noting_where(presentation: Presentation, cell: str, game: int, actions: list[int]) -> Iterator[None]:
+    """Add the game and the turn to any exception that passes through."""
     try:
         yield
     except Exception as error:

@@ -23,16 +23,25 @@ Source = Literal["stubs", "notebook"]
 
 
 def read_work(course: Course, path: Path | None = None, use: Source | None = None) -> Submission:
+    """What `read_everything` reads, less one version if the stubs and a notebook hold different agents.
+
+    `use` says which version counts. Without it the student is asked, or, with no terminal, UsageError is
+    raised.
+    """
     work = read_everything(course, path)
     return replace(work, files=_one_version(course, dict(work.files), use))
 
 
 def read_everything(course: Course, path: Path | None = None) -> Submission:
-    """Files of student_agents/ are named as they will be in the hand-in."""
+    """The files at `path`, by default student_agents/, named as they will be in the submission.
+
+    Notebooks lose their outputs. Raises UsageError if nothing can be read.
+    """
     language, place = course.settings.language, path or course.folder / AGENTS_FOLDER
     if not place.exists():
         raise UsageError(say("check.no_such_path", language, path=place))
-    work = read_parts(place.name, [as_part(path.resolve()) if path else (AGENTS_FOLDER, place.resolve())])
+    part = as_part(path.resolve()) if path else (AGENTS_FOLDER, place.resolve())
+    work = read_parts(place.name, [part])
     if work.notes and not work.files:
         raise UsageError("\n".join(note_text(note, language) for note in work.notes))
     files = {name: _without_outputs(c) if is_notebook(c) else c for name, c in work.files.items()}
@@ -40,7 +49,7 @@ def read_everything(course: Course, path: Path | None = None) -> Submission:
 
 
 def _without_old_reports(files: dict[str, bytes]) -> dict[str, bytes]:
-    """Intake unpacks a report into a folder of its name, or in place if it is the only file."""
+    """Leave out what came from an earlier report, which intake unpacks into a folder or in place."""
     forms = (re.fullmatch(r"(|.*(?:\.pdf|/handin\.zip)/)student\.toml", name, re.I) for name in files)
     reports = tuple(form[1] for form in forms if form)
     return {name: content for name, content in files.items() if not name.startswith(reports)}
@@ -50,19 +59,23 @@ def _one_version(course: Course, files: dict[str, bytes], use: Source | None) ->
     assignment = course.settings.load_assignment()
     notebooks = {name: content for name, content in files.items() if is_notebook(content)}
     plain = {name: content for name, content in files.items() if name not in notebooks}
-    if not notebooks or not (unclear := _ambiguous(course, files) - _ambiguous(course, plain)):
+    if not notebooks:
+        return files
+    unclear = _ambiguous(course, files) - _ambiguous(course, plain)
+    if not unclear:
         return files
     rivals = {
         found.program.file
         for level, found in find_agents(plain, assignment).items()
         if level in unclear and found.program
     }
-    if not rivals:  # the versions are in two notebooks, and the finding says so
+    if not rivals:  # the versions are in two notebooks, and a note says so
         return files
     use = use or _ask(course, sorted(rivals), sorted(notebooks))
-    kept = (
-        plain if use == "stubs" else {name: content for name, content in files.items() if name not in rivals}
-    )
+    if use == "stubs":
+        kept = plain
+    else:
+        kept = {name: content for name, content in files.items() if name not in rivals}
     _require_no_agent_lost(course, files, kept, use)
     return kept
 
@@ -83,17 +96,17 @@ def _require_no_agent_lost(
 
 
 def _ambiguous(course: Course, files: dict[str, bytes]) -> set[str]:
-    key = course.cache().key("ambiguous", course.settings.assignment, files)
-    levels = course.cache().get(key, set[str])
-    if levels is None:
+    """The levels for which these files hold more than one agent."""
+
+    def find() -> set[str]:
         found_agents = find_agents(files, course.settings.load_assignment())
-        levels = {
+        return {
             level
             for level, found in found_agents.items()
-            if any(n.kind == Kind.AMBIGUOUS for n in found.notes)
+            if any(note.kind == Kind.AMBIGUOUS for note in found.notes)
         }
-        course.cache().put(key, set[str], levels)
-    return levels
+
+    return course.cache().get_or_compute(set[str], ("ambiguous", course.settings.assignment, files), find)
 
 
 def _ask(course: Course, stubs: list[str], notebooks: list[str]) -> Source:
@@ -108,7 +121,8 @@ def _ask(course: Course, stubs: list[str], notebooks: list[str]) -> Source:
 
 
 def _without_outputs(notebook: bytes) -> bytes:
-    """Stored plots are most of a notebook's size, and count for nothing."""
+    """The notebook without its stored outputs, which are most of its size and count for nothing."""
+    # Plain JSON, since nbformat refuses a code cell that has no metadata, which this mends.
     with suppress(ValueError, LookupError, TypeError, RecursionError):  # intake reports a damaged one
         content = json.loads(notebook)
         for cell in content["cells"]:
