@@ -14,7 +14,6 @@ from grader.core.errors import UsageError
 # In order of preference, since nearly any bytes are also valid Windows-1252.
 ENCODINGS = {"utf_8": "", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
 UNKNOWN = "an unknown encoding"
-UNFIT_FOR_TEX = (UNKNOWN, ENCODINGS["utf_16"])  # the report and the handout refuse a file in one of these
 
 
 @dataclass(frozen=True)

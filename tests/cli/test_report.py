@@ -9,6 +9,7 @@ import pytest
 from PIL import Image
 
 from grader.core.errors import UsageError
+from grader.engine.intake.answers.finding import ANY_QUESTION, find_answers
 from grader.engine.intake.downloads.folders import read_submission
 from grader.student.pdf import tools
 from tests.grading_support import grade_files
@@ -125,7 +126,7 @@ def test_the_pdf_alone_grades_as_the_folder_does(built):
         ("only **bold** text", "Rename the file"),
         (r"\result{full/scor}", "Did you mean full/score"),
         (b"a\x81o", "Save it again as UTF-8"),
-        ("año".encode("utf-16"), "Save it again as UTF-8"),
+        ("año".encode("utf-16-le"), "Save it again as UTF-8"),
         ("x" * 100_001, "larger than 100 kB"),
         pytest.param(
             "%% Q\nok\nthe reward r_t is", r"tex:3: there is maths outside.*\n.*r_t is", marks=needs_tex
@@ -163,9 +164,10 @@ def test_an_answer_edited_in_a_cell_that_was_not_run_stops_the_report(folder):
     assert not (folder / "dist").exists()
 
 
-def test_an_answer_saved_on_windows_matches_its_cell_and_is_handed_in_as_utf_8(folder):
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_an_answer_saved_on_windows_matches_its_cell_and_is_handed_in_as_utf_8(folder, encoding):
     text = "¿Qué año?\nSí.\n"
-    write_files(folder, {ANSWER: text.replace("\n", "\r\n").encode("cp1252")})
+    write_files(folder, {ANSWER: text.replace("\n", "\r\n").encode(encoding)})
     edit_notebook(folder, ("%%answer fixed_constant", f"%%answer fixed_constant\n{text}"))
     report("--overleaf")
     attachment = zipfile.ZipFile(folder / "dist/012345-overleaf.zip").read("handin.bin")
@@ -222,8 +224,24 @@ def test_without_tex_the_zip_compiles_as_it_is_into_a_whole_hand_in(folder, monk
     monkeypatch.setattr(tools, "has_tex", lambda: False)
     assert tools.install_line() in report()
     zipfile.ZipFile(folder / "dist/012345-overleaf.zip").extractall(project := folder / "elsewhere")
-    subprocess.run(
-        [shutil.which("pdflatex"), "-halt-on-error", "main"], cwd=project, check=True, capture_output=True
-    )
-    assert read_submission(project / "main.pdf").files["answers/fixed_constant.tex"] == "¿Año? ε".encode()
+    assert compiled_answers(project) == {"fixed_constant": ["¿Año? ε"]}
     assert "Clave única: 012345" in pdf_text(project / "main.pdf")
+
+
+@needs_tex
+def test_what_is_edited_on_overleaf_reaches_the_marker(folder):
+    write_files(folder, {ANSWER: "Old."})
+    report("--overleaf")
+    zipfile.ZipFile(folder / "dist/012345-overleaf.zip").extractall(project := folder / "elsewhere")
+    main = (project / "main.tex").read_text().replace("\\end{document}", "An afterthought.\\end{document}")
+    write_files(project, {"answers/fixed_constant.tex": "New.", "main.tex": main})
+    answers = compiled_answers(project)
+    assert answers["fixed_constant"] == ["New.", "Old."]
+    assert "An afterthought." in answers[ANY_QUESTION][0]
+
+
+def compiled_answers(project):
+    latex = [shutil.which("pdflatex"), "-halt-on-error", "main"]
+    subprocess.run(latex, cwd=project, check=True, capture_output=True)
+    found = find_answers(read_submission(project / "main.pdf").files, ["fixed_constant"])
+    return {key: [answer.text for answer in versions] for key, versions in found.items()}

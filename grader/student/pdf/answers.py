@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from grader.core.errors import UsageError
-from grader.core.text import UNFIT_FOR_TEX, decode, line_at, plain_name, unix_newlines
+from grader.core.text import UNKNOWN, decode, line_at, plain_name, unix_newlines
 from grader.course.folder import ANSWERS_FOLDER, Course
 from grader.course.starting_files import answer_template
 from grader.engine.intake.answers import latex
@@ -98,7 +98,7 @@ def _read(path: Path, name: str, language: str) -> str:
     if path.stat().st_size > MOST_BYTES:
         raise UsageError(say("report.too_long", language, file=name, limit=MOST_BYTES // 1000))
     decoded = decode(path.read_bytes())
-    if decoded.encoding in UNFIT_FOR_TEX or "\0" in decoded.text:
+    if decoded.encoding == UNKNOWN or "\0" in decoded.text:
         raise UsageError(f"{name}: {say('report.student.encoding', language)}")
     return normalised(unix_newlines(decoded.text))
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from grader.core.errors import UsageError
 from grader.core.records.ladder import Ladder
-from grader.core.text import UNFIT_FOR_TEX, decode, unix_newlines
+from grader.core.text import read_text, unix_newlines
 from grader.course.folder import HANDOUT_NOTES, Course
 from grader.course.starting_files import TEMPLATES, render
 from grader.messages import say
@@ -80,7 +80,4 @@ def _body(course: Course, presentation: Presentation, ladders: Mapping[str, Ladd
 
 def _notes(course: Course) -> str:
     path = course.folder / HANDOUT_NOTES
-    decoded = decode(path.read_bytes() if path.exists() else b"")
-    if decoded.encoding in UNFIT_FOR_TEX:
-        raise UsageError(f"{HANDOUT_NOTES} is not UTF-8 text. Save it again as UTF-8.")
-    return unix_newlines(decoded.text).strip()
+    return unix_newlines(read_text(path).text).strip() if path.exists() else ""

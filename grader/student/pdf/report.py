@@ -1,12 +1,15 @@
 """A report's LaTeX project, with the submission that it embeds."""
 
 import base64
+import hashlib
 import re
 from collections.abc import Mapping
 from datetime import date
+from pathlib import PurePosixPath
 from urllib.parse import quote
 
 from grader.course.folder import Course
+from grader.engine.intake.downloads.containers import EDITED
 from grader.engine.intake.downloads.receipt import RECEIPT_FILE, Receipt
 from grader.presentation import Presentation
 from grader.student.pdf.answers import Answer
@@ -15,6 +18,7 @@ from grader.student.pdf.characters import Latex
 from grader.student.pdf.listing import colours, listings
 from grader.student.pdf.results import CITATION, citable, with_numbers
 from grader.student.pdf.student import Student
+from grader.student.pdf.tools import MAIN
 from grader.student.pdf.typesetting import latex_project, long_date
 from grader.student.practice import tables
 from grader.student.practice.advice import advise
@@ -85,7 +89,14 @@ def report_project(
         **{f"plots/{name}.pdf": content for name, content in plots.items()},
         **{f"answers/{name}": content for name, content in figures.items()},
         ATTACHMENT: zipped(attached),
+        "edits.tex": "".join(_attach_if_edited(path, project[path]) for path in [MAIN, *inputs]).encode(),
     }
+
+
+def _attach_if_edited(path: str, content: bytes) -> str:
+    """A line of LaTeX by which an edit made on Overleaf reaches the marker."""
+    checksum = hashlib.md5(content, usedforsecurity=False).hexdigest().upper()
+    return f"\\attachifedited{{{path}}}{{{checksum}}}{{{EDITED}{PurePosixPath(path).name}}}\n"
 
 
 def _agents(presentation: Presentation, practice: Practice) -> list[dict[str, object]]:

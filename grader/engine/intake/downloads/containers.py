@@ -109,7 +109,7 @@ class Unpacker:
         elif name.lower().endswith(".pdf") and (attached := self._attachments(name, content)):
             self._unzip(name, io.BytesIO(attached.pop(HAND_IN)), folder, nesting + 1)
             for edited, text in attached.items():
-                path = PurePosixPath(folder, "edited", edited.removeprefix(EDITED))
+                path = PurePosixPath(folder, "answers/edited", edited.removeprefix(EDITED))
                 self._add(str(path), io.BytesIO(text), folder, nesting + 1)
             name = str(PurePosixPath(folder, PurePosixPath(name).name))
         if self.files.setdefault(name, content) != content:
