@@ -22,19 +22,21 @@ from grader.core.files import PACKAGE, write_atomically
 from grader.course.folder import DEFAULT_OUT, NOTEBOOK, STUDENT_FILE, Course
 from grader.engine.intake.answers.latex import is_unanswered, says_the_same
 from grader.messages import say
-from grader.student.pdf.cells import answer_file
-from grader.student.pdf.student import is_blank
+from grader.student.pdf.cells import answer_file, saved_text
+from grader.student.pdf.student import is_blank, read_student
 from grader.student.pdf.tools import DEBIAN_PACKAGES
 from grader.student.practice.kernel_run import IN_KERNEL_RUN
 
 
 def load_ipython_extension(shell: Any) -> None:
+    """Register the magics. IPython calls this on `%load_ext grader.notebook`."""
     magics = Magics(Course.around(Path.cwd()), shell.user_ns)
     for name, kind in (("student", "cell"), ("answer", "cell"), ("check", "line"), ("report", "line")):
-        shell.register_magic_function(partial(_politely, getattr(magics, name)), kind, name)
+        shell.register_magic_function(partial(_run_magic, getattr(magics, name)), kind, name)
 
 
-def _politely(magic: Callable[..., None], *text: str) -> None:
+def _run_magic(magic: Callable[..., None], *text: str) -> None:
+    """Show a student's mistake without a traceback. In a kernel run, do nothing."""
     if not os.environ.get(IN_KERNEL_RUN):
         try:
             magic(*text)
@@ -43,15 +45,19 @@ def _politely(magic: Callable[..., None], *text: str) -> None:
 
 
 class Magics:
+    """The magics of one course. `names` is the notebook's namespace, and `line` is what follows the magic."""
+
     def __init__(self, course: Course, names: dict[str, Any]) -> None:
         self.course, self.names, self.language = course, names, course.settings.language
         self.in_colab = "google.colab" in sys.modules
 
     def student(self, line: str, cell: str) -> None:
+        """%%student: save the cell as student.toml, unless it is blank."""
         if not is_blank(cell):
             self._save(self.course.folder / STUDENT_FILE, cell, is_blank)
 
     def answer(self, line: str, cell: str) -> None:
+        """%%answer KEY: save the cell as that question's answer. A blank cell never erases a typed file."""
         path = self.course.folder / answer_file(self.course, line)
         if not is_unanswered(cell) or self._wrote(path):
             self._save(path, cell, is_unanswered)
@@ -60,12 +66,11 @@ class Magics:
             other.unlink()
 
     def check(self, line: str) -> None:
+        """%check: run `grader check` with the options in `line`."""
         self._command("check", line)
 
     def report(self, line: str) -> None:
-
-        from grader.student.pdf.student import read_student
-
+        """%report: run `grader report`. In Colab, install TeX first and download the PDF afterwards."""
         pdf = self.course.folder / DEFAULT_OUT / f"{read_student(self.course).id}.pdf"
         if self.in_colab and not (shutil.which("latexmk") and shutil.which("pandoc")):
             print(say("kit.notebook.installing", self.language))
@@ -87,17 +92,15 @@ class Magics:
         self._show([sys.executable, "-m", "grader", name, *shlex.split(line)])
 
     def _unsaved_agents(self) -> list[str]:
-        """Those whose code, as it last ran, is in no saved notebook."""
+        """The names of the agents whose code, as it last ran, is in no saved file."""
         from grader.engine.intake.code.sources import read_sources
         from grader.student.practice.work import read_everything
 
         sources = read_sources(read_everything(self.course).files).statements
-        saved = " ".join(word for file in sources.values() for p in file for word in p.statement.text.split())
-        agents = {
-            n: self.names.get(n)
-            for level in self.course.settings.load_assignment().levels()
-            for n in level.functions
-        }
+        texts = [parsed.statement.text for file in sources.values() for parsed in file]
+        saved = " ".join(" ".join(texts).split())
+        levels = self.course.settings.load_assignment().levels()
+        agents = {name: self.names.get(name) for level in levels for name in level.functions}
         return [
             name
             for name, agent in agents.items()
@@ -105,6 +108,7 @@ class Magics:
         ]
 
     def _show(self, command: list[str], quiet: bool = False) -> None:
+        """Run a command in the course folder and print its output; if `quiet`, only when it fails."""
         paths = [str(PACKAGE.parent), *filter(None, [os.environ.get("PYTHONPATH")])]
         done = subprocess.run(
             command,
@@ -120,19 +124,21 @@ class Magics:
             print(done.stdout, end="")
 
     def _save(self, path: Path, text: str, is_empty: Callable[[str], bool]) -> None:
-        """Running every cell must not write over what the student typed into the file itself."""
-        old = path.read_text("utf-8-sig", "replace") if path.exists() else ""
+        """Write a cell's text to its file. Raises UsageError if that would erase what was typed there."""
+        old = saved_text(path)
         name = path.relative_to(self.course.folder)
         if not (is_empty(old) or says_the_same(old, text) or self._wrote(path)):
             raise UsageError(say("kit.notebook.edited", self.language, file=name))
         write_atomically(path, text)
-        write_atomically(self._receipt(path), hashlib.sha256(path.read_bytes()).digest())
+        write_atomically(self._hash_file(path), hashlib.sha256(path.read_bytes()).digest())
         print(say("kit.notebook.saved", self.language, file=name))
 
     def _wrote(self, path: Path) -> bool:
-        receipt = self._receipt(path)
-        exist = path.exists() and receipt.exists()
-        return exist and receipt.read_bytes() == hashlib.sha256(path.read_bytes()).digest()
+        """Whether the file is just as a cell last saved it."""
+        hash_file = self._hash_file(path)
+        if not (path.exists() and hash_file.exists()):
+            return False
+        return hash_file.read_bytes() == hashlib.sha256(path.read_bytes()).digest()
 
-    def _receipt(self, path: Path) -> Path:
+    def _hash_file(self, path: Path) -> Path:
         return self.course.private / "from_notebook" / path.name

@@ -40,7 +40,8 @@ class _Dealer:
             "last_arm": spaces.Box(NO_ARM, 1, (1,), np.int64),
             "last_reward": spaces.Box(0, 1, (1,), np.float64),
         }
-        for name, table in self.deal(np.random.default_rng(0), 1)[1].items():
+        _, tables = self.deal(np.random.default_rng(0), 1)  # any game shows which keys the level has
+        for name, table in tables.items():
             shown[name] = spaces.Box(0, most if name == "total_turns" else 1, (1,), table.dtype.type)
         return spaces.Dict(shown)
 
@@ -75,12 +76,14 @@ class BanditEnv(gymnasium.Env[Observation, int]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
+        """Draw a new game, and return its first observation."""
         super().reset(seed=seed)
         self.games, self._tables = self._dealer.deal(self.np_random, 1)
         self._turn, self._turns = 0, int(self.games.turns[0])
         return self._observe(NO_ARM, 0.0), {}
 
     def step(self, action: int) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        """Pull an arm. Raises ResetNeeded if no game is in progress."""
         arm = checked_action(action, 2, playing=self._turn < self._turns)
         reward = float(self.games.pays[0, self._turn, arm])
         self._turn += 1
@@ -111,6 +114,7 @@ class BanditVectorEnv(VectorEnv[Observation, ArrayLike, NDArray[Any]]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
+        """Draw `num_envs` new games. Any `options` raise ValueError."""
         if options:
             raise ValueError(f"reset() starts every game again, and takes no options: {', '.join(options)}")
         super().reset(seed=seed)
@@ -122,15 +126,18 @@ class BanditVectorEnv(VectorEnv[Observation, ArrayLike, NDArray[Any]]):
     def step(
         self, actions: ArrayLike
     ) -> tuple[Observation, NDArray[Any], NDArray[Any], NDArray[Any], dict[str, Any]]:
+        """Pull an arm in each game. A game that had ended ignores its action, and starts again."""
         if not self._started:
             raise ResetNeeded("No game is in progress: call reset() first.")
         arms = np.asarray(actions)
         if arms.shape != (self.num_envs,) or not ((arms == 0) | (arms == 1)).all():
             raise ValueError(f"Give {self.num_envs} actions, each 0 or 1, not {arms!r}.")
         arms, playing = arms.astype(np.int64), self._turn < self._turns
-        rewards = (self._pays[self._each, self._turn * playing, arms] & playing).astype(np.float64)
+        turn = np.where(playing, self._turn, 0)  # a game that has ended has no such turn
+        rewards = (self._pays[self._each, turn, arms] & playing).astype(np.float64)
         self._turn += 1
-        if len(ended := np.flatnonzero(~playing)):
+        ended = np.flatnonzero(~playing)
+        if len(ended):
             games, tables = self._dealer.deal(self.np_random, len(ended))
             self._pays[ended], self._turns[ended] = games.pays, games.turns
             self._turn[ended], arms[ended] = 0, NO_ARM

@@ -1,4 +1,4 @@
-"""Reads hand-ins in another process, so that no file can stall the class or fill the memory."""
+"""Reads submissions in another process, so that no file can stall the class or fill the memory."""
 
 import multiprocessing
 import signal
@@ -13,29 +13,34 @@ import psutil
 from grader.core.processes import die_with_parent
 from grader.core.records.notes import Kind, Note
 
-MOST_SECONDS = 10  # of CPU, for one step with one hand-in
+MOST_SECONDS = 10  # of CPU, for one step with one submission
 MOST_MEGABYTES = 1024  # beyond what the process holds already
-TICK = 0.02
+TICK = 0.02  # seconds between measurements
 
 Result = TypeVar("Result")
 
 
 class TooCostlyError(Exception):
-    """Its message is the limit that was passed."""
+    """A call took too much time or memory. The message is the limit that it passed."""
 
     def as_note(self, kind: Kind = Kind.TOO_COSTLY) -> Note:
+        """A note of this kind that names the limit."""
         return Note(kind, {"limit": str(self)})
 
 
 class Uncapped:
-    """For a student's own work, on their own machine."""
+    """Calls functions in this process, with no limits: for a student's own work on their own machine."""
 
     def call(self, function: Callable[..., Result], *arguments: Any) -> Result:
+        """Return `function(*arguments)`."""
         return function(*arguments)
 
 
 class Capped(Uncapped):
-    """Use it in a `with` block. Its process starts with the first call, and again after it is killed."""
+    """Calls functions in a helper process, with limits on time and memory. Use it in a `with` block.
+
+    The process starts with the first call, and again after it is killed.
+    """
 
     def __init__(self) -> None:
         self._helper: tuple[multiprocessing.process.BaseProcess, Connection] | None = None
@@ -82,7 +87,8 @@ class Capped(Uncapped):
 
     def _stop(self) -> None:
         if self._helper:
-            (process, connection), self._helper = self._helper, None
+            process, connection = self._helper
+            self._helper = None
             process.kill()
             process.join()
             connection.close()

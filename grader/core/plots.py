@@ -3,6 +3,7 @@
 import io
 import textwrap
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -17,19 +18,25 @@ SMALL = 7.5  # points
 
 
 def as_png(figure: Figure) -> bytes:
+    """The figure as a PNG file's content."""
     content = io.BytesIO()
     figure.savefig(content, format="png", dpi=140)
     return content.getvalue()
 
 
 def as_pdf(figure: Figure) -> bytes:
+    """The figure as a PDF file's content, with no date, so that it is the same each time."""
     content = io.BytesIO()
     figure.savefig(content, format="pdf", metadata={"CreationDate": None})
     return content.getvalue()
 
 
 def panels(rows: int, columns: int, height: float, top: float, bottom: float) -> tuple[Figure, list[Axes]]:
-    """Sizes are in inches. Margins are fixed, because working them out takes longer than drawing."""
+    """A figure of the report's width, and its panels in reading order.
+
+    `height` is that of a row, and `top` and `bottom` are the margins, all in inches. Margins are fixed
+    because working them out takes longer than drawing.
+    """
     total = rows * height + top + bottom
     figure = Figure((WIDTH, total))
     figure.subplots_adjust(0.1, bottom / total, 0.99, 1 - top / total, wspace=0.25, hspace=0.32)
@@ -61,7 +68,8 @@ def distributions(levels: Mapping[str, Mapping[str, Floats]], quantity: str) -> 
             flierprops={"markersize": 1.5},
             manage_ticks=False,
         )
-        names = ["\n".join(textwrap.fill(part, 110 // len(cells)) for part in n.split(", ")) for n in cells]
+        width = 110 // len(cells)  # in characters
+        names = ["\n".join(textwrap.fill(part, width) for part in cell.split(", ")) for cell in cells]
         axes.set_xticks(range(len(cells)), names)
         axes.set_title(level, fontsize=SMALL + 1, loc="left", y=1, pad=3)
     figure.supylabel(quantity, fontsize=SMALL + 1, x=0.005)
@@ -74,11 +82,10 @@ def curves(levels: Mapping[str, Mapping[str, Mapping[str, Floats]]], turn: str, 
     figure, grid = panels(len(levels), columns, 1.0 if len(levels) > 1 else 2.0, 0.48, 0.36)
     for row, (level, families) in enumerate(levels.items()):
         for axes, (family, lines) in zip(grid[row * columns :], families.items(), strict=False):
-            for number, (name, line) in enumerate(lines.items()):
-                colour, dashes = (
-                    (OTHERS[(number - 1) % 4], DASHES[(number - 1) % 4]) if number else (OWN, "-")
-                )
-                axes.plot(line, label=name, color=colour, linestyle=dashes, linewidth=1 if number else 1.6)
+            (own_name, own_line), *others = lines.items()
+            axes.plot(own_line, label=own_name, color=OWN, linestyle="-", linewidth=1.6)
+            for (name, line), colour, dashes in zip(others, cycle(OTHERS), cycle(DASHES)):
+                axes.plot(line, label=name, color=colour, linestyle=dashes, linewidth=1)
             if not row:
                 axes.set_title(family, fontsize=SMALL + 0.5, y=1, pad=3)
         grid[row * columns].set_ylabel(textwrap.fill(level, 16), fontsize=SMALL)
@@ -91,6 +98,7 @@ def curves(levels: Mapping[str, Mapping[str, Mapping[str, Floats]]], turn: str, 
 
 
 def columns_over_time(columns: Mapping[str, Sequence[float]], turn: str) -> Figure:
+    """A panel for each named column of one game's transcript. `turn` labels the x axis."""
     figure, grid = panels(len(columns), 1, 1.1, 0.1, 0.5)
     for axes, (name, values) in zip(grid, columns.items(), strict=True):
         axes.plot(values, ".-", color=OWN, linewidth=1, markersize=3)

@@ -18,12 +18,17 @@ UNKNOWN = "an unknown encoding"
 
 @dataclass(frozen=True)
 class Decoded:
+    """Text, and the encoding that it was read in."""
+
     text: str  # without a byte-order mark
     encoding: str  # as people call it; empty for UTF-8
 
 
 def decode(content: bytes) -> Decoded:
-    """Never raises. Bytes that fit no encoding come back as UNKNOWN, with � for what cannot be read."""
+    """Read bytes as UTF-8, UTF-16 or Windows-1252, leaving line endings as they are. Never raises.
+
+    Bytes that fit none of these come back as UNKNOWN, with � for what cannot be read.
+    """
     # Maths and tables look like noise to the library, so it may reject only what does not decode.
     matches = from_bytes(
         content,
@@ -40,31 +45,44 @@ def decode(content: bytes) -> Decoded:
 
 
 def read_text(path: Path) -> Decoded:
-    """One of the instructor's files, where a lost letter is a reason to stop."""
+    """Decode one of the instructor's files. Raises UsageError rather than lose a letter."""
     decoded = decode(path.read_bytes())
     if decoded.encoding == UNKNOWN:
         raise UsageError(f"{path.name} is not UTF-8, UTF-16 or Windows-1252 text. Save it again as UTF-8.")
     return decoded
 
 
+def unix_newlines(text: str) -> str:
+    """The text with Windows' and old Macs' line endings made newlines, which `decode` does not do."""
+    return re.sub(r"\r\n?", "\n", text)
+
+
+def line_at(text: str, position: int) -> int:
+    """The number, from 1, of the line that holds `text[position]`."""
+    return text.count("\n", 0, position) + 1
+
+
 def without_accents(text: str) -> str:
+    """The text with its accents dropped: "Pérez" is "Perez"."""
     return "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
 
 
 def fold(text: str) -> str:
-    """Without case, accents and punctuation: "Clave Única " is "clave_unica"."""
+    """The text's words in lower case, without accents, joined by "_": "Clave Única " is "clave_unica"."""
     return "_".join(re.findall(r"[^\W_]+", without_accents(text).casefold()))
 
 
 def as_id(text: str, digits: int) -> str | None:
-    """An ID as the instructor's files hold it, where a spreadsheet may have taken it for a number."""
+    """The student ID in a spreadsheet's cell, or None. "12345.0" is "012345" if IDs have six digits."""
     number = re.fullmatch(r"'?([0-9]+)(?:[.,]00?)?", text.strip())
-    bare = number[1].lstrip("0") if number else ""
-    return bare.zfill(digits) if number and len(bare) <= digits else None
+    if not number:
+        return None
+    bare = number[1].lstrip("0")
+    return bare.zfill(digits) if len(bare) <= digits else None
 
 
 def printable(text: str) -> str:
-    """On one line, and without the characters that steer a terminal or turn text around."""
+    """The text on one line, with a space for each character that steers a terminal or turns text around."""
     if text.isprintable():
         return text
     return "".join(
@@ -73,4 +91,5 @@ def printable(text: str) -> str:
 
 
 def plain_name(name: str) -> str:
+    """A file's name as valid, composed Unicode, whatever form the file system gave it in."""
     return unicodedata.normalize("NFC", os.fsencode(name).decode(errors="replace"))

@@ -18,12 +18,14 @@ WORLDS: dict[str, type[GridEnv]] = {
     "obstacles": ObstacleEnv,
     "coverage": CoverageEnv,
 }
-HOMEWORK = {"obstacles": "gridworld", "coverage": "coverage"}
+ASSIGNMENT_OF = {"obstacles": "gridworld", "coverage": "coverage"}  # by world
 CURRICULUM = ((5, 3), (10, 12), (20, 48))  # size, obstacles
 
 
 @dataclass(frozen=True)
 class Lesson:
+    """A world of WORLDS at one size. Making one that is impossible raises UsageError."""
+
     world: str
     size: int
     obstacles: int | None
@@ -41,32 +43,34 @@ class Lesson:
 
     @property
     def model_path(self) -> Path:
+        """Where its model is saved by default."""
         return Path("models", f"{self.world}-{self.size}.zip")
 
     def env(self) -> GridEnv:
-        """A world with no limit on steps gets the usual one, so that a lost agent's game ends."""
+        """A new environment. It always has a limit on steps, so that a lost agent's game ends."""
         kind = WORLDS[self.world]
-        return kind(
-            self.size, self.obstacles, kind.world_type.usual_steps(self.size) or World.usual_steps(self.size)
-        )
+        max_steps = kind.world_type.usual_steps(self.size) or World.usual_steps(self.size)
+        return kind(self.size, self.obstacles, max_steps)
 
     def planned(self, games: Sequence[World]) -> list[World]:
         """The planning reference on the same maps; nothing where there is none, as in a student's kit."""
-        if self.world not in HOMEWORK:
+        if self.world not in ASSIGNMENT_OF:
             return []
         try:
-            reference = assignment_type(HOMEWORK[self.world]).policy("reference")  # type: ignore[attr-defined]
+            reference = assignment_type(ASSIGNMENT_OF[self.world]).policy("reference")  # type: ignore[attr-defined]
         except ModuleNotFoundError:
             return []
         return [play_policy(type(game)(game.map), reference(Random(0))) for game in games]
 
 
 def curriculum(world: str) -> list[Lesson]:
+    """A world's lessons, from the smallest to the largest."""
     has_obstacles = WORLDS[world].world_type.usual_obstacles
     return [Lesson(world, size, obstacles if has_obstacles else 0) for size, obstacles in CURRICULUM]
 
 
 def summary(player: str, games: Sequence[World]) -> str:
+    """One line with a player's success rate, mean steps and mean reward over finished games."""
     won = sum(game.succeeded for game in games)
     steps, reward = fmean(game.steps for game in games), fmean(game.total_reward for game in games)
     return (

@@ -1,5 +1,6 @@
 """Maps, drawn at random, that can always be finished."""
 
+import math
 from collections.abc import Callable, Container
 from dataclasses import dataclass
 from functools import cache
@@ -46,6 +47,8 @@ class Layout:
 
 @dataclass(frozen=True)
 class Map:
+    """One game's free places, start and target."""
+
     layout: Layout
     free: frozenset[Place]
     start: Place
@@ -61,6 +64,7 @@ def around(place: Place) -> tuple[Place, ...]:
 
 @cache
 def all_places(size: int, dimensions: int = 2) -> tuple[Place, ...]:
+    """Every place of a square or cube with this side, in a fixed order."""
     return tuple(product(range(size), repeat=dimensions))
 
 
@@ -78,12 +82,12 @@ def distances(start: Place, free: Container[Place], until: Place | None = None) 
 
 
 def draw_map(layout: Layout, draw: Draw) -> Map:
-    """Uniform among the maps that can be finished, unless those are so rare that one has to be built."""
+    """A random map that can be finished: uniform among those, unless they are so rare that one is grown."""
     places = all_places(layout.size, layout.dimensions)
     for _ in range(ATTEMPTS):
         shuffled = [places[index] for index in draw(len(places)).argsort().tolist()]
-        start, target, *_ = free = shuffled[layout.obstacles :]
-        if finishable := _finishable(layout, frozenset(free), start, target):
+        free = shuffled[layout.obstacles :]
+        if finishable := _finishable(layout, frozenset(free), start=free[0], target=free[1]):
             return finishable
     return _grow_map(layout, draw)
 
@@ -93,22 +97,24 @@ def _finishable(layout: Layout, free: frozenset[Place], start: Place, target: Pl
         connected = len(distances(start, free)) == len(free)
         return Map(layout, free, start, None, len(free) - 1) if connected else None
     steps = distances(start, free, until=target).get(target)
-    if steps is None or steps > (layout.max_steps or steps):
+    if steps is None or steps > (layout.max_steps or math.inf):
         return None
     return Map(layout, free, start, target, steps)
 
 
 def _grow_map(layout: Layout, draw: Draw) -> Map:
-    """The free places spread out from the start, one random neighbour at a time."""
+    """A map whose free places spread out from the start, one random neighbour at a time."""
     places = all_places(layout.size, layout.dimensions)
     first, last, *choices = draw(len(places) - layout.obstacles + 2).tolist()
     start = places[int(first * len(places))]
     free, edge, untouched = set(), [start], set(places) - {start}
     for choice in choices:
-        free.add(place := edge.pop(int(choice * len(edge))))
+        place = edge.pop(int(choice * len(edge)))
+        free.add(place)
         edge += [neighbour for neighbour in around(place) if neighbour in untouched]
         untouched.difference_update(around(place))
-    near = [place for place, n in distances(start, free).items() if 0 < n <= (layout.max_steps or n)]
+    reach = layout.max_steps or math.inf
+    near = [place for place, steps in distances(start, free).items() if 0 < steps <= reach]
     grown = _finishable(layout, frozenset(free), start, near[int(last * len(near))])
     assert grown
     return grown

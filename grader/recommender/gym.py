@@ -16,6 +16,8 @@ USUAL_ROWS, USUAL_FEATURES = 100, 5
 
 
 class Arguments(Section):
+    """The keyword arguments of `RecommenderEnv`, validated."""
+
     steps: int = Field(10, ge=1)
     users: int | None = Field(None, ge=1)  # sizes that are not given come from the matrices, if any
     items: int | None = Field(None, ge=1)
@@ -49,7 +51,7 @@ class RecommenderEnv(gymnasium.Env[Floats, int]):
 
         users, items = _given("user_features", user_features), _given("item_features", item_features)
         widths = [matrix.shape[1] for matrix in (users, items) if matrix is not None]
-        width = settings.features or next(iter(widths), USUAL_FEATURES)
+        width = settings.features or (widths[0] if widths else USUAL_FEATURES)
         for_users, for_items = np.random.default_rng(settings.seed).spawn(2)
         self.user_features = _matrix("user_features", users, settings.users, width, for_users)
         self.item_features = _matrix("item_features", items, settings.items, width, for_items)
@@ -61,19 +63,21 @@ class RecommenderEnv(gymnasium.Env[Floats, int]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Floats, dict[str, Any]]:
+        """Pick a user at random, and return the first observation."""
         super().reset(seed=seed)
         self.state: Floats = self.user_features[self.np_random.integers(len(self.user_features))].copy()
         self._left = self.settings.steps
         return self._observe(), {}
 
     def step(self, action: int) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
+        """Show an item. Raises ResetNeeded if no game is in progress."""
         item = self.item_features[checked_action(action, len(self.item_features), playing=self._left > 0)]
         reward = float(self.user_model.reward(self.state, item, self.np_random))
         state = np.array(self.user_model.preference_dynamics(self.state, item, self.np_random), np.float64)
         if state.shape != item.shape or not np.isfinite(state).all():
             raise ValueError(f"preference_dynamics must return {len(item)} finite numbers, not {state!r}")
         self.state, self._left = state, self._left - 1
-        return self._observe(), reward, not self._left, False, {}
+        return self._observe(), reward, self._left == 0, False, {}
 
     def _observe(self) -> Floats:
         return glimpse(self.state, self.np_random.normal(0, self.settings.obs_std, self.state.shape))
@@ -100,7 +104,8 @@ def _matrix(
     name: str, given: Floats | None, rows: int | None, width: int, rng: np.random.Generator
 ) -> Floats:
     matrix = features(rng.random((rows or USUAL_ROWS, width))) if given is None else given
-    if matrix.shape != (expected := (rows or len(matrix), width)):
+    expected = (rows or len(matrix), width)
+    if matrix.shape != expected:
         raise ValueError(f"{name} has the shape {matrix.shape}, but the other arguments call for {expected}")
     matrix.flags.writeable = False  # a user model is handed its rows
     return matrix

@@ -5,7 +5,7 @@ from grader.engine.reporting.wording import figure
 
 
 def changed_rules(old: Results, new: Results) -> list[str]:
-    """What differs that bears on every agent's score."""
+    """A sentence for each difference between two runs that bears on every agent's score."""
     reasons = []
     if old.secret_fingerprint != new.secret_fingerprint:
         reasons.append("The secret has changed, so the hidden games are different ones.")
@@ -20,18 +20,22 @@ def changed_rules(old: Results, new: Results) -> list[str]:
 
 
 def changed_grades(old: Results, new: Results) -> list[str]:
+    """A line for each submission that is new, gone, or has another ID or grade than before."""
     before = {student.submission: _grades(student) for student in old.students}
     lines = []
     for student in new.students:
         was, now = before.pop(student.submission, None), _grades(student)
         if was is None:
             lines.append(f"{student.submission}: new")
-        elif differences := [f"{k} {was.get(k, 'empty')} -> {v}" for k, v in now.items() if was.get(k) != v]:
-            lines.append(f"{student.submission}: {', '.join(differences)}")
+            continue
+        changed = [key for key in now if was.get(key) != now[key]]
+        if changed:
+            differences = ", ".join(f"{key} {was.get(key, 'empty')} -> {now[key]}" for key in changed)
+            lines.append(f"{student.submission}: {differences}")
     joined = {name: student.submission for student in new.students for name in student.joined}
-    return lines + [
-        f"{name}: {f'now part of {joined[name]}' if name in joined else 'gone'}" for name in before
-    ]
+    for name in before:
+        lines.append(f"{name}: now part of {joined[name]}" if name in joined else f"{name}: gone")
+    return lines
 
 
 def _grades(student: SubmissionResult) -> dict[str, str]:

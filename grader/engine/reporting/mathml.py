@@ -7,24 +7,10 @@ from xml.etree.ElementTree import Element
 from latex2mathml.converter import convert_to_element
 
 MOST_CHARACTERS = 5000
-ELEMENTS = frozenset(
-    {
-        "math",
-        "mrow",
-        "mi",
-        "mn",
-        "mo",
-        "mtext",
-        "mspace",
-        "mfrac",
-        "msqrt",
-        "mroot",
-        "mstyle",
-        "mtable",
-        "mtr",
-    }
-    | {"mtd", "msub", "msup", "msubsup", "munder", "mover", "munderover"}
-)
+ELEMENTS = {
+    "math", "mrow", "mi", "mn", "mo", "mtext", "mspace", "mfrac", "msqrt", "mroot", "mstyle",
+    "mtable", "mtr", "mtd", "msub", "msup", "msubsup", "munder", "mover", "munderover",
+}  # fmt: skip
 ATTRIBUTES = {
     "display": "block|inline",
     "mathvariant": "[a-z-]+",
@@ -43,7 +29,7 @@ UNSEEN = re.compile(r"\\(?:begin|end)\{(?:equation|displaymath)\*?\}|\\label\{[^
 
 
 def formula_html(latex: str, display: bool) -> str:
-    """A formula that cannot be converted is shown as it was typed."""
+    """A formula as MathML, or as it was typed if it cannot be converted. `display` gives it its own line."""
     if len(latex) <= MOST_CHARACTERS and not DEFINITION.search(latex):
         plain = re.sub(r"(?<!\\)%", r"\\%", UNSEEN.sub("", ALIGNED.sub(r"\1{align*}", latex)))
         plain = ARG.sub(r"\\operatorname{arg\1}", plain)

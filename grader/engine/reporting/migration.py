@@ -7,7 +7,10 @@ from grader.core.records.notes import Kind
 
 
 def from_format_1(content: bytes) -> bytes:
-    """In format 1 each note said whether it needed a look. Now its kind does, unless it is settled."""
+    """Convert a results.json of format 1.
+
+    There each note said whether it needed a look. Now its kind does, unless it is settled.
+    """
     return json.dumps(json.loads(content, object_hook=_record_from_format_1)).encode()
 
 
@@ -15,7 +18,7 @@ def _record_from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
     if "dossier" in fields and "submission" in fields:
         fields["details"] = fields.pop("dossier")
     if fields.keys() == {"place", "code", "reason"} and fields["reason"] in ("plots", "demo"):
-        return fields | {"reason": "unused"}
+        return fields | {"reason": "computes"}
     if fields.keys() != {"kind", "values", "look"}:
         return fields
     kind = Kind(fields["kind"])

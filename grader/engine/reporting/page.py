@@ -14,7 +14,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from grader.core.records.notes import Kind
 from grader.core.records.program import Excerpt
-from grader.core.records.results import TOP, Results, Side, SubmissionResult
+from grader.core.records.results import TOP, Results, Side, SubmissionResult, best_first
 from grader.core.text import printable
 from grader.engine.intake.answers.finding import ANY_QUESTION, Answer
 from grader.engine.reporting import wording
@@ -26,19 +26,21 @@ from grader.engine.reporting.typeset import Typesetter
 from grader.engine.reporting.wording import INSTRUCTOR
 from grader.engine.scoring.final_grades import evidence
 
-HERE = Path(__file__).parent
-PARTS = HERE / "page_parts"
+PARTS = Path(__file__).parent / "page_parts"
 MOST_CODE_CHARACTERS = 20_000  # of one agent
 
 
 @dataclass(frozen=True)
 class BaselineRow:
+    """A baseline's line in the ranking, among the students'."""
+
     name: str
     scores: dict[str, float | None]  # by level
     agents: float | None
 
 
 def write_page(results: Results, typesetter: Typesetter, folder: Path) -> None:
+    """Write index.html into `folder`."""
     environment = Environment(
         loader=FileSystemLoader(PARTS),
         autoescape=True,
@@ -80,23 +82,27 @@ class _Page:
         self.anchors = {student.submission: f"s{number}" for number, student in enumerate(results.students)}
 
     def ranking(self) -> list[tuple[int | None, SubmissionResult | BaselineRow]]:
+        """The submissions with their ranks, and the baselines among them with none, best first."""
         rows: list[tuple[int | None, SubmissionResult | BaselineRow]] = [*self.results.ranked]
         ladders = self.results.ladders
         for name in dict.fromkeys(name for ladder in ladders.values() for name in ladder.baselines):
-            known = {k: d.score(d.baselines[name].loss) for k, d in ladders.items() if name in d.baselines}
+            known = {
+                level: ladder.score(ladder.baselines[name].loss)
+                for level, ladder in ladders.items()
+                if name in ladder.baselines
+            }
             mean = fmean(known.values()) if len(known) == len(ladders) else None
-            rows.append(
-                (None, BaselineRow(self.label("baseline", name), dict.fromkeys(ladders) | known, mean))
-            )
-        return sorted(rows, key=lambda row: 1 if row[1].agents is None else -round(row[1].agents, 2))
+            scores = {level: known.get(level) for level in ladders}
+            rows.append((None, BaselineRow(self.label("baseline", name), scores, mean)))
+        return sorted(rows, key=lambda row: best_first(row[1].agents))
 
     def distributions(self) -> Iterator[tuple[str, list[int], str]]:
         """A title, the count for each whole point, and a summary."""
         students, pass_mark = self.results.students, self.results.settings.scoring.pass_mark
-        standing = [s for s in students if all(note.kind != Kind.SUPERSEDED for note in s.flags)]
+        counted = [s for s in students if all(note.kind != Kind.SUPERSEDED for note in s.flags)]
         for title, grades in (
-            ("Agents", [s.agents for s in standing]),
-            ("Total", [s.total.total for s in standing]),
+            ("Agents", [student.agents for student in counted]),
+            ("Total", [student.total.total for student in counted]),
         ):
             if known := [round(grade, 2) for grade in grades if grade is not None]:
                 counts = Counter(min(int(grade), int(TOP) - 1) for grade in known)
@@ -109,19 +115,21 @@ class _Page:
     def heat(self, level: str, cell: str, loss: float) -> str:
         """From "h0", as good as the reference, to "h9", as bad as chance; none where they are alike."""
         ladder = self.results.ladders[level]
-        worst, best = (ladder.baselines[ladder.rungs[end].baseline].cells[cell]["loss"] for end in (0, -1))
-        if worst - best < 0.02 * abs(worst):
+        chance = ladder.baselines[ladder.rungs[0].baseline].cells[cell]["loss"]
+        span = chance - ladder.reference.cells[cell]["loss"]
+        if span < 0.02 * abs(chance):
             return ""
-        return f"h{min(max(int(10 * (loss - best) / (worst - best)), 0), 9)}"
+        gap = ladder.gaps({cell: loss})[cell]
+        return f"h{min(int(10 * gap / span), 9)}"
 
     def details(self, student: SubmissionResult) -> Details:
         return self.files.details(student.details)
 
     def code(self, side: Side) -> str:
+        """The source of one side of a suspected copy."""
         excerpts = self.details(self.students[side.submission]).excerpts
-        return self.source(
-            [e for e in excerpts if (e.function, e.place) == (side.function, side.place)] or excerpts
-        )
+        matching = [e for e in excerpts if (e.function, e.place) == (side.function, side.place)]
+        return self.source(matching or excerpts)
 
     def source(self, excerpts: Sequence[Excerpt]) -> str:
         code = "\n\n".join(dict.fromkeys(text for excerpt in excerpts for text in excerpt.statements))

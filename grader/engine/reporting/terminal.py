@@ -11,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from grader.core.processes import Progress as Advance
-from grader.core.records.notes import Kind
+from grader.core.records.notes import Kind, Note
 from grader.core.records.results import Results, SubmissionResult
 from grader.core.text import printable
 from grader.engine.reporting.next_steps import next_steps
@@ -21,16 +21,24 @@ MOST_WITH_REMARKS = 12  # submissions; for more, the class page has them
 
 
 def console() -> Console:
-    """Markup is off, so that a student's "[red]" is text."""
+    """A console on standard output, with markup off, so that a student's "[red]" is text."""
     return Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 120)
 
 
 @contextmanager
 def progress_bar() -> Iterator[Advance]:
-    """It redraws only when advanced: a refreshing thread would not survive the fork of a referee."""
+    """Give a function that draws progress on standard error, with a bar for each description.
+
+    It redraws only when called, since a refreshing thread would not survive the fork of a referee.
+    """
     columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
-    streams = {"redirect_stdout": False, "redirect_stderr": False}
-    bar = Progress(*columns, console=Console(stderr=True), auto_refresh=False, **streams)  # type: ignore[arg-type]
+    bar = Progress(
+        *columns,
+        console=Console(stderr=True),
+        auto_refresh=False,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    )
     tasks = {}
 
     def advance(description: str, done: int, total: int) -> None:
@@ -47,30 +55,32 @@ def progress_bar() -> Iterator[Advance]:
 
 
 def show_class(results: Results, only: str | None = None) -> None:
+    """Print the ranking and, if it is short, the remarks. `only` limits both to one submission."""
     screen = console()
     ranked = [(rank, student) for rank, student in results.ranked if only in (None, student.submission)]
     marked = any(student.marks for _, student in ranked)
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 1, 0, 0))
     table.add_column("#", justify="right", no_wrap=True)
     table.add_column("submission", overflow="fold")
-    for heading in (*results.ladders, "agents", "±", *(("answers", "total") * marked)):
+    of_marks = ("answers", "total") if marked else ()
+    for heading in (*results.ladders, "agents", "±", *of_marks):
         table.add_column(heading, justify="right", no_wrap=True)
     table.add_column("status", overflow="fold")
     for rank, student in ranked:
         table.add_row(Text(str(rank or "")), *_row(student, marked, results.settings.scoring.pass_mark))
     screen.print(table)
 
-    for _, student in ranked if len(ranked) <= MOST_WITH_REMARKS else ():
-        lines = remarks(
-            student,
-            results.settings.limits,
-            lambda note: not note.needs_a_look and note.kind != Kind.UNMARKED,
-        )
-        show_list(student.submission, lines)
+    if len(ranked) <= MOST_WITH_REMARKS:
+        for _, student in ranked:
+            show_list(student.submission, remarks(student, results.settings.limits, _is_only_a_remark))
+
+
+def _is_only_a_remark(note: Note) -> bool:
+    return not note.needs_a_look and note.kind != Kind.UNMARKED
 
 
 def show_list(heading: str, lines: Iterable[str]) -> None:
-    """Nothing, if there are no lines."""
+    """Print a heading and its lines, indented; nothing at all if there are no lines."""
     if text := "\n".join(f"  {printable(line)}" for line in lines):
         screen = console()
         screen.print(printable(heading), style="bold", soft_wrap=True)
@@ -78,6 +88,7 @@ def show_list(heading: str, lines: Iterable[str]) -> None:
 
 
 def show_rough(results: Results, earlier: Results | None) -> None:
+    """Print that these grades rest on too few games, and how to get final ones."""
     lines = [
         f"With --games {results.games}, luck moves these grades too much to send or import them.",
         "There is no canvas.csv, and the feedback files are named rough-*.txt.",
@@ -93,12 +104,15 @@ def show_rough(results: Results, earlier: Results | None) -> None:
 
 
 def show_looks(results: Results) -> None:
+    """Print each submission that needs a look, with the next step for the instructor."""
     looks = next_steps(results)
     heading = f"Needs a look ({len(looks)})" if looks else "Nothing needs a look."
     console().print(f"\n{heading}", style="bold yellow" if looks else "green")
     for submission, own in looks.items():
-        lines = [[look.what, f"  -> {look.step}", *(f"     {line}" for line in look.lines)] for look in own]
-        show_list(submission, (line for group in lines for line in group))
+        lines = []
+        for look in own:
+            lines += [look.what, f"  -> {look.step}", *(f"     {line}" for line in look.lines)]
+        show_list(submission, lines)
 
 
 def _row(student: SubmissionResult, marked: bool, pass_mark: float) -> list[Text]:
@@ -106,11 +120,12 @@ def _row(student: SubmissionResult, marked: bool, pass_mark: float) -> list[Text
         return Text(figure(value), "bold green" if round(value or 0, 2) >= pass_mark else "bold red")
 
     state = status(student)
+    of_marks = [Text(figure(student.total.answers)), grade(student.total.total)] if marked else []
     return [
         Text(printable(student.submission)),
         *(Text(figure(agent.score)) for agent in student.levels.values()),
         grade(student.agents),
         Text(figure(student.margin), "dim"),
-        *([Text(figure(student.total.answers)), grade(student.total.total)] * marked),
+        *of_marks,
         Text(state, "" if state == "ok" else "yellow"),
     ]

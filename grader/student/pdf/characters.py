@@ -35,6 +35,7 @@ MATHS = {
     "\N{SCRIPT SMALL L}": r"\ell",
 }
 ALPHABETS = {"DOUBLE-STRUCK CAPITAL": "mathbb", "SCRIPT CAPITAL": "mathcal", "BOLD": "boldsymbol"}
+BOX_LINES = {"HORIZONTAL": "-", "VERTICAL": r"\textbar{}"}  # by the last word of the character's name
 
 
 class Latex(str):
@@ -42,6 +43,7 @@ class Latex(str):
 
 
 def escape(value: object) -> Latex:
+    """LaTeX that prints `value` as plain text. A `Latex` comes back unchanged."""
     if isinstance(value, Latex):
         return value
     text = "".join(ESCAPES.get(character, character) for character in normalised(str(value)))
@@ -49,19 +51,19 @@ def escape(value: object) -> Latex:
 
 
 def normalised(text: str) -> str:
-    """Control characters, which stop TeX, become the pictures that Unicode has for them."""
+    """The text as composed Unicode. Control characters, which would stop TeX, become visible symbols."""
     text = unicodedata.normalize("NFC", text).replace("\x7f", "\u2421")
     return re.sub(r"[\x00-\x08\x0b-\x1f]", lambda control: chr(0x2400 + ord(control[0])), text)
 
 
 def with_maths_accents(text: str) -> str:
-    """A combining accent, as in p̂, follows its letter, and TeX wants it in front."""
+    """The text with each letter and combining accent, as in p̂, turned into TeX's maths accent."""
     pattern = rf"(?<!\\)([^\W\d_])([{''.join(ACCENTS)}])"
     return re.sub(pattern, lambda found: rf"\ensuremath{{\{ACCENTS[found[2]]}{{{found[1]}}}}}", text)
 
 
 def declarations(texts: Iterable[str]) -> str:
-    """A meaning, in text and in maths, for each character beyond ASCII."""
+    """Preamble lines that tell TeX how to print each character beyond ASCII, in text and in maths."""
     characters = sorted({character for text in texts for character in text if not character.isascii()})
     return "".join(f"\\DeclareUnicodeCharacter{{{ord(c):04X}}}{{{_meaning(c)}}}\n" for c in characters)
 
@@ -92,9 +94,10 @@ def _from_the_tables(character: str) -> str:
     unshown = rf"\unshown{{{ord(character):04X}}}"
     code = get_builtin_uni2latex_dict().get(ord(character), "")
     if not code or "\\fontencoding" in code or unicodedata.combining(character):
-        if "BOX DRAWINGS" in (name := unicodedata.name(character, "")):
-            return "-" if name.endswith("HORIZONTAL") else r"\textbar{}" if name.endswith("VERTICAL") else "+"
-        return unshown
+        name = unicodedata.name(character, "")
+        if "BOX DRAWINGS" not in name:
+            return unshown
+        return BOX_LINES.get(name.split()[-1], "+")
     shown: str = code if code.startswith(r"\ensuremath") else rf"\TextOrMath{{{code}}}{{\text{{{code}}}}}"
     # The tables also name commands of packages that are not loaded.
     for command in set(re.findall(r"\\([a-zA-Z]{2,})", code)) - {"ensuremath"}:

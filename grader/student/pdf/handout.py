@@ -7,6 +7,7 @@ from pathlib import Path
 
 from grader.core.errors import UsageError
 from grader.core.records.ladder import Ladder
+from grader.core.text import read_text, unix_newlines
 from grader.course.folder import HANDOUT_NOTES, Course
 from grader.course.starting_files import TEMPLATES, render
 from grader.messages import say
@@ -17,12 +18,14 @@ from grader.student.pdf.typesetting import latex_project, long_date
 
 
 def handout_markdown(course: Course, presentation: Presentation, ladders: Mapping[str, Ladder]) -> str:
-    byline = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", _byline(course))
-    sections = re.sub(r"(?m)^#(?=#* )", "##", _body(course, presentation, ladders))
+    """The whole handout as Markdown. `ladders` is by level."""
+    byline = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", _byline(course))  # punctuation must not become markup
+    sections = re.sub(r"(?m)^#(?=#* )", "##", _body(course, presentation, ladders))  # below the title
     return "\n\n".join(filter(None, [f"# {presentation.title()}", byline, sections]))
 
 
 def handout_pdf(course: Course, presentation: Presentation, ladders: Mapping[str, Ladder]) -> bytes:
+    """The handout as a PDF, through pandoc and TeX. Raises UsageError if it does not compile."""
     body = tools.markdown_to_latex(
         normalised(_body(course, presentation, ladders)), "handout.md", presentation.language
     )
@@ -49,7 +52,13 @@ def _byline(course: Course) -> str:
 def _body(course: Course, presentation: Presentation, ladders: Mapping[str, Ladder]) -> str:
     settings, language, levels = course.settings, presentation.language, presentation.assignment.levels()
     dates = {"deadline": settings.course.deadline, "exam": settings.course.exam}
-    problems = {level.problem: ladders[level.key] for level in levels}
+    problems = {level.problem: ladders[level.key] for level in levels}  # levels of one problem share a ladder
+
+    def levels_facing(problem: str) -> str:
+        return " · ".join(
+            presentation.label("level", level.key) for level in levels if level.problem == problem
+        )
+
     return render(
         TEMPLATES / "handout.md.j2",
         say=lambda key, **values: say(f"handout.{key}", language, **values),
@@ -64,22 +73,11 @@ def _body(course: Course, presentation: Presentation, ladders: Mapping[str, Ladd
         scoring=settings.scoring,
         late=settings.late,
         course=settings.course,
-        ladders=[
-            (
-                " · ".join(
-                    presentation.label("level", level.key) for level in levels if level.problem == problem
-                ),
-                ladder,
-            )
-            for problem, ladder in problems.items()
-        ],
+        ladders=[(levels_facing(problem), ladder) for problem, ladder in problems.items()],
         questions=presentation.assignment.questions(language),
     )
 
 
 def _notes(course: Course) -> str:
     path = course.folder / HANDOUT_NOTES
-    try:
-        return path.read_text("utf-8-sig").strip() if path.exists() else ""
-    except UnicodeDecodeError:
-        raise UsageError(f"{HANDOUT_NOTES} is not UTF-8 text. Save it again as UTF-8.") from None
+    return unix_newlines(read_text(path).text).strip() if path.exists() else ""

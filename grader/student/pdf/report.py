@@ -1,6 +1,7 @@
-"""A report's LaTeX project, with the hand-in that it embeds."""
+"""A report's LaTeX project, with the submission that it embeds."""
 
 import base64
+import hashlib
 import re
 from collections.abc import Mapping
 from datetime import date
@@ -8,6 +9,7 @@ from pathlib import PurePosixPath
 from urllib.parse import quote
 
 from grader.course.folder import Course
+from grader.engine.intake.downloads.containers import EDITED
 from grader.engine.intake.downloads.receipt import RECEIPT_FILE, Receipt
 from grader.presentation import Presentation
 from grader.student.pdf.answers import Answer
@@ -16,6 +18,7 @@ from grader.student.pdf.characters import Latex
 from grader.student.pdf.listing import colours, listings
 from grader.student.pdf.results import CITATION, citable, with_numbers
 from grader.student.pdf.student import Student
+from grader.student.pdf.tools import MAIN
 from grader.student.pdf.typesetting import latex_project, long_date
 from grader.student.practice import tables
 from grader.student.practice.advice import advise
@@ -24,13 +27,14 @@ from grader.student.practice.session import Practice
 ATTACHMENT = "handin.bin"  # it is embedded as handin.zip; under that name Overleaf might unpack it
 
 
-def hand_in(
+def submission_files(
     student: Student,
     answers: Mapping[str, Answer],
     figures: Mapping[str, bytes],
     practice: Practice,
     receipt: Receipt,
 ) -> dict[str, bytes]:
+    """The files that the PDF embeds and that grading reads, by path."""
     numbers = citable(practice)
     return {
         "student.toml": student.to_toml().encode(),
@@ -50,9 +54,11 @@ def report_project(
     practice: Practice,
     attached: Mapping[str, bytes],
 ) -> dict[str, bytes]:
+    """Every file that TeX needs to build the report, by path. `attached` is embedded as a zip."""
     plots, numbers = _plots(course, presentation, practice), citable(practice)
     cited = {key for answer in answers.values() for key in CITATION.findall(answer.latex) if key in numbers}
-    inputs = {f"answers/{PurePosixPath(a.name).stem}.tex": a.latex + "\n" for a in answers.values()}
+    inputs = {f"answers/{key}.tex": answer.latex + "\n" for key, answer in answers.items()}
+    preamble = dict.fromkeys(line for answer in answers.values() for line in answer.preamble)
     project = latex_project(
         course.report_template(),
         presentation.language,
@@ -66,7 +72,7 @@ def report_project(
             {"file": Latex(f"answers/{key}.tex"), "answer": answers.get(key), **vars(question)}
             for key, question in presentation.assignment.questions(presentation.language).items()
         ],
-        requested=[Latex(line) for line in dict.fromkeys(x for a in answers.values() for x in a.preamble)],
+        requested=[Latex(line) for line in preamble],
         cited={Latex(key): numbers[key] for key in sorted(cited)},
         result=practice.graded.result,
         agents=_agents(presentation, practice),
@@ -83,10 +89,18 @@ def report_project(
         **{f"plots/{name}.pdf": content for name, content in plots.items()},
         **{f"answers/{name}": content for name, content in figures.items()},
         ATTACHMENT: zipped(attached),
+        "edits.tex": "".join(_attach_if_edited(path, project[path]) for path in [MAIN, *inputs]).encode(),
     }
 
 
+def _attach_if_edited(path: str, content: bytes) -> str:
+    """A line of LaTeX by which an edit made on Overleaf reaches the marker."""
+    checksum = hashlib.md5(content, usedforsecurity=False).hexdigest().upper()
+    return f"\\attachifedited{{{path}}}{{{checksum}}}{{{EDITED}{PurePosixPath(path).name}}}\n"
+
+
 def _agents(presentation: Presentation, practice: Practice) -> list[dict[str, object]]:
+    """For each level, its row in the report's summary."""
     rows: list[dict[str, object]] = []
     for level in presentation.assignment.levels():
         agent, ladder = practice.graded.agents[level.key], practice.setup.ladders[level.key]
@@ -116,24 +130,24 @@ def _metrics(presentation: Presentation, practice: Practice) -> list[dict[str, o
         for level in levels:
             ladder, play = ladders[level.key], agents[level.key].play
             table = tables.beside_baselines(presentation, level, ladder, play, metric)
-            parts[presentation.label("level", level.key)] = (
-                tables.with_scores(table, ladder, play, presentation.language) if metric == "loss" else table
-            )
+            parts[presentation.label("level", level.key)] = table
         metrics.append({"key": metric, "name": presentation.label("metric", metric), "levels": parts})
     return metrics
 
 
 def _plots(course: Course, presentation: Presentation, practice: Practice) -> dict[str, bytes]:
-    """They are cached, since Matplotlib takes longer than all the rest when only an answer has changed."""
+    """The plots as PDFs. They are cached, since drawing takes longer than all the rest of a rebuild."""
     records = {level: outcome.record for level, outcome in practice.graded.outcomes.items()}
-    cache = course.cache()
-    key = cache.key("plots", course.settings, practice.setup.games, sorted(records.items()))
-    encoded = cache.get(key, dict[str, str]) if records else {}
-    if encoded is None:
+    if not records:
+        return {}
+
+    def draw() -> dict[str, str]:
         from grader.core.plots import as_pdf
         from grader.student.practice.figures import draw_figures
 
         figures = draw_figures(practice.setup, presentation, records)
-        encoded = {name: base64.b64encode(as_pdf(figure)).decode() for name, figure in figures.items()}
-        cache.put(key, dict[str, str], encoded)
+        return {name: base64.b64encode(as_pdf(figure)).decode() for name, figure in figures.items()}
+
+    deciders = ("plots", course.settings, practice.setup.games, sorted(records.items()))
+    encoded = course.cache().get_or_compute(dict[str, str], deciders, draw)
     return {name: base64.b64decode(text) for name, text in encoded.items()}

@@ -6,7 +6,7 @@ import unicodedata
 from dataclasses import dataclass
 
 from grader.core.errors import UsageError
-from grader.core.text import UNKNOWN, decode, printable
+from grader.core.text import UNKNOWN, decode, printable, unix_newlines
 from grader.course.folder import STUDENT_FILE, Course
 from grader.engine.intake.downloads.identity import MOST_FORM_CHARACTERS
 from grader.messages import say
@@ -17,16 +17,20 @@ LINK = re.compile(r"https?://[^\s<>\"{}\\^`|]+")
 
 @dataclass(frozen=True)
 class Student:
+    """Who a report is from."""
+
     id: str
     name: str = ""
     code_link: str = ""
 
     def to_toml(self) -> str:
+        """The text of a student.toml with these values."""
         escaped = {key: re.sub(r'["\\]', r"\\\g<0>", value) for key, value in vars(self).items()}
         return "".join(f'{key} = "{value}"\n' for key, value in escaped.items())
 
 
 def is_blank(form: str) -> bool:
+    """Whether the text of a student.toml is valid and has nothing filled in."""
     try:
         return len(form) <= MOST_FORM_CHARACTERS and not any(tomllib.loads(form).values())
     except (ValueError, RecursionError):
@@ -34,14 +38,15 @@ def is_blank(form: str) -> bool:
 
 
 def read_student(course: Course) -> Student:
+    """Read student.toml. Raises UsageError, in the course's language, for any mistake in it."""
+
     def mistake(kind: str, **values: object) -> UsageError:
-        return UsageError(
-            f"{STUDENT_FILE}: {say(f'report.student.{kind}', course.settings.language, **values)}"
-        )
+        cause = say(f"report.student.{kind}", course.settings.language, **values)
+        return UsageError(f"{STUDENT_FILE}: {cause}")
 
     path, digits = course.folder / STUDENT_FILE, course.settings.course.id_digits
     decoded = decode(path.read_bytes() if path.exists() else b"")
-    text = re.sub(r"\r\n?", "\n", decoded.text)
+    text = unix_newlines(decoded.text)
     if decoded.encoding == UNKNOWN:
         raise mistake("encoding")
     if len(text) > MOST_FORM_CHARACTERS:
@@ -67,18 +72,18 @@ def read_student(course: Course) -> Student:
 
 
 def discord_message(student: Student, title: str, language: str) -> str:
-    """Angle brackets keep a link from unfolding into a preview."""
+    """The message to post with the report. Nothing in it can mention anyone or change the formatting."""
     link = re.sub(r"@(?=everyone|here)", "%40", student.code_link)
     lines = [
         f"**{_as_discord_text(title[:200])}**",
         _as_discord_text(student.name),
         f"{say('report.id', language)}: {student.id}",
-        f"{say('report.code', language)}: <{link}>" if link else "",
+        f"{say('report.code', language)}: <{link}>" if link else "",  # in <>, so that it gets no preview
         say("report.message", language, file=f"{student.id}.pdf"),
     ]
     return "".join(f"{line}\n" for line in lines if line)
 
 
 def _as_discord_text(text: str) -> str:
-    """A backslash stops formatting but not a mention, which a zero-width space does."""
+    """Escape text for Discord. A backslash stops formatting, but a mention takes a zero-width space."""
     return re.sub(r"[\\*_~`|<>#\[\]:-]|(?<=^\d)\.", r"\\\g<0>", printable(text)).replace("@", "@\u200b")

@@ -181,7 +181,7 @@ def test_a_wrong_source_says_what_is_wrong(tmp_path, name, message):
         (["agentes_100001.py", "654321.png"], None, "100001", []),
         (["agentes_100001.py", "notas_100002.md"], None, "100001", ["conflicting_ids"]),
         (["agentes_20270315_183012.py"], None, None, ["weak_id"]),
-        (["agentes_100000.py"], ROSTER, "012345", []),
+        (["agentes_987654.py"], ROSTER, "012345", []),
         (["agentes_054321.py"], ROSTER, "012345", ["conflicting_ids"]),
     ],
 )
