@@ -16,7 +16,8 @@ from grader.core.records.program import FoundAgent
 from grader.core.records.results import AgentResult, Match, SubmissionResult
 from grader.core.records.submission import Choice
 from grader.core.settings import Settings
-from grader.course.starting_files import notebook_source, stub_source
+from grader.course.folder import NOTEBOOK
+from grader.course.starting_files import starting_files, stub_source
 from grader.engine.intake.answers.finding import paragraphs, texts_in
 from grader.engine.intake.code.sources import read_sources
 from grader.engine.intake.downloads.download import Download, FirstReading
@@ -43,11 +44,7 @@ class Template:
 
 def load_template(folder: Path, settings: Settings, cache: Cache) -> Template:
     """The code and text of the stubs, the kit's notebook and the course's template/ folder."""
-    given = [
-        path
-        for path in (folder / TEMPLATE_FOLDER, folder / "student_agents/playground.ipynb")
-        if path.exists()
-    ]
+    given = [path for path in (folder / TEMPLATE_FOLDER, folder / NOTEBOOK) if path.exists()]
     read = read_parts(TEMPLATE_FOLDER, map(as_part, given))
     if any(note.needs_a_look for note in read.notes):
         raise UsageError(
@@ -67,7 +64,7 @@ def load_template(folder: Path, settings: Settings, cache: Cache) -> Template:
             fingerprint("", path, (parsed.statement.code for parsed in source))
             for path, source in read_sources(files).statements.items()
         )
-        texts = texts_in(files | {"kit.ipynb": notebook_source(settings).encode()})
+        texts = texts_in(files | {"kit.ipynb": starting_files(settings)[NOTEBOOK]})
         return Template(code, tuple(paragraph for _, text, _ in texts for paragraph in paragraphs(text)))
 
     return cache.get_or_compute(Template, ("template", files, settings), parse)

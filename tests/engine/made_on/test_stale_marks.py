@@ -5,7 +5,8 @@ import pytest
 
 from grader.core.errors import UsageError
 from grader.core.settings import Settings
-from grader.course.starting_files import notebook_source
+from grader.course.folder import NOTEBOOK
+from grader.course.starting_files import starting_files
 from grader.engine.made_on import answers
 from tests.made_on_support import code, marks
 from tests.messy_class import QUESTIONS, Student, kit_files, old_answers, report_pdf, zipped
@@ -135,7 +136,7 @@ def test_an_answer_includes_what_it_names_and_the_documents_beside_it(term, chan
 
 def test_a_notebooks_own_markdown_is_shown_and_may_be_the_answer(term):
     def book(text, threshold=0.5):
-        kit = json.loads(notebook_source(Settings()))
+        kit = json.loads(starting_files(Settings())[NOTEBOOK])
         kit["cells"] = [cell for cell in kit["cells"] if cell["cell_type"] == "markdown"]
         for kind, source in (("code", code("000001", threshold)), ("markdown", text)):
             kit["cells"].append({"cell_type": kind, "metadata": {}, "source": source})
