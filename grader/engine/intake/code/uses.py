@@ -64,7 +64,8 @@ def use_of(name: ast.Name, parents: Mapping[ast.AST, ast.AST], vocabulary: Vocab
         ):
             node = parent
         elif isinstance(parent, ast.List | ast.Tuple | ast.Dict):
-            node, escapes = parent, Use.ANYTHING if node is name else escapes
+            escapes = Use.ANYTHING if node is name else escapes
+            node = parent
         elif isinstance(parent, CONSUMERS):
             return Use.READS
         elif node is not name or node is getattr(parent, "iter", None):
