@@ -5,6 +5,7 @@ import copy
 import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from grader.assignment import Assignment, Level
 from grader.core.records.notes import Kind, Note
@@ -61,7 +62,7 @@ class Code:
             for path, statements in self.read.statements.items()
         }
         self.info_keys, self.levels = assignment.info_keys, assignment.levels()
-        self.required = {name for level in assignment.levels() for name in level.functions}
+        self.required = {name for level in self.levels for name in level.functions}
         self.definitions = self._last_definitions()
         self.lookalikes = [d for d in self.definitions if takes_env_info(d.parsed.tree, self.info_keys)]
         self._planners: dict[str, Planner] = {}
@@ -190,8 +191,7 @@ class Code:
         needed = {(s.file, s.cell, s.line, s.text) for s in program.statements if s.needed}
         return frozenset(
             ast.dump(parsed.tree) if parsed.tree else parsed.statement.text
-            for source in self.sources.values()
-            for parsed, _ in source
+            for parsed, _ in chain(*self.sources.values())
             if ((s := parsed.statement).file, s.cell, s.line, s.text) in needed
         )
 
@@ -237,8 +237,8 @@ class Code:
 
 def _vocabulary(files: Iterable[list[Parsed]], info_keys: Collection[str]) -> Vocabulary:
     own, drawing, playing = set(), set(), set()
-    trees = (parsed.tree for statements in files for parsed in statements if parsed.tree)
-    for node in (node for tree in trees for node in ast.walk(tree)):
+    walks = (ast.walk(parsed.tree) for parsed in chain(*files) if parsed.tree)
+    for node in chain.from_iterable(walks):
         if isinstance(node, ast.FunctionDef):
             own.add(node.name)
             if takes_env_info(node, info_keys, skip_arguments=1) and gives_an_action(node):

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 
 from grader.assignment import Level
+from grader.engine.intake.code.dependencies import closure
 
 AGENT_METHODS = re.compile(r"decide|act|choose|select|elegir|decidir|seleccionar|escoger")
 PLOTTING = {"plt", "sns"}
@@ -65,12 +66,7 @@ def harness(trees: Trees, agents: Collection[str]) -> set[str]:
     code = {name: tree for name, tree in trees.items() if isinstance(tree, ast.FunctionDef | ast.ClassDef)}
     uses = {name: {n.id for n in ast.walk(tree) if isinstance(n, ast.Name)} for name, tree in code.items()}
     found = {name for name in code if uses[name] & {*agents, *PLOTTING} or _calls_a_parameter(code[name])}
-    pending = list(found)
-    while pending:
-        more = uses[pending.pop()] & code.keys() - found
-        found |= more
-        pending += more
-    return found
+    return closure({name: used & code.keys() for name, used in uses.items()}, found)
 
 
 def _lookups(tree: ast.AST) -> Iterator[tuple[str, object]]:

@@ -1,8 +1,9 @@
 """Which earlier statements each statement depends on, through the values that they share."""
 
 import builtins
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from grader.engine.intake.code.mentions import Mentions
 from grader.engine.intake.code.uses import Use
@@ -10,6 +11,8 @@ from grader.engine.intake.code.uses import Use
 CONSTANTS = {"int", "float", "len", "str", "bool", "getLogger"}  # what these give never changes an agent
 GENERATORS = {"default_rng", "Random", "RandomState"}
 CACHES = {"cache", "lru_cache"}
+
+Item = TypeVar("Item")
 
 
 @dataclass(eq=False)
@@ -47,7 +50,7 @@ class Dependencies:
         self.mentions, self.counts_play = mentions, counts_play
         self.agents = set() if counts_play else set(agents)
         self.values: dict[str, set[_Value]] = {}  # several, where a statement may or may not have bound it
-        self.needs: list[set[int]] = [set() for _ in mentions]
+        self.needs: dict[int, set[int]] = {number: set() for number in range(len(mentions))}
         self.reached: dict[int, Reach] = {}  # by each statement that does more than define
         self._owners = {name for own in mentions for name in own.owners}
         self._attributes_set = {name for own in mentions for name in own.attributes_set}
@@ -164,3 +167,13 @@ class Dependencies:
 
     def _lookup(self, name: str) -> set[_Value]:
         return {value.current() for value in self.values.get(name, ())}
+
+
+def closure(needs: Mapping[Item, Iterable[Item]], roots: Iterable[Item]) -> set[Item]:
+    """The roots, what they need, what that needs, and so on."""
+    found, pending = set[Item](), list(roots)
+    while pending:
+        if (item := pending.pop()) not in found:
+            found.add(item)
+            pending += needs[item]
+    return found

@@ -62,15 +62,16 @@ def mentions_of(parsed: Parsed, vocabulary: Vocabulary) -> Mentions:
     with suppress(SyntaxError, RecursionError):
         if parsed.tree:
             return _from_syntax(parsed.tree, code, vocabulary)
-    binds = _likely_bound(code)
+    binds = _names_found(LIKELY_BINDING, code)
     # A mistyped cell or definition never ran for its author either. Anything else may have done anything.
     if not may_be_newer_python(code) and (parsed.statement.cell or code.startswith(("def ", "class "))):
         return Mentions(binds=binds, only_defines=True)
     return Mentions(now=set(WORD.findall(code)), binds=binds)
 
 
-def _likely_bound(text: str) -> set[str]:
-    return {name for match in LIKELY_BINDING.findall(text) for name in match if name}
+def _names_found(pattern: re.Pattern[str], text: str) -> set[str]:
+    """What any of the pattern's groups match in the text."""
+    return {name for match in pattern.findall(text) for name in match if name}
 
 
 def _from_syntax(tree: ast.stmt, code: str, vocabulary: Vocabulary) -> Mentions:
@@ -92,7 +93,7 @@ def _from_syntax(tree: ast.stmt, code: str, vocabulary: Vocabulary) -> Mentions:
                 found.binds_later.add(symbol.get_name())
     found.now = _used_before_bound([tree], set()) & {*table.get_identifiers(), *found.later}
 
-    spelled = {name for match in SPELLED_LOOKUP.findall(code) for name in match if name}
+    spelled = _names_found(SPELLED_LOOKUP, code)
     found.later |= spelled
     if "globals()[" in code:
         found.binds_later |= spelled
@@ -136,7 +137,7 @@ def _note_node(node: ast.AST, parent: ast.AST | None, found: Mentions) -> None:
                 words = set(WORD.findall(magic.text))
                 found.now |= words
                 found.binds_later |= (
-                    words if "global" in words else _likely_bound(magic.text.replace("# ", ""))
+                    words if "global" in words else _names_found(LIKELY_BINDING, magic.text.replace("# ", ""))
                 )
                 if magic.name == "env":
                     found.files.add(ENVIRONMENT)

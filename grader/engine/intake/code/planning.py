@@ -3,12 +3,12 @@
 import ast
 import builtins
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import pairwise
 
 from grader.core.records.program import Deed, Program, Role, Statement
-from grader.engine.intake.code.dependencies import Dependencies
+from grader.engine.intake.code.dependencies import Dependencies, closure
 from grader.engine.intake.code.magics import WAS_MAGIC, magic_of
 from grader.engine.intake.code.mentions import ANY_NAME
 from grader.engine.intake.code.modules import Flattened
@@ -40,10 +40,10 @@ class Planner:
         is_opaque = any(ANY_NAME in found.names for found in (reach, *self.with_play.reached.values()))
         needed = self._needed(function, is_opaque)
         settings = {number for number in self.with_play.reached if self._words(number) & SETTINGS}
-        incidental = _closure(self.without_play, filter(self._is_quick, settings))
+        incidental = closure(self.without_play.needs, filter(self._is_quick, settings))
         incidental |= self.imports if is_opaque else self.imports & self.code.wide_imports
         roots = needed | {value.last for value in reach.values} | (settings - incidental)
-        doubtful = self.everything if is_opaque else _closure(self.with_play, roots)
+        doubtful = self.everything if is_opaque else closure(self.with_play.needs, roots)
 
         roles = dict.fromkeys(doubtful, Role.DEMONSTRATION) | dict.fromkeys(incidental, Role.INCIDENTAL)
         statements = self._statements(roles | dict.fromkeys(needed, Role.NEEDED))
@@ -61,7 +61,7 @@ class Planner:
             reached = self.without_play.reached
             roots |= self.everything - self.imports
             roots -= {n for n in reached if reached[n].plays and ANY_NAME not in reached[n].names}
-        needed = _closure(self.without_play, roots)
+        needed = closure(self.without_play.needs, roots)
         used = reach.names.union(*(self.mentions[number].now for number in needed))
         if any(name.isidentifier() for name in used - {*self.without_play.values, *vars(builtins)}):
             needed |= {number for number in self.imports if "*" in self.mentions[number].imports}
@@ -119,15 +119,6 @@ class Planner:
                     stream = streams.setdefault(key, len(streams))
             statements.append(replace(parsed.statement, role=role, stream=stream, deed=deed))
         return tuple(statements)
-
-
-def _closure(dependencies: Dependencies, roots: Iterable[int]) -> set[int]:
-    found, pending = set[int](), list(roots)
-    while pending:
-        if (number := pending.pop()) not in found:
-            found.add(number)
-            pending += dependencies.needs[number]
-    return found
 
 
 def _always_matters(parsed: Parsed) -> bool:

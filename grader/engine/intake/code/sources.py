@@ -27,6 +27,8 @@ NEWER_SYNTAX = re.compile(r"""^\s*(type \w+ ?[=\[]|(def|class) \w+\[|except [\w.
 F_STRING = re.compile(r"""\b(f|rf|fr)["'][^{]{0,300}\{""", re.I)
 BLOCK_START = re.compile(r"(?!(?:else|elif|except|finally)\b)[^\s#)\]}]")
 
+Piece = tuple[int | None, str]  # a code cell's number and its text. A script has no number
+
 
 @dataclass(frozen=True)
 class Parsed:
@@ -49,15 +51,15 @@ class Sources:
 def read_sources(files: Mapping[str, bytes]) -> Sources:
     """Splits each script and notebook into statements. A file that cannot be read gives a note."""
     sources, room = Sources(), MOST_CODE_BYTES
-    pieces: dict[str, list[tuple[int | None, str]]] = {}
+    pieces: dict[str, list[Piece]] = {}
     for path, content in sorted(files.items()):
         try:
             cells = list(_cells(path, content))
-            written = _written(path, [text for _, is_code, text in cells if is_code], files)
+            code = [(number, text) for number, is_code, text in cells if is_code]
+            written = _written(path, code, files)
         except Exception as error:  # nbformat raises whatever a damaged notebook trips over
             sources.notes.append(Note(Kind.UNREADABLE, {"file": path, "cause": str(error)[:200]}))
             continue
-        code = [(number, text) for number, is_code, text in cells if is_code]
         if (size := sum(len(text) for _, text in code)) > room:
             limit = f"{MOST_CODE_BYTES >> 20} MB"
             sources.notes.append(Note(Kind.TOO_MUCH_CODE, {"file": path, "limit": limit}))
@@ -94,9 +96,9 @@ def _cells(path: str, content: bytes) -> Iterator[tuple[int | None, bool, str]]:
         yield None, True, decode_source(content)
 
 
-def _written(notebook: str, cells: list[str], files: Mapping[str, bytes]) -> dict[str, str]:
+def _written(notebook: str, cells: list[Piece], files: Mapping[str, bytes]) -> dict[str, str]:
     written: dict[str, str] = {}
-    for text in cells:
+    for _, text in cells:
         if magic := WRITEFILE.match(text):
             parts = [part for part in re.split(r"[/\\]", magic[2].strip("'\" \t")) if part != "."]
             leaves = "" in parts or ".." in parts  # then only its name is kept

@@ -4,11 +4,13 @@ import ast
 import re
 
 from grader.engine.intake.code.sources import Parsed
+from grader.engine.intake.code.uses import called_name
 
 RANDOM_CALL = re.compile(
     r"return (int\()?(np\.|numpy\.)?random\.(choice|randint|randrange|getrandbits)\([^()]*\)\)?"
 )
 PLACEHOLDERS = ("pass", "...", "raise NotImplementedError", "raise NotImplementedError()")
+PLAIN_CALLS = {"get", "choice", "randint", "random", "rand", "int"}
 SHORT_RULE = 8  # statements; the playground's own stubs are no longer
 
 
@@ -52,12 +54,11 @@ def is_short_rule_under_todo(parsed: Parsed) -> bool:
         return False
     nodes = [node for statement in body for node in ast.walk(statement)]
     comparisons = [node for node in nodes if isinstance(node, ast.Compare)]
-    calls = [node.func for node in nodes if isinstance(node, ast.Call)]
-    plain_calls = {"get", "choice", "randint", "random", "rand", "int"}
+    called = {called_name(node) for node in nodes if isinstance(node, ast.Call)}
     return (
         sum(isinstance(node, ast.stmt) for node in nodes) <= SHORT_RULE
         and not any(isinstance(node, ast.BinOp | ast.UnaryOp | ast.For | ast.While) for node in nodes)
-        and all(getattr(call, "attr", getattr(call, "id", "")) in plain_calls for call in calls)
+        and called <= PLAIN_CALLS
         and all(
             any(getattr(side, "value", 0) == 0.5 for side in [c.left, *c.comparators]) for c in comparisons
         )
