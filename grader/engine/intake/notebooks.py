@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
+from grader.core.text import unix_newlines
+
 
 @dataclass(frozen=True)
 class Cell:
@@ -28,7 +30,7 @@ def read_cells(notebook: bytes) -> list[Cell]:
     for sheet in book.get("worksheets", [book]):  # format 3
         for cell in sheet["cells"]:
             source = cell.get("source", cell.get("input", "")).replace("\0", "")
-            text = re.sub(r"\r\n?", "\n", source).encode(errors="replace").decode()  # half a character, say
+            text = unix_newlines(source).encode(errors="replace").decode()  # half a character, say
             cells.append(Cell(cell["cell_type"], text))
     return cells
 

@@ -6,6 +6,8 @@ Pure functions on its text. Those that return text keep every line at its number
 import re
 from collections.abc import Callable, Iterator
 
+from grader.core.text import line_at
+
 TEMPLATE_LINE = re.compile(r"^%%.*", re.M)
 VERBATIM = (
     r"\\begin\{(?P<env>verbatim\*?|lstlisting)\}(?s:.*?)(?:\\end\{(?P=env)\}|\Z)"
@@ -101,7 +103,7 @@ def markdown_line(text: str) -> int | None:
     """The first line of a LaTeX answer that is really Markdown."""
     code = commands_only(document_body(without_template(text)))
     found = MARKDOWN.search(MATHS.sub(lambda maths: re.sub(r"[^\n]", "x", maths[0]), code))
-    return code.count("\n", 0, found.start()) + 1 if found else None
+    return line_at(code, found.start()) if found else None
 
 
 def _tokens(text: str) -> Iterator[tuple[str, int, int]]:

@@ -32,6 +32,8 @@ CLUTTER = {"__MACOSX", "__pycache__", "node_modules", "site-packages", "Thumbs.d
 TOOLING = ("pyvenv.cfg", "messages/faults.toml")  # they mark a virtual environment, and the kit's own package
 OTHER_ARCHIVES = (".rar", ".7z", ".tar", ".tgz", ".tar.gz")
 
+Part = tuple[str, Path]  # a file or folder, and its name inside the submission; "" for the whole of it
+
 
 class RefusedError(Exception):
     """A download cannot be read, or is past a limit. Its `note` says which."""
@@ -50,18 +52,20 @@ def list_entries(folder: Path) -> list[Path]:
     return sorted(path for path in folder.iterdir() if not _is_clutter(path.name))
 
 
-def files_on_disk(path: Path, name: str) -> Iterator[tuple[str, Path]]:
-    """The file `path`, or those below it, each with the name that it has if `path` is called `name`."""
-    for count, (inner_name, inner) in enumerate(_walk(path, name, 0)):
-        if count > MOST_FILES:
-            raise RefusedError(Kind.TOO_MANY_FILES, limit=str(MOST_FILES))
-        if inner.is_file():
-            if inner.stat().st_size > (MOST_ZIP_BYTES if _is_zip(inner_name) else MOST_BYTES):
-                raise too_large()
-            yield inner_name, inner
+def files_of(parts: Iterable[Part]) -> Iterator[Part]:
+    """Each file in the parts, without unpacking any. Raises RefusedError past a limit."""
+    for top_name, top in parts:
+        with readable(top_name):
+            for count, (name, path) in enumerate(_walk(top, top_name, 0)):
+                if count > MOST_FILES:
+                    raise RefusedError(Kind.TOO_MANY_FILES, limit=str(MOST_FILES))
+                if path.is_file():
+                    if path.stat().st_size > (MOST_ZIP_BYTES if _is_zip(name) else MOST_BYTES):
+                        raise too_large()
+                    yield name, path
 
 
-def _walk(path: Path, name: str, depth: int) -> Iterator[tuple[str, Path]]:
+def _walk(path: Path, name: str, depth: int) -> Iterator[Part]:
     if path.is_symlink():
         raise RefusedError(Kind.LINK, file=plain_name(path.name))
     if depth > MOST_DEPTH:
@@ -92,9 +96,9 @@ class Unpacker:
         self.notes: list[Note] = []
         self._size = self._count = 0
 
-    def add_all(self, paths: Iterable[tuple[str, Path]]) -> None:
-        """Reads each named file into `files`. Raises RefusedError if the whole cannot be accepted."""
-        paths = list(paths)
+    def add_all(self, parts: Iterable[Part]) -> None:
+        """Reads each file of the parts into `files`. Raises RefusedError if the whole cannot be accepted."""
+        paths = list(files_of(parts))
         built = self._built_copies(name for name, _ in paths)
         paths = [(name, path) for name, path in paths if name not in built]
         for name, path in paths:

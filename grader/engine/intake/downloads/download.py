@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from grader.core.records.notes import Note
 from grader.core.records.submission import Choice, Submission
-from grader.engine.intake.downloads.containers import RefusedError, readable
-from grader.engine.intake.downloads.folders import Part, files_of, read_parts
+from grader.engine.intake.downloads.containers import Part, RefusedError, files_of, readable
+from grader.engine.intake.downloads.folders import read_parts
 from grader.engine.intake.downloads.identity import Identity
 
 

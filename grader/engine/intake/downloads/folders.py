@@ -1,14 +1,12 @@
 """A submission from what is on disk: a folder, a zip, a report PDF, a lone file, or several of them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 from grader.core.records.submission import Submission
 from grader.core.text import plain_name
-from grader.engine.intake.downloads.containers import RefusedError, Unpacker, files_on_disk, readable
+from grader.engine.intake.downloads.containers import Part, RefusedError, Unpacker
 from grader.engine.intake.downloads.identity import identify
-
-Part = tuple[str, Path]  # a file or folder, and its name inside the submission; "" for the whole of it
 
 
 def read_submission(path: Path, id_digits: int = 6) -> Submission:
@@ -28,14 +26,7 @@ def read_parts(name: str, parts: Iterable[Part]) -> Submission:
     """The submission that the parts make once unpacked. A refused one has no files, and a note."""
     unpacker = Unpacker()
     try:
-        unpacker.add_all(files_of(parts))
+        unpacker.add_all(parts)
     except RefusedError as refusal:
         return Submission(name, {}, notes=(refusal.note,))
     return Submission(name, unpacker.files, notes=tuple(unpacker.notes))
-
-
-def files_of(parts: Iterable[Part]) -> Iterator[Part]:
-    """Each file in the parts, without unpacking any. Raises RefusedError past a limit."""
-    for name, path in parts:
-        with readable(name):
-            yield from files_on_disk(path, name)

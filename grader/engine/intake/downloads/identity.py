@@ -9,7 +9,7 @@ from datetime import date
 from itertools import islice
 from pathlib import PurePosixPath
 
-from grader.core.text import as_id, decode
+from grader.core.text import as_id, decode, unix_newlines
 from grader.engine.intake.downloads.containers import open_pdf
 from grader.engine.intake.downloads.id_labels import labelled_numbers
 from grader.engine.intake.downloads.id_names import Digits, digits_in
@@ -127,7 +127,7 @@ def _forms(texts: Iterable[str]) -> list[dict[str, str]]:
 
 
 def _form(text: str) -> dict[str, str]:
-    text = re.sub(r"\r\n?", "\n", text)
+    text = unix_newlines(text)
     with suppress(ValueError, RecursionError):
         form = tomllib.loads(text)
         return {key: str(form.get(key, "")).strip() for key in ("id", "name")}  # a huge number has no text

@@ -94,7 +94,7 @@ def snapshot(link: Link, store: Path, again: bool) -> tuple[Path, str]:
 
 
 class _GitError(Exception):
-    pass
+    """Why a link was not fetched, in words for the instructor."""
 
 
 class _Clone:
@@ -105,12 +105,12 @@ class _Clone:
     def as_zip(self) -> bytes:
         try:
             self._git("init", "--bare", "--template=")
-            folder = self._fetch()
-            return self._pack(folder)
+            return self._pack(folder=self._fetch())
         except _GitError as error:
             raise RefusedError(Kind.NOT_FETCHED, link=self.link.shown, cause=str(error)) from None
 
     def _fetch(self) -> str:
+        """Fetches the first reading of the link that exists, and gives the folder that it names."""
         failure = _GitError("the address names no branch")
         for number, reading in enumerate(self.link.readings()):
             if not re.fullmatch(r"\w[^\s:*+]*", reading.branch):

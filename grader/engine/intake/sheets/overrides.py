@@ -15,6 +15,9 @@ from grader.core.settings import Settings, load_toml, suggest
 from grader.core.text import as_id, decode, plain_name
 
 OVERRIDES_FILE = "overrides.toml"
+REVIEWABLE = {
+    kind.value for kind in Kind if kind.needs_a_look and kind.effect is not Effect.NO_TOTAL_UNTIL_FIXED
+}
 
 
 class _Scored(Section):
@@ -61,9 +64,8 @@ def _override(name: str, table: Any, folder: Path, settings: Settings) -> Overri
     student_id = None if own.id is None else as_id(str(own.id), digits)
     if own.id is not None and not student_id:
         raise UsageError(f'{where}.id: "{own.id}" is not an ID of {digits} digits.')
-    flags = _reviewable()
-    for kind in own.reviewed.keys() - flags:
-        raise UsageError(f"{where}.reviewed.{kind} is not a flag. {suggest(kind, sorted(flags))}")
+    for kind in own.reviewed.keys() - REVIEWABLE:
+        raise UsageError(f"{where}.reviewed.{kind} is not a flag. {suggest(kind, sorted(REVIEWABLE))}")
     choices, scores = {}, {}
     for level in levels:
         agent = _validated(_AgentTable, table.get(level, {}), f"{where}.{level}", [])
@@ -84,12 +86,6 @@ def _override(name: str, table: Any, folder: Path, settings: Settings) -> Overri
         own.made_on.strip(),
         own.marks_made_on.strip(),
     )
-
-
-def _reviewable() -> set[str]:
-    return {
-        kind.value for kind in Kind if kind.needs_a_look and kind.effect is not Effect.NO_TOTAL_UNTIL_FIXED
-    }
 
 
 def _validated(model: type[Any], table: Any, where: str, more_keys: list[str]) -> Any:

@@ -43,7 +43,7 @@ def _read_roster(path: Path, digits: int) -> Roster:
     sheet = read_sheet(path, lambda row: not row.isdisjoint(ID_HEADINGS), "student_id or clave única", known)
     is_canvas = {"student", "id", "sis_login_id"} <= sheet.headings.keys()
     # Canvas's own "ID" is not the student's.
-    columns = ["sis_user_id", "sis_login_id"] if is_canvas else [sheet.column(*ID_HEADINGS) or ""]
+    columns = ["sis_user_id", "sis_login_id"] if is_canvas else [sheet.column(*ID_HEADINGS)]
     columns.sort(key=lambda column: -_whole_ids(sheet, column, digits))
     students: dict[str, Enrolled] = {}
     problems = []
@@ -66,5 +66,5 @@ def _whole_ids(sheet: Sheet, column: str, digits: int) -> int:
 
 
 def _name(sheet: Sheet, row: Row) -> str:
-    columns = [sheet.column(*NAMES, *GIVEN_NAMES) or "", *SURNAMES]
+    columns = [sheet.column(*NAMES, *GIVEN_NAMES), *SURNAMES]
     return " ".join(word for column in columns if column for word in row.cells.get(column, "").split())

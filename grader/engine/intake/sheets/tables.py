@@ -40,9 +40,9 @@ class Sheet:
     rows: list[Row]
     encoding: str = ""  # empty for UTF-8 and workbooks
 
-    def column(self, *names: str) -> str | None:
-        """The first of these folded headings that the sheet has."""
-        return next((name for name in names if name in self.headings), None)
+    def column(self, *names: str) -> str:
+        """The first of these folded headings that the sheet has. Empty if it has none."""
+        return next((name for name in names if name in self.headings), "")
 
 
 def find_sheets(folder: Path, stem: str) -> list[Path]:
