@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from grader.core.cache import Cache
 from grader.core.errors import UsageError
 from grader.core.records.results import Results
-from grader.engine.intake.answers.finding import ANY_QUESTION, Answer, is_in_answers_folder
+from grader.engine.intake.answers.finding import ANY_QUESTION, is_in_answers_folder
 from grader.engine.intake.answers.named_files import named_in
 from grader.engine.intake.downloads.containers import REPORT_ATTACHMENT, open_pdf
 from grader.engine.made_on.ledger import digest
@@ -55,7 +55,8 @@ class _WrittenWork:
                 files[path] = file
         # In the order of their paths, so that two files cannot swap contents unnoticed.
         contents = list(dict.fromkeys(files[path] for path in sorted(files)))
-        return digest(sorted({_without_whitespace(answer) for answer in answers + unsorted}), contents)
+        without_whitespace = {"".join(answer.text.split()) for answer in answers + unsorted}
+        return digest(sorted(without_whitespace), contents)
 
     def _named_by(self, question: str) -> dict[str, str]:
         """The hash of each file that the answers to the question name, by its path."""
@@ -86,7 +87,3 @@ class _WrittenWork:
             with suppress(Exception):  # pypdf raises whatever a damaged file trips over
                 return REPORT_ATTACHMENT in open_pdf((self._files.folder / file).read_bytes()).attachments
         return False
-
-
-def _without_whitespace(answer: Answer) -> str:
-    return "".join(answer.text.split())

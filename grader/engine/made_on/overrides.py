@@ -58,7 +58,6 @@ class Decision:
 class _StaleDecision:
     decision: Decision
     judgement: str
-    now: JudgedWork
     bears_on: Names
 
 
@@ -79,6 +78,7 @@ class OverrideCheck:
     ) -> None:
         self.applied = dict(overrides)
         self._ledger, self._folders, self._current = memory.ledger, memory.folders.values(), current
+        self._present = ShownClass(current.versions)  # what a folder would show of the work as it is now
         self._joined_by_hand = {name for name, override in overrides.items() if override.part_of}
         self._confirmed = {override.made_on for override in overrides.values()}
         self._stale: list[_StaleDecision] = []
@@ -113,9 +113,10 @@ class OverrideCheck:
         """Notes on its stale and unseen decisions. `student` is as it played, before any score was set."""
         stale = [s for s in self._stale if not set(s.bears_on).isdisjoint(downloads_of(student))]
         unseen = [d for d in self._contradictions(student) if d.judgement in self._ledger.unseen]
-        if not stale and not unseen:
+        doubts: list[_StaleDecision | Decision] = [*stale, *unseen]
+        if not doubts:
             return []
-        doubted = {s.judgement: s.now for s in stale} | {d.judgement: self._now[d.judgement] for d in unseen}
+        doubted = {d.judgement: self._now[d.judgement] for d in doubts}
         made_on = self._ledger.offer(doubted)
         if made_on in self._confirmed:  # the line came with the overrides, into a course with no memory
             self._ledger.confirm(made_on)
@@ -130,8 +131,7 @@ class OverrideCheck:
         ]
 
     def _check(self, decision: Decision, names: Names, namesakes: Sequence[Names]) -> None:
-        judgement, now = decision.judgement, self._work(decision, names, namesakes, folder=None)
-        self._now[judgement] = now
+        judgement, now = decision.judgement, self._work(decision, names, namesakes, self._present)
         if not self._ledger.knows(judgement):
             folders = [folder for folder in self._folders if decision.download in folder.versions]
             shown = [[self._work(decision, names, namesakes, folder)] for folder in folders]
@@ -153,18 +153,19 @@ class OverrideCheck:
     def _drop_unless_it_holds(
         self, decision: Decision, judgement: str, now: JudgedWork, bears_on: Names
     ) -> None:
+        self._now[judgement] = now
         if self._ledger.holds(judgement, now):
             self._ledger.bind(judgement, [now])  # one of its two hashes may be new
         else:
-            self._stale.append(_StaleDecision(decision, judgement, now, bears_on))
+            self._stale.append(_StaleDecision(decision, judgement, bears_on))
             self.applied[decision.download] = self.applied[decision.download].without([decision.key])
 
     def _work(
-        self, decision: Decision, names: Names, namesakes: Sequence[Names], folder: ShownClass | None
+        self, decision: Decision, names: Names, namesakes: Sequence[Names], folder: ShownClass
     ) -> JudgedWork:
-        """What the decision is about, as the folder showed it. With no folder, as it is now."""
+        """What the decision is about, as the folder showed it."""
         if decision.key in ABOUT_ONE_DOWNLOAD:
-            versions = self._current.versions | (folder.versions if folder else {})
+            versions = self._current.versions | folder.versions
             own = versions[decision.download].sha256
             if decision.key == "part_of" and decision.value in self._current.versions:
                 return JudgedWork(digest(own, versions[str(decision.value)].sha256))
@@ -180,20 +181,17 @@ class OverrideCheck:
             return JudgedWork(files, others=tuple(self._files_hash(other, folder) for other in namesakes))
         # Setting a submission aside is how the instructor makes way for one that has only just come.
         others = [
-            self._files_hash(other, folder if folder and other[0] in folder.versions else None)
+            self._files_hash(other, folder if other[0] in folder.versions else self._present)
             for other in namesakes
         ]
         return JudgedWork(digest(files, sorted(others)))
 
-    def _files_hash(self, names: Names, folder: ShownClass | None) -> str:
+    def _files_hash(self, names: Names, folder: ShownClass) -> str:
         return digest(sorted(version.sha256 for version in self._with_code(names, folder)))
 
-    def _with_code(self, names: Names, folder: ShownClass | None) -> list[DownloadVersion]:
+    def _with_code(self, names: Names, folder: ShownClass) -> list[DownloadVersion]:
         """The downloads that hold code. With none, the one that gives the submission its name."""
-        if folder:
-            versions = folder.versions_of(names, self._current, self._joined_by_hand)
-        else:
-            versions = {name: self._current.versions[name] for name in names}
+        versions = folder.versions_of(names, self._current, self._joined_by_hand)
         with_code = [version for version in versions.values() if version.holds_code]
         return with_code or [version for name, version in versions.items() if name == names[0]]
 
