@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from grader.core.capped import Uncapped
 from grader.core.processes import Progress
@@ -20,47 +20,39 @@ from grader.engine.playing.pool import available_cores, local_pool
 from grader.engine.reporting.details import ResultFiles
 
 
-@dataclass(frozen=True)
-class ClassGames:
-    """Plays a course's downloads where the request says, and stores their details in `files`."""
+def play_class(
+    course: Course,
+    request: Request,
+    results: Results,
+    downloads: Sequence[Download],
+    *,
+    overrides: Mapping[str, Override],
+    only: str | None,
+    files: ResultFiles,
+    reader: Uncapped,
+    progress: Progress,
+) -> Results:
+    """`results` with its ladders, students and suspected copies. The details are stored in `files`.
 
-    course: Course
-    request: Request
-    files: ResultFiles
-    reader: Uncapped
-    progress: Progress
-
-    def play(
-        self,
-        results: Results,
-        downloads: Sequence[Download],
-        overrides: Mapping[str, Override],
-        only: str | None,
-    ) -> Results:
-        """`results` with its ladders, students and suspected copies. `only` is played afresh."""
-        settings, cache, jobs = (
-            self.course.settings,
-            self.course.cache(),
-            self.request.jobs or available_cores(),
-        )
-        template = load_template(self.course.folder, settings, cache)
-        students = []
-        with _pool(self.request.scheduler, jobs) as (pool, slots):
-            ladders = ladders_of(load_calibration(settings, cache, jobs, self.progress), settings)
-            setup = RunSetup(settings, self.course.secret(), results.games, results.sandbox, ladders)
-            self.progress("Grading", 0, len(downloads))
-            others = [download for download in downloads if download.name != only]
-            named = [download for download in downloads if download.name == only]
-            for group, afresh in ((others, False), (named, True)):
-                grader = SubmissionGrader(setup, cache, afresh, self.reader)
-                for student in ClassGrader(grader, self.files, overrides, template).grade(
-                    group, pool, 2 * slots
-                ):
-                    students.append(student)
-                    self.progress("Grading", len(students), len(downloads))
-        students.sort(key=lambda student: student.submission)
-        matches = suspected_copies(students, self.files, template)
-        return replace(results, ladders=ladders, students=tuple(students), matches=tuple(matches))
+    The downloads are played where the request says, and `only` is played afresh.
+    """
+    settings, cache, jobs = course.settings, course.cache(), request.jobs or available_cores()
+    template = load_template(course.folder, settings, cache)
+    students = []
+    with _pool(request.scheduler, jobs) as (pool, slots):
+        ladders = ladders_of(load_calibration(settings, cache, jobs, progress), settings)
+        setup = RunSetup(settings, course.secret(), results.games, results.sandbox, ladders)
+        progress("Grading", 0, len(downloads))
+        others = [download for download in downloads if download.name != only]
+        named = [download for download in downloads if download.name == only]
+        for group, afresh in ((others, False), (named, True)):
+            grader = ClassGrader(SubmissionGrader(setup, cache, afresh, reader), files, overrides, template)
+            for student in grader.grade(group, pool, 2 * slots):
+                students.append(student)
+                progress("Grading", len(students), len(downloads))
+    students.sort(key=lambda student: student.submission)
+    matches = suspected_copies(students, files, template)
+    return replace(results, ladders=ladders, students=tuple(students), matches=tuple(matches))
 
 
 @contextmanager

@@ -22,7 +22,7 @@ from grader.engine.intake.downloads.folders import as_part
 from grader.engine.intake.downloads.listing import DownloadFinder
 from grader.engine.made_on.memory import CourseMemory
 from grader.engine.pipeline.applying import DecisionApplier
-from grader.engine.pipeline.class_games import ClassGames
+from grader.engine.pipeline.class_games import play_class
 from grader.engine.pipeline.earlier_runs import RESULTS, SAMPLE_RESULTS, EarlierRuns, require_secret
 from grader.engine.pipeline.only import pick_only, require_the_others, with_the_same_setup
 from grader.engine.pipeline.own_files import read_decisions, start_own_files
@@ -95,8 +95,17 @@ def grade_class(
 
         inputs.out.mkdir(parents=True, exist_ok=True)
         files = ResultFiles(inputs.out)
-        games = ClassGames(course, request, files, reader, progress)
-        results = games.play(results, downloads, applier.overrides, only)
+        results = play_class(
+            course,
+            request,
+            results,
+            downloads,
+            overrides=applier.overrides,
+            only=only,
+            files=files,
+            reader=reader,
+            progress=progress,
+        )
         typesetter = Typesetter(files, course.cache(), reader)
         results = applier.finish(results, inputs.out, typesetter)
 

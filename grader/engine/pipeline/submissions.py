@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from grader.core.cache import Cache
 from grader.core.capped import TooCostlyError, Uncapped
@@ -129,7 +130,7 @@ class SubmissionGrader:
 def _find(submission: Submission, settings: Settings) -> _FoundInCode:
     code = Code(submission.files, settings.load_assignment())
     found_agents = {level.key: code.find(level, submission.choices.get(level.key)) for level in code.levels}
-    statements = (parsed for source in code.sources.values() for parsed, _ in source)
+    statements = chain(*code.read.statements.values())
     return _FoundInCode(found_agents, tuple(library_notes(statements, settings.limits.packages)))
 
 
