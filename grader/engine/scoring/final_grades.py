@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from grader.core.records.decisions import Decisions, MarkedRow
 from grader.core.records.notes import Kind, Note
-from grader.core.records.results import Marks, Match, SubmissionResult, Total
+from grader.core.records.results import Marks, Match, SubmissionResult
 from grader.core.settings import Settings
 from grader.engine.scoring import policy
 from grader.engine.scoring.totals import is_near_jump, total_of
@@ -41,10 +41,10 @@ def final_grades(
             student = _flagged(student, Note(Kind.SET_ASIDE, {"others": some(fuller)}))
         student = _with_marks(student, rows, set_aside, settings)
         student = policy.with_reviews(student, decisions.override(student.submission).reviewed)
-        has_homework = policy.allowed_total(student, student.total).homework is not None
+        has_homework = policy.allowed_total(student).homework is not None
         if exam_was_held and has_homework and not _has_exam(student.marks):
             student = _flagged(student, Note(Kind.NO_EXAM))
-        settled.append(replace(student, total=policy.allowed_total(student, student.total)))
+        settled.append(replace(student, total=policy.allowed_total(student)))
     return settled, problems
 
 
@@ -166,14 +166,13 @@ def _with_marks(
     problems += _left_behind(student, marks or Marks({}), superseded)
     if problems:
         return _flagged(student, Note(Kind.BAD_MARKS, {"problem": " ".join(problems)}))
-    total = total_of(student.agents, marks, settings)
-    return _flagged(replace(student, marks=marks, total=total), *_mark_flags(student, marks, total, settings))
+    student = replace(student, marks=marks, total=total_of(student.agents, marks, settings))
+    return _flagged(student, *_mark_flags(student, settings.scoring.agents_weight))
 
 
-def _mark_flags(
-    student: SubmissionResult, marks: Marks | None, total: Total, settings: Settings
-) -> Iterator[Note]:
-    weight = settings.scoring.agents_weight
+def _mark_flags(student: SubmissionResult, weight: float) -> Iterator[Note]:
+    """Notes on what its marks lack or leave in doubt. `weight` is that of the agents."""
+    marks, total = student.marks, student.total
     if total.answers is None and weight < 1:
         lacking = [key for key, mark in marks.answers.items() if mark is None] if marks else []
         yield Note(Kind.PARTLY_MARKED, {"questions": ", ".join(lacking)}) if lacking else Note(Kind.UNMARKED)

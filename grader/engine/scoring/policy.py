@@ -77,18 +77,18 @@ def counts(notes: Iterable[Note]) -> bool:
     return not any(note.kind in NOT_THE_STUDENTS_OWN for note in notes)
 
 
-def allowed_total(student: SubmissionResult, total: Total) -> Total:
-    """`total`, with each figure emptied that the student's notes put in doubt."""
+def allowed_total(student: SubmissionResult) -> Total:
+    """The student's total, with each figure emptied that their notes put in doubt."""
     notes = [note for _, note in student.all_notes()]
     kinds = {note.kind for note in notes}
     effects = _effects(note for note in notes if note.kind != Kind.NO_EXAM)
     if Kind.BAD_MARKS in kinds:
         return Total()
     if not student.counts or effects & {Effect.NO_TOTAL_UNTIL_REVIEWED, Effect.NO_TOTAL_UNTIL_FIXED}:
-        return replace(total, homework=None, total=None)
+        return replace(student.total, homework=None, total=None)
     if Kind.NO_EXAM in kinds:  # the homework grade does not depend on it
-        return replace(total, total=None)
-    return total
+        return replace(student.total, total=None)
+    return student.total
 
 
 def _has_no_work(student: SubmissionResult) -> bool:
