@@ -40,6 +40,11 @@ def test_numbered_exercises_find_their_question_when_some_are_missing():
     assert list(texts({"a.md": "**Ejercicio 2**\nDos"})) == ["two"]
 
 
+def test_numbered_exercises_find_their_question_in_any_order():
+    found = texts({"a.md": "## EJERCICIO 2\nDos\n\n## EJERCICIO 1\nUno"})
+    assert found == {"two": ["## EJERCICIO 2\nDos"], "one": ["## EJERCICIO 1\nUno"]}
+
+
 @pytest.mark.parametrize("own", ["#### Respuesta al EJERCICIO", r"\section*{EJERCICIO}", "# EJERCICIOS"])
 def test_a_students_own_exercise_heading_starts_no_question(own):
     found = texts({"README.md": FILLED.replace("## Mi título", own)})

@@ -1,7 +1,7 @@
 """A submission's written answers, as their text. Nothing here is typeset or run."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from html.parser import HTMLParser
@@ -172,14 +172,18 @@ def _places(headings: dict[int, str], questions: int) -> dict[int, int]:
         styles.setdefault(EXERCISE.split(line)[0], []).append(n)
     for starts in (*styles.values(), list(capitals)):
         if len(starts) == questions:
-            return {start: place for place, start in enumerate(starts)}
-    numbers = [
-        re.search(r"ejercicio\W{0,5}([0-9]{1,2})\b(?!\.[0-9])", line, re.I) for line in capitals.values()
-    ]
-    places = [int(number[1]) - 1 for number in numbers if number]
+            places = _numbered_places(capitals[start] for start in starts)
+            is_numbered = sorted(places) == list(range(questions))  # and then perhaps out of order
+            return dict(zip(starts, places if is_numbered else range(questions), strict=True))
+    places = _numbered_places(capitals.values())
     if len(places) == len(capitals) and places == sorted(places) and 0 <= places[0] <= places[-1] < questions:
         return dict(zip(capitals, places, strict=True))
     return {}
+
+
+def _numbered_places(headings: Iterable[str]) -> list[int]:
+    numbers = (re.search(r"ejercicio\W{0,5}([0-9]{1,2})\b(?!\.[0-9])", line, re.I) for line in headings)
+    return [int(number[1]) - 1 for number in numbers if number]
 
 
 def _without_handout(section: str, handout: Collection[str]) -> str:
