@@ -26,7 +26,7 @@ GRADED = {
     ],
     "partial": ["relative_import_100030"],
     "minimal": [
-        "control_200000.py", "nbconvertexport_200020.py", "prompts_200017.ipynb", "runnb_200012",
+        "control_200099.py", "nbconvertexport_200020.py", "prompts_200017.ipynb", "runnb_200012",
         "npinf_control_400002.py",
     ],
 }
