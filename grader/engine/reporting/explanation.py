@@ -14,7 +14,7 @@ MOST_LOSSES_LISTED = 3
 def submission_lines(student: SubmissionResult) -> Iterator[str]:
     """A submission's status, its hash, and the notes that its feedback leaves out."""
     yield f"Status: {status(student)}"
-    yield f"SHA-256 of the whole hand-in: {student.sha256 or 'not read'}"
+    yield f"SHA-256 of the whole submission: {student.sha256 or 'not read'}"
     for _, note in student.all_notes():
         if not is_for_students(note) or note.kind == Kind.GRADER_FAULT:
             yield note_text(note, INSTRUCTOR)

@@ -96,7 +96,8 @@ def report_project(
 def _attach_if_edited(path: str, content: bytes) -> str:
     """A line of LaTeX by which an edit made on Overleaf reaches the marker."""
     checksum = hashlib.md5(content, usedforsecurity=False).hexdigest().upper()
-    return f"\\attachifedited{{{path}}}{{{checksum}}}{{{EDITED}{PurePosixPath(path).name}}}\n"
+    name = EDITED + PurePosixPath(path).name.replace("_", r"\_")
+    return f"\\attachifedited{{{path}}}{{{checksum}}}{{{name}}}\n"
 
 
 def _agents(presentation: Presentation, practice: Practice) -> list[dict[str, object]]:

@@ -162,9 +162,6 @@ class Unpacker:
             if REPORT_ATTACHMENT not in attached:
                 return {}
             edited = [key for key in attached if re.fullmatch(rf"{EDITED}\w+\.tex", key)]
-            # LaTeX also lists each file under its name without the underscores.
-            second_names = {key.replace("_", "") for key in edited if "_" in key}
-            edited = [key for key in edited if key not in second_names]
             return {key: attached[key][0] for key in [REPORT_ATTACHMENT, *edited[:MOST_EDITED]]}
         except Exception as error:  # pypdf raises whatever a damaged file trips over
             self.notes.append(Note(Kind.DAMAGED, {"file": name, "cause": str(error)[:200]}))
