@@ -74,7 +74,8 @@ def test_another_choice_of_agent_is_played_again(tmp_path):
 def test_other_rules_or_another_ladder_are_played_again(tmp_path):
     usual = setup()
     other_rules = replace(usual, settings=Settings.model_validate({"games": {"constant_turns": 50}}))
-    other_ladder = replace(usual, ladders=usual.ladders | {"full": usual.ladders["partial"]})
+    shorter = replace(usual.ladders["full"], rungs=usual.ladders["full"].rungs[:-1])
+    other_ladder = replace(usual, ladders=usual.ladders | {"full": shorter})
     assert [grade(tmp_path, run_setup=one)[0] for one in (usual, other_rules, other_ladder)] == [1, 1, 1]
 
 

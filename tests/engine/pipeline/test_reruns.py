@@ -1,0 +1,44 @@
+"""After any change, a run with the cache gives what a run without it gives."""
+
+import shutil
+
+import pytest
+
+from tests.made_on_support import Term, code
+from tests.support import ONE_GAME, function, write_files
+
+HANDOUT = "## EJERCICIO 1\n\nExplain what your agent does."
+TWO_AGENTS = code() + function("always_right", "return 1")
+CLASS = {
+    "submissions/a_000001.py": TWO_AGENTS,
+    "submissions/b_000002/agents.py": "import scipy\n"
+    + code(threshold=0.4).replace("0.4", "scipy.special.expit(0)"),
+    "submissions/b_000002/answers.md": f"{HANDOUT}\n\nIt waits.",
+    "template/README.md": "Good luck.",
+}
+CHANGES = {
+    "the code": {"submissions/a_000001.py": code(threshold=0.9)},
+    "the stated ID": {"submissions/a_000001.py": "# Clave unica: 000007\n" + TWO_AGENTS},
+    "the same file under another name": {"submissions/c_000003.py": TWO_AGENTS},
+    "the choice of agent": {"overrides.toml": '"a_000001.py".full.function = "always_right"'},
+    "the handout": {"template/README.md": HANDOUT},
+    "the secret": {".grader/secret": "ab" * 32},
+    "the length of an ID": {"assignment.toml": f"{ONE_GAME}\n[course]\nid_digits = 5"},
+    "the allowed packages": {"assignment.toml": f'{ONE_GAME}\n[limits]\npackages = ["numpy"]'},
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_the_cache_serves_nothing_stale(course, monkeypatch, change):
+    term = Term(write_files(course, CLASS), monkeypatch)
+
+    def rows():
+        term.grade()
+        return term.rows
+
+    before = rows()
+    write_files(course, CHANGES[change])
+    with_the_cache = rows()
+    shutil.rmtree(course / ".grader/cache")
+    assert with_the_cache == rows()
+    assert with_the_cache != before
