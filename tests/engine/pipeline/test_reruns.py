@@ -19,7 +19,9 @@ CLASS = {
 CHANGES = {
     "the code": {"submissions/a_000001.py": code(threshold=0.9)},
     "the stated ID": {"submissions/a_000001.py": "# Clave unica: 000007\n" + TWO_AGENTS},
-    "the same file under another name": {"submissions/c_000003.py": TWO_AGENTS},
+    "the same folder under another name": {
+        path.replace("b_000002", "c_000003"): text for path, text in CLASS.items() if "b_000002" in path
+    },
     "the choice of agent": {"overrides.toml": '"a_000001.py".full.function = "always_right"'},
     "the handout": {"template/README.md": HANDOUT},
     "the secret": {".grader/secret": "ab" * 32},

@@ -71,6 +71,15 @@ def test_another_choice_of_agent_is_played_again(tmp_path):
     assert chosen.score < usual.score
 
 
+def test_a_library_that_is_now_allowed_is_no_longer_flagged(tmp_path):
+    def notes(*packages):
+        run = SubmissionGrader(setup(limits={"packages": packages}), Cache(tmp_path))
+        (graded,) = run.grade([as_submission({"a.py": "import sklearn"})], InProcess(), 1)
+        return [note.kind for note in graded.result.notes]
+
+    assert (notes("numpy"), notes("numpy", "sklearn")) == (["library"], [])
+
+
 def test_other_rules_or_another_ladder_are_played_again(tmp_path):
     usual = setup()
     other_rules = replace(usual, settings=Settings.model_validate({"games": {"constant_turns": 50}}))
