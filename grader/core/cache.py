@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import cache
 from importlib import metadata
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from pydantic import TypeAdapter
 from pydantic_core import to_json
@@ -16,7 +16,7 @@ from pydantic_core import to_json
 from grader.core.files import PACKAGE, write_atomically
 
 Value = TypeVar("Value")
-adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)  # building one takes milliseconds
+adapter: Callable[[type[Value]], TypeAdapter[Value]] = cache(TypeAdapter)  # building one takes milliseconds
 
 
 class Cache:
@@ -34,10 +34,9 @@ class Cache:
     def get(self, key: str, kind: type[Value]) -> Value | None:
         """The value under `key`, or None if it is missing, damaged or not a `kind`."""
         try:
-            value: Value = adapter(kind).validate_json(zlib.decompress((self.folder / key).read_bytes()))
+            return adapter(kind).validate_json(zlib.decompress((self.folder / key).read_bytes()))
         except (OSError, ValueError, zlib.error):
             return None
-        return value
 
     def get_or_compute(self, kind: type[Value], deciders: object, compute: Callable[[], Value]) -> Value:
         """What is kept under `deciders`, or else what `compute` gives, which is then kept."""

@@ -48,8 +48,7 @@ def shipped_path(settings: Settings) -> Path:
 
 def load_shipped(settings: Settings) -> Calibration:
     """The calibration for the assignment's default rules."""
-    shipped: Calibration = adapter(Calibration).validate_json(shipped_path(settings).read_bytes())
-    return shipped
+    return adapter(Calibration).validate_json(shipped_path(settings).read_bytes())
 
 
 def load_calibration(settings: Settings, cache: Cache, jobs: int, progress: Progress) -> Calibration:

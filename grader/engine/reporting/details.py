@@ -74,14 +74,12 @@ class ResultFiles:
 
     def details(self, name: str) -> Details:
         """The details of that name. Raises UsageError if their file is missing or was changed."""
-        details: Details = adapter(Details).validate_json(self._get(name))
-        return details
+        return adapter(Details).validate_json(self._get(name))
 
     def records(self, details: str) -> Records:
         """The actions in every game of the submission that has these details."""
         packed = self._get(self.details(details).records)
-        records: Records = adapter(Records).validate_json(zlib.decompress(packed))
-        return records
+        return adapter(Records).validate_json(zlib.decompress(packed))
 
     def _put(self, content: bytes, suffix: str) -> str:
         name = _name(content, suffix)

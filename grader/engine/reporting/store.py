@@ -41,12 +41,11 @@ def load_results(folder: Path) -> Results:
             raise UsageError(f"{path} was written by a newer grader. Upgrade this one.")
         if stored_format == 1:
             content = from_format_1(content)
-        results: Results = adapter(Results).validate_json(content)
+        return adapter(Results).validate_json(content)
     except FileNotFoundError:
         raise UsageError(f"There is no {path}. Run `grader grade` first.") from None
     except (ValueError, KeyError, TypeError):
         raise DamagedResultsError(f"{path} is damaged. Run `grader grade` on the whole class.") from None
-    return results
 
 
 def publish(results: Results, out: Path, write_outputs: Callable[[Path], None]) -> Path | None:
@@ -78,7 +77,7 @@ def publish(results: Results, out: Path, write_outputs: Callable[[Path], None]) 
 def _manifest(out: Path) -> dict[str, str]:
     """The hash of each file as the last run wrote it, by path. Paths that lead outside `out` are ignored."""
     with suppress(OSError, ValueError):
-        written: dict[str, str] = adapter(dict[str, str]).validate_json((out / MANIFEST).read_bytes())
+        written = adapter(dict[str, str]).validate_json((out / MANIFEST).read_bytes())
         return {
             name: digest
             for name, digest in written.items()
