@@ -2,11 +2,11 @@
 
 from typing import Annotated, Literal, TypeVar
 
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import Field, field_validator
 
 from grader.assignment import Section
 from grader.bandits.environments import ENVIRONMENTS
-from grader.core.settings import suggest
+from grader.core.settings import each_once, suggest
 
 MOST_TURNS = 1000
 
@@ -31,13 +31,13 @@ class Rules(Section):
     epsilon: Probability = 0.1
     discount: float = Field(default=0.8, gt=0, le=1)
 
-    @field_validator("environments", "horizons")
+    _each_once = field_validator("environments", "horizons")(each_once)
+
+    @field_validator("environments")
     @classmethod
-    def _each_once(cls, names: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
-        if not names or len(set(names)) < len(names):
-            raise ValueError("list at least one, and each only once")
+    def _known(cls, names: tuple[str, ...]) -> tuple[str, ...]:
         for name in names:
-            if info.field_name == "environments" and name not in ENVIRONMENTS:
+            if name not in ENVIRONMENTS:
                 raise ValueError(f"{name} is not an environment. {suggest(name, ENVIRONMENTS)}")
         return names
 

@@ -113,10 +113,10 @@ class Settings(Section):
     assignment: str = "bandits"
     language: Literal["en", "es"] = "en"
     games: SerializeAsAny[Section] = Field(default={}, validate_default=True)
-    course: CourseDetails = Field(default_factory=lambda: CourseDetails.model_validate({}))
-    late: Late = Field(default_factory=lambda: Late.model_validate({}))
+    course: CourseDetails = Field(default={}, validate_default=True)
+    late: Late = Field(default={}, validate_default=True)
     scoring: Scoring = Field(default={}, validate_default=True)
-    limits: Limits = Field(default_factory=lambda: Limits.model_validate({}))
+    limits: Limits = Field(default={}, validate_default=True)
 
     @field_validator("assignment")
     @classmethod
@@ -184,6 +184,13 @@ def _taken_for_numbers(table: dict[str, Any], loaded: object) -> Iterator[str]:
             yield from (f"{key}.{inner}" for inner in _taken_for_numbers(value, result))
         elif isinstance(value, bool) and type(result) in (int, float):
             yield f"{key} = {json.dumps(value)}"
+
+
+def each_once(names: tuple[str, ...]) -> tuple[str, ...]:
+    """Validate a setting that lists names. Raises ValueError if it is empty or repeats one."""
+    if not names or len(set(names)) < len(names):
+        raise ValueError("list at least one, and each only once")
+    return names
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

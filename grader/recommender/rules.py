@@ -3,6 +3,7 @@
 from pydantic import Field, field_validator
 
 from grader.assignment import Floats, Section
+from grader.core.settings import each_once
 from grader.recommender.users import DriftingUser, RewardType, features
 from grader.seeds import derive, uniforms
 
@@ -18,12 +19,7 @@ class Rules(Section):
     reward_std: float = Field(0.5, ge=0.1, le=10)
     catalogue: int = Field(0, ge=0)
 
-    @field_validator("rewards")
-    @classmethod
-    def _each_once(cls, names: tuple[RewardType, ...]) -> tuple[RewardType, ...]:
-        if not names or len(set(names)) < len(names):
-            raise ValueError("list at least one, and each only once")
-        return names
+    _each_once = field_validator("rewards")(each_once)
 
     def user(self, reward_type: RewardType) -> DriftingUser:
         """The model of a user who gives this type of reward."""
