@@ -9,6 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from grader.core.records.ladder import Ladder
+from grader.core.records.submission import Source
 from grader.core.text import printable
 from grader.course.folder import Course
 from grader.engine.reporting.terminal import console
@@ -24,7 +25,7 @@ from grader.student.practice.advice import (
     skipped_advice,
 )
 from grader.student.practice.session import practise
-from grader.student.practice.work import Source, read_work
+from grader.student.practice.work import read_work
 
 STYLES = {"fix": "bold red", "warning": "bold yellow", "note": "bold"}
 

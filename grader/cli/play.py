@@ -4,6 +4,7 @@ from pathlib import Path
 
 from grader.assignment import GameId
 from grader.cli.check import show_advice, show_table
+from grader.core.records.submission import Source
 from grader.course.folder import Course
 from grader.engine.intake.code.agents import find_agents
 from grader.engine.reporting.terminal import console
@@ -13,7 +14,7 @@ from grader.student.practice.advice import note_advice
 from grader.student.practice.playing import cell_named, level_named
 from grader.student.practice.single_game import explain_failure, play_program, save_picture
 from grader.student.practice.tables import turn_by_turn
-from grader.student.practice.work import Source, read_work
+from grader.student.practice.work import read_work
 
 
 def show_game(name: str | None, cell: str | None, number: int, plot: bool, use: Source | None) -> bool:

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from grader.cli.check import show_advice
+from grader.core.records.submission import Source
 from grader.course.folder import Course
 from grader.engine.reporting.terminal import console
 from grader.student.pdf.building import build_report
-from grader.student.practice.work import Source
 
 
 def make_report(out: Path | None, games: int | None, use: Source | None, overleaf: bool) -> None:

@@ -1,20 +1,14 @@
 """The student's commands, and the one that builds their kit."""
 
-from enum import StrEnum
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from grader.core.records.submission import Source
+
 app = typer.Typer()
-
-
-class Source(StrEnum):
-    """The values of --use."""
-
-    stubs = "stubs"
-    notebook = "notebook"
 
 
 Use = Annotated[Source | None, typer.Option(help="Which counts, if both hold different work.")]
@@ -35,7 +29,7 @@ def check(
     """Play practice games: the estimated grade, and what to fix."""
     from grader.cli.check import check_work
 
-    raise typer.Exit(0 if check_work(path, games, use.value if use else None) else 1)
+    raise typer.Exit(0 if check_work(path, games, use) else 1)
 
 
 @app.command()
@@ -49,7 +43,7 @@ def play(
     """Show one practice game turn by turn. Prints and breakpoints work."""
     from grader.cli.play import show_game
 
-    raise typer.Exit(0 if show_game(level, cell, game, plot, use.value if use else None) else 1)
+    raise typer.Exit(0 if show_game(level, cell, game, plot, use) else 1)
 
 
 @app.command()
@@ -62,7 +56,7 @@ def report(
     """Build the PDF to hand in, and the message to post with it."""
     from grader.cli.report import make_report
 
-    make_report(out, games, use.value if use else None, overleaf)
+    make_report(out, games, use, overleaf)
 
 
 def release(

@@ -16,6 +16,13 @@ class Reading(StrEnum):
     DEMONSTRATIONS = "demonstrations"  # after as much of its demonstrations as runs here
 
 
+class Source(StrEnum):
+    """Which version counts, if a student's stubs and notebook hold different work. --use picks one."""
+
+    STUBS = "stubs"
+    NOTEBOOK = "notebook"
+
+
 @dataclass(frozen=True)
 class Choice:
     """The instructor's choice of a level's agent, from overrides.toml."""

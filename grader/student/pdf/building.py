@@ -8,6 +8,7 @@ from pathlib import Path
 
 from grader.core.errors import UsageError
 from grader.core.files import write_atomically
+from grader.core.records.submission import Source
 from grader.core.text import printable
 from grader.course.folder import DEFAULT_OUT, Course
 from grader.engine.intake.downloads.folders import read_submission
@@ -26,7 +27,7 @@ from grader.student.pdf.tex_log import log_warnings
 from grader.student.practice.advice import Advice, advise, estimate_line, note_advice
 from grader.student.practice.receipt import make_receipt
 from grader.student.practice.session import Practice, practise
-from grader.student.practice.work import Source, read_everything, read_work
+from grader.student.practice.work import read_everything, read_work
 
 USUAL_PDF_BYTES = 500_000  # pages, fonts and plots
 MIB = 2**20

@@ -6,11 +6,10 @@ import sys
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
 
 from grader.core.errors import UsageError
 from grader.core.records.notes import Kind
-from grader.core.records.submission import Submission
+from grader.core.records.submission import Source, Submission
 from grader.core.text import printable
 from grader.course.folder import AGENTS_FOLDER, Course
 from grader.engine.intake.code.agents import find_agents
@@ -18,8 +17,6 @@ from grader.engine.intake.downloads.folders import as_part, read_parts
 from grader.engine.intake.notebooks import is_notebook
 from grader.engine.reporting.wording import note_text
 from grader.messages import say
-
-Source = Literal["stubs", "notebook"]
 
 
 def read_work(course: Course, path: Path | None = None, use: Source | None = None) -> Submission:
@@ -72,7 +69,7 @@ def _one_version(course: Course, files: dict[str, bytes], use: Source | None) ->
     if not rivals:  # the versions are in two notebooks, and a note says so
         return files
     use = use or _ask(course, sorted(rivals), sorted(notebooks))
-    if use == "stubs":
+    if use == Source.STUBS:
         kept = plain
     else:
         kept = {name: content for name, content in files.items() if name not in rivals}
@@ -112,7 +109,7 @@ def _ambiguous(course: Course, files: dict[str, bytes]) -> set[str]:
 def _ask(course: Course, stubs: list[str], notebooks: list[str]) -> Source:
     language = course.settings.language
     both = say("check.both", language, stubs=", ".join(stubs), notebook=", ".join(notebooks))
-    choices: dict[str, Source] = {"1": "stubs", "2": "notebook"}
+    choices = {"1": Source.STUBS, "2": Source.NOTEBOOK}
     with suppress(EOFError):
         while sys.stdin.isatty():
             if choice := choices.get(input(f"{both}\n{say('check.which', language)} ").strip()):
