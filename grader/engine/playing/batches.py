@@ -1,6 +1,6 @@
 """A batch of games with the baselines' results on them. Every student plays the same ones."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -31,6 +31,15 @@ def level_batches(settings: Settings, level: Level, seed: bytes, games: int | No
     seed = derive(seed, "games", level.key)
     for batch in batches(settings.load_assignment().cells(level), batch_ends(settings.scoring, games), seed):
         yield _prepare(settings, level, tuple(batch), seed)
+
+
+def with_actions(in_order: Iterable[Batch], record: Record) -> Iterator[tuple[Batch, Record]]:
+    """Each of a level's batches that the record reaches, with the actions in its games."""
+    for batch in in_order:
+        yield batch, record[: len(batch.games)]
+        record = record[len(batch.games) :]
+        if not record:
+            return
 
 
 @lru_cache(KEPT_BATCHES)

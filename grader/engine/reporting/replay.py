@@ -7,7 +7,7 @@ from grader.assignment import Deal, Level, Record
 from grader.core.errors import UsageError
 from grader.core.records.results import Results, SubmissionResult
 from grader.core.text import printable
-from grader.engine.playing.batches import level_batches
+from grader.engine.playing.batches import level_batches, with_actions
 from grader.engine.reporting.details import ResultFiles
 
 
@@ -54,10 +54,7 @@ def game_named(name: str, games: Mapping[str, list[RecordedGame]]) -> RecordedGa
 
 
 def _games_of_level(results: Results, level: Level, secret: bytes, record: Record) -> Iterator[RecordedGame]:
-    for batch in level_batches(results.settings, level, secret, results.games):
-        actions, record = record[: len(batch.games)], record[len(batch.games) :]
+    for batch, actions in with_actions(level_batches(results.settings, level, secret, results.games), record):
         losses = batch.deal.measure(actions)["loss"].values
         for index, game in enumerate(batch.games):
             yield RecordedGame(f"{level.key}/{game}", batch.deal, index, actions[index], losses[index])
-        if not record:
-            return

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from grader.assignment import Floats, Level, Record
 from grader.core import plots
-from grader.engine.playing.batches import level_batches
+from grader.engine.playing.batches import level_batches, with_actions
 from grader.engine.playing.job import RunSetup
 from grader.messages import say
 from grader.presentation import YOU, Presentation
@@ -45,8 +45,7 @@ def _measure(
     cells = presentation.assignment.cells(level)
     rewards: dict[str, list[float]] = defaultdict(list)
     totals: dict[str, Values] = {}
-    for batch in level_batches(setup.settings, level, setup.seed, setup.games):
-        actions, record = record[: len(batch.games)], record[len(batch.games) :]
+    for batch, actions in with_actions(level_batches(setup.settings, level, setup.seed, setup.games), record):
         for game, value in zip(batch.games, batch.deal.measure(actions)["reward"].values, strict=True):
             rewards[game.cell].append(value)
         if not totals:
@@ -57,8 +56,6 @@ def _measure(
                 key = family if len(members) > 1 else members.pop().split("/")[0]
                 title = presentation.label("cell", key)
                 totals[title] = {_name(presentation, who): _running(v[games]) for who, v in by_turn.items()}
-        if not record:
-            break
     return {presentation.label("cell", cell.name): np.array(rewards[cell.name]) for cell in cells}, totals
 
 
