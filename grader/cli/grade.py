@@ -62,11 +62,12 @@ def _show(run: GradingRun) -> None:
 
 
 def _unmarked(results: Results) -> list[str]:
-    names = []
-    for student in results.students:
-        kinds = {note.kind for note in student.flags}
-        if kinds & {Kind.UNMARKED, Kind.PARTLY_MARKED} and Kind.SUPERSEDED not in kinds:
-            names.append(student.submission)
+    names = [
+        student.submission
+        for student in results.students
+        if any(note.kind in (Kind.UNMARKED, Kind.PARTLY_MARKED) for note in student.flags)
+        and not student.is_superseded
+    ]
     return names if len(names) <= MOST_UNMARKED else [f"{len(names)} of {len(results.students)} submissions"]
 
 

@@ -138,6 +138,11 @@ class SubmissionResult:
         margins = [agent.margin for agent in self.levels.values()]
         return math.hypot(*margins) / len(margins)
 
+    @property
+    def is_superseded(self) -> bool:
+        """Whether another submission counts for this student in its place."""
+        return any(note.kind == Kind.SUPERSEDED for note in self.flags)
+
     def all_notes(self) -> list[tuple[list[str], Note]]:
         """Each note once, with the levels that it is about; none if it is about the whole submission."""
         found: list[tuple[list[str], Note]] = [([], note) for note in self.notes + self.flags]
@@ -153,7 +158,7 @@ class SubmissionResult:
     def open_notes(self) -> list[tuple[list[str], Note]]:
         """Those of `all_notes` that need a look. If it was superseded, only a copy or bad marks do."""
         notes = [(levels, note) for levels, note in self.all_notes() if note.needs_a_look]
-        if any(note.kind == Kind.SUPERSEDED for note in self.flags):
+        if self.is_superseded:
             return [(levels, note) for levels, note in notes if note.kind in (Kind.COPY, Kind.BAD_MARKS)]
         return notes
 

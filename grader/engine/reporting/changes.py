@@ -28,10 +28,9 @@ def changed_grades(old: Results, new: Results) -> list[str]:
         if was is None:
             lines.append(f"{student.submission}: new")
             continue
-        changed = [key for key in now if was.get(key) != now[key]]
-        if changed:
-            differences = ", ".join(f"{key} {was.get(key, 'empty')} -> {now[key]}" for key in changed)
-            lines.append(f"{student.submission}: {differences}")
+        changes = [f"{key} {was.get(key, 'empty')} -> {now[key]}" for key in now if was.get(key) != now[key]]
+        if changes:
+            lines.append(f"{student.submission}: {', '.join(changes)}")
     joined = {name: student.submission for student in new.students for name in student.joined}
     for name in before:
         lines.append(f"{name}: now part of {joined[name]}" if name in joined else f"{name}: gone")

@@ -12,7 +12,6 @@ from statistics import fmean, median
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from grader.core.records.notes import Kind
 from grader.core.records.program import Excerpt
 from grader.core.records.results import TOP, Results, Side, SubmissionResult, best_first
 from grader.core.text import printable
@@ -99,7 +98,7 @@ class _Page:
     def distributions(self) -> Iterator[tuple[str, list[int], str]]:
         """A title, the count for each whole point, and a summary."""
         students, pass_mark = self.results.students, self.results.settings.scoring.pass_mark
-        counted = [s for s in students if all(note.kind != Kind.SUPERSEDED for note in s.flags)]
+        counted = [student for student in students if not student.is_superseded]
         for title, grades in (
             ("Agents", [student.agents for student in counted]),
             ("Total", [student.total.total for student in counted]),
