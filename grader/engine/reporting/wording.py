@@ -77,9 +77,9 @@ def remarks(
     return lines
 
 
-def figure(value: float | None, unknown: str = "") -> str:
-    """A number with two decimals, or `unknown` in place of None."""
-    return unknown if value is None else f"{value:.2f}"
+def figure(value: float | None, unknown: str = "", digits: int = 2) -> str:
+    """A number with `digits` decimals, or `unknown` in place of None."""
+    return unknown if value is None else f"{value:.{digits}f}"
 
 
 def transcript_texts(row: Mapping[str, int | float | str]) -> list[str]:

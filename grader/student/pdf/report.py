@@ -1,12 +1,13 @@
 """A report's LaTeX project, with the submission that it embeds."""
 
-import base64
 import hashlib
 import re
 from collections.abc import Mapping
 from datetime import date
 from pathlib import PurePosixPath
 from urllib.parse import quote
+
+from pydantic import Base64Bytes
 
 from grader.course.folder import Course
 from grader.engine.intake.downloads.containers import EDITED
@@ -141,13 +142,12 @@ def _plots(course: Course, presentation: Presentation, practice: Practice) -> di
     if not records:
         return {}
 
-    def draw() -> dict[str, str]:
+    def draw() -> dict[str, bytes]:
         from grader.core.plots import as_pdf
         from grader.student.practice.figures import draw_figures
 
         figures = draw_figures(practice.setup, presentation, records)
-        return {name: base64.b64encode(as_pdf(figure)).decode() for name, figure in figures.items()}
+        return {name: as_pdf(figure) for name, figure in figures.items()}
 
     deciders = ("plots", course.settings, practice.setup.games, sorted(records.items()))
-    encoded = course.cache().get_or_compute(dict[str, str], deciders, draw)
-    return {name: base64.b64decode(text) for name, text in encoded.items()}
+    return course.cache().get_or_compute(dict[str, Base64Bytes], deciders, draw)

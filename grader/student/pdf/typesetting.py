@@ -9,6 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, TemplateError
 
 from grader.core.errors import UsageError
 from grader.course.starting_files import TEMPLATES
+from grader.engine.reporting.wording import figure
 from grader.messages import say
 from grader.student.pdf.characters import declarations, escape
 from grader.student.pdf.tools import MAIN
@@ -34,7 +35,7 @@ def latex_project(
         finalize=escape,
         loader=FileSystemLoader(TEMPLATES),
     )
-    environment.filters["number"] = lambda value: "–" if value is None else f"{value:.2f}"
+    environment.filters["number"] = partial(figure, unknown="–")
     try:
         source = environment.from_string(template.read_text("utf-8-sig"))
         main = source.render(values, language=language, say=partial(_say, language))

@@ -39,13 +39,12 @@ class KernelRun:
 
 
 def run_in_kernel(
-    course: Course, files: Mapping[str, bytes], notebook: str, agents: Mapping[str, str] | None = None
+    course: Course, files: Mapping[str, bytes], notebook: str, agents: Mapping[str, str] = {}
 ) -> KernelRun:
     """Run `notebook`, one of `files`, and then score `agents`, which gives each level's function.
 
     A run in which no cell failed is cached until the code, the other files or the settings change.
     """
-    agents = agents or {}
     cells = read_cells(files[notebook])
     # Other cells are emptied rather than dropped, so that each keeps its number.
     code = [
