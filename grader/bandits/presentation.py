@@ -8,8 +8,7 @@ import numpy as np
 from grader import presentation
 from grader.assignment import Deal, Floats, Level, Record
 from grader.bandits import metrics
-from grader.bandits.assignment import BanditDeal
-from grader.bandits.rules import Rules
+from grader.bandits.assignment import BanditDeal, Bandits
 from grader.core.records.faults import Fault
 from grader.presentation import YOU, Picture
 
@@ -19,17 +18,12 @@ BESIDE_THE_AGENT = ("coin_flip", "ucb1", "thompson")
 class Presentation(presentation.Presentation):
     """The bandits' handout numbers, hints and pictures."""
 
+    assignment: Bandits
     running_total = "regret"
-
-    @property
-    def rules(self) -> Rules:
-        """The course's [games] table."""
-        rules: Rules = self.assignment.rules
-        return rules
 
     def numbers(self) -> dict[str, object]:
         """The rules, and Markdown lists of the environments, the horizons and their hints."""
-        rules = self.rules
+        rules = self.assignment.rules
         (low, high), (fewest, most) = rules.probability_range, rules.random_turns
         values = super().numbers() | {"low": low, "high": high, "fewest": fewest, "most": most}
 
@@ -54,13 +48,15 @@ class Presentation(presentation.Presentation):
     def hint(self, level: Level, fault: Fault) -> str | None:
         """A hint for an agent that failed while reading a p2 that it is not shown."""
         about_p2 = re.search(r"""["']p2["']""", f"{fault.code} {fault.message}")
-        if about_p2 and fault.kind == "exception" and not (self.rules.reveal_p2 and level.key == "full"):
+        if about_p2 and fault.kind == "exception" and level.problem != "p2_revealed":
             return self.say("handout.fault.p2")
         return None
 
     def cell_hint(self, level: Level, cell: str) -> str | None:
         """The handout's hint for the cell's environment."""
-        return self.say(f"handout.environment_hint.{cell.split('/')[0]}", **self.rules.model_dump())
+        return self.say(
+            f"handout.environment_hint.{cell.split('/')[0]}", **self.assignment.rules.model_dump()
+        )
 
     def by_turn(self, deal: Deal, record: Record) -> dict[str, Floats]:
         """The regret on each turn, of the agent and of three baselines."""

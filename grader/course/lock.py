@@ -13,11 +13,9 @@ def locked(course: Course, on_wait: Callable[[], None] = lambda: None) -> Iterat
     """Holds the course's lock. If another run has it, calls `on_wait` and waits. A killed run's is freed."""
     lock = FileLock(course.private / "lock")
     try:
-        lock.acquire(timeout=0)
+        held = lock.acquire(timeout=0)
     except Timeout:
         on_wait()
-        lock.acquire()
-    try:
+        held = lock.acquire()
+    with held:
         yield
-    finally:
-        lock.release()

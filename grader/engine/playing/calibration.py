@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from grader.assignment import CellLimit, GameId, Level, Metric
+from grader.assignment import Assignment, CellLimit, GameId, Level, Metric
 from grader.core.cache import Cache, adapter
 from grader.core.processes import Progress
 from grader.core.records.ladder import Baseline, Ladder, Limit, build_ladder
@@ -97,7 +97,7 @@ def calibrate(settings: Settings, jobs: int, progress: Progress) -> Calibration:
             figures[metric] = figures.get(metric, 0) + moments
     problems = {
         problem: {
-            name: _summarise(settings, level, name, totals[problem, name])
+            name: _summarise(assignment, level, name, totals[problem, name])
             for name in assignment.baselines(level)
         }
         for problem, level in levels.items()
@@ -132,8 +132,9 @@ def _moments(metric: Metric) -> np.ndarray:
     return np.array([term.sum() for term in (weights, weighted, weights**2, weights * weighted, weighted**2)])
 
 
-def _summarise(settings: Settings, level: Level, name: str, totals: dict[str, dict[str, Any]]) -> Baseline:
-    assignment = settings.load_assignment()
+def _summarise(
+    assignment: Assignment, level: Level, name: str, totals: dict[str, dict[str, Any]]
+) -> Baseline:
     figures = {
         cell: {metric: round(float(sums[1] / sums[0]), DIGITS) for metric, sums in metrics.items()}
         for cell, metrics in totals.items()

@@ -41,8 +41,6 @@ LAYOUT = {
     "midrule",
     "bottomrule",
     "vspace",
-}
-LAYOUT |= {
     "smallskip",
     "medskip",
     "bigskip",
