@@ -1,7 +1,7 @@
 """What the gridworld and coverage assignments have in common."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 from random import Random
 from typing import Annotated, ClassVar
@@ -53,12 +53,13 @@ class GridAssignment(Assignment):
         "grader.grids.presentation",
         "grader.grids.worlds",
     }
+    policies: ClassVar[Mapping[str, type[Policy]]]  # of the baselines by name, but for the reference
     rules: GridRules
 
     @staticmethod
     @abstractmethod
-    def policy(baseline: str) -> type[Policy]:
-        """The class that plays the baseline of this name."""
+    def reference() -> type[Policy]:
+        """The class that plays the reference. Raises ModuleNotFoundError in the kit, which lacks it."""
 
     def cells(self, level: Level) -> tuple[Cell, ...]:
         """One for each size and number of obstacles."""
@@ -112,7 +113,7 @@ class GridDeal(Deal):
 
     def play_baseline(self, name: str) -> list[World]:
         """Each game's final world after a baseline has played it."""
-        kind = self.assignment.policy(name)
+        kind = self.assignment.reference() if name == "reference" else self.assignment.policies[name]
         policies = (kind(Random(derive(seed, name))) for seed in self.seeds)
         return [play_policy(self._start(game), policy) for game, policy in enumerate(policies)]
 

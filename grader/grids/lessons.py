@@ -57,7 +57,7 @@ class Lesson:
         if self.world not in ASSIGNMENT_OF:
             return []
         try:
-            reference = assignment_type(ASSIGNMENT_OF[self.world]).policy("reference")  # type: ignore[attr-defined]
+            reference = assignment_type(ASSIGNMENT_OF[self.world]).reference()  # type: ignore[attr-defined]
         except ModuleNotFoundError:
             return []
         return [play_policy(type(game)(game.map), reference(Random(0))) for game in games]

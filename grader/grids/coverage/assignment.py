@@ -25,6 +25,7 @@ class Coverage(GridAssignment):
     info_keys = frozenset({"current_turn", "position", "coverage", "neighbourhood", "history"})
     scoring_defaults: ClassVar = {"min_games": 100, "max_games": 1500, "baseline_games": 5000}
     public_modules = GridAssignment.public_modules | {"baselines"}
+    policies: ClassVar = {"random": RandomWalk, "depth_first": DepthFirst}
 
     def levels(self) -> tuple[Level, ...]:
         """There is one."""
@@ -35,10 +36,8 @@ class Coverage(GridAssignment):
         return {"random": "chance", "depth_first": "textbook", "reference": "reference"}
 
     @staticmethod
-    def policy(baseline: str) -> type[Policy]:
-        """The class that plays a baseline. The reference is imported late, since the kit lacks it."""
-        if baseline == "reference":
-            from grader.grids.coverage.references import RolloutPlanner
+    def reference() -> type[Policy]:
+        """It is imported late, since the kit lacks it."""
+        from grader.grids.coverage.references import RolloutPlanner
 
-            return RolloutPlanner
-        return RandomWalk if baseline == "random" else DepthFirst
+        return RolloutPlanner

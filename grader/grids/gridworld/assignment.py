@@ -25,6 +25,7 @@ class Gridworld(GridAssignment):
     info_keys = frozenset({"current_turn", "position", "target", "blocked", "history"})
     scoring_defaults: ClassVar = {"min_games": 400, "max_games": 4000, "baseline_games": 30_000}
     public_modules = GridAssignment.public_modules | {"baselines"}
+    policies: ClassVar = {"random": RandomWalk, "epsilon_greedy": EpsilonGreedy}
 
     def levels(self) -> tuple[Level, ...]:
         """There is one."""
@@ -35,10 +36,8 @@ class Gridworld(GridAssignment):
         return {"random": "chance", "epsilon_greedy": "textbook", "reference": "reference"}
 
     @staticmethod
-    def policy(baseline: str) -> type[Policy]:
-        """The class that plays a baseline. The reference is imported late, since the kit lacks it."""
-        if baseline == "reference":
-            from grader.grids.gridworld.references import Replanner
+    def reference() -> type[Policy]:
+        """It is imported late, since the kit lacks it."""
+        from grader.grids.gridworld.references import Replanner
 
-            return Replanner
-        return RandomWalk if baseline == "random" else EpsilonGreedy
+        return Replanner
