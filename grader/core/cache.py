@@ -16,7 +16,8 @@ from pydantic_core import to_json
 from grader.core.files import PACKAGE, write_atomically
 
 Value = TypeVar("Value")
-adapter: Callable[[type[Value]], TypeAdapter[Value]] = cache(TypeAdapter)  # building one takes milliseconds
+# Building one takes milliseconds. The ignore is because mypy does not see that a type is hashable.
+adapter: Callable[[type[Value]], TypeAdapter[Value]] = cache(TypeAdapter)  # type: ignore[assignment]
 
 
 class Cache:
