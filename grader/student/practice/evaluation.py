@@ -3,13 +3,11 @@
 import base64
 import html
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from grader.assignment import Level
+from grader.assignment import Deal, GameId, Level
 from grader.core.actions import BadActionError
 from grader.core.errors import UsageError
 from grader.core.records.results import Play
@@ -109,10 +107,10 @@ def evaluate(agent: Agent, level: str | None = None, games: int | None = None) -
     cells, ladder = presentation.assignment.cells(chosen), setup.ladders[chosen.key]
 
     (batch,) = level_batches(course.settings, chosen, setup.seed, setup.games)
-    record: list[list[int]] = [[] for _ in batch.games]
-    for game, actions in enumerate(record):
-        with _noting_where(presentation, batch.games[game].cell, batch.games[game].number, actions):
-            play_game(presentation.assignment, chosen, agent, batch.deal, game, actions)
+    record = [
+        _actions(presentation, chosen, agent, batch.deal, index, game)
+        for index, game in enumerate(batch.games)
+    ]
 
     tally = Tally(cells, ladder)
     tally.add(batch, record)
@@ -126,24 +124,27 @@ def play(agent: Agent, cell: str | None = None, game: int = 0, level: str | None
     chosen = _level_of(agent, level, presentation)
     cell = cell_named(presentation.assignment, chosen, cell, presentation.language)
     deal = one_game(presentation.assignment, chosen, cell, game)
-    actions: list[int] = []
-    with _noting_where(presentation, cell, game, actions):
-        play_game(presentation.assignment, chosen, agent, deal, 0, actions)
+    actions = _actions(presentation, chosen, agent, deal, 0, GameId(cell, game))
     rows = deal.transcript(0, actions)
     table = tables.turn_by_turn(presentation, presentation.label("cell", cell), rows)
     return Replay(rows, table, presentation.draw_game(deal, 0, actions))
 
 
-@contextmanager
-def _noting_where(presentation: Presentation, cell: str, game: int, actions: list[int]) -> Iterator[None]:
-    """Add the game and the turn to any exception that passes through."""
+def _actions(
+    presentation: Presentation, level: Level, agent: Agent, deal: Deal, index: int, game: GameId
+) -> list[int]:
+    """Play `game`, which is at `index` in the deal. Any exception is told the game and the turn."""
+    actions: list[int] = []
     try:
-        yield
+        play_game(presentation.assignment, level, agent, deal, index, actions)
     except Exception as error:
         if isinstance(error, BadActionError):
             error.add_note(say("faults.bad_action", presentation.language))
-        error.add_note(say("check.where", presentation.language, cell=cell, game=game, turn=len(actions)))
+        error.add_note(
+            say("check.where", presentation.language, cell=game.cell, game=game.number, turn=len(actions))
+        )
         raise
+    return actions
 
 
 def _level_of(agent: Agent, level: str | None, presentation: Presentation) -> Level:
