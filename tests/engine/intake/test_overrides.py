@@ -21,6 +21,13 @@ def code(files):
     return Code({path: text.encode() for path, text in files.items()}, HOMEWORK)
 
 
+@pytest.mark.parametrize("files", [{}, {"overrides.toml": "# Paste lines here."}])
+def test_overrides_saved_under_notepads_name_are_not_passed_over(tmp_path, files):
+    write_files(tmp_path, files | {"Overrides.toml.txt": '"a.zip".id = "000001"'})
+    with pytest.raises(UsageError, match=r"Overrides\.toml\.txt would not be read"):
+        load_overrides(tmp_path, Settings())
+
+
 def test_lines_and_tables_mean_the_same(tmp_path):
     lines = '"a.zip".id = 12345\n"a.zip".full = { score = 7, reason = "Why" }'
     tables = '["a.zip"]\nid = "012345"\n["a.zip".full]\nscore = 7.0\nreason = "Why"'

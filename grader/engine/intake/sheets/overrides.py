@@ -51,6 +51,10 @@ class _Table(_Scored):
 def load_overrides(folder: Path, settings: Settings) -> dict[str, Override]:
     """The folder's overrides, by the name of the download. Raises UsageError for a wrong key or value."""
     path = folder / OVERRIDES_FILE
+    for other in folder.iterdir():
+        is_misnamed = other.name.lower() in (OVERRIDES_FILE, f"{OVERRIDES_FILE}.txt")
+        if is_misnamed and not (path.exists() and other.samefile(path)):
+            raise UsageError(f"{other.name} would not be read. Move its lines to {OVERRIDES_FILE}.")
     tables = load_toml(path, RootModel[dict[str, Any]]).root if path.exists() else {}
     return {plain_name(name): _override(name, table, folder, settings) for name, table in tables.items()}
 
