@@ -1,4 +1,4 @@
-"""Every command, on a small hand-in and on a large one."""
+"""Every command, on a small submission and on a large one."""
 
 import shutil
 import sys
@@ -44,7 +44,7 @@ def main() -> None:
         show("--help", run(*GRADER, "--help", cwd=course))
         show("release", run(*GRADER, "release", cwd=course))
     for size, write, number in (("small", write_small, 5), ("large", write_large, 2)):
-        print(f"A {size} hand-in")
+        print(f"A {size} submission")
         with new_course() as course:
             write(course)
             (course / "agents.py").write_text(source(number))

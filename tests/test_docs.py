@@ -5,6 +5,10 @@ import tomllib
 
 import pytest
 
+from grader.core.settings import Settings
+from grader.engine.reporting.gradebook import write_gradebooks
+from grader.engine.reporting.store import load_results
+from grader.presentation import presentation_of
 from tests.support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -46,6 +50,25 @@ def test_every_cited_path_exists(page):
     if page.name == "extending.md":
         paths = {path for path in paths if not path.startswith(MADE_BY_THE_READER)}
     assert sorted(path for path in paths if not (ROOT / path).exists()) == []
+
+
+def test_the_manual_and_the_handout_explain_each_baseline():
+    presentation = presentation_of(Settings())
+    assignment = presentation.assignment
+    names = {name for level in assignment.levels() for name in assignment.baselines(level)}
+    labels = {presentation.label("baseline", name).lower() for name in names}
+    rows = re.findall(r"^\| ([^|]+) \|", prose(ROOT / "docs/scoring.md").lower(), re.M)
+    assert labels - set(rows) == set()
+    lesson = presentation.say("handout.lesson.strategies.text", **assignment.rules.model_dump())
+    assert labels - set(re.findall(r"\*\*(.+?)\*\*", lesson.lower())) == {"coin flip", "reference"}
+
+
+def test_the_manual_names_each_column_of_the_gradebook(tmp_path):
+    results = load_results(ROOT / "tests/engine/reporting/format_1")
+    write_gradebooks(results, tmp_path)
+    columns = (tmp_path / "grades.csv").read_text("utf-8").splitlines()[0].split(",")
+    section = prose(ROOT / "docs/marks.md").split("\n## Gradebooks\n")[1]
+    assert [column for column in columns if f"`{column}`" not in section] == list(results.ladders)
 
 
 def test_the_page_of_statuses_has_a_row_for_each_status_and_no_other():

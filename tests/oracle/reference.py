@@ -3,6 +3,7 @@
 import json
 import multiprocessing
 import os
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -74,4 +75,4 @@ def _run_in_a_kernel(folder, main):
     last = "from tests.oracle.reference import record_actions\nrecord_actions(full_information_agent)"
     notebook.cells.append(nbformat.v4.new_code_cell(last))
     client = NotebookClient(notebook, kernel_name="python3", allow_errors=True, shutdown_kernel="immediate")
-    client.execute(cwd=str(folder), env=os.environ | {"PYTHONPATH": str(ROOT)})
+    client.execute(cwd=str(folder), env=os.environ | {"PYTHONPATH": str(ROOT)}, stderr=subprocess.DEVNULL)

@@ -15,6 +15,10 @@ from grader.engine.reporting.store import load_results
 from tests.support import run_grader
 
 OWN_FILES = ("assignment.toml", ".grader/secret", "marks.csv", "overrides.toml", "roster.csv")
+COLUMNS = (
+    "student_id", "name", "full", "partial", "minimal", "agents", "margin", "answers",
+    "late_penalty", "adjustment", "homework", "exam", "total", "status",
+)  # fmt: skip
 
 
 @pytest.fixture
@@ -24,8 +28,9 @@ def course(tmp_path):
 
 
 def grades(course):
+    """The columns that 0.1.0 wrote, less the wording of the notes."""
     with (course / "results/grades.csv").open(encoding="utf-8-sig", newline="") as file:
-        return {row["submission"]: row | {"notes": ""} for row in csv.DictReader(file)}
+        return {row["submission"]: {key: row[key] for key in COLUMNS} for row in csv.DictReader(file)}
 
 
 def actions(course):

@@ -66,7 +66,7 @@ class Kind(StrEnum):
     NOT_IN_EFFECT = "not_in_effect", Effect.NO_SCORE
     NO_SUCH_READING = "no_such_reading", Effect.NO_SCORE
     NO_CODE = "no_code", Effect.NO_SCORE
-    TODO = "todo", Effect.NO_SCORE
+    MAY_BE_THE_STUB = "todo", Effect.NO_SCORE
     UNIDENTIFIED = "unidentified", Effect.NO_SCORE
     AMBIGUOUS = "ambiguous", Effect.NO_SCORE
     UNMATCHED = "unmatched", Effect.NO_SCORE

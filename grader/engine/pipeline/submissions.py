@@ -29,7 +29,7 @@ class _FoundInCode:
     """What a submission's code shows without being run."""
 
     found_agents: FoundAgents
-    libraries: tuple[Note, ...] = ()
+    notes: tuple[Note, ...] = ()  # on the code as a whole
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ class SubmissionGrader:
         """Each agent's task, with its jobs if they have to be played."""
         for submission in submissions:
             found, receipt = self._read(submission), find_receipt(submission.files)
-            notes = submission.notes + found.libraries
+            notes = submission.notes + found.notes
             if receipt and receipt.rules != rules_fingerprint(self.setup.settings):
                 notes += (Note(Kind.OTHER_RULES),)
             played = PlayedSubmission(replace(submission, notes=notes), dict(found.found_agents))

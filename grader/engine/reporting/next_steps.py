@@ -187,7 +187,7 @@ def _choices(key: str, agents: dict[str, AgentResult]) -> Advice:
     lines = []
     for level, agent in agents.items():
         kinds = {note.kind for note in agent.notes}
-        if Kind.TODO in kinds:
+        if Kind.MAY_BE_THE_STUB in kinds:
             lines.append(_zero_line(key, level, "It is still the stub."))
         # Naming the agent confirms it, except where it was named already or has several readings.
         readings = [option.reading for option in agent.options if option.reading]

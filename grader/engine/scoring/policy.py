@@ -8,8 +8,6 @@ from grader.core.records.notes import Effect, Kind, Note
 from grader.core.records.results import AgentResult, Play, SubmissionResult, Total
 
 NOT_HANDED_IN = (Kind.STUB, Kind.MISSING, Kind.NO_CODE)
-# A score set for every agent says nothing about these.
-NOT_ABOUT_AGENTS = (Kind.CONFLICTING_IDS, Kind.WEAK_ID, Kind.LIBRARY)
 # With one of these, another submission stands for the student, or may.
 NOT_THE_STUDENTS_OWN = (Kind.DUPLICATE, Kind.SUPERSEDED, Kind.CONFLICTING_IDS)
 
@@ -52,7 +50,7 @@ def with_scores(student: SubmissionResult, override: Override) -> SubmissionResu
         settled = tuple(note.as_settled() for note in levels[level].notes)
         levels[level] = replace(levels[level], score=score, reason=reason, notes=settled)
     if all(agent.reason for agent in levels.values()):
-        notes = tuple(note if note.kind in NOT_ABOUT_AGENTS else note.as_settled() for note in notes)
+        notes = tuple(note.as_settled() if _is_about_scores(note) else note for note in notes)
     return replace(student, levels=levels, notes=notes)
 
 
@@ -89,6 +87,11 @@ def allowed_total(student: SubmissionResult) -> Total:
     if Kind.NO_EXAM in kinds:  # the homework grade does not depend on it
         return replace(student.total, total=None)
     return student.total
+
+
+def _is_about_scores(note: Note) -> bool:
+    """Whether a score set for every agent answers this note on a whole submission."""
+    return note.kind.effect in (Effect.NO_SCORE, Effect.NO_ZERO) or note.kind == Kind.OTHER_RULES
 
 
 def _has_no_work(student: SubmissionResult) -> bool:

@@ -125,7 +125,7 @@ class Code:
             return replace(found, candidates=(*found.candidates, *rivals[-1:]))
         if doubtful:
             program = self._plan(doubtful[-1])
-            return FoundAgent(program, (Note(Kind.TODO, {"place": program.line}),))
+            return FoundAgent(program, (Note(Kind.MAY_BE_THE_STUB, {"place": program.line}),))
         if self.read.notes:
             return FoundAgent(None, tuple(self.read.notes))
         if candidates := self._candidates(level, has_stub=bool(named)):

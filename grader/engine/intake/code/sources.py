@@ -43,7 +43,9 @@ class Sources:
     """All the code in a submission's files."""
 
     statements: dict[str, list[Parsed]] = field(default_factory=dict)  # of each file that holds code
-    texts: dict[str, str] = field(default_factory=dict)  # of the same files, with every kind of cell
+    texts: dict[str, str] = field(
+        default_factory=dict
+    )  # of the same files, with their Markdown and raw cells too
     written: dict[str, str] = field(default_factory=dict)  # the files that %%writefile cells make
     notes: list[Note] = field(default_factory=list)  # for each file that cannot be read
 
