@@ -7,7 +7,7 @@ from multiprocessing import get_context
 from tests.oracle.comparison import Comparison, compare
 from tests.oracle.programs import make_program
 
-SEEDS = range(100_000, 105_000)  # none of them is in `make test`
+SEEDS = range(200_000, 205_000)  # none of them is in `make test`
 KERNEL_EVERY = 20  # a notebook with such a seed runs in a kernel of its own, and the others in its shell
 
 

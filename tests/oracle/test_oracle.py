@@ -16,6 +16,12 @@ def test_no_mismatch_is_silent_and_no_clear_program_needs_a_look(first):
     assert [seed for seed, c in comparisons.items() if c.looks and not c.is_unclear] == []
 
 
+@pytest.mark.parametrize("seed", [102086, 102594, 103871, 102412, 103268])
+def test_a_timed_cell_or_an_error_after_a_long_loop_is_never_a_silent_mismatch(seed):
+    comparison = compare(seed)
+    assert comparison.is_same or comparison.looks
+
+
 @pytest.mark.parametrize("seed", NOTEBOOKS)
 def test_a_real_kernel_agrees_with_its_shell(seed):
     assert compare(seed, in_a_kernel=True) == compare(seed)

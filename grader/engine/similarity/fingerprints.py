@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from grader.assignment import Record
-from grader.engine.intake.code.sources import parse
+from grader.engine.intake.code.parsing import parse
 
 RUN = 10  # tokens
 MOST_RUNS = 4000

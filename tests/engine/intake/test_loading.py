@@ -47,6 +47,12 @@ SAME_AS_CLEAN = {
     "the playground exported as a script": {
         "a.py": "!pip install x\n" + PLAYGROUND_IMPORTS + PLAYGROUND_SIMULATOR + CLEAN + EVALUATION
     },
+    "an agent that is timed": playground(
+        CLEAN,
+        f"%%timeit -n 1 -r 1\nresults = run_experiments({FULL})",
+        f"for p1 in (0.2, 0.8):\n    %timeit -q {FULL}({{'p1': p1}})",
+        "%timeit -n5 squares = [n * n for n in range(9)]",
+    ),
     "a name from an earlier cell": playground("CUT = 0.5", USES_CUT),
     "a table from a loop whose variable a demo shares": playground(
         WRONG,

@@ -1,5 +1,6 @@
 """Loading an agent inside a worker: what becomes of each statement, and what is noticed on the way."""
 
+import ast
 import builtins
 import dis
 import math
@@ -12,7 +13,7 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from importlib.abc import MetaPathFinder
 from pathlib import Path
-from types import FrameType, ModuleType
+from types import FrameType, FunctionType, ModuleType
 from typing import Any, Literal
 
 from grader.core.actions import BadActionError
@@ -53,9 +54,8 @@ class Loading(MetaPathFinder):
         self.running: int | None = None  # the statement; none once the games have begun
         self.noticed: set[tuple[object, ...]] = set()
         self.ended_cell = ""
-        self.unlike_home = (
-            False  # a demonstration was cut short, or lacked something: later errors may be ours
-        )
+        # The names in each demonstration that was cut short or lacked something: later errors may be ours.
+        self.unfinished: list[set[str]] = []
 
     def install(self, packages: Sequence[str], libraries: Sequence[str]) -> None:
         """Sets up the stand-ins and the watching, for good. `libraries` are the paths that may be read."""
@@ -152,17 +152,19 @@ class Loading(MetaPathFinder):
         statement = self.program.statements[number]
         if self.manner.demonstrations == "skipped":
             return
-        if self.unlike_home or isinstance(error, NOT_THE_AUTHORS) or not statement.cell:
-            if statement.role == Role.DEMONSTRATION:
-                self._make_up_for(number, module)
-        else:
+        ends_its_cell = bool(statement.cell) and not isinstance(error, NOT_THE_AUTHORS)
+        # A brief run gives no benefit of the doubt: if the end of a cell leaves a trace, a whole run decides.
+        names = _data_names(statement, module) if self.manner.demonstrations == "whole" else set()
+        if ends_its_cell and all(map(names.isdisjoint, self.unfinished)):
             self.ended_cell = statement.source
+        if statement.role == Role.DEMONSTRATION and (self.unfinished or not ends_its_cell):
+            self._make_up_for(number, module)
 
     def _make_up_for(self, number: int, module: ModuleType) -> None:
         """A demonstration may have stopped before it played at all, so the agent plays in its place."""
-        self.unlike_home = True
-        agent = vars(module).get(self.program.function)
-        if agent and self.program.statements[number].deed == Deed.PLAYS:
+        statement, agent = self.program.statements[number], vars(module).get(self.program.function)
+        self.unfinished.append(_data_names(statement, module))
+        if agent and statement.deed == Deed.PLAYS:
             self.warm_up(agent)
 
     def _watch_attributes(self, module: ModuleType) -> None:
@@ -194,6 +196,16 @@ class Loading(MetaPathFinder):
             self.noticed.add(key)
             number = -1 if self.running is None else self.running
             self.report("noticed", kind=what, statement=number, place=place, message=name[:MOST_TEXT])
+
+
+def _data_names(statement: Statement, module: ModuleType) -> set[str]:
+    """The names in a statement, but for those of built-ins, libraries and functions."""
+    nodes = []
+    with suppress(SyntaxError):
+        nodes = list(ast.walk(ast.parse(statement.code)))
+    names = {node.id for node in nodes if isinstance(node, ast.Name)} - vars(builtins).keys()
+    names |= {node.asname or node.name for node in nodes if isinstance(node, ast.alias)}
+    return {name for name in names if type(vars(module).get(name)) not in (ModuleType, FunctionType)}
 
 
 def _is_about_versions(error: BaseException, message: str) -> bool:

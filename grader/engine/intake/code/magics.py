@@ -2,18 +2,16 @@
 
 import ast
 import re
+import textwrap
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
+from grader.engine.intake.code.parsing import parse
+
 WAS_MAGIC = "pass  # "
 RUN_THEIR_CODE = {"time", "capture", "prun"}
-MENTION_THEIR_CODE = {
-    "timeit",
-    "system",
-    "env",
-    "exported",
-}  # not run, which matters if the agent shares a name
+MENTION_THEIR_CODE = {"timeit", "system", "env", "exported"}  # they matter if the agent shares a name
 # fmt: off
 HARMLESS = {
     "matplotlib", "config", "load_ext", "reload_ext", "autoreload", "aimport", "precision", "xmode",
@@ -26,6 +24,9 @@ HARMLESS = {
 COLAB_EXPORT = re.compile(r"^# Commented out IPython magic.*\n(# %%.*\n(?:#.*\n?)*)", re.M)
 # Colab takes comments above a cell magic, and Jupyter takes `pip` without its % sign.
 ABOVE_THE_CODE = re.compile(r"(?:[ \t]*(?:#.*)?\n)*(?=[ \t]*%%)|(?:[ \t]*\n)*")
+TIMEIT_OPTIONS = re.compile(r"(?:\s*-[nrp] ?[0-9]+|\s*-[tcqo]+\b)*\s*")
+# %timeit repeats its code by the clock. Here it runs once beside this call, so a trace needs a look.
+UNKNOWN_REPEATS = "get_ipython().run_line_magic('timeit', '')"
 BARE_PIP = re.compile(r"^pip3?(?= install )", re.M)
 
 
@@ -52,6 +53,14 @@ class Magic:
     def is_unknown(self) -> bool:
         """Whether it could do anything, as `%pylab` or `%store -r` can."""
         return self.name not in MENTION_THEIR_CODE
+
+
+def timed_once(magic: Magic | None, function: str) -> str:
+    """The code of a %timeit as a function of that name, and a call of it. Empty for any other magic."""
+    code = TIMEIT_OPTIONS.sub("", magic.text, count=1) if magic and magic.name == "timeit" else ""
+    if not code or isinstance(parse(code), SyntaxError):
+        return ""
+    return f"def {function}():\n{textwrap.indent(code, '    ')}\n    pass\n{UNKNOWN_REPEATS}, {function}()"
 
 
 def with_magic_calls(text: str) -> str:
@@ -111,6 +120,10 @@ def _replacements(tree: ast.Module) -> Iterator[tuple[ast.expr, str]]:
             continue
         if magic.name == "time" and magic.body is None:
             yield node.value, magic.line
+        elif magic.name == "timeit" and magic.body is None:
+            match parse(TIMEIT_OPTIONS.sub("", magic.line, count=1)):
+                case ast.Module([ast.Expr(timed)]):  # this form also fits inside a loop
+                    yield node.value, f"({UNKNOWN_REPEATS}, {ast.unparse(timed)})[0]"
         elif isinstance(node, ast.Assign):
             continue
         elif magic.name == "cd":

@@ -5,7 +5,6 @@ import copy
 import posixpath
 import re
 import sys
-import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from importlib.util import decode_source
@@ -14,6 +13,7 @@ from pathlib import PurePosixPath
 from grader.core.records.notes import Kind, Note
 from grader.core.records.program import Statement
 from grader.engine.intake.code import magics
+from grader.engine.intake.code.parsing import parse
 from grader.engine.intake.downloads.containers import MOST_NAME_BYTES
 from grader.engine.intake.notebooks import is_notebook, read_cells
 
@@ -161,6 +161,8 @@ def _statements(file: str, cell: int | None, text: str, first_line: int = 1) -> 
         magic = magics.magic_of(node.value) if isinstance(node, ast.Expr) else None
         if magic and magic.body and magic.name in magics.RUN_THEIR_CODE:
             parts = _statements(file, cell, magic.body, node.lineno + 1)
+        elif timed := magics.timed_once(magic, f"timeit_{cell or 0}_{node.lineno}"):
+            parts = _statements(file, cell, timed, node.lineno)
         elif cell is None and isinstance(node, ast.If) and _is_main_guard(node):
             parts = [
                 p for inner in node.body for p in _split(replace(blank, under_main=True), inner, encoded)
@@ -169,17 +171,6 @@ def _statements(file: str, cell: int | None, text: str, first_line: int = 1) -> 
             parts = list(_split(blank, node, encoded))
         by_line.append((node.lineno, parts))
     return [part for _, parts in sorted(by_line, key=lambda pair: pair[0]) for part in parts]
-
-
-def parse(text: str) -> ast.Module | SyntaxError:
-    """The syntax tree, or else the error, which is returned and not raised."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(text)
-    except SyntaxError as error:
-        return error
-    except (RecursionError, MemoryError, ValueError):
-        return SyntaxError("too deeply nested")
 
 
 def _is_main_guard(node: ast.If) -> bool:
