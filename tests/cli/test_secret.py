@@ -8,6 +8,8 @@ from grader.engine.reporting.store import load_results
 from tests.made_on_support import marks
 from tests.support import ONE_GAME, THRESHOLD, function, run_grader, write_files
 
+pytestmark = pytest.mark.slow
+
 CLASS = {"assignment.toml": ONE_GAME, "submissions/000001.py": function("full_information_agent", THRESHOLD)}
 
 

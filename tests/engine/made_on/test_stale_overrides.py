@@ -10,6 +10,8 @@ from tests.made_on_support import code, marks
 from tests.messy_class import QUESTIONS, Student, kit_files, old_answers, report_pdf, zipped
 from tests.support import write_files
 
+pytestmark = pytest.mark.slow
+
 ZERO = '"a.py".score = 0\n"a.py".reason = "Empty"\n'
 STALE = ["stale_override"]
 README = old_answers(Student("", "", ""))

@@ -8,6 +8,8 @@ from tests.made_on_support import Term, code
 from tests.messy_class import zipped
 from tests.support import ROOT
 
+pytestmark = pytest.mark.slow
+
 AS_RELEASED = {"000004 (1).py": ["near_jump"]}
 
 

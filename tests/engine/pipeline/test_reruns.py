@@ -7,6 +7,8 @@ import pytest
 from tests.made_on_support import Term, code
 from tests.support import ONE_GAME, function, write_files
 
+pytestmark = pytest.mark.slow
+
 HANDOUT = "## EJERCICIO 1\n\nExplain what your agent does."
 TWO_AGENTS = code() + function("always_right", "return 1")
 CLASS = {
