@@ -266,3 +266,14 @@ def test_an_error_late_in_a_long_demonstration_is_seen_to_end_its_cell():
     cell = f"played = [{FULL}({{'p1': 0}}) for _ in range(20000)]\nprint(played['mean'])\nCUT = 0.9"
     result = grade_files({"a.ipynb": notebook("CUT = 0.5", USES_CUT, cell)}).agents["full"]
     assert (result.score, result.options[1].score) == (None, clean_play().score)
+
+
+def test_an_error_after_an_unfinished_demonstration_may_have_ended_its_cell():
+    cells = (
+        "CUT, results = [-1], []",
+        function(FULL, "return env_info['p1'] <= CUT[0]"),
+        f"while True:\n    results.append({FULL}({{'p1': 0.5}}))",
+        "print(results.mean())\nCUT = [0.5]",
+    )
+    result = grade_files({"a.ipynb": notebook(*cells)}, limits={"load_seconds": 0.5}).agents["full"]
+    assert (result.score, kinds(result)) == (None, ["needs_skipped"])

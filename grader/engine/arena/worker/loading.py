@@ -1,6 +1,5 @@
 """Loading an agent inside a worker: what becomes of each statement, and what is noticed on the way."""
 
-import ast
 import builtins
 import dis
 import math
@@ -13,7 +12,7 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from importlib.abc import MetaPathFinder
 from pathlib import Path
-from types import FrameType, FunctionType, ModuleType
+from types import FrameType, ModuleType
 from typing import Any, Literal
 
 from grader.core.actions import BadActionError
@@ -27,6 +26,7 @@ from grader.engine.arena.worker.stand_ins import StandIns
 
 MOST_TEXT = 300
 BRIEF_LINES, BRIEF_SECONDS = 10_000, 1.0  # of each demonstration
+LEAST_SECONDS = 0.02  # of each whole one, however late: enough to see whether it fails, and so ends its cell
 OPTIONAL_PACKAGES = {"numba", "cython", "google"}  # code that tries these and goes on plays the same without
 VERSIONED_MODULES = ("numpy", "math", "random", "itertools")
 VERSION_SIGNS = re.compile(r"0-dimensional arrays|[Nn]um[Pp]y [0-9]|unexpected keyword argument")
@@ -54,8 +54,7 @@ class Loading(MetaPathFinder):
         self.running: int | None = None  # the statement; none once the games have begun
         self.noticed: set[tuple[object, ...]] = set()
         self.ended_cell = ""
-        # The names in each demonstration that was cut short or lacked something: later errors may be ours.
-        self.unfinished: list[set[str]] = []
+        self.is_behind = False  # a demonstration was cut short or lacked something: later ones may fail too
 
     def install(self, packages: Sequence[str], libraries: Sequence[str]) -> None:
         """Sets up the stand-ins and the watching, for good. `libraries` are the paths that may be read."""
@@ -146,24 +145,22 @@ class Loading(MetaPathFinder):
         info_keys = self.info_keys if statement.deed == Deed.PLAYS else ()
         if self.manner.demonstrations == "brief":
             return cut_short(BRIEF_LINES, BRIEF_SECONDS, self.program, info_keys)
-        return cut_short(math.inf, self.seconds_left, self.program, info_keys)
+        return cut_short(math.inf, max(self.seconds_left, LEAST_SECONDS), self.program, info_keys)
 
     def _after_failure(self, number: int, module: ModuleType, error: BaseException) -> None:
         statement = self.program.statements[number]
         if self.manner.demonstrations == "skipped":
             return
         ends_its_cell = bool(statement.cell) and not isinstance(error, NOT_THE_AUTHORS)
-        # A brief run gives no benefit of the doubt: if the end of a cell leaves a trace, a whole run decides.
-        names = _data_names(statement, module) if self.manner.demonstrations == "whole" else set()
-        if ends_its_cell and all(map(names.isdisjoint, self.unfinished)):
+        if ends_its_cell:  # even if the cause may be ours: if that changes the agent, it needs a look
             self.ended_cell = statement.source
-        if statement.role == Role.DEMONSTRATION and (self.unfinished or not ends_its_cell):
+        if statement.role == Role.DEMONSTRATION and (self.is_behind or not ends_its_cell):
             self._make_up_for(number, module)
 
     def _make_up_for(self, number: int, module: ModuleType) -> None:
         """A demonstration may have stopped before it played at all, so the agent plays in its place."""
         statement, agent = self.program.statements[number], vars(module).get(self.program.function)
-        self.unfinished.append(_data_names(statement, module))
+        self.is_behind = True
         if agent and statement.deed == Deed.PLAYS:
             self.warm_up(agent)
 
@@ -196,16 +193,6 @@ class Loading(MetaPathFinder):
             self.noticed.add(key)
             number = -1 if self.running is None else self.running
             self.report("noticed", kind=what, statement=number, place=place, message=name[:MOST_TEXT])
-
-
-def _data_names(statement: Statement, module: ModuleType) -> set[str]:
-    """The names in a statement, but for those of built-ins, libraries and functions."""
-    nodes = []
-    with suppress(SyntaxError):
-        nodes = list(ast.walk(ast.parse(statement.code)))
-    names = {node.id for node in nodes if isinstance(node, ast.Name)} - vars(builtins).keys()
-    names |= {node.asname or node.name for node in nodes if isinstance(node, ast.alias)}
-    return {name for name in names if type(vars(module).get(name)) not in (ModuleType, FunctionType)}
 
 
 def _is_about_versions(error: BaseException, message: str) -> bool:
