@@ -81,11 +81,32 @@ class Metric:
 
 
 @dataclass(frozen=True)
+class RubricItem:
+    """Something that an answer earns points for, or loses them for if `points` is negative."""
+
+    name: str  # marks refer to it by this, so its text and points may change
+    points: float
+    text: str  # plain text, which the student reads in their feedback
+
+
+@dataclass(frozen=True)
+class Rubric:
+    """How an answer is marked. Its mark is the share of `out_of` that its items earn, from 0 to 10."""
+
+    items: tuple[RubricItem, ...] = ()
+    out_of: float = 10.0
+
+
+@dataclass(frozen=True)
 class Question:
-    """A written question, in one language."""
+    """A written question, in one language. In the students' kit it has no rubric and no model answer."""
 
     title: str
-    text: str  # plain text
+    text: str  # Markdown, with $maths$
+    weight: float = 1.0  # in the mean of the marks
+    words: int = 0  # how long an answer is expected to be; 0 if that is not said
+    rubric: Rubric = Rubric()
+    model_answer: str = ""  # Markdown, with $maths$
 
 
 @dataclass(frozen=True)

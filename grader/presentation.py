@@ -54,7 +54,9 @@ class Presentation:
         return self.assignment.label(kind, key, self.language)
 
     def title(self) -> str:
-        """The title of the handout and the report. If the handout has none, the first level's name."""
+        """The title of the homework: as set, or else the handout's, or else the first level's name."""
+        if self.settings.course.title:
+            return self.settings.course.title
         if "title" in self._handout():
             return self.say("handout.title")
         return self.label("level", self.assignment.levels()[0].key)

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 from grader.cli import app
 from grader.core.settings import load_settings
-from grader.course.folder import NOTEBOOK, starter
+from grader.course.folder import NOTEBOOK, Course, starter
 from grader.course.starting_files import starting_files
 from grader.student.pdf.tools import has_tex
 from tests.support import ROOT, write_files
@@ -29,7 +29,8 @@ needs_tex = pytest.mark.skipif(
 def student_folder(folder, files=(), settings=""):
     write_files(folder, {"assignment.toml": settings})
     template = {"report_template/report.tex.j2": starter("report_template/report.tex.j2").read_bytes()}
-    return write_files(folder, starting_files(load_settings(folder)) | template | dict(files))
+    course = Course(folder, load_settings(folder))
+    return write_files(folder, starting_files(course.settings, course.questions) | template | dict(files))
 
 
 def command(*arguments):

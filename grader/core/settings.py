@@ -35,6 +35,7 @@ class CourseDetails(Section):
     """The [course] table: what the handout and the reports say about the course."""
 
     name: str = ""
+    title: str = ""  # of the homework, in place of the assignment's own
     instructor: str = ""
     deadline: datetime | date | None = None
     exam: datetime | date | None = None
@@ -60,6 +61,24 @@ class Late(Section):
     points_per_day: Score = 1.0
     grace_days: int = Field(0, ge=0)
     max_points: Score = 10.0
+
+
+class Exam(Section):
+    """The [exam] table: how an exam mark and the homework grade make the total."""
+
+    rule: Literal["lower", "higher", "weighted"] = "lower"
+    gap: Score = 1.0  # "lower": where the two differ by less than this, the higher counts after all
+    weight: float = Field(0.5, ge=0, le=1)  # "weighted": the exam's share
+
+    @property
+    def jumps(self) -> bool:
+        """Whether a small change in the homework grade can make a large one in the total."""
+        return self.rule == "lower" and self.gap > 0
+
+    @property
+    def wording(self) -> str:
+        """The name of the messages that describe this rule."""
+        return "lower_or_near" if self.jumps else self.rule
 
 
 class Scoring(Section):
@@ -115,6 +134,7 @@ class Settings(Section):
     games: SerializeAsAny[Section] = Field(default={}, validate_default=True)
     course: CourseDetails = Field(default={}, validate_default=True)
     late: Late = Field(default={}, validate_default=True)
+    exam: Exam = Field(default={}, validate_default=True)
     scoring: Scoring = Field(default={}, validate_default=True)
     limits: Limits = Field(default={}, validate_default=True)
 

@@ -4,6 +4,7 @@ import math
 import os
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from grader.core.errors import UsageError
 # In order of preference, since nearly any bytes are also valid Windows-1252.
 ENCODINGS = {"utf_8": "", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
 UNKNOWN = "an unknown encoding"
+MOST_NAMED = 5  # in one message
 
 
 @dataclass(frozen=True)
@@ -93,3 +95,9 @@ def printable(text: str) -> str:
 def plain_name(name: str) -> str:
     """A file's name as valid, composed Unicode, whatever form the file system gave it in."""
     return unicodedata.normalize("NFC", os.fsencode(name).decode(errors="replace"))
+
+
+def some(items: Sequence[str], separator: str = ", ") -> str:
+    """The first few items as text, and how many more there are."""
+    more = f" and {len(items) - MOST_NAMED} more" if len(items) > MOST_NAMED else ""
+    return separator.join(items[:MOST_NAMED]) + more

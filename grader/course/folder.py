@@ -3,8 +3,10 @@
 import os
 import secrets
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
+from grader.assignment import Question
 from grader.core.cache import Cache
 from grader.core.errors import UsageError
 from grader.core.files import PACKAGE
@@ -41,6 +43,11 @@ class Course:
         upwards = (folder, *folder.parents)
         found = next((place for place in upwards if (place / SETTINGS_FILE).is_file()), folder)
         return cls(found, load_settings(found))
+
+    @cached_property
+    def questions(self) -> dict[str, Question]:
+        """The written questions in order, by the name of their answer file without its suffix."""
+        return self.settings.load_assignment().questions(self.settings.language)
 
     def report_template(self) -> Path:
         """The path of the course's own report template, or else of the one that ships."""

@@ -30,7 +30,8 @@ def new_course(folder: Path, old: Path | None, assignment: str | None = None) ->
         REPORT_TEMPLATE: starter(REPORT_TEMPLATE),
         **{name: old / name for name in TEXTS if old and (old / name).is_file()},
     }
-    files = starting_files(settings) | {name: path.read_bytes() for name, path in copies.items()}
+    files = starting_files(settings, Course(origin, settings).questions)
+    files |= {name: path.read_bytes() for name, path in copies.items()}
     for name, content in files.items():
         write_atomically(folder / name, content)
     (folder / "submissions").mkdir()

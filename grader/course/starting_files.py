@@ -1,7 +1,7 @@
 """The files that students start from, written for the course's rules and language."""
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -47,32 +47,32 @@ def _student_form(settings: Settings) -> str:
     return say("kit.student_form", settings.language, digits=settings.course.id_digits)
 
 
-def starting_files(settings: Settings) -> dict[str, bytes]:
+def starting_files(settings: Settings, questions: Mapping[str, Question]) -> dict[str, bytes]:
     """The stubs, the notebook, the answer files and student.toml, by path in the course folder."""
     assignment, language = settings.load_assignment(), settings.language
     files = {f"{AGENTS_FOLDER}/{level.stub}": stub_source(settings, level) for level in assignment.levels()}
     files |= {
         f"{ANSWERS_FOLDER}/{key}.tex": answer_template(question, language)
-        for key, question in assignment.questions(language).items()
+        for key, question in questions.items()
     }
-    files |= {NOTEBOOK: _notebook_source(settings), STUDENT_FILE: _student_form(settings)}
+    files |= {NOTEBOOK: _notebook_source(settings, questions), STUDENT_FILE: _student_form(settings)}
     return {name: text.encode() for name, text in files.items()}
 
 
-def _notebook_source(settings: Settings) -> str:
+def _notebook_source(settings: Settings, questions: Mapping[str, Question]) -> str:
     import nbformat  # only `new` and `release` need it, and `grade` imports this module
 
     v4: Any = nbformat.v4  # it has no type annotations
     new_cell = {"markdown": v4.new_markdown_cell, "code": v4.new_code_cell}
     cells = [
         new_cell[kind](source, id=f"cell-{number}")  # fixed IDs keep the file the same each time
-        for number, (kind, source) in enumerate(_notebook_cells(settings), start=1)
+        for number, (kind, source) in enumerate(_notebook_cells(settings, questions), start=1)
     ]
     text: str = v4.writes(v4.new_notebook(cells=cells, metadata={"kernelspec": KERNEL}))
     return text + "\n"
 
 
-def _notebook_cells(settings: Settings) -> Iterator[tuple[str, str]]:
+def _notebook_cells(settings: Settings, questions: Mapping[str, Question]) -> Iterator[tuple[str, str]]:
     """Each cell's kind and source. All but the agents are magics or calls that grading skips."""
     presentation, language = presentation_of(settings), settings.language
     assignment, levels = presentation.assignment, presentation.assignment.levels()
@@ -93,7 +93,7 @@ def _notebook_cells(settings: Settings) -> Iterator[tuple[str, str]]:
     yield "code", f'play({levels[0].functions[0]}, cell="{assignment.cells(levels[0])[0].name}", game=0)'
     yield "markdown", words("answers").strip()
     yield "code", f"%%student\n{_student_form(settings)}".strip()
-    for key, question in assignment.questions(language).items():
+    for key, question in questions.items():
         yield "code", f"%%answer {key}\n{answer_template(question, language).strip()}\n"  # a line to type on
     yield "markdown", words("hand_in").strip()
     yield "code", "%check"

@@ -49,7 +49,7 @@ def kit_files(course: Course, presentation: Presentation, calibration: Calibrati
             title=presentation.title(),
             level=level.key,
             cell=presentation.assignment.cells(level)[0].name,
-            question=next(iter(presentation.assignment.questions(presentation.language))),
+            question=next(iter(course.questions)),
         ),
         "assignment.toml": _settings_text(settings),
         "requirements.txt": "".join(f"{line}\n" for line in _requirements(settings)),
@@ -58,7 +58,7 @@ def kit_files(course: Course, presentation: Presentation, calibration: Calibrati
         _name_in_kit(own / LADDER_FILE): calibration.to_json(),
     }
     return {
-        **starting_files(settings),
+        **starting_files(settings, course.questions),
         **{_name_in_kit(path): path.read_bytes() for path in [*_code(presentation), *data]},
         **{name: text.encode() for name, text in texts.items()},
         "Makefile": (TEMPLATES / "kit.mk").read_bytes(),

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, field
 
+from grader.assignment import Question
 from grader.core.records.faults import Fault
 from grader.core.records.ladder import Figures, Ladder
 from grader.core.records.notes import Kind, Note
@@ -81,8 +82,16 @@ class AgentResult:
 
 
 @dataclass(frozen=True)
+class Ticks:
+    """How an answer's mark came from its question's rubric. The items that it did not earn, it missed."""
+
+    earned: tuple[str, ...]  # the items' names
+    adjustment: float = 0.0  # in the rubric's points
+
+
+@dataclass(frozen=True)
 class Marks:
-    """A row of the marks sheet."""
+    """What the markers gave one submission, in the marks sheet or on the marking pages."""
 
     answers: dict[str, float | None]  # by question
     comments: dict[str, str] = field(default_factory=dict)  # by question
@@ -91,6 +100,7 @@ class Marks:
     comment: str = ""
     exam: float | None = None
     exam_excused: bool = False
+    ticks: dict[str, Ticks] = field(default_factory=dict)  # by question, if it was marked by its rubric
 
 
 @dataclass(frozen=True)
@@ -205,6 +215,7 @@ class Results:
     games: int | None  # as fixed by --games
     ladders: dict[str, Ladder]  # by level
     students: tuple[SubmissionResult, ...]
+    questions: dict[str, Question]  # with the rubrics that the marks were worked out by
     roster: tuple[Enrolled, ...] = ()
     matches: tuple[Match, ...] = ()
     problems: tuple[str, ...] = ()  # in the instructor's own files

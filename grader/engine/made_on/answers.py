@@ -18,7 +18,7 @@ AnswerHashes = Mapping[str, Mapping[str, str]]  # by submission and question
 
 def answer_hashes(results: Results, files: ResultFiles, cache: Cache) -> AnswerHashes:
     """The hashes for the whole class. A submission whose details cannot be read has none."""
-    questions = list(results.settings.load_assignment().questions(results.settings.language))
+    questions = list(results.questions)
 
     def hashes_of(details: str) -> dict[str, str]:
         written = _WrittenWork(files, details)

@@ -33,7 +33,7 @@ class DecisionApplier:
 
     def __init__(self, course: Course, decisions: Decisions, memory: CourseMemory, reader: Uncapped) -> None:
         self._course, self._decisions, self._memory, self._cache = course, decisions, memory, course.cache()
-        self._current = CurrentDownloads(partial(first_reading_of, course.settings, self._cache, reader))
+        self._current = CurrentDownloads(partial(first_reading_of, course, self._cache, reader))
         self._check = OverrideCheck(memory, self._current, decisions.overrides)
 
     @property
@@ -69,7 +69,7 @@ class DecisionApplier:
             name, typeset = student.submission, typesetter.of_student(student)
             flags = (*self._check.notes(student), *orphans[name], *stale_marks[name], *typeset.notes)
             students.append(with_scores(replace(student, flags=flags), applied.override(name)))
-        students, bad_rows = final_grades(students, results.matches, applied, results.settings)
+        students, bad_rows = final_grades(replace(results, students=tuple(students)), applied)
         if results.is_sample:  # the instructor's own agents need no ID
             students = [replace(s, flags=tuple(n for n in s.flags if n.kind != Kind.NO_ID)) for s in students]
         problems = (*written.roster.problems, *unused_overrides(written.overrides, students), *bad_rows)

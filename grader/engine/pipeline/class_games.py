@@ -37,7 +37,7 @@ def play_class(
     The downloads are played where the request says, and `only` is played afresh.
     """
     settings, cache, jobs = course.settings, course.cache(), request.jobs or available_cores()
-    template = load_template(course.folder, settings, cache)
+    template = load_template(course, cache)
     students = []
     with _pool(request.scheduler, jobs) as (pool, slots):
         ladders = ladders_of(load_calibration(settings, cache, jobs, progress), settings)
@@ -46,7 +46,13 @@ def play_class(
         others = [download for download in downloads if download.name != only]
         named = [download for download in downloads if download.name == only]
         for group, afresh in ((others, False), (named, True)):
-            grader = ClassGrader(SubmissionGrader(setup, cache, afresh, reader), files, overrides, template)
+            grader = ClassGrader(
+                SubmissionGrader(setup, cache, afresh, reader),
+                files,
+                overrides,
+                template,
+                list(course.questions),
+            )
             for student in grader.grade(group, pool, 2 * slots):
                 students.append(student)
                 progress("Grading", len(students), len(downloads))

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 
 from grader.core.cache import Cache
 from grader.core.capped import TooCostlyError, Uncapped
@@ -15,8 +14,7 @@ from grader.core.records.notes import Kind, Note
 from grader.core.records.program import FoundAgent
 from grader.core.records.results import AgentResult, Match, SubmissionResult
 from grader.core.records.submission import Choice
-from grader.core.settings import Settings
-from grader.course.folder import NOTEBOOK
+from grader.course.folder import NOTEBOOK, Course
 from grader.course.starting_files import starting_files, stub_source
 from grader.engine.intake.answers.finding import paragraphs, texts_in
 from grader.engine.intake.code.sources import read_sources
@@ -42,8 +40,9 @@ class Template:
     paragraphs: tuple[str, ...]
 
 
-def load_template(folder: Path, settings: Settings, cache: Cache) -> Template:
+def load_template(course: Course, cache: Cache) -> Template:
     """The code and text of the stubs, the kit's notebook and the course's template/ folder."""
+    folder, settings = course.folder, course.settings
     given = [path for path in (folder / TEMPLATE_FOLDER, folder / NOTEBOOK) if path.exists()]
     read = read_parts(TEMPLATE_FOLDER, map(as_part, given))
     if any(note.needs_a_look for note in read.notes):
@@ -64,26 +63,28 @@ def load_template(folder: Path, settings: Settings, cache: Cache) -> Template:
             fingerprint("", path, (parsed.statement.code for parsed in source))
             for path, source in read_sources(files).statements.items()
         )
-        texts = texts_in(files | {"kit.ipynb": starting_files(settings)[NOTEBOOK]})
+        texts = texts_in(files | {"kit.ipynb": starting_files(settings, course.questions)[NOTEBOOK]})
         return Template(code, tuple(paragraph for _, text, _ in texts for paragraph in paragraphs(text)))
 
-    return cache.get_or_compute(Template, ("template", files, settings), parse)
+    asked = {key: (question.title, question.text) for key, question in course.questions.items()}
+    return cache.get_or_compute(Template, ("template", files, settings, asked), parse)
 
 
 def first_reading_of(
-    settings: Settings, cache: Cache, reader: Uncapped, download: Download, sha256: str
+    course: Course, cache: Cache, reader: Uncapped, download: Download, sha256: str
 ) -> FirstReading:
     """The download's first reading: from the cache, or else within the reader's limits."""
+    settings, questions = course.settings, list(course.questions)
 
     def read() -> FirstReading:
         try:
-            return reader.call(look_into, download, settings)
+            return reader.call(look_into, download, settings, questions)
         except TooCostlyError as error:
-            return unread(download, settings, error.as_note())
+            return unread(download, settings, questions, error.as_note())
 
     if not sha256:
         return read()
-    rules = settings.assignment, settings.games, settings.course.id_digits
+    rules = settings.assignment, settings.games, settings.course.id_digits, questions
     return cache.get_or_compute(FirstReading, ("first reading", rules, download.title, sha256), read)
 
 
@@ -95,11 +96,12 @@ class ClassGrader:
     files: ResultFiles
     overrides: Mapping[str, Override]
     template: Template
+    questions: Sequence[str]
 
     def grade(self, downloads: Sequence[Download], pool: Executor, ahead: int) -> Iterator[SubmissionResult]:
         """Yields each one's result when it is done, which is not always in order."""
         cache = self.grader.cache
-        common = cache.key("student", self.grader.setup_key, self.template.paragraphs)
+        common = cache.key("student", self.grader.setup_key, self.template.paragraphs, self.questions)
         changed: dict[str, Download] = {}
         keys: dict[str, str] = {}
         for download in downloads:
@@ -122,8 +124,7 @@ class ClassGrader:
         return self.overrides.get(download.name, Override()).choices
 
     def _with_details(self, played: PlayedSubmission) -> SubmissionResult:
-        questions = list(self.grader.assignment.questions(self.grader.setup.settings.language))
-        keep = partial(self.files.keep, questions=questions, handout=set(self.template.paragraphs))
+        keep = partial(self.files.keep, questions=self.questions, handout=set(self.template.paragraphs))
         try:
             details = self.grader.reader.call(keep, played)
         except TooCostlyError as error:

@@ -171,6 +171,7 @@ def _empty_results(
         request.games,
         ladders={},
         students=(),
+        questions=course.questions,
         is_sample=is_sample,
         secret_from_environment=bool(secret_in_environment()),
     )

@@ -6,13 +6,12 @@ from pathlib import Path
 
 from grader.core.errors import UsageError
 from grader.core.records.results import Results
-from grader.core.text import printable
+from grader.core.text import printable, some
 from grader.engine.intake.downloads.download import Download
 from grader.engine.made_on.memory import downloads_of
 from grader.engine.pipeline.names import pick
 from grader.engine.pipeline.request import Request
 from grader.engine.reporting.changes import changed_rules
-from grader.engine.scoring.final_grades import some
 
 
 def pick_only(request: Request, downloads: Sequence[Download], id_digits: int) -> Download:

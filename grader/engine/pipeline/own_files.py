@@ -24,9 +24,7 @@ def read_decisions(course: Course) -> Decisions:
 
 def read_marks_sheet(course: Course) -> MarkSheet:
     """The course's marks, or an empty sheet if it has none."""
-    settings = course.settings
-    questions = list(settings.load_assignment().questions(settings.language))
-    return load_marks(course.folder, questions, settings.course.id_digits)
+    return load_marks(course.folder, list(course.questions), course.settings.course.id_digits)
 
 
 def unused_overrides(

@@ -54,7 +54,7 @@ class Feedback:
     def __init__(self, results: Results, language: str) -> None:
         self.results, self.settings, self.language = results, results.settings, language
         self.assignment = results.settings.load_assignment()
-        self.questions = self.assignment.questions(language)
+        self.questions = results.questions
         self.is_rough = results.is_rough
 
     def lines(self, student: SubmissionResult) -> Iterator[str]:
@@ -72,7 +72,7 @@ class Feedback:
             yield from ("", self._scored(self._label("level", level), agent.score))
             yield from _indented(self._agent(agent, self.results.ladders[level]))
         yield from self._answers(student)
-        yield from self._total(student)
+        yield from self.total_lines(student)
 
     def _agent(self, agent: AgentResult, ladder: Ladder) -> Iterator[str]:
         if agent.reason:
@@ -133,7 +133,8 @@ class Feedback:
                 yield "  " + self._scored(self.questions[key].title, mark)
                 yield from _indented(_indented(marks.comments.get(key, "").splitlines()))
 
-    def _total(self, student: SubmissionResult) -> Iterator[str]:
+    def total_lines(self, student: SubmissionResult) -> Iterator[str]:
+        """The arithmetic of the homework grade and the total, and the instructor's comment."""
         marks, total = student.marks, student.total
         if total.homework is not None:
             weight = self.settings.scoring.agents_weight
@@ -151,7 +152,9 @@ class Feedback:
                 if abs(earned - total.late_penalty + marks.adjustment - total.homework) > 0.01:
                     yield "  " + self._say("clipped")
                 if marks.exam is not None:
-                    yield self._say("exam", exam=marks.exam, total=figure(total.total))
+                    exam = self.settings.exam
+                    values = {"exam": marks.exam, "total": figure(total.total), "rest": 1 - exam.weight}
+                    yield self._say(f"exam.{exam.wording}", gap=exam.gap, weight=exam.weight, **values)
                 elif marks.exam_excused:
                     yield self._say("excused")
         if marks and marks.comment:

@@ -31,8 +31,7 @@ def write_gradebooks(results: Results, folder: Path) -> None:
 
 def blank_marks(results: Results) -> bytes:
     """A marks sheet to fill in, as CSV. It has a byte-order mark, without which Excel garbles accents."""
-    questions = results.settings.load_assignment().questions(results.settings.language)
-    to_fill = [*questions, "days_late", "adjustment", "comment", "exam"]
+    to_fill = [*results.questions, "days_late", "adjustment", "comment", "exam"]
     blanks = [None] * len(to_fill)
     rows = ([s.student_id, s.name, s.submission, *blanks] for s in in_marking_order(results))
     return _csv([["student_id", "name", "submission", *to_fill], *rows]).encode("utf-8-sig")

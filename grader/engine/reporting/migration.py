@@ -1,17 +1,24 @@
 """results.json as earlier versions wrote it, brought up to today's format."""
 
 import json
+from dataclasses import asdict
 from typing import Any
 
 from grader.core.records.notes import Kind
+from grader.core.settings import Settings
 
 
 def from_format_1(content: bytes) -> bytes:
     """Convert a results.json of format 1.
 
-    There each note said whether it needed a look. Now its kind does, unless it is settled.
+    There each note said whether it needed a look. Now its kind does, unless it is settled. And the
+    questions were always the assignment's own.
     """
-    return json.dumps(json.loads(content, object_hook=_record_from_format_1)).encode()
+    results = json.loads(content, object_hook=_record_from_format_1)
+    settings = Settings.model_validate(results["settings"])
+    questions = settings.load_assignment().questions(settings.language)
+    results["questions"] = {key: asdict(question) for key, question in questions.items()}
+    return json.dumps(results).encode()
 
 
 def _record_from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
@@ -22,6 +29,8 @@ def _record_from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
     if fields.keys() != {"kind", "values", "look"}:
         return fields
     kind = Kind(fields["kind"])
+    if kind == Kind.NEAR_JUMP:
+        fields["values"]["gap"] = "1"
     if kind == Kind.BUILT_COPY and fields["look"]:
         kind = Kind.ONLY_BUILT
     return {"kind": kind, "values": fields["values"], "settled": kind.needs_a_look and not fields["look"]}

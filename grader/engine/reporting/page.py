@@ -23,7 +23,7 @@ from grader.engine.reporting.gradebook import in_marking_order
 from grader.engine.reporting.next_steps import next_steps
 from grader.engine.reporting.typeset import Typesetter
 from grader.engine.reporting.wording import INSTRUCTOR
-from grader.engine.scoring.final_grades import evidence
+from grader.engine.scoring.copies import evidence
 
 PARTS = Path(__file__).parent / "page_parts"
 MOST_CODE_CHARACTERS = 20_000  # of one agent
@@ -70,7 +70,7 @@ class _Page:
     def __init__(self, results: Results, typesetter: Typesetter) -> None:
         self.results, self.files, self.typesetter = results, typesetter.files, typesetter
         self.assignment = results.settings.load_assignment()
-        self.questions = self.assignment.questions(INSTRUCTOR)
+        self.questions = results.questions
         self.levels = self.assignment.levels()
         self.cells = {level.key: self.assignment.cells(level) for level in self.levels}
         self.label = cache_calls(partial(self.assignment.label, language=INSTRUCTOR))

@@ -8,22 +8,22 @@ from dataclasses import replace
 
 from grader.core.records.decisions import Decisions, MarkedRow
 from grader.core.records.notes import Kind, Note
-from grader.core.records.results import Marks, Match, SubmissionResult
+from grader.core.records.results import Marks, Results, SubmissionResult
 from grader.core.settings import Settings
+from grader.core.text import some
 from grader.engine.scoring import policy
+from grader.engine.scoring.copies import copy_notes
 from grader.engine.scoring.totals import is_near_jump, total_of
 
-MOST_NAMED = 5  # other submissions, in one note
 ASKS_FOR_ID = (Kind.UNPAIRED, Kind.WEAK_ID)  # settling one of these gives the submission its ID
 
 Rows = dict[str, list[MarkedRow]]  # by submission
 
 
-def final_grades(
-    students: Sequence[SubmissionResult], matches: Sequence[Match], decisions: Decisions, settings: Settings
-) -> tuple[list[SubmissionResult], list[str]]:
+def final_grades(results: Results, decisions: Decisions) -> tuple[list[SubmissionResult], list[str]]:
     """The students with their flags and totals, and what is wrong in the marks sheet."""
-    by_id, copies = _by_id(students), _evidence_by_submission(matches)
+    students = results.students
+    by_id, copies = _by_id(students), copy_notes(results)
     rows, problems = rows_by_submission(students, decisions)
     exam_was_held = any(row.marks.exam is not None for row in decisions.marks.rows)
 
@@ -33,38 +33,19 @@ def final_grades(
         flags = (*_identity_flags(student, namesakes, decisions), *student.flags)
         student = replace(student, flags=flags, counts=policy.counts(student.notes + flags))
         if student.submission in copies:
-            student = _flagged(student, Note(Kind.COPY, {"evidence": some(copies[student.submission], "; ")}))
+            student = _flagged(student, copies[student.submission])
         set_aside = [
             other for other in namesakes if student.counts and other.submission != student.submission
         ]
         if fuller := [other.submission for other in set_aside if _may_complete(other, student)]:
             student = _flagged(student, Note(Kind.SET_ASIDE, {"others": some(fuller)}))
-        student = _with_marks(student, rows, set_aside, settings)
+        student = _with_marks(student, rows, set_aside, results)
         student = policy.with_reviews(student, decisions.override(student.submission).reviewed)
         has_homework = policy.allowed_total(student).homework is not None
         if exam_was_held and has_homework and not _has_exam(student.marks):
             student = _flagged(student, Note(Kind.NO_EXAM))
         settled.append(replace(student, total=policy.allowed_total(student)))
     return settled, problems
-
-
-def evidence(match: Match) -> str:
-    """What two agents have in common, as words that follow their names."""
-    text = f"share {match.overlap:.0%} of their code"
-    if match.same_games:
-        text += f", and play alike in {match.same_games} of {match.games} games"
-    if match.constants:
-        text += f", with the same constants ({some(match.constants)})"
-    return text
-
-
-def _evidence_by_submission(matches: Sequence[Match]) -> dict[str, list[str]]:
-    copies: dict[str, list[str]] = {}
-    for match in matches:
-        for own, other in ((match.first, match.second), (match.second, match.first)):
-            whose = f"{own.function} and {other.function} of" if own.place else "its agents and those of"
-            copies.setdefault(own.submission, []).append(f"{whose} {other.submission} {evidence(match)}")
-    return copies
 
 
 def _flagged(student: SubmissionResult, *notes: Note) -> SubmissionResult:
@@ -156,7 +137,7 @@ def _left_behind(student: SubmissionResult, marks: Marks, superseded: list[Marke
 
 
 def _with_marks(
-    student: SubmissionResult, rows: Rows, set_aside: Sequence[SubmissionResult], settings: Settings
+    student: SubmissionResult, rows: Rows, set_aside: Sequence[SubmissionResult], results: Results
 ) -> SubmissionResult:
     """The student with their marks and the total that those would give, or else a note on a bad row."""
     own = rows.get(student.submission, [])
@@ -166,13 +147,15 @@ def _with_marks(
     problems += _left_behind(student, marks or Marks({}), superseded)
     if problems:
         return _flagged(student, Note(Kind.BAD_MARKS, {"problem": " ".join(problems)}))
-    student = replace(student, marks=marks, total=total_of(student.agents, marks, settings))
-    return _flagged(student, *_mark_flags(student, settings.scoring.agents_weight))
+    student = replace(
+        student, marks=marks, total=total_of(student.agents, marks, results.settings, results.questions)
+    )
+    return _flagged(student, *_mark_flags(student, results.settings))
 
 
-def _mark_flags(student: SubmissionResult, weight: float) -> Iterator[Note]:
-    """Notes on what its marks lack or leave in doubt. `weight` is that of the agents."""
-    marks, total = student.marks, student.total
+def _mark_flags(student: SubmissionResult, settings: Settings) -> Iterator[Note]:
+    """Notes on what its marks lack or leave in doubt."""
+    marks, total, weight = student.marks, student.total, settings.scoring.agents_weight
     if total.answers is None and weight < 1:
         lacking = [key for key, mark in marks.answers.items() if mark is None] if marks else []
         yield Note(Kind.PARTLY_MARKED, {"questions": ", ".join(lacking)}) if lacking else Note(Kind.UNMARKED)
@@ -181,12 +164,6 @@ def _mark_flags(student: SubmissionResult, weight: float) -> Iterator[Note]:
     if marks.days_late is None and any(note.kind == Kind.CANVAS_LATE for note in student.notes):
         yield Note(Kind.DAYS_UNKNOWN)
     margin = weight * (student.margin or 0)
-    if marks.exam is not None and is_near_jump(total.homework, margin, marks.exam):
+    if marks.exam is not None and is_near_jump(total.homework, margin, marks.exam, settings.exam):
         values = {"homework": f"{total.homework:.2f}", "exam": f"{marks.exam:g}", "margin": f"{margin:.2f}"}
-        yield Note(Kind.NEAR_JUMP, values)
-
-
-def some(items: Sequence[str], separator: str = ", ") -> str:
-    """The first few items as text, and how many more there are."""
-    more = f" and {len(items) - MOST_NAMED} more" if len(items) > MOST_NAMED else ""
-    return separator.join(items[:MOST_NAMED]) + more
+        yield Note(Kind.NEAR_JUMP, values | {"gap": f"{settings.exam.gap:g}"})

@@ -1,16 +1,18 @@
 """From the agents' grade and the marks to the total."""
 
+from collections.abc import Mapping
+
+from grader.assignment import Question
 from grader.core.records.results import TOP, Marks, Total
-from grader.core.settings import Late, Settings
-
-EXAM_GAP = 1.0  # where exam and homework differ by less, the higher counts; otherwise the lower
+from grader.core.settings import Exam, Late, Settings
 
 
-def total_of(agents: float | None, marks: Marks | None, settings: Settings) -> Total:
+def total_of(
+    agents: float | None, marks: Marks | None, settings: Settings, questions: Mapping[str, Question]
+) -> Total:
     """The grades that follow from the agents' grade and the marks. None where a needed part is unknown."""
     marks = marks or Marks({})
-    given = [mark for mark in marks.answers.values() if mark is not None]
-    answers = sum(given) / len(given) if given and len(given) == len(marks.answers) else None
+    answers = _mean_mark(marks, questions)
     penalty = late_penalty(marks.days_late or 0, settings.late)
     weight = settings.scoring.agents_weight
     if (weight > 0 and agents is None) or (weight < 1 and answers is None):
@@ -19,8 +21,17 @@ def total_of(agents: float | None, marks: Marks | None, settings: Settings) -> T
     # Lateness cannot take more than was earned, so it never eats into an adjustment.
     adjusted = max(earned - penalty, 0) + marks.adjustment
     homework = round(min(max(adjusted, 0), TOP), 2)  # the exam rule goes by the figure that the student sees
-    total = homework if marks.exam is None else with_exam(homework, marks.exam)
+    total = homework if marks.exam is None else with_exam(homework, marks.exam, settings.exam)
     return Total(answers, penalty, homework, total)
+
+
+def _mean_mark(marks: Marks, questions: Mapping[str, Question]) -> float | None:
+    """The marks' mean by the questions' weights. A question of weight 0 need not be marked."""
+    weights = {key: question.weight for key, question in questions.items() if question.weight}
+    given = {key: mark for key in weights if (mark := marks.answers.get(key)) is not None}
+    if not weights or len(given) < len(weights):
+        return None
+    return sum(weights[key] * mark for key, mark in given.items()) / sum(weights.values())
 
 
 def weighted_sum(agents: float | None, answers: float | None, agents_weight: float) -> float:
@@ -33,14 +44,18 @@ def late_penalty(days: float, late: Late) -> float:
     return min(max(days - late.grace_days, 0) * late.points_per_day, late.max_points)
 
 
-def with_exam(homework: float, exam: float) -> float:
-    """The total: the higher of the two grades if they are within EXAM_GAP, and otherwise the lower."""
-    return max(homework, exam) if _gap(homework, exam) < EXAM_GAP else min(homework, exam)
+def with_exam(homework: float, mark: float, exam: Exam) -> float:
+    """The total that the course's exam rule makes of the homework grade and an exam mark."""
+    if exam.rule == "weighted":
+        return round(exam.weight * mark + (1 - exam.weight) * homework, 2)
+    if exam.rule == "higher" or _gap(homework, mark) < exam.gap:
+        return max(homework, mark)
+    return min(homework, mark)
 
 
-def is_near_jump(homework: float, margin: float, exam: float) -> bool:
+def is_near_jump(homework: float, margin: float, mark: float, exam: Exam) -> bool:
     """Whether moving the homework grade by `margin` could change which grade `with_exam` takes."""
-    return margin > 0 and abs(_gap(homework, exam) - EXAM_GAP) <= margin
+    return exam.jumps and margin > 0 and abs(_gap(homework, mark) - exam.gap) <= margin
 
 
 def _gap(homework: float, exam: float) -> float:

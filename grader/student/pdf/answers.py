@@ -56,7 +56,7 @@ def read_answers(course: Course) -> tuple[dict[str, Answer], list[str]]:
     """
     language, warnings = course.settings.language, []
     answers: dict[str, Answer] = {}
-    questions = course.settings.load_assignment().questions(language)
+    questions = course.questions
     for path in _answer_paths(course):
         name, key = f"{ANSWERS_FOLDER}/{plain_name(path.name)}", path.stem.lower()
         if path.suffix.lower() in FIGURES:
@@ -105,8 +105,11 @@ def _read(path: Path, name: str, language: str) -> str:
 
 def _first_edited_template_line(source: str, key: str, course: Course) -> int | None:
     """The number of the first %% line with words of the student's own, which the report would leave out."""
-    assignment = course.settings.load_assignment()
-    templates = "".join(answer_template(assignment.questions(code)[key], code) for code in ("en", "es"))
+    shipped = course.settings.load_assignment().questions  # the file may date from another language
+    templates = answer_template(course.questions[key], course.settings.language)
+    templates += "".join(
+        answer_template(shipped(code)[key], code) for code in ("en", "es") if key in shipped(code)
+    )
     known = set(latex.PROSE.findall(templates))
     for number, line in enumerate(source.split("\n"), start=1):
         if line.startswith("%%") and len(set(latex.PROSE.findall(line)) - known) >= latex.FEWEST_WORDS:

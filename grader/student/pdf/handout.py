@@ -72,9 +72,10 @@ def _body(course: Course, presentation: Presentation, ladders: Mapping[str, Ladd
         limits=settings.limits.model_dump(exclude={"packages"}),
         scoring=settings.scoring,
         late=settings.late,
+        exam=settings.exam,
         course=settings.course,
         ladders=[(levels_facing(problem), ladder) for problem, ladder in problems.items()],
-        questions=presentation.assignment.questions(language),
+        questions=course.questions,
     )
 
 

@@ -71,7 +71,7 @@ def report_project(
         link=Latex(re.sub(r"[%#&]", r"\\\g<0>", quote(student.code_link, safe="%/:?#=&@+,;"))),
         questions=[
             {"file": Latex(f"answers/{key}.tex"), "answer": answers.get(key), **vars(question)}
-            for key, question in presentation.assignment.questions(presentation.language).items()
+            for key, question in course.questions.items()
         ],
         requested=[Latex(line) for line in preamble],
         cited={Latex(key): numbers[key] for key in sorted(cited)},

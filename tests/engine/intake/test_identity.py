@@ -13,6 +13,7 @@ from grader.engine.intake.downloads.identity import identify
 from grader.engine.intake.downloads.listing import DownloadFinder
 from grader.engine.intake.downloads.register import look_into, register
 from tests.grading_support import notebook
+from tests.messy_class import QUESTIONS
 from tests.support import three_agents, write_files
 
 CODE = three_agents()
@@ -23,7 +24,9 @@ def whose(tmp_path, files, enrolled=(), deadline=DEADLINE, **overrides):
     """For each submission, its ID and the IDs in its notes."""
     entries = DownloadFinder(tmp_path, tmp_path, 6).entries(write_files(tmp_path / "class", files))
     roster = Roster(tuple(Enrolled(number, "Sample") for number in enrolled))
-    found = register(entries, lambda entry, _: look_into(entry, Settings()), roster, overrides, deadline)
+    found = register(
+        entries, lambda entry, _: look_into(entry, Settings(), QUESTIONS), roster, overrides, deadline
+    )
     return [
         (h.student_id, {n.kind: n.values["ids"] for n in h.register_notes if "ids" in n.values})
         for h in found

@@ -132,7 +132,7 @@ def test_a_huge_number_is_no_id():
 
 def test_a_fault_in_the_first_reading_does_not_stop_the_class(monkeypatch):
     monkeypatch.setattr(register, "read_parts", lambda *_: 1 / 0)
-    assert register.look_into(Download("a", title="012345.py"), Settings()).identity.ids == ("012345",)
+    assert register.look_into(Download("a", title="012345.py"), Settings(), []).identity.ids == ("012345",)
 
 
 def test_answers_typed_online_or_under_a_lower_case_heading_are_found():

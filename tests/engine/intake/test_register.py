@@ -12,7 +12,7 @@ from grader.core.settings import Settings
 from grader.engine.intake.downloads.listing import DownloadFinder
 from grader.engine.intake.downloads.register import look_into, register
 from grader.engine.intake.sheets.roster import load_roster
-from tests.messy_class import make_class, zipped
+from tests.messy_class import QUESTIONS, make_class, zipped
 from tests.support import THRESHOLD, function, three_agents, write_files
 
 CODE = three_agents()
@@ -40,7 +40,9 @@ def submissions(tmp_path, files, source="", roster=None, **overrides):
     entries = DownloadFinder(tmp_path, tmp_path, 6).entries(
         write_files(tmp_path / "submissions", files) / source
     )
-    found = register(entries, lambda entry, _: look_into(entry, Settings()), roster or Roster(), overrides)
+    found = register(
+        entries, lambda entry, _: look_into(entry, Settings(), QUESTIONS), roster or Roster(), overrides
+    )
     return {submission.name: submission for submission in found}
 
 

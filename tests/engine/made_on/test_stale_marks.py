@@ -136,7 +136,7 @@ def test_an_answer_includes_what_it_names_and_the_documents_beside_it(term, chan
 
 def test_a_notebooks_own_markdown_is_shown_and_may_be_the_answer(term):
     def book(text, threshold=0.5):
-        kit = json.loads(starting_files(Settings())[NOTEBOOK])
+        kit = json.loads(starting_files(Settings(), Settings().load_assignment().questions("en"))[NOTEBOOK])
         kit["cells"] = [cell for cell in kit["cells"] if cell["cell_type"] == "markdown"]
         for kind, source in (("code", code("000001", threshold)), ("markdown", text)):
             kit["cells"].append({"cell_type": kind, "metadata": {}, "source": source})

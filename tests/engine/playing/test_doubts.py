@@ -14,6 +14,7 @@ from grader.engine.pipeline.submissions import SubmissionGrader
 from grader.engine.reporting.details import ResultFiles
 from grader.engine.reporting.wording import status
 from tests.grading_support import InProcess, notebook
+from tests.messy_class import QUESTIONS
 from tests.support import THRESHOLD, function, setup, write_files
 
 NEEDS_A_MODULE = "import absent_module\nreturn absent_module.choose()"
@@ -26,8 +27,10 @@ def graded(tmp_path, files, choice=None):
         {"a": replace(Override(), choices={"full": choice})},
     )
     entries = DownloadFinder(tmp_path, tmp_path, 6).entries(write_files(tmp_path / "class/a", files).parent)
-    hand_ins = register(entries, lambda entry, _: look_into(entry, run.setup.settings), Roster(), {})
-    (result,) = ClassGrader(run, ResultFiles(tmp_path), overrides, Template((), ())).grade(
+    hand_ins = register(
+        entries, lambda entry, _: look_into(entry, run.setup.settings, QUESTIONS), Roster(), {}
+    )
+    (result,) = ClassGrader(run, ResultFiles(tmp_path), overrides, Template((), ()), QUESTIONS).grade(
         hand_ins, InProcess(), 1
     )
     return result

@@ -2,9 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from grader.assignment import Question
 from grader.core.records.decisions import Decisions, MarkedRow, MarkSheet, Override, Roster
 from grader.core.records.notes import Kind, Note
-from grader.core.records.results import AgentResult, Enrolled, Marks, SubmissionResult
+from grader.core.records.results import AgentResult, Enrolled, Marks, Results, SubmissionResult
 from grader.core.settings import Settings
 from grader.engine.reporting.wording import status
 from grader.engine.scoring.final_grades import final_grades
@@ -13,6 +14,7 @@ from grader.engine.scoring.totals import is_near_jump, total_of, with_exam
 
 SETTINGS = Settings()
 ANSWERS = {"a": 10.0, "b": 8.0}
+QUESTIONS = {key: Question(key, "") for key in ANSWERS}
 grades = st.floats(0, 10)
 
 
@@ -26,7 +28,9 @@ def row(number, student_id, submission="", **marks):
 
 def standing(students, rows=(), roster=(), **overrides):
     decisions = Decisions(Roster(roster), overrides, MarkSheet("marks.csv", tuple(rows)))
-    settled, problems = final_grades(students, [], decisions, SETTINGS)
+    settled, problems = final_grades(
+        Results(SETTINGS, {}, "", True, None, {}, tuple(students), QUESTIONS), decisions
+    )
     return [(status(s), s.total.total) for s in settled], problems
 
 
@@ -46,32 +50,59 @@ def standing(students, rows=(), roster=(), **overrides):
     ],
 )
 def test_the_total_follows_the_courses_rules(extras, late, total):
-    assert total_of(7.0, Marks(ANSWERS, **extras), Settings(late=late)).total == total
+    assert total_of(7.0, Marks(ANSWERS, **extras), Settings(late=late), QUESTIONS).total == total
 
 
 def test_a_gap_of_exactly_one_gives_the_lower():
-    assert [with_exam(7.2, 8.2), with_exam(7.21, 8.2), with_exam(8.2, 7.2)] == [7.2, 8.2, 7.2]
+    pairs = [(7.2, 8.2), (7.21, 8.2), (8.2, 7.2)]
+    assert [with_exam(*pair, SETTINGS.exam) for pair in pairs] == [7.2, 8.2, 7.2]
+
+
+@pytest.mark.parametrize(
+    ("exam", "totals", "is_near"),
+    [
+        ({"gap": 0}, [7, 5], False),
+        ({"gap": 2}, [7.5, 5], True),
+        ({"rule": "higher", "gap": 2}, [7.5, 7], False),
+        ({"rule": "weighted", "weight": 0.25, "gap": 2}, [7.12, 6.5], False),
+    ],
+)
+def test_the_exam_rule_is_a_setting(exam, totals, is_near):
+    rule = Settings(exam=exam).exam
+    assert [with_exam(7, mark, rule) for mark in (7.5, 5)] == totals
+    assert is_near_jump(7, 0.05, 5, rule) == is_near
+
+
+def test_answers_count_by_their_weights_and_one_of_no_weight_needs_no_mark():
+    questions = {"a": Question("", "", 3), "b": Question("", "", 1), "c": Question("", "", 0)}
+    assert total_of(7.0, Marks(ANSWERS | {"c": None}), SETTINGS, questions).answers == 9.5
 
 
 def test_only_a_gap_within_the_margin_of_one_is_near_the_jump():
-    assert [is_near_jump(7.05, 0.06, exam) for exam in (8, 6, 8.2, 7)] == [True, True, False, False]
+    assert [is_near_jump(7.05, 0.06, exam, SETTINGS.exam) for exam in (8, 6, 8.2, 7)] == [
+        True,
+        True,
+        False,
+        False,
+    ]
 
 
 @pytest.mark.parametrize(
     ("agents", "marks"), [(None, Marks(ANSWERS)), (7, None), (7, Marks({"a": 9, "b": None}))]
 )
 def test_what_is_unknown_leaves_the_total_empty(agents, marks):
-    assert total_of(agents, marks, SETTINGS).total is None
+    assert total_of(agents, marks, SETTINGS, QUESTIONS).total is None
 
 
 def test_a_course_without_written_answers_needs_no_marks():
-    assert total_of(7.0, None, Settings(scoring={"agents_weight": 1})).total == 7
+    assert total_of(7.0, None, Settings(scoring={"agents_weight": 1}), {}).total == 7
 
 
 @given(grades, grades, st.floats(0, 30), st.floats(-10, 10))
 def test_homework_stays_on_the_scale_and_never_gains_from_lateness(agents, mark, days, adjustment):
     late, prompt = (
-        total_of(agents, Marks({"a": mark}, {}, d, adjustment), SETTINGS).total for d in (days, 0)
+        total_of(agents, Marks({"a": mark, "b": mark}, {}, d, adjustment), SETTINGS, QUESTIONS).total
+        for d in (days, 0)
     )
     assert 0 <= late <= prompt <= 10
 

@@ -25,35 +25,39 @@ LINK_FILES = (".md", ".txt", ".tex", ".html", ".url", ".webloc", "student.toml")
 CODE_HOST = re.compile(r"git(hub|lab)\.|bitbucket\.|codeberg\.|\.git$")
 
 
-def look_into(download: Download, settings: Settings) -> FirstReading:
+def look_into(download: Download, settings: Settings, questions: Sequence[str]) -> FirstReading:
     """The download's first reading. Never raises, since one submission must not stop the class."""
     try:
-        return _first_reading(download, settings)
+        return _first_reading(download, settings, questions)
     except Exception:
-        return unread(download, settings)
+        return unread(download, settings, questions)
 
 
-def unread(download: Download, settings: Settings, refusal: Note | None = None) -> FirstReading:
+def unread(
+    download: Download, settings: Settings, questions: Sequence[str], refusal: Note | None = None
+) -> FirstReading:
     """The first reading of a download that cannot be read, and so could hold any agent or answer."""
     assignment = settings.load_assignment()
     return FirstReading(
         identify(download.title, {}, settings.course.id_digits),
         frozenset(level.key for level in assignment.levels()),
-        frozenset(assignment.questions(settings.language)),
+        frozenset(questions),
         refusal=refusal,
     )
 
 
-def _first_reading(download: Download, settings: Settings) -> FirstReading:
+def _first_reading(download: Download, settings: Settings, questions: Sequence[str]) -> FirstReading:
     assignment, read = settings.load_assignment(), read_parts(download.name, download.parts)
     identity = identify(download.title, read.files, settings.course.id_digits)
     if any(note.needs_a_look for note in read.notes) or not download.parts:
-        return replace(unread(download, settings), identity=identity, content_hash=content_hash(read.files))
+        return replace(
+            unread(download, settings, questions), identity=identity, content_hash=content_hash(read.files)
+        )
     agents = _possible_agents(read.files, assignment.levels())
     return FirstReading(
         identity,
         agents,
-        _possible_answers(read.files, list(assignment.questions(settings.language))),
+        _possible_answers(read.files, questions),
         _link_to_code(read.files),
         content_hash=content_hash(read.files),
         code_hash=code_hash(read.files, identity) if agents else "",
