@@ -28,8 +28,8 @@ INSTRUCTORS_COMMANDS = (*STOOD_IN_FOR, "grader.cli.release")
 STAND_IN = '"""These commands are not part of the kit."""\n\nimport typer\n\napp = typer.Typer(hidden=True)\n'
 LIBRARIES = (
     "charset-normalizer", "ipykernel", "ipython", "jinja2", "landlock", "matplotlib", "nbclient",
-    "nbformat", "numpy", "pillow", "psutil", "pydantic", "pygments", "pylatexenc", "pypdf", "pyseccomp",
-    "rich", "scipy", "typer",
+    "nbformat", "numpy", "pillow", "psutil", "pydantic", "pygments", "pylatexenc", "pypandoc-binary", "pypdf",
+    "pyseccomp", "rich", "scipy", "typer",
 )  # fmt: skip
 
 

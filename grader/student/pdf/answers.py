@@ -2,20 +2,23 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from subprocess import CalledProcessError
+from typing import Literal
 from urllib.parse import unquote
 
 from grader.core.errors import UsageError
 from grader.core.text import UNKNOWN, decode, line_at, plain_name, unix_newlines
 from grader.course.folder import ANSWERS_FOLDER, Course
 from grader.course.starting_files import answer_template
-from grader.engine.intake.answers import latex
+from grader.engine.intake.answers import latex, pandoc
 from grader.engine.intake.downloads.containers import list_entries
 from grader.messages import say
 from grader.student.pdf import markdown
 from grader.student.pdf.characters import normalised, with_maths_accents
-from grader.student.pdf.tools import markdown_to_latex
+from grader.student.pdf.results import with_numbers
 
 FIGURES = (".png", ".jpg", ".jpeg", ".pdf")
 MOST_BYTES = 100_000  # some 15,000 words
@@ -30,15 +33,28 @@ NESTED_DISPLAY = re.compile(
     r"(?:\\\[|\$\$)(\s*\\begin\{((?:align|equation|gather)\*?)\}(?:(?!\\end\{\2\}).)*\\end\{\2\}\s*)(?:\\\]|\$\$)",
     re.S,
 )
+# What these extensions would drop, or take for something else, is text in an answer.
+MARKDOWN = (
+    "markdown+tex_math_single_backslash+lists_without_preceding_blankline-blank_before_header"
+    "-auto_identifiers-yaml_metadata_block-pandoc_title_block-citations-raw_html-native_divs-native_spans"
+    "-latex_macros-example_lists-multiline_tables-simple_tables-superscript-subscript-strikeout"
+)
+TYPST_PREAMBLE = "#let horizontalrule = line(length: 100%, stroke: 0.4pt)\n"
 
 
 @dataclass(frozen=True)
 class Answer:
-    """One answer file, as it was typed and as LaTeX. `comments` and `lost` are (line, text)."""
+    """One answer file, as it was typed and for each engine. `comments` and `lost` are (line, text).
+
+    `typst` is a fragment with its numbers filled in. It needs TYPST_PREAMBLE earlier in the same file, and
+    `read_figures` in /answers/ of the project. Its headings are bold lines.
+    """
 
     name: str  # of its file
     source: str
     latex: str  # of a .tex file, with each line at its number
+    typst: str
+    needs_tex: bool  # it has TikZ or the like, which `typst` shows as typed
     comments: list[tuple[int, str]]
     preamble: list[str]
     lost: list[tuple[int, str]]  # words that pandoc dropped
@@ -49,10 +65,19 @@ class Answer:
         return f"{ANSWERS_FOLDER}/{self.name}"
 
 
-def read_answers(course: Course) -> tuple[dict[str, Answer], list[str]]:
+def typeset_markdown(text: str, engine: Literal["latex", "typst"]) -> str:
+    """The course's own Markdown, such as a question or the handout, as a fragment for that engine.
+
+    Headings keep their levels. A Typst fragment needs TYPST_PREAMBLE.
+    """
+    return pandoc.convert(normalised(text), MARKDOWN, engine).replace(" % do not increment counter", "")
+
+
+def read_answers(course: Course, numbers: Mapping[str, str]) -> tuple[dict[str, Answer], list[str]]:
     """The answers by question, leaving out the unanswered, and warnings about the files.
 
-    Raises UsageError for a file that cannot be used, and for two answers to one question.
+    `numbers` are those that an answer may cite. Raises UsageError for a file that cannot be used,
+    and for two answers to one question.
     """
     language, warnings = course.settings.language, []
     answers: dict[str, Answer] = {}
@@ -63,18 +88,18 @@ def read_answers(course: Course) -> tuple[dict[str, Answer], list[str]]:
             continue
         if key not in questions or path.suffix.lower() not in (".tex", ".md"):
             if path.is_dir() or not latex.is_unanswered(decode(path.read_bytes()[:MOST_BYTES]).text):
-                warnings.append(say("report.stray", language, file=name, keys=", ".join(questions)))
+                warnings.append(say("answers.stray", language, file=name, keys=", ".join(questions)))
             continue
         source = _read(path, name, language)
         if line := _first_edited_template_line(source, key, course):
-            warnings.append(say("report.on_template_line", language, file=name, line=line))
+            warnings.append(say("answers.on_template_line", language, file=name, line=line))
         if latex.is_unanswered(source):
             continue
         if key in answers:
-            raise UsageError(say("report.two_answers", language, first=answers[key].path, second=name))
-        answers[key] = _answer(course, key + path.suffix.lower(), source)
+            raise UsageError(say("answers.two_answers", language, first=answers[key].path, second=name))
+        answers[key] = _answer(course, key + path.suffix.lower(), source, numbers)
         warnings += [
-            say(f"report.{kind}", language, file=name, line=line, text=text[:60])
+            say(f"answers.{kind}", language, file=name, line=line, text=text[:60])
             for kind, found in (("comment", answers[key].comments), ("lost", answers[key].lost))
             for line, text in found
         ]
@@ -96,7 +121,7 @@ def _answer_paths(course: Course) -> list[Path]:
 
 def _read(path: Path, name: str, language: str) -> str:
     if path.stat().st_size > MOST_BYTES:
-        raise UsageError(say("report.too_long", language, file=name, limit=MOST_BYTES // 1000))
+        raise UsageError(say("answers.too_long", language, file=name, limit=MOST_BYTES // 1000))
     decoded = decode(path.read_bytes())
     if decoded.encoding == UNKNOWN or "\0" in decoded.text:
         raise UsageError(f"{name}: {say('report.student.encoding', language)}")
@@ -117,7 +142,7 @@ def _first_edited_template_line(source: str, key: str, course: Course) -> int | 
     return None
 
 
-def _answer(course: Course, name: str, source: str) -> Answer:
+def _answer(course: Course, name: str, source: str, numbers: Mapping[str, str]) -> Answer:
     language, path = course.settings.language, f"{ANSWERS_FOLDER}/{name}"
     own = latex.without_template(source)
     is_markdown = name.endswith(".md") and not re.match(r"\s*(```(la)?tex\s*)?\\documentclass", own)
@@ -127,7 +152,7 @@ def _answer(course: Course, name: str, source: str) -> Answer:
         body = course.cache().get_or_compute(
             str,
             ("markdown", shielded),
-            lambda: markdown.unshielded(markdown_to_latex(shielded, path, language)),
+            lambda: markdown.unshielded(typeset_markdown(shielded, "latex")),
         )
         lost = sorted(markdown.lost_words(own, body))
         comments = [  # in its maths, which pandoc passes on as it is
@@ -135,13 +160,17 @@ def _answer(course: Course, name: str, source: str) -> Answer:
         ]
     elif line := latex.markdown_line(own):
         raise UsageError(
-            say("report.is_markdown", language, file=path, line=line, new=Path(name).stem + ".md")
+            say("answers.is_markdown", language, file=path, line=line, new=Path(name).stem + ".md")
         )
     else:
         body, comments = latex.document_body(own), latex.prose_in_comments(own)
     body = REQUEST.sub(lambda request: "\n" * request[0].count("\n"), latex.with_percent_signs(body))
     body = NESTED_DISPLAY.sub(r"\1", latex.with_about_signs(body))
-    return Answer(name, source, with_maths_accents(body), comments, _preamble(own), lost)
+    typst = ""
+    with suppress(CalledProcessError):  # `check_answer` names the cause
+        typst = pandoc.convert(with_numbers(body, numbers), "latex", "typst")
+    needs_tex = "{tikzpicture}" in body
+    return Answer(name, source, with_maths_accents(body), typst, needs_tex, comments, _preamble(own), lost)
 
 
 def _preamble(text: str) -> list[str]:

@@ -52,10 +52,10 @@ def build_report(
     out = out or Path(os.path.relpath(course.folder / DEFAULT_OUT))
     require_cells_run(course, read_everything(course).files)
     student = read_student(course)
-    answers, warnings = read_answers(course)
-    figures = read_figures(course, answers)
     practice = practise(course, read_work(course, use=use), games)
     numbers = citable(practice)
+    answers, warnings = read_answers(course, numbers)
+    figures = read_figures(course, answers)
     for answer in answers.values():
         check_answer(answer, numbers, language)
     receipt, notebook_warnings = make_receipt(course, practice)

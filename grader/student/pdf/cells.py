@@ -37,9 +37,9 @@ def require_cells_run(course: Course, files: Mapping[str, bytes]) -> None:
     for notebook, cell, file, text in _filled_cells(course, files):
         if not (file and says_the_same(saved_text(course.folder / file), text)):
             values = {"notebook": notebook, "cell": cell, "file": file or ANSWERS_FOLDER}
-            stale.append(printable(say("report.cell_not_run", course.settings.language, **values)))
+            stale.append(printable(say("answers.cell_not_run", course.settings.language, **values)))
     if stale:
-        raise UsageError("\n".join([*stale, say("report.run_the_cells", course.settings.language)]))
+        raise UsageError("\n".join([*stale, say("answers.run_the_cells", course.settings.language)]))
 
 
 def _filled_cells(course: Course, files: Mapping[str, bytes]) -> Iterator[tuple[str, str, str | None, str]]:

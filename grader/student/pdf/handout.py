@@ -13,7 +13,7 @@ from grader.course.starting_files import TEMPLATES, render
 from grader.messages import say
 from grader.presentation import Presentation
 from grader.student.pdf import tools
-from grader.student.pdf.characters import normalised
+from grader.student.pdf.answers import typeset_markdown
 from grader.student.pdf.typesetting import latex_project, long_date
 
 
@@ -26,9 +26,7 @@ def handout_markdown(course: Course, presentation: Presentation, ladders: Mappin
 
 def handout_pdf(course: Course, presentation: Presentation, ladders: Mapping[str, Ladder]) -> bytes:
     """The handout as a PDF, through pandoc and TeX. Raises UsageError if it does not compile."""
-    body = tools.markdown_to_latex(
-        normalised(_body(course, presentation, ladders)), "handout.md", presentation.language
-    )
+    body = typeset_markdown(_body(course, presentation, ladders), "latex")
     project = latex_project(  # a starred line break keeps a table on one page
         TEMPLATES / "handout.tex.j2",
         presentation.language,

@@ -87,7 +87,7 @@ def explain_tex_error(error: TexError, answers: Iterable[Answer], language: str)
     for answer in answers:
         if error.file.startswith("answers/") and PurePosixPath(answer.name).stem == stem:
             return _mistake(answer, _line_of(what, error.line, answer), kind, language, what=what)
-    cause = say(f"report.tex.{kind}", language, what=printable(what), install=install_line())
+    cause = say(f"answers.tex.{kind}", language, what=printable(what), install=install_line())
     return UsageError(cause if kind in ("no_package", "endless") else f"{REPORT_TEMPLATE}: {cause}")
 
 
@@ -104,7 +104,7 @@ def _mistake(answer: Answer, line: int, kind: str, language: str, **values: str)
         typeset = "".join(answer.latex.split("\n")[line - 1 : line])
         line = lines.index(get_close_matches(typeset, lines, n=1, cutoff=0)[0]) + 1
     values = {name: printable(value) for name, value in values.items()}
-    cause = say(f"report.tex.{kind}", language, install=install_line(), **values)
+    cause = say(f"answers.tex.{kind}", language, install=install_line(), **values)
     if not 0 < line <= len(lines):
         return UsageError(f"{answer.path}: {cause}")
     return UsageError(f"{answer.path}:{line}: {cause}\n    {printable(lines[line - 1]).strip()[:160]}")

@@ -24,16 +24,16 @@ def log_warnings(
     for code in dict.fromkeys(re.findall(r"^UNSHOWN=([0-9A-F]+)", log, re.M)):
         character = chr(int(code, 16))
         places = _places_of_character(character, answers.values(), files)
-        yield say("report.unshown", language, character=character, code=code, places=_listed(places))
+        yield say("answers.unshown", language, character=character, code=code, places=_listed(places))
     for kind, pattern in CROSS_REFERENCES.items():
         for label in dict.fromkeys(re.findall(pattern, log)):
             places = _places_of_label(label, answers.values())
-            yield say(f"report.{kind}", language, label=label, places=_listed(places))
+            yield say(f"answers.{kind}", language, label=label, places=_listed(places))
     for key, answer in answers.items():
         own_log = log.partition(f"ANSWER=answers/{key}.tex")[2].partition("ANSWER=")[0]
         overfull = re.findall(r"Overfull \\hbox \(([0-9.]+)pt", own_log)
         if any(float(points) > MOST_OVERFULL_POINTS for points in overfull):
-            yield say("report.too_wide", language, file=answer.path)
+            yield say("answers.too_wide", language, file=answer.path)
 
 
 def _places_of_character(character: str, answers: Iterable[Answer], files: Mapping[str, bytes]) -> list[str]:

@@ -12,9 +12,7 @@ from pathlib import Path
 
 import psutil
 
-from grader.core.errors import UsageError
 from grader.core.files import write_atomically
-from grader.messages import say
 
 MAIN = "main.tex"
 MOST_SECONDS = 90
@@ -26,12 +24,6 @@ INSTALL_LINES = {
     "darwin": "brew install pandoc && brew install --cask mactex-no-gui",
     "win32": "winget install MiKTeX.MiKTeX StrawberryPerl.StrawberryPerl JohnMacFarlane.Pandoc",
 }
-# What these extensions would drop, or take for something else, is text in an answer.
-MARKDOWN = (
-    "markdown+tex_math_single_backslash+lists_without_preceding_blankline-blank_before_header"
-    "-auto_identifiers-yaml_metadata_block-pandoc_title_block-citations-raw_html-native_divs-native_spans"
-    "-latex_macros-example_lists-multiline_tables-simple_tables-superscript-subscript-strikeout"
-)
 
 
 @dataclass
@@ -53,22 +45,6 @@ def install_line() -> str:
     """The command that installs TeX and pandoc on this system."""
     manager = next((name for name in ("dnf", "pacman") if shutil.which(name)), "apt-get")
     return INSTALL_LINES.get(sys.platform, INSTALL_LINES[manager])
-
-
-def markdown_to_latex(text: str, file: str, language: str) -> str:
-    """Convert with pandoc. Raises UsageError, which names `file`, if pandoc is missing or fails."""
-    if not shutil.which("pandoc"):
-        raise UsageError(say("report.no_pandoc", language, file=file, line=install_line()))
-    command = ["pandoc", "--from", MARKDOWN, "--to", "latex", "--no-highlight", "--wrap", "preserve"]
-    try:
-        done = subprocess.run(
-            command, input=text, capture_output=True, encoding="utf-8", timeout=MOST_SECONDS
-        )
-    except subprocess.TimeoutExpired:
-        raise UsageError(f"{file}: {say('report.tex.endless', language)}") from None
-    if done.returncode:
-        raise UsageError(f"{file}: pandoc: {done.stderr.strip()[:300]}")
-    return done.stdout
 
 
 def compile_pdf(files: Mapping[str, bytes], folder: Path) -> tuple[bytes, str]:

@@ -15,7 +15,7 @@ def folder(tmp_path):
 
 def read(folder, text):
     write_files(folder, {"report_template/answers/fixed_constant.md": text})
-    answers, warnings = read_answers(Course.around(folder))
+    answers, warnings = read_answers(Course.around(folder), {})
     return answers["fixed_constant"].latex, warnings
 
 
