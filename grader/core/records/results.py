@@ -149,6 +149,11 @@ class SubmissionResult:
         return math.hypot(*margins) / len(margins)
 
     @property
+    def owner(self) -> str:
+        """What two submissions of one student have in common: the ID, if it is known."""
+        return self.student_id or f"submission {self.submission}"
+
+    @property
     def is_superseded(self) -> bool:
         """Whether another submission counts for this student in its place."""
         return any(note.kind == Kind.SUPERSEDED for note in self.flags)
@@ -221,6 +226,7 @@ class Results:
     problems: tuple[str, ...] = ()  # in the instructor's own files
     is_sample: bool = False  # of the sample class
     secret_from_environment: bool = False
+    handout: str = ""  # the file in results/files/ with the texts that the students were given
     format: int = FORMAT
 
     @property

@@ -139,8 +139,7 @@ def suspected_copies(
     """The pairs of agents that are alike beyond the template, and belong to different students."""
     comparison = Comparison(template.code)
     for student in students:
-        owner = student.student_id or f"submission {student.submission}"
-        comparison.add(student.submission, owner, files.details(student.details).prints)
+        comparison.add(student.submission, student.owner, files.details(student.details).prints)
     return comparison.matches()
 
 

@@ -81,6 +81,14 @@ class ResultFiles:
         packed = self._get(self.details(details).records)
         return adapter(Records).validate_json(zlib.decompress(packed))
 
+    def keep_handout(self, texts: Sequence[Answer]) -> str:
+        """Stores the texts that the students were given, and gives the name of their file."""
+        return self._put(adapter(list[Answer]).dump_json(list(texts)), ".json")
+
+    def handout(self, name: str) -> list[Answer]:
+        """The texts that `keep_handout` stored under that name."""
+        return adapter(list[Answer]).validate_json(self._get(name))
+
     def _put(self, content: bytes, suffix: str) -> str:
         name = _name(content, suffix)
         write_atomically(self.folder / name, content)

@@ -69,8 +69,8 @@ class Comparison:
         """The strongest suspect match of each two submissions, strongest first."""
         if not self._pieces:
             return []
-        by_runs, common = _partners([pieces[0].runs for pieces in self._pieces], BY_SOURCE_AND_PLAY[1])
-        by_games, _ = _partners([pieces[0].games for pieces in self._pieces], FEWEST_GAMES)
+        by_runs, common = sharing_pairs([pieces[0].runs for pieces in self._pieces], BY_SOURCE_AND_PLAY[1])
+        by_games, _ = sharing_pairs([pieces[0].games for pieces in self._pieces], FEWEST_GAMES)
         holders = self._holders()
         crowd = max(MOST_HOLDERS, len(set(self._students)) // 2)  # most of the class: it was handed out
         # A ring is a group with identical code. Each member is compared with the first.
@@ -105,7 +105,7 @@ def _without(values: Hashes, common: Hashes) -> Hashes:
     return np.compress(common.searchsorted(values, "left") == common.searchsorted(values, "right"), values)
 
 
-def _partners(sets: Sequence[Hashes], fewest: int) -> tuple[set[tuple[int, int]], Hashes]:
+def sharing_pairs(sets: Sequence[Hashes], fewest: int) -> tuple[set[tuple[int, int]], Hashes]:
     """The pairs of sets that share `fewest` uncommon values, and the values that are common.
 
     Sorting puts a value's holders side by side, so pairs that share nothing are never looked at.

@@ -1,0 +1,160 @@
+"""Passages that two students' answers share, beyond what was handed out and what many would write."""
+
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grader.engine.similarity.comparison import MOST_HOLDERS, Hashes, sharing_pairs
+
+PHRASE = 5  # words in a row. Texts are compared by their phrases
+MOST_CHANGED = 4  # words in a row that may differ within one passage
+FEWEST_WORDS = 12  # of a passage, without its stock phrases
+LONG = 40  # words of a passage that is a suspected copy, even if many have it
+LONG_FOR_MOST = 100  # the same, if most of the class has it: a shorter one was probably dictated
+SCATTERED = (80, 0.25)  # shorter passages are a suspected copy with so many words, and such a share of all
+
+Words = NDArray[np.uint32]  # the hash of each word, in order
+Flags = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Passage:
+    """Some words in a row, of one of a submission's texts."""
+
+    text: int  # the index of the text
+    start: int  # the index of the first word
+    end: int
+
+
+@dataclass(frozen=True)
+class Sharing:
+    """What one submission has in common with another."""
+
+    passages: tuple[Passage, ...]
+    words: int  # in both. What the student repeats counts once
+    is_long: bool
+
+
+def hashed(words: Iterable[str]) -> Words:
+    """The words as they are compared."""
+    return np.fromiter((zlib.crc32(word.encode()) for word in words), np.uint32)
+
+
+def phrases_of(words: Words, length: int = PHRASE) -> Hashes:
+    """A hash of the phrase that starts at each word, as far as there is one."""
+    phrases = np.zeros(max(len(words) - length + 1, 0), np.int64)
+    for offset in range(length):
+        phrases = phrases * 0x5851F42D4C957F2D + words[offset : offset + len(phrases)]
+    return phrases
+
+
+def shared_passages(
+    submissions: Sequence[Sequence[Words]], students: Sequence[str], given: Words
+) -> Iterator[tuple[int, int, Sharing, Sharing]]:
+    """The indices of each two submissions that share a passage, and what each has of the other.
+
+    A submission is its texts, and two of the same student are not compared. `given` was handed out.
+    """
+    if not submissions:
+        return
+    handed_out = np.unique(phrases_of(given))
+    writings = [_Writing(texts, handed_out) for texts in submissions]
+    phrases, holders = np.unique(np.concatenate([own.distinct for own in writings]), return_counts=True)
+    phrases, holders = phrases[holders > 1], holders[holders > 1]
+    crowd = max(MOST_HOLDERS, len(set(students)) // 2)
+    stock, of_most = phrases[holders > MOST_HOLDERS], phrases[holders > crowd]
+    for writing in writings:
+        writing.keep_only(phrases)
+    held = [writing.distinct for writing in writings]
+    pairs, _ = sharing_pairs(held, FEWEST_WORDS // PHRASE)
+    for one, other in sorted(pairs | set(_ring_pairs(held, stock))):
+        if students[one] != students[other]:
+            first = writings[one].shared_with(writings[other], stock, of_most)
+            if first.passages:
+                yield one, other, first, writings[other].shared_with(writings[one], stock, of_most)
+
+
+def _ring_pairs(held: Sequence[Hashes], stock: Hashes) -> Iterator[tuple[int, int]]:
+    """Each submission with the earlier ones that were the last to have many of its stock phrases.
+
+    So a ring with one text is compared as a chain, and not each member with every other.
+    """
+    last_holder = np.full(len(stock), -1)
+    for number, phrases in enumerate(held):
+        places = stock.searchsorted(phrases[_among(phrases, stock)])
+        holders, counts = np.unique(last_holder[places], return_counts=True)
+        for holder in holders[np.argsort(-counts, kind="stable")][: min(3, (counts >= PHRASE).sum())]:
+            if holder >= 0:
+                yield int(holder), number
+        last_holder[places] = number
+
+
+class _Writing:
+    """One submission's phrases, with the place of each among the words of all its texts."""
+
+    def __init__(self, texts: Sequence[Words], handed_out: Hashes) -> None:
+        # The texts lie apart, so that no passage runs from one into the next.
+        self.starts = np.cumsum([0, *(len(words) + MOST_CHANGED + 1 for words in texts)])
+        by_text = [phrases_of(words) for words in texts]
+        phrases = np.concatenate([np.zeros(0, np.int64), *by_text])
+        places = [start + np.arange(len(own)) for start, own in zip(self.starts, by_text, strict=False)]
+        self.places = np.concatenate([np.zeros(0, np.int64), *places])
+        is_given = _among(phrases, handed_out)
+        self.is_own = ~self._covered(is_given)
+        self.phrases, self.places = phrases[~is_given], self.places[~is_given]
+        self.distinct = np.unique(self.phrases)
+        self.length = len(self.distinct)
+
+    def keep_only(self, phrases: Hashes) -> None:
+        """Forgets all other phrases."""
+        kept = _among(self.phrases, phrases)
+        self.phrases, self.places = self.phrases[kept], self.places[kept]
+        self.distinct, first = np.unique(self.phrases, return_index=True)
+        self.is_first = np.isin(np.arange(len(self.phrases)), first)
+
+    def shared_with(self, other: "_Writing", stock: Hashes, of_most: Hashes) -> Sharing:
+        """Its passages that the other has too."""
+        in_both = _among(self.phrases, other.distinct)
+        is_shared = self._covered(in_both) & self.is_own
+        is_unusual = is_shared & ~self._covered(in_both & _among(self.phrases, stock))
+        is_of_few = is_shared & ~self._covered(in_both & _among(self.phrases, of_most))
+        is_new = is_shared & self._covered(in_both & self.is_first)
+        passages, words, is_long = [], 0, False
+        for start, end in _stretches(is_shared):
+            long = is_of_few[start:end].sum() >= LONG or is_shared[start:end].sum() >= LONG_FOR_MOST
+            if long or is_unusual[start:end].sum() >= FEWEST_WORDS:
+                text = int(self.starts.searchsorted(start, "right")) - 1
+                offset = int(self.starts[text])
+                passages.append(Passage(text, start - offset, end - offset))
+                words += int(is_new[start:end].sum())
+                is_long |= bool(long)
+        fewest, share = SCATTERED
+        is_long |= words >= max(fewest, share * min(self.length, other.length))
+        return Sharing(tuple(passages), words, is_long)
+
+    def _covered(self, chosen: Flags) -> Flags:
+        """For each word, whether it is in one of the chosen phrases."""
+        covered, places = np.zeros(self.starts[-1], bool), self.places[chosen]
+        for offset in range(PHRASE):
+            covered[places + offset] = True
+        return covered
+
+
+def _stretches(is_shared: Flags) -> list[tuple[int, int]]:
+    """The start and end of each stretch of shared words that is long enough to be a passage."""
+    places = np.flatnonzero(is_shared)
+    starts = places[np.diff(places, prepend=-np.inf) > MOST_CHANGED + 1]
+    ends = places[np.diff(places, append=np.inf) > MOST_CHANGED + 1] + 1
+    is_enough = ends - starts >= FEWEST_WORDS
+    return list(zip(starts[is_enough].tolist(), ends[is_enough].tolist(), strict=True))
+
+
+def _among(values: Hashes, others: Hashes) -> Flags:
+    """For each value, whether the sorted `others` have it. Unlike np.isin, it does not sort them again."""
+    if not len(others):
+        return np.zeros(len(values), bool)
+    found: Flags = others.take(others.searchsorted(values), mode="clip") == values
+    return found

@@ -1,0 +1,29 @@
+"""A class that has written answers and no agents, without a course folder."""
+
+from dataclasses import replace
+
+from grader.core.cache import Cache
+from grader.core.capped import Uncapped
+from grader.core.records.notes import Kind, Note
+from grader.core.records.results import Results, SubmissionResult
+from grader.core.records.submission import Submission
+from grader.engine.intake.answers.finding import Answer
+from grader.engine.playing.verdict import PlayedSubmission
+from grader.engine.reporting.details import ResultFiles
+from grader.engine.reporting.typeset import Typesetter
+from tests.support import setup
+
+
+def written_class(folder, submissions, handout="", set_aside=(), ids=None, language="en"):
+    """The results and the typesetter. `submissions` has each one's texts by path."""
+    settings = setup().settings.model_copy(update={"language": language})
+    questions, files = settings.load_assignment().questions(language), ResultFiles(folder)
+    students = []
+    for name, texts in submissions.items():
+        submission = Submission(name, {path: text.encode() for path, text in texts.items()})
+        details = files.keep(PlayedSubmission(submission, {}, agents={}), list(questions), ())
+        flags = (Note(Kind.SUPERSEDED),) if name in set_aside else ()
+        students.append(SubmissionResult(name, (ids or {}).get(name), None, {}, details=details, flags=flags))
+    results = Results(settings, {}, "", False, None, {}, tuple(students), questions)
+    results = replace(results, handout=files.keep_handout([Answer("handout.md", handout, latex=False)]))
+    return results, Typesetter(files, Cache(folder / "cache"), Uncapped())
