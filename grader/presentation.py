@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from grader.assignment import Deal, Floats, Level, Record
+from grader.assignment import Cell, Deal, Floats, Level, Record
 from grader.core.records.faults import Fault
 from grader.core.settings import Settings
 from grader.messages import catalogue
@@ -95,6 +95,14 @@ class Presentation:
         ]
         turns = np.array(list(zip_longest(*games, fillvalue=np.nan)), float)
         return {YOU: turns.reshape(-1, len(games)).T}  # reshaped for when no turn was played
+
+    def reference_by_turn(self, deal: Deal) -> Floats | None:
+        """The same for the reference, if it is to be plotted. This is never called in the kit."""
+        return None
+
+    def slopes(self, cell: Cell) -> dict[str, float]:
+        """The metrics whose long-run mean follows from the loss, and how far each moves for a unit of it."""
+        return {}
 
     def draw_game(self, deal: Deal, game: int, actions: Sequence[int]) -> Picture:
         """A picture of one game with these actions. By default, each numeric column over the turns."""

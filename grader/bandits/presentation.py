@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from grader import presentation
-from grader.assignment import Deal, Floats, Level, Record
+from grader.assignment import Cell, Deal, Floats, Level, Record
 from grader.bandits import metrics
 from grader.bandits.assignment import BanditDeal, Bandits
 from grader.core.records.faults import Fault
@@ -63,10 +63,18 @@ class Presentation(presentation.Presentation):
         assert isinstance(deal, BanditDeal)
         arms = {YOU: metrics.as_arms(deal.games, record)}
         arms |= {name: deal.play_baseline(name) for name in BESIDE_THE_AGENT}
-        return {
-            name: np.where(deal.games.live, metrics.regret_by_turn(deal.games, pulled), np.nan)
-            for name, pulled in arms.items()
-        }
+        return {name: _regrets(deal, pulled) for name, pulled in arms.items()}
+
+    def reference_by_turn(self, deal: Deal) -> Floats:
+        """The reference's regret on each turn."""
+        assert isinstance(deal, BanditDeal)
+        return _regrets(deal, deal.play_baseline("reference"))
+
+    def slopes(self, cell: Cell) -> dict[str, float]:
+        """What is lost in regret is lost in reward. Where all agents are equal, they are so in everything."""
+        fewest, most = self.assignment.rules.turn_range(cell.name.split("/")[1])
+        slopes = {"reward": -1 / 100, "regret": (fewest + most) / 2 / 100}
+        return slopes if cell.exact_loss is None else slopes | {"optimal": 0.0}
 
     def draw_game(self, deal: Deal, game: int, actions: Sequence[int]) -> Picture:
         """Both arms and the regret over time. Each pull is a dot on its arm's line, hollow if unpaid."""
@@ -88,3 +96,7 @@ class Presentation(presentation.Presentation):
         regret.set_ylabel(self.label("column", "regret"), fontsize=plots.SMALL)
         regret.set_xlabel(self.label("column", "turn"), fontsize=plots.SMALL)
         return Picture(".png", plots.as_png(figure))
+
+
+def _regrets(deal: BanditDeal, arms: metrics.Arms) -> Floats:
+    return np.where(deal.games.live, metrics.regret_by_turn(deal.games, arms), np.nan)

@@ -45,7 +45,9 @@ def check_work(path: Path | None, games: int | None, use: Source | None) -> bool
         screen.print(Text.assemble((heading, "bold"), "  ", (printable(agent.file), "dim")))
         advice = advise(practice, level, presentation)
         if agent.play:
-            losses = tables.beside_baselines(presentation, level, ladder, agent.play, "loss")
+            losses = tables.beside_baselines(
+                presentation, level, ladder, practice.compared[level.key], "loss"
+            )
             _show_losses(screen, losses, ladder, language)
             advice += printed_advice(practice, level, language)
         show_advice(screen, advice, language)

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from grader.assignment import Floats
 
 WIDTH = 6.5  # inches, as the report's text
-OWN, OTHERS = "#0b5394", ("#999999", "#e69f00", "#009e73", "#cc79a7")
+OWN, OTHERS = "#0b5394", ("#999999", "#e69f00", "#009e73", "#b5367a")
 DASHES = (":", "--", "-.", (0, (5, 1)))
 SMALL = 7.5  # points
 
@@ -68,7 +68,7 @@ def distributions(levels: Mapping[str, Mapping[str, Floats]], quantity: str) -> 
             flierprops={"markersize": 1.5},
             manage_ticks=False,
         )
-        width = 110 // len(cells)  # in characters
+        width = 96 // len(cells)  # in characters
         names = ["\n".join(textwrap.fill(part, width) for part in cell.split(", ")) for cell in cells]
         axes.set_xticks(range(len(cells)), names)
         axes.set_title(level, fontsize=SMALL + 1, loc="left", y=1, pad=3)

@@ -6,6 +6,7 @@ import numpy as np
 
 from grader.assignment import Deal, Floats, Record
 from grader.grids.assignment import GridAssignment, GridDeal
+from grader.grids.worlds import World
 from grader.presentation import YOU, Picture, Presentation
 
 
@@ -29,10 +30,13 @@ class GridPresentation(Presentation):
         played = {YOU: deal.endings(record)}
         played |= {name: deal.play_baseline(name) for name, kind in kinds.items() if kind == "textbook"}
         turns = max(world.steps for worlds in played.values() for world in worlds)
-        return {
-            name: np.array([world.rewards + [0.0] * (turns - world.steps) for world in worlds])
-            for name, worlds in played.items()
-        }
+        return {name: _rewards(worlds, turns) for name, worlds in played.items()}
+
+    def reference_by_turn(self, deal: Deal) -> Floats:
+        """The reference's reward on each turn."""
+        assert isinstance(deal, GridDeal)
+        worlds = deal.play_baseline("reference")
+        return _rewards(worlds, max(world.steps for world in worlds))
 
     def draw_game(self, deal: Deal, game: int, actions: Sequence[int]) -> Picture:
         """The game as an animation, with a frame for each move."""
@@ -40,3 +44,7 @@ class GridPresentation(Presentation):
 
         assert isinstance(deal, GridDeal)
         return Picture(".gif", gif(map(picture, deal.replay(game, actions))))
+
+
+def _rewards(worlds: Sequence[World], turns: int) -> Floats:
+    return np.array([world.rewards + [0.0] * (turns - world.steps) for world in worlds])

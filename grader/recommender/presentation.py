@@ -3,7 +3,7 @@
 import numpy as np
 
 from grader import presentation
-from grader.assignment import Deal, Floats, Record
+from grader.assignment import Cell, Deal, Floats, Record
 from grader.recommender.assignment import RecommenderDeal
 
 BESIDE_THE_AGENT = ("latest", "average")
@@ -20,3 +20,12 @@ class Presentation(presentation.Presentation):
         played = {presentation.YOU: deal.replay(deal.games, record)}
         played |= {name: deal.play_baseline(name) for name in BESIDE_THE_AGENT}
         return {name: np.column_stack([t.charged_affinity for t in turns]) for name, turns in played.items()}
+
+    def reference_by_turn(self, deal: Deal) -> Floats:
+        """The reference's affinity on each turn."""
+        assert isinstance(deal, RecommenderDeal)
+        return np.column_stack([turn.charged_affinity for turn in deal.play_baseline("reference")])
+
+    def slopes(self, cell: Cell) -> dict[str, float]:
+        """A continuous reward is the affinity, and the loss is the affinity that was missed."""
+        return {"reward": -1 / self.assignment.rules.turns} if cell.name == "continuous" else {}

@@ -19,6 +19,7 @@ from grader.course.starting_files import TEMPLATES, starting_files
 from grader.engine.playing.calibration import LADDER_FILE, Calibration
 from grader.messages import say
 from grader.presentation import Presentation
+from grader.student.practice.figures import REFERENCE_FILE, reference_curves
 
 ENTRY_POINTS = ("grader.__main__", "grader.engine.arena.worker.process", "grader.notebook")
 SHARED_BY_ASSIGNMENTS = ("grader.grids",)
@@ -64,6 +65,13 @@ def kit_files(course: Course, presentation: Presentation, calibration: Calibrati
         "Makefile": (TEMPLATES / "kit.mk").read_bytes(),
         REPORT_TEMPLATE: course.report_template().read_bytes(),
     }
+
+
+def reference_figures(presentation: Presentation) -> dict[str, bytes]:
+    """The file from which the kit plots the reference. It holds means over many games, and no action."""
+    assignment = presentation.assignment
+    curves = {level.key: reference_curves(presentation, level) for level in assignment.levels()}
+    return {_name_in_kit(assignment.folder / REFERENCE_FILE): to_json(curves)}
 
 
 def _name_in_kit(path: Path) -> str:

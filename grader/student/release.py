@@ -9,7 +9,7 @@ from grader.engine.playing.calibration import ladders_of, load_calibration
 from grader.engine.playing.pool import available_cores
 from grader.engine.reporting.terminal import progress_bar
 from grader.presentation import presentation_of
-from grader.student.kit import kit_files
+from grader.student.kit import kit_files, reference_figures
 from grader.student.pdf import tools
 from grader.student.pdf.archives import zipped
 from grader.student.pdf.handout import handout_markdown, handout_pdf
@@ -31,7 +31,7 @@ def release_files(course: Course, warn: Callable[[str], None]) -> dict[str, byte
         handouts["handout.pdf"] = handout_pdf(course, presentation, ladders)
     else:
         warn(f"The handout is in Markdown only. For a PDF, install TeX and pandoc:\n  {tools.install_line()}")
-    files = kit_files(course, presentation, calibration) | handouts
+    files = kit_files(course, presentation, calibration) | reference_figures(presentation) | handouts
     agents = {name: content for name, content in files.items() if name.startswith(AGENTS_FOLDER)}
     if failure := run_in_kernel(course, agents, NOTEBOOK).failure:
         raise GraderError(failure)

@@ -38,6 +38,7 @@ class Estimate:
     loss: float
     half_width: float
     cells: dict[str, float]  # the loss is their mean
+    cell_errors: dict[str, float]  # the standard error of each of those
 
 
 def estimate(sample: Sample, cells: Sequence[Cell]) -> Estimate:
@@ -59,13 +60,17 @@ def estimate(sample: Sample, cells: Sequence[Cell]) -> Estimate:
     deviation = np.where(count > 1, adjusted - means[sample.cell], adjusted) * uncertain
     errors = deviation * np.sqrt((1 + shared) / (count * np.maximum(count - 1, 1))) / len(cells)
     variance, freedom = _variance(errors, sample.cell, counts)
-    variance += float(np.sum(inherited**2 * uncertain / count)) / sample.measured_on / len(cells) ** 2
+    from_means = inherited**2 * uncertain / count / sample.measured_on
+    variance += float(np.sum(from_means)) / len(cells) ** 2
+    by_cell = np.sqrt(np.bincount(sample.cell, (errors * len(cells)) ** 2 + from_means, len(cells)))
 
     losses = {
         cell.name: float(mean) if cell.exact_loss is None else cell.exact_loss
         for cell, mean in zip(cells, means, strict=True)
     }
-    return Estimate(float(np.mean(list(losses.values()))), _t_quantile(freedom) * variance**0.5, losses)
+    cell_errors = dict(zip(losses, by_cell.tolist(), strict=True))
+    half_width = _t_quantile(freedom) * variance**0.5
+    return Estimate(float(np.mean(list(losses.values()))), half_width, losses, cell_errors)
 
 
 def _cell_ratios(sample: Sample, games: Ints) -> Floats:

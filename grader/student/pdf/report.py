@@ -125,13 +125,13 @@ def _agents(presentation: Presentation, practice: Practice) -> list[dict[str, ob
 
 def _metrics(presentation: Presentation, practice: Practice) -> list[dict[str, object]]:
     """For each metric, a table of each level."""
-    ladders, agents, levels = practice.setup.ladders, practice.graded.agents, presentation.assignment.levels()
+    ladders, levels = practice.setup.ladders, presentation.assignment.levels()
     metrics: list[dict[str, object]] = []
     for metric in tables.metrics_of(ladders[levels[0].key]):
         parts = {}
         for level in levels:
-            ladder, play = ladders[level.key], agents[level.key].play
-            table = tables.beside_baselines(presentation, level, ladder, play, metric)
+            ladder, comparison = ladders[level.key], practice.compared[level.key]
+            table = tables.beside_baselines(presentation, level, ladder, comparison, metric)
             parts[presentation.label("level", level.key)] = table
         metrics.append({"key": metric, "name": presentation.label("metric", metric), "levels": parts})
     return metrics

@@ -19,6 +19,7 @@ from grader.messages import say
 from grader.presentation import Picture, Presentation, presentation_of
 from grader.student.practice import tables
 from grader.student.practice.advice import weakest_cell
+from grader.student.practice.comparison import Comparison, compare
 from grader.student.practice.kernel_run import IN_KERNEL_RUN
 from grader.student.practice.playing import Agent, cell_named, choose, level_named, one_game, play_game
 from grader.student.practice.session import practice_setup
@@ -48,7 +49,11 @@ class Evaluation:
         """One metric by cell, beside the baselines'. Raises UsageError for an unknown metric."""
         ladder, language = self.setup.ladders[self.level.key], self.presentation.language
         metric = choose(metric, tables.metrics_of(ladder), language)
-        return tables.beside_baselines(self.presentation, self.level, ladder, self.result, metric)
+        return tables.beside_baselines(self.presentation, self.level, ladder, self._comparison, metric)
+
+    @cached_property
+    def _comparison(self) -> Comparison:
+        return compare(self.setup, self.presentation, self.level, self.record)
 
     @cached_property
     def plots(self) -> dict[str, Picture]:

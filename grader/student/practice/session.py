@@ -18,6 +18,7 @@ from grader.engine.playing.verdict import PlayedSubmission
 from grader.engine.reporting.terminal import progress_bar
 from grader.messages import say
 from grader.seeds import PRACTICE_SEED
+from grader.student.practice.comparison import Comparison, compare_levels
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Practice:
 
     setup: RunSetup
     graded: PlayedSubmission
+    compared: dict[str, Comparison]  # by level
     remembering: tuple[str, ...] = ()  # levels whose agent carries one game into the next
 
 
@@ -66,7 +68,8 @@ def practise(course: Course, work: Submission, games: int | None = None) -> Prac
         for name, (key, future) in asked.items():
             verdicts[name] = future.result()
             cache.put(key, bool, future.result())
-    return Practice(setup, graded, tuple(name for name, verdict in verdicts.items() if verdict))
+    compared = compare_levels(setup, {key: outcome.record for key, outcome in graded.outcomes.items()}, cache)
+    return Practice(setup, graded, compared, tuple(name for name, verdict in verdicts.items() if verdict))
 
 
 def _remembers(job: Job) -> bool:

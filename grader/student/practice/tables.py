@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from grader.assignment import Level
 from grader.core.records.ladder import Ladder
-from grader.core.records.results import Play
 from grader.engine.reporting.wording import transcript_texts
 from grader.messages import say
 from grader.presentation import Presentation
+from grader.student.practice.comparison import UNKNOWN, Comparison, Figure
 
 
 @dataclass(frozen=True)
@@ -40,11 +40,6 @@ def metrics_of(ladder: Ladder) -> list[str]:
     return sorted(figures, key=lambda metric: metric != "loss")
 
 
-def own_figure(play: Play, cell: str, metric: str) -> float:
-    """An agent's value of a metric in a cell. The loss is the one adjusted for luck."""
-    return play.cell_losses[cell] if metric == "loss" else play.cells[cell][metric]
-
-
 def decimals(ladder: Ladder, metric: str) -> int:
     """How many decimals to show of a metric: fewer, the larger the baselines' values are."""
     largest = max(abs(cell[metric]) for b in ladder.baselines.values() for cell in b.cells.values())
@@ -54,7 +49,7 @@ def decimals(ladder: Ladder, metric: str) -> int:
 
 
 def beside_baselines(
-    presentation: Presentation, level: Level, ladder: Ladder, play: Play | None, metric: str
+    presentation: Presentation, level: Level, ladder: Ladder, comparison: Comparison, metric: str
 ) -> Table:
     """One metric, with a row for each cell and a column for the agent and for each baseline.
 
@@ -64,23 +59,26 @@ def beside_baselines(
     rows = [
         [
             presentation.label("cell", cell.name),
-            f"{own_figure(play, cell.name, metric):.{digits}f}" if play else "–",
-            *(f"{baseline.cells[cell.name][metric]:.{digits}f}" for baseline in ladder.baselines.values()),
+            comparison.own_text(cell.name, metric, digits),
+            *(f"{figures[cell.name][metric]:.{digits}f}" for figures in comparison.baselines.values()),
         ]
         for cell in presentation.assignment.cells(level)
     ]
     names = [presentation.label("baseline", name) for name in ladder.baselines]
     if metric == "loss":
-        rows += _mean_and_score(ladder, play, presentation.language)
+        rows += _mean_and_score(ladder, comparison.loss, presentation.language)
     headings = ["", say("check.you", presentation.language), *names]
     return Table(presentation.label("metric", metric), headings, rows)
 
 
-def _mean_and_score(ladder: Ladder, play: Play | None, language: str) -> list[list[str]]:
+def _mean_and_score(ladder: Ladder, own: Figure | None, language: str) -> list[list[str]]:
     losses = [baseline.loss for baseline in ladder.baselines.values()]
     digits = decimals(ladder, "loss")
-    means = [f"{play.loss:.{digits}f}" if play else "–", *(f"{loss:.{digits}f}" for loss in losses)]
-    scores = [f"{play.score:.2f}" if play else "–", *(f"{ladder.score(loss):.2f}" for loss in losses)]
+    means = [own.text(digits) if own else UNKNOWN, *(f"{loss:.{digits}f}" for loss in losses)]
+    scores = [
+        f"{ladder.score(own.value):.2f}" if own else UNKNOWN,
+        *(f"{ladder.score(loss):.2f}" for loss in losses),
+    ]
     return [[say("check.mean", language), *means], [say("check.score", language), *scores]]
 
 

@@ -1,0 +1,146 @@
+"""An agent's figures in a form that can stand beside the baselines' long-run means.
+
+A plain mean over a few dozen games cannot: it says more about the games than about the agent. So each figure
+has its luck taken out, as the score's has, and carries a margin for the luck that is left.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from grader.assignment import Floats, Level, Metric, Record
+from grader.core.cache import Cache
+from grader.core.records.ladder import Baseline, Figures
+from grader.engine.playing.batches import Batch, Tally, level_batches, with_actions
+from grader.engine.playing.job import RunSetup
+from grader.engine.scoring.estimate import Ints, Sample, estimate
+from grader.presentation import Presentation, presentation_of
+
+# A margin is two standard errors, plus what two wild games would add. An agent that sticks to the wrong arm
+# in one game of thirty may not have done so in these, and their spread then says nothing of that risk.
+ERRORS, WILD_GAMES = 2, 2
+UNKNOWN = "–"
+
+
+@dataclass(frozen=True)
+class Figure:
+    """An estimate of a long-run mean, and by how much luck may have moved it."""
+
+    value: float
+    margin: float
+
+    def text(self, digits: int) -> str:
+        """Both numbers with so many decimals, or the value alone if it is exact."""
+        return f"{self.value:.{digits}f}" + (f" ± {self.margin:.{digits}f}" if self.margin else "")
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One level's figures, by cell and metric. `own` is empty if the agent was not played."""
+
+    own: dict[str, dict[str, Figure]]
+    baselines: dict[str, Figures]
+
+    def own_text(self, cell: str, metric: str, digits: int) -> str:
+        """The agent's figure as it is printed, which is never without its margin."""
+        return self.own[cell][metric].text(digits) if self.own else UNKNOWN
+
+    def loss_text(self, digits: int) -> str:
+        """The agent's mean loss as it is printed."""
+        return self.loss.text(digits) if self.loss else UNKNOWN
+
+    @property
+    def loss(self) -> Figure | None:
+        """The agent's mean loss over the cells."""
+        losses = [figures["loss"] for figures in self.own.values()]
+        if not losses:
+            return None
+        total, margin = sum(loss.value for loss in losses), math.hypot(*(loss.margin for loss in losses))
+        return Figure(total / len(losses), margin / len(losses))
+
+
+def compare_levels(setup: RunSetup, records: Mapping[str, Record], cache: Cache) -> dict[str, Comparison]:
+    """The comparison of every level, by its key. `records` has those that were played."""
+    presentation = presentation_of(setup.settings)
+
+    def compare_all() -> dict[str, Comparison]:
+        levels = presentation.assignment.levels()
+        return {level.key: compare(setup, presentation, level, records.get(level.key)) for level in levels}
+
+    deciders = ("comparisons", setup.settings, setup.games, sorted(records.items()))
+    return cache.get_or_compute(dict[str, Comparison], deciders, compare_all)
+
+
+def compare(setup: RunSetup, presentation: Presentation, level: Level, record: Record | None) -> Comparison:
+    """The figures of an agent that took the actions in `record`, and those of the baselines."""
+    ladder = setup.ladders[level.key]
+    own = _own_figures(setup, level, record) if record else {}
+    baselines = {
+        name: {cell: dict(figures) for cell, figures in baseline.cells.items()}
+        for name, baseline in ladder.baselines.items()
+    }
+    # A metric that follows from the loss is worked out from it, so that the two can never disagree.
+    for cell in presentation.assignment.cells(level):
+        anchor = ladder.reference.cells[cell.name]
+        for metric, slope in presentation.slopes(cell).items():
+            start = anchor[metric] - slope * anchor["loss"]
+            for figures in baselines.values():
+                figures[cell.name][metric] = start + slope * figures[cell.name]["loss"]
+            if own:
+                loss = own[cell.name]["loss"]
+                own[cell.name][metric] = Figure(start + slope * loss.value, abs(slope) * loss.margin)
+    return Comparison(own, baselines)
+
+
+def _own_figures(setup: RunSetup, level: Level, record: Record) -> dict[str, dict[str, Figure]]:
+    cells, ladder = setup.settings.load_assignment().cells(level), setup.ladders[level.key]
+    tally, batches = Tally(cells, ladder), []
+    for batch, actions in with_actions(level_batches(setup.settings, level, setup.seed, setup.games), record):
+        tally.add(batch, actions)
+        batches.append(batch)
+    luck, games = np.concatenate(tally.luck), np.bincount(tally.cell)
+    simple = {name: baseline for name, baseline in ladder.baselines.items() if baseline.kind != "reference"}
+    wildest = _wildest_games(batches[0], simple, tally.names)
+
+    figures: dict[str, dict[str, Figure]] = {cell.name: {} for cell in cells}
+    for name, metric in tally.metrics.items():
+        is_loss = name == "loss"
+        sample = Sample(
+            tally.cell,
+            metric if is_loss else _evened(metric, tally.cell),
+            luck,
+            tally.baselines,
+            ladder.games,
+        )
+        found = estimate(sample, cells if is_loss else [replace(cell, exact_loss=None) for cell in cells])
+        for index, cell in enumerate(cells):
+            value = found.cells[cell.name]
+            margin = ERRORS * found.cell_errors[cell.name] + WILD_GAMES * wildest[name][index] / games[index]
+            if not is_loss:  # taking luck out must not give 101%
+                seen = metric.values[tally.cell == index]
+                value = float(np.clip(value, seen.min(), seen.max()))
+            elif cell.exact_loss is not None:
+                margin = 0.0
+            figures[cell.name][name] = Figure(value, float(margin))
+    return figures
+
+
+def _wildest_games(batch: Batch, baselines: dict[str, Baseline], cells: Sequence[str]) -> dict[str, Floats]:
+    """For each metric and cell, the furthest that one game of a baseline lay from its long-run mean."""
+    cell = np.array([cells.index(game.cell) for game in batch.games])
+    wildest: dict[str, Floats] = {}
+    for name, baseline in baselines.items():
+        for key, metric in batch.deal.measure_baseline(name).items():
+            usual = [baseline.cells[game.cell][key] for game in batch.games]
+            distances = _evened(metric, cell).weights * np.abs(metric.values - usual)
+            np.maximum.at(wildest.setdefault(key, np.zeros(len(cells))), cell, distances)
+    return wildest
+
+
+def _evened(metric: Metric, cell: Ints) -> Metric:
+    """The metric with weights that average 1 in each cell."""
+    return Metric(
+        metric.values, metric.weights / (np.bincount(cell, metric.weights) / np.bincount(cell))[cell]
+    )

@@ -1,0 +1,122 @@
+"""No figure may say that an agent beats a baseline that it loses to."""
+
+from functools import cache
+from itertools import product
+
+import numpy as np
+import pytest
+
+from grader.assignment import GameId
+from grader.bandits import metrics
+from grader.engine.playing.batches import Tally, level_batches
+from grader.engine.playing.schedule import deal_games
+from grader.presentation import presentation_of
+from grader.seeds import PRACTICE_SEED
+from grader.student.practice import figures
+from grader.student.practice.comparison import compare
+from tests.support import setup
+
+SETUP = setup(None, PRACTICE_SEED)
+PRESENTATION = presentation_of(SETUP.settings)
+LEVELS = {level.key: level for level in PRESENTATION.assignment.levels()}
+BETTER = {"loss": -1, "regret": -1, "reward": 1, "optimal": 1}
+LONG_RUN = 1500  # games a cell
+# Chance of exploring, memory, and optimism. The second and third now and then stay on the wrong arm for a
+# whole game, but by luck not in the practice games.
+LEARNERS = [(0, 1, 0), (0, 1, 0.2), (0, 0.97, 0.1), (0.02, 1, 0), (0.1, 0.95, 0), (0, 0.9, 0.2), (1, 1, 0)]
+
+
+def learner(deal, explore, memory, optimism, seed=1):
+    games, random = deal.games, np.random.default_rng(seed)
+    everyone = np.arange(len(games.turns))
+    wins, pulls = np.zeros((2, len(everyone), 2))
+    arms = np.zeros(games.live.shape, np.int8)
+    for turn in range(arms.shape[1]):
+        values = (wins + 1) / (pulls + 2) + optimism / np.sqrt(pulls + 1) + random.random(wins.shape) / 1e6
+        if deal.seen.p1 is not None:
+            values[:, 0] = deal.seen.p1[:, turn]
+        explores = random.random(len(everyone)) < explore
+        arms[:, turn] = arm = np.where(explores, random.integers(0, 2, len(everyone)), values.argmax(axis=1))
+        wins, pulls = wins * memory, pulls * memory
+        wins[everyone, arm] += games.pays[everyone, turn, arm]
+        pulls[everyone, arm] += 1
+    return np.where(games.live, arms, metrics.NOT_PLAYED)
+
+
+def practised(level, play):
+    """The practice batch, the record of `play` in it, and their comparison."""
+    batch = next(level_batches(SETUP.settings, LEVELS[level], PRACTICE_SEED, None))
+    record = [
+        arms[:turns].tolist() for arms, turns in zip(play(batch.deal), batch.deal.games.turns, strict=True)
+    ]
+    return batch, record, compare(SETUP, PRESENTATION, LEVELS[level], record)
+
+
+def false_claims(comparison, truth):
+    """Where a figure is better than a baseline's by more than its margin, though in truth it is not."""
+    return [
+        (cell, metric, name)
+        for (cell, own), (metric, sign), name in product(
+            comparison.own.items(), BETTER.items(), comparison.baselines
+        )
+        if sign * (own[metric].value - comparison.baselines[name][cell][metric]) > own[metric].margin + 1e-9
+        and sign * (truth[cell][metric] - comparison.baselines[name][cell][metric]) <= 0
+    ]
+
+
+@cache
+def long_run_deal(level, cell):
+    games = [GameId(cell, number) for number in range(LONG_RUN)]
+    return deal_games(PRESENTATION.assignment, LEVELS[level], games, b"other games")
+
+
+@pytest.mark.parametrize("level", ["full", "minimal"])
+@pytest.mark.parametrize("name", ["coin_flip", "greedy", "thompson", "discounted_greedy", "reference"])
+def test_a_baseline_handed_in_beats_neither_itself_nor_a_better_one(level, name):
+    comparison = practised(level, lambda deal: deal.play_baseline(name))[2]
+    assert false_claims(comparison, comparison.baselines[name]) == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("level", LEVELS)
+@pytest.mark.parametrize("habits", LEARNERS)
+def test_a_learner_beats_no_baseline_that_it_loses_to_in_the_long_run(level, habits):
+    comparison, truth = practised(level, lambda deal: learner(deal, *habits))[2], {}
+    for cell in comparison.own:
+        deal = long_run_deal(level, cell)
+        measured = metrics.measure(deal.games, learner(deal, *habits))
+        truth[cell] = {name: np.average(m.values, weights=m.weights) for name, m in measured.items()}
+    assert false_claims(comparison, truth) == []
+
+
+def test_a_clear_lead_still_shows():
+    comparison = practised("full", lambda deal: deal.play_baseline("reference"))[2]
+    for (cell, own), (metric, sign) in product(comparison.own.items(), BETTER.items()):
+        assert sign * (own[metric].value - comparison.baselines["ucb1"][cell][metric]) > own[metric].margin
+
+
+def test_the_loss_is_the_one_that_is_scored_and_reward_and_regret_rank_as_it_does():
+    batch, record, comparison = practised("partial", lambda deal: learner(deal, 0.1, 0.95, 0))
+    tally = Tally(PRESENTATION.assignment.cells(LEVELS["partial"]), SETUP.ladders["partial"])
+    tally.add(batch, record)
+    assert comparison.loss.value == pytest.approx(tally.estimate().loss)
+    for (cell, own), (name, baseline) in product(comparison.own.items(), comparison.baselines.items()):
+        ahead = [BETTER[m] * (own[m].value - baseline[cell][m]) > 0 for m in ("loss", "regret", "reward")]
+        assert len(set(ahead)) == 1
+        measured = SETUP.ladders["partial"].baselines[name].cells[cell]
+        assert baseline[cell] == pytest.approx(measured, rel=0.01, abs=0.003)
+
+
+def test_where_all_agents_are_equal_so_are_their_figures():
+    comparison = practised("minimal", lambda deal: learner(deal, 0, 1, 0))[2]
+    for metric in BETTER:
+        others = {f"{figures['dynamic/random'][metric]:.3f}" for figures in comparison.baselines.values()}
+        assert others == {comparison.own_text("dynamic/random", metric, 3)}
+
+
+def test_the_reference_is_plotted_on_the_very_games_that_the_agent_played():
+    _, record, _ = practised("partial", lambda deal: deal.play_baseline("reference"))
+    for axes in figures.draw_figures(SETUP, PRESENTATION, {"partial": record})["over_time"].axes:
+        lines = {line.get_label(): line.get_ydata() for line in axes.lines}
+        assert lines["reference"] == pytest.approx(lines["agent"], abs=0.001)
+        assert lines["reference"][-1] < lines["coin flip"][-1] / 2
