@@ -3,15 +3,19 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 from grader.core.records.results import Enrolled, Marks, SubmissionResult
-from grader.core.records.submission import Choice
+from grader.core.records.submission import Choice, Reading
 from grader.core.text import fold
+
+CONFIRMATIONS = ("made_on", "marks_made_on")  # keys that say what was decided on, and decide nothing
+FIELDS = {"id": "student_id", "name": "name", "part_of": "part_of", "counts": "counts"}  # by key
 
 
 @dataclass(frozen=True)
 class Override:
-    """One submission's table in overrides.toml. None, or an empty value, decides nothing."""
+    """What is decided about one submission. None, or an empty value, decides nothing."""
 
     student_id: str | None = None
     name: str | None = None
@@ -20,22 +24,34 @@ class Override:
     reviewed: Mapping[str, str] = field(default_factory=dict)  # kind of note -> what was decided
     choices: Mapping[str, Choice] = field(default_factory=dict)  # by level
     scores: Mapping[str, tuple[float, str]] = field(default_factory=dict)  # by level, with the reason
-    made_on: str = ""  # the work's hash, copied from a note to confirm that the decisions still hold
-    marks_made_on: str = ""  # the same for the marks
+    made_on: tuple[str, ...] = ()  # hashes of work, copied from notes to confirm that the decisions hold
+    marks_made_on: tuple[str, ...] = ()  # the same for the marks
 
     def decisions(self) -> dict[str, object]:
         """The value of each thing that it decides, by its key in overrides.toml."""
-        values: dict[str, object] = {
-            "id": self.student_id,
-            "name": self.name,
-            "part_of": self.part_of,
-            "counts": self.counts,
-        }
+        values: dict[str, object] = {key: getattr(self, name) for key, name in FIELDS.items()}
         for level, choice in self.choices.items():
             values[level] = {key: value for key, value in asdict(choice).items() if value is not None}
         values |= {f"{level}.score": score for level, score in self.scores.items()}
         values |= {f"reviewed.{kind}": text for kind, text in self.reviewed.items()}
         return {key: value for key, value in values.items() if value is not None}
+
+    def deciding(self, key: str, value: Any) -> "Override":
+        """A copy with one more decision, given as `decisions` gives it, or with one more confirmation."""
+        table, _, inner = key.partition(".")
+        changed: dict[str, Any]
+        if key in FIELDS:
+            changed = {FIELDS[key]: value}
+        elif key in CONFIRMATIONS:
+            changed = {key: (*getattr(self, key), value)}
+        elif table == "reviewed":
+            changed = {"reviewed": {**self.reviewed, inner: value}}
+        elif inner == "score":
+            changed = {"scores": {**self.scores, table: tuple(value)}}
+        else:
+            reading = Reading(value["reading"]) if "reading" in value else None
+            changed = {"choices": {**self.choices, key: replace(Choice(**value), reading=reading)}}
+        return replace(self, **changed)
 
     def without(self, keys: Collection[str]) -> "Override":
         """A copy that lacks the decisions under these keys, which are those of `decisions`."""
@@ -104,6 +120,12 @@ class MarkSheet:
     rows: tuple[MarkedRow, ...] = ()  # those in which anything is filled in
     ignored: tuple[str, ...] = ()  # headings
     encoding: str = ""  # empty for UTF-8 and workbooks
+    numbered: tuple[str, ...] = ()  # questions whose marks stand under a heading such as q1
+
+    @cached_property
+    def has_exam(self) -> bool:
+        """Whether anyone has an exam mark."""
+        return any(row.marks.exam is not None for row in self.rows)
 
 
 @dataclass(frozen=True)
@@ -122,3 +144,11 @@ class Decisions:
         """Of submissions with one ID, those chosen to count; if none is, those not ruled out."""
         chosen = [s for s in namesakes if self.override(s.submission).counts]
         return chosen or [s for s in namesakes if self.override(s.submission).counts is None]
+
+    def set_aside(self, students: Sequence[SubmissionResult]) -> set[str]:
+        """The names of the submissions that do not count, by the overrides."""
+        namesakes: dict[tuple[str, str], list[SubmissionResult]] = {}
+        for s in students:
+            namesakes.setdefault((s.student_id, "") if s.student_id else ("", s.submission), []).append(s)
+        standing = {s.submission for group in namesakes.values() for s in self.not_set_aside(group)}
+        return {s.submission for s in students} - standing

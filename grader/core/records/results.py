@@ -1,9 +1,12 @@
 """The results of a run. results.json is these records, and every other output is drawn from them."""
 
 import math
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from grader.assignment import Question
+from grader.core.records.entries import ADJUSTMENT, COMMENT, DAYS_LATE, EXAM, EXCUSED
 from grader.core.records.faults import Fault
 from grader.core.records.ladder import Figures, Ladder
 from grader.core.records.notes import Kind, Note
@@ -102,6 +105,33 @@ class Marks:
     exam_excused: bool = False
     ticks: dict[str, Ticks] = field(default_factory=dict)  # by question, if it was marked by its rubric
 
+    def cells(self) -> dict[str, Any]:
+        """What is filled in, by its column in the marks sheet. The comments on answers are left out."""
+        cells: dict[str, Any] = {
+            **self.answers,
+            DAYS_LATE: self.days_late,
+            ADJUSTMENT: self.adjustment or None,
+            COMMENT: self.comment or None,
+            EXAM: EXCUSED if self.exam_excused else self.exam,
+        }
+        return {column: value for column, value in cells.items() if value is not None}
+
+    def with_cells(self, changed: Mapping[str, Any]) -> "Marks":
+        """A copy with other values in some columns. None clears one."""
+        if not changed:
+            return self
+        cells = self.cells() | dict(changed)
+        is_excused = cells.get(EXAM) == EXCUSED
+        return replace(
+            self,
+            answers={question: cells.get(question) for question in self.answers},
+            days_late=cells.get(DAYS_LATE),
+            adjustment=cells.get(ADJUSTMENT) or 0.0,
+            comment=cells.get(COMMENT) or "",
+            exam=None if is_excused else cells.get(EXAM),
+            exam_excused=is_excused,
+        )
+
 
 @dataclass(frozen=True)
 class Total:
@@ -188,6 +218,16 @@ class Enrolled:
 
 
 @dataclass(frozen=True)
+class Absence:
+    """The grade of a student on the roster who has no submission."""
+
+    decision: str = ""  # ABSENT, which is a 0 for the homework, or EXCUSED; empty until the instructor says
+    exam: float | None = None
+    total: Total = Total()
+    notes: tuple[Note, ...] = ()
+
+
+@dataclass(frozen=True)
 class Side:
     """One of the two agents in a `Match`."""
 
@@ -224,6 +264,8 @@ class Results:
     roster: tuple[Enrolled, ...] = ()
     matches: tuple[Match, ...] = ()
     problems: tuple[str, ...] = ()  # in the instructor's own files
+    absences: dict[str, Absence] = field(default_factory=dict)  # by ID
+    source: str = ""  # where the submissions were, if that was not submissions/
     is_sample: bool = False  # of the sample class
     secret_from_environment: bool = False
     handout: str = ""  # the file in results/files/ with the texts that the students were given

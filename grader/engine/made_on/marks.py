@@ -4,13 +4,12 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from grader.core.records.decisions import Decisions, MarkedRow
+from grader.core.records.entries import ADJUSTMENT, DAYS_LATE
 from grader.core.records.notes import Kind, Note
 from grader.core.records.results import SubmissionResult
 from grader.engine.made_on.answers import AnswerHashes
 from grader.engine.made_on.ledger import SHORT, JudgedWork, digest
 from grader.engine.made_on.memory import (
-    ADJUSTMENT,
-    DAYS_LATE,
     CourseMemory,
     ShownClass,
     ShownSubmission,
@@ -19,7 +18,7 @@ from grader.engine.made_on.memory import (
     numbers_in,
 )
 from grader.engine.made_on.versions import CurrentDownloads, DownloadVersion
-from grader.engine.scoring.final_grades import rows_by_submission
+from grader.engine.scoring.rows import rows_by_submission
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,7 @@ class MarksCheck:
         ledger, stale = self.memory.ledger, []
         whole = self._now(student, DAYS_LATE)
         made_on = digest(self.answers[student.submission], whole.subject, whole.others)[:SHORT]
-        confirmed = {self.decisions.override(name).marks_made_on for name in downloads_of(student)}
+        confirmed = {h for name in downloads_of(student) for h in self.decisions.override(name).marks_made_on}
         for row in rows:
             for column, judgement in self._judgements(row).items():
                 if not ledger.knows(judgement):  # its submission is set aside

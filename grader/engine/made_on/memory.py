@@ -8,6 +8,7 @@ from pathlib import Path
 from grader.core.cache import adapter
 from grader.core.errors import UsageError
 from grader.core.files import write_atomically
+from grader.core.records.entries import COMMENT, EXAM
 from grader.core.records.notes import Kind
 from grader.core.records.results import Marks, Results, SubmissionResult
 from grader.course.folder import Course
@@ -17,7 +18,6 @@ from grader.engine.made_on.versions import CurrentDownloads, DownloadVersion
 
 MEMORY_FILE = "made_on.json"
 FORMAT = 2
-DAYS_LATE, ADJUSTMENT = "days_late", "adjustment"  # the columns that are about a whole submission
 
 
 @dataclass(frozen=True)
@@ -129,8 +129,7 @@ def downloads_of(student: SubmissionResult) -> tuple[str, ...]:
 
 def numbers_in(marks: Marks) -> dict[str, float]:
     """The numbers in a row of the marks sheet that are about the work, by column."""
-    cells = marks.answers | {DAYS_LATE: marks.days_late, ADJUSTMENT: marks.adjustment or None}
-    return {column: float(value) for column, value in cells.items() if value is not None}
+    return {column: float(value) for column, value in marks.cells().items() if column not in (COMMENT, EXAM)}
 
 
 def is_late(student: SubmissionResult) -> bool:

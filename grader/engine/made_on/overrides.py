@@ -80,7 +80,7 @@ class OverrideCheck:
         self._ledger, self._folders, self._current = memory.ledger, memory.folders.values(), current
         self._present = ShownClass(current.versions)  # what a folder would show of the work as it is now
         self._joined_by_hand = {name for name, override in overrides.items() if override.part_of}
-        self._confirmed = {override.made_on for override in overrides.values()}
+        self._confirmed = {made_on for override in overrides.values() for made_on in override.made_on}
         self._stale: list[_StaleDecision] = []
         self._now: dict[str, JudgedWork] = {}  # by judgement
         for made_on in self._confirmed:

@@ -38,7 +38,7 @@ def recognise_unchanged(folder: ShownClass, current: CurrentDownloads) -> None:
 
 def keep_doubts(ledger: Ledger, results: Results, overrides: Mapping[str, Override]) -> None:
     """Tells an empty ledger which decisions and rows the results show as in doubt, so that they stay so."""
-    confirmed = {override.made_on for override in overrides.values()}
+    confirmed = {made_on for override in overrides.values() for made_on in override.made_on}
     decisions = [decision for name in overrides for decision in decisions_of(name, overrides)]
     for student in results.students:
         for note in student.flags:

@@ -7,34 +7,41 @@ from pathlib import Path
 
 from grader.core.capped import Uncapped
 from grader.core.records.decisions import Decisions, Override
+from grader.core.records.entries import ABSENCE, Entries, Key, Topic
 from grader.core.records.notes import Kind
-from grader.core.records.results import Results
+from grader.core.records.results import Absence, Results
 from grader.course.folder import Course
+from grader.course.rubric_edits import rubric_clashes
 from grader.engine.intake.downloads.download import Download
 from grader.engine.intake.downloads.register import register
 from grader.engine.made_on.answers import answer_hashes
 from grader.engine.made_on.marks import MarksCheck
-from grader.engine.made_on.memory import CourseMemory
+from grader.engine.made_on.memory import CourseMemory, downloads_of
 from grader.engine.made_on.orphans import orphan_notes
 from grader.engine.made_on.overrides import OverrideCheck
 from grader.engine.made_on.owners import with_owners_checked
 from grader.engine.made_on.rebuilding import keep_doubts, rebuild, recognise_unchanged
 from grader.engine.made_on.versions import CurrentDownloads
 from grader.engine.pipeline.class_grader import first_reading_of
+from grader.engine.pipeline.entered_decisions import merge_overrides
+from grader.engine.pipeline.entered_marks import EnteredMarks, entry_problems
 from grader.engine.pipeline.own_files import unused_overrides
 from grader.engine.reporting.details import ResultFiles
 from grader.engine.reporting.typeset import Typesetter
-from grader.engine.scoring.final_grades import final_grades
+from grader.engine.scoring.final_grades import absence_of, final_grades
 from grader.engine.scoring.policy import with_scores
 
 
 class DecisionApplier:
     """Call `register` before the class is played, and `finish` afterwards. Both update `memory`."""
 
-    def __init__(self, course: Course, decisions: Decisions, memory: CourseMemory, reader: Uncapped) -> None:
+    def __init__(
+        self, course: Course, decisions: Decisions, entries: Entries, memory: CourseMemory, reader: Uncapped
+    ) -> None:
         self._course, self._decisions, self._memory, self._cache = course, decisions, memory, course.cache()
+        self._entries, self._merged = entries, merge_overrides(decisions.overrides, entries)
         self._current = CurrentDownloads(partial(first_reading_of, course, self._cache, reader))
-        self._check = OverrideCheck(memory, self._current, decisions.overrides)
+        self._check = OverrideCheck(memory, self._current, self._merged.overrides)
 
     @property
     def overrides(self) -> Mapping[str, Override]:
@@ -48,7 +55,7 @@ class DecisionApplier:
             for out, results in earlier.items():
                 answers = answer_hashes(results, ResultFiles(out), self._cache)
                 rebuild(self._memory.shown_in(self._course, out), results, answers, self._current)
-                keep_doubts(self._memory.ledger, results, self._decisions.overrides)
+                keep_doubts(self._memory.ledger, results, self._merged.overrides)
         for folder in self._memory.folders.values():
             recognise_unchanged(folder, self._current)
         while self._check.drop_stale(registered):
@@ -59,25 +66,44 @@ class DecisionApplier:
         """The played results with their set scores, marks, flags and totals, as `out` will show them."""
         memory, current, written, played = self._memory, self._current, self._decisions, results.students
         self._check.drop_stale_reviews(results)
-        marks = with_owners_checked(written.marks, played, memory, current)
-        applied = Decisions(written.roster, self.overrides, marks)
+        results = replace(results, roster=written.roster.students)
         answers = answer_hashes(results, ResultFiles(out), self._cache)
-        stale_marks = MarksCheck(memory, current, answers, applied).notes(played)
-        orphans = orphan_notes(played, written.overrides, memory, current)
+        undecided = rubric_clashes(self._course.questions, self._entries)
+
+        sheet = with_owners_checked(written.marks, played, memory, current)
+        applied = Decisions(written.roster, self.overrides, sheet)
+        entered = EnteredMarks(results, applied, self._entries, answers, undecided)
+        stale_marks = MarksCheck(memory, current, answers, replace(applied, marks=entered.sheet)).notes(
+            played
+        )
+        applied = replace(applied, marks=replace(entered.sheet, rows=(*entered.sheet.rows, *entered.rows)))
+
+        orphans = orphan_notes(played, self._merged.overrides, memory, current)
         students = []
         for student in played:
-            name, typeset = student.submission, typesetter.of_student(student)
-            flags = (*self._check.notes(student), *orphans[name], *stale_marks[name], *typeset.notes)
-            students.append(with_scores(replace(student, flags=flags), applied.override(name)))
+            name = student.submission
+            flags = [*self._check.notes(student), *orphans[name], *stale_marks[name], *entered.notes[name]]
+            flags += [note for part in downloads_of(student) for note in self._merged.clashes.get(part, ())]
+            flags += typesetter.of_student(student).notes
+            students.append(with_scores(replace(student, flags=tuple(flags)), applied.override(name)))
         students, bad_rows = final_grades(replace(results, students=tuple(students)), applied)
         if results.is_sample:  # the instructor's own agents need no ID
             students = [replace(s, flags=tuple(n for n in s.flags if n.kind != Kind.NO_ID)) for s in students]
-        problems = (*written.roster.problems, *unused_overrides(written.overrides, students), *bad_rows)
-        results = replace(
-            results, students=tuple(students), roster=written.roster.students, problems=problems
-        )
+        results = replace(results, students=tuple(students), absences=self._absences(entered, applied))
+
+        problems = [*written.roster.problems, *unused_overrides(written.overrides, students), *bad_rows]
+        problems += entry_problems(results, self._entries, undecided)
+        results = replace(results, problems=tuple(problems))
         memory.shown_in(self._course, out).remember(results, current.versions, answers)
         return results
+
+    def _absences(self, entered: EnteredMarks, applied: Decisions) -> dict[str, Absence]:
+        absences = {}
+        for student_id, clashes in entered.absent_clashes.items():
+            entry = self._entries.get(Key(Topic.STUDENT, student_id, ABSENCE))
+            decision = entry.value if entry and entry.value else ""
+            absences[student_id] = absence_of(student_id, decision, clashes, applied, self._course.settings)
+        return absences
 
     def _register(self, downloads: Sequence[Download]) -> list[Download]:
         deadline = self._course.settings.course.deadline

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from grader.core.errors import UsageError
 from grader.core.records.results import Results
+from grader.course.database import Database
 from grader.course.folder import SECRET_FILE, Course, fingerprint, secret_in_environment
 from grader.engine.made_on.memory import MEMORY_FILE
 from grader.engine.pipeline.own_files import read_marks_sheet
@@ -59,5 +60,5 @@ def require_secret(course: Course, past: EarlierRuns) -> None:
 
 
 def _has_marked_submissions(course: Course) -> bool:
-    """Whether a filled row of the marks sheet names a submission, as in a sheet that a run wrote."""
-    return any(row.submission for row in read_marks_sheet(course).rows)
+    """Whether anything was entered on the marking pages, or in a marks sheet that a run wrote."""
+    return Database.of(course).path.exists() or any(row.submission for row in read_marks_sheet(course).rows)

@@ -10,22 +10,26 @@ from grader.core.capped import Capped
 from grader.core.errors import UsageError
 from grader.core.processes import Progress
 from grader.core.records.decisions import Decisions, MarkSheet, Roster
+from grader.core.records.entries import Entries, Topic
 from grader.core.records.results import Results
 from grader.core.settings import load_settings
+from grader.course.database import Database
 from grader.course.folder import AGENTS_FOLDER, Course, fingerprint, secret_in_environment
 from grader.course.lock import locked
+from grader.course.rubric_edits import with_rubric_edits
 from grader.engine.arena.readable_paths import readable_paths
 from grader.engine.arena.worker.sandbox import why_unavailable
 from grader.engine.intake.downloads.containers import list_entries
 from grader.engine.intake.downloads.download import Download
 from grader.engine.intake.downloads.folders import as_part
+from grader.engine.intake.downloads.links import Line, trusted_line
 from grader.engine.intake.downloads.listing import DownloadFinder
 from grader.engine.made_on.memory import CourseMemory
 from grader.engine.pipeline.applying import DecisionApplier
 from grader.engine.pipeline.class_games import play_class
 from grader.engine.pipeline.earlier_runs import RESULTS, SAMPLE_RESULTS, EarlierRuns, require_secret
 from grader.engine.pipeline.only import pick_only, require_the_others, with_the_same_setup
-from grader.engine.pipeline.own_files import read_decisions, start_own_files
+from grader.engine.pipeline.own_files import read_decisions, require_same_numbers, start_own_files
 from grader.engine.pipeline.request import Request
 from grader.engine.reporting.details import ResultFiles
 from grader.engine.reporting.feedback import write_feedback
@@ -58,6 +62,7 @@ class _Inputs:
     out: Path
     is_sample: bool
     decisions: Decisions
+    entries: Entries
     earlier: Results | None  # in `out`
     past: EarlierRuns
 
@@ -83,9 +88,9 @@ def grade_class(
         inputs = _read_inputs(course, request, notify)
         memory = CourseMemory() if inputs.is_sample else CourseMemory.load(course)
         downloads = _find_downloads(course, request, inputs, Path(scratch))
-        results = _empty_results(course, request, inputs.is_sample, accept_no_sandbox)
+        results = _empty_results(course, request, inputs, accept_no_sandbox)
 
-        applier = DecisionApplier(course, inputs.decisions, memory, reader)
+        applier = DecisionApplier(course, inputs.decisions, inputs.entries, memory, reader)
         downloads = applier.register(downloads, {} if inputs.is_sample else inputs.past.results)
         only = None
         if request.only and inputs.earlier:
@@ -109,7 +114,8 @@ def grade_class(
         typesetter = Typesetter(files, course.cache(), reader)
         results = applier.finish(results, inputs.out, typesetter)
 
-        history = publish(results, inputs.out, partial(_write_outputs, results, typesetter))
+        keep_earlier = not request.follows_marking or _played(results) != _played(inputs.earlier)
+        history = publish(results, inputs.out, partial(_write_outputs, results, typesetter), keep_earlier)
         started_files = []
         if not inputs.is_sample:
             memory.save(course)
@@ -129,13 +135,16 @@ def _read_inputs(course: Course, request: Request, notify: Callable[[str], None]
     if out.resolve().is_relative_to(source.resolve()):
         raise UsageError(f"The results would land among the submissions, in {out}. Give another --out.")
     decisions = Decisions(Roster(), {}, MarkSheet()) if is_sample else read_decisions(course)
+    entries = Database.of(course, is_sample).latest()
     earlier = load_results(out) if request.only else _results_if_any(out, notify)
     past = EarlierRuns.of(course, out, earlier)
+    for results in past.results.values():
+        require_same_numbers(decisions.marks, list(course.questions), list(results.questions))
     if not request.new_secret:
         require_secret(course, past)
     if not course.has_secret():
         course.draw_secret()
-    return _Inputs(source, out, is_sample, decisions, earlier, past)
+    return _Inputs(source, out, is_sample, decisions, entries, earlier, past)
 
 
 def _results_if_any(out: Path, notify: Callable[[str], None]) -> Results | None:
@@ -150,29 +159,35 @@ def _find_downloads(course: Course, request: Request, inputs: _Inputs, scratch: 
     if not inputs.is_sample:
         digits = course.settings.course.id_digits
         fetches = partial(request.fetches, id_digits=digits)
-        return DownloadFinder(scratch, course.private / "repositories", digits, fetches).entries(
-            inputs.source
-        )
+        finder = DownloadFinder(scratch, course.private / "repositories", digits, fetches)
+        return finder.entries(inputs.source, _trusted_links(inputs.entries))
     paths = list_entries(course.settings.load_assignment().folder / "samples")
     if (course.folder / AGENTS_FOLDER).is_dir():
         paths.append(course.folder / AGENTS_FOLDER)
     return [Download(path.name, (as_part(path),), path.name) for path in paths]
 
 
+def _trusted_links(entries: Entries) -> list[Line]:
+    """The students' links that the instructor has asked to fetch, as if they were lines of links.txt."""
+    trusted = [e for e in entries.values() if e.key.topic == Topic.LINK and e.value is not None]
+    return [trusted_line(entry.key.name, entry.value or None) for entry in trusted]
+
+
 def _empty_results(
-    course: Course, request: Request, is_sample: bool, accept_no_sandbox: Callable[[str], bool]
+    course: Course, request: Request, inputs: _Inputs, accept_no_sandbox: Callable[[str], bool]
 ) -> Results:
     """The run setup that the class will be played with, and no students yet."""
     return Results(
         course.settings,
         course.cache().versions,
         fingerprint(course.secret()),
-        _uses_sandbox(request, is_sample, accept_no_sandbox),
+        _uses_sandbox(request, inputs.is_sample, accept_no_sandbox),
         request.games,
         ladders={},
         students=(),
-        questions=course.questions,
-        is_sample=is_sample,
+        questions=with_rubric_edits(course.questions, inputs.entries),
+        source=str(request.submissions or ""),
+        is_sample=inputs.is_sample,
         secret_from_environment=bool(secret_in_environment()),
     )
 
@@ -190,6 +205,11 @@ def _uses_sandbox(request: Request, is_sample: bool, accept_no_sandbox: Callable
     if not is_sample and not accept_no_sandbox(warning):
         raise UsageError(f"{warning}\nNothing was graded. Grade on Linux, or accept this with --no-sandbox.")
     return False
+
+
+def _played(results: Results | None) -> object:
+    """What was played, and by which rules."""
+    return results and (results.settings, results.versions, [s.sha256 for s in results.students])
 
 
 def _write_outputs(results: Results, typesetter: Typesetter, folder: Path) -> None:

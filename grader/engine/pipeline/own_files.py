@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 
+from grader.core.errors import UsageError
 from grader.core.records.decisions import Decisions, MarkSheet, Override
 from grader.core.records.results import Results, SubmissionResult
 from grader.course.folder import Course
@@ -25,6 +26,16 @@ def read_decisions(course: Course) -> Decisions:
 def read_marks_sheet(course: Course) -> MarkSheet:
     """The course's marks, or an empty sheet if it has none."""
     return load_marks(course.folder, list(course.questions), course.settings.course.id_digits)
+
+
+def require_same_numbers(sheet: MarkSheet, questions: Sequence[str], earlier: Sequence[str]) -> None:
+    """Raises UsageError if marks stand under a question's number, and that number was another question's."""
+    for number, (now, was) in enumerate(zip(questions, earlier, strict=False), start=1):
+        if now != was and now in sheet.numbered:
+            raise UsageError(
+                f"{sheet.file} gives marks by the questions' numbers, and question {number} was {was} but is "
+                f"now {now}. Head each column with its question's name in place of its number."
+            )
 
 
 def unused_overrides(

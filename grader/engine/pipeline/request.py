@@ -19,6 +19,8 @@ class Request:
     scheduler: str | None = None  # the address of a Dask cluster to play on
     no_sandbox: bool = False
     new_secret: bool = False  # in place of one that is lost
+    # Only entries have changed. The database keeps the earlier ones, so history/ need not.
+    follows_marking: bool = False
 
     def fetches(self, name: str, student_id: str | None, id_digits: int) -> bool:
         """Whether to fetch this link again. Regrading one student must not bring in the others' pushes."""

@@ -9,13 +9,14 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
 
+from grader.assignment import Rubric
 from grader.core.files import write_atomically
 from grader.core.records.ladder import Ladder, Rung
 from grader.core.records.notes import Kind, Note
-from grader.core.records.results import TOP, AgentResult, Play, Results, SubmissionResult
+from grader.core.records.results import TOP, AgentResult, Play, Results, SubmissionResult, Ticks
 from grader.core.text import fold, printable
 from grader.engine.reporting.wording import figure, forfeit_text, is_for_students, note_text, who
-from grader.engine.scoring.totals import weighted_sum
+from grader.engine.scoring.totals import rubric_points, weighted_sum
 from grader.messages import say
 
 
@@ -128,10 +129,29 @@ class Feedback:
     def _answers(self, student: SubmissionResult) -> Iterator[str]:
         yield from ("", self._say("answers", score=self._figure(student.total.answers)))
         if marks := student.marks:
-            yield self._say("answers_mean")
+            is_weighted = len({question.weight for question in self.questions.values()}) > 1
+            yield self._say("answers_weighted" if is_weighted else "answers_mean")
             for key, mark in marks.answers.items():
-                yield "  " + self._scored(self.questions[key].title, mark)
+                question = self.questions[key]
+                weight = self._say("weight", weight=question.weight) if is_weighted else ""
+                yield "  " + self._scored(printable(question.title) + weight, mark)
+                if key in marks.ticks:
+                    yield from _indented(_indented(self._rubric(question.rubric, marks.ticks[key])))
                 yield from _indented(_indented(marks.comments.get(key, "").splitlines()))
+
+    def _rubric(self, rubric: Rubric, ticks: Ticks) -> Iterator[str]:
+        for item in rubric.items:
+            if item.name in ticks.earned:
+                yield self._say("earned" if item.points >= 0 else "deducted", **vars(item))
+            elif item.points > 0:
+                yield self._say("missed", **vars(item))
+        if ticks.adjustment:
+            yield self._say("adjustment", points=ticks.adjustment)
+        points = rubric_points(rubric, ticks.earned, ticks.adjustment)
+        if not 0 <= round(points, 6) <= rubric.out_of:
+            yield self._say("clipped")
+        elif rubric.out_of != TOP:
+            yield self._say("scaled", points=points, out_of=rubric.out_of)
 
     def total_lines(self, student: SubmissionResult) -> Iterator[str]:
         """The arithmetic of the homework grade and the total, and the instructor's comment."""

@@ -2,14 +2,15 @@
 
 import csv
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from grader.core.files import write_atomically
-from grader.core.records.results import TOP, Marks, Results, SubmissionResult
+from grader.core.records.entries import EXCUSED
+from grader.core.records.results import TOP, Absence, Marks, Results, SubmissionResult
 from grader.core.text import printable
 from grader.engine.intake.sheets.roster import CANVAS_COLUMNS
-from grader.engine.reporting.wording import figure, remarks, status
+from grader.engine.reporting.wording import figure, note_status, remarks, status
 
 Value = str | float | None
 MOST_CELL_CHARACTERS = 30_000  # Excel takes 32,767
@@ -18,6 +19,7 @@ MOST_CELL_CHARACTERS = 30_000  # Excel takes 32,767
 def write_gradebooks(results: Results, folder: Path) -> None:
     """Write grades.csv and grades.xlsx, and canvas.csv if the roster is Canvas's and the run not rough."""
     rows = [_row(student, results) for student in results.students]
+    rows += [dict.fromkeys(rows[0]) | row for row in _absent_rows(results)]
     table: list[list[Value]] = [list(rows[0]), *(list(row.values()) for row in rows)]
     write_atomically(folder / "grades.csv", _csv(table))
     tabs = {"Grades": table}
@@ -62,9 +64,26 @@ def _row(student: SubmissionResult, results: Results) -> dict[str, Value]:
     }
 
 
+def _absent_rows(results: Results) -> Iterator[dict[str, Value]]:
+    """The cells of each student who handed nothing in, once the instructor has said what that means."""
+    for student in results.absent:
+        absence = results.absences.get(student.student_id, Absence())
+        if absence.decision:
+            looks = [note_status(note) for note in absence.notes]
+            yield {
+                "student_id": student.student_id,
+                "name": student.name,
+                "homework": absence.total.homework,
+                "exam": absence.exam,
+                "total": absence.total.total,
+                "status": "; ".join(["excused" if absence.decision == EXCUSED else "not handed in", *looks]),
+            }
+
+
 def _for_canvas(results: Results) -> list[list[Value]]:
     """The rows of canvas.csv. On import, Canvas asks whether its last column is a new assignment."""
     totals = {student.student_id: student.total.total for student in results.students if student.counts}
+    totals |= {student_id: absence.total.total for student_id, absence in results.absences.items()}
     return [
         [*CANVAS_COLUMNS, f"Homework: {results.settings.assignment}"],
         ["Points Possible", *[None] * (len(CANVAS_COLUMNS) - 1), TOP],

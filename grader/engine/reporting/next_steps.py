@@ -20,6 +20,8 @@ UNTRACED_KEYS = ("id", "part_of", "counts", "made_on", "marks_made_on")
 TRACES = (Kind.STALE_OVERRIDE, Kind.REVIEWED, Kind.CHOSEN, Kind.ADAPTED, Kind.UNMATCHED, Kind.NO_SUCH_READING)
 STEPS = {
     Kind.BAD_MARKS: "Correct that row.",
+    Kind.CLASH: "Choose one in `grader mark`, or make the file agree.",
+    Kind.MARK_AGAIN: "Look at the new work in `grader mark`.",
     Kind.DAYS_UNKNOWN: "Enter the days late in the marks sheet; 0 if it is excused.",
     Kind.GRADER_FAULT: "Run again. If it stays, it is a fault of this machine or of the grader.",
     Kind.NO_LINK: "Correct that line.",

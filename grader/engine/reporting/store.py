@@ -48,11 +48,13 @@ def load_results(folder: Path) -> Results:
         raise DamagedResultsError(f"{path} is damaged. Run `grader grade` on the whole class.") from None
 
 
-def publish(results: Results, out: Path, write_outputs: Callable[[Path], None]) -> Path | None:
+def publish(
+    results: Results, out: Path, write_outputs: Callable[[Path], None], keep_earlier: bool = True
+) -> Path | None:
     """Replace the outputs in `out`, in one step, by results.json and what `write_outputs` puts in a draft.
 
-    Earlier results that differ, and files edited by hand, are kept in a new folder of history/. Returns that
-    folder, or None if there was nothing to keep.
+    Files edited by hand, and with `keep_earlier` earlier results that differ, are kept in a new folder of
+    history/. Returns that folder, or None if there was nothing to keep.
     """
     with draft_in(out) as draft:
         write_atomically(draft / RESULTS_FILE, adapter(Results).dump_json(results) + b"\n")
@@ -60,7 +62,7 @@ def publish(results: Results, out: Path, write_outputs: Callable[[Path], None]) 
         new = {p.relative_to(draft).as_posix(): _hash(p) for p in sorted(draft.rglob("*")) if p.is_file()}
         written = _manifest(out)
         old = {name: _hash(out / name) for name in sorted({*written, *new}) if (out / name).is_file()}
-        regraded = old.get(RESULTS_FILE) != new[RESULTS_FILE]
+        regraded = keep_earlier and old.get(RESULTS_FILE) != new[RESULTS_FILE]
         to_keep = []
         for name, digest in old.items():
             edited_by_hand = digest not in (written.get(name), new.get(name))

@@ -52,9 +52,14 @@ def about(levels: list[str], text: str) -> str:
     return f"{', '.join(levels)}: {text}" if levels else text
 
 
+def note_status(note: Note) -> str:
+    """What a note that needs a look says, in a few words."""
+    return say(f"{_table(note)}.status", INSTRUCTOR)
+
+
 def status(student: SubmissionResult) -> str:
     """Each thing that needs a look, in a few words; "ok" if nothing does."""
-    looks = [say(f"{_table(note)}.status", INSTRUCTOR) for _, note in student.open_notes()]
+    looks = [note_status(note) for _, note in student.open_notes()]
     return "; ".join(dict.fromkeys(looks)) or "ok"
 
 

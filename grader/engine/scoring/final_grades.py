@@ -7,29 +7,29 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from grader.core.records.decisions import Decisions, MarkedRow
+from grader.core.records.entries import ABSENT, EXAM
 from grader.core.records.notes import Kind, Note
-from grader.core.records.results import Marks, Results, SubmissionResult
+from grader.core.records.results import Absence, Marks, Results, SubmissionResult, Total
 from grader.core.settings import Settings
 from grader.core.text import some
 from grader.engine.scoring import policy
 from grader.engine.scoring.copies import copy_notes
-from grader.engine.scoring.totals import is_near_jump, total_of
+from grader.engine.scoring.rows import Rows, by_id, merged, rows_by_submission
+from grader.engine.scoring.totals import is_near_jump, total_of, with_exam
 
 ASKS_FOR_ID = (Kind.UNPAIRED, Kind.WEAK_ID)  # settling one of these gives the submission its ID
-
-Rows = dict[str, list[MarkedRow]]  # by submission
 
 
 def final_grades(results: Results, decisions: Decisions) -> tuple[list[SubmissionResult], list[str]]:
     """The students with their flags and totals, and what is wrong in the marks sheet."""
     students = results.students
-    by_id, copies = _by_id(students), copy_notes(results)
+    with_id, copies = by_id(students), copy_notes(results)
     rows, problems = rows_by_submission(students, decisions)
-    exam_was_held = any(row.marks.exam is not None for row in decisions.marks.rows)
+    exam_was_held = decisions.marks.has_exam
 
     settled = []
     for student in students:
-        namesakes = by_id[student.student_id] if student.student_id else [student]
+        namesakes = with_id[student.student_id] if student.student_id else [student]
         flags = (*_identity_flags(student, namesakes, decisions), *student.flags)
         student = replace(student, flags=flags, counts=policy.counts(student.notes + flags))
         if student.submission in copies:
@@ -46,6 +46,21 @@ def final_grades(results: Results, decisions: Decisions) -> tuple[list[Submissio
             student = _flagged(student, Note(Kind.NO_EXAM))
         settled.append(replace(student, total=policy.allowed_total(student)))
     return settled, problems
+
+
+def absence_of(
+    student_id: str, decision: str, clashes: Sequence[Note], decisions: Decisions, settings: Settings
+) -> Absence:
+    """The grade of a student who has no submission. `decision` is ABSENT, EXCUSED or empty."""
+    rows = [row for row in decisions.marks.rows if row.student_id == student_id]
+    marks = merged(rows)
+    exams = {row.marks.cells().get(EXAM) for row in rows} - {None}
+    if decision != ABSENT or clashes or len(exams) > 1 or any(row.problems for row in rows):
+        return Absence(decision, marks.exam, notes=tuple(clashes))
+    if decisions.marks.has_exam and not _has_exam(marks):
+        return Absence(decision, total=Total(homework=0.0), notes=(Note(Kind.NO_EXAM),))
+    total = 0.0 if marks.exam is None else with_exam(0.0, marks.exam, settings.exam)
+    return Absence(decision, marks.exam, Total(homework=0.0, total=total))
 
 
 def _flagged(student: SubmissionResult, *notes: Note) -> SubmissionResult:
@@ -66,39 +81,6 @@ def _identity_flags(
         yield Note(Kind.DUPLICATE, {"id": student.student_id, "others": some(others)})
     elif decisions.roster.students and student.student_id not in decisions.roster.names:
         yield Note(Kind.NOT_ENROLLED, {"id": student.student_id})
-
-
-def _by_id(students: Sequence[SubmissionResult]) -> dict[str | None, list[SubmissionResult]]:
-    by_id: dict[str | None, list[SubmissionResult]] = {}
-    for student in students:
-        by_id.setdefault(student.student_id, []).append(student)
-    return by_id
-
-
-def rows_by_submission(students: Sequence[SubmissionResult], decisions: Decisions) -> tuple[Rows, list[str]]:
-    """The rows of the marks sheet that each submission has, and what is wrong with them."""
-    by_id = _by_id(students)
-    by_name = {name: student for student in students for name in (student.submission, *student.joined)}
-    rows: Rows = {}
-    problems: list[str] = []
-    for row in decisions.marks.rows:
-        named = by_name.get(row.submission) or by_name.get(row.submission.removeprefix("'"))
-        owners = [named] if named else by_id.get(row.student_id or "", [])
-        found = list(row.problems)
-        if named and row.student_id and named.student_id != row.student_id:
-            found.append(
-                f"the ID of {named.submission} is {named.student_id or 'not known'}, not {row.student_id}."
-            )
-        only_an_exam = row.student_id in decisions.roster.names and set(row.marks.answers.values()) == {None}
-        if not owners and not found and not only_an_exam:
-            found.append(f"no submission has the ID {row.student_id}." if row.student_id else "it has no ID.")
-        if earlier := next((rows[s.submission] for s in owners if s.submission in rows), None):
-            found.append(f"this student has marks in {earlier[0].place} too.")
-        row = replace(row, problems=tuple(f"{row.place}: {problem}" for problem in found))
-        problems += row.problems
-        for owner in owners:
-            rows.setdefault(owner.submission, []).append(row)
-    return rows, problems
 
 
 def _may_complete(set_aside: SubmissionResult, student: SubmissionResult) -> bool:
@@ -141,7 +123,7 @@ def _with_marks(
 ) -> SubmissionResult:
     """The student with their marks and the total that those would give, or else a note on a bad row."""
     own = rows.get(student.submission, [])
-    marks = own[0].marks if own else None
+    marks = merged(own) if own else None
     superseded = [row for other in set_aside for row in rows.get(other.submission, [])]
     problems = [problem for row in own for problem in row.problems]
     problems += _left_behind(student, marks or Marks({}), superseded)

@@ -1,8 +1,8 @@
 """From the agents' grade and the marks to the total."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
-from grader.assignment import Question
+from grader.assignment import Question, Rubric
 from grader.core.records.results import TOP, Marks, Total
 from grader.core.settings import Exam, Late, Settings
 
@@ -23,6 +23,17 @@ def total_of(
     homework = round(min(max(adjusted, 0), TOP), 2)  # the exam rule goes by the figure that the student sees
     total = homework if marks.exam is None else with_exam(homework, marks.exam, settings.exam)
     return Total(answers, penalty, homework, total)
+
+
+def rubric_points(rubric: Rubric, earned: Collection[str], adjustment: float) -> float:
+    """The points of the items of these names, plus an adjustment."""
+    return sum(item.points for item in rubric.items if item.name in earned) + adjustment
+
+
+def rubric_mark(rubric: Rubric, earned: Collection[str], adjustment: float) -> float:
+    """The mark, from 0 to 10, of an answer that earned the items of these names and an adjustment."""
+    share = rubric_points(rubric, earned, adjustment) / rubric.out_of
+    return round(TOP * min(max(share, 0), 1), 2)
 
 
 def _mean_mark(marks: Marks, questions: Mapping[str, Question]) -> float | None:

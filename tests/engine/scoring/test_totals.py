@@ -10,6 +10,7 @@ from grader.core.settings import Settings
 from grader.engine.reporting.wording import status
 from grader.engine.scoring.final_grades import final_grades
 from grader.engine.scoring.policy import with_scores
+from grader.engine.scoring.rows import merged
 from grader.engine.scoring.totals import is_near_jump, total_of, with_exam
 
 SETTINGS = Settings()
@@ -119,7 +120,7 @@ def test_neither_duplicate_has_a_total_until_one_is_chosen():
     [
         ([row(2, "000009")], "row 2: no submission has the ID 000009.", ("ok", None)),
         (
-            [row(2, "000001"), row(3, "000001")],
+            [row(2, "000001", days_late=1), row(3, "000001", days_late=2)],
             "row 3: this student has marks in marks.csv, row 2",
             ("bad marks", None),
         ),
@@ -131,6 +132,13 @@ def test_a_bad_row_is_named_and_costs_only_its_student(rows, problem, first):
     settled, problems = standing([student("a", "000001"), student("b", "000002")], [*rows, row(9, "000002")])
     assert settled == [first, ("ok", 7.8)]
     assert [problem in text for text in problems] == [True]
+
+
+def test_rows_of_two_markers_merge_where_they_do_not_differ():
+    first = MarkedRow("row 2", "000001", "", Marks({"a": 10.0, "b": None}, comment="Good", days_late=1.0))
+    second = MarkedRow("row 3", None, "a", Marks({"a": 10.0, "b": 8.0}, comment="Clear"))
+    assert standing([student("a", "000001")], [first, second]) == ([("ok", 6.8)], [])
+    assert merged([first, second]).comment == "Good\nClear"
 
 
 def test_marks_given_before_the_id_was_known_still_count():

@@ -128,7 +128,12 @@ def _line(line: _Fields, place: str, folder: Path, digits: int) -> Line:
         return place, student_id, None
     if not URL.match(address):
         address = (folder / address).resolve().as_uri()
-    link = Link(address, *line.after[:2])
+    return trusted_line(address, student_id, *line.after[:2])
+
+
+def trusted_line(address: str, student_id: str | None, *branch_and_folder: str) -> Line:
+    """The line for a link that the instructor has given or accepted."""
+    link = Link(address, *branch_and_folder)
     repository = next(link.readings(), link)
     words = re.split("[/:]", without_password(repository.url).rstrip("/").removesuffix(".git"))
     owner_and_name = words[-1:] if address.startswith("file:") else words[-2:]

@@ -25,7 +25,7 @@ from grader.engine.intake.downloads.containers import (
 from grader.engine.intake.downloads.download import Download, download_hash
 from grader.engine.intake.downloads.folders import as_part
 from grader.engine.intake.downloads.identity import NAMED_BY_HAND
-from grader.engine.intake.downloads.links import LINKS_FILE, Author, author_of, read_links
+from grader.engine.intake.downloads.links import LINKS_FILE, Author, Line, author_of, read_links
 from grader.engine.intake.downloads.repositories import Link, snapshot
 
 MOST_DOWNLOADS = 5000
@@ -44,7 +44,7 @@ class DownloadFinder:
     id_digits: int
     fetch_again: Callable[[str, str | None], bool] | None = None  # given a download's name and its ID
 
-    def entries(self, source: Path) -> list[Download]:
+    def entries(self, source: Path, more_links: Iterable[Line] = ()) -> list[Download]:
         """The downloads in a folder, a zip of the class or a list of links, each under a name of its own."""
         if source.is_dir():
             found = list(self._among(list_entries(source), {}, nested=False))
@@ -63,6 +63,7 @@ class DownloadFinder:
             )
         if not found:
             raise UsageError(f"{source} is empty.")
+        found += [self._fetched(*line) for line in more_links]
         if len(found) > MOST_DOWNLOADS:
             raise UsageError(f"{source} has {len(found)} entries, and the limit is {MOST_DOWNLOADS}.")
         return _named_apart(_without_repeats(found))

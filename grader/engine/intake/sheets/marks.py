@@ -46,10 +46,12 @@ def _read_marks(path: Path, questions: Sequence[str], digits: int) -> MarkSheet:
         (*ID_HEADINGS, *NAME_HEADINGS, *EXTRAS, *map(fold, questions)),
     )
     columns = _columns(sheet, questions)
-    if lacking := [key for key in questions if not columns[key]]:
-        raise UsageError(f"{path.name} has no column for {', '.join(lacking)}.")
     marking = [heading for key, headings in columns.items() if key != "student_id" for heading in headings]
     ignored = [key for key in sheet.headings if key not in (*marking, *columns["student_id"], *NAME_HEADINGS)]
+    # A question that was added later has no column, and is just not marked here.
+    lacking = [key for key in questions if not columns[key]]
+    if lacking and any(_fills(row, ignored) for row in sheet.rows):
+        raise UsageError(f"{path.name} has no column for {', '.join(lacking)}.")
     for heading in ignored:
         if key := _meant_as(heading, sheet, columns):
             raise UsageError(
@@ -57,7 +59,13 @@ def _read_marks(path: Path, questions: Sequence[str], digits: int) -> MarkSheet:
                 "Head it so, or give it a different name."
             )
     rows = [_read_row(row, sheet, columns, questions, digits) for row in sheet.rows if _fills(row, marking)]
-    return MarkSheet(path.name, tuple(rows), tuple(sheet.headings[key] for key in ignored), sheet.encoding)
+    numbered = [
+        key
+        for key in questions
+        if any(_fills(row, [h for h in columns[key] if h != fold(key)]) for row in sheet.rows)
+    ]
+    not_read = tuple(sheet.headings[key] for key in ignored)
+    return MarkSheet(path.name, tuple(rows), not_read, sheet.encoding, tuple(numbered))
 
 
 def _columns(sheet: Sheet, questions: Sequence[str]) -> Columns:
@@ -90,8 +98,8 @@ def _fills(row: Row, headings: Sequence[str]) -> bool:
     return any(row.cells[heading] for heading in headings)
 
 
-def _meaning(key: str, text: str) -> float | str:
-    """Equal for two ways to write one thing, such as 8.5 and 8,50."""
+def meaning(key: str, text: str) -> float | str:
+    """What a cell in that column says: a number, "excused", or else its text. 8.5 and 8,50 say the same."""
     if key == "exam" and fold(text) in ABSENT:
         return 0.0
     if key == "exam" and fold(text) in EXCUSED:
@@ -109,14 +117,14 @@ def _read_row(row: Row, sheet: Sheet, columns: Columns, questions: Sequence[str]
             text = row.cells[heading]
             if not cells[key]:
                 cells[key], headed[key] = text, sheet.headings[heading]
-            elif text and _meaning(key, text) != _meaning(key, cells[key]):
+            elif text and meaning(key, text) != meaning(key, cells[key]):
                 problems.append(
                     f'{headed[key]} is "{cells[key][:40]}" but {sheet.headings[heading]} is "{text[:40]}". '
                     "Clear one of them."
                 )
 
     def number(key: str, low: float = 0, high: float = TOP) -> float | None:
-        value = _meaning(key, cells[key])
+        value = meaning(key, cells[key])
         if isinstance(value, float) and low <= value <= high:
             return value
         if cells[key]:
@@ -143,7 +151,9 @@ def _read_row(row: Row, sheet: Sheet, columns: Columns, questions: Sequence[str]
     if re.search(r"\n[0-9]+[,;\t].*[,;\t]", "\n".join([marks.comment, *marks.comments.values()])):
         problems.append("a comment opens a quote that runs on over the rows below it.")
     headings = list(sheet.headings)
-    last = max((min(map(headings.index, columns[key])) for key in questions), default=len(headings))
+    last = max(
+        (min(map(headings.index, columns[key])) for key in questions if columns[key]), default=len(headings)
+    )
     if row.ends_early and _fills(row, headings[last + 1 :]):
         problems.append(
             "it has fewer cells than the header, so a decimal comma may have shifted its marks. "

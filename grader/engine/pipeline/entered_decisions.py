@@ -1,0 +1,59 @@
+"""The decisions from the marking pages, with those of overrides.toml. Where two differ, neither holds."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from grader.core.records.decisions import CONFIRMATIONS, Override
+from grader.core.records.entries import Entries, Entry, Topic, as_text
+from grader.core.records.notes import Kind, Note
+from grader.engine.intake.sheets.overrides import OVERRIDES_FILE
+
+MOST_QUOTED = 80  # characters of a value
+
+
+@dataclass(frozen=True)
+class MergedOverrides:
+    """The overrides of both sources, and a note for each clash. Both are by download."""
+
+    overrides: dict[str, Override]
+    clashes: dict[str, list[Note]]
+
+
+def merge_overrides(in_file: Mapping[str, Override], entries: Entries) -> MergedOverrides:
+    """The overrides that the file and the entries make together."""
+    overrides = dict(in_file)
+    clashes: dict[str, list[Note]] = {}
+    for (topic, download, key), entry in entries.items():
+        if topic != Topic.DECISION or (entry.value is None and not entry.overrules):
+            continue
+        override = overrides.get(download, Override())
+        written = None if key in CONFIRMATIONS else override.decisions().get(key)
+        if entry.value is None:
+            if as_text(written) == entry.overrules:
+                overrides[download] = override.without([key])
+        elif entry.clashes(entry.value, written):
+            overrides[download] = override.without([key])
+            clashes.setdefault(download, []).append(clash_note(entry, entry.value, written, OVERRIDES_FILE))
+        else:
+            overrides[download] = override.deciding(key, entry.value)
+    return MergedOverrides({name: o for name, o in overrides.items() if o != Override()}, clashes)
+
+
+def clash_note(entry: Entry, on_page: object, in_file: object, file: str) -> Note:
+    """A note that a file and an entry differ. It holds all that a page needs to offer the choice."""
+    return Note(
+        Kind.CLASH,
+        {
+            **entry.key._asdict(),
+            "version": str(entry.version),
+            "marker": entry.marker,
+            "file": file,
+            "on_page": _quoted(on_page),
+            "in_file": _quoted(in_file),
+            "overrules": as_text(in_file),
+        },
+    )
+
+
+def _quoted(value: object) -> str:
+    return f"{value:g}" if isinstance(value, float) else str(value)[:MOST_QUOTED]

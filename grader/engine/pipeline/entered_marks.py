@@ -1,0 +1,155 @@
+"""The marks from the marking pages, as rows that go with those of the marks sheet."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from grader.core.records.decisions import Decisions, MarkedRow, MarkSheet
+from grader.core.records.entries import EXAM, EXTRAS, Entries, Key, Topic, as_text
+from grader.core.records.notes import Kind, Note
+from grader.core.records.results import Marks, Results, SubmissionResult, Ticks
+from grader.engine.made_on.answers import AnswerHashes
+from grader.engine.made_on.entries import Owners, State, extra_that_counts, left_over, marked_answer
+from grader.engine.pipeline.entered_decisions import clash_note
+from grader.engine.scoring.rows import merged, rows_by_submission
+
+PLACE = "the marking pages"
+
+
+@dataclass
+class _Row:
+    """What the entries give one student. `replaced` are the sheet's columns that they stand in for."""
+
+    cells: dict[str, object] = field(default_factory=dict)
+    comments: dict[str, str] = field(default_factory=dict)
+    ticks: dict[str, Ticks] = field(default_factory=dict)
+    replaced: set[str] = field(default_factory=set)
+    changed: list[str] = field(default_factory=list)
+    clashes: list[Note] = field(default_factory=list)
+
+
+class EnteredMarks:
+    """The entries as `rows`, the `sheet` without the cells that those replace, and `notes` by submission.
+
+    The answers to the questions in `undecided` get no mark from an entry, since their rubric is in doubt.
+    """
+
+    def __init__(
+        self,
+        results: Results,
+        decisions: Decisions,
+        entries: Entries,
+        answers: AnswerHashes,
+        undecided: Collection[str],
+    ) -> None:
+        self._questions, self._entries, self._answers = results.questions, entries, answers
+        self._undecided, self._file = undecided, decisions.marks.file
+        self._owners = Owners(results.students, decisions.set_aside(results.students))
+        self._marks, self._extras = (
+            self._owners.sort(entry for entry in entries.values() if entry.key.topic == topic)
+            for topic in (Topic.MARK, Topic.EXTRA)
+        )
+        self.rows: list[MarkedRow] = []
+        self.notes: dict[str, list[Note]] = {}
+        self._replaced: dict[str, set[str]] = {}  # by a row's place
+
+        in_sheet, _ = rows_by_submission(results.students, decisions)
+        for student in results.students:
+            name, rows = student.submission, in_sheet.get(student.submission, [])
+            row = self._row_of(student, merged(rows))
+            self._add(row, rows, None, name)
+            self.notes[name] = row.clashes
+            if row.changed:
+                self.notes[name].append(Note(Kind.MARK_AGAIN, {"questions": ", ".join(row.changed)}))
+        self.absent_clashes: dict[str, list[Note]] = {}  # by ID
+        for absent in results.absent:
+            rows = [row for row in decisions.marks.rows if row.student_id == absent.student_id]
+            self._take_exam(row := _Row(), absent.student_id, merged(rows))
+            self._add(row, rows, absent.student_id, "")
+            self.absent_clashes[absent.student_id] = row.clashes
+        self.sheet = self._without_replaced(decisions.marks)
+
+    def _row_of(self, student: SubmissionResult, in_sheet: Marks) -> _Row:
+        row = _Row()
+        for question in self._questions:
+            self._take_answer(row, student, question, in_sheet.answers.get(question))
+        for name in EXTRAS:
+            self._take_extra(row, student, name, in_sheet.cells().get(name))
+        self._take_exam(row, student.student_id or "", in_sheet)
+        return row
+
+    def _take_answer(self, row: _Row, student: SubmissionResult, key: str, in_sheet: float | None) -> None:
+        made_on, rubric = self._answers[student.submission].get(key, ""), self._questions[key].rubric
+        answer = marked_answer(
+            student, made_on, rubric, self._marks.get((student.submission, key), []), in_sheet
+        )
+        if not answer.entry:
+            return
+        mark = answer.entry.value
+        if answer.state not in (State.IN_SHEET, State.UNMARKED):
+            row.replaced.add(key)
+        if answer.state == State.CHANGED:
+            row.changed.append(key)
+        elif mark.comments:
+            row.comments[key] = "\n".join(mark.comments)
+        if answer.state == State.CLASH:
+            row.clashes.append(clash_note(answer.entry, answer.on_page, in_sheet, self._file))
+        if answer.state == State.MARKED and key not in self._undecided:
+            row.cells[key] = answer.on_page
+            earned = tuple(item.name for item in rubric.items if item.name in mark.earned)
+            row.ticks[key] = Ticks(earned, mark.adjustment)
+
+    def _take_extra(self, row: _Row, student: SubmissionResult, name: str, in_sheet: object) -> None:
+        entry, is_stale = extra_that_counts(student, self._extras.get((student.submission, name), []))
+        if not entry:
+            return
+        value, is_overruled = entry.value.value, as_text(in_sheet) == entry.overrules
+        if value is None:
+            if is_overruled and not is_stale:
+                row.replaced.add(name)
+            return
+        row.replaced.add(name)
+        if is_stale:
+            row.changed.append(name)
+        elif entry.clashes(value, in_sheet):
+            row.clashes.append(clash_note(entry, value, in_sheet, self._file))
+        else:
+            row.cells[name] = value
+
+    def _take_exam(self, row: _Row, student_id: str, in_sheet: Marks) -> None:
+        entry, written = self._entries.get(Key(Topic.STUDENT, student_id, EXAM)), in_sheet.cells().get(EXAM)
+        if not entry or (entry.value is None and as_text(written) != entry.overrules):
+            return
+        row.replaced.add(EXAM)
+        if entry.clashes(entry.value, written):
+            row.clashes.append(clash_note(entry, entry.value, written, self._file))
+        elif entry.value is not None:
+            row.cells[EXAM] = entry.value
+
+    def _add(self, row: _Row, in_sheet: Sequence[MarkedRow], student_id: str | None, submission: str) -> None:
+        for written in in_sheet:
+            self._replaced.setdefault(written.place, set()).update(row.replaced)
+        if row.cells or row.comments:
+            blank = Marks(dict.fromkeys(self._questions), row.comments, ticks=row.ticks)
+            self.rows.append(MarkedRow(PLACE, student_id, submission, blank.with_cells(row.cells)))
+
+    def _without_replaced(self, sheet: MarkSheet) -> MarkSheet:
+        rows = (
+            replace(row, marks=row.marks.with_cells(dict.fromkeys(self._replaced.get(row.place, ()))))
+            for row in sheet.rows
+        )
+        return replace(sheet, rows=tuple(rows))
+
+
+def entry_problems(results: Results, entries: Entries, undecided: Collection[str]) -> Iterator[str]:
+    """A message for each rubric in doubt, and for each entry that would count but has lost its student."""
+    for question in undecided:
+        yield (
+            f"The rubric of {question} was changed on {PLACE}, and then in its file. Its marks wait until "
+            "you choose one in `grader mark`."
+        )
+    for entry in left_over(results, entries):
+        if entry.key.topic != Topic.DECISION:  # whom those may be about is in the notes
+            yield (
+                f"On {PLACE}, {entry.key.name} was entered for {entry.key.subject}, who is no longer here. "
+                "Enter it again or drop it in `grader mark`."
+            )
