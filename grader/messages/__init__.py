@@ -30,3 +30,14 @@ def say_from(folder: Path, key: str, language: str, /, **values: object) -> str:
 def say(key: str, language: str, /, **values: object) -> str:
     """The shared message "file.table", with its {fields} filled in."""
     return say_from(SHARED, key, language, **values)
+
+
+def all_texts(topic: str, language: str) -> list[str]:
+    """Every shared message of one file, with its {fields} as they stand."""
+
+    def within(table: dict[str, Any]) -> list[str]:
+        if language in table:
+            return [table[language]]
+        return [text for inner in table.values() for text in within(inner)]
+
+    return within(catalogue(SHARED, topic))

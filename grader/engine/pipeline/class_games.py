@@ -58,7 +58,13 @@ def play_class(
                 progress("Grading", len(students), len(downloads))
     students.sort(key=lambda student: student.submission)
     matches = suspected_copies(students, files, template)
-    return replace(results, ladders=ladders, students=tuple(students), matches=tuple(matches))
+    return replace(
+        results,
+        ladders=ladders,
+        students=tuple(students),
+        matches=tuple(matches),
+        handout=files.keep_handout(template.texts),
+    )
 
 
 @contextmanager

@@ -14,9 +14,10 @@ from grader.core.records.notes import Kind, Note
 from grader.core.records.program import FoundAgent
 from grader.core.records.results import AgentResult, Match, SubmissionResult
 from grader.core.records.submission import Choice
-from grader.course.folder import NOTEBOOK, Course
+from grader.core.settings import Settings
+from grader.course.folder import HANDOUT_NOTES, NOTEBOOK, Course
 from grader.course.starting_files import starting_files, stub_source
-from grader.engine.intake.answers.finding import paragraphs, texts_in
+from grader.engine.intake.answers.finding import Answer, texts_in
 from grader.engine.intake.code.sources import read_sources
 from grader.engine.intake.downloads.download import Download, FirstReading
 from grader.engine.intake.downloads.folders import as_part, read_parts
@@ -28,6 +29,8 @@ from grader.engine.reporting.details import ResultFiles
 from grader.engine.scoring.policy import with_download_notes
 from grader.engine.similarity.comparison import Comparison
 from grader.engine.similarity.fingerprints import Fingerprint, fingerprint
+from grader.messages import all_texts
+from grader.presentation import presentation_of
 
 TEMPLATE_FOLDER = "template"
 
@@ -37,11 +40,11 @@ class Template:
     """What the students were given, which is nobody's copy and nobody's answer."""
 
     code: tuple[Fingerprint, ...]
-    paragraphs: tuple[str, ...]
+    texts: tuple[Answer, ...]
 
 
 def load_template(course: Course, cache: Cache) -> Template:
-    """The code and text of the stubs, the kit's notebook and the course's template/ folder."""
+    """The code and text of the stubs, the kit's notebook, the handout and the course's template/ folder."""
     folder, settings = course.folder, course.settings
     given = [path for path in (folder / TEMPLATE_FOLDER, folder / NOTEBOOK) if path.exists()]
     read = read_parts(TEMPLATE_FOLDER, map(as_part, given))
@@ -57,6 +60,9 @@ def load_template(course: Course, cache: Cache) -> Template:
     numbers = map(float, re.findall(r"(?<![\w.])[0-9]+\.?[0-9]*", settings.games.model_dump_json()))
     files["rules.py"] = "".join(f"x = {number}, {number**2:g}\n" for number in numbers).encode()
     files |= read.files
+    files["kit/handout.md"] = _handout_text(settings).encode()
+    if (folder / HANDOUT_NOTES).is_file():
+        files[f"kit/{HANDOUT_NOTES}"] = (folder / HANDOUT_NOTES).read_bytes()
 
     def parse() -> Template:
         code = tuple(
@@ -64,10 +70,20 @@ def load_template(course: Course, cache: Cache) -> Template:
             for path, source in read_sources(files).statements.items()
         )
         texts = texts_in(files | {"kit.ipynb": starting_files(settings, course.questions)[NOTEBOOK]})
-        return Template(code, tuple(paragraph for _, text, _ in texts for paragraph in paragraphs(text)))
+        return Template(
+            code, tuple(Answer(path, text, path.lower().endswith(".tex")) for path, text, _ in texts)
+        )
 
     asked = {key: (question.title, question.text) for key, question in course.questions.items()}
     return cache.get_or_compute(Template, ("template", files, settings, asked), parse)
+
+
+def _handout_text(settings: Settings) -> str:
+    """The assignment's part of the handout, and the part that all share, with its figures left unfilled."""
+    presentation = presentation_of(settings)
+    topics = [topic for part in ("lesson", "hints", "closing") for topic in presentation.topics(part)]
+    texts = [f"# {topic.title}\n\n{topic.text}" for topic in topics]
+    return "\n\n".join([*texts, *all_texts("handout", settings.language)])
 
 
 def first_reading_of(
@@ -101,7 +117,7 @@ class ClassGrader:
     def grade(self, downloads: Sequence[Download], pool: Executor, ahead: int) -> Iterator[SubmissionResult]:
         """Yields each one's result when it is done, which is not always in order."""
         cache = self.grader.cache
-        common = cache.key("student", self.grader.setup_key, self.template.paragraphs, self.questions)
+        common = cache.key("student", self.grader.setup_key, self.template.texts, self.questions)
         changed: dict[str, Download] = {}
         keys: dict[str, str] = {}
         for download in downloads:
@@ -124,7 +140,8 @@ class ClassGrader:
         return self.overrides.get(download.name, Override()).choices
 
     def _with_details(self, played: PlayedSubmission) -> SubmissionResult:
-        keep = partial(self.files.keep, questions=self.questions, handout=set(self.template.paragraphs))
+        handout = [given.text for given in self.template.texts]
+        keep = partial(self.files.keep, questions=self.questions, handout=handout)
         try:
             details = self.grader.reader.call(keep, played)
         except TooCostlyError as error:

@@ -1,6 +1,6 @@
 import pytest
 
-from grader.engine.intake.answers.finding import ANY_QUESTION, find_answers, paragraphs
+from grader.engine.intake.answers.finding import ANY_QUESTION, find_answers
 from tests.grading_support import notebook
 
 QUESTIONS = ["one", "two"]
@@ -32,8 +32,62 @@ def test_an_old_submission_is_split_at_its_exercises_and_loses_nothing():
 
 
 def test_given_the_handout_its_text_is_trimmed_and_the_students_headings_stay():
-    found = texts({"README.md": FILLED}, paragraphs(HANDOUT))
-    assert found == {"one": ["Uno.\n\n## Mi título\n\nMás."], "two": ["```latex\nDos.\n\n```"]}
+    found = texts({"README.md": FILLED}, [HANDOUT])
+    assert found == {"one": ["Uno.\n\n## Mi título\n\nMás."], "two": ["```latex\nDos.\n```"]}
+
+
+CRAMPED = """# Tarea
+
+#### Escenario A
+### **EJERCICIO**
+**RESPUESTA**
+Define el problema. ¿Cuál es la *política óptima*?
+```latex
+% Escribe aquí
+```
+#### Escenario B
+- T es aleatorio.
+```python
+def agente(env_info): ...
+```
+$$
+T < 300
+$$
+### **EJERCICIO**
+¿Qué cambia?
+
+## Entrega
+Súbela a GitHub.
+"""
+BOX = "```latex\n% Escribe aquí\n```\n"
+
+
+@pytest.mark.parametrize(
+    ("typed", "answer"),
+    [
+        (BOX, None),
+        ("```tex\n\n```\n", None),
+        ("```latex\nUno.\n```\n", "```latex\nUno.\n```"),
+        ("```latex\n% Escribe aquí\nUno.\n\nDos.\n```\n", "```latex\nUno.\n\nDos.\n```"),
+        ("```latex\nSin cerrar.\n", "```latex\nSin cerrar.\n```"),
+        ("```latex\nUno.```\n", "```latex\nUno.```"),
+        ("Uno.\n" + BOX, "Uno."),
+        (BOX + "Uno.\n#### Mi título\nMás.\n", "Uno.\n#### Mi título\nMás."),
+        ("$$\nT = 100\n$$\n", "$$\nT = 100\n$$"),
+        ("Uno.\n```python\nx = 1\n```\n", "Uno.\n```python\nx = 1\n```"),
+        ("Uno.\n¿Qué cambia?\n", "Uno.\n¿Qué cambia?"),
+        ("- T no es aleatorio.\n", "- T no es aleatorio."),
+    ],
+)
+def test_only_the_answer_is_left_of_a_handout_with_no_blank_lines(typed, answer):
+    found = texts({"README.md": CRAMPED.replace(BOX, typed)}, [CRAMPED])
+    assert found == {"one": [answer] if answer else [], "two": []}
+
+
+def test_the_handout_is_trimmed_after_an_editor_has_formatted_it():
+    filled = CRAMPED.replace("¿Qué cambia?\n", "¿Qué cambia?\nNada.").replace("- T", "*   T")
+    formatted = filled.replace("*política óptima*", "_política óptima_").replace("\n", "  \r\n\r\n")
+    assert texts({"README.md": formatted}, [CRAMPED]) == {"one": [], "two": ["Nada."]}
 
 
 def test_numbered_exercises_find_their_question_when_some_are_missing():
@@ -82,5 +136,5 @@ def test_an_answer_in_another_encoding_is_shown(content, text):
 
 def test_a_notebooks_text_outside_its_exercises_is_shown_while_an_answer_is_missing():
     book = notebook("La teoría.", "Uno", "# Ejercicio 2\nDos").replace('"code"', '"markdown"')
-    assert texts({"a.ipynb": book}, paragraphs(HANDOUT))[ANY_QUESTION] == ["Uno"]
+    assert texts({"a.ipynb": book}, [HANDOUT])[ANY_QUESTION] == ["Uno"]
     assert ANY_QUESTION not in texts({"a.ipynb": book, "one.md": "Uno"})

@@ -1,10 +1,12 @@
 """A submission's written answers, as their text. Nothing here is typeset or run."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from html.parser import HTMLParser
+from itertools import groupby
 from pathlib import PurePosixPath
 
 from grader.core.text import decode
@@ -15,6 +17,9 @@ MOST_ANSWER_CHARACTERS = 100_000
 MOST_OTHER_TEXTS = 10
 HEADING = re.compile(r" {0,3}(#{1,6}|\*\*|<h[1-6]|\\(sub)*section)")
 BLANK_LINE = re.compile(r"\n\s*\n")
+FENCE = re.compile(r"`{3,}|~{3,}")
+FENCE_LINE = re.compile(r"\s*(`{3,}|~{3,})(latex|tex|markdown|md|math|text|python)?\s*", re.I)
+FRAME = re.compile(r"\s*(\$\$|\\(begin|end|\[|\])|\|)")  # of a formula or a table, which is kept whole
 EXERCISE = re.compile(r"ejercicio(?![a-z])", re.I)
 TEXT = (".md", ".markdown", ".txt", ".tex")
 ATTACHMENTS = (".pdf", ".docx", ".doc", ".odt", ".rtf")
@@ -37,23 +42,26 @@ def find_answers(
 ) -> dict[str, list[Answer]]:
     """Every version of each answer, by question, and under ANY_QUESTION the texts that may hold more.
 
-    `handout` holds the `paragraphs` of what the students were given, which are nobody's answer.
+    `handout` holds the texts that the students were given, which are nobody's answer.
     """
     found: dict[str, list[Answer]] = {}
     unsorted = []
     stems = {_stem(path) for path in files}
+    given = {paragraph for text in handout for paragraph in _paragraphs(text)}
     for path, text, encoding in texts_in(files):
         latex = path.lower().endswith(".tex")
         if question := _question_in_name(path, questions, stems):
             sections = {question: "" if is_unanswered(text) else without_template(text)}
         else:
-            sections = _exercises(text, questions, handout)
+            sections = _exercises(text, questions)
         for key, section in sections.items():
+            if not question and key != ANY_QUESTION:
+                section = _without_handout(section, given, _given_lines(handout, questions, key))
             answer, versions = _answer(path, section, latex, encoding), found.setdefault(key, [])
             if answer.text and all(answer.text != other.text for other in versions):
                 versions.append(answer)
         if is_notebook(files[path]):
-            text = _without_paragraphs(text, {*handout, *paragraphs("\n\n".join(sections.values()))})
+            text = _without_paragraphs(text, {*given, *_paragraphs("\n\n".join(sections.values()))})
         elif sections:
             continue
         if text.strip():
@@ -74,7 +82,7 @@ def is_in_answers_folder(path: str) -> bool:
     return "answers" in PurePosixPath(path).parts[:-1]
 
 
-def paragraphs(text: str) -> list[str]:
+def _paragraphs(text: str) -> list[str]:
     """The text split at its blank lines, each part on one line with single spaces."""
     return [" ".join(paragraph.split()) for paragraph in BLANK_LINE.split(text)]
 
@@ -96,7 +104,7 @@ def _question_in_name(path: str, questions: Sequence[str], stems: Collection[str
 
 
 def _without_paragraphs(text: str, unwanted: Collection[str]) -> str:
-    blocks = zip(BLANK_LINE.split(text), paragraphs(text), strict=True)
+    blocks = zip(BLANK_LINE.split(text), _paragraphs(text), strict=True)
     return "\n\n".join(block for block, paragraph in blocks if paragraph not in unwanted)
 
 
@@ -146,7 +154,7 @@ class _PageText(HTMLParser):
         self.pieces.append(data)
 
 
-def _exercises(text: str, questions: Sequence[str], handout: Collection[str]) -> dict[str, str]:
+def _exercises(text: str, questions: Sequence[str]) -> dict[str, str]:
     """By question, the sections of a text whose headings hold the word EJERCICIO, as in the older handout.
 
     A student's own headings look like the handout's, so a section runs on to the next such heading.
@@ -159,7 +167,7 @@ def _exercises(text: str, questions: Sequence[str], handout: Collection[str]) ->
         return {ANY_QUESTION: text}
     sections: dict[str, str] = {}
     for (start, place), end in zip(places.items(), [*list(places)[1:], len(lines)], strict=True):
-        section = _without_handout("\n".join(lines[start:end]), handout)
+        section = "\n".join(lines[start:end])
         sections[questions[place]] = f"{sections.get(questions[place], '')}\n\n{section}"
     return sections
 
@@ -186,12 +194,48 @@ def _numbered_places(headings: Iterable[str]) -> list[int]:
     return [int(number[1]) - 1 for number in numbers if number]
 
 
-def _without_handout(section: str, handout: Collection[str]) -> str:
-    """The section without the handout's own paragraphs at either end."""
-    blocks = BLANK_LINE.split(section)
-    own = []
-    for number, paragraph in enumerate(paragraphs(section)):
-        has_a_fence = "```" in paragraph or "~~~" in paragraph  # to drop one would leave its pair open
-        if paragraph and (has_a_fence or paragraph not in handout):
-            own.append(number)
-    return "\n\n".join(blocks[own[0] : own[-1] + 1]) if own else ""
+def _given_lines(handout: Collection[str], questions: Sequence[str], question: str) -> set[str]:
+    """The lines that the older handout has in that question's section."""
+    sections = (_exercises(text, questions) for text in handout)
+    texts = (found.get(question, found.get(ANY_QUESTION, "")) for found in sections)
+    return {_as_formatted(line) for text in texts for line in text.split("\n")}
+
+
+def _as_formatted(line: str) -> str:
+    """The line without what an editor changes when it saves Markdown: spacing, escapes and kinds of mark."""
+    bare = re.sub(r"^\s*[-+]\s", "*", unicodedata.normalize("NFC", line))
+    return re.sub(r"[\s\\]", "", bare).replace("_", "*")
+
+
+def _without_handout(section: str, given_paragraphs: Collection[str], given_lines: Collection[str]) -> str:
+    """The section without the handout's own lines at either end. A fence that is cut into is mended."""
+    lines = section.split("\n")
+    own: list[int] = []
+    for _, group in groupby(range(len(lines)), lambda number: not lines[number].strip()):
+        numbers = list(group)
+        if " ".join(" ".join(lines[number] for number in numbers).split()) in given_paragraphs:
+            continue
+        typed = [n for n in numbers if lines[n].strip() and not FENCE_LINE.fullmatch(lines[n])]
+        own += [number for number in typed if _as_formatted(lines[number]) not in given_lines]
+    if not own:
+        return ""
+    start, end = own[0], own[-1] + 1
+    while start > 0 and FRAME.match(lines[start - 1]):
+        start -= 1
+    while end < len(lines) and FRAME.match(lines[end]):
+        end += 1
+    before, kept = lines[:start], lines[start:end]
+    if opening := _open_fence(before):
+        kept.insert(0, opening)
+    if opening := _open_fence(kept):
+        kept.append("".join(FENCE.findall(opening)))
+    return "\n".join(kept)
+
+
+def _open_fence(lines: Iterable[str]) -> str:
+    """The start of the fence that these lines leave open, if any."""
+    opening = ""
+    for line in lines:
+        for fence in FENCE.finditer(line):
+            opening = "" if opening else line[fence.start() :]
+    return opening
