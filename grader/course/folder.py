@@ -11,6 +11,7 @@ from grader.core.cache import Cache
 from grader.core.errors import UsageError
 from grader.core.files import PACKAGE
 from grader.core.settings import SETTINGS_FILE, Settings, load_settings
+from grader.course.questions import load_questions
 from grader.seeds import derive
 
 AGENTS_FOLDER = "student_agents"
@@ -47,7 +48,7 @@ class Course:
     @cached_property
     def questions(self) -> dict[str, Question]:
         """The written questions in order, by the name of their answer file without its suffix."""
-        return self.settings.load_assignment().questions(self.settings.language)
+        return load_questions(self.folder, self.settings)
 
     def report_template(self) -> Path:
         """The path of the course's own report template, or else of the one that ships."""

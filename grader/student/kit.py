@@ -15,6 +15,7 @@ from grader.core.errors import UsageError
 from grader.core.files import PACKAGE
 from grader.core.settings import Settings
 from grader.course.folder import REPORT_TEMPLATE, Course
+from grader.course.questions import KIT_QUESTIONS, kit_questions
 from grader.course.starting_files import TEMPLATES, starting_files
 from grader.engine.playing.calibration import LADDER_FILE, Calibration
 from grader.messages import say
@@ -50,7 +51,7 @@ def kit_files(course: Course, presentation: Presentation, calibration: Calibrati
             title=presentation.title(),
             level=level.key,
             cell=presentation.assignment.cells(level)[0].name,
-            question=next(iter(course.questions)),
+            question=next(iter(course.questions), "question"),
         ),
         "assignment.toml": _settings_text(settings),
         "requirements.txt": "".join(f"{line}\n" for line in _requirements(settings)),
@@ -62,6 +63,7 @@ def kit_files(course: Course, presentation: Presentation, calibration: Calibrati
         **starting_files(settings, course.questions),
         **{_name_in_kit(path): path.read_bytes() for path in [*_code(presentation), *data]},
         **{name: text.encode() for name, text in texts.items()},
+        KIT_QUESTIONS: kit_questions(course.questions),
         "Makefile": (TEMPLATES / "kit.mk").read_bytes(),
         REPORT_TEMPLATE: course.report_template().read_bytes(),
     }

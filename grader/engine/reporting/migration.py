@@ -6,6 +6,7 @@ from typing import Any
 
 from grader.core.records.notes import Kind
 from grader.core.settings import Settings
+from grader.course.questions import shipped_questions
 
 
 def from_format_1(content: bytes) -> bytes:
@@ -16,7 +17,7 @@ def from_format_1(content: bytes) -> bytes:
     """
     results = json.loads(content, object_hook=_record_from_format_1)
     settings = Settings.model_validate(results["settings"])
-    questions = settings.load_assignment().questions(settings.language)
+    questions = shipped_questions(settings)
     results["questions"] = {key: asdict(question) for key, question in questions.items()}
     return json.dumps(results).encode()
 

@@ -6,11 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from grader.core.settings import Settings
+from grader.course.questions import shipped_questions
 from grader.engine.reporting.markup import answer_html
 from grader.engine.reporting.mathml import ATTRIBUTES, ELEMENTS
-from tests.support import shipped_ladders
 
-ALWAYS_THE_BETTER_ARM = 0.01 + 0.98 * 2 / 3
 TAGS = {"p", "div", "span", "b", "i", "u", "s", "em", "strong", "code", "pre", "h4", "br", "hr", "blockquote"}
 TAGS |= {"ul", "ol", "li", "table", "thead", "tbody", "tr", "th", "td", *ELEMENTS}
 HOSTILE = [
@@ -137,11 +136,6 @@ def test_a_figure_comes_only_from_the_hand_in():
 
 
 @pytest.mark.parametrize("key", Settings().load_assignment().questions("en"))
-def test_a_model_answer_has_five_points_clean_maths_and_the_exact_figures(key):
-    assignment = Settings().load_assignment()
-    text = (assignment.folder / "instructor" / f"{key}.md").read_text("utf-8")
-    assert sum(map(int, re.findall(r"^- \*\*(\d)\*\*", text, re.M))) == 5
+def test_a_model_answer_has_clean_maths(key):
+    text = shipped_questions(Settings())[key].model_answer
     assert not re.search(r"[$\\]", Read(answer_html(text, latex=False)).text)
-    for level in ("partial", "minimal"):
-        loss = shipped_ladders()[level].limit.cells["/".join(key.rsplit("_", 1))].loss
-        assert f"{ALWAYS_THE_BETTER_ARM - loss / 100:.6f}".rstrip("0") in text

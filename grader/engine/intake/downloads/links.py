@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
 
+from grader.core.columns import ID_HEADINGS
 from grader.core.text import as_id, decode, fold, read_text
 from grader.engine.intake.downloads.id_labels import LABEL
 from grader.engine.intake.downloads.id_names import YEAR
 from grader.engine.intake.downloads.repositories import NEEDS_SIGN_IN, URL, Link, without_password
-from grader.engine.intake.sheets.tables import ID_HEADINGS
 
 LINKS_FILE = "links.txt"
 MOST_LIST_BYTES = 2**20

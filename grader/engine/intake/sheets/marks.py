@@ -5,22 +5,16 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from grader.core.columns import EXTRAS, ID_HEADINGS, NAME_HEADINGS
 from grader.core.errors import UsageError
 from grader.core.records.decisions import MarkedRow, MarkSheet
 from grader.core.records.results import TOP, Marks
 from grader.core.text import as_id, fold
-from grader.engine.intake.sheets.tables import ID_HEADINGS, Row, Sheet, find_sheets, read_sheet
+from grader.engine.intake.sheets.tables import Row, Sheet, find_sheets, read_sheet
 
 MOST_DAYS = 365
-EXTRAS = {
-    "days_late": ("late_days", "late", "dias_de_retraso", "dias_tarde", "dias_retraso", "retraso"),
-    "adjustment": ("ajuste",),
-    "comment": ("comments", "comentario", "comentarios"),
-    "exam": ("exam_mark", "examen"),
-}
 ABSENT = ("absent", "ausente", "np", "n_p", "no_presento", "falta", "falto")
 EXCUSED = ("excused", "exento", "exenta", "justificado", "justificada")
-NAME_HEADINGS = ("name", "nombre", "submission")
 NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)")
 
 Columns = dict[str, list[str]]  # what a column means -> the folded headings that mean it

@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
+from grader.core.columns import ID_HEADINGS
 from grader.core.errors import UsageError
 from grader.core.records.decisions import Roster
 from grader.core.records.results import Enrolled
 from grader.core.text import as_id, fold
-from grader.engine.intake.sheets.tables import ID_HEADINGS, Row, Sheet, find_sheets, read_sheet
+from grader.engine.intake.sheets.tables import Row, Sheet, find_sheets, read_sheet
 
 CANVAS_COLUMNS = ("Student", "ID", "SIS User ID", "SIS Login ID", "Section")
 NAMES = ("name", "full_name", "student_name", "nombre_completo", "student", "alumno", "estudiante")

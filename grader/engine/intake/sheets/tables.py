@@ -17,7 +17,6 @@ MOST_ROWS = 20_000
 MOST_COLUMNS = 500
 MOST_TITLE_ROWS = 30
 SUFFIXES = (".csv", ".xlsx")
-ID_HEADINGS = ("student_id", "clave_unica", "clave", "cu", "matricula", "id_number", "numero_de_id", "id")
 
 Grid = list[list[str]]
 

@@ -1,0 +1,132 @@
+"""A course's written questions: those in its questions/ folder, or else its assignment's."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from grader.assignment import Question
+from grader.core.columns import EXTRAS, ID_HEADINGS, NAME_HEADINGS
+from grader.core.errors import UsageError
+from grader.core.settings import Settings
+from grader.core.text import printable
+from grader.course.question_file import parse_guide, parse_question, question_source, read_lines
+from grader.messages import say
+
+QUESTIONS_FOLDER = "questions"
+# Not Markdown files, which would pass for answers when a student hands in the whole kit.
+KIT_QUESTIONS = "grader/questions.json"
+FOR_STUDENTS = {"title", "text", "weight", "words"}
+MOST_QUESTIONS = 100
+MOST_KEY_LETTERS = 40
+
+KEY = re.compile(r"[a-z][a-z0-9]*(_[a-z0-9]+)*")
+LEFT_BY_PROGRAMS = re.compile(r"\..*|.*~|#.*#|Thumbs\.db|desktop\.ini")
+COLUMNS = {*ID_HEADINGS, *NAME_HEADINGS, *EXTRAS, *(name for names in EXTRAS.values() for name in names)}
+MISNAMED = ("questions", "question", "preguntas")
+KIT_FILES = {"handout", "playground", "readme", "report", "requirements"}
+WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|com[0-9]|lpt[0-9]")
+
+
+def load_questions(folder: Path, settings: Settings) -> dict[str, Question]:
+    """The questions of the course or kit in `folder`. Raises UsageError with each file's first mistake."""
+    if (folder / KIT_QUESTIONS).is_file():
+        return TypeAdapter(dict[str, Question]).validate_json((folder / KIT_QUESTIONS).read_bytes())
+    for path in folder.iterdir():
+        if path.name != QUESTIONS_FOLDER and path.name.lower().strip() in MISNAMED and path.is_dir():
+            raise UsageError(f"{path.name}/ is not read. Call it {QUESTIONS_FOLDER}, or move it away.")
+    if not (folder / QUESTIONS_FOLDER).is_dir():
+        return shipped_questions(settings)
+    questions = _read_folder(folder / QUESTIONS_FOLDER)
+    if settings.scoring.agents_weight < 1 and not any(question.weight for question in questions.values()):
+        raise UsageError(
+            f"{QUESTIONS_FOLDER}/ has no question with a weight above 0, but the answers are "
+            f"{1 - settings.scoring.agents_weight:.0%} of the grade. Add one, or set agents_weight = 1 in "
+            "assignment.toml. If you remove the folder, the assignment's own questions count."
+        )
+    return questions
+
+
+def shipped_questions(settings: Settings) -> dict[str, Question]:
+    """The assignment's questions, with the rubrics and model answers of its instructor/ folder."""
+    assignment, language = settings.load_assignment(), settings.language
+
+    def guide(stem: str) -> Path | None:
+        paths = (assignment.folder / "instructor" / name for name in (f"{stem}.{language}.md", f"{stem}.md"))
+        return next(filter(Path.is_file, paths), None)
+
+    for_all = path.read_text("utf-8").strip() if (path := guide("rubric")) else ""
+    questions = assignment.questions(language)
+    for key, question in questions.items():
+        if path := guide(key):
+            question = parse_guide(read_lines(path), question)
+        parts = [question.model_answer and _caution(settings), question.model_answer, for_all]
+        questions[key] = replace(question, model_answer="\n\n".join(filter(None, parts)))
+    return questions
+
+
+def question_files(questions: Mapping[str, Question], language: str = "en") -> dict[str, bytes]:
+    """The files of a questions/ folder that reads back as `questions`, by path in the course folder."""
+    files = {
+        f"{QUESTIONS_FOLDER}/{key}.md": question_source(question, order, language).encode()
+        for order, (key, question) in enumerate(questions.items(), start=1)
+    }
+    return files or {f"{QUESTIONS_FOLDER}/.keep": b""}
+
+
+def kit_questions(questions: Mapping[str, Question]) -> bytes:
+    """The content of the kit's KIT_QUESTIONS, which has no rubric and no model answer."""
+    adapter = TypeAdapter(dict[str, Question])
+    return adapter.dump_json(dict(questions), include={"__all__": FOR_STUDENTS}, indent=1)
+
+
+def _caution(settings: Settings) -> str:
+    """What opens a shipped model answer, if the course's rules are not those that its figures are for."""
+    rules, defaults = settings.games.model_dump(), type(settings.games)().model_dump()
+    changed = ", ".join(f"`{name}`" for name in rules if rules[name] != defaults[name])
+    return changed and say("handout.other_rules", settings.language, settings=changed)
+
+
+def _read_folder(folder: Path) -> dict[str, Question]:
+    paths = sorted(path for path in folder.iterdir() if not LEFT_BY_PROGRAMS.fullmatch(path.name))
+    if len(paths) > MOST_QUESTIONS:
+        raise UsageError(f"{QUESTIONS_FOLDER}/ has more than {MOST_QUESTIONS} files.")
+    questions, mistakes = {}, []
+    orders: dict[str, float] = {}
+    for path in paths:
+        try:
+            _check_name(path)
+            questions[path.stem], order = parse_question(read_lines(path))
+        except UsageError as error:
+            mistakes.append(printable(str(error)))
+            continue
+        if twin := next((key for key in orders if orders[key] == order), None):
+            mistakes.append(
+                f"{QUESTIONS_FOLDER}/{twin}.md and {path.name} both have order {order:g}. Change one. "
+                "A decimal, such as 2.5, puts a question between two others."
+            )
+        orders[path.stem] = math.inf if order is None else order
+    if mistakes:
+        raise UsageError("\n".join(mistakes))
+    return {key: questions[key] for key in sorted(questions, key=orders.__getitem__)}
+
+
+def _check_name(path: Path) -> None:
+    """A file's stem is its question's key, which also names an answer file and a column of the marks."""
+    name, key = f"{QUESTIONS_FOLDER}/{path.name}", path.stem
+    if not path.is_file() or path.suffix != ".md":
+        raise UsageError(f"{name} is not read: a question is a file NAME.md. Rename it, or move it away.")
+    if not KEY.fullmatch(key) or len(key) > MOST_KEY_LETTERS:
+        raise UsageError(
+            f"{name}: rename it, as in my_question_2.md. A name starts with a letter, and has up to "
+            f"{MOST_KEY_LETTERS} small letters without accents, digits and single underscores."
+        )
+    if key in COLUMNS or key.endswith("_comment"):
+        raise UsageError(f"{name}: rename it. In the marks sheet, a column {key} means something else.")
+    if key in KIT_FILES:
+        raise UsageError(f"{name}: rename it. The kit's own file of that name would pass for an answer.")
+    if WINDOWS_DEVICE.fullmatch(key):
+        raise UsageError(f"{name}: rename it. Windows allows no file of that name.")
