@@ -42,7 +42,7 @@ class Homework:
         return self.assignment.deal(self.level, cells, [derive(b"test", seed, n) for n in range(len(cells))])
 
     def sample(self, kind):
-        (path,) = (self.assignment.folder / "samples").glob(f"sample_{kind}_*.py")
+        (path,) = (self.assignment.folder / "samples").glob(f"sample_{kind}_*/agent.py")
         return path.read_bytes()
 
     def agent(self, kind):

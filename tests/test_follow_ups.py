@@ -30,7 +30,7 @@ def test_a_student_goes_from_the_kit_to_a_grade(tmp_path, name, games, picture):
     assert not {"references.py", "samples", "instructor", "bandits"} & {path.name for path in kit.rglob("*")}
     assert "current_turn" in pdf_text(kit / "handout.pdf")
 
-    (sample,) = (assignment_type(name).folder / "samples").glob("sample_strong_*")
+    (sample,) = (assignment_type(name).folder / "samples").glob("sample_strong_*/agent.py")
     answer = {"report_template/answers/problem.tex": "It is partially observable."}
     write_files(kit, {f"student_agents/{name}.py": sample.read_bytes(), **FORM, **answer})
     assert "Nothing needs fixing" in run(kit, "check", "--games", games)
