@@ -5,14 +5,14 @@ import pytest
 from grader.messages import catalogue
 from tests.support import ROOT
 
-FILES = sorted((ROOT / "grader").glob("**/messages/*.toml"))
+FILES = sorted((ROOT / "grader").glob("**/messages/**/*.toml"))
 
 
 def messages(table, key=""):
     if "en" in table:
         yield key, table
     for name, inner in table.items():
-        if isinstance(inner, dict) and name not in ("status", "next"):  # those are for the instructor
+        if isinstance(inner, dict):
             yield from messages(inner, f"{key}.{name}")
 
 

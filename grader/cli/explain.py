@@ -16,7 +16,7 @@ from grader.engine.reporting.feedback import Feedback
 from grader.engine.reporting.replay import RecordedGame, game_named, recorded_games
 from grader.engine.reporting.store import load_results
 from grader.engine.reporting.terminal import console, show_list
-from grader.engine.reporting.wording import INSTRUCTOR, transcript_texts
+from grader.engine.reporting.wording import ENGLISH, transcript_texts
 
 NO_REPLAY = "The secret has changed since these results, so their games cannot be drawn again."
 
@@ -36,7 +36,7 @@ def explain_grade(name: str, game: str | None, out: Path) -> None:
         _show_game(game_named(game, games), results.settings.load_assignment())
         return
 
-    print("\n".join(Feedback(results, INSTRUCTOR).lines(student)), end="\n\n")
+    print("\n".join(Feedback(results, ENGLISH).lines(student)), end="\n\n")
     show_list(f"For the instructor only: {name}", submission_lines(student))
     for level, agent in student.levels.items():
         show_list(level, agent_lines(agent, games.get(level, [])))
@@ -50,10 +50,10 @@ def _show_game(game: RecordedGame, assignment: Assignment) -> None:
     if rows := game.deal.transcript(game.index, game.actions):
         table = Table(box=box.SIMPLE_HEAD)
         for column in rows[0]:
-            table.add_column(assignment.label("column", column, INSTRUCTOR), justify="right")
+            table.add_column(assignment.label("column", column, ENGLISH), justify="right")
         for row in rows:
             table.add_row(*transcript_texts(row))
         console().print(table)
     if game.forfeited:
         print(f"The agent failed to play turn {len(game.actions)}, which ended the game.")
-    print(f"{game.name}. {assignment.label('metric', 'loss', INSTRUCTOR)}: {game.loss:.3f}")
+    print(f"{game.name}. {assignment.label('metric', 'loss', ENGLISH)}: {game.loss:.3f}")

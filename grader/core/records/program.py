@@ -12,6 +12,8 @@ DRAWING_PACKAGES = frozenset(
     {"IPython", "ipywidgets", "matplotlib", "mpl_toolkits", "plotly", "pylab", "seaborn", "tabulate"}
 )
 
+SourceLine = tuple[str, int]  # a file or cell, as in a place, and the number of a line in it
+
 
 class Role(StrEnum):
     """What a statement is to one agent."""
@@ -105,12 +107,23 @@ class Program:
 
 
 @dataclass(frozen=True)
+class Passage:
+    """A statement as the pages show it."""
+
+    source: str  # its file or cell, as in a place
+    line: int  # where its text starts
+    text: str
+    is_adapter: bool = False
+
+
+@dataclass(frozen=True)
 class Excerpt:
     """An agent, or what may be one, with all the student's code that it depends on."""
 
     function: str
     place: str
-    statements: tuple[str, ...]
+    statements: tuple[str, ...]  # what is compared: the student's own that it needs, less the imports
+    passages: tuple[Passage, ...] = ()  # what is shown: all that may run. Version 0.1.0 stored none
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The results of a run. results.json is these records, and every other output is drawn from them."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,6 +10,7 @@ from grader.core.records.entries import ADJUSTMENT, COMMENT, DAYS_LATE, EXAM, EX
 from grader.core.records.faults import Fault
 from grader.core.records.ladder import Figures, Ladder
 from grader.core.records.notes import Kind, Note
+from grader.core.records.program import Excerpt, SourceLine
 from grader.core.settings import Settings
 
 FORMAT = 2
@@ -233,7 +234,12 @@ class Side:
 
     submission: str
     function: str
-    place: str
+    place: str  # empty if all its agents were compared together
+    lines: tuple[SourceLine, ...] = ()  # those that match the other side's
+
+    def among(self, excerpts: Sequence[Excerpt]) -> Sequence[Excerpt]:
+        """Those of its submission's excerpts that were compared."""
+        return [e for e in excerpts if (e.function, e.place) == (self.function, self.place)] or excerpts
 
 
 @dataclass(frozen=True)
@@ -287,12 +293,16 @@ class Results:
 
     @property
     def ranked(self) -> list[tuple[int | None, SubmissionResult]]:
-        """Each submission with its rank by `agents`, best first. Ties share a rank; unknowns have none."""
-        ordered = sorted(self.students, key=lambda student: best_first(student.agents))
+        """Each submission with its rank by `agents`, best first. Ties share a rank.
+
+        One whose grade is unknown has no rank. Neither has one that is set aside, and those come last.
+        """
+        ordered = sorted(self.students, key=lambda s: (s.is_superseded, best_first(s.agents)))
         ranks: dict[float, int] = {}  # the first place that each grade takes
         ranked = []
         for place, student in enumerate(ordered, start=1):
-            rank = None if student.agents is None else ranks.setdefault(round(student.agents, 2), place)
+            grade = None if student.is_superseded else student.agents
+            rank = None if grade is None else ranks.setdefault(round(grade, 2), place)
             ranked.append((rank, student))
         return ranked
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from grader.core.records.notes import Kind
 from grader.core.records.results import AgentResult, SubmissionResult
 from grader.engine.reporting.replay import RecordedGame
-from grader.engine.reporting.wording import INSTRUCTOR, is_for_students, note_text, status
+from grader.engine.reporting.wording import ENGLISH, is_for_students, note_text, status
 
 MOST_FORFEITS_LISTED = 5
 MOST_LOSSES_LISTED = 3
@@ -17,7 +17,7 @@ def submission_lines(student: SubmissionResult) -> Iterator[str]:
     yield f"SHA-256 of the whole submission: {student.sha256 or 'not read'}"
     for _, note in student.all_notes():
         if not is_for_students(note) or note.kind == Kind.GRADER_FAULT:
-            yield note_text(note, INSTRUCTOR)
+            yield note_text(note, ENGLISH)
 
 
 def agent_lines(agent: AgentResult, games: Sequence[RecordedGame]) -> Iterator[str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from grader.core.records.notes import Effect, Kind, Note
 from grader.core.records.results import AgentResult, Option, Results, SubmissionResult
-from grader.engine.reporting.wording import INSTRUCTOR, about, note_text
+from grader.engine.reporting.wording import ENGLISH, about, note_text
 
 DOWNLOAD_NUMBER = re.compile(r"\(([0-9]+)\)\.")
 ASK_AGAIN = "Ask for the file and put it in its place, or give a score in overrides.toml:"
@@ -73,7 +73,7 @@ def next_steps(results: Results) -> dict[str, list[NextStep]]:
         causes: dict[Advice, list[str]] = {}  # a line that is pasted twice is not valid TOML
         for levels, note in student.open_notes():
             if advice := adviser.next_step(student, levels, note):
-                causes.setdefault(advice, []).append(about(levels, note_text(note, INSTRUCTOR)))
+                causes.setdefault(advice, []).append(about(levels, note_text(note, ENGLISH)))
         if causes:
             steps[student.submission] = [
                 NextStep(" ".join(what), step, adviser.safe_to_paste(lines))

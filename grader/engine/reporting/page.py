@@ -1,32 +1,26 @@
 """index.html: the class on one page that needs no network. It is written a student at a time."""
 
 import hashlib
-from base64 import b64encode
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache as cache_calls
-from functools import cached_property, partial
+from functools import cache, cached_property, lru_cache, partial
 from pathlib import Path
 from statistics import fmean, median
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
+from grader.core.records.notes import Kind
 from grader.core.records.program import Excerpt
-from grader.core.records.results import TOP, Results, Side, SubmissionResult, best_first
+from grader.core.records.results import TOP, Match, Results, Side, SubmissionResult, best_first
 from grader.core.text import printable
 from grader.engine.intake.answers.finding import ANY_QUESTION, Answer
-from grader.engine.reporting import wording
 from grader.engine.reporting.details import Details
-from grader.engine.reporting.feedback import feedback_files
+from grader.engine.reporting.feedback import Feedback, feedback_files
 from grader.engine.reporting.gradebook import in_marking_order
-from grader.engine.reporting.next_steps import next_steps
+from grader.engine.reporting.listings import Listing, listings
+from grader.engine.reporting.next_steps import NextStep, next_steps
+from grader.engine.reporting.templates import SCRIPT, SCRIPT_SOURCE, environment
 from grader.engine.reporting.typeset import Typesetter
-from grader.engine.reporting.wording import INSTRUCTOR
 from grader.engine.scoring.copies import evidence
-
-PARTS = Path(__file__).parent / "page_parts"
-MOST_CODE_CHARACTERS = 20_000  # of one agent
 
 
 @dataclass(frozen=True)
@@ -34,82 +28,111 @@ class BaselineRow:
     """A baseline's line in the ranking, among the students'."""
 
     name: str
-    scores: dict[str, float | None]  # by level
-    agents: float | None
+    scores: dict[str, float | None]  # by level; None where it does not play
+    agents: float  # the mean where it plays
 
 
-def write_page(results: Results, typesetter: Typesetter, folder: Path) -> None:
-    """Write index.html into `folder`."""
-    environment = Environment(
-        loader=FileSystemLoader(PARTS),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {"figure": wording.figure, "printable": printable}
-    script, style = ((PARTS / name).read_text("utf-8") for name in ("page.js", "page.css"))
-    stream = environment.get_template("page.html.j2").generate(
-        page=_Page(results, typesetter),
-        results=results,
-        wording=wording,
-        evidence=evidence,
-        style=style,
-        script=script,
-        script_hash=b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-    )
-    with (folder / "index.html").open("w", encoding="utf-8", errors="replace", newline="\n") as file:
-        file.writelines(stream)
+@dataclass(frozen=True)
+class Distribution:
+    """How the class did in one grade."""
+
+    counts: list[int]  # for each whole point
+    mean: float
+    median: float
+    passed: int
 
 
-class _Page:
-    """What the template shows."""
+@dataclass(frozen=True)
+class Guide:
+    """A question's text and model answer, as HTML."""
+
+    text: str
+    model_answer: str
+
+
+class ClassPage:
+    """What the templates show of a class, in the course's language. They know it as `page`."""
 
     any_question = ANY_QUESTION
 
     def __init__(self, results: Results, typesetter: Typesetter) -> None:
-        self.results, self.files, self.typesetter = results, typesetter.files, typesetter
+        self.results, self.typesetter, self.language = results, typesetter, results.settings.language
         self.assignment = results.settings.load_assignment()
         self.questions = results.questions
         self.levels = self.assignment.levels()
         self.cells = {level.key: self.assignment.cells(level) for level in self.levels}
-        self.label = cache_calls(partial(self.assignment.label, language=INSTRUCTOR))
-        self.looks = next_steps(results)
-        self.feedback = feedback_files(results)
-        self.marking_order = in_marking_order(results)
+        self.label = cache(partial(self.assignment.label, language=self.language))
         self.students = {student.submission: student for student in results.students}
-        self.anchors = {student.submission: f"s{number}" for number, student in enumerate(results.students)}
+        self.marking_order = in_marking_order(results)
+        self._feedback = Feedback(results, self.language)
+        self._details = lru_cache(maxsize=4)(typesetter.files.details)
+
+    @cached_property
+    def looks(self) -> dict[str, list[NextStep]]:
+        """What needs a look in each submission, by its name."""
+        return next_steps(self.results)
+
+    @cached_property
+    def feedback(self) -> dict[str, str]:
+        """The address of each submission's feedback, by its name."""
+        return feedback_files(self.results)
+
+    @cached_property
+    def anchors(self) -> dict[str, str]:
+        """Each submission's name in the page's address. It stays the same when others join the class."""
+        return {name: hashlib.sha256(ascii(name).encode()).hexdigest()[:12] for name in self.students}
+
+    @cached_property
+    def counted(self) -> list[SubmissionResult]:
+        """The submissions that are not set aside."""
+        return [student for student in self.results.students if not student.is_superseded]
+
+    @cached_property
+    def guides(self) -> dict[str, Guide]:
+        """The guide to each question."""
+        texts = {
+            key: [Answer(key, text, latex=False) for text in (question.text, question.model_answer)]
+            for key, question in self.questions.items()
+        }
+        return {key: Guide(*html) for key, html in self.typesetter.of_texts(texts).html.items()}
+
+    def name(self, student: SubmissionResult) -> str:
+        """What to call a submission: its student's name, or else its own."""
+        return printable(student.name or student.submission)
+
+    def words(self, student: SubmissionResult) -> str:
+        """What the filter finds a submission by."""
+        return printable(" ".join(filter(None, (student.student_id, student.name, student.submission))))
+
+    def fails(self, grade: float | None) -> bool:
+        """Whether a grade, as it is printed, is below the pass mark."""
+        return grade is not None and round(grade, 2) < self.results.settings.scoring.pass_mark
 
     def ranking(self) -> list[tuple[int | None, SubmissionResult | BaselineRow]]:
-        """The submissions with their ranks, and the baselines among them with none, best first."""
-        rows: list[tuple[int | None, SubmissionResult | BaselineRow]] = [*self.results.ranked]
-        ladders = self.results.ladders
+        """The submissions with their ranks and the baselines among them, best first; then those set aside."""
+        ranked, ladders = self.results.ranked, self.results.ladders
+        rows: list[tuple[int | None, SubmissionResult | BaselineRow]] = [*ranked[: len(self.counted)]]
         for name in dict.fromkeys(name for ladder in ladders.values() for name in ladder.baselines):
             known = {
                 level: ladder.score(ladder.baselines[name].loss)
                 for level, ladder in ladders.items()
                 if name in ladder.baselines
             }
-            mean = fmean(known.values()) if len(known) == len(ladders) else None
             scores = {level: known.get(level) for level in ladders}
-            rows.append((None, BaselineRow(self.label("baseline", name), scores, mean)))
-        return sorted(rows, key=lambda row: best_first(row[1].agents))
+            rows.append((None, BaselineRow(self.label("baseline", name), scores, fmean(known.values()))))
+        return [*sorted(rows, key=lambda row: best_first(row[1].agents)), *ranked[len(self.counted) :]]
 
-    def distributions(self) -> Iterator[tuple[str, list[int], str]]:
-        """A title, the count for each whole point, and a summary."""
-        students, pass_mark = self.results.students, self.results.settings.scoring.pass_mark
-        counted = [student for student in students if not student.is_superseded]
-        for title, grades in (
-            ("Agents", [student.agents for student in counted]),
-            ("Total", [student.total.total for student in counted]),
+    def distributions(self) -> Iterator[tuple[str, Distribution]]:
+        """The distributions of "agents" and of "total", if any such grade is known."""
+        for name, grades in (
+            ("agents", [student.agents for student in self.counted]),
+            ("total", [student.total.total for student in self.counted]),
         ):
             if known := [round(grade, 2) for grade in grades if grade is not None]:
-                counts = Counter(min(int(grade), int(TOP) - 1) for grade in known)
-                passed = sum(grade >= pass_mark for grade in known)
-                summary = (
-                    f"mean {fmean(known):.2f}, median {median(known):.2f}, {passed} of {len(known)} pass"
-                )
-                yield title, [counts[point] for point in range(int(TOP))], summary
+                found = Counter(min(int(grade), int(TOP) - 1) for grade in known)
+                counts = [found[point] for point in range(int(TOP))]
+                passed = sum(not self.fails(grade) for grade in known)
+                yield name, Distribution(counts, fmean(known), median(known), passed)
 
     def heat(self, level: str, cell: str, loss: float) -> str:
         """From "h0", as good as the reference, to "h9", as bad as chance; none where they are alike."""
@@ -122,28 +145,81 @@ class _Page:
         return f"h{min(int(10 * gap / span), 9)}"
 
     def details(self, student: SubmissionResult) -> Details:
-        return self.files.details(student.details)
-
-    def code(self, side: Side) -> str:
-        """The source of one side of a suspected copy."""
-        excerpts = self.details(self.students[side.submission]).excerpts
-        matching = [e for e in excerpts if (e.function, e.place) == (side.function, side.place)]
-        return self.source(matching or excerpts)
-
-    def source(self, excerpts: Sequence[Excerpt]) -> str:
-        code = "\n\n".join(dict.fromkeys(text for excerpt in excerpts for text in excerpt.statements))
-        return code if len(code) <= MOST_CODE_CHARACTERS else f"…\n{code[-MOST_CODE_CHARACTERS:]}"
+        """A submission's answers, documents and code."""
+        return self._details(student.details)
 
     def typeset(self, student: SubmissionResult) -> dict[str, list[str]]:
+        """The HTML of each of a submission's answers, by question."""
         return self.typesetter.of_student(student).html
 
-    @cached_property
-    def guides(self) -> dict[str, str]:
-        """The HTML of the rubric, and of each question's model answer, where the assignment has them."""
-        paths = sorted((self.assignment.folder / "instructor").glob("*.md"))
-        texts = {path.stem: [Answer(path.name, path.read_text("utf-8"), latex=False)] for path in paths}
-        return {key: html for key, (html,) in self.typesetter.of_texts(texts).html.items()}
+    def arithmetic(self, student: SubmissionResult) -> list[str]:
+        """How the total came about, and the comment, as the student's feedback has them."""
+        return [line for line in self._feedback.total_lines(student) if line]
+
+    def code(self, student: SubmissionResult, function: str = "", file: str = "") -> list[Listing]:
+        """A submission's graded code: all of it, or what `function` needs, if need be the one in `file`."""
+        excerpts = self.details(student).excerpts
+        named = [e for e in excerpts if not function or e.function == function]
+        return listings([e for e in named if e.place.startswith((f"{file}:", f"{file} ["))] or named)
+
+    def side(self, side: Side) -> list[Listing]:
+        """The code on one side of a suspected copy, with the lines that match highlighted."""
+        return listings(self._excerpts(side), side.lines)
+
+    def agents_in(self, side: Side) -> list[str]:
+        """The functions on one side of a suspected copy that depend on a matching line."""
+        excerpts, matching = self._excerpts(side), set(side.lines)
+        involved = [e for e in excerpts if any(listing.matching for listing in listings([e], matching))]
+        return list(dict.fromkeys(excerpt.function for excerpt in involved or excerpts))
+
+    def evidence(self, match: Match) -> str:
+        """What a suspected pair has in common, in words."""
+        return evidence(match)
+
+    def state_of(self, match: Match) -> str:
+        """Whether a suspected pair is "open", "reviewed" on both sides, or has one side "set_aside"."""
+        pair = [self.students[side.submission] for side in (match.first, match.second)]
+        if any(student.is_superseded for student in pair):
+            return "set_aside"
+        is_open = any(note.kind == Kind.COPY and note.needs_a_look for s in pair for note in s.flags)
+        return "open" if is_open else "reviewed"
 
     @cached_property
-    def has_other_rules(self) -> bool:
-        return self.results.settings.games != self.assignment.rules_type()
+    def open_matches(self) -> list[Match]:
+        """The suspected pairs that still need a look."""
+        return [match for match in self.results.matches if self.state_of(match) == "open"]
+
+    def reviews(self, student: SubmissionResult) -> dict[str, str]:
+        """What the instructor decided about a submission, by the kind of note."""
+        return {n.values["kind"]: n.values["decision"] for n in student.flags if n.kind == Kind.REVIEWED}
+
+    def _excerpts(self, side: Side) -> Sequence[Excerpt]:
+        return side.among(self.details(self.students[side.submission]).excerpts)
+
+
+def page_html(
+    page: ClassPage, links: Sequence[tuple[str, str]] = (), settled_at: Callable[[str], str] | None = None
+) -> Iterator[str]:
+    """The class page, in pieces.
+
+    `links` are more entries for its navigation, each a label and an address. `settled_at` gives the address
+    at which the submission of that name is settled.
+    """
+    return (
+        environment(page.language)
+        .get_template("page.html.j2")
+        .generate(
+            page=page,
+            results=page.results,
+            links=links,
+            settled_at=settled_at,
+            script=SCRIPT,
+            script_source=SCRIPT_SOURCE,
+        )
+    )
+
+
+def write_page(results: Results, typesetter: Typesetter, folder: Path) -> None:
+    """Write index.html into `folder`."""
+    with (folder / "index.html").open("w", encoding="utf-8", errors="replace", newline="\n") as file:
+        file.writelines(page_html(ClassPage(results, typesetter)))

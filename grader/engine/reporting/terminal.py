@@ -72,7 +72,7 @@ def show_class(results: Results, only: str | None = None) -> None:
 
     if len(ranked) <= MOST_WITH_REMARKS:
         for _, student in ranked:
-            show_list(student.submission, remarks(student, results.settings.limits, _is_only_a_remark))
+            show_list(student.submission, remarks(student, results.settings.limits, wanted=_is_only_a_remark))
 
 
 def _is_only_a_remark(note: Note) -> bool:

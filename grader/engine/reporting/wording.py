@@ -9,7 +9,7 @@ from grader.core.settings import Limits
 from grader.core.text import printable
 from grader.messages import SHARED, catalogue, say
 
-INSTRUCTOR = "en"  # the `language` setting is for what students read
+ENGLISH = "en"  # of what `grade` prints and of the gradebooks, in any course, since scripts read them
 
 
 def is_for_students(note: Note) -> bool:
@@ -52,33 +52,38 @@ def about(levels: list[str], text: str) -> str:
     return f"{', '.join(levels)}: {text}" if levels else text
 
 
-def note_status(note: Note) -> str:
+def note_status(note: Note, language: str = ENGLISH) -> str:
     """What a note that needs a look says, in a few words."""
-    return say(f"{_table(note)}.status", INSTRUCTOR)
+    return say(f"{_table(note)}.status", language)
 
 
-def status(student: SubmissionResult) -> str:
-    """Each thing that needs a look, in a few words; "ok" if nothing does."""
-    looks = [note_status(note) for _, note in student.open_notes()]
-    return "; ".join(dict.fromkeys(looks)) or "ok"
+def statuses(student: SubmissionResult, language: str) -> list[str]:
+    """Each thing that needs a look, in a few words."""
+    return list(dict.fromkeys(note_status(note, language) for _, note in student.open_notes()))
+
+
+def status(student: SubmissionResult, language: str = ENGLISH) -> str:
+    """The `statuses` on one line; "ok" if there are none."""
+    return "; ".join(statuses(student, language)) or say("instructor/wording.ok", language)
 
 
 def remarks(
-    student: SubmissionResult, limits: Limits, wanted: Callable[[Note], bool] = lambda note: True
+    student: SubmissionResult,
+    limits: Limits,
+    language: str = ENGLISH,
+    wanted: Callable[[Note], bool] = lambda note: True,
 ) -> list[str]:
     """Lines for the instructor: each `wanted` note, each cause of a forfeit, and why a number is missing."""
-    lines = [
-        about(levels, note_text(note, INSTRUCTOR)) for levels, note in student.all_notes() if wanted(note)
-    ]
+    lines = [about(levels, note_text(note, language)) for levels, note in student.all_notes() if wanted(note)]
     for level, agent in student.levels.items():
+        own = []
         if play := agent.play:
-            lines += [
-                about([level], forfeit_text(forfeit, play, limits, INSTRUCTOR)) for forfeit in play.forfeits
-            ]
+            own += [forfeit_text(forfeit, play, limits, language) for forfeit in play.forfeits]
             if agent.score is None:
-                lines.append(about([level], f"As loaded, it would score {play.score:.2f}."))
+                own.append(say("instructor/wording.as_loaded", language, score=play.score))
         if agent.reason:
-            lines.append(about([level], printable(f"Set to {agent.score:.2f}: {agent.reason}")))
+            own.append(say("instructor/wording.set", language, score=agent.score, reason=agent.reason))
+        lines += [about([level], printable(line)) for line in own]
     return lines
 
 

@@ -49,9 +49,9 @@ def page(opened):
 
 def test_the_ranking_has_the_baselines_and_sorts_with_empty_cells_last(page):
     def column():
-        return page.locator("#ranking .sortable tbody td:nth-child(5)").all_inner_texts()
+        return page.locator(".ranking tbody td:nth-child(4)").all_inner_texts()
 
-    expect(page.locator("#ranking .sortable tbody tr").first).to_contain_text("reference")
+    expect(page.locator(".ranking tbody tr").first).to_contain_text("reference")
     for descending in (False, True):
         page.get_by_role("columnheader", name="Full").first.click()
         known = [float(text) for text in column() if text]
@@ -63,32 +63,31 @@ def test_the_ranking_has_the_baselines_and_sorts_with_empty_cells_last(page):
 
 def test_a_name_stays_text_and_leads_to_the_students_details(page):
     expect(page.get_by_role("cell", name=SCRIPT)).to_be_visible()
-    page.locator("#ranking").get_by_role("link", name="<b>'a'").click()
-    expect(page.locator(".student[open]")).to_contain_text(
+    page.locator("#ranking-part").get_by_role("link", name=SCRIPT).click()
+    expect(page.locator(".student:visible")).to_contain_text(
         "full_information_agent in student_agents/agents.py"
     )
-    expect(page.locator("#ranking")).to_be_hidden()
+    expect(page.locator("#ranking-part")).to_be_hidden()
 
 
 def test_the_heat_map_colours_each_cell_played(page):
     page.get_by_role("link", name="Cells").click()
-    expect(page.locator("#cells tr[data-who] td.n")).to_have_count(16)
-    expect(page.locator("#cells tr[data-who] td.n").first).not_to_have_css(
+    expect(page.locator(".heat tr[data-who] td[class]")).to_have_count(16)
+    expect(page.locator(".heat tr[data-who] td[class]").first).not_to_have_css(
         "background-color", "rgba(0, 0, 0, 0)"
     )
 
 
 def test_answers_come_question_by_question_with_maths_figures_and_the_rubric(page):
     page.get_by_role("link", name="Answers").click()
-    shown = page.locator("#answers .answer:visible")
+    shown = page.locator("#answers-part article .answer:visible")
     expect(shown).to_contain_text(["000001 a fixed constant", "000002 a fixed constant"])
     for answer in shown.all():
         top, bottom = (part.bounding_box() for part in answer.locator("mfrac > *").all())
         assert top["y"] + top["height"] <= bottom["y"]
-    page.get_by_role("tab", name="2. Fixed, random T").click()
+    page.get_by_role("link", name="2. Fixed, random T").click()
     expect(shown).to_contain_text([SCRIPT, "000002 a fixed random"])
     expect(shown.locator("img")).to_have_js_property("naturalWidth", 30)
-    assert "0.650316" in page.locator("aside").inner_text()
-    assert "0.645607" not in page.locator("aside").inner_text()
+    expect(page.locator("#guide h3:visible")).to_have_text("Fixed, random T column fixed_random")
     page.get_by_role("searchbox").fill("000002")
     expect(shown).to_have_count(1)

@@ -15,7 +15,9 @@ from grader.core.records.program import (
     Candidate,
     Excerpt,
     FoundAgent,
+    Passage,
     Program,
+    Role,
 )
 from grader.core.records.submission import Choice
 from grader.engine.intake.code.candidates import (
@@ -252,7 +254,12 @@ def _vocabulary(files: Iterable[list[Parsed]], info_keys: Collection[str]) -> Vo
 
 def _excerpt(program: Program) -> Excerpt:
     own = [s.code for s in program.statements if s.needed and not s.is_import and s.cell != ADAPTER_CELL]
-    return Excerpt(program.function, program.line, tuple(own))
+    shown = [
+        Passage(s.source, s.line, s.text, is_adapter=s.cell == ADAPTER_CELL)
+        for s in program.statements
+        if s.role != Role.UNUSED or s.cell == ADAPTER_CELL
+    ]
+    return Excerpt(program.function, program.line, tuple(own), tuple(shown))
 
 
 def _defined_names(parsed: Parsed, mentions: Mentions) -> set[str]:
