@@ -11,7 +11,13 @@ from grader.engine.intake.answers.finding import Answer
 from grader.engine.playing.verdict import PlayedSubmission
 from grader.engine.reporting.details import ResultFiles
 from grader.engine.reporting.typeset import Typesetter
-from tests.support import setup
+from tests.support import ROOT, setup
+
+# Each student's texts by path. A model wrote them.
+INDEPENDENT = [
+    dict(zip(("fixed_constant.md", "dynamic_constant.md"), student.split("---\n"), strict=True))
+    for student in (ROOT / "tests/samples/independent_answers.md").read_text("utf-8").split("=====\n")[1:]
+]
 
 
 def written_class(folder, submissions, handout="", set_aside=(), ids=None, language="en"):

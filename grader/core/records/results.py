@@ -256,6 +256,23 @@ class Match:
 
 
 @dataclass(frozen=True)
+class AnswerSide:
+    """One of the two submissions in an `AnswerMatch`."""
+
+    submission: str
+    answers: dict[str, str]  # by question, a hash of each answer that has a shared passage
+
+
+@dataclass(frozen=True)
+class AnswerMatch:
+    """The evidence that written answers were copied."""
+
+    first: AnswerSide
+    second: AnswerSide
+    words: int  # in the passages that they share
+
+
+@dataclass(frozen=True)
 class Results:
     """One run over a class, with the settings and the ladders that it used."""
 
@@ -268,7 +285,7 @@ class Results:
     students: tuple[SubmissionResult, ...]
     questions: dict[str, Question]  # with the rubrics that the marks were worked out by
     roster: tuple[Enrolled, ...] = ()
-    matches: tuple[Match, ...] = ()
+    matches: tuple[Match | AnswerMatch, ...] = ()
     problems: tuple[str, ...] = ()  # in the instructor's own files
     absences: dict[str, Absence] = field(default_factory=dict)  # by ID
     source: str = ""  # where the submissions were, if that was not submissions/

@@ -10,7 +10,7 @@ from grader.core.errors import UsageError
 from grader.core.files import write_atomically
 from grader.core.records.entries import COMMENT, EXAM
 from grader.core.records.notes import Kind
-from grader.core.records.results import Marks, Results, SubmissionResult
+from grader.core.records.results import AnswerMatch, Marks, Results, SubmissionResult
 from grader.course.folder import Course
 from grader.engine.made_on.answers import AnswerHashes
 from grader.engine.made_on.ledger import Ledger
@@ -30,7 +30,7 @@ class ShownSubmission:
     is_late: bool  # as Canvas marks it
     marks: dict[str, float]  # by column
     stale_marks: tuple[str, ...]  # columns
-    partners: tuple[str, ...]  # in a suspected copy
+    partners: tuple[str, ...]  # in a suspected copy, as `partners_of` gives them
     orphans: tuple[str, ...]  # names in overrides.toml that no download had, and that may have meant it
 
 
@@ -138,9 +138,13 @@ def is_late(student: SubmissionResult) -> bool:
 
 
 def partners_of(results: Results) -> dict[str, tuple[str, ...]]:
-    """For each submission in a suspected copy, the others that it resembles."""
+    """For each submission in a suspected copy, the others that it resembles and the answers involved."""
     partners: dict[str, set[str]] = {}
     for match in results.matches:
-        partners.setdefault(match.first.submission, set()).add(match.second.submission)
-        partners.setdefault(match.second.submission, set()).add(match.first.submission)
+        first, second = match.first.submission, match.second.submission
+        answers = []
+        if isinstance(match, AnswerMatch):
+            answers = [*match.first.answers.values(), *match.second.answers.values()]
+        for own, other in ((first, second), (second, first)):
+            partners.setdefault(own, set()).update([other, *(f"{other} {answer}" for answer in answers)])
     return {submission: tuple(sorted(names)) for submission, names in partners.items()}

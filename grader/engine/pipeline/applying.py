@@ -26,6 +26,7 @@ from grader.engine.pipeline.class_grader import first_reading_of
 from grader.engine.pipeline.entered_decisions import merge_overrides
 from grader.engine.pipeline.entered_marks import EnteredMarks, entry_problems
 from grader.engine.pipeline.own_files import unused_overrides
+from grader.engine.reporting.class_answers import ClassAnswers
 from grader.engine.reporting.details import ResultFiles
 from grader.engine.reporting.typeset import Typesetter
 from grader.engine.scoring.final_grades import absence_of, final_grades
@@ -65,6 +66,9 @@ class DecisionApplier:
     def finish(self, results: Results, out: Path, typesetter: Typesetter) -> Results:
         """The played results with their set scores, marks, flags and totals, as `out` will show them."""
         memory, current, written, played = self._memory, self._current, self._decisions, results.students
+        set_aside = replace(written, overrides=self.overrides).set_aside(played)
+        copied_answers = ClassAnswers(results, typesetter, set_aside).matches()
+        results = replace(results, matches=(*results.matches, *copied_answers))
         self._check.drop_stale_reviews(results)
         results = replace(results, roster=written.roster.students)
         answers = answer_hashes(results, ResultFiles(out), self._cache)

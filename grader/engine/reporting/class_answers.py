@@ -1,17 +1,17 @@
 """A class's written answers, compared with each other and with what was handed out. All of it is cached."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
 
 import numpy as np
 
-from grader.core.records.results import Results, SubmissionResult
+from grader.core.records.results import AnswerMatch, AnswerSide, Results, SubmissionResult
 from grader.engine.intake.answers.finding import ANY_QUESTION, Answer
 from grader.engine.reporting.typeset import Typesetter
 from grader.engine.similarity.passages import Sharing, Words, hashed, shared_passages
-from grader.engine.similarity.prose import Block, blocks_of
+from grader.engine.similarity.prose import Block, blocks_of, highlighted
 from grader.engine.similarity.repeats import Repeat, repeats_in, sentences_of
 
 Shared = dict[str, dict[str, Sharing]]  # by submission, and then by the classmate's
@@ -34,12 +34,12 @@ class Text:
 
 
 class ClassAnswers:
-    """Compares the answers of `students`, who are some of those in `results`."""
+    """Compares the answers in `results`, but for those `set_aside`. By default, the flags say which are."""
 
-    def __init__(
-        self, results: Results, typesetter: Typesetter, students: Sequence[SubmissionResult]
-    ) -> None:
-        self._typesetter, self._cache, self._students = typesetter, typesetter.cache, students
+    def __init__(self, results: Results, typesetter: Typesetter, set_aside: Collection[str] = ()) -> None:
+        students = [s for s in results.students if not s.is_superseded and s.submission not in set_aside]
+        self._typesetter, self._cache = typesetter, typesetter.cache
+        self._students = {student.submission: student for student in students}
         self._handout = results.handout
         self._questions = {key: f"{asked.title}\n\n{asked.text}" for key, asked in results.questions.items()}
         self._given_key = self._cache.key(self._handout, self._questions)
@@ -54,6 +54,17 @@ class ClassAnswers:
     def shared(self) -> Shared:
         """The passages that each submission shares with others. They index its `texts`."""
         return self._cache.get_or_compute(Shared, ("shared passages", self._key), self._compare)
+
+    def matches(self) -> list[AnswerMatch]:
+        """The pairs that share enough to be suspected copies, those with the most words first."""
+        return self._cache.get_or_compute(list[AnswerMatch], ("matches", self._key), self._suspect)
+
+    def excerpts(self, submission: str, classmate: str) -> list[tuple[str, str]]:
+        """The question and the HTML of each text's blocks that have a passage of the classmate's."""
+        deciders = "excerpts", self._key, submission, classmate
+        return self._cache.get_or_compute(
+            list[tuple[str, str]], deciders, lambda: list(self._excerpt(submission, classmate))
+        )
 
     def orders(self) -> dict[str, list[str]]:
         """For each question, the submissions with alike answers together, and those with none last."""
@@ -84,24 +95,53 @@ class ClassAnswers:
                 repeats = tuple(repeats_in(blocks, question, given[ANY_QUESTION], earlier))
                 handed_out = [repeat for repeat in repeats if isinstance(repeat.source, str)]
                 new = [b for b in blocks if not any(r.start <= b.start < r.end for r in handed_out)]
-                wording = sha256(sentences_of(blocks).encode()).hexdigest()[:16]
                 words = (_words(some).tobytes().hex() for some in (blocks, new))
-                yield Text(key, version, wording, repeats, *words)
+                yield Text(key, version, _hash(sentences_of(blocks)), repeats, *words)
             earlier = {block.wording: number for blocks in versions for block in blocks} | earlier
 
     def _compare(self) -> Shared:
-        names, owners = [s.submission for s in self._students], [s.owner for s in self._students]
-        words = [[text.words() for text in self.texts(student)] for student in self._students]
+        names, students = list(self._students), self._students.values()
+        owners = [student.owner for student in students]
+        words = [[text.words() for text in self.texts(student)] for student in students]
         shared: Shared = {}
         for one, other, first, second in shared_passages(words, owners, _words(self._given[ANY_QUESTION])):
             shared.setdefault(names[one], {})[names[other]] = first
             shared.setdefault(names[other], {})[names[one]] = second
         return shared
 
+    def _suspect(self) -> list[AnswerMatch]:
+        found = []
+        for one, sharings in self.shared.items():
+            for other, first in sharings.items():
+                second = self.shared[other][one]
+                if one < other and (first.is_long or second.is_long):
+                    sides = self._side(one, first), self._side(other, second)
+                    found.append(AnswerMatch(*sides, words=max(first.words, second.words)))
+        return sorted(found, key=lambda match: -match.words)
+
+    def _side(self, submission: str, sharing: Sharing) -> AnswerSide:
+        student = self._students[submission]
+        texts, answers = self.texts(student), self._typesetter.files.details(student.details).answers
+        questions = [texts[passage.text].question for passage in sharing.passages]
+        # As typed, so that a new typesetter changes none of these hashes.
+        typed = {key: "".join(word for a in answers[key] for word in a.text.split()) for key in questions}
+        return AnswerSide(submission, {key: _hash(text) for key, text in typed.items()})
+
+    def _excerpt(self, submission: str, classmate: str) -> Iterator[tuple[str, str]]:
+        if sharing := self.shared.get(submission, {}).get(classmate):
+            student = self._students[submission]
+            answers = self._typesetter.of_student(student).html
+            for number, text in enumerate(self.texts(student)):
+                if words := sharing.words_in(number):
+                    html = answers[text.question][text.version]
+                    plain = [html[block.start : block.end] for block in blocks_of(html)]
+                    blocks = zip(highlighted(plain, words), plain, strict=True)
+                    yield text.question, "".join(block for block, unmarked in blocks if block != unmarked)
+
     def _sort(self) -> dict[str, list[str]]:
         from grader.engine.similarity.ordering import alike_together  # SciPy is slow to import
 
-        texts = {student.submission: self.texts(student) for student in self._students}
+        texts = {name: self.texts(student) for name, student in self._students.items()}
         orders = {}
         for question in self._questions:
             identical: dict[tuple[str, ...], list[str]] = {}
@@ -123,3 +163,7 @@ class ClassAnswers:
 
 def _words(blocks: Sequence[Block]) -> Words:
     return hashed(word for block in blocks for word in block.words)
+
+
+def _hash(text: str) -> str:
+    return sha256(text.encode()).hexdigest()[:16]

@@ -10,9 +10,10 @@ from statistics import fmean, median
 
 from grader.core.records.notes import Kind
 from grader.core.records.program import Excerpt
-from grader.core.records.results import TOP, Match, Results, Side, SubmissionResult, best_first
+from grader.core.records.results import TOP, AnswerMatch, Match, Results, Side, SubmissionResult, best_first
 from grader.core.text import printable
 from grader.engine.intake.answers.finding import ANY_QUESTION, Answer
+from grader.engine.reporting.class_answers import ClassAnswers
 from grader.engine.reporting.details import Details
 from grader.engine.reporting.feedback import Feedback, feedback_files
 from grader.engine.reporting.gradebook import in_marking_order
@@ -172,11 +173,16 @@ class ClassPage:
         involved = [e for e in excerpts if any(listing.matching for listing in listings([e], matching))]
         return list(dict.fromkeys(excerpt.function for excerpt in involved or excerpts))
 
+    @cached_property
+    def class_answers(self) -> ClassAnswers:
+        """The comparison of the written answers."""
+        return ClassAnswers(self.results, self.typesetter)
+
     def evidence(self, match: Match) -> str:
         """What a suspected pair has in common, in words."""
         return evidence(match)
 
-    def state_of(self, match: Match) -> str:
+    def state_of(self, match: Match | AnswerMatch) -> str:
         """Whether a suspected pair is "open", "reviewed" on both sides, or has one side "set_aside"."""
         pair = [self.students[side.submission] for side in (match.first, match.second)]
         if any(student.is_superseded for student in pair):
@@ -185,7 +191,7 @@ class ClassPage:
         return "open" if is_open else "reviewed"
 
     @cached_property
-    def open_matches(self) -> list[Match]:
+    def open_matches(self) -> list[Match | AnswerMatch]:
         """The suspected pairs that still need a look."""
         return [match for match in self.results.matches if self.state_of(match) == "open"]
 

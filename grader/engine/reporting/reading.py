@@ -1,13 +1,12 @@
 """Less for a marker to read: alike answers together, repeated text folded, and shared passages marked."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from html import escape
 from itertools import pairwise
 
 from grader.core.records.results import Results, SubmissionResult
 from grader.engine.reporting.class_answers import ClassAnswers
 from grader.engine.reporting.typeset import Typesetter
-from grader.engine.similarity.passages import Passage
 from grader.engine.similarity.prose import highlighted, opening
 from grader.engine.similarity.repeats import Repeat
 from grader.messages import say
@@ -20,8 +19,7 @@ class ReadingAid:
 
     def __init__(self, results: Results, typesetter: Typesetter) -> None:
         self._typesetter, self._language = typesetter, results.settings.language
-        standing = [student for student in results.students if not student.is_superseded]
-        self._answers = ClassAnswers(results, typesetter, standing)
+        self._answers = ClassAnswers(results, typesetter)
         self._shared, self._orders = self._answers.shared, self._answers.orders()
 
     def order(self, question: str) -> list[str]:
@@ -38,12 +36,11 @@ class ReadingAid:
         shown = []
         for number, text in enumerate(self._answers.texts(student)):
             if text.question == question:
-                passages = [p for sharing in sharings for p in sharing.passages if p.text == number]
-                shown.append(self._shown(versions[text.version], text.repeats, passages))
+                shared = {word for sharing in sharings for word in sharing.words_in(number)}
+                shown.append(self._shown(versions[text.version], text.repeats, shared))
         return shown
 
-    def _shown(self, html: str, repeats: Sequence[Repeat], passages: Sequence[Passage]) -> str:
-        shared = {word for passage in passages for word in range(passage.start, passage.end)}
+    def _shown(self, html: str, repeats: Sequence[Repeat], shared: Collection[int]) -> str:
         cuts = [0, *(cut for repeat in repeats for cut in (repeat.start, repeat.end)), len(html)]
         parts = highlighted([html[start:end] for start, end in pairwise(cuts)], shared)
         for number, repeat in enumerate(repeats):

@@ -3,15 +3,18 @@
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from grader.engine.similarity.comparison import MOST_HOLDERS, Hashes, sharing_pairs
 
 PHRASE = 5  # words in a row. Texts are compared by their phrases
 MOST_CHANGED = 4  # words in a row that may differ within one passage
-FEWEST_WORDS = 12  # of a passage, without its stock phrases
+MOST_SKIPPED = 12  # the same, with figures and the handout's words, which do not count
+FEWEST_WORDS = 15  # of a passage, without its stock phrases
 LONG = 40  # words of a passage that is a suspected copy, even if many have it
 LONG_FOR_MOST = 100  # the same, if most of the class has it: a shorter one was probably dictated
 SCATTERED = (80, 0.25)  # shorter passages are a suspected copy with so many words, and such a share of all
@@ -21,7 +24,7 @@ Flags = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
-class Passage:
+class SharedPassage:
     """Some words in a row, of one of a submission's texts."""
 
     text: int  # the index of the text
@@ -33,14 +36,18 @@ class Passage:
 class Sharing:
     """What one submission has in common with another."""
 
-    passages: tuple[Passage, ...]
+    passages: tuple[SharedPassage, ...]
     words: int  # in both. What the student repeats counts once
     is_long: bool
 
+    def words_in(self, text: int) -> set[int]:
+        """The indices of that text's words that are in a passage."""
+        return {word for p in self.passages if p.text == text for word in range(p.start, p.end)}
+
 
 def hashed(words: Iterable[str]) -> Words:
-    """The words as they are compared."""
-    return np.fromiter((zlib.crc32(word.encode()) for word in words), np.uint32)
+    """The words as they are compared. The last bit says whether it is all letters, unlike a figure."""
+    return np.fromiter((zlib.crc32(word.encode()) & ~1 | word.isalpha() for word in words), np.uint32)
 
 
 def phrases_of(words: Words, length: int = PHRASE) -> Hashes:
@@ -74,7 +81,9 @@ def shared_passages(
         if students[one] != students[other]:
             first = writings[one].shared_with(writings[other], stock, of_most)
             if first.passages:
-                yield one, other, first, writings[other].shared_with(writings[one], stock, of_most)
+                second = writings[other].shared_with(writings[one], stock, of_most)
+                if second.passages:
+                    yield one, other, first, second
 
 
 def _ring_pairs(held: Sequence[Hashes], stock: Hashes) -> Iterator[tuple[int, int]]:
@@ -96,14 +105,14 @@ class _Writing:
     """One submission's phrases, with the place of each among the words of all its texts."""
 
     def __init__(self, texts: Sequence[Words], handed_out: Hashes) -> None:
-        # The texts lie apart, so that no passage runs from one into the next.
-        self.starts = np.cumsum([0, *(len(words) + MOST_CHANGED + 1 for words in texts)])
-        by_text = [phrases_of(words) for words in texts]
-        phrases = np.concatenate([np.zeros(0, np.int64), *by_text])
-        places = [start + np.arange(len(own)) for start, own in zip(self.starts, by_text, strict=False)]
-        self.places = np.concatenate([np.zeros(0, np.int64), *places])
+        # Blanks keep the texts apart, so that no passage runs from one into the next.
+        blanks = np.zeros(MOST_SKIPPED + 1, np.uint32)
+        words = np.concatenate([blanks, *(part for text in texts for part in (text, blanks))])
+        self.starts = np.cumsum([len(blanks), *(len(text) + len(blanks) for text in texts)])
+        self.places = np.flatnonzero(sliding_window_view(words, PHRASE).all(axis=1))
+        phrases = phrases_of(words)[self.places]
         is_given = _among(phrases, handed_out)
-        self.is_own = ~self._covered(is_given)
+        self.is_own = ~self._covered(is_given) & (words % 2 == 1)
         self.phrases, self.places = phrases[~is_given], self.places[~is_given]
         self.distinct = np.unique(self.phrases)
         self.length = len(self.distinct)
@@ -123,12 +132,12 @@ class _Writing:
         is_of_few = is_shared & ~self._covered(in_both & _among(self.phrases, of_most))
         is_new = is_shared & self._covered(in_both & self.is_first)
         passages, words, is_long = [], 0, False
-        for start, end in _stretches(is_shared):
+        for start, end in _stretches(is_shared, self.is_own):
             long = is_of_few[start:end].sum() >= LONG or is_shared[start:end].sum() >= LONG_FOR_MOST
             if long or is_unusual[start:end].sum() >= FEWEST_WORDS:
                 text = int(self.starts.searchsorted(start, "right")) - 1
                 offset = int(self.starts[text])
-                passages.append(Passage(text, start - offset, end - offset))
+                passages.append(SharedPassage(text, start - offset, end - offset))
                 words += int(is_new[start:end].sum())
                 is_long |= bool(long)
         fewest, share = SCATTERED
@@ -143,13 +152,12 @@ class _Writing:
         return covered
 
 
-def _stretches(is_shared: Flags) -> list[tuple[int, int]]:
-    """The start and end of each stretch of shared words that is long enough to be a passage."""
+def _stretches(is_shared: Flags, is_own: Flags) -> list[tuple[int, int]]:
+    """The start and end of each stretch of shared words that has enough of them for a passage."""
     places = np.flatnonzero(is_shared)
-    starts = places[np.diff(places, prepend=-np.inf) > MOST_CHANGED + 1]
-    ends = places[np.diff(places, append=np.inf) > MOST_CHANGED + 1] + 1
-    is_enough = ends - starts >= FEWEST_WORDS
-    return list(zip(starts[is_enough].tolist(), ends[is_enough].tolist(), strict=True))
+    changed, skipped = np.diff(np.cumsum(is_own)[places]) - 1, np.diff(places) - 1
+    cuts = [0, *np.flatnonzero((changed > MOST_CHANGED) | (skipped > MOST_SKIPPED)) + 1, len(places)]
+    return [(int(places[a]), int(places[b - 1]) + 1) for a, b in pairwise(cuts) if b - a >= FEWEST_WORDS]
 
 
 def _among(values: Hashes, others: Hashes) -> Flags:

@@ -130,4 +130,4 @@ def _formula(mathml: str) -> tuple[str, str]:
 
 @lru_cache(maxsize=16384)
 def _plain(word: str) -> str:
-    return fold(word).replace("_", "")
+    return fold(word).replace("_", "") or word  # a formula may be all signs

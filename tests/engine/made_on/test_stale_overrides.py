@@ -5,6 +5,7 @@ import pytest
 
 from grader.core.errors import UsageError
 from tests import class_agents as agents
+from tests.answers_support import INDEPENDENT
 from tests.grading_support import notebook
 from tests.made_on_support import code, marks
 from tests.messy_class import QUESTIONS, Student, kit_files, old_answers, report_pdf, zipped
@@ -114,6 +115,22 @@ def test_a_review_of_a_copy_does_not_cover_a_new_partner(term):
     assert term.grade(overrides=lines) == {}
     assert term.grade({"000003.py": source})["000001.py"] == [*STALE, "copy"]
     assert "000001.py" not in term.grade(overrides=lines + term.confirmation("000001.py"))
+
+
+def test_a_review_of_copied_answers_covers_neither_other_answers_nor_a_new_partner(term):
+    def handed_in(student_id, answer, other="Mine."):
+        texts = {"agents.py": code(), "answers/fixed_constant.md": answer, "answers/fixed_random.md": other}
+        return {f"{student_id}/{path}": text for path, text in texts.items()}
+
+    copied = INDEPENDENT[0]["fixed_constant.md"]
+    looks = term.grade(handed_in("000001", copied) | handed_in("000002", copied))
+    assert looks == {"000001": ["copy"], "000002": ["copy"]}
+    assert (term.course / "results/index.html").read_text().count('<mark class="shared">The objective') == 2
+    lines = '"000001".reviewed.copy = "A team"\n"000002".reviewed.copy = "A team"\n'
+    assert term.grade(handed_in("000002", copied, "Changed."), lines) == {}
+    assert term.grade(handed_in("000002", f"{copied} More."))["000001"] == [*STALE, "copy"]
+    assert term.grade(handed_in("000002", copied) | handed_in("000003", copied))["000001"] == [*STALE, "copy"]
+    assert term.grade(overrides=lines + '"000003".counts = false') == {}
 
 
 def test_with_no_history_an_override_that_contradicts_the_submission_is_applied_and_needs_a_look(term):
