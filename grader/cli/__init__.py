@@ -8,10 +8,12 @@ import traceback
 import typer
 
 from grader.cli import instructor, rl, student
+from grader.cli.spanish import Commands
 from grader.core.errors import GraderError, UsageError
 
 app = typer.Typer(
     help="A homework kit and autograder for decision-making agents. Run it in a course folder.",
+    cls=Commands,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,  # they print local variables, and one could be the secret

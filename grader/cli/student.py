@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from grader.cli.spanish import StudentCommand
 from grader.core.records.submission import Source
 
 app = typer.Typer()
@@ -18,7 +19,7 @@ Games = Annotated[
 ]
 
 
-@app.command()
+@app.command(cls=StudentCommand)
 def check(
     path: Annotated[
         Path | None, typer.Argument(help="A folder, file, zip or report.  [default: student_agents]")
@@ -32,7 +33,7 @@ def check(
     raise typer.Exit(0 if check_work(path, games, use) else 1)
 
 
-@app.command()
+@app.command(cls=StudentCommand)
 def play(
     level: Annotated[str | None, typer.Argument(help="Which agent.  [default: the first]")] = None,
     cell: Annotated[str | None, typer.Argument(help="Which kind of game.  [default: the first]")] = None,
@@ -46,7 +47,7 @@ def play(
     raise typer.Exit(0 if show_game(level, cell, game, plot, use) else 1)
 
 
-@app.command()
+@app.command(cls=StudentCommand)
 def report(
     out: Annotated[Path | None, typer.Option(help="Where the PDF goes.  [default: dist]")] = None,
     games: Games = None,

@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import re
 import tomllib
 from collections.abc import Iterable, Iterator
 from datetime import date, datetime
@@ -29,6 +30,14 @@ MOST_GAMES = 10_000
 Model = TypeVar("Model", bound=BaseModel)
 Score = Annotated[float, Field(ge=0, le=10)]
 Seconds = Annotated[float, Field(gt=0)]
+
+
+class TomlError(UsageError):
+    """A mistake in a TOML file. `place` gives the file with its line or keys, in no language."""
+
+    def __init__(self, message: str, place: str = "") -> None:
+        super().__init__(message)
+        self.place = place
 
 
 class CourseDetails(Section):
@@ -176,12 +185,14 @@ def load_settings(folder: Path) -> Settings:
 
 def load_toml(path: Path, model: type[Model]) -> Model:
     """Read a TOML file into `model`. Raises UsageError with the key and the fix for each mistake."""
+    text = unix_newlines(read_text(path).text)
     try:
-        table = tomllib.loads(unix_newlines(read_text(path).text))
+        table = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise UsageError(
+        raise TomlError(
             f"{path.name} is not valid TOML: {error}. Text goes in straight quotes, decimals take a point, "
-            "and true and false are in lower case."
+            "and true and false are in lower case.",
+            f"{path.name}:{toml_line(error, text)}",
         ) from None
     try:
         loaded = model.model_validate(table)
@@ -190,10 +201,18 @@ def load_toml(path: Path, model: type[Model]) -> Model:
         name = str(table.get("assignment", "bandits"))
         if model is Settings and name in ASSIGNMENTS:
             keys += [f"games.{key}" for key in _keys(assignment_type(name).rules_type)]
-        raise UsageError("\n".join(f"{path.name}: {_explain(e, keys)}" for e in error.errors())) from None
+        message = "\n".join(f"{path.name}: {_explain(e, keys)}" for e in error.errors())
+        wrong = ", ".join(".".join(map(str, e["loc"])) for e in error.errors())
+        raise TomlError(message, f"{path.name}: {wrong}") from None
     if key := next(_taken_for_numbers(table, loaded), None):
-        raise UsageError(f"{path.name}: {key}: it should be a number")
+        raise TomlError(f"{path.name}: {key}: it should be a number", f"{path.name}: {key}")
     return loaded
+
+
+def toml_line(error: Exception, text: str) -> int:
+    """The line of `text` that an error of tomllib names, or else the last."""
+    named = re.search(r"\(at line ([0-9]+)", str(error))
+    return int(named[1]) if named else text.rstrip().count("\n") + 1
 
 
 def _taken_for_numbers(table: dict[str, Any], loaded: object) -> Iterator[str]:

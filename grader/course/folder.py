@@ -1,6 +1,7 @@
 """A course folder: its settings, its secret and its cache."""
 
 import os
+import re
 import secrets
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,8 +11,10 @@ from grader.assignment import Question
 from grader.core.cache import Cache
 from grader.core.errors import UsageError
 from grader.core.files import PACKAGE
-from grader.core.settings import SETTINGS_FILE, Settings, load_settings
+from grader.core.settings import SETTINGS_FILE, Settings, TomlError, load_settings
+from grader.core.text import decode
 from grader.course.questions import load_questions
+from grader.messages import say
 from grader.seeds import derive
 
 AGENTS_FOLDER = "student_agents"
@@ -22,6 +25,7 @@ ANSWERS_FOLDER = f"{REPORT_FOLDER}/answers"
 NOTEBOOK = f"{AGENTS_FOLDER}/playground.ipynb"
 HANDOUT_NOTES = "handout_notes.md"  # the instructor's own words, if any, which open the handout
 TEXTS = (REPORT_TEMPLATE, HANDOUT_NOTES)
+TEMPLATE_FOLDER = "template"  # what the instructor gave out besides the kit
 DEFAULT_OUT = Path("dist")
 SECRET_FILE = Path(".grader/secret")
 
@@ -41,9 +45,13 @@ class Course:
     @classmethod
     def around(cls, folder: Path) -> "Course":
         """The course in `folder` or the nearest folder above it, since a notebook runs in student_agents/."""
-        upwards = (folder, *folder.parents)
-        found = next((place for place in upwards if (place / SETTINGS_FILE).is_file()), folder)
-        return cls(found, load_settings(found))
+        found = _nearest_course(folder)
+        try:
+            return cls(found, load_settings(found))
+        except TomlError as error:
+            if language_around(found) == "es":
+                raise UsageError(say("help.wrong_settings", "es", place=error.place)) from None
+            raise
 
     @cached_property
     def questions(self) -> dict[str, Question]:
@@ -85,6 +93,17 @@ class Course:
         if not text:
             raise UsageError(f"{path} is empty. Restore it from your copy. If you have none, delete it.")
         return derive(os.fsencode(text), "secret")
+
+
+def language_around(folder: Path) -> str:
+    """The language of the course in or above `folder`, even if its settings have a mistake."""
+    path = _nearest_course(folder) / SETTINGS_FILE
+    text = decode(path.read_bytes()).text if path.is_file() else ""
+    return "es" if re.search(r"(?m)^[ \t]*language\W+es\b", text) else "en"
+
+
+def _nearest_course(folder: Path) -> Path:
+    return next((place for place in (folder, *folder.parents) if (place / SETTINGS_FILE).is_file()), folder)
 
 
 def secret_in_environment() -> str:

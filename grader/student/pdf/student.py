@@ -6,6 +6,7 @@ import unicodedata
 from dataclasses import dataclass
 
 from grader.core.errors import UsageError
+from grader.core.settings import toml_line
 from grader.core.text import UNKNOWN, decode, printable, unix_newlines
 from grader.course.folder import STUDENT_FILE, Course
 from grader.engine.intake.downloads.identity import MOST_FORM_CHARACTERS
@@ -55,7 +56,7 @@ def read_student(course: Course) -> Student:
         # An ID is text, but is often typed as a number, and 012345 is not even TOML.
         form = tomllib.loads(re.sub(r"(?m)^([ \t]*id[ \t]*=[ \t]*)([0-9]+)(?=\s*(#|$))", r'\1"\2"', text))
     except (ValueError, RecursionError) as error:
-        raise mistake("syntax", cause=error) from None
+        raise mistake("syntax", line=toml_line(error, text)) from None
     for key, value in form.items():
         if key not in MOST_CHARACTERS:
             raise mistake("unknown", key=printable(key))
