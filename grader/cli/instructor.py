@@ -81,6 +81,18 @@ def new(
 
 
 @app.command()
+def questions(
+    update: Annotated[
+        bool, typer.Option("--update", help="After a change of rules or language, rewrite what is unedited.")
+    ] = False,
+) -> None:
+    """Write the questions and rubrics to questions/ for you to edit, or check that folder."""
+    from grader.cli.questions import show_questions
+
+    show_questions(update)
+
+
+@app.command()
 def calibrate(
     check: Annotated[bool, typer.Option("--check", help="Only compare; exit 1 if they differ.")] = False,
     jobs: Jobs = None,

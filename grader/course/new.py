@@ -6,14 +6,16 @@ from grader.assignment import ASSIGNMENTS, assignment_type
 from grader.core.errors import UsageError
 from grader.core.files import write_atomically
 from grader.core.settings import SETTINGS_FILE, load_settings, suggest
-from grader.course.folder import REPORT_TEMPLATE, TEXTS, Course, starter
+from grader.course.folder import REPORT_TEMPLATE, TEMPLATE_FOLDER, TEXTS, Course, starter
+from grader.course.question_folder import carried_over
 from grader.course.starting_files import starting_files
 
 
 def new_course(folder: Path, old: Path | None, assignment: str | None = None) -> Course:
     """Makes a course in an empty or new folder, with a secret of its own.
 
-    With `old`, its settings and texts carry over. Its secret, submissions, marks and results never do.
+    With `old`, its settings, texts, questions and template/ carry over. Its secret, submissions, marks and
+    results never do.
     """
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise UsageError(f"{folder} already exists and is not an empty folder. Choose another name.")
@@ -31,6 +33,10 @@ def new_course(folder: Path, old: Path | None, assignment: str | None = None) ->
         **{name: old / name for name in TEXTS if old and (old / name).is_file()},
     }
     files = starting_files(settings, Course(origin, settings).questions)
+    if old:
+        given_out = (path for path in (old / TEMPLATE_FOLDER).rglob("*") if path.is_file())
+        copies |= {path.relative_to(old).as_posix(): path for path in given_out}
+        files |= carried_over(Course(old, settings))
     files |= {name: path.read_bytes() for name, path in copies.items()}
     for name, content in files.items():
         write_atomically(folder / name, content)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
 from grader.assignment import Question
 from grader.core.columns import EXTRAS, ID_HEADINGS, NAME_HEADINGS
@@ -18,7 +18,7 @@ from grader.messages import say
 
 QUESTIONS_FOLDER = "questions"
 # Not Markdown files, which would pass for answers when a student hands in the whole kit.
-KIT_QUESTIONS = "grader/questions.json"
+KIT_QUESTIONS = "kit-questions.json"
 FOR_STUDENTS = {"title", "text", "weight", "words"}
 MOST_QUESTIONS = 100
 MOST_KEY_LETTERS = 40
@@ -34,7 +34,10 @@ WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|com[0-9]|lpt[0-9]")
 def load_questions(folder: Path, settings: Settings) -> dict[str, Question]:
     """The questions of the course or kit in `folder`. Raises UsageError with each file's first mistake."""
     if (folder / KIT_QUESTIONS).is_file():
-        return TypeAdapter(dict[str, Question]).validate_json((folder / KIT_QUESTIONS).read_bytes())
+        try:
+            return TypeAdapter(dict[str, Question]).validate_json((folder / KIT_QUESTIONS).read_bytes())
+        except ValidationError:
+            raise UsageError(say("kit.damaged", settings.language, file=KIT_QUESTIONS)) from None
     for path in folder.iterdir():
         if path.name != QUESTIONS_FOLDER and path.name.lower().strip() in MISNAMED and path.is_dir():
             raise UsageError(f"{path.name}/ is not read. Call it {QUESTIONS_FOLDER}, or move it away.")
@@ -66,6 +69,12 @@ def shipped_questions(settings: Settings) -> dict[str, Question]:
         parts = [question.model_answer and _caution(settings), question.model_answer, for_all]
         questions[key] = replace(question, model_answer="\n\n".join(filter(None, parts)))
     return questions
+
+
+def shares(questions: Mapping[str, Question]) -> dict[str, float]:
+    """Each question's share of the answers' mark, from 0 to 1."""
+    total = sum(question.weight for question in questions.values())
+    return {key: question.weight and question.weight / total for key, question in questions.items()}
 
 
 def question_files(questions: Mapping[str, Question], language: str = "en") -> dict[str, bytes]:

@@ -39,8 +39,10 @@ def stub_source(settings: Settings, level: Level) -> str:
 
 def answer_template(question: Question, language: str) -> str:
     """An unanswered answer file: the question in %% comments, then an empty line."""
-    paragraphs = (question.title, question.text, say("kit.write_below", language))
-    return "".join(f"%% {line}\n" for text in paragraphs for line in textwrap.wrap(text, 100)) + "\n"
+    length = [say("kit.expected_length", language, words=question.words)] if question.words else []
+    texts = (question.title, *question.text.splitlines(), *length, say("kit.write_below", language))
+    lines = (line for text in texts for line in textwrap.wrap(text, 100, break_long_words=False))
+    return "".join(f"%% {line}\n" for line in lines) + "\n"
 
 
 def _student_form(settings: Settings) -> str:

@@ -3,8 +3,9 @@
 import shutil
 from collections.abc import Callable
 
-from grader.core.errors import GraderError
+from grader.core.errors import GraderError, UsageError
 from grader.course.folder import AGENTS_FOLDER, NOTEBOOK, Course
+from grader.course.question_folder import outdated, rubric_warnings
 from grader.engine.playing.calibration import ladders_of, load_calibration
 from grader.engine.playing.pool import available_cores
 from grader.engine.reporting.terminal import progress_bar
@@ -21,6 +22,10 @@ def release_files(course: Course, warn: Callable[[str], None]) -> dict[str, byte
 
     The kit's notebook is run first, and GraderError is raised if one of its cells fails.
     """
+    if message := outdated(course):
+        raise UsageError(message)
+    for warning in rubric_warnings(course.questions):
+        warn(warning)
     settings, presentation = course.settings, presentation_of(course.settings)
     with progress_bar() as progress:
         calibration = load_calibration(settings, course.cache(), available_cores(), progress)

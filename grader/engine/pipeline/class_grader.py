@@ -15,7 +15,7 @@ from grader.core.records.program import FoundAgent
 from grader.core.records.results import AgentResult, Match, SubmissionResult
 from grader.core.records.submission import Choice
 from grader.core.settings import Settings
-from grader.course.folder import HANDOUT_NOTES, NOTEBOOK, Course
+from grader.course.folder import HANDOUT_NOTES, NOTEBOOK, TEMPLATE_FOLDER, Course
 from grader.course.starting_files import starting_files, stub_source
 from grader.engine.intake.answers.finding import Answer, texts_in
 from grader.engine.intake.code.sources import read_sources
@@ -31,8 +31,6 @@ from grader.engine.similarity.comparison import Comparison
 from grader.engine.similarity.fingerprints import Fingerprint, fingerprint
 from grader.messages import all_texts
 from grader.presentation import presentation_of
-
-TEMPLATE_FOLDER = "template"
 
 
 @dataclass(frozen=True)

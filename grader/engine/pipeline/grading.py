@@ -16,6 +16,7 @@ from grader.core.settings import load_settings
 from grader.course.database import Database
 from grader.course.folder import AGENTS_FOLDER, Course, fingerprint, secret_in_environment
 from grader.course.lock import locked
+from grader.course.question_folder import outdated, rubric_warnings
 from grader.course.rubric_edits import with_rubric_edits
 from grader.engine.arena.readable_paths import readable_paths
 from grader.engine.arena.worker.sandbox import why_unavailable
@@ -85,6 +86,8 @@ def grade_class(
     """
     with locked(course, on_wait), Capped() as reader, tempfile.TemporaryDirectory(prefix="class-") as scratch:
         course = Course(course.folder, load_settings(course.folder))  # they may have changed during the wait
+        for notice in filter(None, [outdated(course), *rubric_warnings(course.questions)]):
+            notify(notice)
         inputs = _read_inputs(course, request, notify)
         memory = CourseMemory() if inputs.is_sample else CourseMemory.load(course)
         downloads = _find_downloads(course, request, inputs, Path(scratch))

@@ -12,6 +12,7 @@ from pathlib import Path
 from grader.core.files import PACKAGE, write_atomically
 from grader.core.settings import SETTINGS_FILE
 from grader.course.folder import Course
+from grader.course.questions import KIT_QUESTIONS, kit_questions
 from grader.engine.intake.downloads.receipt import Seen
 from grader.engine.intake.notebooks import read_cells
 from grader.messages import say
@@ -77,6 +78,7 @@ def _copy_course(course: Course, files: Mapping[str, bytes], copy: Path) -> None
     for name, content in files.items():
         write_atomically(copy / name, content)
     shutil.copyfile(course.folder / SETTINGS_FILE, copy / SETTINGS_FILE)
+    write_atomically(copy / KIT_QUESTIONS, kit_questions(course.questions))
     # It may hold the ladder for the course's own rules, which is slow to measure again.
     if course.cache().folder.is_dir():
         shutil.copytree(course.cache().folder, Course(copy, course.settings).cache().folder)

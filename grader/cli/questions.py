@@ -1,0 +1,43 @@
+"""`grader questions`."""
+
+from grader.core.text import printable
+from grader.course.folder import Course
+from grader.course.question_folder import (
+    outdated,
+    questions_as_marked,
+    rubric_warnings,
+    update_questions,
+    write_questions,
+)
+from grader.course.questions import QUESTIONS_FOLDER, shares
+
+
+def show_questions(update: bool) -> None:
+    """Write questions/ if it is missing, or else check it. Then list the questions as they are read."""
+    course = Course.here()
+    if write_questions(course):
+        print(f"Wrote {QUESTIONS_FOLDER}/. Edit, add or remove its files, then run this again to check them.")
+    elif not update:
+        print(f"Read {QUESTIONS_FOLDER}/, and changed no question.")
+    elif not outdated(course):
+        print(f"{QUESTIONS_FOLDER}/ was written for these settings, so nothing was changed.")
+    else:
+        kept = update_questions(course)
+        print(f"Rewrote {QUESTIONS_FOLDER}/ for the settings as they are now.")
+        for key, parts in kept.items():
+            print(f"  Check what you wrote in {key}.md: {', '.join(parts).replace('_', ' ')}")
+
+    course = Course.here()  # as its files now stand
+    questions = questions_as_marked(course)
+    width, share = max(map(len, ["Question", *questions])), shares(questions)
+    print(f"\n     {'Question':{width}}  Share  Words  Items  Title")
+    for number, (key, question) in enumerate(questions.items(), start=1):
+        figures = f"{share[key]:5.1%}  {question.words or '-':>5}  {len(question.rubric.items):5}"
+        print(f"{number:3}  {key:{width}}  {figures}  {printable(question.title)}")
+    edited = [
+        f"The rubric of {key} was changed on the marking pages. That one counts, and not its file's."
+        for key, question in questions.items()
+        if question != course.questions[key]
+    ]
+    for warning in filter(None, [*edited, *rubric_warnings(course.questions), outdated(course)]):
+        print(f"\n{warning}")

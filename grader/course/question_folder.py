@@ -1,0 +1,127 @@
+"""Writing a course's questions/ folder, and keeping it true to the rules that its questions quote."""
+
+import json
+import tempfile
+from collections.abc import Mapping
+from dataclasses import fields, replace
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from grader.assignment import Question
+from grader.core.errors import UsageError
+from grader.core.files import write_atomically
+from grader.core.settings import Settings
+from grader.course.database import Database
+from grader.course.folder import Course
+from grader.course.questions import QUESTIONS_FOLDER, question_files, shipped_questions
+from grader.course.rubric_edits import with_rubric_edits
+
+WRITTEN_FOR = f"{QUESTIONS_FOLDER}/.written_for.json"  # the assignment, language and rules at that time
+
+
+def questions_as_marked(course: Course) -> dict[str, Question]:
+    """The course's questions, with any changes made to their rubrics on the marking pages."""
+    return with_rubric_edits(course.questions, Database.of(course).latest())
+
+
+def write_questions(course: Course) -> bool:
+    """Make the questions/ folder, and say so. If it is there, none of its questions is touched."""
+    folder, questions = course.folder / QUESTIONS_FOLDER, questions_as_marked(course)
+    if folder.exists():
+        if not (course.folder / WRITTEN_FOR).exists():  # it was made by hand
+            write_atomically(course.folder / WRITTEN_FOR, _record(course.settings))
+        return False
+    # In one step, since half of the files would read as a course with fewer questions.
+    with tempfile.TemporaryDirectory(dir=course.private) as draft:
+        for name, content in _folder_files(questions, course.settings).items():
+            write_atomically(Path(draft, name), content)
+        Path(draft, QUESTIONS_FOLDER).rename(folder)
+    return True
+
+
+def carried_over(old: Course) -> dict[str, bytes]:
+    """The questions/ folder of a course made from `old`; nothing if its questions are the assignment's."""
+    questions = questions_as_marked(old)
+    if not (old.folder / QUESTIONS_FOLDER).exists() and questions == old.questions:
+        return {}
+    return _folder_files(questions, _written_for(old))
+
+
+def outdated(course: Course) -> str:
+    """A message that names the settings that have changed since questions/ was written; empty if none."""
+    then, now = _quoted(_written_for(course)), _quoted(course.settings)
+    changes = [
+        f"{name} was {json.dumps(then[name])} and is now {json.dumps(now[name])}"
+        for name in now
+        if then.get(name, now[name]) != now[name]
+    ]
+    if not changes:
+        return ""
+    return (
+        f"{QUESTIONS_FOLDER}/ was written for other settings: {'; '.join(changes)}.\n"
+        "To rewrite what you have not edited, and list what you have, run: grader questions --update"
+    )
+
+
+def update_questions(course: Course) -> dict[str, list[str]]:
+    """Rewrite each part of questions/ that is still as it was written, for the settings as they are now.
+
+    Returns the parts that were kept, by question, for the instructor to check.
+    """
+    then, now = shipped_questions(_written_for(course)), shipped_questions(course.settings)
+    questions, kept = {}, {}
+    for key, question in course.questions.items():
+        if key not in now and question == then.get(key):
+            continue  # its game is no longer played
+        parts = [part.name for part in fields(Question)]
+        unedited = []
+        if key in then and key in now:
+            unedited = [part for part in parts if getattr(question, part) == getattr(then[key], part)]
+        questions[key] = replace(question, **{part: getattr(now[key], part) for part in unedited})
+        kept[key] = [part for part in parts if part not in (*unedited, "weight", "words")]
+    questions |= {key: now[key] for key in now if key not in then and key not in questions}
+
+    for key in course.questions.keys() - questions.keys():
+        (course.folder / QUESTIONS_FOLDER / f"{key}.md").unlink()
+    for name, content in _folder_files(questions, course.settings).items():
+        write_atomically(course.folder / name, content)
+    return {key: parts for key, parts in kept.items() if parts}
+
+
+def rubric_warnings(questions: Mapping[str, Question]) -> list[str]:
+    """A line for each rubric whose items do not add up to its `out_of`, as when one was added or removed."""
+    warnings = []
+    for key, question in questions.items():
+        points, out_of = sum(max(item.points, 0) for item in question.rubric.items), question.rubric.out_of
+        if question.rubric.items and abs(points - out_of) > 1e-9:
+            warnings.append(
+                f"The rubric of {key} gives {points:g} points in all, but is marked out of {out_of:g}. "
+                f"If you did not mean that, delete its out_of line in {QUESTIONS_FOLDER}/{key}.md."
+            )
+    return warnings
+
+
+def _folder_files(questions: Mapping[str, Question], settings: Settings) -> dict[str, bytes]:
+    return question_files(questions, settings.language) | {WRITTEN_FOR: _record(settings)}
+
+
+def _record(settings: Settings) -> bytes:
+    return settings.model_dump_json(include={"assignment", "language", "games"}).encode()
+
+
+def _quoted(settings: Settings) -> dict[str, object]:
+    """The settings that a question's words may depend on."""
+    return {"assignment": settings.assignment, "language": settings.language, **settings.games.model_dump()}
+
+
+def _written_for(course: Course) -> Settings:
+    path = course.folder / WRITTEN_FOR
+    if not path.is_file():
+        return course.settings
+    try:
+        return Settings.model_validate_json(path.read_bytes())
+    except ValidationError:
+        raise UsageError(
+            f"{WRITTEN_FOR} cannot be read. Check that the questions fit assignment.toml, and delete it."
+        ) from None
