@@ -89,9 +89,6 @@ def test_an_update_rewrites_only_what_was_not_edited(here):
     assert list(after) == [*kept, "markov_constant", "markov_random"]
     assert after["fixed_constant"] == shipped["fixed_constant"]
     assert after["periodic_constant"] == replace(shipped["periodic_constant"], weight=3)
-        3,
-        True,
-    )
     assert after["periodic_random"].text == before["periodic_random"].text
     assert after["periodic_random"].rubric == shipped["periodic_random"].rubric
     assert [after[key] for key in kept[3:]] == [before[key] for key in kept[3:]]
