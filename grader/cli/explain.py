@@ -11,49 +11,49 @@ from grader.course.folder import Course, fingerprint
 from grader.engine.pipeline.earlier_runs import EarlierRuns, require_secret
 from grader.engine.pipeline.names import pick
 from grader.engine.reporting.details import ResultFiles
-from grader.engine.reporting.explanation import agent_lines, submission_lines
+from grader.engine.reporting.explanation import Explanation
 from grader.engine.reporting.feedback import Feedback
 from grader.engine.reporting.replay import RecordedGame, game_named, recorded_games
 from grader.engine.reporting.store import load_results
 from grader.engine.reporting.terminal import console, show_list
-from grader.engine.reporting.wording import ENGLISH, transcript_texts
-
-NO_REPLAY = "The secret has changed since these results, so their games cannot be drawn again."
+from grader.engine.reporting.wording import transcript_texts
 
 
 def explain_grade(name: str, game: str | None, out: Path) -> None:
     """Print how the grade of the submission `name` came about, or else the turns of one `game`."""
     course, results = Course.here(), load_results(out)
+    language = results.settings.language
+    words = Explanation(language)
     aliases = {s.submission: (s.student_id, s.name, *s.joined) for s in results.students}
     name = pick(name, aliases, results.settings.course.id_digits)
     student = next(student for student in results.students if student.submission == name)
     require_secret(course, EarlierRuns.of(course, out, results))
     same_secret = course.has_secret() and fingerprint(course.secret()) == results.secret_fingerprint
     if game and not same_secret:
-        raise UsageError(f"{NO_REPLAY} Restore .grader/secret, or set GRADER_SECRET.")
+        raise UsageError(f"{words.say('no_replay')} {words.say('restore')}")
     games = recorded_games(results, student, course.secret(), ResultFiles(out)) if same_secret else {}
     if game:
-        _show_game(game_named(game, games), results.settings.load_assignment())
+        _show_game(game_named(game, games, language), results.settings.load_assignment(), words)
         return
 
-    print("\n".join(Feedback(results, ENGLISH).lines(student)), end="\n\n")
-    show_list(f"For the instructor only: {name}", submission_lines(student))
+    print("\n".join(Feedback(results, language).lines(student)), end="\n\n")
+    show_list(words.say("heading", name=name), words.submission_lines(student))
     for level, agent in student.levels.items():
-        show_list(level, agent_lines(agent, games.get(level, [])))
+        show_list(level, words.agent_lines(agent, games.get(level, [])))
     if not same_secret:
-        print(NO_REPLAY)
+        print(words.say("no_replay"))
     elif games:
-        print("To replay a game, add --game and its name. Hidden games are not for students' eyes.")
+        print(words.say("replay"))
 
 
-def _show_game(game: RecordedGame, assignment: Assignment) -> None:
+def _show_game(game: RecordedGame, assignment: Assignment, words: Explanation) -> None:
     if rows := game.deal.transcript(game.index, game.actions):
         table = Table(box=box.SIMPLE_HEAD)
         for column in rows[0]:
-            table.add_column(assignment.label("column", column, ENGLISH), justify="right")
+            table.add_column(assignment.label("column", column, words.language), justify="right")
         for row in rows:
             table.add_row(*transcript_texts(row))
         console().print(table)
     if game.forfeited:
-        print(f"The agent failed to play turn {len(game.actions)}, which ended the game.")
-    print(f"{game.name}. {assignment.label('metric', 'loss', ENGLISH)}: {game.loss:.3f}")
+        print(words.say("failed_turn", turn=len(game.actions)))
+    print(f"{game.name}. {assignment.label('metric', 'loss', words.language)}: {game.loss:.3f}")

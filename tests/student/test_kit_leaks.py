@@ -24,6 +24,7 @@ INSTRUCTORS_CODE = (
     "engine/reporting/replay.py",
     "engine/similarity/comparison.py",
     "engine/similarity/fingerprints.py",
+    "engine/similarity/lines.py",
     "student/kit.py",
     "student/release.py",
 )

@@ -121,6 +121,7 @@ class MarkSheet:
     ignored: tuple[str, ...] = ()  # headings
     encoding: str = ""  # empty for UTF-8 and workbooks
     numbered: tuple[str, ...] = ()  # questions whose marks stand under a heading such as q1
+    listed: tuple[tuple[str, str | None], ...] = ()  # the submission and the ID in every row, blank or not
 
     @cached_property
     def has_exam(self) -> bool:

@@ -3,6 +3,7 @@
 The words are in messages/notes.toml, or in messages/instructor/notes.toml if no student may read them.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from enum import Enum, StrEnum, auto
 
@@ -140,3 +141,12 @@ class Note:
     def as_settled(self) -> "Note":
         """The same note, once the instructor has decided what it asked."""
         return replace(self, settled=True) if self.needs_a_look else self
+
+    def values_in(self, language: str) -> dict[str, str]:
+        """The values, with those that are `translated` in that language."""
+        return {name: self.values.get(f"{name}.{language}", value) for name, value in self.values.items()}
+
+
+def translated(name: str, words: Callable[[str], str]) -> dict[str, str]:
+    """A note's values for a field that is itself in words. `words` gives them in a language."""
+    return {name: words("en"), f"{name}.es": words("es")}

@@ -202,10 +202,10 @@ class SubmissionResult:
         return found
 
     def open_notes(self) -> list[tuple[list[str], Note]]:
-        """Those of `all_notes` that need a look. If it was superseded, only a copy or bad marks do."""
+        """Those of `all_notes` that need a look. If it was superseded, only bad marks do."""
         notes = [(levels, note) for levels, note in self.all_notes() if note.needs_a_look]
         if self.is_superseded:
-            return [(levels, note) for levels, note in notes if note.kind in (Kind.COPY, Kind.BAD_MARKS)]
+            return [(levels, note) for levels, note in notes if note.kind == Kind.BAD_MARKS]
         return notes
 
 
@@ -239,7 +239,8 @@ class Side:
 
     def among(self, excerpts: Sequence[Excerpt]) -> Sequence[Excerpt]:
         """Those of its submission's excerpts that were compared."""
-        return [e for e in excerpts if (e.function, e.place) == (self.function, self.place)] or excerpts
+        compared = [excerpt for excerpt in excerpts if excerpt.statements]
+        return [e for e in compared if (e.function, e.place) == (self.function, self.place)] or compared
 
 
 @dataclass(frozen=True)
@@ -287,6 +288,7 @@ class Results:
     roster: tuple[Enrolled, ...] = ()
     matches: tuple[Match | AnswerMatch, ...] = ()
     problems: tuple[str, ...] = ()  # in the instructor's own files
+    marking_order: tuple[str, ...] = ()  # the submissions, as the marks sheet has them and then by ID
     absences: dict[str, Absence] = field(default_factory=dict)  # by ID
     source: str = ""  # where the submissions were, if that was not submissions/
     is_sample: bool = False  # of the sample class

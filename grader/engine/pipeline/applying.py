@@ -31,6 +31,7 @@ from grader.engine.reporting.details import ResultFiles
 from grader.engine.reporting.typeset import Typesetter
 from grader.engine.scoring.final_grades import absence_of, final_grades
 from grader.engine.scoring.policy import with_scores
+from grader.engine.scoring.rows import marking_order
 
 
 class DecisionApplier:
@@ -97,7 +98,9 @@ class DecisionApplier:
 
         problems = [*written.roster.problems, *unused_overrides(written.overrides, students), *bad_rows]
         problems += entry_problems(results, self._entries, undecided)
-        results = replace(results, problems=tuple(problems))
+        results = replace(
+            results, problems=tuple(problems), marking_order=marking_order(played, written.marks)
+        )
         memory.shown_in(self._course, out).remember(results, current.versions, answers)
         return results
 

@@ -57,7 +57,7 @@ def play_class(
                 students.append(student)
                 progress("Grading", len(students), len(downloads))
     students.sort(key=lambda student: student.submission)
-    matches = suspected_copies(students, files, template)
+    matches = suspected_copies(students, files, template, cache)
     return replace(
         results,
         ladders=ladders,

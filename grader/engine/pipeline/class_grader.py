@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
 
 from grader.core.cache import Cache
 from grader.core.capped import TooCostlyError, Uncapped
@@ -12,7 +12,7 @@ from grader.core.errors import UsageError
 from grader.core.records.decisions import Override
 from grader.core.records.notes import Kind, Note
 from grader.core.records.program import FoundAgent
-from grader.core.records.results import AgentResult, Match, SubmissionResult
+from grader.core.records.results import AgentResult, Match, Side, SubmissionResult
 from grader.core.records.submission import Choice
 from grader.core.settings import Settings
 from grader.course.folder import HANDOUT_NOTES, NOTEBOOK, TEMPLATE_FOLDER, Course
@@ -29,6 +29,7 @@ from grader.engine.reporting.details import ResultFiles
 from grader.engine.scoring.policy import with_download_notes
 from grader.engine.similarity.comparison import Comparison
 from grader.engine.similarity.fingerprints import Fingerprint, fingerprint
+from grader.engine.similarity.lines import TokenLines, with_lines
 from grader.messages import all_texts
 from grader.presentation import presentation_of
 
@@ -149,13 +150,27 @@ class ClassGrader:
 
 
 def suspected_copies(
-    students: Sequence[SubmissionResult], files: ResultFiles, template: Template
+    students: Sequence[SubmissionResult], files: ResultFiles, template: Template, cache: Cache
 ) -> list[Match]:
     """The pairs of agents that are alike beyond the template, and belong to different students."""
     comparison = Comparison(template.code)
     for student in students:
         comparison.add(student.submission, student.owner, files.details(student.details).prints)
-    return comparison.matches()
+    details = {student.submission: student.details for student in students}
+    given, template_key = {run for code in template.code for run in code.runs}, cache.key(template.code)
+
+    @lru_cache(maxsize=32)
+    def tokens(side: Side) -> TokenLines:
+        return TokenLines(side.among(files.details(details[side.submission]).excerpts))
+
+    def located(match: Match) -> Match:
+        stored = [details[side.submission] for side in (match.first, match.second)]
+        deciders = "lines", template_key, match, stored
+        return cache.get_or_compute(
+            Match, deciders, lambda: with_lines(match, tokens(match.first), tokens(match.second), given)
+        )
+
+    return list(map(located, comparison.matches()))
 
 
 def has_grader_fault(student: SubmissionResult) -> bool:

@@ -59,6 +59,7 @@ class ResultFiles:
         prints = tuple(
             fingerprint(excerpt.function, excerpt.place, excerpt.statements, actions.get(level, ()))
             for excerpt, level in levels.items()
+            if excerpt.statements
         )
         details = Details(answers, attachments, tuple(levels), prints, records, named)
         return self._put(adapter(Details).dump_json(details), ".json")

@@ -40,8 +40,9 @@ def blank_marks(results: Results) -> bytes:
 
 
 def in_marking_order(results: Results) -> list[SubmissionResult]:
-    """The submissions by student ID, with those that have none last."""
-    return sorted(results.students, key=lambda student: (not student.student_id, student.student_id or ""))
+    """The submissions in the order of the marks sheet."""
+    by_name = {student.submission: student for student in results.students}
+    return [by_name[name] for name in results.marking_order or by_name]
 
 
 def _row(student: SubmissionResult, results: Results) -> dict[str, Value]:

@@ -18,24 +18,21 @@ class Listing:
     matching: int  # how many of them are highlighted
 
 
-def passages_of(excerpts: Iterable[Excerpt]) -> list[Passage]:
-    """The excerpts' passages, each once."""
-    passages: list[Passage] = []
-    for excerpt in excerpts:
-        passages += excerpt.passages or [Passage("", 1, "\n\n".join(excerpt.statements))]
-    return list(dict.fromkeys(passages))
-
-
 def listings(excerpts: Iterable[Excerpt], matching: Collection[SourceLine] = ()) -> list[Listing]:
-    """The code of these excerpts, in which the `matching` lines are highlighted."""
-    by_source: dict[str, list[Passage]] = {}
-    for passage in passages_of(excerpts):
-        by_source.setdefault(passage.source, []).append(passage)
-    return [_listing(source, passages, set(matching)) for source, passages in by_source.items()]
+    """The code of these excerpts, each part once, with the `matching` lines highlighted."""
+    own: dict[str, dict[Passage, None]] = {}  # by source
+    adapters: dict[tuple[Passage, ...], None] = {}  # each agent may have its own, under the same source
+    for excerpt in excerpts:
+        for passage in excerpt.passages or [Passage(excerpt.function, 1, "\n\n".join(excerpt.statements))]:
+            if not passage.is_adapter:
+                own.setdefault(passage.source, {})[passage] = None
+        adapters[tuple(passage for passage in excerpt.passages if passage.is_adapter)] = None
+    lines = set(matching)
+    return [_listing(list(passages), lines) for passages in (*own.values(), *adapters) if passages]
 
 
-def _listing(source: str, passages: Sequence[Passage], matching: set[SourceLine]) -> Listing:
-    items, highlighted, following = [], 0, 0
+def _listing(passages: Sequence[Passage], matching: set[SourceLine]) -> Listing:
+    source, items, highlighted, following = passages[0].source, [], 0, 0
     for passage in sorted(passages, key=lambda passage: passage.line):
         for number, line in enumerate(escape(passage.text, quote=False).split("\n"), passage.line):
             if (source, number) in matching:

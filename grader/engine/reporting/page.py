@@ -22,6 +22,7 @@ from grader.engine.reporting.next_steps import NextStep, next_steps
 from grader.engine.reporting.templates import SCRIPT, SCRIPT_SOURCE, environment
 from grader.engine.reporting.typeset import Typesetter
 from grader.engine.scoring.copies import evidence
+from grader.messages import say
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ class ClassPage:
     @cached_property
     def looks(self) -> dict[str, list[NextStep]]:
         """What needs a look in each submission, by its name."""
-        return next_steps(self.results)
+        return next_steps(self.results, self.language)
 
     @cached_property
     def feedback(self) -> dict[str, str]:
@@ -179,8 +180,8 @@ class ClassPage:
         return ClassAnswers(self.results, self.typesetter)
 
     def evidence(self, match: Match) -> str:
-        """What a suspected pair has in common, in words."""
-        return evidence(match)
+        """What a suspected pair has in common, as a sentence."""
+        return say("instructor/page.evidence", self.language, evidence=evidence(match, self.language))
 
     def state_of(self, match: Match | AnswerMatch) -> str:
         """Whether a suspected pair is "open", "reviewed" on both sides, or has one side "set_aside"."""

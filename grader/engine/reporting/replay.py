@@ -9,6 +9,7 @@ from grader.core.records.results import Results, SubmissionResult
 from grader.core.text import printable
 from grader.engine.playing.batches import level_batches, with_actions
 from grader.engine.reporting.details import ResultFiles
+from grader.messages import say
 
 
 @dataclass(frozen=True)
@@ -44,12 +45,12 @@ def recorded_games(
     }
 
 
-def game_named(name: str, games: Mapping[str, list[RecordedGame]]) -> RecordedGame:
+def game_named(name: str, games: Mapping[str, list[RecordedGame]], language: str) -> RecordedGame:
     """The one of `recorded_games` that has this name. Raises UsageError if none has."""
     by_name = {game.name: game for of_level in games.values() for game in of_level}
     if name not in by_name:
-        hint = f"A game is named like {next(iter(by_name))}." if by_name else "None of its agents played."
-        raise UsageError(f"This submission played no game {printable(name)}. {hint}")
+        key = "instructor/explain.no_such_game" if by_name else "instructor/explain.no_games"
+        raise UsageError(say(key, language, name=printable(name), example=next(iter(by_name), "")))
     return by_name[name]
 
 

@@ -15,7 +15,7 @@ from grader.core.records.notes import Kind, Note
 from grader.core.records.results import Results, SubmissionResult
 from grader.core.text import printable
 from grader.engine.reporting.next_steps import next_steps
-from grader.engine.reporting.wording import figure, remarks, status
+from grader.engine.reporting.wording import figure, remarks, standing
 
 MOST_WITH_REMARKS = 12  # submissions; for more, the class page has them
 
@@ -119,7 +119,7 @@ def _row(student: SubmissionResult, marked: bool, pass_mark: float) -> list[Text
     def grade(value: float | None) -> Text:
         return Text(figure(value), "bold green" if round(value or 0, 2) >= pass_mark else "bold red")
 
-    state = status(student)
+    state = standing(student)
     of_marks = [Text(figure(student.total.answers)), grade(student.total.total)] if marked else []
     return [
         Text(printable(student.submission)),

@@ -23,7 +23,7 @@ def _table(note: Note) -> str:
 
 def note_text(note: Note, language: str) -> str:
     """A note as a sentence, on one line."""
-    return printable(say(_table(note), language, **note.values))
+    return printable(say(_table(note), language, **note.values_in(language)))
 
 
 def fault_text(fault: Fault, limits: Limits, language: str) -> str:
@@ -65,6 +65,13 @@ def statuses(student: SubmissionResult, language: str) -> list[str]:
 def status(student: SubmissionResult, language: str = ENGLISH) -> str:
     """The `statuses` on one line; "ok" if there are none."""
     return "; ".join(statuses(student, language)) or say("instructor/wording.ok", language)
+
+
+def standing(student: SubmissionResult, language: str = ENGLISH) -> str:
+    """The status as a person reads it, where one that is set aside is not called ok."""
+    if student.is_superseded:
+        return "; ".join([say("instructor/page.set_aside", language), *statuses(student, language)])
+    return status(student, language)
 
 
 def remarks(

@@ -1,39 +1,58 @@
 """Suspected copies, as a note for each submission."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from functools import partial
 
-from grader.core.records.notes import Kind, Note
-from grader.core.records.results import AnswerMatch, Match, Results, Side
-from grader.core.text import some
+from grader.core.records.notes import Kind, Note, translated
+from grader.core.records.results import AnswerMatch, Match, Results
+from grader.core.text import MOST_NAMED
+from grader.messages import say
 
 
-def copy_notes(results: Results) -> dict[str, Note]:
-    """The note for each submission that is in a suspected copy, by its name."""
+def copy_notes(results: Results, set_aside: Collection[str]) -> dict[str, Note]:
+    """The note for each submission that is in a suspected copy with no side `set_aside`, by its name."""
+    by_submission: dict[str, list[Match | AnswerMatch]] = {}
+    for match in results.matches:
+        pair = match.first.submission, match.second.submission
+        if not any(name in set_aside for name in pair):
+            for name in pair:
+                by_submission.setdefault(name, []).append(match)
     return {
-        submission: Note(Kind.COPY, {"evidence": some(found, "; ")})
-        for submission, found in _evidence_by_submission(results.matches).items()
+        name: Note(Kind.COPY, translated("evidence", partial(_all_evidence, name, matches)))
+        for name, matches in by_submission.items()
     }
 
 
-def evidence(match: Match | AnswerMatch) -> str:
-    """What two agents, or two students' answers, have in common, as words that follow their names."""
-    if isinstance(match, AnswerMatch):
-        return f"share passages of {match.words} words in all"
-    text = f"share {match.overlap:.0%} of their code"
+def evidence(match: Match, language: str) -> str:
+    """What two agents have in common, as words that follow their names."""
+    text = _say("code", language, overlap=match.overlap)
     if match.same_games:
-        text += f", and play alike in {match.same_games} of {match.games} games"
+        text += _say("play", language, same=match.same_games, games=match.games)
     if match.constants:
-        text += f", with the same constants ({some(match.constants)})"
+        text += _say("constants", language, constants=_some(match.constants, ", ", language))
     return text
 
 
-def _evidence_by_submission(matches: Sequence[Match | AnswerMatch]) -> dict[str, list[str]]:
-    copies: dict[str, list[str]] = {}
-    for match in matches:
-        for own, other in ((match.first, match.second), (match.second, match.first)):
-            if isinstance(own, Side) and isinstance(other, Side):
-                whose = f"{own.function} and {other.function} of" if own.place else "its agents and those of"
-            else:
-                whose = "its answers and those of"
-            copies.setdefault(own.submission, []).append(f"{whose} {other.submission} {evidence(match)}")
-    return copies
+def _all_evidence(submission: str, matches: Sequence[Match | AnswerMatch], language: str) -> str:
+    return _some([_clause(submission, match, language) for match in matches], "; ", language)
+
+
+def _clause(submission: str, match: Match | AnswerMatch, language: str) -> str:
+    """What `submission` has in common with the other side of the match."""
+    is_first = match.first.submission == submission
+    partner = (match.second if is_first else match.first).submission
+    if isinstance(match, AnswerMatch):
+        return _say("answers", language, submission=partner, words=match.words)
+    own, other = (match.first, match.second) if is_first else (match.second, match.first)
+    names = {"own": own.function, "other": other.function, "submission": partner}
+    whose = _say("one_agent" if own.place else "all_agents", language, **names)
+    return f"{whose} {evidence(match, language)}"
+
+
+def _some(items: Sequence[str], separator: str, language: str) -> str:
+    more = _say("more", language, count=len(items) - MOST_NAMED) if len(items) > MOST_NAMED else ""
+    return separator.join(items[:MOST_NAMED]) + more
+
+
+def _say(key: str, language: str, /, **values: object) -> str:
+    return say(f"instructor/copies.{key}", language, **values)

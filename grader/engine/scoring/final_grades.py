@@ -23,7 +23,7 @@ ASKS_FOR_ID = (Kind.UNPAIRED, Kind.WEAK_ID)  # settling one of these gives the s
 def final_grades(results: Results, decisions: Decisions) -> tuple[list[SubmissionResult], list[str]]:
     """The students with their flags and totals, and what is wrong in the marks sheet."""
     students = results.students
-    with_id, copies = by_id(students), copy_notes(results)
+    with_id, copies = by_id(students), copy_notes(results, decisions.set_aside(students))
     rows, problems = rows_by_submission(students, decisions)
     exam_was_held = decisions.marks.has_exam
 

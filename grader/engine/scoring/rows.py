@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from grader.core.records.decisions import Decisions, MarkedRow
+from grader.core.records.decisions import Decisions, MarkedRow, MarkSheet
 from grader.core.records.entries import COMMENT
 from grader.core.records.results import Marks, SubmissionResult
 
@@ -20,13 +20,12 @@ def by_id(students: Sequence[SubmissionResult]) -> dict[str | None, list[Submiss
 
 def rows_by_submission(students: Sequence[SubmissionResult], decisions: Decisions) -> tuple[Rows, list[str]]:
     """The rows of marks that each submission has, and what is wrong with them."""
-    namesakes = by_id(students)
-    by_name = {name: student for student in students for name in (student.submission, *student.joined)}
+    namesakes, by_name = by_id(students), _by_name(students)
     rows: Rows = {}
     problems: list[str] = []
     without_submission: dict[str | None, list[MarkedRow]] = {}
     for row in decisions.marks.rows:
-        named = by_name.get(row.submission) or by_name.get(row.submission.removeprefix("'"))
+        named = by_name.get(row.submission)
         owners = [named] if named else namesakes.get(row.student_id or "", [])
         found = list(row.problems)
         if named and row.student_id and named.student_id != row.student_id:
@@ -47,6 +46,17 @@ def rows_by_submission(students: Sequence[SubmissionResult], decisions: Decision
     return rows, problems
 
 
+def marking_order(students: Sequence[SubmissionResult], sheet: MarkSheet) -> tuple[str, ...]:
+    """The submissions in the order of the sheet's rows. Those without a row follow, by ID."""
+    namesakes, by_name = by_id(students), _by_name(students)
+    listed = []
+    for name, student_id in sheet.listed:
+        named = by_name.get(name)
+        listed += [named] if named else namesakes.get(student_id or "", [])
+    listed += sorted(students, key=lambda student: (not student.student_id, student.student_id or ""))
+    return tuple(dict.fromkeys(student.submission for student in listed))
+
+
 def merged(rows: Sequence[MarkedRow]) -> Marks:
     """The marks of one student's rows together. Different comments are all kept."""
     if not rows:
@@ -61,6 +71,12 @@ def merged(rows: Sequence[MarkedRow]) -> Marks:
             ticks=marks.ticks | other.ticks,
         )
     return marks
+
+
+def _by_name(students: Sequence[SubmissionResult]) -> dict[str, SubmissionResult]:
+    """Each download's submission. In a sheet, a name that looks like a formula has a quote in front."""
+    by_name = {name: student for student in students for name in (student.submission, *student.joined)}
+    return {f"'{name}": student for name, student in by_name.items()} | by_name
 
 
 def _overlaps(row: MarkedRow, earlier: Sequence[MarkedRow]) -> list[str]:

@@ -75,7 +75,11 @@ class Code:
         if choice:
             chosen = self._chosen(level, choice)
             found = replace(chosen, confirmed=chosen.program == found.program or bool(choice.reading))
-        return replace(found, excerpts=(_excerpt(found.program),)) if found.program else found
+        compared = (_excerpt(found.program),) if found.program else found.excerpts
+        # Every candidate's code is shown, though only the likely ones are compared.
+        places = {(excerpt.function, excerpt.place) for excerpt in compared}
+        others = [p for c in found.candidates if (p := c.program) and (p.function, p.line) not in places]
+        return replace(found, excerpts=(*compared, *(replace(_excerpt(p), statements=()) for p in others)))
 
     def _chosen(self, level: Level, choice: Choice) -> FoundAgent:
         files = [file for file in self.sources if file == choice.file] or [

@@ -22,12 +22,8 @@ MOST_FORM_CHARACTERS = 4000  # of student.toml: tomllib takes quadratic time ove
 MOST_FORMS = 20
 MOST_IDS = 10  # of each kind
 
-# Where a weak ID comes from. Each ends the sentence "that comes only from".
-MENTION = "text that may be about someone else"
-DATE = "a name that may hold a date or a time"
-CODE = "a name that may hold a random code"
-COUNT = "a name that may hold a count or a seed"
-INSIDE = "the name of a file inside it"
+# Where a weak ID comes from. Each is a table under [id_source] in messages/notes.toml.
+MENTION, DATE, CODE, COUNT, INSIDE = "mention", "date", "code", "count", "inside"
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,15 @@
 """Whose each download is, and which of them make one submission."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
-from functools import reduce
+from functools import partial, reduce
 
 from grader.assignment import Level
 from grader.core.errors import UsageError
 from grader.core.records.decisions import Override, Roster
-from grader.core.records.notes import Kind, Note
+from grader.core.records.notes import Kind, Note, translated
 from grader.core.settings import Settings
 from grader.core.text import decode
 from grader.engine.intake.answers.finding import ATTACHMENTS, find_answers
@@ -20,6 +20,7 @@ from grader.engine.intake.downloads.identity import identify
 from grader.engine.intake.downloads.repositories import NEEDS_SIGN_IN, URL, without_password
 from grader.engine.intake.notebooks import is_notebook
 from grader.engine.intake.sheets.overrides import OVERRIDES_FILE
+from grader.messages import say
 
 LINK_FILES = (".md", ".txt", ".tex", ".html", ".url", ".webloc", "student.toml")
 CODE_HOST = re.compile(r"git(hub|lab)\.|bitbucket\.|codeberg\.|\.git$")
@@ -154,8 +155,8 @@ def _identified(download: Download, roster: Roster, override: Override, year: in
     elif len(ids) > 1:
         notes = (Note(Kind.CONFLICTING_IDS, {"ids": ", ".join(ids)}),)
     elif weak:
-        sources = " and ".join(dict.fromkeys(weak.values()))
-        notes = (Note(Kind.WEAK_ID, {"ids": ", ".join(weak), "source": sources}),)
+        sources = translated("source", partial(_in_words, weak.values()))
+        notes = (Note(Kind.WEAK_ID, {"ids": ", ".join(weak), **sources}),)
     student_id = ids[0] if ids else None
     name = override.name or roster.names.get(student_id or "") or identity.name or download.given_name
     return replace(download, student_id=student_id, student_name=name, register_notes=notes)
@@ -220,3 +221,8 @@ def _with_gaps_noted(download: Download) -> Download:
     if download.loose and not reading.agents and not reading.link:
         notes.append(Note(Kind.UNPAIRED))
     return replace(download, register_notes=tuple(notes))
+
+
+def _in_words(id_sources: Iterable[str], language: str) -> str:
+    words = (say(f"notes.id_source.{source}", language) for source in dict.fromkeys(id_sources))
+    return f" {say('notes.id_source.and', language)} ".join(words)

@@ -59,7 +59,14 @@ def _read_marks(path: Path, questions: Sequence[str], digits: int) -> MarkSheet:
         if any(_fills(row, [h for h in columns[key] if h != fold(key)]) for row in sheet.rows)
     ]
     not_read = tuple(sheet.headings[key] for key in ignored)
-    return MarkSheet(path.name, tuple(rows), not_read, sheet.encoding, tuple(numbered))
+    listed = tuple(_whose(row, columns, digits) for row in sheet.rows)
+    return MarkSheet(path.name, tuple(rows), not_read, sheet.encoding, tuple(numbered), listed)
+
+
+def _whose(row: Row, columns: Columns, digits: int) -> tuple[str, str | None]:
+    """The submission and the ID that a row names."""
+    typed = next(filter(None, (row.cells[heading] for heading in columns["student_id"])), "")
+    return row.cells.get("submission", ""), as_id(typed, digits)
 
 
 def _columns(sheet: Sheet, questions: Sequence[str]) -> Columns:
