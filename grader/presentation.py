@@ -79,6 +79,10 @@ class Presentation:
             for name in self._handout().get(part, {})
         ]
 
+    def handout_picture(self) -> Picture | None:
+        """A PNG as wide as the page, which a topic shows with `![Caption](handout.png)`."""
+        return None
+
     def hint(self, level: Level, fault: Fault) -> str | None:
         """Advice for a fault in practice, where this assignment has better than the general one."""
         return None

@@ -9,8 +9,10 @@ from grader import presentation
 from grader.assignment import Cell, Deal, Floats, Level, Record
 from grader.bandits import metrics
 from grader.bandits.assignment import BanditDeal, Bandits
+from grader.bandits.games import draw_mixed_games
 from grader.core.records.faults import Fault
 from grader.presentation import YOU, Picture
+from grader.seeds import derive
 
 BESIDE_THE_AGENT = ("coin_flip", "ucb1", "thompson")
 
@@ -26,6 +28,7 @@ class Presentation(presentation.Presentation):
         rules = self.assignment.rules
         (low, high), (fewest, most) = rules.probability_range, rules.random_turns
         values = super().numbers() | {"low": low, "high": high, "fewest": fewest, "most": most}
+        told = "hidden" if rules.hide_random_horizon else "true"
 
         def listed(topic: str, kind: str, keys: Sequence[str]) -> str:
             return "\n".join(
@@ -40,10 +43,26 @@ class Presentation(presentation.Presentation):
             "level_hints": listed("level_hint", "level", [level.key for level in self.assignment.levels()]),
             "cells": len(rules.environments) * len(rules.horizons),
             "p2": self.say("handout.p2.revealed" if rules.reveal_p2 else "handout.p2.hidden"),
-            "told": self.say(
-                "handout.told.hidden" if rules.hide_random_horizon else "handout.told.true", most=most
-            ),
+            "past_p2": [0.35] * 3 if rules.reveal_p2 else [],
+            "told": self.say(f"handout.told.{told if 'random' in rules.horizons else 'constant'}", most=most),
         }
+
+    def handout_picture(self) -> Picture:
+        """Both probabilities over one game of each environment."""
+        from grader.core import plots
+
+        rules, names = self.assignment.rules, self.assignment.rules.environments
+        figure, grid = plots.panels(1, len(names), 1.1, 0.45, 0.4)
+        for axes, name in zip(grid, names, strict=True):
+            games = draw_mixed_games(rules, [f"{name}/constant"], [derive(b"public: figure", name)])
+            for arm, colour in enumerate((plots.OWN, plots.OTHERS[1])):
+                line = games.p[0, : games.turns[0], arm]
+                axes.plot(line, drawstyle="steps-post", color=colour, linewidth=0.9, label=f"$p_{arm + 1}$")
+            axes.set(ylim=(0, 1), yticks=(0, 0.5, 1))
+            axes.set_title(self.label("cell", name), fontsize=plots.SMALL + 1)
+            axes.set_xlabel(self.label("column", "turn"), fontsize=plots.SMALL)
+        figure.legend(handles=grid[0].lines, loc="upper center", ncols=2, frameon=False, fontsize=plots.SMALL)
+        return Picture(".png", plots.as_png(figure))
 
     def hint(self, level: Level, fault: Fault) -> str | None:
         """A hint for an agent that failed while reading a p2 that it is not shown."""

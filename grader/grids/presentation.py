@@ -23,6 +23,18 @@ class GridPresentation(Presentation):
         ]
         return {"maps": "\n".join(lines)}
 
+    def handout_picture(self) -> Picture:
+        """A map of the first cell, as a game starts."""
+        from grader.core import plots
+        from grader.grids.drawing import picture
+
+        (level,) = self.assignment.levels()
+        deal = self.assignment.deal(level, [self.assignment.cells(level)[0].name], [b"public: handout"])
+        figure, (axes,) = plots.panels(1, 1, 2.0, 0, 0.05)
+        axes.imshow(picture(next(deal.replay(0, []))))
+        axes.set_axis_off()
+        return Picture(".png", plots.as_png(figure))
+
     def by_turn(self, deal: Deal, record: Record) -> dict[str, Floats]:
         """The reward on each turn. It is 0 once a game has ended, so a curve ends at a game's mean reward."""
         assert isinstance(deal, GridDeal)

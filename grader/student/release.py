@@ -13,7 +13,7 @@ from grader.presentation import presentation_of
 from grader.student.kit import kit_files, reference_figures
 from grader.student.pdf import tools
 from grader.student.pdf.archives import zipped
-from grader.student.pdf.handout import handout_markdown, handout_pdf
+from grader.student.pdf.handout import handout_figures, handout_markdown, handout_pdf
 from grader.student.practice.kernel_run import run_in_kernel
 
 
@@ -32,6 +32,7 @@ def release_files(course: Course, warn: Callable[[str], None]) -> dict[str, byte
     ladders = ladders_of(calibration, settings)
 
     handouts = {"handout.md": handout_markdown(course, presentation, ladders).encode()}
+    handouts |= handout_figures(presentation)
     if tools.has_tex() and shutil.which("pandoc"):
         handouts["handout.pdf"] = handout_pdf(course, presentation, ladders)
     else:

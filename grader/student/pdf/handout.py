@@ -9,6 +9,7 @@ from grader.core.errors import UsageError
 from grader.core.records.ladder import Ladder
 from grader.core.text import read_text, unix_newlines
 from grader.course.folder import HANDOUT_NOTES, Course
+from grader.course.questions import shares
 from grader.course.starting_files import TEMPLATES, render
 from grader.messages import say
 from grader.presentation import Presentation
@@ -16,12 +17,21 @@ from grader.student.pdf import tools
 from grader.student.pdf.answers import typeset_markdown
 from grader.student.pdf.typesetting import latex_project, long_date
 
+CODE_OR_HEADING = re.compile(r"(^```.*?^```)|^#(?=#* )", re.M | re.S)
+
 
 def handout_markdown(course: Course, presentation: Presentation, ladders: Mapping[str, Ladder]) -> str:
     """The whole handout as Markdown. `ladders` is by level."""
     byline = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", _byline(course))  # punctuation must not become markup
-    sections = re.sub(r"(?m)^#(?=#* )", "##", _body(course, presentation, ladders))  # below the title
+    body = _body(course, presentation, ladders)
+    sections = CODE_OR_HEADING.sub(lambda found: found[1] or "##", body)  # each a level down, below the title
     return "\n\n".join(filter(None, [f"# {presentation.title()}", byline, sections]))
+
+
+def handout_figures(presentation: Presentation) -> dict[str, bytes]:
+    """The picture that the handout shows, if it has one, by the file name that its text gives."""
+    picture = presentation.handout_picture()
+    return {f"handout{picture.suffix}": picture.content} if picture else {}
 
 
 def handout_pdf(course: Course, presentation: Presentation, ladders: Mapping[str, Ladder]) -> bytes:
@@ -37,7 +47,7 @@ def handout_pdf(course: Course, presentation: Presentation, ladders: Mapping[str
     )
     with tempfile.TemporaryDirectory() as folder:
         try:
-            return tools.compile_pdf(project, Path(folder, "handout"))[0]
+            return tools.compile_pdf(project | handout_figures(presentation), Path(folder, "handout"))[0]
         except tools.TexError as error:
             cause = f"{error.message} {error.context}"
             raise UsageError(f"The handout does not compile: {cause}. Is it from {HANDOUT_NOTES}?") from None
@@ -74,6 +84,7 @@ def _body(course: Course, presentation: Presentation, ladders: Mapping[str, Ladd
         course=settings.course,
         ladders=[(levels_facing(problem), ladder) for problem, ladder in problems.items()],
         questions=course.questions,
+        shares=shares(course.questions),
     )
 
 
