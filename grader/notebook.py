@@ -8,7 +8,6 @@ import inspect
 import json
 import os
 import shlex
-import shutil
 import subprocess
 import sys
 from collections.abc import Callable
@@ -24,7 +23,6 @@ from grader.engine.intake.answers.latex import is_unanswered, says_the_same
 from grader.messages import say
 from grader.student.pdf.cells import answer_file, saved_text
 from grader.student.pdf.student import is_blank, read_student
-from grader.student.pdf.tools import DEBIAN_PACKAGES
 from grader.student.practice.kernel_run import IN_KERNEL_RUN
 
 
@@ -70,18 +68,14 @@ class Magics:
         self._command("check", line)
 
     def report(self, line: str) -> None:
-        """%report: run `grader report`. In Colab, install TeX first and download the PDF afterwards."""
-        pdf = self.course.folder / DEFAULT_OUT / f"{read_student(self.course).id}.pdf"
-        if self.in_colab and not (shutil.which("latexmk") and shutil.which("pandoc")):
-            print(say("kit.notebook.installing", self.language))
-            self._show(["apt-get", "update", "-qq"], quiet=True)
-            self._show(
-                ["apt-get", "install", "-qqy", "--no-install-recommends", *DEBIAN_PACKAGES], quiet=True
-            )
-        before = pdf.stat().st_mtime_ns if pdf.exists() else None
+        """%report: run `grader report`. In Colab, download the PDF, or the page for Overleaf, afterwards."""
+        stem = self.course.folder / DEFAULT_OUT / read_student(self.course).id
+        outputs = [Path(f"{stem}.pdf"), Path(f"{stem}-overleaf.html")]
+        before = {path: path.stat().st_mtime_ns for path in outputs if path.exists()}
         self._command("report", line)
-        if self.in_colab and pdf.exists() and pdf.stat().st_mtime_ns != before:
-            import_module("google.colab.files").download(str(pdf))
+        for path in outputs:
+            if self.in_colab and path.exists() and path.stat().st_mtime_ns != before.get(path):
+                import_module("google.colab.files").download(str(path))
 
     def _command(self, name: str, line: str) -> None:
         if self.in_colab:  # there the notebook is in the browser, not on the disk
@@ -107,8 +101,8 @@ class Magics:
             if inspect.isfunction(agent) and " ".join(inspect.getsource(agent).split()) not in saved
         ]
 
-    def _show(self, command: list[str], quiet: bool = False) -> None:
-        """Run a command in the course folder and print its output; if `quiet`, only when it fails."""
+    def _show(self, command: list[str]) -> None:
+        """Run a command in the course folder and print its output."""
         paths = [str(PACKAGE.parent), *filter(None, [os.environ.get("PYTHONPATH")])]
         done = subprocess.run(
             command,
@@ -120,8 +114,7 @@ class Magics:
             encoding="utf-8",
             errors="replace",
         )
-        if done.returncode or not quiet:
-            print(done.stdout, end="")
+        print(done.stdout, end="")
 
     def _save(self, path: Path, text: str, is_empty: Callable[[str], bool]) -> None:
         """Write a cell's text to its file. Raises UsageError if that would erase what was typed there."""

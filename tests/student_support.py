@@ -2,10 +2,9 @@
 
 import json
 import os
-import shutil
-import subprocess
 
 import pytest
+from pypdf import PdfReader
 from typer.testing import CliRunner
 
 from grader.cli import app
@@ -21,9 +20,10 @@ SAMPLE_ANSWERS = {
 }
 FORM = {"report_template/student.toml": 'id = "012345"\nname = "Sample Student"\n'}
 needs_tex = pytest.mark.skipif(
-    not (has_tex() and shutil.which("pandoc") and shutil.which("pdftotext")) and not os.environ.get("CI"),
-    reason="PDFs need latexmk, pdflatex, pandoc and pdftotext; .ci/report.packages lists them",
+    not has_tex() and not os.environ.get("CI"), reason="needs TeX; .ci/report.packages lists its packages"
 )
+WITH_TEX = [pytest.mark.slow, needs_tex]
+ENGINES = ["typst", pytest.param("tex", marks=WITH_TEX)]
 
 
 def student_folder(folder, files=(), settings=""):
@@ -48,4 +48,4 @@ def edit_notebook(folder, *changes):
 
 
 def pdf_text(path):
-    return " ".join(subprocess.check_output(["pdftotext", "-layout", path, "-"], encoding="utf-8").split())
+    return " ".join(" ".join(page.extract_text() for page in PdfReader(path).pages).split())

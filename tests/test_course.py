@@ -25,7 +25,7 @@ def test_a_new_course_has_its_assignments_stubs_and_questions(tmp_path, name):
     assert {p.name for p in tmp_path.glob("student_agents/*.py")} == {
         level.stub for level in assignment.levels()
     }
-    assert {p.stem for p in tmp_path.glob("*/answers/*")} == set(assignment.questions("en"))
+    assert {p.stem for p in tmp_path.glob("*/answers/*")} == {*assignment.questions("en"), "my_agents"}
 
 
 def test_a_wrong_assignment_is_refused_before_anything_is_written(course, tmp_path):

@@ -5,15 +5,16 @@ from pathlib import Path
 from grader.core.errors import UsageError
 from grader.core.files import write_atomically
 from grader.course.folder import Course
+from grader.student.pdf.engine import Engine
 from grader.student.release import release_files
 
 
-def release_kit(out: Path) -> None:
+def release_kit(out: Path, engine: Engine | None) -> None:
     """Write the kit and the handouts into the folder `out`, and list them."""
     course = Course.here()
     if out.exists() and not out.is_dir():
         raise UsageError(f"{out} is not a folder.")
-    for name, content in release_files(course, warn=print).items():
+    for name, content in release_files(course, engine, warn=print).items():
         write_atomically(out / name, content)
         print(f"Wrote {out / name} ({len(content) / 1024:.0f} KiB)")
     if not course.settings.course.deadline:

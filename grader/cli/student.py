@@ -8,6 +8,7 @@ import typer
 
 from grader.cli.spanish import StudentCommand
 from grader.core.records.submission import Source
+from grader.student.pdf.engine import Engine
 
 app = typer.Typer()
 
@@ -16,6 +17,14 @@ Use = Annotated[Source | None, typer.Option(help="Which counts, if both hold dif
 Games = Annotated[
     int | None,
     typer.Option(min=1, max=10_000, help="Fix the mean number of games a cell, whatever the margin."),
+]
+Typesetter = Annotated[
+    Engine | None,
+    typer.Option(
+        envvar="GRADER_ENGINE",
+        show_envvar=False,
+        help="What builds the PDF.  [default: tex if it works, else typst]",
+    ),
 ]
 
 
@@ -52,21 +61,23 @@ def report(
     out: Annotated[Path | None, typer.Option(help="Where the PDF goes.  [default: dist]")] = None,
     games: Games = None,
     use: Use = None,
-    overleaf: Annotated[bool, typer.Option("--overleaf", help="Write a zip for Overleaf instead.")] = False,
+    overleaf: Annotated[bool, typer.Option("--overleaf", help="Prepare it for Overleaf instead.")] = False,
+    engine: Typesetter = None,
 ) -> None:
     """Build the PDF to hand in, and the message to post with it."""
     from grader.cli.report import make_report
 
-    make_report(out, games, use, overleaf)
+    make_report(out, games, use, overleaf, engine)
 
 
 def release(
     out: Annotated[Path, typer.Option(help="Where the kit and the handout go.")] = Path("dist"),
+    engine: Typesetter = None,
 ) -> None:
     """Build the kit that students download."""
     from grader.cli.release import release_kit
 
-    release_kit(out)
+    release_kit(out, engine)
 
 
 if find_spec("grader.cli.release"):  # the kit does not have it

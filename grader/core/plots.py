@@ -50,7 +50,7 @@ def panels(rows: int, columns: int, height: float, top: float, bottom: float) ->
 
 def distributions(levels: Mapping[str, Mapping[str, Floats]], quantity: str) -> Figure:
     """For each level and cell, a box plot inside a violin plot of one value a game."""
-    figure, grid = panels(len(levels), 1, 1.0 if len(levels) > 1 else 2.0, 0.2, 0.5)
+    figure, grid = panels(len(levels), 1, 1.0 if len(levels) > 1 else 2.0, 0.2, 0.55)
     for axes, (level, cells) in zip(grid, levels.items(), strict=True):
         for place, values in enumerate(cells.values()):
             if np.ptp(values) > 1e-9:  # equal values have no density
@@ -68,7 +68,7 @@ def distributions(levels: Mapping[str, Mapping[str, Floats]], quantity: str) -> 
             flierprops={"markersize": 1.5},
             manage_ticks=False,
         )
-        width = 96 // len(cells)  # in characters
+        width = 88 // len(cells)  # in characters
         names = ["\n".join(textwrap.fill(part, width) for part in cell.split(", ")) for cell in cells]
         axes.set_xticks(range(len(cells)), names)
         axes.set_title(level, fontsize=SMALL + 1, loc="left", y=1, pad=3)

@@ -3,6 +3,7 @@
 import os
 import re
 import secrets
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -26,6 +27,7 @@ NOTEBOOK = f"{AGENTS_FOLDER}/playground.ipynb"
 HANDOUT_NOTES = "handout_notes.md"  # the instructor's own words, if any, which open the handout
 TEXTS = (REPORT_TEMPLATE, HANDOUT_NOTES)
 TEMPLATE_FOLDER = "template"  # what the instructor gave out besides the kit
+OWN_AGENTS = "my_agents"  # the answer file in which a student may describe their agents
 DEFAULT_OUT = Path("dist")
 SECRET_FILE = Path(".grader/secret")
 
@@ -58,10 +60,10 @@ class Course:
         """The written questions in order, by the name of their answer file without its suffix."""
         return load_questions(self.folder, self.settings)
 
-    def report_template(self) -> Path:
-        """The path of the course's own report template, or else of the one that ships."""
-        own = self.folder / REPORT_TEMPLATE
-        return own if own.is_file() else starter(REPORT_TEMPLATE)
+    @cached_property
+    def prompts(self) -> dict[str, Question]:
+        """All that has a file in answers/: the questions, then the optional section that is not marked."""
+        return with_own_agents(self.questions, self.settings.language)
 
     @property
     def private(self) -> Path:
@@ -104,6 +106,12 @@ def language_around(folder: Path) -> str:
 
 def _nearest_course(folder: Path) -> Path:
     return next((place for place in (folder, *folder.parents) if (place / SETTINGS_FILE).is_file()), folder)
+
+
+def with_own_agents(questions: Mapping[str, Question], language: str) -> dict[str, Question]:
+    """The questions, and after them the invitation to describe one's own agents."""
+    optional = Question(say("report.own_agents.title", language), say("report.own_agents.text", language))
+    return {**questions, OWN_AGENTS: questions.get(OWN_AGENTS, optional)}
 
 
 def secret_in_environment() -> str:

@@ -9,7 +9,7 @@ from jinja2 import StrictUndefined, Template
 
 from grader.assignment import Level, Question
 from grader.core.settings import Settings
-from grader.course.folder import AGENTS_FOLDER, ANSWERS_FOLDER, NOTEBOOK, STUDENT_FILE
+from grader.course.folder import AGENTS_FOLDER, ANSWERS_FOLDER, NOTEBOOK, STUDENT_FILE, with_own_agents
 from grader.messages import say
 from grader.presentation import presentation_of
 
@@ -52,6 +52,7 @@ def _student_form(settings: Settings) -> str:
 def starting_files(settings: Settings, questions: Mapping[str, Question]) -> dict[str, bytes]:
     """The stubs, the notebook, the answer files and student.toml, by path in the course folder."""
     assignment, language = settings.load_assignment(), settings.language
+    questions = with_own_agents(questions, language)
     files = {f"{AGENTS_FOLDER}/{level.stub}": stub_source(settings, level) for level in assignment.levels()}
     files |= {
         f"{ANSWERS_FOLDER}/{key}.tex": answer_template(question, language)

@@ -20,6 +20,7 @@ from grader.course.starting_files import TEMPLATES, starting_files
 from grader.engine.playing.calibration import LADDER_FILE, Calibration
 from grader.messages import say
 from grader.presentation import Presentation
+from grader.student.pdf.own_template import template_of
 from grader.student.practice.figures import REFERENCE_FILE, reference_curves
 
 ENTRY_POINTS = ("grader.__main__", "grader.engine.arena.worker.process", "grader.notebook")
@@ -31,7 +32,7 @@ STAND_IN = '"""These commands are not part of the kit."""\n\nimport typer\n\napp
 LIBRARIES = (
     "charset-normalizer", "ipykernel", "ipython", "jinja2", "landlock", "matplotlib", "nbclient",
     "nbformat", "numpy", "pillow", "psutil", "pydantic", "pygments", "pylatexenc", "pypandoc-binary", "pypdf",
-    "pyseccomp", "rich", "scipy", "typer",
+    "pyseccomp", "rich", "scipy", "typer", "typst",
 )  # fmt: skip
 
 
@@ -42,7 +43,9 @@ def kit_files(course: Course, presentation: Presentation, calibration: Calibrati
     """
     settings, own = course.settings, presentation.assignment.folder
     data = [*(PACKAGE / "messages").glob("*.toml"), *(own / "messages").glob("*.toml"), own / "stub.py.j2"]
-    data += [TEMPLATES / name for name in ("preamble.tex.j2", "answers.tex.j2")]
+    data += [
+        TEMPLATES / name for name in ("preamble.tex.j2", "answers.tex.j2", "layout.typ", "overleaf.html.j2")
+    ]
     level = presentation.assignment.levels()[0]
     texts = {
         "README.md": say(
@@ -55,6 +58,7 @@ def kit_files(course: Course, presentation: Presentation, calibration: Calibrati
         ),
         "assignment.toml": _settings_text(settings),
         "requirements.txt": "".join(f"{line}\n" for line in _requirements(settings)),
+        "requirements-colab.txt": "".join(f"{_for_colab(line)}\n" for line in _requirements(settings)),
         ".gitignore": ".grader/\n.venv/\n/dist/\n__pycache__/\n.ipynb_checkpoints/\n",
         **{f"{name.replace('.', '/')}.py": STAND_IN for name in STOOD_IN_FOR},
         _name_in_kit(own / LADDER_FILE): calibration.to_json(),
@@ -65,7 +69,7 @@ def kit_files(course: Course, presentation: Presentation, calibration: Calibrati
         **{name: text.encode() for name, text in texts.items()},
         KIT_QUESTIONS: kit_questions(course.questions),
         "Makefile": (TEMPLATES / "kit.mk").read_bytes(),
-        REPORT_TEMPLATE: course.report_template().read_bytes(),
+        REPORT_TEMPLATE: template_of(course).read_bytes(),
     }
 
 
@@ -93,7 +97,7 @@ def _settings_text(settings: Settings) -> str:
 
 
 def _requirements(settings: Settings) -> list[str]:
-    """The lines of requirements.txt. Lower bounds only, so that Colab keeps the NumPy that it has loaded."""
+    """The lines of requirements.txt."""
     allowed = distributions_of(settings.limits.packages)
     declared = {
         re.split(r"[^\w-]", line)[0]: line
@@ -101,6 +105,11 @@ def _requirements(settings: Settings) -> list[str]:
         if "extra ==" not in line
     }
     return [declared.get(name, name) for name in sorted({*LIBRARIES, *allowed})]
+
+
+def _for_colab(requirement: str) -> str:
+    """The requirement without a mere lower bound, so that pip replaces nothing that Colab ships."""
+    return re.sub(r"^([\w-]+)>=[\w.]+(?=;|$)", r"\1", requirement)
 
 
 def _code(presentation: Presentation) -> list[Path]:

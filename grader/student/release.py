@@ -1,10 +1,10 @@
 """The steps of `grader release`. Only the instructor's command imports this, so it is not in the kit."""
 
-import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from grader.core.errors import GraderError, UsageError
-from grader.course.folder import AGENTS_FOLDER, NOTEBOOK, Course
+from grader.core.records.ladder import Ladder
+from grader.course.folder import AGENTS_FOLDER, NOTEBOOK, REPORT_TEMPLATE, Course
 from grader.course.question_folder import outdated, rubric_warnings
 from grader.engine.playing.calibration import ladders_of, load_calibration
 from grader.engine.playing.pool import available_cores
@@ -13,12 +13,14 @@ from grader.presentation import presentation_of
 from grader.student.kit import kit_files, reference_figures
 from grader.student.pdf import tools
 from grader.student.pdf.archives import zipped
+from grader.student.pdf.engine import Engine
 from grader.student.pdf.handout import handout_figures, handout_markdown, handout_pdf
+from grader.student.pdf.own_template import has_own_template
 from grader.student.practice.kernel_run import run_in_kernel
 
 
-def release_files(course: Course, warn: Callable[[str], None]) -> dict[str, bytes]:
-    """The kit's zip and the handouts, by file name. `warn` is told if there can be no PDF handout.
+def release_files(course: Course, engine: Engine | None, warn: Callable[[str], None]) -> dict[str, bytes]:
+    """The kit's zip and the handouts, by file name. `warn` is told what the instructor should look at.
 
     The kit's notebook is run first, and GraderError is raised if one of its cells fails.
     """
@@ -31,12 +33,13 @@ def release_files(course: Course, warn: Callable[[str], None]) -> dict[str, byte
         calibration = load_calibration(settings, course.cache(), available_cores(), progress)
     ladders = ladders_of(calibration, settings)
 
-    handouts = {"handout.md": handout_markdown(course, presentation, ladders).encode()}
-    handouts |= handout_figures(presentation)
-    if tools.has_tex() and shutil.which("pandoc"):
-        handouts["handout.pdf"] = handout_pdf(course, presentation, ladders)
-    else:
-        warn(f"The handout is in Markdown only. For a PDF, install TeX and pandoc:\n  {tools.install_line()}")
+    if has_own_template(course):
+        warn(f"{REPORT_TEMPLATE} is this course's own, so a student without TeX will need Overleaf.")
+    handouts = {
+        "handout.md": handout_markdown(course, presentation, ladders).encode(),
+        "handout.pdf": _handout_pdf(course, ladders, engine, warn),
+        **handout_figures(presentation),
+    }
     files = kit_files(course, presentation, calibration) | reference_figures(presentation) | handouts
     agents = {name: content for name, content in files.items() if name.startswith(AGENTS_FOLDER)}
     if failure := run_in_kernel(course, agents, NOTEBOOK).failure:
@@ -45,3 +48,16 @@ def release_files(course: Course, warn: Callable[[str], None]) -> dict[str, byte
     name = f"{settings.assignment}-kit"
     kit = zipped({f"{name}/{path}": content for path, content in files.items()})
     return {f"{name}.zip": kit, **handouts}
+
+
+def _handout_pdf(
+    course: Course, ladders: Mapping[str, Ladder], engine: Engine | None, warn: Callable[[str], None]
+) -> bytes:
+    """From `engine`, or else from TeX if it works here, or else from Typst."""
+    presentation = presentation_of(course.settings)
+    if not engine and tools.has_tex():
+        try:
+            return handout_pdf(course, presentation, ladders, Engine.TEX)
+        except UsageError as error:
+            warn(f"{error} Typst is used instead.")
+    return handout_pdf(course, presentation, ladders, engine or Engine.TYPST)

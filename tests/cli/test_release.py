@@ -15,7 +15,7 @@ from grader.engine.playing.calibration import ladders_of, load_calibration
 from grader.presentation import presentation_of
 from grader.student.kit import kit_files
 from grader.student.pdf.handout import handout_markdown
-from tests.student_support import FORM, command, edit_notebook, needs_tex, pdf_text, student_folder
+from tests.student_support import FORM, command, edit_notebook, pdf_text, student_folder
 from tests.support import ROOT, THRESHOLD, function, run_grader, shipped_ladders, three_agents, write_files
 
 SETTINGS = """# PRIVATE remark
@@ -87,7 +87,6 @@ def test_unzipped_elsewhere_the_kit_scores_on_the_courses_own_ladder(released):
     assert "release" not in run_grader(released[1], "--help").stdout
 
 
-@needs_tex
 def test_the_handout_has_the_courses_numbers(released):
     course = Course.around(released[0])
     ladder = ladders_of(load_calibration(course.settings, course.cache(), 1, None), course.settings)[
@@ -117,7 +116,6 @@ def test_handout_notes_saved_on_windows_keep_their_accents(tmp_path):
 
 
 @pytest.mark.slow
-@needs_tex
 @pytest.mark.parametrize("name", [name for name in ASSIGNMENTS if name != "bandits"])
 def test_a_follow_up_goes_from_its_kit_to_a_pdf(tmp_path, name):
     course = new_course(tmp_path / "course", None, name)
@@ -134,7 +132,6 @@ def test_a_follow_up_goes_from_its_kit_to_a_pdf(tmp_path, name):
 
 
 @pytest.mark.slow
-@needs_tex
 def test_the_kit_works_by_its_readme_in_an_environment_of_its_own(tmp_path):
     assert run_grader(new_course(tmp_path / "course", None).folder, "release").returncode == 0
     kit = unzip(tmp_path / "course/dist/bandits-kit.zip", tmp_path / "mis tareas ñ")
@@ -148,7 +145,6 @@ def test_the_kit_works_by_its_readme_in_an_environment_of_its_own(tmp_path):
 
 
 @pytest.mark.slow
-@needs_tex
 def test_the_notebooks_own_cells_lead_from_the_uploaded_kit_to_the_downloaded_pdf(released, tmp_path):
     """Colab's three calls are stood in for; the cells run in a real kernel."""
     import nbformat
@@ -183,7 +179,6 @@ sys.modules["google.colab._message"] = types.SimpleNamespace(
 
 
 @pytest.mark.slow
-@needs_tex
 def test_a_course_made_from_the_wheel_checks_reports_and_releases(tmp_path):
     subprocess.run(
         [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True

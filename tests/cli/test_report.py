@@ -3,6 +3,7 @@ import io
 import random
 import shutil
 import subprocess
+import unicodedata
 import zipfile
 
 import pytest
@@ -11,11 +12,12 @@ from PIL import Image
 from grader.core.errors import UsageError
 from grader.engine.intake.answers.finding import ANY_QUESTION, find_answers
 from grader.engine.intake.downloads.folders import read_submission
-from grader.student.pdf import tools
 from tests.grading_support import grade_files
 from tests.student_support import (
+    ENGINES,
     FORM,
     SAMPLE_ANSWERS,
+    WITH_TEX,
     command,
     edit_notebook,
     needs_tex,
@@ -31,7 +33,7 @@ CODE = {
     "student_agents/señal.py": "CUT = float(open('año.txt').read())",
     "student_agents/año.txt": "0.4",
 }
-HARD = r"""ε ∈ A, ≥ → 𝑇 𝑝 p̂ x₁² $α ≤ ℝ, é$ ze{ZERO}ro ¿Qué? 5% de probabilidad 🎰 Ж
+HARD = r"""ε ∈ A, ≥ → 𝑇 𝑝 p̂ x₁² $α ≤ ℝ, é$ ze{ZERO}ro ¿Qué? 5% de probabilidad 🎰 中
 % la mitad de mi respuesta
 \verb|{{ a }} {% b %} {# c #} \VAR{d}| $x^{{2}}$ \result{full/reference/score}
 \begin{figure}[t]\includegraphics{gráfica 1.png}\caption{Mine}\end{figure}
@@ -55,12 +57,13 @@ def folder(tmp_path, monkeypatch):
     return tmp_path
 
 
-@pytest.fixture(scope="module")
-def built(tmp_path_factory):
+@pytest.fixture(scope="module", params=ENGINES)
+def built(tmp_path_factory, request):
     files = {
         **CODE,
         **{name: text for name, text in SAMPLE_ANSWERS.items() if "dynamic_random" not in name},
         ANSWER: HARD,
+        "report_template/answers/my_agents.md": "They **never** forget.",
         "report_template/answers/gráfica 1.png": picture(20),
         "report_template/student.toml": r"""id = "012345"
             name = 'Sample _ & % # \VAR{1} {{2}}'
@@ -69,17 +72,16 @@ def built(tmp_path_factory):
     folder = student_folder(tmp_path_factory.mktemp("built"), files)
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
-        return folder, report(), pdf_text(folder / "dist/012345.pdf")
+        return folder, report("--engine", request.param), pdf_text(folder / "dist/012345.pdf")
 
 
-@needs_tex
 @pytest.mark.parametrize(
     "text",
     [
         r"Sample _ & % # \VAR{1} {{2}}",
         "https://example.org/a_b%20c?d=e&f#g",
         "ε ∈ A, ≥ → T p",
-        "¿Qué? 5% de probabilidad [U+1F3B0] [U+0416]",
+        "¿Qué? 5% de probabilidad [U+1F3B0] [U+4E2D]",
         "Left in comments: la mitad de mi respuesta",
         r"{{ a }} {% b %} {# c #} \VAR{d}",
         "10.00 Figure 1: Mine",
@@ -90,13 +92,16 @@ def built(tmp_path_factory):
         r"# ε \end{Verbatim} {{ x }}",
         "env_info['p1']",
         "% on the better arm",
+        "My agents They never forget.",
     ],
 )
 def test_the_pdf_shows(built, text):
-    assert text in built[2]
+    def letters(words):  # the engines space a formula differently, and only Typst keeps a pasted italic T
+        return "".join(unicodedata.normalize("NFKC", words).split())
+
+    assert letters(text) in letters(built[2])
 
 
-@needs_tex
 def test_comments_missing_characters_and_unanswered_questions_are_reported(built):
     assert "fixed_constant.tex:2: “la mitad" in built[1]
     assert "fixed_constant.tex:1: the PDF has no font for 🎰" in built[1]
@@ -104,7 +109,6 @@ def test_comments_missing_characters_and_unanswered_questions_are_reported(built
     assert "Not answered yet: dynamic_random." in built[1]
 
 
-@needs_tex
 def test_the_pdf_alone_grades_as_the_folder_does(built):
     pdf, whole = read_submission(built[0] / "dist/012345.pdf"), read_submission(built[0] / "student_agents")
     from_pdf, from_folder = (grade_files(s.files, games=2).result for s in (pdf, whole))
@@ -129,29 +133,30 @@ def test_the_pdf_alone_grades_as_the_folder_does(built):
         ("año".encode("utf-16-le"), "Save it again as UTF-8"),
         ("x" * 100_001, "larger than 100 kB"),
         pytest.param(
-            "%% Q\nok\nthe reward r_t is", r"tex:3: there is maths outside.*\n.*r_t is", marks=needs_tex
+            "%% Q\nok\nthe reward r_t is", r"tex:3: there is maths outside.*\n.*r_t is", marks=WITH_TEX
         ),
         pytest.param(
-            "\\begin{align}\na \\foo\\\\\nb\n\\end{align}", r"tex:2: \\foo is not a", marks=needs_tex
+            "\\begin{align}\na \\foo\\\\\nb\n\\end{align}", r"tex:2: \\foo is not a", marks=WITH_TEX
         ),
-        pytest.param("a\n\\includegraphics{no.png}", r"tex:2: no.png was not found", marks=needs_tex),
+        pytest.param("a\n\\includegraphics{no.png}", r"tex:2: no.png was not found", marks=WITH_TEX),
     ],
     ids=lambda value: repr(value)[:30],
 )
 def test_a_mistake_is_told_by_file_and_line_and_the_last_pdf_stays(folder, text, message):
     write_files(folder, {ANSWER: text, "dist/012345.pdf": "the last good one"})
     with pytest.raises(UsageError, match=message):
-        report()
+        report("--engine", "tex")
     assert (folder / "dist/012345.pdf").read_text() == "the last good one"
 
 
+@pytest.mark.slow
 @needs_tex
 def test_a_mistake_in_markdown_is_told_by_its_own_line(folder):
     write_files(
         folder, {ANSWER.replace(".tex", ".md"): "%% Q\n\n# Title\n\n- a\n- b\n\nso $\\foo + 1$ holds"}
     )
     with pytest.raises(UsageError, match=r"md:8: \\foo is not a command"):
-        report()
+        report("--engine", "tex")
 
 
 def test_an_answer_edited_in_a_cell_that_was_not_run_stops_the_report(folder):
@@ -185,6 +190,7 @@ def test_overleaf_says_that_an_earlier_pdf_is_out_of_date(folder):
     assert "012345.pdf is from an earlier build" in report("--overleaf")
 
 
+@pytest.mark.slow
 @needs_tex
 def test_labels_are_checked_and_markdown_keeps_its_signs_and_figures(folder):
     markdown = "\\label{a} p1*T + p2*T\n\n|x|y|\n|-|-|\n| E[r|a] | gain |\n\n![x](mi%20gráfica.png)"
@@ -196,7 +202,7 @@ def test_labels_are_checked_and_markdown_keeps_its_signs_and_figures(folder):
             "report_template/answers/mi gráfica.png": picture(8),
         },
     )
-    output = " ".join(report().split())
+    output = " ".join(report("--engine", "tex").split())
     assert "fixed_random.md:1: the label a is defined more than once" in output
     assert "fixed_constant.tex:2: nothing is labelled b" in output
     text = pdf_text(folder / "dist/012345.pdf")
@@ -206,28 +212,29 @@ def test_labels_are_checked_and_markdown_keeps_its_signs_and_figures(folder):
 
 def test_two_answers_to_one_question_are_not_chosen_between(folder):
     write_files(folder, {ANSWER: "a", ANSWER.replace(".tex", ".md"): "b"})
-    with pytest.raises(UsageError, match="Keep one|needs pandoc"):  # noqa: RUF043
+    with pytest.raises(UsageError, match="Keep one"):
         report()
 
 
 def test_a_report_past_the_limit_names_its_largest_file(folder):
-    files = {"assignment.toml": "course.pdf_limit_mib = 0.6", ANSWER: r"\includegraphics{big}"}
+    files = {"assignment.toml": "course.pdf_limit_mib = 0.6", ANSWER: r"\includegraphics{big.png}"}
     write_files(folder, files | {"report_template/answers/big.png": picture(600)})
     with pytest.raises(UsageError, match=r"largest files: answers/big\.png"):
         report()
     assert not (folder / "dist").exists()
 
 
+@pytest.mark.slow
 @needs_tex
-def test_without_tex_the_zip_compiles_as_it_is_into_a_whole_hand_in(folder, monkeypatch):
+def test_the_zip_for_overleaf_compiles_as_it_is_into_a_whole_hand_in(folder):
     write_files(folder, {ANSWER: "¿Año? ε", "assignment.toml": 'language = "es"'})
-    monkeypatch.setattr(tools, "has_tex", lambda: False)
-    assert tools.install_line() in report()
+    report("--overleaf")
     zipfile.ZipFile(folder / "dist/012345-overleaf.zip").extractall(project := folder / "elsewhere")
     assert compiled_answers(project) == {"fixed_constant": ["¿Año? ε"]}
     assert "Clave única: 012345" in pdf_text(project / "main.pdf")
 
 
+@pytest.mark.slow
 @needs_tex
 def test_what_is_edited_on_overleaf_reaches_the_marker(folder):
     write_files(folder, {ANSWER: "Old."})

@@ -109,7 +109,7 @@ def test_questions_and_template_carry_over_with_the_rules_that_they_were_written
     (here / "assignment.toml").write_text("[games]\nperiod = 20\n")
     new = new_course(tmp_path / "new", here)
     assert new.questions == reread(here).questions
-    assert [path.name for path in new.folder.glob("*/answers/*")] == ["mine.tex"]
+    assert {path.stem for path in new.folder.glob("*/answers/*")} == {"mine", "my_agents"}
     assert (new.folder / "template/class/demo.py").read_text() == "x = 1"
     assert "period was 10" in outdated(new)
 

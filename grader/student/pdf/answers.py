@@ -81,7 +81,7 @@ def read_answers(course: Course, numbers: Mapping[str, str]) -> tuple[dict[str, 
     """
     language, warnings = course.settings.language, []
     answers: dict[str, Answer] = {}
-    questions = course.questions
+    questions = course.prompts
     for path in _answer_paths(course):
         name, key = f"{ANSWERS_FOLDER}/{plain_name(path.name)}", path.stem.lower()
         if path.suffix.lower() in FIGURES:
@@ -131,7 +131,7 @@ def _read(path: Path, name: str, language: str) -> str:
 def _first_edited_template_line(source: str, key: str, course: Course) -> int | None:
     """The number of the first %% line with words of the student's own, which the report would leave out."""
     shipped = course.settings.load_assignment().questions  # the file may date from another language
-    templates = answer_template(course.questions[key], course.settings.language)
+    templates = answer_template(course.prompts[key], course.settings.language)
     templates += "".join(
         answer_template(shipped(code)[key], code) for code in ("en", "es") if key in shipped(code)
     )

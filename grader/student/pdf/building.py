@@ -15,15 +15,16 @@ from grader.engine.intake.downloads.folders import read_submission
 from grader.engine.reporting.wording import note_text
 from grader.messages import say
 from grader.presentation import Presentation, presentation_of
-from grader.student.pdf import tools
 from grader.student.pdf.answers import read_answers, read_figures
-from grader.student.pdf.archives import zipped
 from grader.student.pdf.cells import require_cells_run
-from grader.student.pdf.mistakes import check_answer, explain_tex_error
-from grader.student.pdf.report import ATTACHMENT, report_project, submission_files
+from grader.student.pdf.choosing import typeset_report
+from grader.student.pdf.content import Report
+from grader.student.pdf.engine import Engine
+from grader.student.pdf.mistakes import check_answer
+from grader.student.pdf.overleaf import overleaf_files
+from grader.student.pdf.report import ATTACHMENT, submission_files, tex_project
 from grader.student.pdf.results import citable
 from grader.student.pdf.student import discord_message, read_student
-from grader.student.pdf.tex_log import log_warnings
 from grader.student.practice.advice import Advice, advise, estimate_line, note_advice
 from grader.student.practice.receipt import make_receipt
 from grader.student.practice.session import Practice, practise
@@ -42,10 +43,16 @@ class BuiltReport:
 
 
 def build_report(
-    course: Course, out: Path | None, games: int | None, use: Source | None, overleaf: bool
+    course: Course,
+    out: Path | None,
+    games: int | None,
+    use: Source | None,
+    overleaf: bool,
+    engine: Engine | None = None,
 ) -> BuiltReport:
-    """Write the PDF and its message into `out`. With `overleaf`, or without TeX, a zip replaces the PDF.
+    """Write the PDF and its message into `out`.
 
+    With `overleaf`, or if the report needs a TeX that is not here, a project for Overleaf replaces the PDF.
     A mistake in the student's files raises UsageError, and then nothing in `out` has been touched.
     """
     presentation, language = presentation_of(course.settings), course.settings.language
@@ -62,29 +69,21 @@ def build_report(
     warnings += notebook_warnings
 
     files = submission_files(student, answers, figures, practice, receipt)
-    project = report_project(course, presentation, student, answers, figures, practice, files)
+    report = Report(course, presentation, student, answers, figures, practice, files)
+    typeset = typeset_report(report, engine, overleaf)
+    warnings += typeset.warnings
     pdf, message = out / f"{student.id}.pdf", out / "message.txt"
-    summary = [estimate_line(practice, presentation)]
-    if overleaf or not tools.has_tex():
-        likely_size = USUAL_PDF_BYTES + len(project[ATTACHMENT]) + sum(map(len, figures.values()))
-        _check_size(course, likely_size, files)
-        archive = out / f"{student.id}-overleaf.zip"
-        write_atomically(archive, zipped(project))
-        if not overleaf:
-            summary.append(say("report.no_tex", language, line=tools.install_line()))
-        summary.append(say("report.overleaf", language, path=archive, id=student.id))
+    summary = [estimate_line(practice, presentation), *typeset.remarks]
+    if typeset.pdf:
+        _check_size(course, len(typeset.pdf), files)
+        _check_it_loads(typeset.pdf, files, language)
+    if typeset.pdf and not overleaf:
+        write_atomically(pdf, typeset.pdf)
+        summary.append(say("report.done", language, path=pdf, size=len(typeset.pdf) / MIB, message=message))
+    else:
+        summary.append(_write_for_overleaf(report, out))
         if pdf.exists():
             summary.append(say("report.old_pdf", language, path=pdf))
-    else:
-        try:
-            content, log = tools.compile_pdf(project, course.private / "report")
-        except tools.TexError as error:
-            raise explain_tex_error(error, answers.values(), language) from None
-        warnings += log_warnings(log, answers, files, language)
-        _check_size(course, len(content), files)
-        _check_it_loads(content, files, language)
-        write_atomically(pdf, content)
-        summary.append(say("report.done", language, path=pdf, size=len(content) / MIB, message=message))
     write_atomically(message, discord_message(student, presentation.title(), language))
 
     if unanswered := [key for key in course.questions if key not in answers]:
@@ -93,6 +92,18 @@ def build_report(
         warnings.append(say("report.student.no_name", language))
     about_the_text = [Advice("warning", printable(text)) for text in warnings]
     return BuiltReport([*_about_the_agents(practice, presentation), *about_the_text], summary)
+
+
+def _write_for_overleaf(report: Report, out: Path) -> str:
+    """Write the zip and its page, and return what to do with them."""
+    project, language = tex_project(report), report.presentation.language
+    likely_size = USUAL_PDF_BYTES + len(project[ATTACHMENT]) + sum(map(len, report.figures.values()))
+    _check_size(report.course, likely_size, report.attached)
+    files = overleaf_files(project, report.student.id, language)
+    for name, content in files.items():
+        write_atomically(out / name, content)
+    archive, page = (out / name for name in files)
+    return say("report.overleaf", language, archive=archive, page=page, id=report.student.id)
 
 
 def _about_the_agents(practice: Practice, presentation: Presentation) -> Iterator[Advice]:

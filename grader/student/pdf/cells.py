@@ -22,7 +22,7 @@ def answer_file(course: Course, line: str) -> str:
     typed = line.strip()
     suffix = ".md" if typed.endswith(".md") else ".tex"
     name = typed.removesuffix(".tex").removesuffix(".md")
-    key = choose(name, course.questions, course.settings.language)
+    key = choose(name, course.prompts, course.settings.language)
     return f"{ANSWERS_FOLDER}/{key}{suffix}"
 
 

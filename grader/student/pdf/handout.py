@@ -14,8 +14,11 @@ from grader.course.starting_files import TEMPLATES, render
 from grader.messages import say
 from grader.presentation import Presentation
 from grader.student.pdf import tools
-from grader.student.pdf.answers import typeset_markdown
+from grader.student.pdf.answers import TYPST_PREAMBLE, typeset_markdown
+from grader.student.pdf.blocks import Document, Fragment
+from grader.student.pdf.engine import Engine
 from grader.student.pdf.typesetting import latex_project, long_date
+from grader.student.pdf.with_typst import TypstError, compile_typst
 
 CODE_OR_HEADING = re.compile(r"(^```.*?^```)|^#(?=#* )", re.M | re.S)
 
@@ -34,23 +37,35 @@ def handout_figures(presentation: Presentation) -> dict[str, bytes]:
     return {f"handout{picture.suffix}": picture.content} if picture else {}
 
 
-def handout_pdf(course: Course, presentation: Presentation, ladders: Mapping[str, Ladder]) -> bytes:
-    """The handout as a PDF, through pandoc and TeX. Raises UsageError if it does not compile."""
-    body = typeset_markdown(_body(course, presentation, ladders), "latex")
-    project = latex_project(  # a starred line break keeps a table on one page
-        TEMPLATES / "handout.tex.j2",
-        presentation.language,
-        {"body.tex": body.replace("\\\\\n", "\\\\*\n")},
-        title=presentation.title(),
-        byline=_byline(course),
-        requested=[],
-    )
+def handout_pdf(
+    course: Course, presentation: Presentation, ladders: Mapping[str, Ladder], engine: Engine
+) -> bytes:
+    """The handout as a PDF. Raises UsageError if that engine cannot typeset it."""
+    if engine == Engine.TEX and not tools.has_tex():
+        raise UsageError(f"TeX is not installed. Use --engine typst, or install it: {tools.install_line()}")
+    typeset = _with_tex if engine == Engine.TEX else _with_typst
+    document = Document(_byline(course), presentation.title(), blocks=[Fragment("body", "body")])
+    body = _body(course, presentation, ladders)
+    try:
+        return typeset(document, presentation.language, body, handout_figures(presentation))
+    except (tools.TexError, TypstError) as error:
+        raise UsageError(
+            f"The handout does not compile with {engine}: {error.message}. "
+            f"Look at what you wrote in {HANDOUT_NOTES} and in the questions."
+        ) from None
+
+
+def _with_tex(document: Document, language: str, markdown: str, figures: dict[str, bytes]) -> bytes:
+    body = typeset_markdown(markdown, "latex").replace("\\\\\n", "\\\\*\n")  # keeps a table on one page
+    template = TEMPLATES / "handout.tex.j2"
+    project = latex_project(template, language, {"body.tex": body}, document=document, requested=[])
     with tempfile.TemporaryDirectory() as folder:
-        try:
-            return tools.compile_pdf(project | handout_figures(presentation), Path(folder, "handout"))[0]
-        except tools.TexError as error:
-            cause = f"{error.message} {error.context}"
-            raise UsageError(f"The handout does not compile: {cause}. Is it from {HANDOUT_NOTES}?") from None
+        return tools.compile_pdf(project | figures, Path(folder, "handout"))[0]
+
+
+def _with_typst(document: Document, language: str, markdown: str, figures: dict[str, bytes]) -> bytes:
+    body = TYPST_PREAMBLE + typeset_markdown(markdown, "typst")
+    return compile_typst(document, language, {"body.typ": body.encode()} | figures)[0]
 
 
 def _byline(course: Course) -> str:

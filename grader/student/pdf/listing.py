@@ -1,4 +1,4 @@
-"""A student's code for the appendix. The listings package stops at an ε, so Pygments colours it."""
+"""A student's code for the appendix."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -21,16 +21,21 @@ FORMATTER: "LatexFormatter[str]" = LatexFormatter(style="friendly", verboptions=
 
 @dataclass(frozen=True)
 class Listing:
-    """One file's code, coloured and cut to length."""
+    """One file's code, folded and cut to length."""
 
     name: str
-    latex: Latex
+    text: str
     omitted: int  # lines
 
 
 def colours() -> Latex:
     """The preamble lines that define the listings' colours."""
     return Latex(FORMATTER.get_style_defs())
+
+
+def coloured(code: str) -> Latex:
+    """The code as LaTeX. The listings package stops at an ε, so Pygments colours it."""
+    return Latex(highlight(code, PythonLexer(), FORMATTER))
 
 
 def listings(graded: PlayedSubmission) -> list[Listing]:
@@ -54,8 +59,7 @@ def listings(graded: PlayedSubmission) -> list[Listing]:
 
 def _listing(name: str, text: str) -> Listing:
     lines = [part for line in normalised(text).expandtabs(4).strip().split("\n") for part in _folded(line)]
-    coloured = highlight("\n".join(lines[:MOST_LINES]), PythonLexer(), FORMATTER)
-    return Listing(name, Latex(coloured), max(len(lines) - MOST_LINES, 0))
+    return Listing(name, "\n".join(lines[:MOST_LINES]), max(len(lines) - MOST_LINES, 0))
 
 
 def _folded(line: str) -> Iterator[str]:

@@ -21,10 +21,8 @@ def log_warnings(
 
     `files` are the submission's, where a character is looked for if no answer has it.
     """
-    for code in dict.fromkeys(re.findall(r"^UNSHOWN=([0-9A-F]+)", log, re.M)):
-        character = chr(int(code, 16))
-        places = _places_of_character(character, answers.values(), files)
-        yield say("answers.unshown", language, character=character, code=code, places=_listed(places))
+    codes = dict.fromkeys(re.findall(r"^UNSHOWN=([0-9A-F]+)", log, re.M))
+    yield from unshown_warnings([chr(int(code, 16)) for code in codes], answers, files, language)
     for kind, pattern in CROSS_REFERENCES.items():
         for label in dict.fromkeys(re.findall(pattern, log)):
             places = _places_of_label(label, answers.values())
@@ -34,6 +32,15 @@ def log_warnings(
         overfull = re.findall(r"Overfull \\hbox \(([0-9.]+)pt", own_log)
         if any(float(points) > MOST_OVERFULL_POINTS for points in overfull):
             yield say("answers.too_wide", language, file=answer.path)
+
+
+def unshown_warnings(
+    characters: Iterable[str], answers: Mapping[str, Answer], files: Mapping[str, bytes], language: str
+) -> Iterator[str]:
+    """A sentence for each of these characters, which the PDF shows by its number."""
+    for character in characters:
+        places, code = _places_of_character(character, answers.values(), files), f"{ord(character):04X}"
+        yield say("answers.unshown", language, character=character, code=code, places=_listed(places))
 
 
 def _places_of_character(character: str, answers: Iterable[Answer], files: Mapping[str, bytes]) -> list[str]:

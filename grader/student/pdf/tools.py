@@ -1,4 +1,4 @@
-"""The system's latexmk and pandoc."""
+"""The system's TeX, through latexmk."""
 
 import os
 import re
@@ -16,13 +16,14 @@ from grader.core.files import write_atomically
 
 MAIN = "main.tex"
 MOST_SECONDS = 90
-DEBIAN_PACKAGES = ("latexmk", "lmodern", "pandoc", "texlive-latex-extra", "texlive-latex-recommended")
+LACKING = r"^latexmk$|File `.+\.(sty|cls|def|ldf|tex)' not found|Font .+ not (loadable|found)"
+DEBIAN_PACKAGES = "latexmk lmodern texlive-latex-extra texlive-latex-recommended"
 INSTALL_LINES = {
-    "apt-get": f"sudo apt-get install --no-install-recommends {' '.join(DEBIAN_PACKAGES)}",
-    "dnf": "sudo dnf install latexmk pandoc texlive-collection-latexextra texlive-lm",
-    "pacman": "sudo pacman -S pandoc-cli texlive-binextra texlive-fontsrecommended texlive-latexextra",
-    "darwin": "brew install pandoc && brew install --cask mactex-no-gui",
-    "win32": "winget install MiKTeX.MiKTeX StrawberryPerl.StrawberryPerl JohnMacFarlane.Pandoc",
+    "apt-get": f"sudo apt-get install --no-install-recommends {DEBIAN_PACKAGES}",
+    "dnf": "sudo dnf install latexmk texlive-collection-latexextra texlive-lm",
+    "pacman": "sudo pacman -S texlive-binextra texlive-fontsrecommended texlive-latexextra",
+    "darwin": "brew install --cask mactex-no-gui",
+    "win32": "winget install MiKTeX.MiKTeX StrawberryPerl.StrawberryPerl",
 }
 
 
@@ -34,6 +35,12 @@ class TexError(Exception):
     line: int
     message: str
     context: str  # the source up to the point of the error
+    log: str = ""
+
+    @property
+    def is_in_the_installation(self) -> bool:
+        """Whether TeX could not run at all, as MiKTeX without Perl, or lacks a package or a font."""
+        return bool(re.search(LACKING, self.message))
 
 
 def has_tex() -> bool:
@@ -42,7 +49,7 @@ def has_tex() -> bool:
 
 
 def install_line() -> str:
-    """The command that installs TeX and pandoc on this system."""
+    """The command that installs TeX on this system."""
     manager = next((name for name in ("dnf", "pacman") if shutil.which(name)), "apt-get")
     return INSTALL_LINES.get(sys.platform, INSTALL_LINES[manager])
 
@@ -101,4 +108,4 @@ def _first_error(log: str) -> TexError:
     else:
         stopped_at = re.search(r"^l\.(\d+)", rest, re.M)
         line = int(stopped_at[1]) if stopped_at else 0
-    return TexError(file, line, message.strip(), context[1].strip() if context else "")
+    return TexError(file, line, message.strip(), context[1].strip() if context else "", log)

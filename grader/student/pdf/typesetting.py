@@ -11,7 +11,8 @@ from grader.core.errors import UsageError
 from grader.course.starting_files import TEMPLATES
 from grader.engine.reporting.wording import figure
 from grader.messages import say
-from grader.student.pdf.characters import declarations, escape
+from grader.student.pdf.characters import Latex, declarations, escape
+from grader.student.pdf.listing import coloured
 from grader.student.pdf.tools import MAIN
 
 
@@ -35,11 +36,11 @@ def latex_project(
         finalize=escape,
         loader=FileSystemLoader(TEMPLATES),
     )
-    environment.filters["number"] = partial(figure, unknown="–")
+    environment.filters |= {"number": partial(figure, unknown="–"), "coloured": coloured, "as_it_is": Latex}
     try:
         source = environment.from_string(template.read_text("utf-8-sig"))
         main = source.render(values, language=language, say=partial(_say, language))
-    except (TemplateError, UnicodeDecodeError) as error:
+    except (TemplateError, UnicodeDecodeError, FileNotFoundError) as error:
         raise UsageError(f"{template}: {error}") from None
     texts = {MAIN: main, **inputs}
     texts["characters.tex"] = declarations(texts.values())

@@ -10,6 +10,7 @@ from itertools import groupby
 from pathlib import PurePosixPath
 
 from grader.core.text import decode
+from grader.course.folder import OWN_AGENTS
 from grader.engine.intake.answers.latex import is_unanswered, without_template
 from grader.engine.intake.notebooks import is_notebook, readable_cells, typed_cells
 
@@ -60,6 +61,8 @@ def find_answers(
             answer, versions = _answer(path, section, latex, encoding), found.setdefault(key, [])
             if answer.text and all(answer.text != other.text for other in versions):
                 versions.append(answer)
+        if _stem(path) == OWN_AGENTS:
+            text = "" if is_unanswered(text) else without_template(text)
         if is_notebook(files[path]):
             text = _without_paragraphs(text, {*given, *_paragraphs("\n\n".join(sections.values()))})
         elif sections:
@@ -70,6 +73,12 @@ def find_answers(
         key = line.removesuffix(".tex").removesuffix(".md")
         if key in questions and not found.get(key) and not is_unanswered(text):
             found[key] = [_answer(path, without_template(text), latex=not line.endswith(".md"))]
+        elif (
+            key == OWN_AGENTS and not is_unanswered(text) and not any(_stem(a.file) == key for a in unsorted)
+        ):
+            found.setdefault(ANY_QUESTION, []).append(
+                _answer(path, without_template(text), latex=not line.endswith(".md"))
+            )
     if all(found.get(key) for key in questions):  # nothing is missing that a text elsewhere could hold
         unsorted = [answer for answer in unsorted if is_in_answers_folder(answer.file)]
     if unsorted:
