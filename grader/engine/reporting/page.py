@@ -196,6 +196,11 @@ class ClassPage:
         """The suspected pairs that still need a look."""
         return [match for match in self.results.matches if self.state_of(match) == "open"]
 
+    @cached_property
+    def suspects(self) -> set[str]:
+        """The submissions in those pairs."""
+        return {side.submission for match in self.open_matches for side in (match.first, match.second)}
+
     def reviews(self, student: SubmissionResult) -> dict[str, str]:
         """What the instructor decided about a submission, by the kind of note."""
         return {n.values["kind"]: n.values["decision"] for n in student.flags if n.kind == Kind.REVIEWED}

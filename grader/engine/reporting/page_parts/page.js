@@ -20,7 +20,7 @@ function addressOf({ part, ...rest }) {
 
 const current = () => viewAt(location.hash);
 const sectionOf = (view) => document.getElementById(`${view.part}-part`);
-const studentOf = (view) => all("[data-student]", sectionOf(view)).find((one) => one.dataset.student === view.student);
+const studentOf = (view) => sectionOf(view).querySelector(`[data-student~="${CSS.escape(view.student ?? "")}"]`);
 
 // Every word must be there, in any order, with or without accents.
 function matches(item, text = "") {
@@ -53,6 +53,8 @@ function showStudent(section, view) {
   for (const student of all(".student")) student.hidden = student !== shown;
   section.classList.toggle("chosen", Boolean(shown));
   markCurrent(all(".roll a"), (to) => to.student === shown?.dataset.student);
+  // Tab goes from the list straight to that student, and the arrows move along it.
+  for (const entry of all(".roll a")) entry.tabIndex = entry.ariaCurrent || !shown ? 0 : -1;
 }
 
 function showQuestion(section, view) {
@@ -100,10 +102,28 @@ function follow(link) {
   if (listed && !matches(listed, view.filter)) view.filter = "";
   if (addressOf(view) !== location.hash) history.pushState(null, "", addressOf(view));
   show();
+  scrollToStart(view);
+  if (!link.offsetParent) studentOf(view)?.focus({ preventScroll: true });
+}
+
+function scrollToStart(view) {
   scrollTo(0, 0);
-  const student = studentOf(view);
-  if (view.part === "answers") student?.scrollIntoView();
-  if (!link.offsetParent) student?.focus({ preventScroll: true });
+  if (view.part !== "students") studentOf(view)?.scrollIntoView();
+}
+
+function moveAlongRoll(event) {
+  const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];
+  if (!step) return;
+  event.preventDefault();
+  const entries = all(".roll a:not([hidden])");
+  const next = entries[entries.indexOf(event.target) + step];
+  next?.focus();
+  if (next && !narrow.matches) change({ student: viewAt(next.hash).student });
+}
+
+function fitWindow() {
+  document.getElementById("guide").open = !narrow.matches;
+  show();
 }
 
 addEventListener("click", (event) => {
@@ -128,10 +148,8 @@ document.getElementById("everybody").addEventListener("click", () => {
   change({ filter: "" });
   filter.focus();
 });
+document.querySelector(".roll").addEventListener("keydown", moveAlongRoll);
 addEventListener("popstate", show);
-function fitWindow() {
-  document.getElementById("guide").open = !narrow.matches;
-  show();
-}
 narrow.addEventListener("change", fitWindow);
 fitWindow();
+if (performance.getEntriesByType("navigation")[0].type === "navigate") scrollToStart(current());
