@@ -20,7 +20,7 @@ INDEPENDENT = [
 ]
 
 
-def written_class(folder, submissions, handout="", set_aside=(), ids=None, language="en"):
+def written_class(folder, submissions, handout="", set_aside=(), language="en"):
     """The results and the typesetter. `submissions` has each one's texts by path."""
     settings = setup().settings.model_copy(update={"language": language})
     questions, files = settings.load_assignment().questions(language), ResultFiles(folder)
@@ -29,7 +29,7 @@ def written_class(folder, submissions, handout="", set_aside=(), ids=None, langu
         submission = Submission(name, {path: text.encode() for path, text in texts.items()})
         details = files.keep(PlayedSubmission(submission, {}, agents={}), list(questions), ())
         flags = (Note(Kind.SUPERSEDED),) if name in set_aside else ()
-        students.append(SubmissionResult(name, (ids or {}).get(name), None, {}, details=details, flags=flags))
+        students.append(SubmissionResult(name, None, None, {}, details=details, flags=flags))
     results = Results(settings, {}, "", False, None, {}, tuple(students), questions)
     results = replace(results, handout=files.keep_handout([Answer("handout.md", handout, latex=False)]))
     return results, Typesetter(files, Cache(folder / "cache"), Uncapped())

@@ -1,6 +1,6 @@
 """A class's written answers, compared with each other and with what was handed out. All of it is cached."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
@@ -47,8 +47,11 @@ class ClassAnswers:
 
     def texts(self, student: SubmissionResult) -> list[Text]:
         """Every version of the submission's answers, in the questions' order. Unsorted texts come last."""
-        deciders = "texts", self._given_key, student.details
-        return self._cache.get_or_compute(list[Text], deciders, lambda: list(self._read(student)))
+        answers = self._typesetter.of_student(student).html
+        if not any(answers.values()):
+            return []
+        deciders = "texts", self._given_key, answers  # the HTML itself, since a repeat says where to cut it
+        return self._cache.get_or_compute(list[Text], deciders, lambda: list(self._read(answers)))
 
     @cached_property
     def shared(self) -> Shared:
@@ -85,8 +88,8 @@ class ClassAnswers:
     def _given_sentences(self) -> dict[str, str]:
         return {key: sentences_of(blocks) for key, blocks in self._given.items()}
 
-    def _read(self, student: SubmissionResult) -> Iterator[Text]:
-        answers, given = self._typesetter.of_student(student).html, self._given_sentences
+    def _read(self, answers: Mapping[str, Sequence[str]]) -> Iterator[Text]:
+        given = self._given_sentences
         earlier: dict[str, int] = {}
         for number, key in enumerate([*self._questions, ANY_QUESTION], start=1):
             versions = [blocks_of(html) for html in answers.get(key, [])]
@@ -103,6 +106,8 @@ class ClassAnswers:
         names, students = list(self._students), self._students.values()
         owners = [student.owner for student in students]
         words = [[text.words() for text in self.texts(student)] for student in students]
+        if not any(words):
+            return {}
         shared: Shared = {}
         for one, other, first, second in shared_passages(words, owners, _words(self._given[ANY_QUESTION])):
             shared.setdefault(names[one], {})[names[other]] = first

@@ -1,6 +1,7 @@
 """Passages that two students' answers share, beyond what was handed out and what many would write."""
 
 import zlib
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -14,10 +15,12 @@ from grader.engine.similarity.comparison import MOST_HOLDERS, Hashes, sharing_pa
 PHRASE = 5  # words in a row. Texts are compared by their phrases
 MOST_CHANGED = 4  # words in a row that may differ within one passage
 MOST_SKIPPED = 12  # the same, with figures and the handout's words, which do not count
+ROW = 4  # figures in a row end a passage, since a table of results is nobody's prose
 FEWEST_WORDS = 15  # of a passage, without its stock phrases
 LONG = 40  # words of a passage that is a suspected copy, even if many have it
 LONG_FOR_MOST = 100  # the same, if most of the class has it: a shorter one was probably dictated
 SCATTERED = (80, 0.25)  # shorter passages are a suspected copy with so many words, and such a share of all
+RING_LINKS = 3  # how many earlier members of a ring each is compared with, at most
 
 Words = NDArray[np.uint32]  # the hash of each word, in order
 Flags = NDArray[np.bool_]
@@ -63,14 +66,12 @@ def shared_passages(
 ) -> Iterator[tuple[int, int, Sharing, Sharing]]:
     """The indices of each two submissions that share a passage, and what each has of the other.
 
-    A submission is its texts, and two of the same student are not compared. `given` was handed out.
+    There is at least one submission, given as its texts. Two of the same student are not compared.
+    `given` was handed out.
     """
-    if not submissions:
-        return
     handed_out = np.unique(phrases_of(given))
     writings = [_Writing(texts, handed_out) for texts in submissions]
-    phrases, holders = np.unique(np.concatenate([own.distinct for own in writings]), return_counts=True)
-    phrases, holders = phrases[holders > 1], holders[holders > 1]
+    phrases, holders = _held_by_several(writings)
     crowd = max(MOST_HOLDERS, len(set(students)) // 2)
     stock, of_most = phrases[holders > MOST_HOLDERS], phrases[holders > crowd]
     for writing in writings:
@@ -86,18 +87,24 @@ def shared_passages(
                     yield one, other, first, second
 
 
+def _held_by_several(writings: Sequence["_Writing"]) -> tuple[Hashes, NDArray[np.intp]]:
+    """The phrases that more than one submission has, and how many have each."""
+    phrases = np.concatenate([writing.distinct for writing in writings])
+    phrases.sort()  # in place, since these are most of the memory that a comparison takes
+    repeated, repeats = np.unique(phrases[1:][phrases[1:] == phrases[:-1]], return_counts=True)
+    return repeated, repeats + 1
+
+
 def _ring_pairs(held: Sequence[Hashes], stock: Hashes) -> Iterator[tuple[int, int]]:
-    """Each submission with the earlier ones that were the last to have many of its stock phrases.
+    """Each submission with the few earlier ones that were the last to have most of its stock phrases.
 
     So a ring with one text is compared as a chain, and not each member with every other.
     """
     last_holder = np.full(len(stock), -1)
     for number, phrases in enumerate(held):
         places = stock.searchsorted(phrases[_among(phrases, stock)])
-        holders, counts = np.unique(last_holder[places], return_counts=True)
-        for holder in holders[np.argsort(-counts, kind="stable")][: min(3, (counts >= PHRASE).sum())]:
-            if holder >= 0:
-                yield int(holder), number
+        holders = Counter(holder for holder in last_holder[places].tolist() if holder >= 0)
+        yield from ((holder, number) for holder, _ in holders.most_common(RING_LINKS))
         last_holder[places] = number
 
 
@@ -105,14 +112,16 @@ class _Writing:
     """One submission's phrases, with the place of each among the words of all its texts."""
 
     def __init__(self, texts: Sequence[Words], handed_out: Hashes) -> None:
-        # Blanks keep the texts apart, so that no passage runs from one into the next.
-        blanks = np.zeros(MOST_SKIPPED + 1, np.uint32)
+        # Zeros are in no phrase and make a row of figures, so no passage runs from one text into the next.
+        blanks = np.zeros(PHRASE, np.uint32)
         words = np.concatenate([blanks, *(part for text in texts for part in (text, blanks))])
         self.starts = np.cumsum([len(blanks), *(len(text) + len(blanks) for text in texts)])
-        self.places = np.flatnonzero(sliding_window_view(words, PHRASE).all(axis=1))
+        self.places = np.flatnonzero(sliding_window_view(words, PHRASE).all(axis=1)).astype(np.int32)
         phrases = phrases_of(words)[self.places]
         is_given = _among(phrases, handed_out)
-        self.is_own = ~self._covered(is_given) & (words % 2 == 1)
+        is_figure = words % 2 == 0
+        self.is_own = ~self._covered(is_given) & ~is_figure
+        self.rows = np.flatnonzero(sliding_window_view(is_figure, ROW).all(axis=1))
         self.phrases, self.places = phrases[~is_given], self.places[~is_given]
         self.distinct = np.unique(self.phrases)
         self.length = len(self.distinct)
@@ -132,7 +141,7 @@ class _Writing:
         is_of_few = is_shared & ~self._covered(in_both & _among(self.phrases, of_most))
         is_new = is_shared & self._covered(in_both & self.is_first)
         passages, words, is_long = [], 0, False
-        for start, end in _stretches(is_shared, self.is_own):
+        for start, end in self._stretches(is_shared):
             long = is_of_few[start:end].sum() >= LONG or is_shared[start:end].sum() >= LONG_FOR_MOST
             if long or is_unusual[start:end].sum() >= FEWEST_WORDS:
                 text = int(self.starts.searchsorted(start, "right")) - 1
@@ -151,13 +160,14 @@ class _Writing:
             covered[places + offset] = True
         return covered
 
-
-def _stretches(is_shared: Flags, is_own: Flags) -> list[tuple[int, int]]:
-    """The start and end of each stretch of shared words that has enough of them for a passage."""
-    places = np.flatnonzero(is_shared)
-    changed, skipped = np.diff(np.cumsum(is_own)[places]) - 1, np.diff(places) - 1
-    cuts = [0, *np.flatnonzero((changed > MOST_CHANGED) | (skipped > MOST_SKIPPED)) + 1, len(places)]
-    return [(int(places[a]), int(places[b - 1]) + 1) for a, b in pairwise(cuts) if b - a >= FEWEST_WORDS]
+    def _stretches(self, is_shared: Flags) -> list[tuple[int, int]]:
+        """The start and end of each stretch of shared words that has enough of them for a passage."""
+        places = np.flatnonzero(is_shared)
+        is_gap = np.diff(np.cumsum(self.is_own)[places]) - 1 > MOST_CHANGED
+        is_gap |= np.diff(places) - 1 > MOST_SKIPPED
+        is_gap |= np.diff(self.rows.searchsorted(places)) > 0
+        cuts = [0, *np.flatnonzero(is_gap) + 1, len(places)]
+        return [(int(places[a]), int(places[b - 1]) + 1) for a, b in pairwise(cuts) if b - a >= FEWEST_WORDS]
 
 
 def _among(values: Hashes, others: Hashes) -> Flags:

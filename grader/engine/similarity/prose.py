@@ -17,7 +17,7 @@ TAG = r"""<(?:[^>"']|"[^"]*"|'[^']*')*+>"""
 PIECE = re.compile(
     rf"(?P<formula><math\b[^<]*+(?:<(?!/?math\b)[^<]*+)*+</math>)|(?P<tag>{TAG})|(?P<text>[^<]+)"
 )
-EMPTY_TAG = re.compile(r"<(?:br|col|hr|img|input|wbr|!--).*|.*/>", re.S)
+EMPTY_TAG = re.compile(r"<(?:br|col|hr|img|input|wbr)\b.*|<!.*|.*/>", re.S)
 STYLE_TAG = re.compile(r"</?(?:b|br|code|em|i|span|strong|u)\b")
 LAYOUT_TAG = re.compile(r"</?(?:blockquote|div|h[1-6]|li|ol|p|ul)\b")
 FORMULA_WRAPPING = re.compile(rf"<annotation\b.*?</annotation>|(?=</?(?:math|semantics)\b){TAG}", re.S)

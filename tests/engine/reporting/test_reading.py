@@ -1,7 +1,18 @@
 import re
+from dataclasses import replace
 
+import pytest
+
+from grader.core.settings import Settings
+from grader.course.folder import Course
+from grader.engine.intake.answers.finding import ANY_QUESTION
+from grader.engine.pipeline.class_grader import load_template
+from grader.engine.reporting.class_answers import ClassAnswers
 from grader.engine.reporting.reading import ReadingAid
-from tests.answers_support import written_class
+from grader.presentation import presentation_of
+from grader.student.pdf.handout import handout_markdown
+from tests.answers_support import INDEPENDENT, written_class
+from tests.support import shipped_ladders
 
 FIRST, SECOND = "fixed_constant", "fixed_random"
 HANDOUT = "A bandit has two arms, and each pays one coin with a probability that you cannot see."
@@ -40,3 +51,54 @@ def test_a_marker_reads_only_what_is_new_and_sees_what_is_shared(tmp_path):
     assert (marked(first), marked(second)) == ("", BORROWED.rstrip("."))
     assert "bea" not in second
     assert sorted(aid.order(FIRST)) == aid.order(SECOND) == ["ana", "bea"]
+
+
+def test_a_passage_is_found_across_latex_markdown_case_and_accents(tmp_path):
+    ending = "y después ya no explora nunca más en todo el juego."
+    markdown = f"La **política** óptima jala el brazo con $p_1 > 0.5$ {ending}"
+    latex = r"LA pol\'itica \emph{optima} jala el~brazo con \(p_{1}>0.5\), " + ending.replace("é", "e")
+    submissions = {"ana": {f"{FIRST}.md": markdown}, "bea": {f"{SECOND}.tex": latex}}
+    results, typesetter = written_class(tmp_path, submissions)
+    (html,) = ReadingAid(results, typesetter).html(results.students[0], FIRST)
+    assert re.fullmatch(
+        "La política óptima jala el brazo con <math.*</math> y después .* el juego", marked(html)
+    )
+
+
+def test_unsorted_text_is_folded_too_in_the_courses_language(tmp_path):
+    texts = {f"{FIRST}.md": RESTATED, "notas.md": f"{RESTATED}\n\n{RESTATED.replace('100', '300')}"}
+    results, typesetter = written_class(tmp_path, {"ana": texts}, language="es")
+    (html,) = ReadingAid(results, typesetter).html(results.students[0], ANY_QUESTION)
+    assert [summary.split(" (")[0] for summary in folded(html)] == [
+        "Igual que en su respuesta a la pregunta 1"
+    ]
+    assert "300" in html.split("</details>")[1]
+
+
+def test_identical_answers_are_adjacent_and_blank_ones_last_in_any_run(tmp_path):
+    answers = ["No.", "", "no", RESTATED, "No.", f"{QUESTION}\n\nNo.", f"{RESTATED} So it is.", "No."]
+    submissions = {str(number): {f"{FIRST}.md": text} for number, text in enumerate(answers)}
+    order = "".join(ReadingAid(*written_class(tmp_path / "a", submissions)).order(FIRST))
+    assert ("047" in order, "36" in order or "63" in order, order[-1]) == (True, True, "1")
+    backwards = dict(reversed(submissions.items()))
+    assert "".join(ReadingAid(*written_class(tmp_path / "b", backwards)).order(FIRST)) == order
+
+
+def test_independent_answers_share_nothing_and_a_planted_copy_is_suspected(tmp_path):
+    submissions = {f"{number:02}": texts for number, texts in enumerate(INDEPENDENT)}
+    copy = INDEPENDENT[4][f"{FIRST}.md"].replace("receives", "gets").replace("largest", "highest")
+    answers = ClassAnswers(*written_class(tmp_path, submissions | {"copy": {f"{SECOND}.md": copy}}))
+    assert set(answers.shared) == {"04", "copy"}
+    (match,) = answers.matches()
+    assert (list(match.first.answers), list(match.second.answers)) == ([FIRST], [SECOND])
+
+
+@pytest.mark.parametrize("language", ["en", "es"])
+def test_two_who_answer_inside_the_released_handout_share_nothing(course, language):
+    settings = Settings(language=language)
+    released = Course(course, settings)
+    handout = handout_markdown(released, presentation_of(settings), shipped_ladders())
+    submissions = {name: {"handout.md": f"{handout}\n\nBy {name}."} for name in ("ana", "bea")}
+    results, typesetter = written_class(course, submissions, language=language)
+    given = typesetter.files.keep_handout(load_template(released, released.cache()).texts)
+    assert ClassAnswers(replace(results, handout=given), typesetter).shared == {}

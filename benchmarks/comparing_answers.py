@@ -1,0 +1,83 @@
+"""What it costs to compare a class's written answers, once they are typeset. Times are of the CPU."""
+
+import random
+import re
+import tempfile
+import time
+import tracemalloc
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+from statistics import median
+
+from grader.core.settings import Settings
+from grader.engine.reporting.class_answers import ClassAnswers
+from grader.engine.reporting.reading import ReadingAid
+from tests.answers_support import INDEPENDENT, written_class
+
+WORDS, PARAGRAPH = 900, 90  # of each answer
+RING = 12  # students with the same first answer
+
+
+def write_class(size: int) -> dict[str, dict[str, str]]:
+    """Random walks through sample answers' words and formulas, so that many short phrases are shared."""
+    text = " ".join(answer for student in INDEPENDENT for answer in student.values()).replace("**", "")
+    words, following = re.findall(r"\$[^$]+\$|[^\s$]+", text), defaultdict(list)
+    for word, then in pairwise([*words, words[0]]):
+        following[word].append(then)
+    rng = random.Random(size)
+
+    def paragraph() -> str:
+        walk = [rng.choice(words)]
+        while len(walk) < PARAGRAPH:
+            walk.append(rng.choice(following[walk[-1]] if rng.random() < 0.7 else words))
+        return " ".join(walk)
+
+    def answer() -> str:
+        return "\n\n".join(paragraph() for _ in range(WORDS // PARAGRAPH))
+
+    paths = [f"{key}.md" for key in Settings().load_assignment().questions("en")]
+    students, copied = [{path: answer() for path in paths} for _ in range(size)], answer()
+    for student in students[:RING]:
+        student[paths[0]] = copied
+    return {f"sample_{number:03}": student for number, student in enumerate(students)}
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.process_time()
+    work()
+    return time.process_time() - start
+
+
+def measure(size: int, folder: Path) -> None:
+    results, typesetter = written_class(folder, write_class(size))
+    for student in results.students:
+        typesetter.of_student(student)
+
+    def compare(students: int = size) -> set[str]:
+        matches = ClassAnswers(replace(results, students=results.students[:students]), typesetter).matches()
+        return {side.submission for match in matches for side in (match.first, match.second)}
+
+    print(f"{size} students, with {len(results.questions)} answers of {WORDS} words each")
+    print(f"  first run: {seconds(compare):.2f} s")
+    print(f"  unchanged: {seconds(compare):.3f} s")
+    print(f"  with one submission fewer: {seconds(partial(compare, size - 1)):.2f} s")
+    print(f"  flagged: {len(compare())}, where the ring has {RING}")
+    tracemalloc.start()
+    compare(size - 2)
+    print(f"  most memory: {tracemalloc.get_traced_memory()[1] / 2**20:.0f} MiB")
+    tracemalloc.stop()
+    start = partial(ReadingAid, results, typesetter)
+    print(f"  ordering for the markers: {seconds(start):.2f} s, and then {seconds(start):.3f} s")
+    aid = start()
+    waits = [1000 * seconds(partial(aid.html, s, key)) for s in results.students for key in results.questions]
+    print(f"  one answer: {median(waits):.1f} ms as a rule, and at most {max(waits):.1f} ms")
+
+
+def main() -> None:
+    for size in (40, 400):
+        with tempfile.TemporaryDirectory() as folder:
+            measure(size, Path(folder))

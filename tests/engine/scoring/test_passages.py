@@ -1,0 +1,89 @@
+"""Passages that answers share, on plain words."""
+
+import random
+import re
+
+import pytest
+
+from grader.engine.similarity.ordering import alike_together
+from grader.engine.similarity.passages import SharedPassage, hashed, shared_passages
+from tests.answers_support import INDEPENDENT
+
+
+def words(count, seed):
+    rng = random.Random(str(seed))
+    return ["".join(rng.choices("abcdefghij", k=8)) for _ in range(count)]
+
+
+def compared(texts, given=(), students=None):
+    """What the first of each pair shares with the second. Everyone has other words around their text."""
+    submissions = [[hashed(words(300, n) + text + words(300, -n - 1))] for n, text in enumerate(texts)]
+    found = shared_passages(submissions, students or list(map(str, range(len(texts)))), hashed(given))
+    return {(one, other): sharing for one, other, sharing, _ in found}
+
+
+def flagged(texts, **options):
+    return {
+        member for pair, sharing in compared(texts, **options).items() if sharing.is_long for member in pair
+    }
+
+
+def edited(text, every, seed):
+    return [words(1, (seed, n))[0] if (n + seed) % every == 0 else word for n, word in enumerate(text)]
+
+
+@pytest.mark.parametrize(("length", "is_long"), [(14, None), (15, False), (39, False), (40, True)])
+def test_a_passage_is_highlighted_and_then_suspected_by_its_length(length, is_long):
+    sharing = compared([words(length, "copied")] * 2).get((0, 1))
+    assert (sharing and sharing.is_long) is is_long
+    assert not sharing or sharing.passages == (SharedPassage(0, 300, 300 + length),)
+
+
+def test_a_passage_survives_changed_words_and_phrases_of_the_handout():
+    text = words(70, "copied")
+    assert flagged([text, edited(text, 8, 1)], given=text[20:27] + text[45:52]) == {0, 1}
+
+
+def test_what_was_handed_out_and_tables_of_figures_are_nobodys():
+    text = words(200, "given")
+    assert compared([text, text], given=text) == {}
+    table = [cell for row in range(30) for cell in (*words(3, row), str(row), "25", "8", "00")]
+    assert compared([table, table]) == {}
+
+
+def test_two_submissions_of_one_student_share_nothing():
+    assert set(compared([words(60, "copied")] * 3, students=["a", "a", "b"])) == {(0, 2), (1, 2)}
+
+
+@pytest.mark.parametrize(("holders", "length"), [(9, 30), (25, 80)])
+def test_a_stock_phrase_or_what_most_of_the_class_was_taught_is_ignored(holders, length):
+    assert compared([words(length, "stock")] * holders + [[]] * (40 - holders)) == {}
+
+
+@pytest.mark.parametrize(("members", "length", "every"), [(9, 45, 99), (20, 120, 20), (40, 150, 99)])
+def test_every_member_of_a_ring_is_suspected_in_few_pairs(members, length, every):
+    texts = [edited(words(length, "ring"), every, n) for n in range(members)] + [[]] * (40 - members)
+    assert flagged(texts) == set(range(members))
+    assert len(compared(texts)) <= 10 * members
+
+
+def test_many_short_answers_in_common_add_up_but_one_that_is_repeated_does_not():
+    def is_long(texts):
+        ((_, _, sharing, _),) = shared_passages([list(map(hashed, texts))] * 2, "ab", hashed([]))
+        return sharing.is_long
+
+    assert is_long([words(20, n) for n in range(8)])
+    assert not is_long([words(20, "restated")] * 8)
+
+
+def test_a_class_with_nothing_written_shares_nothing():
+    assert list(shared_passages([[], [hashed([])], [hashed(["no"])]], "abc", hashed([]))) == []
+
+
+def test_answers_in_one_language_come_together_whatever_their_order():
+    order = list(range(20))
+    random.Random(0).shuffle(order)
+    texts = [hashed(re.findall(r"\w+", INDEPENDENT[n]["fixed_constant.md"].lower())) for n in order]
+    is_spanish = [order[place] >= 10 for place in alike_together(texts)]
+    assert is_spanish in ([False] * 10 + [True] * 10, [True] * 10 + [False] * 10)
+    assert sorted(alike_together([hashed([])] * 2 + texts)) == list(range(22))
