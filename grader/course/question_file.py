@@ -28,10 +28,11 @@ SETTINGS = ("order", "weight", "words", "out_of")
 FOR_THE_MARKER = ("rubric", "rubrica", "model_answer", "respuesta_modelo", "solution", "solucion")
 
 HEADING = re.compile(r" {0,3}#{1,6}(?!#)\s*(.*)")
+CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
 FENCE = re.compile(r"\s*(```|~~~)[^`]*$")
 BULLET = re.compile(r"\s*[-*+]\s")
 ITEM = re.compile(r"\s*[-*+]\s+(?P<name>[\w-]+)\s*\((?P<points>[^()]*)\)\s*:(?P<text>.*)")
-NUMBER = re.compile(r"[+-]?([0-9]+([.,][0-9]+)?|[.,][0-9]+)")
+NUMBER = re.compile(r"[+-]?(?![1-9][0-9]*,[0-9]{3}$)([0-9]+([.,][0-9]+)?|[.,][0-9]+)")  # 1,500 is unclear
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,11 @@ def read_lines(path: Path) -> list[Line]:
     if path.stat().st_size > MOST_BYTES:
         raise UsageError(f"{name} is larger than {MOST_BYTES // 1000} kB.")
     texts = unix_newlines(read_text(path).text).split("\n")
-    return [Line(name, number, text) for number, text in enumerate(texts, start=1)]
+    lines = [Line(name, number, text) for number, text in enumerate(texts, start=1)]
+    for line in lines:
+        if control := CONTROL.search(line.text):
+            raise line.mistake(f"it holds the control character U+{ord(control[0]):04X}. Type it again.")
+    return lines
 
 
 def parse_question(lines: Sequence[Line]) -> tuple[Question, float | None]:

@@ -14,7 +14,7 @@ from grader.core.settings import Settings
 from grader.course.folder import Course
 from grader.course.question_file import Line, parse_guide, parse_question, question_source
 from grader.course.questions import KIT_QUESTIONS, kit_questions, question_files, shipped_questions
-from tests.support import shipped_ladders, write_files
+from tests.support import ROOT, shipped_ladders, write_files
 
 FILE = """\
 # Política óptima
@@ -92,6 +92,12 @@ def test_only_the_title_the_headings_and_the_question_are_needed(tmp_path):
     assert questions_of(tmp_path, {"a.md": BARE}) == {"a": Question("T", "Q", 1, 0, Rubric((), 10), "")}
 
 
+def test_the_manuals_example_reads(tmp_path):
+    example = re.search(r"```markdown\n(.*?)```", (ROOT / "docs/questions.md").read_text("utf-8"), re.S)[1]
+    question = questions_of(tmp_path, {"exploring.md": example})["exploring"]
+    assert (question.weight, question.rubric.out_of) == (2, 4.5)
+
+
 def test_questions_go_by_their_order_and_then_by_name(tmp_path):
     orders = {"a": "", "b": "order: 10", "c": "order: 2.5", "d": "", "e": "order: 2"}
     files = {f"{key}.md": BARE.replace("\n", f"\n{line}\n", 1) for key, line in orders.items()}
@@ -105,11 +111,13 @@ def test_questions_go_by_their_order_and_then_by_name(tmp_path):
         ("weight: 1.5", "wieght: 1.5", "line 4: .*Did you mean weight"),
         ("weight: 1.5", "weight: -1", "line 4: weight is"),
         ("weight: 1.5", "weight: nan", "line 4: weight is"),
+        ("weight: 1.5", "weight: 1,500", "line 4: weight is"),
         ("weight: 1.5", "order: 3", "line 4: order is set twice"),
         ("weight: 1.5", "out of: 0", "line 4: out_of must be more"),
-        ("words: 120", "words: 1,000", "line 5: words should be a whole"),
+        ("words: 120", "words: 1.000", "line 5: words should be a whole"),
         ("words: 120", "Some text", "line 5: only settings"),
         ("Why explore?\n\n$$a = b$$", "", "line 7: there is no question"),
+        ("Why explore?", "Why?\0", "line 9: it holds the control character"),
         ("Why explore?", "```", "line 7: a block of code"),
         ("## Rubric", "## Rubrik", 'line 13: "## Rubrik" is not a known heading'),
         ("## Model answer", "## Rubric", "line 20: .*once too often"),
