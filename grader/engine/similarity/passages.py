@@ -33,6 +33,7 @@ class SharedPassage:
     text: int  # the index of the text
     start: int  # the index of the first word
     end: int
+    changed: tuple[int, ...] = ()  # the words within it that the other submission may not have
 
 
 @dataclass(frozen=True)
@@ -44,8 +45,9 @@ class Sharing:
     is_long: bool
 
     def words_in(self, text: int) -> set[int]:
-        """The indices of that text's words that are in a passage."""
-        return {word for p in self.passages if p.text == text for word in range(p.start, p.end)}
+        """The indices of that text's words that both have, in a passage."""
+        passages = (passage for passage in self.passages if passage.text == text)
+        return {word for p in passages for word in set(range(p.start, p.end)).difference(p.changed)}
 
 
 def hashed(words: Iterable[str]) -> Words:
@@ -120,7 +122,8 @@ class _Writing:
         phrases = phrases_of(words)[self.places]
         is_given = _among(phrases, handed_out)
         is_figure = words % 2 == 0
-        self.is_own = ~self._covered(is_given) & ~is_figure
+        self.is_given = self._covered(is_given)
+        self.is_own = ~self.is_given & ~is_figure
         self.rows = np.flatnonzero(sliding_window_view(is_figure, ROW).all(axis=1))
         self.phrases, self.places = phrases[~is_given], self.places[~is_given]
         self.distinct = np.unique(self.phrases)
@@ -136,7 +139,8 @@ class _Writing:
     def shared_with(self, other: "_Writing", stock: Hashes, of_most: Hashes) -> Sharing:
         """Its passages that the other has too."""
         in_both = _among(self.phrases, other.distinct)
-        is_shared = self._covered(in_both) & self.is_own
+        is_alike = self._covered(in_both) | self.is_given
+        is_shared = is_alike & self.is_own
         is_unusual = is_shared & ~self._covered(in_both & _among(self.phrases, stock))
         is_of_few = is_shared & ~self._covered(in_both & _among(self.phrases, of_most))
         is_new = is_shared & self._covered(in_both & self.is_first)
@@ -146,7 +150,8 @@ class _Writing:
             if long or is_unusual[start:end].sum() >= FEWEST_WORDS:
                 text = int(self.starts.searchsorted(start, "right")) - 1
                 offset = int(self.starts[text])
-                passages.append(SharedPassage(text, start - offset, end - offset))
+                changed = np.flatnonzero(~is_alike[start:end]) + start - offset
+                passages.append(SharedPassage(text, start - offset, end - offset, tuple(changed.tolist())))
                 words += int(is_new[start:end].sum())
                 is_long |= bool(long)
         fewest, share = SCATTERED

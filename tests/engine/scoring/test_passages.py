@@ -44,6 +44,12 @@ def test_a_passage_survives_changed_words_and_phrases_of_the_handout():
     assert flagged([text, edited(text, 8, 1)], given=text[20:27] + text[45:52]) == {0, 1}
 
 
+def test_a_word_that_one_of_them_added_is_not_highlighted():
+    text = words(30, "copied")
+    sharing = compared([[*text[:10], "not", *text[10:]], text])[0, 1]
+    assert sharing.words_in(0) == set(range(300, 331)) - {310}
+
+
 def test_what_was_handed_out_and_tables_of_figures_are_nobodys():
     text = words(200, "given")
     assert compared([text, text], given=text) == {}
