@@ -3,10 +3,10 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 PYTEST := $(BIN)/python -m pytest --numprocesses auto --dist worksteal
 
-.PHONY: grade release check report setup test test-slow lint bench
+.PHONY: grade mark release check report setup test test-slow lint bench
 
-grade release check report: .venv/ready
-	@$(BIN)/python -m grader $@ $(ARGS)
+grade mark release check report: .venv/ready
+	@exec $(BIN)/python -m grader $@ $(ARGS)
 
 setup: .venv/ready
 

@@ -23,21 +23,26 @@ WAITING = "Another `grader grade` is running in this course. Waiting for it to e
 
 def grade_and_show(request: Request) -> None:
     """Grades the course in the current directory. Raises afterwards if something needs correcting."""
-    with terminal.progress_bar() as progress:
-        run = grade_class(
-            Course.here(),
-            request,
-            progress=progress,
-            on_wait=partial(print, WAITING, flush=True),
-            notify=print,
-            accept_no_sandbox=_ask_to_go_on,
-        )
+    run = grade_with_progress(Course.here(), request)
     _show(run)
     if any(map(has_grader_fault, run.results.students)):
         raise GraderError("some agents could not be played, and their scores are empty.")
     if run.results.problems:
         problems = "\n".join(map(printable, run.results.problems))
         raise UsageError(f"\n{problems}\nEverything else was graded and saved. Correct this and run again.")
+
+
+def grade_with_progress(course: Course, request: Request) -> GradingRun:
+    """Grades a course with a progress bar, and asks what the pipeline needs to know."""
+    with terminal.progress_bar() as progress:
+        return grade_class(
+            course,
+            request,
+            progress=progress,
+            on_wait=partial(print, WAITING, flush=True),
+            notify=print,
+            accept_no_sandbox=_ask_to_go_on,
+        )
 
 
 def _ask_to_go_on(warning: str) -> bool:
@@ -54,7 +59,7 @@ def _show(run: GradingRun) -> None:
     terminal.show_list("Not handed in, or not yet identified", absent)
     if not results.is_sample:
         sheet = run.decisions.marks.file or "marks.csv"
-        terminal.show_list(f"Answers not yet marked in {sheet}", _unmarked(results))
+        terminal.show_list(f"Answers not yet marked with `grader mark` or in {sheet}", _unmarked(results))
     terminal.show_list("Files", _files(run))
     if results.is_rough:
         terminal.show_rough(results, earlier)

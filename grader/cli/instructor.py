@@ -10,6 +10,7 @@ app = typer.Typer()
 Jobs = Annotated[
     int | None, typer.Option(min=1, max=512, help="Agents to play at a time.  [default: one a core]")
 ]
+NoSandbox = Annotated[bool, typer.Option("--no-sandbox", help="Let students' code run with all your rights.")]
 
 
 @app.command()
@@ -36,9 +37,7 @@ def grade(
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Play on the Dask cluster of this scheduler.")
     ] = None,
-    no_sandbox: Annotated[
-        bool, typer.Option("--no-sandbox", help="Let students' code run with all your rights.")
-    ] = False,
+    no_sandbox: NoSandbox = False,
     new_secret: Annotated[
         bool, typer.Option("--new-secret", help="If the secret is lost, start again on new hidden games.")
     ] = False,
@@ -48,6 +47,21 @@ def grade(
     from grader.engine.pipeline.request import Request
 
     grade_and_show(Request(submissions, out, games, jobs, only, fetch, scheduler, no_sandbox, new_secret))
+
+
+@app.command()
+def mark(
+    port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any that is free.")] = 0,
+    no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address.")] = False,
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Listen here. 0.0.0.0 lets other machines in.")
+    ] = "127.0.0.1",
+    no_sandbox: NoSandbox = False,
+) -> None:
+    """Mark the answers and settle the class in a browser. With no submissions, try it on a sample class."""
+    from grader.cli.mark import serve_and_show
+
+    serve_and_show(host, port, not no_browser, no_sandbox)
 
 
 @app.command()

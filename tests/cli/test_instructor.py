@@ -129,7 +129,7 @@ def test_marks_and_overrides_lead_to_final_grades_and_are_never_written_to(first
     run, now = grade(write_files(course, own)), grades(course)
 
     assert run.returncode == 2
-    assert "not yet marked in marks.csv\n  000002.pdf\nFiles" in run.stdout
+    assert "not yet marked with `grader mark` or in marks.csv\n  000002.pdf\nFiles" in run.stdout
     assert 'marks.csv, row 4: fixed_constant is "11"' in run.stderr
     assert "marks.csv, row 5: no submission has the ID 000009" in run.stderr
     assert [row["status"] for row in now.values()] == ["ok", "ok", "bad marks", "ok"]

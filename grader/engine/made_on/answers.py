@@ -14,6 +14,7 @@ from grader.engine.made_on.ledger import digest
 from grader.engine.reporting.details import PICTURES, ResultFiles
 
 AnswerHashes = Mapping[str, Mapping[str, str]]  # by submission and question
+BLANK = digest([], [])  # the hash where there is no text and no file to read
 
 
 def answer_hashes(results: Results, files: ResultFiles, cache: Cache) -> AnswerHashes:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from enum import StrEnum, auto
 
 from grader.assignment import Rubric
+from grader.core.records.decisions import CONFIRMATIONS
 from grader.core.records.entries import EXAM, AnswerMark, Entries, Entry, Extra, Topic, as_text
 from grader.core.records.results import Results, SubmissionResult
 from grader.engine.made_on.memory import downloads_of
@@ -114,7 +115,7 @@ def left_over(results: Results, entries: Entries) -> list[Entry]:
     ids = {s.student_id for s in students} | {enrolled.student_id for enrolled in results.roster}
     found = []
     for (topic, subject, name), entry in entries.items():
-        if entry.value is None:
+        if entry.value is None or name in CONFIRMATIONS:
             continue
         if topic == Topic.EXTRA:
             is_left = bool(entry.value.value) and subject not in downloads and not owners.of(entry)

@@ -53,6 +53,10 @@ class Decision:
         """How a note on that submission names it."""
         return self.key if self.download == submission else f'"{self.download}".{self.key}'
 
+    def is_listed_in(self, note: Note, submission: str) -> bool:
+        """Whether a note on that submission names it. A name may hold a comma, so the list is not split."""
+        return f", {self.label(submission)}, " in f", {note.values['keys']}, "
+
 
 @dataclass(frozen=True)
 class _StaleDecision:

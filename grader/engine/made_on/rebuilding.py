@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import reduce
 
 from grader.core.records.decisions import Override
-from grader.core.records.notes import Kind, Note
+from grader.core.records.notes import Kind
 from grader.core.records.results import Results
 from grader.engine.intake.downloads.hashes import joined_hash
 from grader.engine.made_on.answers import AnswerHashes
@@ -48,13 +48,8 @@ def keep_doubts(ledger: Ledger, results: Results, overrides: Mapping[str, Overri
                 continue
             if note.values["made_on"] in confirmed:
                 continue
-            doubted = [d.judgement for d in decisions if _lists(note, d.label(student.submission))]
+            doubted = [d.judgement for d in decisions if d.is_listed_in(note, student.submission)]
             if note.kind == Kind.UNSEEN_OVERRIDE:
                 ledger.unseen.update(doubted)
             else:
                 ledger.made_on |= {judgement: [] for judgement in doubted}
-
-
-def _lists(note: Note, label: str) -> bool:
-    """A download's name may hold a comma, so the note's list cannot simply be split."""
-    return f", {label}, " in f", {note.values['keys']}, "

@@ -83,7 +83,8 @@ class DecisionApplier:
         )
         applied = replace(applied, marks=replace(entered.sheet, rows=(*entered.sheet.rows, *entered.rows)))
 
-        orphans = orphan_notes(played, self._merged.overrides, memory, current)
+        deciding = {name: o for name, o in self._merged.overrides.items() if o.decisions()}
+        orphans = orphan_notes(played, deciding, memory, current)
         students = []
         for student in played:
             name = student.submission
@@ -96,7 +97,8 @@ class DecisionApplier:
             students = [replace(s, flags=tuple(n for n in s.flags if n.kind != Kind.NO_ID)) for s in students]
         results = replace(results, students=tuple(students), absences=self._absences(entered, applied))
 
-        problems = [*written.roster.problems, *unused_overrides(written.overrides, students), *bad_rows]
+        from_file = {name: o for name, o in self._merged.overrides.items() if name in written.overrides}
+        problems = [*written.roster.problems, *unused_overrides(from_file, students), *bad_rows]
         problems += entry_problems(results, self._entries, undecided)
         results = replace(
             results, problems=tuple(problems), marking_order=marking_order(played, written.marks)

@@ -8,7 +8,7 @@ from grader.core.records.entries import Entries, Entry, Topic, as_text
 from grader.core.records.notes import Kind, Note
 from grader.engine.intake.sheets.overrides import OVERRIDES_FILE
 
-MOST_QUOTED = 80  # characters of a value
+MOST_QUOTED = 200  # characters of a value
 
 
 @dataclass(frozen=True)
@@ -48,12 +48,17 @@ def clash_note(entry: Entry, on_page: object, in_file: object, file: str) -> Not
             "version": str(entry.version),
             "marker": entry.marker,
             "file": file,
-            "on_page": _quoted(on_page),
-            "in_file": _quoted(in_file),
+            "on_page": quoted(on_page),
+            "in_file": quoted(in_file),
             "overrules": as_text(in_file),
         },
     )
 
 
-def _quoted(value: object) -> str:
+def quoted(value: object) -> str:
+    """An entered value in a few words. Of an adapter, only that it is one."""
+    if isinstance(value, dict):
+        return ", ".join(key if key == "adapter" else str(part) for key, part in value.items())
+    if isinstance(value, tuple | list):
+        return ", ".join(map(quoted, value))
     return f"{value:g}" if isinstance(value, float) else str(value)[:MOST_QUOTED]

@@ -9,7 +9,7 @@ from pathlib import Path
 from grader.core.capped import Capped
 from grader.core.errors import UsageError
 from grader.core.processes import Progress
-from grader.core.records.decisions import Decisions, MarkSheet, Roster
+from grader.core.records.decisions import Decisions
 from grader.core.records.entries import Entries, Topic
 from grader.core.records.results import Results
 from grader.core.settings import load_settings
@@ -30,7 +30,12 @@ from grader.engine.pipeline.applying import DecisionApplier
 from grader.engine.pipeline.class_games import play_class
 from grader.engine.pipeline.earlier_runs import RESULTS, SAMPLE_RESULTS, EarlierRuns, require_secret
 from grader.engine.pipeline.only import pick_only, require_the_others, with_the_same_setup
-from grader.engine.pipeline.own_files import read_decisions, require_same_numbers, start_own_files
+from grader.engine.pipeline.own_files import (
+    NO_DECISIONS,
+    read_decisions,
+    require_same_numbers,
+    start_own_files,
+)
 from grader.engine.pipeline.request import Request
 from grader.engine.reporting.details import ResultFiles
 from grader.engine.reporting.feedback import write_feedback
@@ -53,6 +58,7 @@ class GradingRun:
     decisions: Decisions  # the instructor's files, as they were read
     started_files: list[str]  # those that this run created for the instructor to fill in
     only: str | None  # the submission that the request named
+    entries_version: int  # of the latest entry from the marking pages that it took in
 
 
 @dataclass(frozen=True)
@@ -123,7 +129,10 @@ def grade_class(
         if not inputs.is_sample:
             memory.save(course)
             started_files = start_own_files(course.folder, results, inputs.decisions)
-        return GradingRun(results, inputs.out, inputs.earlier, history, inputs.decisions, started_files, only)
+        version = max((entry.version for entry in inputs.entries.values()), default=0)
+        return GradingRun(
+            results, inputs.out, inputs.earlier, history, inputs.decisions, started_files, only, version
+        )
 
 
 def _read_inputs(course: Course, request: Request, notify: Callable[[str], None]) -> _Inputs:
@@ -137,7 +146,7 @@ def _read_inputs(course: Course, request: Request, notify: Callable[[str], None]
     out = course.folder / (request.out or usual_out)
     if out.resolve().is_relative_to(source.resolve()):
         raise UsageError(f"The results would land among the submissions, in {out}. Give another --out.")
-    decisions = Decisions(Roster(), {}, MarkSheet()) if is_sample else read_decisions(course)
+    decisions = NO_DECISIONS if is_sample else read_decisions(course)
     entries = Database.of(course, is_sample).latest()
     earlier = load_results(out) if request.only else _results_if_any(out, notify)
     past = EarlierRuns.of(course, out, earlier)

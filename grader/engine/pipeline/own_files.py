@@ -5,13 +5,15 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from grader.core.errors import UsageError
-from grader.core.records.decisions import Decisions, MarkSheet, Override
+from grader.core.records.decisions import Decisions, MarkSheet, Override, Roster
 from grader.core.records.results import Results, SubmissionResult
 from grader.course.folder import Course
 from grader.engine.intake.sheets.marks import load_marks
 from grader.engine.intake.sheets.overrides import OVERRIDES_FILE, load_overrides
 from grader.engine.intake.sheets.roster import load_roster
 from grader.engine.reporting.gradebook import blank_marks
+
+NO_DECISIONS = Decisions(Roster(), {}, MarkSheet())  # for the sample class
 
 
 def read_decisions(course: Course) -> Decisions:

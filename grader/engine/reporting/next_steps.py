@@ -49,6 +49,12 @@ def next_steps(results: Results, language: str = ENGLISH) -> dict[str, list[Next
     return steps
 
 
+def needs_its_reading(agent: AgentResult) -> bool:
+    """Whether a choice has to name a reading too: if the agent was named already, or has several."""
+    was_named = any(note.kind in (Kind.CHOSEN, Kind.ADAPTED) for note in agent.notes)
+    return was_named or sum(bool(option.reading) for option in agent.options) > 1
+
+
 def _quoted(text: str) -> str:
     """The text as a TOML string that is safe to print."""
     return '"' + "".join(c if c.isprintable() and c not in '"\\' else f"\\U{ord(c):08X}" for c in text) + '"'
@@ -145,9 +151,7 @@ class _Adviser:
             kinds = {note.kind for note in agent.notes}
             if Kind.MAY_BE_THE_STUB in kinds:
                 lines.append(self._zero_line(key, level, "stub"))
-            # Naming the agent confirms it, except where it was named already or has several readings.
-            readings = [option.reading for option in agent.options if option.reading]
-            by_reading = Kind.CHOSEN in kinds or Kind.ADAPTED in kinds or len(readings) > 1
+            by_reading = needs_its_reading(agent)
             for option in agent.options:
                 lines.append(self._option_line(f"{key}.{level}", option, by_reading, Kind.ADAPTED in kinds))
         has_class = any(option.is_class for agent in agents.values() for option in agent.options)

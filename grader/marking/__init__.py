@@ -1,0 +1,1 @@
+"""`grader mark`: the pages on which answers are marked and a class is settled."""

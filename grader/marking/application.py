@@ -1,0 +1,66 @@
+"""The marking pages as a web application."""
+
+from flask import Flask, Response, request
+from werkzeug import Response as AnyResponse
+from werkzeug.exceptions import HTTPException
+
+from grader.core.errors import UsageError
+from grader.course.database import ClashError
+from grader.engine.reporting.templates import SCRIPT_SOURCE
+from grader.marking.views import grades, marking, overview, published, rubric, settling
+from grader.marking.views.common import Desk, described, go_to, marker, render, words
+
+MOST_REQUEST_BYTES = 400_000
+WITHOUT_A_NAME = ("static", "overview.ask_name", "overview.set_name", "overview.status")
+
+
+def application(desk: Desk) -> Flask:
+    """The application. It trusts every request, so serve it only behind a `Guard`."""
+    app = Flask(__name__)
+    app.config.update(DESK=desk, MAX_CONTENT_LENGTH=MOST_REQUEST_BYTES)
+    for screen in (overview, marking, rubric, settling, grades, published):
+        app.register_blueprint(screen.routes)
+    app.before_request(_require_a_name)
+    app.after_request(_with_safe_headers)
+    app.register_error_handler(UsageError, lambda error: _refusal(str(error), 400))
+    app.register_error_handler(ClashError, _clash)
+    app.register_error_handler(404, _not_found)
+    return app
+
+
+def _require_a_name() -> AnyResponse | None:
+    if marker() or request.endpoint in WITHOUT_A_NAME:
+        return None
+    return go_to("name") if request.method == "GET" else _refusal(words("error.no_name"), 400)
+
+
+def _with_safe_headers(response: Response) -> Response:
+    # Not 'self' for scripts, since students' files are served from here too.
+    own_scripts = f"{request.host}{request.script_root}/static/ {SCRIPT_SOURCE}"
+    response.headers.setdefault(
+        "Content-Security-Policy",
+        f"default-src 'none'; script-src {own_scripts}; style-src 'self' 'unsafe-inline'; img-src 'self'; "
+        "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    )
+    response.headers["Referrer-Policy"] = "same-origin"  # the address holds the token
+    response.headers["X-Content-Type-Options"] = "nosniff"
+    response.headers["Cache-Control"] = "no-store"
+    return response
+
+
+def _clash(error: ClashError) -> AnyResponse:
+    theirs = error.theirs
+    return _refusal(
+        words("error.clash", marker=theirs.marker, name=theirs.key.name, value=described(theirs)), 409
+    )
+
+
+def _not_found(error: HTTPException) -> AnyResponse:
+    return _refusal(words("error.not_found"), 404)
+
+
+def _refusal(message: str, status: int) -> AnyResponse:
+    """A page for a browser, and the message alone for our scripts."""
+    if request.headers.get("X-Requested-With"):
+        return Response(message.encode(errors="replace"), status, mimetype="text/plain")
+    return render("refusal", status, message=message)

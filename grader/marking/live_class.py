@@ -1,0 +1,58 @@
+"""The class as it stands at any moment: the last published run, and the entries made up to now."""
+
+import threading
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from grader.assignment import Question
+from grader.core.records.entries import Entries, Entry, Key
+from grader.course.database import Database
+from grader.course.folder import Course
+from grader.course.rubric_edits import rubric_clashes, with_rubric_edits
+from grader.marking.snapshot import Snapshot, published_at
+
+
+@dataclass(frozen=True)
+class Moment:
+    """The class at one moment. A request works with one of these throughout."""
+
+    snapshot: Snapshot
+    entries: Entries
+    version: int  # of the latest entry
+
+    @cached_property
+    def questions(self) -> dict[str, Question]:
+        """The questions with their rubrics as they are now."""
+        return with_rubric_edits(self.snapshot.own_questions, self.entries)
+
+    @cached_property
+    def rubric_clashes(self) -> list[str]:
+        """The questions that have two rubrics, of which someone has to choose one."""
+        return rubric_clashes(self.snapshot.own_questions, self.entries)
+
+
+class LiveClass:
+    """The class whose results are in `out`. Any thread may use it."""
+
+    def __init__(self, course: Course, out: Path) -> None:
+        self.course, self.out = course, out
+        self.snapshot = Snapshot(course.folder, out)
+        self.database = Database.of(course, self.snapshot.results.is_sample)
+        self._entries: dict[Key, Entry] = {}
+        self._version = 0
+        self._reading_entries, self._reading_results = threading.Lock(), threading.Lock()
+
+    def now(self) -> Moment:
+        """The class with every entry that has been saved."""
+        with self._reading_entries:
+            if new := self.database.latest(after=self._version):
+                self._entries = self._entries | new  # a copy, since other requests still hold the old one
+                self._version = max(entry.version for entry in new.values())
+            return Moment(self.snapshot, self._entries, self._version)
+
+    def refresh(self) -> None:
+        """Takes up the results if a run has published new ones. Raises UsageError as `Snapshot` does."""
+        with self._reading_results:
+            if published_at(self.out) != self.snapshot.published_at:
+                self.snapshot = Snapshot(self.course.folder, self.out, self.snapshot)

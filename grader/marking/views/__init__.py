@@ -1,0 +1,1 @@
+"""The marking pages. Each module has the routes of one screen."""

@@ -1,0 +1,213 @@
+"""The screen on which one answer is marked. Each key sends its whole form, and gets the screen back."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from flask import Blueprint, abort, request
+from werkzeug import Response
+
+from grader.assignment import Rubric
+from grader.core.errors import UsageError
+from grader.core.records.entries import Entry, Topic, as_text
+from grader.course.database import ClashError
+from grader.engine.intake.answers.finding import ANY_QUESTION
+from grader.engine.scoring.totals import rubric_mark
+from grader.marking.answers import DONE, TO_MARK, Answer, Answers, Judgement
+from grader.marking.snapshot import address_of
+from grader.marking.views.common import (
+    asked_question,
+    asked_student,
+    desk,
+    go_to,
+    marker,
+    now,
+    render,
+    seen_version,
+    typed_number,
+    typed_text,
+    words,
+)
+
+routes = Blueprint("marking", __name__)
+STEP = 0.5  # points that + and - add and take
+CONFIRMING = ("keep", "all", "none", "overrule")  # actions that give a mark even if it is the one shown
+
+
+@routes.get("/mark")
+def show() -> Response:
+    """An answer, or with none named the first that is free to mark."""
+    answers = Answers(now(), asked_question())
+    if "student" not in request.args:
+        return _to_first_free(answers, answers.in_state(*TO_MARK))
+    answer = answers.of(asked_student()) or abort(404)
+    desk().claims.take_first(marker(), [(answers.key, answer.group)])
+    return _screen(answers, answer)
+
+
+@routes.post("/mark")
+def act() -> Response:
+    """Saves what the form's action makes of the mark, and shows the same answer or another."""
+    action, _, argument = request.form["do"].partition(":")
+    if action == "undo":
+        return _undo()
+    answers = Answers(now(), asked_question())
+    answer = answers.of(asked_student()) or abort(404)
+    shown = _shown_judgement()
+    judgement = _after(action, argument, _with_typed(shown, answers.question.rubric), answers.question.rubric)
+    if judgement != shown or action in (*CONFIRMING, "group"):
+        if request.form["made_on"] != answer.made_on:
+            return _screen(answers, answer, 409, notice=words("mark.replaced"))
+        try:
+            _save(answers, answer, judgement, action)
+        except ClashError as clash:
+            return _clash_screen(answer, judgement, clash.theirs)
+        answers = Answers(desk().live.now(), answers.key)
+        answer = next(other for other in answers.all if other.student.submission == answer.student.submission)
+
+    followers = answers.to_follow(answer)
+    is_waited_for = any(other.marked.state in TO_MARK for other in followers)
+    if (action == "next" and is_waited_for) or (action == "ask" and followers):
+        return go_to("mark", question=answers.key, student=answer.address, group="")
+    if action in ("next", "skip", "group"):
+        waiting = [other for other in answers.around(answer) if other.marked.state in TO_MARK]
+        return _to_first_free(answers, waiting)
+    if action in ("forward", "back"):
+        others = answers.around(answer)
+        return _to_first_free(answers, [*(others if action == "forward" else reversed(others)), answer])
+    return go_to("mark", question=answers.key, student=answer.address)
+
+
+@routes.get("/answers")
+def listing() -> Response:
+    """All answers to a question with their marks, or only those that earned one rubric item."""
+    answers, item = Answers(now(), asked_question()), request.args.get("item")
+    listed = [answer for answer in answers.all if not item or item in (answer.judgement.earned or ())]
+    numbers = {answer.address: number for number, answer in enumerate(answers.all, start=1)}
+    return render("answers", answers=answers, listed=listed, item=item, numbers=numbers)
+
+
+def _shown_judgement() -> Judgement:
+    form = request.form
+    earned = tuple(form.getlist("earned")) if form["given"] else None
+    comments = tuple(map(typed_text, form.getlist("comments")))
+    return Judgement(earned, form.get("shown_adjustment", 0.0, type=float), comments, bool(form["later"]))
+
+
+def _with_typed(judgement: Judgement, rubric: Rubric) -> Judgement:
+    """With what stands in the two boxes, which any action saves."""
+    comment = typed_text(request.form.get("comment", ""))
+    if comment and comment not in judgement.comments:
+        judgement = replace(judgement, comments=(*judgement.comments, comment))
+    typed = request.form.get("adjustment", "").strip()
+    if typed != request.form["shown_adjustment"]:
+        adjustment = typed_number(typed or "0", -rubric.out_of, rubric.out_of)
+        judgement = replace(judgement, earned=judgement.earned or (), adjustment=adjustment)
+    return judgement
+
+
+def _after(action: str, argument: str, judgement: Judgement, rubric: Rubric) -> Judgement:
+    earned = judgement.earned or ()
+    match action:
+        case "tick":
+            return replace(judgement, earned=tuple(sorted(set(earned) ^ {argument})))
+        case "all" if not rubric.items:
+            return replace(judgement, earned=(), adjustment=rubric.out_of)
+        case "all":
+            displayed = request.form.getlist("judged")
+            gains = (item.name for item in rubric.items if item.points > 0 and item.name in displayed)
+            return replace(judgement, earned=tuple(sorted(gains)), adjustment=0.0)
+        case "none":
+            return replace(judgement, earned=(), adjustment=0.0)
+        case "more" | "less":
+            adjustment = judgement.adjustment + (STEP if action == "more" else -STEP)
+            adjustment = min(max(round(adjustment, 6), -rubric.out_of), rubric.out_of)
+            return replace(judgement, earned=earned, adjustment=adjustment)
+        case "comment":
+            text = typed_text(argument)
+            others = tuple(comment for comment in judgement.comments if comment != text)
+            return replace(judgement, comments=others if text in judgement.comments else (*others, text))
+        case "later":
+            return replace(judgement, later=not judgement.later)
+        case "keep":
+            return replace(judgement, later=False)
+        case "clear":
+            return Judgement()
+    return judgement
+
+
+def _save(answers: Answers, answer: Answer, judgement: Judgement, action: str) -> None:
+    judged, seen = tuple(request.form.getlist("judged")), seen_version()
+    entry = answer.entry(
+        judgement, judged, seen, "" if judgement.earned is None else request.form["in_sheet"]
+    )
+    old = answer.marked.entry
+    shown = _shown_judgement()
+    gives_a_mark = action in CONFIRMING or (
+        (judgement.earned, judgement.adjustment) != (shown.earned, shown.adjustment)
+    )
+    if old and judgement.earned is not None and not gives_a_mark:
+        # A comment or "come back" is no look at a changed answer, at new items or at the sheet's mark.
+        entry = replace(entry, value=replace(old.value, **vars(judgement)), overrules=old.overrules)
+    entries = [entry]
+    if action == "group":
+        confirmed = request.form.getlist("followers")
+        followers = [other for other in answers.identical(answer) if other.address in confirmed]
+        entries += [other.entry_unseen(judgement, judged, seen) for other in followers]
+    desk().live.database.save(entries, marker())
+
+
+def _undo() -> Response:
+    try:
+        keys = desk().live.database.undo(marker(), (Topic.MARK, Topic.RUBRIC))
+    except ClashError as clash:
+        raise UsageError(words("mark.cannot_undo", marker=clash.theirs.marker)) from None
+    if not keys:
+        raise UsageError(words("mark.nothing_to_undo"))
+    topic, submission, question = keys[0]
+    student = address_of(submission) if topic == Topic.MARK else request.form["student"]
+    return go_to("mark", question=question, student=student, undone=topic)
+
+
+def _to_first_free(answers: Answers, candidates: Sequence[Answer]) -> Response:
+    taken = desk().claims.take_first(marker(), ((answers.key, answer.group) for answer in candidates))
+    if not taken:
+        return go_to("", after=answers.key)
+    first = next(answer for answer in candidates if answer.group == taken[1])
+    return go_to("mark", question=answers.key, student=first.address)
+
+
+def _clash_screen(answer: Answer, mine: Judgement, theirs: Entry) -> Response:
+    answers = Answers(now(), answer.question)
+    answer = answers.of(answer.student) or abort(404)
+    if theirs.key.subject != answer.student.submission:
+        return _screen(answers, answer, 409, notice=words("mark.group_clash", marker=theirs.marker))
+    return _screen(answers, answer, 409, theirs=theirs, mine=mine)
+
+
+def _screen(answers: Answers, answer: Answer, status: int = 200, **shown: object) -> Response:
+    snapshot, student, rubric = now().snapshot, answer.student, answers.question.rubric
+    details = snapshot.typesetter.files.details(student.details)
+    history = desk().live.database.history((answer.marked.entry or answer.entry(Judgement(), (), 0, "")).key)
+    return render(
+        "mark",
+        status,
+        **{"notice": "", "theirs": None, "mine": None} | shown,
+        answers=answers,
+        answer=answer,
+        details=details,
+        versions=list(
+            zip(details.answers.get(answers.key, []), snapshot.aid.html(student, answers.key), strict=True)
+        ),
+        unsorted=list(
+            zip(details.answers.get(ANY_QUESTION, []), snapshot.aid.html(student, ANY_QUESTION), strict=True)
+        ),
+        done=len(answers.in_state(*DONE)),
+        followers=answers.to_follow(answer),
+        holder=desk().claims.holder((answers.key, answer.group), marker()),
+        history=history,
+        mark_of=lambda mark: (
+            None if mark.earned is None else rubric_mark(rubric, mark.earned, mark.adjustment)
+        ),
+        in_sheet=as_text(answer.marked.in_sheet),
+        query=request.args,
+    )

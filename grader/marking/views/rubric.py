@@ -1,0 +1,90 @@
+"""The screen on which a question's rubric is changed."""
+
+from collections.abc import Collection
+
+from flask import Blueprint, request
+from werkzeug import Response
+
+from grader.assignment import Rubric, RubricItem
+from grader.core.errors import UsageError
+from grader.core.records.entries import Entry, as_text
+from grader.course.rubric_edits import rubric_key
+from grader.engine.made_on.entries import State
+from grader.marking.answers import Answers
+from grader.marking.views.common import (
+    asked_question,
+    desk,
+    go_to,
+    marker,
+    now,
+    render,
+    seen_version,
+    typed_number,
+    typed_text,
+    words,
+)
+
+routes = Blueprint("rubric", __name__)
+MOST_POINTS = 1000
+
+
+@routes.get("/rubric")
+def show() -> Response:
+    """The rubric as a form, with how many answers have each item."""
+    key = asked_question()
+    answers, own = Answers(now(), key), now().snapshot.own_questions[key].rubric
+    earned = [name for answer in answers.all for name in answer.judgement.earned or ()]
+    return render(
+        "rubric",
+        answers=answers,
+        earned=earned,
+        own=own,
+        in_file=as_text(own),
+        outdated=answers.in_state(State.NEW_ITEMS),
+        history=desk().live.database.history(rubric_key(key)),
+        student=request.args.get("student", ""),
+    )
+
+
+@routes.post("/rubric")
+def save() -> Response:
+    """Saves the form's rubric, goes back to the course's own, or lets marks stand that lack new items."""
+    key, action, seen = asked_question(), request.form["do"], seen_version()
+    answers = Answers(now(), key)
+    if action == "stand":
+        judged, outdated = tuple(request.form.getlist("judged")), answers.in_state(State.NEW_ITEMS)
+        entries = [answer.entry_unseen(answer.judgement, judged, seen) for answer in outdated]
+    elif action == "own":
+        entries = [Entry(rubric_key(key), None, version=seen)]
+    else:
+        entries = [Entry(rubric_key(key), _typed_rubric(answers), request.form["in_file"], seen)]
+    desk().live.database.save(entries, marker())
+
+    student = request.form["student"]
+    has_a_choice = action == "save" and Answers(desk().live.now(), key).in_state(State.NEW_ITEMS)
+    return go_to("mark" if student and not has_a_choice else "rubric", question=key, student=student)
+
+
+def _typed_rubric(answers: Answers) -> Rubric:
+    """Raises UsageError for an item that lacks its text or its points."""
+    form = request.form
+    # A new item must not take the name of an old one, whose ticks it would inherit.
+    taken = {
+        name for answer in answers.all if answer.marked.entry for name in answer.marked.entry.value.judged
+    }
+    taken |= set(form.getlist("name"))
+    items = []
+    for name, points, text in zip(*map(form.getlist, ("name", "points", "text")), strict=True):
+        text = " ".join(typed_text(text).split())
+        if name in form.getlist("remove") or not (name or text or points.strip()):
+            continue
+        if not text:
+            raise UsageError(words("rubric.no_text"))
+        name = name or _new_name(taken)
+        taken.add(name)
+        items.append(RubricItem(name, typed_number(points, -MOST_POINTS, MOST_POINTS), text))
+    return Rubric(tuple(items), typed_number(form["out_of"], 0.01, MOST_POINTS))
+
+
+def _new_name(taken: Collection[str]) -> str:
+    return next(name for number in range(1, len(taken) + 2) if (name := f"added_{number}") not in taken)

@@ -1,0 +1,132 @@
+"""The screens on which looks are settled: one for the class, and one for each submission."""
+
+import ast
+from dataclasses import replace
+
+from flask import Blueprint, request
+from werkzeug import Response
+
+from grader.core.errors import UsageError
+from grader.core.records.entries import Topic
+from grader.core.records.results import TOP, SubmissionResult
+from grader.core.text import as_id, unix_newlines
+from grader.course.database import ClashError
+from grader.course.lock import locked
+from grader.marking.cells import Cells
+from grader.marking.looks import Looks
+from grader.marking.offers import TYPED, Ask, Offer
+from grader.marking.views.common import (
+    asked_student,
+    desk,
+    go_to,
+    marker,
+    now,
+    render,
+    seen_version,
+    typed_number,
+    typed_text,
+    words,
+)
+
+routes = Blueprint("settling", __name__)
+PATIENCE = 6  # seconds that a page waits for the results to follow a decision
+MOST_ADAPTER_CHARACTERS = 50_000
+
+
+@routes.get("/settle")
+def show_class() -> Response:
+    """Everything that needs a look."""
+    desk().regrader.catch_up(PATIENCE)
+    return render("settle", looks=Looks(now()), cells=Cells(now()))
+
+
+@routes.get("/student")
+def show_student() -> Response:
+    """One submission: its total, its looks, and all that has been or may be decided about it."""
+    desk().regrader.catch_up(PATIENCE)
+    student = now().snapshot.by_address.get(request.args.get("student", ""))
+    if not student:  # it has just been joined to another
+        return go_to("settle")
+    return render("student", student=student, looks=Looks(now()), cells=Cells(now()))
+
+
+@routes.post("/decide")
+def decide() -> Response:
+    """Saves the offer that the form names."""
+    live = desk().live
+    # A decision counts as made on what the last run showed, so no run may come in between.
+    with locked(live.course):
+        live.refresh()
+        if request.form["work"] != now().snapshot.work:
+            raise UsageError(words("error.class_changed"))
+        student = asked_student() if request.form["student"] else None
+        offer = next((o for o in Looks(now()).every_offer(student) if o.name == request.form["offer"]), None)
+        if not offer:
+            raise UsageError(words("error.settled"))
+        _require_nobody_else(offer)
+        typed = _typed(offer, student)
+        entries = [replace(e, value=typed) if offer.ask and e.value == TYPED else e for e in offer.entries]
+        live.database.save([replace(entry, version=now().version) for entry in entries], marker())
+    return _back()
+
+
+@routes.post("/undecide")
+def undecide() -> Response:
+    """Takes back the marker's last decision."""
+    if not desk().live.database.undo(marker(), (Topic.DECISION, Topic.LINK)):
+        raise UsageError(words("mark.nothing_to_undo"))
+    return go_to("settle")
+
+
+def _back() -> Response:
+    return (
+        go_to("student", student=request.form["student"])
+        if request.form["back"] == "student"
+        else go_to("settle")
+    )
+
+
+def _require_nobody_else(offer: Offer) -> None:
+    """Raises ClashError if another marker has decided on the same thing since the page was drawn."""
+    subjects = {entry.key.subject for entry in offer.entries if entry.key.topic == Topic.DECISION}
+    keys = {entry.key for entry in offer.entries}
+    for key, entry in now().entries.items():
+        is_about_it = key in keys or (key.topic == Topic.DECISION and key.subject in subjects)
+        if is_about_it and entry.version > seen_version() and entry.marker != marker():
+            raise ClashError(entry)
+
+
+def _typed(offer: Offer, student: SubmissionResult | None) -> object:
+    """The value that the offer asks for. Raises UsageError if it is missing or wrong."""
+    form, snapshot = request.form, now().snapshot
+    text = form.get("text", "")
+    match offer.ask:
+        case Ask.ID:
+            digits = snapshot.results.settings.course.id_digits
+            return as_id(text.strip(), digits) or _refuse("id", text=text[:40], digits=digits)
+        case Ask.NAME:
+            return typed_text(text) or _refuse("empty")
+        case Ask.REVIEW:
+            return typed_text(text) or words("offer.seen_by", marker=marker())
+        case Ask.SCORE:
+            return typed_number(form["score"], 0, TOP), typed_text(text) or _refuse("reason")
+        case Ask.SUBMISSION:
+            whole = snapshot.students.get(text)
+            return text if whole and whole is not student else _refuse("submission", text=text[:80])
+        case Ask.ADAPTER:
+            choice = {"adapter": _adapter(unix_newlines(text))}
+            return choice | {"file": offer.option.file} if offer.option else choice
+    return None
+
+
+def _adapter(source: str) -> str:
+    if len(source) > MOST_ADAPTER_CHARACTERS:
+        _refuse("too_long", most=MOST_ADAPTER_CHARACTERS)
+    try:
+        return source if ast.parse(source, "adapter").body else _refuse("empty")
+    except (SyntaxError, ValueError) as error:
+        return _refuse("adapter", cause=error)
+
+
+def _refuse(key: str, /, **values: object) -> str:
+    raise UsageError(words(f"error.{key}", **values))
