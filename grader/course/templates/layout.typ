@@ -13,6 +13,7 @@
 #show heading.where(level: 2): set text(size: 12pt)
 #show link: set text(fill: accent)
 #show raw.where(block: true): set par(justify: false)
+#show raw.where(block: true): it => block(breakable: it.lines.len() > 15, it)
 #show figure.caption: it => align(left, text(10pt)[*#it.supplement #context it.counter.display():* #it.body])
 #show figure.where(kind: table): set figure.caption(position: top)
 #show: body => content.unshown.pairs().fold(body, (rest, (character, number)) => {

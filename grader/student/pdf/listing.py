@@ -1,6 +1,6 @@
 """A student's code for the appendix."""
 
-from collections.abc import Iterator
+import re
 from dataclasses import dataclass
 from importlib.util import decode_source
 
@@ -62,5 +62,6 @@ def _listing(name: str, text: str) -> Listing:
     return Listing(name, "\n".join(lines[:MOST_LINES]), max(len(lines) - MOST_LINES, 0))
 
 
-def _folded(line: str) -> Iterator[str]:
-    return (line[start : start + COLUMNS] for start in range(0, len(line) or 1, COLUMNS))
+def _folded(line: str) -> list[str]:
+    """The line in parts that fit the page. Only a word that is longer than a whole line is cut."""
+    return re.findall(rf".{{1,{COLUMNS}}}(?:$|(?<=\W))|.{{{COLUMNS}}}", line) or [""]
