@@ -54,7 +54,7 @@ class Presentation(presentation.Presentation):
         rules, names = self.assignment.rules, self.assignment.rules.environments
         figure, grid = plots.panels(1, len(names), 1.1, 0.45, 0.4)
         for axes, name in zip(grid, names, strict=True):
-            games = draw_mixed_games(rules, [f"{name}/constant"], [derive(b"public: figure", name)])
+            games = draw_mixed_games(rules, [f"{name}/constant"], [derive(b"public: example", name)])
             for arm, colour in enumerate((plots.OWN, plots.OTHERS[1])):
                 line = games.p[0, : games.turns[0], arm]
                 axes.plot(line, drawstyle="steps-post", color=colour, linewidth=0.9, label=f"$p_{arm + 1}$")

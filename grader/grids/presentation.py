@@ -29,7 +29,7 @@ class GridPresentation(Presentation):
         from grader.grids.drawing import picture
 
         (level,) = self.assignment.levels()
-        deal = self.assignment.deal(level, [self.assignment.cells(level)[0].name], [b"public: handout"])
+        deal = self.assignment.deal(level, [self.assignment.cells(level)[0].name], [b"public: lesson"])
         figure, (axes,) = plots.panels(1, 1, 2.0, 0, 0.05)
         axes.imshow(picture(next(deal.replay(0, []))))
         axes.set_axis_off()

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import zipfile
 
 import pytest
 
@@ -9,11 +10,13 @@ from grader.assignment import ASSIGNMENTS
 from grader.bandits.observation import MESSAGE, observer
 from grader.core.settings import Settings
 from grader.course.folder import Course
+from grader.engine.intake.downloads.folders import read_submission
 from grader.engine.playing.calibration import load_shipped
 from grader.presentation import presentation_of
 from grader.student.kit import kit_files
 from grader.student.pdf.handout import handout_figures, handout_markdown
-from tests.support import shipped_ladders, write_files
+from tests.student_support import ENGINES, FORM, command, pdf_text, student_folder
+from tests.support import run_grader, shipped_ladders, three_agents, write_files
 
 OWN = """# Mine
 weight: {weight}
@@ -78,8 +81,41 @@ def test_a_courses_own_questions_are_asked_with_their_shares_and_nothing_private
     assert [path for path in kit if "/answers/" in path and path.startswith("report_")] == [
         "report_template/answers/a.tex",
         "report_template/answers/b.tex",
+        "report_template/answers/my_agents.tex",
     ]
     assert not re.search(b"PRIVATE (item|answer)", b"".join([text.encode(), *kit.values()]))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_report_made_in_the_instructors_folder_holds_no_rubric_or_model_answer(
+    tmp_path, monkeypatch, engine
+):
+    monkeypatch.chdir(student_folder(tmp_path, FORM | {"student_agents/agents.py": three_agents()}))
+    command("questions")
+    write_files(
+        tmp_path, {"questions/mine.md": OWN.format(weight=1), "report_template/answers/mine.md": "Because."}
+    )
+    command("report", "--games", 2, "--engine", engine)
+    report = tmp_path / "dist/012345.pdf"
+    assert re.search(r"Mine Why\? # a comment Because\.", pdf_text(report))
+    attached = [content.decode(errors="replace") for content in read_submission(report).files.values()]
+    everything = "\n".join([pdf_text(report), *attached])
+    assert "PRIVATE" not in everything
+    assert given_away(Course.here().questions, everything) == []
+
+
+@pytest.mark.slow
+def test_a_released_kit_asks_and_checks_the_courses_own_questions(tmp_path, monkeypatch):
+    files = {"assignment.toml": 'language = "es"', "questions/mine.md": OWN.format(weight=1)}
+    monkeypatch.chdir(write_files(tmp_path / "course", files))
+    command("release")
+    zipfile.ZipFile("dist/bandits-kit.zip").extractall(tmp_path)
+    kit = tmp_path / "bandits-kit"
+    assert not [path for path in kit.rglob("*.*") if path.is_file() and b"PRIVATE " in path.read_bytes()]
+    assert re.search(r"Mine \(mine\) Why\?", pdf_text(kit / "handout.pdf"))
+    assert list(Course.around(kit).questions) == ["mine"]
+    assert "Comandos:" in run_grader(kit, "--help").stdout
 
 
 def test_a_course_with_no_questions_says_nothing_of_marking_them(tmp_path):
