@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 from statistics import median
 
@@ -19,7 +19,8 @@ from grader.engine.reporting.reading import ReadingAid
 from tests.answers_support import INDEPENDENT, written_class
 
 WORDS, PARAGRAPH = 900, 90  # of each answer
-RING = 12  # students with the same first answer
+GROUPS = (12, 3, 2, 2)  # of students, anywhere in the class, who have one passage
+COPIED = 60  # its words and formulas
 
 
 def write_class(size: int) -> dict[str, dict[str, str]]:
@@ -30,9 +31,9 @@ def write_class(size: int) -> dict[str, dict[str, str]]:
         following[word].append(then)
     rng = random.Random(size)
 
-    def paragraph() -> str:
+    def paragraph(length: int = PARAGRAPH) -> str:
         walk = [rng.choice(words)]
-        while len(walk) < PARAGRAPH:
+        while len(walk) < length:
             walk.append(rng.choice(following[walk[-1]] if rng.random() < 0.7 else words))
         return " ".join(walk)
 
@@ -40,10 +41,15 @@ def write_class(size: int) -> dict[str, dict[str, str]]:
         return "\n\n".join(paragraph() for _ in range(WORDS // PARAGRAPH))
 
     paths = [f"{key}.md" for key in Settings().load_assignment().questions("en")]
-    students, copied = [{path: answer() for path in paths} for _ in range(size)], answer()
-    for student in students[:RING]:
-        student[paths[0]] = copied
-    return {f"sample_{number:03}": student for number, student in enumerate(students)}
+    students = [{path: answer() for path in paths} for _ in range(size)]
+    copiers = iter(rng.sample(range(size), sum(GROUPS)))
+    names = [f"sample_{number:03}" for number in range(size)]
+    for members in GROUPS:
+        copied = paragraph(COPIED)
+        for number in islice(copiers, members):
+            students[number][rng.choice(paths)] += f"\n\n{copied}"
+            names[number] += "_copy"
+    return dict(zip(names, students, strict=True))
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -65,7 +71,8 @@ def measure(size: int, folder: Path) -> None:
     print(f"  first run: {seconds(compare):.2f} s")
     print(f"  unchanged: {seconds(compare):.3f} s")
     print(f"  with one submission fewer: {seconds(partial(compare, size - 1)):.2f} s")
-    print(f"  flagged: {len(compare())}, where the ring has {RING}")
+    flagged = [name.endswith("_copy") for name in compare()]
+    print(f"  flagged: {sum(flagged)} of the {sum(GROUPS)} copies, and {flagged.count(False)} others")
     tracemalloc.start()
     compare(size - 2)
     print(f"  most memory: {tracemalloc.get_traced_memory()[1] / 2**20:.0f} MiB")

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from statistics import median_low
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -20,7 +21,7 @@ FEWEST_WORDS = 15  # of a passage, without its stock phrases
 LONG = 40  # words of a passage that is a suspected copy, even if many have it
 LONG_FOR_MOST = 100  # the same, if most of the class has it: a shorter one was probably dictated
 SCATTERED = (80, 0.25)  # shorter passages are a suspected copy with so many words, and such a share of all
-RING_LINKS = 3  # how many earlier members of a ring each is compared with, at most
+MOST_LINKS = 5  # from one submission to earlier ones, in a chain
 
 Words = NDArray[np.uint32]  # the hash of each word, in order
 Flags = NDArray[np.bool_]
@@ -78,9 +79,8 @@ def shared_passages(
     stock, of_most = phrases[holders > MOST_HOLDERS], phrases[holders > crowd]
     for writing in writings:
         writing.keep_only(phrases)
-    held = [writing.distinct for writing in writings]
-    pairs, _ = sharing_pairs(held, FEWEST_WORDS // PHRASE)
-    for one, other in sorted(pairs | set(_ring_pairs(held, stock))):
+    pairs, _ = sharing_pairs([writing.distinct for writing in writings], FEWEST_WORDS // PHRASE)
+    for one, other in sorted(pairs | set(_chained_pairs(writings, phrases))):
         if students[one] != students[other]:
             first = writings[one].shared_with(writings[other], stock, of_most)
             if first.passages:
@@ -97,17 +97,20 @@ def _held_by_several(writings: Sequence["_Writing"]) -> tuple[Hashes, NDArray[np
     return repeated, repeats + 1
 
 
-def _ring_pairs(held: Sequence[Hashes], stock: Hashes) -> Iterator[tuple[int, int]]:
-    """Each submission with the few earlier ones that were the last to have most of its stock phrases.
+def _chained_pairs(writings: Sequence["_Writing"], phrases: Hashes) -> Iterator[tuple[int, int]]:
+    """Each submission with the earlier ones that were the last to have both ends of a stretch of its text.
 
-    So a ring with one text is compared as a chain, and not each member with every other.
+    This finds a passage however many have it, and a ring is compared as a chain and not in all its pairs.
     """
-    last_holder = np.full(len(stock), -1)
-    for number, phrases in enumerate(held):
-        places = stock.searchsorted(phrases[_among(phrases, stock)])
-        holders = Counter(holder for holder in last_holder[places].tolist() if holder >= 0)
-        yield from ((holder, number) for holder, _ in holders.most_common(RING_LINKS))
-        last_holder[places] = number
+    apart = FEWEST_WORDS - PHRASE
+    last_holder = np.full(len(phrases), -1)
+    for number, writing in enumerate(writings):
+        own = phrases.searchsorted(writing.phrases)
+        first, last = last_holder[own[:-apart]], last_holder[own[apart:]]
+        is_near = writing.places[apart:] - writing.places[:-apart] <= 2 * apart
+        holders = Counter(first[is_near & (first == last) & (first >= 0)].tolist())
+        yield from ((holder, number) for holder, _ in holders.most_common(MOST_LINKS))
+        last_holder[own] = number
 
 
 class _Writing:
@@ -134,7 +137,7 @@ class _Writing:
         kept = _among(self.phrases, phrases)
         self.phrases, self.places = self.phrases[kept], self.places[kept]
         self.distinct, first = np.unique(self.phrases, return_index=True)
-        self.is_first = np.isin(np.arange(len(self.phrases)), first)
+        self.first_places = self.places[first]  # of each distinct phrase
 
     def shared_with(self, other: "_Writing", stock: Hashes, of_most: Hashes) -> Sharing:
         """Its passages that the other has too."""
@@ -143,10 +146,14 @@ class _Writing:
         is_shared = is_alike & self.is_own
         is_unusual = is_shared & ~self._covered(in_both & _among(self.phrases, stock))
         is_of_few = is_shared & ~self._covered(in_both & _among(self.phrases, of_most))
-        is_new = is_shared & self._covered(in_both & self.is_first)
+        is_new = is_shared & self._covered(in_both & np.isin(self.places, self.first_places))
         passages, words, is_long = [], 0, False
         for start, end in self._stretches(is_shared):
-            long = is_of_few[start:end].sum() >= LONG or is_shared[start:end].sum() >= LONG_FOR_MOST
+            long = end - start >= LONG
+            if long:  # stock phrases count only if both have them in the same order
+                in_order = self._in_order(other, in_both & (start <= self.places) & (self.places < end))
+                counted = (is_unusual | is_shared & in_order)[start:end]
+                long = (counted & is_of_few[start:end]).sum() >= LONG or counted.sum() >= LONG_FOR_MOST
             if long or is_unusual[start:end].sum() >= FEWEST_WORDS:
                 text = int(self.starts.searchsorted(start, "right")) - 1
                 offset = int(self.starts[text])
@@ -157,6 +164,13 @@ class _Writing:
         fewest, share = SCATTERED
         is_long |= words >= max(fewest, share * min(self.length, other.length))
         return Sharing(tuple(passages), words, is_long)
+
+    def _in_order(self, other: "_Writing", chosen: Flags) -> Flags:
+        """For each word, whether it is in a chosen phrase that the other has in line with most of them."""
+        theirs = other.first_places.take(other.distinct.searchsorted(self.phrases), mode="clip")
+        shifts = theirs - self.places
+        usual = median_low(shifts[chosen].tolist())
+        return self._covered(chosen & (abs(shifts - usual) <= MOST_SKIPPED))
 
     def _covered(self, chosen: Flags) -> Flags:
         """For each word, whether it is in one of the chosen phrases."""

@@ -73,6 +73,20 @@ def test_every_member_of_a_ring_is_suspected_in_few_pairs(members, length, every
     assert len(compared(texts)) <= 10 * members
 
 
+def test_a_scattered_ring_is_found_among_classmates_who_share_more_stock_phrases():
+    rng, stock = random.Random(0), [words(6, n) for n in range(2000, 2400)]
+    texts = [[word for phrase in rng.sample(stock, 120) for word in phrase] for _ in range(100)]
+    for text in texts[::10]:
+        text += words(45, "ring")
+    assert flagged(texts) == set(range(0, 100, 10))
+
+
+def test_the_same_stock_phrases_in_another_order_are_no_passage():
+    rng, stock = random.Random(0), [words(10, n) for n in range(1000, 1008)]
+    texts = [[word for phrase in rng.sample(stock, 5) for word in phrase] for _ in range(20)]
+    assert not flagged(texts + [[]] * 20)
+
+
 def test_many_short_answers_in_common_add_up_but_one_that_is_repeated_does_not():
     def is_long(texts):
         ((_, _, sharing, _),) = shared_passages([list(map(hashed, texts))] * 2, "ab", hashed([]))
