@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+from packaging.requirements import Requirement
 
 from grader.core.errors import UsageError
 from grader.core.settings import Settings
@@ -69,3 +70,14 @@ def test_one_imported_at_the_top_stops_the_release_until_it_is_listed(kit_with, 
         kit_with(code)
     monkeypatch.setattr(Gridworld, "public_modules", Gridworld.public_modules | {listed})
     assert list(kit_with("").values()).count(SOLUTION.encode()) == 1
+
+
+def test_colab_is_asked_for_no_version_of_what_it_ships(kit_with):
+    files = kit_with("")
+    usual, colab = (
+        [Requirement(line) for line in files[name].decode().splitlines()]
+        for name in ("requirements.txt", "requirements-colab.txt")
+    )
+    assert [(r.name, str(r.marker)) for r in colab] == [(r.name, str(r.marker)) for r in usual]
+    assert {r.name for r in colab if r.specifier} == {"pypandoc-binary", "typst"}  # it ships neither
+    assert b"requirements-colab.txt" in files["student_agents/playground.ipynb"]
