@@ -29,11 +29,7 @@ SHARED_BY_ASSIGNMENTS = ("grader.grids",)
 STOOD_IN_FOR = ("grader.cli.instructor", "grader.cli.rl")
 INSTRUCTORS_COMMANDS = (*STOOD_IN_FOR, "grader.cli.release")
 STAND_IN = '"""These commands are not part of the kit."""\n\nimport typer\n\napp = typer.Typer(hidden=True)\n'
-LIBRARIES = (
-    "charset-normalizer", "ipykernel", "ipython", "jinja2", "landlock", "matplotlib", "nbclient",
-    "nbformat", "numpy", "pillow", "psutil", "pydantic", "pygments", "pylatexenc", "pypandoc-binary", "pypdf",
-    "pyseccomp", "rich", "scipy", "typer", "typst",
-)  # fmt: skip
+RUN_AS_PROGRAMS = ("ipykernel", "pypandoc-binary")  # libraries that the kit needs and never imports
 
 
 def kit_files(course: Course, presentation: Presentation, calibration: Calibration) -> dict[str, bytes]:
@@ -46,7 +42,8 @@ def kit_files(course: Course, presentation: Presentation, calibration: Calibrati
     data += [
         TEMPLATES / name for name in ("preamble.tex.j2", "answers.tex.j2", "layout.typ", "overleaf.html.j2")
     ]
-    level = presentation.assignment.levels()[0]
+    code, imported = _code(presentation)
+    requirements, level = _requirements(settings, imported), presentation.assignment.levels()[0]
     texts = {
         "README.md": say(
             "kit.readme",
@@ -57,15 +54,15 @@ def kit_files(course: Course, presentation: Presentation, calibration: Calibrati
             question=next(iter(course.questions), "question"),
         ),
         "assignment.toml": _settings_text(settings),
-        "requirements.txt": "".join(f"{line}\n" for line in _requirements(settings)),
-        "requirements-colab.txt": "".join(f"{_for_colab(line)}\n" for line in _requirements(settings)),
+        "requirements.txt": "".join(f"{line}\n" for line in requirements),
+        "requirements-colab.txt": "".join(f"{_for_colab(line)}\n" for line in requirements),
         ".gitignore": ".grader/\n.venv/\n/dist/\n__pycache__/\n.ipynb_checkpoints/\n",
         **{f"{name.replace('.', '/')}.py": STAND_IN for name in STOOD_IN_FOR},
         _name_in_kit(own / LADDER_FILE): calibration.to_json(),
     }
     return {
         **starting_files(settings, course.questions),
-        **{_name_in_kit(path): path.read_bytes() for path in [*_code(presentation), *data]},
+        **{_name_in_kit(path): path.read_bytes() for path in [*code, *data]},
         **{name: text.encode() for name, text in texts.items()},
         KIT_QUESTIONS: kit_questions(course.questions),
         "Makefile": (TEMPLATES / "kit.mk").read_bytes(),
@@ -96,15 +93,16 @@ def _settings_text(settings: Settings) -> str:
     return f"# {say('kit.settings', settings.language)}\n\n{lines(values)}{''.join(tables)}"
 
 
-def _requirements(settings: Settings) -> list[str]:
-    """The lines of requirements.txt."""
-    allowed = distributions_of(settings.limits.packages)
+def _requirements(settings: Settings, modules: set[str]) -> list[str]:
+    """The lines of requirements.txt: the libraries that hold `modules`, and those that agents may."""
     declared = {
-        re.split(r"[^\w-]", line)[0]: line
+        re.split(r"[^\w-]", line)[0].replace("_", "-"): line
         for line in metadata.requires("bandit-grader") or ()
         if "extra ==" not in line
     }
-    return [declared.get(name, name) for name in sorted({*LIBRARIES, *allowed})]
+    imported = {name.split(".")[0].lower().replace("_", "-") for name in modules} & declared.keys()
+    names = {*imported, *RUN_AS_PROGRAMS, *distributions_of(settings.limits.packages)}
+    return [declared.get(name, name) for name in sorted(names)]
 
 
 def _for_colab(requirement: str) -> str:
@@ -112,8 +110,11 @@ def _for_colab(requirement: str) -> str:
     return re.sub(r"^([\w-]+)>=[\w.]+(?=;|$)", r"\1", requirement)
 
 
-def _code(presentation: Presentation) -> list[Path]:
-    """The modules that a student's commands can reach, less an assignment's that are not listed as public."""
+def _code(presentation: Presentation) -> tuple[list[Path], set[str]]:
+    """The files that a student's commands can reach, and the names of all that those import.
+
+    An assignment's modules are left out unless it lists them as public.
+    """
     assignment = presentation.assignment
     own = assignment.package
     public = {name if name.startswith("grader.") else f"{own}.{name}" for name in assignment.public_modules}
@@ -127,8 +128,10 @@ def _code(presentation: Presentation) -> list[Path]:
     ]
     pending = [(name, "the kit", True) for name in needed]  # (module, its importer, whether at the top)
     found: dict[str, Path] = {}
+    met = set()
     while pending:
         name, importer, at_top = pending.pop()
+        met.add(name)
         path = _source(name)
         if not path or name in found or name in INSTRUCTORS_COMMANDS:
             continue
@@ -146,7 +149,7 @@ def _code(presentation: Presentation) -> list[Path]:
         pending.append((parent, name, True))
         for imported, at_top in _imports(ast.parse(path.read_bytes()), package):
             pending.append((imported, name, at_top))
-    return list(found.values())
+    return list(found.values()), met
 
 
 def _source(module: str) -> Path | None:

@@ -1,6 +1,7 @@
 # ruff: noqa: RUF001
 import io
 import random
+import re
 import shutil
 import subprocess
 import unicodedata
@@ -8,6 +9,7 @@ import zipfile
 
 import pytest
 from PIL import Image
+from pypdf import PdfReader
 
 from grader.core.errors import UsageError
 from grader.engine.intake.answers.finding import ANY_QUESTION, find_answers
@@ -100,6 +102,16 @@ def test_the_pdf_shows(built, text):
         return "".join(unicodedata.normalize("NFKC", words).split())
 
     assert letters(text) in letters(built[2])
+
+
+def test_every_metric_of_every_cell_is_on_one_page_with_its_margin(built):
+    pages = [" ".join(page.extract_text().split()) for page in PdfReader(built[0] / "dist/012345.pdf").pages]
+    (page,) = [page for page in pages if "% on the better" in page]
+    figure = r" ?-?[0-9]+\.[0-9]+"
+    rows = re.findall(rf"(?:constant|random) T((?:{figure}(?: ?±{figure})?{figure}){{4}})", page)
+    assert len(rows) == 24
+    assert [row.count("±") for row in rows].count(0) == 2  # where all agents are equal
+    assert "Thompson" in page
 
 
 def test_comments_missing_characters_and_unanswered_questions_are_reported(built):

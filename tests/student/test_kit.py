@@ -81,3 +81,14 @@ def test_colab_is_asked_for_no_version_of_what_it_ships(kit_with):
     assert [(r.name, str(r.marker)) for r in colab] == [(r.name, str(r.marker)) for r in usual]
     assert {r.name for r in colab if r.specifier} == {"pypandoc-binary", "typst"}  # it ships neither
     assert b"requirements-colab.txt" in files["student_agents/playground.ipynb"]
+
+
+def test_the_kit_installs_only_what_its_commands_and_its_agents_need(tmp_path):
+    def required(packages):
+        settings = Settings.model_validate({"limits": {"packages": packages}})
+        files = kit.kit_files(Course(tmp_path, settings), presentation_of(settings), load_shipped(settings))
+        return {Requirement(line).name for line in files["requirements.txt"].decode().splitlines()}
+
+    lean = required(["numpy"])
+    assert not lean & {"scipy", "flask", "waitress", "gymnasium", "openpyxl", "filelock"}
+    assert required(["numpy", "scipy"]) == lean | {"scipy"}

@@ -47,12 +47,18 @@
 }
 
 #let draw = (
+  new_page: it => pagebreak(weak: true),
   section: it => heading(it.text),
   subsection: it => heading(level: 2, it.text),
   paragraph: it => par(it.text),
   note: it => par(justify: false, text(10pt)[*#it.lead* #it.text]),
   question: it => block(sticky: true, text(10pt, style: "italic", fill: luma(30%), include it.file + ".typ")),
-  answer: it => include it.file + ".typ",
+  answer: it => {
+    // Without these, a long table or a very long word would run off the page.
+    show figure.where(kind: table): set block(breakable: true)
+    show regex("\\S{60,}"): word => word.text.clusters().map(box).join()
+    include it.file + ".typ"
+  },
   body: it => include it.file + ".typ",
   plot: it => figure(image(it.file, width: 100%), caption: it.caption),
   table: it => if it.caption == "" { align(center, block(breakable: false, fitted(grid-of(it)))) } else {

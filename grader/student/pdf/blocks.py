@@ -16,6 +16,13 @@ class Text:
 
 
 @dataclass(frozen=True)
+class NewPage:
+    """What follows starts a page."""
+
+    kind: str = "new_page"
+
+
+@dataclass(frozen=True)
 class Fragment:
     """A "question", an "answer" or a handout's "body": a file of the project, in the engine's own markup."""
 
@@ -60,7 +67,7 @@ class Code:
     kind: str = "code"
 
 
-Block = Text | Fragment | Plot | Table | Code
+Block = Text | NewPage | Fragment | Plot | Table | Code
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from grader.messages import say
 from grader.presentation import Presentation
 from grader.student.pdf import report_tables
 from grader.student.pdf.answers import Answer, typeset_markdown
-from grader.student.pdf.blocks import Block, Code, Document, Fragment, Plot, Text
+from grader.student.pdf.blocks import Block, Code, Document, Fragment, NewPage, Plot, Text
 from grader.student.pdf.listing import listings
 from grader.student.pdf.student import Student
 from grader.student.pdf.typesetting import long_date
@@ -107,6 +107,7 @@ class Report:
 
     def _results(self) -> Iterator[Block]:
         label = self.presentation.label
+        yield NewPage()  # so that both tables are on one
         yield Text("section", self._say("results"))
         yield report_tables.by_baseline(self.presentation, self.practice)
         yield report_tables.by_cell(self.presentation, self.practice)

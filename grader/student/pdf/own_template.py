@@ -14,7 +14,7 @@ from grader.student.pdf.typesetting import long_date
 from grader.student.practice import tables
 
 # `grader new` copies the template, and a copy is not the course's own. Keep a hash of each that has shipped.
-SHIPPED = {"a8ad0a3ef9edabd9", "60f520be6664560e"}
+SHIPPED = {"a8ad0a3ef9edabd9", "65ba8a8021e165a7"}
 
 
 def has_own_template(course: Course) -> bool:
