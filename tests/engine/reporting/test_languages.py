@@ -1,0 +1,35 @@
+"""What the instructor reads in a Spanish course, and what stays English for scripts."""
+
+from pathlib import Path
+
+from grader.cli.explain import explain_grade
+from grader.engine.reporting.next_steps import next_steps
+from tests.made_on_support import Term, code
+from tests.support import ONE_GAME, write_files
+
+
+def test_explain_and_the_steps_are_spanish_and_the_terminal_and_gradebook_english(
+    course, monkeypatch, capsys
+):
+    roster = "student_id,name\n000001,Sample\n"
+    write_files(course, {"assignment.toml": f'language = "es"\n{ONE_GAME}', "roster.csv": roster})
+    term = Term(course, monkeypatch)
+    looks = term.grade({"a.py": code("000002"), "ia_270315_183012_x.py": code()})
+    assert looks == {"a.py": ["not_enrolled"], "ia_270315_183012_x.py": ["weak_id"]}
+    for english in (capsys.readouterr().out, (course / "results/grades.csv").read_text("utf-8")):
+        assert "ID not on roster" in english
+        assert "only from a name that may hold a date or a time" in english
+
+    explain_grade("ia_270315_183012_x.py", None, Path("results"))
+    explained = capsys.readouterr().out
+    for words in (
+        "Calificación: pendiente",
+        "Estado: clave dudosa",
+        "contenga una fecha",
+        "Mayores pérdidas",
+    ):
+        assert words in explained
+
+    (step,) = next_steps(term.results, "es")["a.py"]
+    assert step.what == "000002 no está en la lista del grupo."
+    assert "a.py" not in term.grade(overrides=step.lines[1])  # which accepts the ID
