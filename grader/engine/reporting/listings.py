@@ -31,6 +31,15 @@ def listings(excerpts: Iterable[Excerpt], matching: Collection[SourceLine] = ())
     return [_listing(list(passages), lines) for passages in (*own.values(), *adapters) if passages]
 
 
+def holds_any(excerpt: Excerpt, lines: set[SourceLine]) -> bool:
+    """Whether one of these lines is in the excerpt."""
+    return any(
+        (passage.source, passage.line + offset) in lines
+        for passage in excerpt.passages
+        for offset in range(passage.text.count("\n") + 1)
+    )
+
+
 def _listing(passages: Sequence[Passage], matching: set[SourceLine]) -> Listing:
     source, items, highlighted, following = passages[0].source, [], 0, 0
     for passage in sorted(passages, key=lambda passage: passage.line):

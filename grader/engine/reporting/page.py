@@ -2,22 +2,32 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache, partial
+from html import escape
 from pathlib import Path
 from statistics import fmean, median
 
+
 from grader.core.records.notes import Kind
-from grader.core.records.program import Excerpt
-from grader.core.records.results import TOP, AnswerMatch, Match, Results, Side, SubmissionResult, best_first
+from grader.core.records.results import (
+    TOP,
+    AnswerMatch,
+    Match,
+    Play,
+    Results,
+    Side,
+    SubmissionResult,
+    best_first,
+)
 from grader.core.text import printable
 from grader.engine.intake.answers.finding import ANY_QUESTION, Answer
 from grader.engine.reporting.class_answers import ClassAnswers
 from grader.engine.reporting.details import Details
 from grader.engine.reporting.feedback import Feedback, feedback_files
 from grader.engine.reporting.gradebook import in_marking_order
-from grader.engine.reporting.listings import Listing, listings
+from grader.engine.reporting.listings import Listing, holds_any, listings
 from grader.engine.reporting.next_steps import NextStep, next_steps
 from grader.engine.reporting.templates import SCRIPT, SCRIPT_SOURCE, environment
 from grader.engine.reporting.typeset import Typesetter
@@ -52,6 +62,14 @@ class Guide:
     model_answer: str
 
 
+@dataclass(frozen=True)
+class SideCode:
+    """One side of a suspected copy of code."""
+
+    agents: list[str]  # the functions that depend on a matching line
+    listings: list[Listing]
+
+
 class ClassPage:
     """What the templates show of a class, in the course's language. They know it as `page`."""
 
@@ -67,6 +85,7 @@ class ClassPage:
         self.students = {student.submission: student for student in results.students}
         self.marking_order = in_marking_order(results)
         self._feedback = Feedback(results, self.language)
+        self.side = lru_cache(maxsize=32)(self._side)  # one submission may be in many pairs
         self._details = lru_cache(maxsize=4)(typesetter.files.details)
 
     @cached_property
@@ -136,15 +155,34 @@ class ClassPage:
                 passed = sum(not self.fails(grade) for grade in known)
                 yield name, Distribution(counts, fmean(known), median(known), passed)
 
-    def heat(self, level: str, cell: str, loss: float) -> str:
-        """From "h0", as good as the reference, to "h9", as bad as chance; none where they are alike."""
-        ladder = self.results.ladders[level]
-        chance = ladder.baselines[ladder.rungs[0].baseline].cells[cell]["loss"]
-        span = chance - ladder.reference.cells[cell]["loss"]
-        if span < 0.02 * abs(chance):
-            return ""
-        gap = ladder.gaps({cell: loss})[cell]
-        return f"h{min(int(10 * gap / span), 9)}"
+    def reference_losses(self, level: str) -> dict[str, float]:
+        """The reference's loss in each of a level's cells."""
+        return {
+            cell: figures["loss"] for cell, figures in self.results.ladders[level].reference.cells.items()
+        }
+
+    # The two tables that hold most of the page's numbers are several times quicker to write here.
+    def heat_cells(self, level: str, losses: Mapping[str, float] | None) -> str:
+        """A <td> for each cell's loss, of class "h0", as good as the reference, to "h9", as bad as chance."""
+        if losses is None:
+            return "<td></td>" * len(self.cells[level])
+        ladder, html = self.results.ladders[level], []
+        gaps, by_chance = ladder.gaps(losses), ladder.baselines[ladder.rungs[0].baseline].cells
+        for cell in self.cells[level]:
+            chance = by_chance[cell.name]["loss"]
+            span = chance - ladder.reference.cells[cell.name]["loss"]
+            skill_matters = span > 0.02 * abs(chance)
+            heat = f"h{min(int(10 * gaps[cell.name] / span), 9)}" if skill_matters else ""
+            html.append(f'<td class="{heat}">{losses[cell.name]:.2f}</td>')
+        return "".join(html)
+
+    def measured_rows(self, play: Play) -> str:
+        """A <tr> for each cell, with what was measured in it."""
+        rows = []
+        for cell, figures in play.cells.items():
+            numbers = "".join(f"<td>{value:.2f}</td>" for value in figures.values())
+            rows.append(f"<tr><td>{escape(self.label('cell', cell))}</td>{numbers}</tr>")
+        return "".join(rows)
 
     def details(self, student: SubmissionResult) -> Details:
         """A submission's answers, documents and code."""
@@ -164,15 +202,12 @@ class ClassPage:
         named = [e for e in excerpts if not function or e.function == function]
         return listings([e for e in named if e.place.startswith((f"{file}:", f"{file} ["))] or named)
 
-    def side(self, side: Side) -> list[Listing]:
-        """The code on one side of a suspected copy, with the lines that match highlighted."""
-        return listings(self._excerpts(side), side.lines)
-
-    def agents_in(self, side: Side) -> list[str]:
-        """The functions on one side of a suspected copy that depend on a matching line."""
-        excerpts, matching = self._excerpts(side), set(side.lines)
-        involved = [e for e in excerpts if any(listing.matching for listing in listings([e], matching))]
-        return list(dict.fromkeys(excerpt.function for excerpt in involved or excerpts))
+    def _side(self, side: Side) -> SideCode:
+        excerpts = side.among(self.details(self.students[side.submission]).excerpts)
+        matching = set(side.lines)
+        involved = [excerpt for excerpt in excerpts if holds_any(excerpt, matching)]
+        agents = list(dict.fromkeys(excerpt.function for excerpt in involved or excerpts))
+        return SideCode(agents, listings(excerpts, matching))
 
     @cached_property
     def class_answers(self) -> ClassAnswers:
@@ -204,9 +239,6 @@ class ClassPage:
     def reviews(self, student: SubmissionResult) -> dict[str, str]:
         """What the instructor decided about a submission, by the kind of note."""
         return {n.values["kind"]: n.values["decision"] for n in student.flags if n.kind == Kind.REVIEWED}
-
-    def _excerpts(self, side: Side) -> Sequence[Excerpt]:
-        return side.among(self.details(self.students[side.submission]).excerpts)
 
 
 def page_html(

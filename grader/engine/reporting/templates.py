@@ -35,6 +35,7 @@ def environment(language: str, *more_template_folders: Path) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        optimized=False,  # which takes longer than it saves
     )
     templates.filters |= {"figure": wording.figure, "printable": printable}
     templates.globals |= {"t": t, "language": language, "wording": wording, "style": STYLE}

@@ -75,7 +75,12 @@ def graded(tmp_path_factory):
     }
     write_files(course / "submissions" / "<b>'a'", kit_files(first) | answers)
     write_files(course / "submissions/b", {"a.py": second.source, "README.md": old_answers(second)})
-    others = {"000003.zip": "damaged", "000004.py": DESIGN, "copy.py": COPY, "000006.py": LONG_CLASS}
+    others = {
+        "000003.zip": "damaged",
+        "000004.py": DESIGN,
+        "copy.py": COPY,
+        "000006.py": LONG_CLASS + first.source,
+    }
     write_files(course / "submissions", others | {"old.py": DESIGN})
     own = {
         "assignment.toml": ONE_GAME,
@@ -302,7 +307,7 @@ def test_a_submission_that_is_set_aside_is_labelled_and_out_of_ranks_counts_and_
     expect(last).to_contain_text("old.py")
     expect(last.locator("td").last).to_have_text("set aside")
     expect(page.locator(".overview dd").first).to_have_text("6")
-    expect(page.locator("figcaption").first).to_contain_text("of 5 pass")
+    expect(page.locator("figcaption").first).to_contain_text("of 4 pass")
     assert len(results.matches) == 3
     expect(page.locator('.top a[href="#similarity"] b')).to_have_text("1")
     notes = [note for student in results.students for note in student.flags if note.kind == Kind.COPY]
@@ -320,7 +325,7 @@ def test_a_reviewed_copy_is_labelled_and_no_longer_counted(page, show, results):
 
 def test_a_pair_shows_its_agents_and_matching_lines_with_their_own_numbers(page):
     go(page, "looks")
-    page.get_by_role("link", name="See them side by side").click()
+    page.get_by_role("link", name="See them side by side").first.click()
     sides = page.locator(".pair:visible > div")
     expect(sides.locator("code")).to_have_text(["full_information_agent"] * 2)
     lines = [line for line in DESIGN.splitlines() if line and not line.startswith("#")]
