@@ -153,6 +153,15 @@ def suspected_copies(
     students: Sequence[SubmissionResult], files: ResultFiles, template: Template, cache: Cache
 ) -> list[Match]:
     """The pairs of agents that are alike beyond the template, and belong to different students."""
+    compared = [(student.submission, student.owner, student.details) for student in students]
+    deciders = "copies", template.code, compared
+    return cache.get_or_compute(list[Match], deciders, lambda: _compare(students, files, template, cache))
+
+
+def _compare(
+    students: Sequence[SubmissionResult], files: ResultFiles, template: Template, cache: Cache
+) -> list[Match]:
+    """Each pair's lines are cached too, so that one new submission does not have them all found again."""
     comparison = Comparison(template.code)
     for student in students:
         comparison.add(student.submission, student.owner, files.details(student.details).prints)
