@@ -9,7 +9,6 @@ from html import escape
 from pathlib import Path
 from statistics import fmean, median
 
-
 from grader.core.records.notes import Kind
 from grader.core.records.results import (
     TOP,
