@@ -71,7 +71,8 @@ def distributions(levels: Mapping[str, Mapping[str, Floats]], quantity: str) -> 
         width = 88 // len(cells)  # in characters
         names = ["\n".join(textwrap.fill(part, width) for part in cell.split(", ")) for cell in cells]
         axes.set_xticks(range(len(cells)), names)
-        axes.set_title(level, fontsize=SMALL + 1, loc="left", y=1, pad=3)
+        if len(levels) > 1:
+            axes.set_title(level, fontsize=SMALL + 1, loc="left", y=1, pad=3)
     figure.supylabel(quantity, fontsize=SMALL + 1, x=0.005)
     return figure
 
@@ -88,11 +89,14 @@ def curves(levels: Mapping[str, Mapping[str, Mapping[str, Floats]]], turn: str, 
                 axes.plot(line, label=name, color=colour, linestyle=dashes, linewidth=1)
             if not row:
                 axes.set_title(family, fontsize=SMALL + 0.5, y=1, pad=3)
-        grid[row * columns].set_ylabel(textwrap.fill(level, 16), fontsize=SMALL)
+        grid[row * columns].set_ylabel(
+            textwrap.fill(level, 16) if len(levels) > 1 else quantity, fontsize=SMALL
+        )
     figure.legend(
         *grid[0].get_legend_handles_labels(), loc="upper right", ncols=5, frameon=False, fontsize=SMALL
     )
-    figure.text(0.01, 1 - 0.17 / figure.get_figheight(), quantity, fontsize=SMALL + 1.5)
+    if len(levels) > 1:
+        figure.text(0.01, 1 - 0.17 / figure.get_figheight(), quantity, fontsize=SMALL + 1.5)
     figure.supxlabel(turn, fontsize=SMALL + 1, y=0.005)
     return figure
 

@@ -14,6 +14,7 @@
 #show link: set text(fill: accent)
 #show raw.where(block: true): set par(justify: false)
 #show raw.where(block: true): it => block(breakable: it.lines.len() > 15, it)
+#show figure: set block(spacing: 1.6em)
 #show figure.caption: it => align(left, text(10pt)[*#it.supplement #context it.counter.display():* #it.body])
 #show figure.where(kind: table): set figure.caption(position: top)
 #show: body => content.unshown.pairs().fold(body, (rest, (character, number)) => {

@@ -38,7 +38,7 @@ class Figure:
 
 @dataclass(frozen=True)
 class Comparison:
-    """One level's figures, by cell and metric. `own` is empty if the agent was not played."""
+    """One level's figures, by cell and metric. `own` is empty if the agent played no turn."""
 
     own: dict[str, dict[str, Figure]]
     baselines: dict[str, Figures]
@@ -76,7 +76,7 @@ def compare_levels(setup: RunSetup, records: Mapping[str, Record], cache: Cache)
 def compare(setup: RunSetup, presentation: Presentation, level: Level, record: Record | None) -> Comparison:
     """The figures of an agent that took the actions in `record`, and those of the baselines."""
     ladder = setup.ladders[level.key]
-    own = _own_figures(setup, level, record) if record else {}
+    own = _own_figures(setup, level, record) if record and any(record) else {}
     baselines = {
         name: {cell: dict(figures) for cell, figures in baseline.cells.items()}
         for name, baseline in ladder.baselines.items()

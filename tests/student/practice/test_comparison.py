@@ -114,6 +114,11 @@ def test_where_all_agents_are_equal_so_are_their_figures():
         assert others == {comparison.own_text("dynamic/random", metric, 3)}
 
 
+def test_an_agent_that_played_no_turn_has_no_figures():
+    comparison = compare(SETUP, PRESENTATION, LEVELS["full"], [[]] * 320)
+    assert comparison.loss_text(2) == comparison.own_text("fixed/constant", "reward", 3) == "–"
+
+
 def test_the_reference_is_plotted_on_the_very_games_that_the_agent_played():
     _, record, _ = practised("partial", lambda deal: deal.play_baseline("reference"))
     for axes in figures.draw_figures(SETUP, PRESENTATION, {"partial": record})["over_time"].axes:
