@@ -122,8 +122,8 @@ def test_exercises_in_a_notebooks_text_cells_are_answers():
 
 def test_the_marker_is_told_what_cannot_be_shown():
     found = find_answers({"one.tex": "Así".encode("cp1252"), "two.md": b"x" * 100_001}, QUESTIONS)
-    assert "not UTF-8" in found["one"][0].caution
-    assert "Only its first" in found["two"][0].caution
+    assert found["one"][0].cautions("es") == ["No es texto UTF-8, y se leyó como Windows-1252."]
+    assert "Only its first" in found["two"][0].cautions("en")[0]
 
 
 @pytest.mark.parametrize(

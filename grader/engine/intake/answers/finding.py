@@ -13,6 +13,7 @@ from grader.core.text import decode
 from grader.course.folder import OWN_AGENTS
 from grader.engine.intake.answers.latex import is_unanswered, without_template
 from grader.engine.intake.notebooks import is_notebook, readable_cells, typed_cells
+from grader.messages import say
 
 MOST_ANSWER_CHARACTERS = 100_000
 MOST_OTHER_TEXTS = 10
@@ -35,7 +36,20 @@ class Answer:
     file: str
     text: str
     latex: bool  # or else Markdown
-    caution: str = ""  # for the marker
+    encoding: str = ""  # that it was read in; empty for UTF-8
+    is_cut: bool = False
+
+    def cautions(self, language: str) -> list[str]:
+        """What its marker should know about how it was read."""
+        keys = []
+        if "\ufffd" in self.text:
+            keys.append("lost_letters")
+        elif self.encoding:
+            keys.append("encoding")
+        if self.is_cut:
+            keys.append("cut")
+        values = {"encoding": self.encoding, "most": MOST_ANSWER_CHARACTERS}
+        return [say(f"instructor/page.caution.{key}", language, **values) for key in keys]
 
 
 def find_answers(
@@ -118,14 +132,8 @@ def _without_paragraphs(text: str, unwanted: Collection[str]) -> str:
 
 
 def _answer(path: str, text: str, latex: bool, encoding: str = "") -> Answer:
-    cautions = []
-    if "\ufffd" in text:
-        cautions.append("It is not UTF-8 text, so some letters show as �.")
-    elif encoding:
-        cautions.append(f"It is not UTF-8 text, and was read as {encoding}.")
-    if len(text) > MOST_ANSWER_CHARACTERS:
-        cautions.append(f"Only its first {MOST_ANSWER_CHARACTERS:,} characters are shown. Open the file.")
-    return Answer(path, text[:MOST_ANSWER_CHARACTERS].strip(), latex, " ".join(cautions))
+    is_cut = len(text) > MOST_ANSWER_CHARACTERS
+    return Answer(path, text[:MOST_ANSWER_CHARACTERS].strip(), latex, encoding, is_cut)
 
 
 def texts_in(files: Mapping[str, bytes]) -> Iterator[tuple[str, str, str]]:
