@@ -59,7 +59,7 @@ class Presentation(presentation.Presentation):
                 line = games.p[0, : games.turns[0], arm]
                 axes.plot(line, drawstyle="steps-post", color=colour, linewidth=0.9, label=f"$p_{arm + 1}$")
             axes.set(ylim=(0, 1), yticks=(0, 0.5, 1))
-            axes.set_title(self.label("cell", name), fontsize=plots.SMALL + 1)
+            axes.set_title(self.label("cell", name), fontsize=plots.SMALL)
             axes.set_xlabel(self.label("column", "turn"), fontsize=plots.SMALL)
         figure.legend(handles=grid[0].lines, loc="upper center", ncols=2, frameon=False, fontsize=plots.SMALL)
         return Picture(".png", plots.as_png(figure))

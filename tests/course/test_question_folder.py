@@ -15,7 +15,8 @@ from grader.course.question_folder import WRITTEN_FOR, outdated
 from grader.course.questions import shipped_questions
 from grader.course.rubric_edits import rubric_key
 from grader.course.starting_files import answer_template
-from tests.student_support import command
+from grader.student.pdf.answers import read_answers
+from tests.student_support import command, student_folder
 from tests.support import write_files
 
 OWN = "# Mine\nweight: 2\nwords: 50\n## Question\nWhy?\n\n- a\n- b\n## Rubric\n## Model answer\n"
@@ -127,3 +128,8 @@ def test_an_answer_file_keeps_its_questions_lines_and_gives_its_length(here):
     question = reread(write_files(here, {"questions/mine.md": OWN})).questions["mine"]
     lines = answer_template(question, "en").splitlines()
     assert lines[:5] == ["%% Mine", "%% Why?", "%% - a", "%% - b", "%% Expected length: about 50 words."]
+
+
+def test_answer_files_from_before_a_change_of_language_are_not_taken_for_edited(here):
+    write_files(student_folder(here), {"assignment.toml": 'language = "es"'})
+    assert read_answers(reread(here), {}) == ({}, [])

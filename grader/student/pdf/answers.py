@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 from grader.core.errors import UsageError
 from grader.core.text import UNKNOWN, decode, line_at, plain_name, unix_newlines
-from grader.course.folder import ANSWERS_FOLDER, Course
+from grader.course.folder import ANSWERS_FOLDER, Course, with_own_agents
 from grader.course.starting_files import answer_template
 from grader.engine.intake.answers import latex, pandoc
 from grader.engine.intake.downloads.containers import list_entries
@@ -132,9 +132,9 @@ def _first_edited_template_line(source: str, key: str, course: Course) -> int | 
     """The number of the first %% line with words of the student's own, which the report would leave out."""
     shipped = course.settings.load_assignment().questions  # the file may date from another language
     templates = answer_template(course.prompts[key], course.settings.language)
-    templates += "".join(
-        answer_template(shipped(code)[key], code) for code in ("en", "es") if key in shipped(code)
-    )
+    for code in ("en", "es"):
+        if question := with_own_agents(shipped(code), code).get(key):
+            templates += answer_template(question, code) + say("kit.expected_length", code, words=0)
     known = set(latex.PROSE.findall(templates))
     for number, line in enumerate(source.split("\n"), start=1):
         if line.startswith("%%") and len(set(latex.PROSE.findall(line)) - known) >= latex.FEWEST_WORDS:
