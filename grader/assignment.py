@@ -81,6 +81,16 @@ class Metric:
 
 
 @dataclass(frozen=True)
+class Sighting:
+    """A habit that an agent showed in the games of one deal."""
+
+    name: str  # a table of the assignment's messages/habits.toml, with a title, an evidence and a hint
+    values: dict[str, float]  # what those cite. Students read them of hidden games, so only means and counts
+    costs: Floats  # for each game, the part of its loss, times that loss's weight, that the habit explains
+    turns: Mapping[int, int]  # a turn that shows it, for each game that has one
+
+
+@dataclass(frozen=True)
 class RubricItem:
     """Something that an answer earns points for, or loses them for if `points` is negative."""
 
@@ -145,6 +155,10 @@ class Deal(ABC):
     def luck(self, record: Record) -> Floats:
         """Measures of luck, a row for each game, whose long-run mean is 0 whatever the agent does."""
         return np.zeros((len(record), 0))
+
+    def habits(self, record: Record) -> list[Sighting]:
+        """The habits that cost an agent in these games, all of which it finished. The surest comes first."""
+        return []
 
 
 class Assignment(ABC):

@@ -22,14 +22,17 @@ from grader.assignment import (
     Observer,
     Question,
     Record,
+    Sighting,
 )
 from grader.bandits import metrics
 from grader.bandits.baselines import BASELINES, TEXTBOOK, play_policy
 from grader.bandits.environments import is_uniform, redraw_chances
 from grader.bandits.games import Games, draw_mixed_games, sight
+from grader.bandits.habits import habits
 from grader.bandits.luck import luck
 from grader.bandits.observation import MESSAGE, MESSAGE_FIELDS
 from grader.bandits.rules import Rules
+from grader.bandits.turns import Turns
 from grader.seeds import generator
 
 # Games go where agents' results vary most. Each pair is for (p1 visible, the minimal level).
@@ -47,10 +50,12 @@ class Bandits(Assignment):
         "baselines",
         "environments",
         "games",
+        "habits",
         "luck",
         "markov",
         "metrics",
         "rules",
+        "turns",
     }
     rules: Rules
 
@@ -176,6 +181,11 @@ class BanditDeal(Deal):
     def luck(self, record: Record) -> Floats:
         """The measures of bandits/luck.py."""
         return luck(self.games, metrics.as_arms(self.games, record), self.seen, self.rules)
+
+    def habits(self, record: Record) -> list[Sighting]:
+        """Those of bandits/habits.py."""
+        turns = Turns(self.games, metrics.as_arms(self.games, record), self.seen, self.rules)
+        return list(habits(self.games, turns))
 
     @cached_property
     def _messages(self) -> tuple[bytes, list[int]]:

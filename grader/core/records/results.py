@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from grader.assignment import Question
+from grader.assignment import GameId, Question
 from grader.core.records.entries import ADJUSTMENT, COMMENT, DAYS_LATE, EXAM, EXCUSED
 from grader.core.records.faults import Fault
 from grader.core.records.ladder import Figures, Ladder
@@ -35,6 +35,17 @@ class Skipped:
 
 
 @dataclass(frozen=True)
+class Habit:
+    """A way of playing that cost an agent points."""
+
+    name: str  # a table of the assignment's messages/habits.toml
+    points: float  # at stake; an agent's add up to no more than its score lacks
+    values: dict[str, float]  # the evidence
+    game: GameId  # which shows it. Students may be told only of a practice game
+    turn: int
+
+
+@dataclass(frozen=True)
 class Play:
     """What came of an agent's games."""
 
@@ -47,6 +58,7 @@ class Play:
     games: dict[str, int]  # played in each cell
     turns: int
     forfeits: tuple[Forfeit, ...]
+    habits: tuple[Habit, ...] = ()  # the costliest first
 
     @property
     def finished(self) -> int:

@@ -1,7 +1,7 @@
 """A batch of games with the baselines' results on them. Every student plays the same ones."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -12,6 +12,7 @@ from grader.core.records.results import Forfeit, Play
 from grader.core.settings import Settings
 from grader.engine.playing.schedule import batch_ends, batches, deal_games
 from grader.engine.scoring.estimate import Estimate, Sample, estimate
+from grader.engine.scoring.stakes import costly_habits, is_behind
 from grader.seeds import derive
 
 KEPT_BATCHES = 48  # all of three levels, under the default settings
@@ -60,9 +61,11 @@ class Tally:
         self.metrics: dict[str, Metric] = {}
         self.luck: list[Floats] = []
         self.baselines = 0
+        self.first: tuple[Batch, Record] | None = None  # enough to show its habits, at a small fixed cost
 
     def add(self, batch: Batch, record: Record) -> None:
         """Takes in the agent's actions in one batch."""
+        self.first = self.first or (batch, record)
         self.cell = np.append(self.cell, [self.names.index(game.cell) for game in batch.games])
         for name, metric in batch.deal.measure(record).items():
             so_far = self.metrics.get(name, Metric(np.zeros(0), np.zeros(0)))
@@ -87,7 +90,7 @@ class Tally:
 
     def play(self, loss: Estimate, turns: int, forfeits: tuple[Forfeit, ...] = ()) -> Play:
         """What came of the games, given their `estimate`. With no turn played, the score is exactly 0."""
-        return Play(
+        play = Play(
             score=self.ladder.score(loss.loss) if turns else 0.0,
             margin=self.ladder.margin(loss.loss, loss.half_width) if turns else 0.0,
             loss=loss.loss,
@@ -98,6 +101,10 @@ class Tally:
             turns=turns,
             forfeits=forfeits,
         )
+        if forfeits or not (turns and self.first and is_behind(play, self.ladder)):
+            return play
+        batch, record = self.first
+        return replace(play, habits=costly_habits(batch.deal.habits(record), batch.games, play, self.ladder))
 
     def _figures(self) -> Figures:
         return {
