@@ -23,13 +23,15 @@ from grader.engine.intake.answers.latex import is_unanswered, says_the_same
 from grader.messages import say
 from grader.student.pdf.cells import answer_file, saved_text
 from grader.student.pdf.student import is_blank, read_student
+from grader.student.practice.commands import IN_NOTEBOOK
 from grader.student.practice.kernel_run import IN_KERNEL_RUN
 
 
 def load_ipython_extension(shell: Any) -> None:
     """Register the magics. IPython calls this on `%load_ext grader.notebook`."""
     magics = Magics(Course.around(Path.cwd()), shell.user_ns)
-    for name, kind in (("student", "cell"), ("answer", "cell"), ("check", "line"), ("report", "line")):
+    kinds = {"student": "cell", "answer": "cell", "check": "line", "play": "line", "report": "line"}
+    for name, kind in kinds.items():
         shell.register_magic_function(partial(_run_magic, getattr(magics, name)), kind, name)
 
 
@@ -67,6 +69,10 @@ class Magics:
         """%check: run `grader check` with the options in `line`."""
         self._command("check", line)
 
+    def play(self, line: str) -> None:
+        """%play: run `grader play` with the options in `line`."""
+        self._command("play", line)
+
     def report(self, line: str) -> None:
         """%report: run `grader report`. In Colab, download the PDF, or the page for Overleaf, afterwards."""
         stem = self.course.folder / DEFAULT_OUT / read_student(self.course).id
@@ -83,7 +89,16 @@ class Magics:
             write_atomically(self.course.folder / NOTEBOOK, json.dumps(reply["ipynb"]))
         elif unsaved := self._unsaved_agents():
             raise UsageError(say("kit.notebook.unsaved", self.language, functions=", ".join(unsaved)))
-        self._show([sys.executable, "-m", "grader", name, *shlex.split(line)])
+        self._show([sys.executable, "-m", "grader", name, *self._words(line)])
+
+    def _words(self, line: str) -> list[str]:
+        """The line split at spaces outside quotes. Backslashes stay, as a Windows path needs."""
+        words = shlex.shlex(line, posix=True)
+        words.whitespace_split, words.escape, words.commenters = True, "", ""
+        try:
+            return list(words)
+        except ValueError:
+            raise UsageError(say("check.open_quote", self.language)) from None
 
     def _unsaved_agents(self) -> list[str]:
         """The names of the agents whose code, as it last ran, is in no saved file."""
@@ -107,7 +122,7 @@ class Magics:
         done = subprocess.run(
             command,
             cwd=self.course.folder,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(paths), "PYTHONUTF8": "1"},
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(paths), "PYTHONUTF8": "1", IN_NOTEBOOK: "1"},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

@@ -88,8 +88,13 @@ class Presentation:
         return None
 
     def cell_hint(self, level: Level, cell: str) -> str | None:
-        """Advice for an agent that loses most in this cell."""
-        return None
+        """Advice for an agent that loses most in this cell, and shows none of `Deal.habits`.
+
+        By default it is from the assignment's messages/hints.toml, if any: the cell's table, or [any_cell].
+        """
+        folder = self.assignment.folder / "messages"
+        hints = catalogue(folder, "hints") if (folder / "hints.toml").exists() else {}
+        return next((self.say(f"hints.{name}") for name in (cell, "any_cell") if name in hints), None)
 
     def by_turn(self, deal: Deal, record: Record) -> dict[str, Floats]:
         """`running_total` as [game, turn], NaN where there is no such turn: for YOU, and any baselines."""

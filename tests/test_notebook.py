@@ -70,3 +70,13 @@ def test_the_receipt_has_the_score_that_an_agent_gets_in_a_real_kernel(course):
     receipt, _ = make_receipt(course, practise(course, work, games=2))
     assert receipt.scores["full"].score == pytest.approx(8, abs=0.3)
     assert receipt.scores["minimal"].score == 0
+
+
+def test_a_magic_keeps_a_windows_path_and_words_its_commands_as_magics(course, capsys):
+    magics = Magics(course, {})
+    magics.check(r'"C:\Users\Ana María\tarea#3"')
+    assert r"C:\Users\Ana María\tarea#3 does not exist" in capsys.readouterr().out
+    magics.play("full --as-checked")
+    assert "`%check`" in capsys.readouterr().out
+    with pytest.raises(UsageError, match="not closed"):
+        magics.check('"a')

@@ -71,12 +71,6 @@ class Presentation(presentation.Presentation):
             return self.say("handout.fault.p2")
         return None
 
-    def cell_hint(self, level: Level, cell: str) -> str | None:
-        """The handout's hint for the cell's environment."""
-        return self.say(
-            f"handout.environment_hint.{cell.split('/')[0]}", **self.assignment.rules.model_dump()
-        )
-
     def by_turn(self, deal: Deal, record: Record) -> dict[str, Floats]:
         """The regret on each turn, of the agent and of three baselines."""
         assert isinstance(deal, BanditDeal)

@@ -8,13 +8,14 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from grader.assignment import GameId, Level
 from grader.core.records.ladder import Ladder
 from grader.core.records.submission import Source
 from grader.core.text import printable
 from grader.course.folder import Course
 from grader.engine.reporting.terminal import console
 from grader.messages import say
-from grader.presentation import presentation_of
+from grader.presentation import Presentation, presentation_of
 from grader.student.practice import tables
 from grader.student.practice.advice import (
     Advice,
@@ -24,31 +25,43 @@ from grader.student.practice.advice import (
     printed_advice,
     skipped_advice,
 )
-from grader.student.practice.session import practise
-from grader.student.practice.work import read_work
+from grader.student.practice.coaching import Coach
+from grader.student.practice.commands import command
+from grader.student.practice.last_check import changes, keep_game
+from grader.student.practice.session import Practice, practise
+from grader.student.practice.work import read_one_file, read_work
 
-STYLES = {"fix": "bold red", "warning": "bold yellow", "note": "bold"}
+STYLES = {"fix": "bold red", "warning": "bold yellow", "advice": "bold green", "note": "bold"}
 
 
 def check_work(path: Path | None, games: int | None, use: Source | None) -> bool:
-    """Play the practice games, and print each agent's score and advice. Return whether all is well."""
+    """Play the practice games, and print each agent's score and advice. Return whether all is well.
+
+    If `path` is one Python file, only its own agents are shown.
+    """
     course = Course.around(Path.cwd())
     presentation, screen, language = presentation_of(course.settings), console(), course.settings.language
-    practice = practise(course, read_work(course, path, use), games)
-    result = practice.graded.result
+    one_file = path if path and path.suffix == ".py" else None
+    work = read_one_file(course, one_file) if one_file else read_work(course, path, use)
+    practice = practise(course, work, games)
+    result, levels = practice.graded.result, presentation.assignment.levels()
+    shown = [level for level in levels if one_file and _is_in(one_file, level, practice)] or levels
 
     everything: list[Advice] = []
-    for level in presentation.assignment.levels():
+    for level in shown:
         agent, ladder = result.levels[level.key], practice.setup.ladders[level.key]
         score = "?" if agent.score is None else f"{agent.score:.2f} ± {agent.margin:.2f}"
         heading = f"{presentation.label('level', level.key)}: {score}"
         screen.print(Text.assemble((heading, "bold"), "  ", (printable(agent.file), "dim")))
         advice = advise(practice, level, presentation)
-        if agent.play:
+        if agent.play and agent.play.turns:
             losses = tables.beside_baselines(
                 presentation, level, ladder, practice.compared[level.key], "loss"
             )
             _show_losses(screen, losses, ladder, language)
+        if agent.play and agent.score is not None:
+            advice += _about_its_play(course, path, practice, level, presentation)
+        if agent.play:
             advice += printed_advice(practice, level, language)
         show_advice(screen, advice, language)
         screen.print()
@@ -57,9 +70,32 @@ def check_work(path: Path | None, games: int | None, use: Source | None) -> bool
     general = [note_advice(note, language) for note in result.notes] + skipped_advice(practice, language)
     show_advice(screen, general, language)
     fixes = sum(advice.weight == "fix" for advice in everything + general)
-    screen.print(estimate_line(practice, presentation), style="bold")
-    screen.print(say("check.to_fix", language, count=fixes) if fixes else say("check.ready", language))
+    if len(shown) < len(levels):
+        closing = say("check.one_file", language, check=command("check"))
+    else:
+        screen.print(estimate_line(practice, presentation), style="bold")
+        closing = say("check.ready", language, report=command("report"))
+    screen.print(say("check.to_fix", language, count=fixes) if fixes else closing, soft_wrap=True)
     return not fixes
+
+
+def _is_in(file: Path, level: Level, practice: Practice) -> bool:
+    """Whether the level's agent is in the file, or is meant to be."""
+    return file.name in (level.stub, Path(practice.graded.agents[level.key].file).name)
+
+
+def _about_its_play(
+    course: Course, path: Path | None, practice: Practice, level: Level, presentation: Presentation
+) -> list[Advice]:
+    """What changed since the last check, and what would play better. Both are kept for later commands."""
+    outcome = practice.graded.outcomes[level.key]
+    coach = Coach(practice.setup, presentation, level, outcome.play, outcome.record)
+
+    def replay(game: GameId) -> str:
+        keep_game(course, level, game, coach.actions(game))
+        return command("play", level.key, game.cell, "--game", game.number, "--as-checked")
+
+    return changes(course, path, level, outcome.play, practice.setup.games) + coach.advice(replay)
 
 
 def show_table(screen: Console, table: tables.Table, totals: int = 0) -> None:
@@ -79,12 +115,14 @@ def show_table(screen: Console, table: tables.Table, totals: int = 0) -> None:
 
 
 def show_advice(screen: Console, advice: Iterable[Advice], language: str) -> None:
-    """Print each piece of advice after its weight, with its hint on the next line."""
+    """Print each piece of advice after its weight, with its hint and its game on the next lines."""
     for item in advice:
         label = say(f"check.weight.{item.weight}", language)
         screen.print(Text.assemble((f"{label} ", STYLES[item.weight]), item.text), soft_wrap=True)
         if item.hint:
             screen.print("  " + say("check.hint", language, hint=item.hint), style="cyan", soft_wrap=True)
+        if item.see:
+            screen.print(f"  {item.see}", soft_wrap=True)
 
 
 def _widths(table: tables.Table) -> list[int]:

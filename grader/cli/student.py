@@ -49,11 +49,14 @@ def play(
     game: Annotated[int, typer.Option(min=0, help="Which practice game of that cell.")] = 0,
     plot: Annotated[bool, typer.Option("--plot", help="Save a picture instead of printing a table.")] = False,
     use: Use = None,
+    as_checked: Annotated[
+        bool, typer.Option("--as-checked", help="Show a game that `check` pointed to, as it went there.")
+    ] = False,
 ) -> None:
     """Show one practice game turn by turn. Prints and breakpoints work."""
     from grader.cli.play import show_game
 
-    raise typer.Exit(0 if show_game(level, cell, game, plot, use) else 1)
+    raise typer.Exit(0 if show_game(level, cell, game, plot, use, as_checked) else 1)
 
 
 @app.command(cls=StudentCommand)

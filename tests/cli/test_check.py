@@ -1,10 +1,13 @@
 import re
+import shlex
+import subprocess
 
 import pytest
 
 from grader.core.errors import UsageError
+from tests.grading_support import notebook
 from tests.student_support import command, edit_notebook, student_folder
-from tests.support import SWITCH_ON_LOSS, THRESHOLD, function, three_agents, write_files
+from tests.support import ROOT, SWITCH_ON_LOSS, THRESHOLD, function, three_agents, write_files
 
 FULL = "student_agents/full_information.py"
 
@@ -20,14 +23,14 @@ def check_full(folder, body, before=""):
     return command("check", "--games", 2).output
 
 
-def test_ordinary_agents_get_every_cell_a_score_and_their_weakest_cell(folder):
+def test_ordinary_agents_get_every_cell_a_score_and_where_the_points_went(folder):
     write_files(folder, {"student_agents/agents.py": three_agents()})
     result = command("check", "--games", 10)
     assert result.exit_code == 0
     assert sum(line.count(" T ") for line in result.output.splitlines() if "16." in line) == 24
     score, margin = map(float, re.search(r"Full information: (\S+) ± (\S+)", result.output).groups())
     assert abs(score - 8.01) <= margin < 0.5  # the threshold rule's score in the long run
-    assert "You lose most to the reference in “Fixed" in result.output
+    assert "above all in: Fixed" in result.output
 
 
 def test_untouched_stubs_need_fixing_and_the_notebooks_own_cells_raise_no_remark():
@@ -85,3 +88,73 @@ def test_work_in_the_notebook_is_found_and_only_different_work_in_both_needs_a_c
 def test_hints_are_in_the_courses_language(folder):
     write_files(folder, {"assignment.toml": 'language = "es"'})
     assert "Pista: p2 está oculta" in check_full(folder, "return env_info['p2']")
+
+
+RANDOM_PULLS = """
+    import random
+    return random.randrange(2) if random.random() < 0.5 else int(env_info['p1'] < 0.5)
+"""
+
+
+def test_the_command_under_a_habit_shows_that_slip_even_for_an_agent_that_draws_lots(folder, monkeypatch):
+    write_files(folder, {FULL: function("full_information_agent", RANDOM_PULLS)})
+    output = command("check", "--games", 6).output
+    turn, line = re.search(
+        r"Advice: It never stops exploring.*\n.*\n +See turn (\d+) of: (.*)", output
+    ).groups()
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    table = subprocess.check_output(shlex.split(line), encoding="utf-8")
+    rows = {row[0]: row for row in map(str.split, table.splitlines()) if len(row) == 6}
+    *_, arm_before, reward_before, _ = rows[str(int(turn) - 1)]
+    *_, arm, _, regret = rows[turn]
+    assert (arm != arm_before, reward_before, float(regret) > 0) == (True, "1", True)
+    with pytest.raises(UsageError, match="only a game that"):
+        command("play", "full", "--game", 999, "--as-checked")
+
+
+def test_a_check_says_what_changed_since_the_last(folder):
+    def check(body):
+        write_files(folder, {FULL: function("full_information_agent", body)})
+        return command("check", "--games", 6).output
+
+    assert "last check" not in check("return int(env_info['p1'] > 0.5)")
+    mended = check(THRESHOLD)
+    assert re.search(r"Up from 0.00 to \S+ since the last check, which is more than luck", mended)
+    assert "No longer stands out: “It prefers the arm that looks worse”" in mended
+    assert "Now stands out: “It goes by p1 alone" in mended
+    assert "just as in the last check" in check(THRESHOLD)
+    assert "which luck could explain" in check("return int(env_info['p1'] < 0.51)")
+
+
+def test_one_file_is_checked_alone_with_the_modules_that_it_imports(folder):
+    files = {
+        FULL: "from rule import CUT\n" + function("full_information_agent", "return env_info['p1'] < CUT"),
+        "student_agents/rule.py": "CUT = 0.5\n",
+        "student_agents/minimal_information.py": "import sklearn\n",
+    }
+    write_files(folder, files)
+    result = command("check", FULL, "--games", 2)
+    assert (result.exit_code, re.findall(r"^(\w+) information:", result.output, re.M)) == (0, ["Full"])
+    assert "Estimated" not in result.output
+    assert command("check", "student_agents/partial_information.py").output.count("Fix:") == 1
+
+
+def test_a_class_under_the_agents_name_is_told_to_make_an_instance(folder):
+    body = "    def __call__(self, env_info):\n        return 0\n"
+    write_files(folder, {FULL: f"class full_information_agent:\n{body}"})
+    assert "Create an instance" in command("check", "--games", 2).output
+    write_files(folder, {FULL: f"class Agent:\n{body}full_information_agent = Agent()\n"})
+    assert command("check", FULL, "--games", 2).exit_code == 0
+
+
+def test_a_value_chosen_with_evaluate_must_become_a_constant_and_the_search_may_stay(folder):
+    def check(cut):
+        search = "scores = {u: evaluate(lambda e: int(e['p1'] < u), 'full').score for u in (0.3, 0.5)}"
+        agent = function("full_information_agent", "return int(env_info['p1'] < CUT)")
+        cells = notebook("from grader import evaluate", f"{search}\nCUT = {cut}\n{agent}")
+        write_files(folder, {"student_agents/playground.ipynb": cells})
+        return command("check", "--games", 2).output.split("Partial information")[0]
+
+    tuned = check("max(scores, key=scores.get)")
+    assert (tuned.count("Fix:"), "Write the chosen value as a constant" in tuned) == (1, True)
+    assert "Fix:" not in check("0.5")

@@ -1,46 +1,48 @@
 """What to tell a student about each agent: what needs fixing, with a hint, and what to keep an eye on."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
 from grader.assignment import Level
 from grader.core.records.faults import Fault
-from grader.core.records.ladder import Ladder
-from grader.core.records.notes import Effect, Note
-from grader.core.records.results import Play
+from grader.core.records.notes import Effect, Kind, Note
 from grader.core.text import printable
 from grader.engine.reporting.wording import forfeit_text, note_text
 from grader.messages import SHARED, catalogue, say
 from grader.presentation import Presentation
+from grader.student.practice.commands import command
 from grader.student.practice.playing import one_game, play_game
 from grader.student.practice.session import Practice
 
 MOST_SKIPPED = 8
 MOST_PRINTED_LINES = 3
-KITS_OWN_CELLS = ("%load_ext grader", "%%answer", "%%student", "%check", "%report", 'if "google.colab"')
+KITS_OWN_CELLS = (
+    "%load_ext grader", "%%answer", "%%student", "%check", "%play", "%report", 'if "google.colab"'
+)  # fmt: skip
+THE_KIT = "grader"  # the package that `evaluate` comes from
 
 
 @dataclass(frozen=True)
 class Advice:
     """One thing to tell the student. Only a "fix" makes `check` fail."""
 
-    weight: Literal["fix", "warning", "note"]
+    weight: Literal["fix", "warning", "advice", "note"]
     text: str
     hint: str | None = None
+    see: str | None = None  # how to see it in a practice game
 
 
 def advise(practice: Practice, level: Level, presentation: Presentation) -> list[Advice]:
-    """The advice on one level's agent: its notes, its forfeits, leftover state, and its weakest cell."""
+    """The advice on one level's agent: its notes, its forfeits, and leftover state."""
     agent, language = practice.graded.agents[level.key], presentation.language
     advice = [note_advice(note, language) for note in agent.notes]
     if play := agent.play:
-        for forfeit in play.forfeits:
+        for forfeit in () if any(map(_needs_the_kit, agent.notes)) else play.forfeits:
             text = forfeit_text(forfeit, play, presentation.settings.limits, language)
             advice.append(Advice("fix", text, fault_hint(level, forfeit.fault, presentation)))
         if level.key in practice.remembering:
             advice.append(Advice("warning", say("check.remembers", language), _hint("remembers", language)))
-        if not play.forfeits:
-            advice += weakest_cell(play, practice.setup.ladders[level.key], level, presentation)
     return advice
 
 
@@ -63,6 +65,9 @@ def printed_advice(practice: Practice, level: Level, language: str) -> list[Advi
 
 def note_advice(note: Note, language: str) -> Advice:
     """A note as advice: a "fix" if it needs a look or scores 0, and otherwise a "warning"."""
+    if _needs_the_kit(note):
+        text = say("check.needs_the_kit", language, place=printable(note.values["place"]))
+        return Advice("fix", text, _hint("needs_the_kit", language))
     needs_fixing = note.needs_a_look or note.kind.effect is Effect.ZERO
     return Advice("fix" if needs_fixing else "warning", note_text(note, language), _hint(note.kind, language))
 
@@ -96,10 +101,12 @@ def fault_hint(level: Level, fault: Fault, presentation: Presentation) -> str | 
     kind = "forbidden" if fault.kind.startswith("forbidden") else fault.kind
     if kind == "bad_action" and fault.message == "None":
         kind = "none"
+    if fault.exception == "TypeError" and re.match(rf"class ({'|'.join(level.functions)})\b", fault.code):
+        return say("hints.class", presentation.language, function=level.functions[0])
     last = presentation.assignment.observer(level).actions - 1
     for name in (fault.exception, kind):
         if name in catalogue(SHARED, "hints") and name != "KeyError":  # that hint is about `env_info`
-            return say(f"hints.{name}", presentation.language, last=last, level=level.key)
+            return say(f"hints.{name}", presentation.language, last=last, play=command("play", level.key))
     return None
 
 
@@ -118,21 +125,8 @@ def _existing_keys(level: Level, presentation: Presentation) -> list[str]:
     return list(keys)
 
 
-def weakest_cell(play: Play, ladder: Ladder, level: Level, presentation: Presentation) -> list[Advice]:
-    """A note on the cell that is furthest behind the reference; nothing if luck could explain the gap."""
-    best, gaps = ladder.reference, ladder.gaps(play.cell_losses)
-    cell = max(gaps, key=gaps.__getitem__)
-    if len(gaps) == 1 or play.loss - best.loss <= play.half_width or not gaps[cell]:
-        return []
-    text = say(
-        "check.weakest",
-        presentation.language,
-        cell=presentation.label("cell", cell),
-        own=play.cell_losses[cell],
-        best=best.cells[cell]["loss"],
-        share=100 * gaps[cell] / sum(gaps.values()),
-    )
-    return [Advice("note", text, presentation.cell_hint(level, cell))]
+def _needs_the_kit(note: Note) -> bool:
+    return note.kind == Kind.PACKAGE and note.values["package"].split(".")[0] == THE_KIT
 
 
 def _hint(name: str, language: str) -> str | None:

@@ -18,7 +18,7 @@ from grader.engine.playing.job import RunSetup
 from grader.messages import say
 from grader.presentation import Picture, Presentation, presentation_of
 from grader.student.practice import tables
-from grader.student.practice.advice import weakest_cell
+from grader.student.practice.coaching import Coach
 from grader.student.practice.comparison import Comparison, compare
 from grader.student.practice.kernel_run import IN_KERNEL_RUN
 from grader.student.practice.playing import Agent, cell_named, choose, level_named, one_game, play_game
@@ -51,6 +51,15 @@ class Evaluation:
         metric = choose(metric, tables.metrics_of(ladder), language)
         return tables.beside_baselines(self.presentation, self.level, ladder, self._comparison, metric)
 
+    def replay(self, cell: str, game: int) -> "Replay":
+        """One of these games, just as it was played. Raises UsageError if it is not among them."""
+        presentation = self.presentation
+        cell = cell_named(presentation.assignment, self.level, cell, presentation.language)
+        if game not in range(count := self.result.games[cell]):
+            raise UsageError(say("check.no_such_game", presentation.language, last=count - 1))
+        deal = one_game(presentation.assignment, self.level, cell, game)
+        return _replay(presentation, cell, deal, self._coach.actions(GameId(cell, game)))
+
     @cached_property
     def _comparison(self) -> Comparison:
         return compare(self.setup, self.presentation, self.level, self.record)
@@ -76,11 +85,17 @@ class Evaluation:
 
     def _summary(self) -> list[str]:
         name = self.presentation.label("level", self.level.key)
-        advice = weakest_cell(self.result, self.setup.ladders[self.level.key], self.level, self.presentation)
+        advice = self._coach.advice(
+            lambda game: say("check.replay", self.presentation.language, cell=game.cell, game=game.number)
+        )
         return [
             f"{name}: {self.score:.2f} ± {self.margin:.2f}",
-            *(f"{a.text} {a.hint or ''}" for a in advice),
+            *(" ".join(filter(None, (item.text, item.hint, item.see))) for item in advice),
         ]
+
+    @property
+    def _coach(self) -> Coach:
+        return Coach(self.setup, self.presentation, self.level, self.result, self.record)
 
 
 @dataclass(frozen=True, repr=False)
@@ -130,6 +145,10 @@ def play(agent: Agent, cell: str | None = None, game: int = 0, level: str | None
     cell = cell_named(presentation.assignment, chosen, cell, presentation.language)
     deal = one_game(presentation.assignment, chosen, cell, game)
     actions = _actions(presentation, chosen, agent, deal, 0, GameId(cell, game))
+    return _replay(presentation, cell, deal, actions)
+
+
+def _replay(presentation: Presentation, cell: str, deal: Deal, actions: list[int]) -> Replay:
     rows = deal.transcript(0, actions)
     table = tables.turn_by_turn(presentation, presentation.label("cell", cell), rows)
     return Replay(rows, table, presentation.draw_game(deal, 0, actions))

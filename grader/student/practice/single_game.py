@@ -75,10 +75,15 @@ def explain_failure(
         fault = Fault("bad_action", message=str(error))
     else:
         cause = type(error).__name__
-        last_line = frames[-1].line if frames else None
+        # With no line of its own, the call itself failed, so the place is the agent's definition.
+        last_line = frames[-1].line if frames else _definition(program)
         fault = Fault("exception", cause, code=last_line or "", message=str(error))
     advice = Advice("fix", printable(f"{cause}: {error}"), fault_hint(level, fault, presentation))
     return "".join(traceback.format_list(frames)), advice
+
+
+def _definition(program: Program) -> str | None:
+    return next((s.first_line for s in program.statements if s.place == program.line), None)
 
 
 def _run(program: Program, number: int, module: ModuleType) -> None:

@@ -29,6 +29,31 @@ def read_work(course: Course, path: Path | None = None, use: Source | None = Non
     return replace(work, files=_one_version(course, dict(work.files), use))
 
 
+def read_one_file(course: Course, path: Path) -> Submission:
+    """A Python file, with the modules that it may import and the data files from its own folder.
+
+    A file outside student_agents/ is read alone, since its folder could hold anything.
+    """
+    folder = (course.folder / AGENTS_FOLDER).resolve()
+    if not (path.is_file() and path.resolve().is_relative_to(folder)):
+        return read_everything(course, path)
+    work = read_everything(course)
+    own = f"{AGENTS_FOLDER}/{path.resolve().relative_to(folder).as_posix()}"
+    left = {name: content for name, content in work.files.items() if not is_notebook(content)}
+    kept = {name: left.pop(name) for name in [*left] if name == own or not name.endswith(".py")}
+    while named := [name for name in left if _is_named(name, kept)]:
+        kept |= {name: left.pop(name) for name in named}
+    return replace(work, files=kept)
+
+
+def _is_named(module: str, files: dict[str, bytes]) -> bool:
+    """Whether the Python among `files` mentions the module, or a package that holds it."""
+    names = b"|".join(re.escape(part.encode()) for part in module.removesuffix(".py").split("/")[1:])
+    return any(
+        re.search(rb"(?<!\w)(%b)(?!\w)" % names, c) for name, c in files.items() if name.endswith(".py")
+    )
+
+
 def read_everything(course: Course, path: Path | None = None) -> Submission:
     """The files at `path`, by default student_agents/, named as they will be in the submission.
 

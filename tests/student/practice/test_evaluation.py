@@ -1,3 +1,6 @@
+import random
+import re
+
 import pytest
 
 import grader
@@ -39,3 +42,21 @@ def test_a_level_is_never_guessed():
 def test_play_shows_the_hidden_arm():
     rows = grader.play(full_information_agent, "dynamic", game=3).rows
     assert len({row["p2"] for row in rows}) == 100
+
+
+def test_an_evaluation_names_a_habit_and_replays_its_game_as_it_was_played():
+    evaluation = grader.evaluate(lambda env_info: random.randrange(2), level="full", games=5)
+    habit = evaluation.result.habits[0]
+    assert f'.replay("{habit.game.cell}", {habit.game.number})' in repr(evaluation)
+    turn = evaluation.replay(habit.game.cell, habit.game.number).rows[habit.turn]
+    assert (habit.name, turn["arm"]) == ("ignores_p1", turn["p1"] > 0.5)
+    with pytest.raises(UsageError, match="numbered from 0"):
+        evaluation.replay("fixed", 500)
+
+
+@pytest.mark.parametrize("assignment", ["recommender", "gridworld", "coverage"])
+def test_an_assignment_without_habits_gives_a_hint_by_cell_and_a_game(tmp_path, assignment):
+    (tmp_path / "assignment.toml").write_text(f'assignment = "{assignment}"')
+    evaluation = grader.evaluate(lambda env_info: 0, games=4)
+    advice = repr(evaluation).splitlines()[1]
+    assert re.fullmatch(r"It lost .* above all in: .*\? See one of its worst games: \.replay.*", advice)

@@ -18,7 +18,7 @@ HARMLESS = {
     "pip", "conda", "uv", "bash", "sh", "shell", "ls", "pwd", "cat", "cp", "mv", "mkdir", "rm",
     "html", "HTML", "markdown", "latex", "svg", "javascript", "js", "tensorboard", "tensorflow_version",
     "who", "whos", "history", "lsmagic", "pinfo", "pinfo2", "pdb", "clear", "system",
-    "writefile", "file", "student", "answer", "check", "report",
+    "writefile", "file", "student", "answer", "check", "play", "report",
 }
 # fmt: on
 COLAB_EXPORT = re.compile(r"^# Commented out IPython magic.*\n(# %%.*\n(?:#.*\n?)*)", re.M)
