@@ -15,7 +15,9 @@ from grader.core.records.ladder import Ladder, Rung
 from grader.core.records.notes import Kind, Note
 from grader.core.records.results import TOP, AgentResult, Play, Results, SubmissionResult, Ticks
 from grader.core.text import fold, printable
+from grader.engine.reporting.habits import feedback_on_habits
 from grader.engine.reporting.wording import figure, forfeit_text, is_for_students, note_text, who
+from grader.engine.scoring.stakes import points_by_cell
 from grader.engine.scoring.totals import rubric_points, weighted_sum
 from grader.messages import say
 
@@ -40,13 +42,6 @@ def feedback_files(results: Results) -> dict[str, str]:
         number = f".{seen[stem]}" if seen[stem] > 1 else ""
         names[student.submission] = f"feedback/{prefix}{stem}{number}.txt"
     return names
-
-
-def _points_lost(play: Play, ladder: Ladder) -> dict[str, float]:
-    """What the score lacks, shared among the cells by how far each is behind the reference."""
-    gaps = ladder.gaps(play.cell_losses)
-    lacking, whole = ladder.rungs[-1].score - play.score, sum(gaps.values())
-    return {cell: lacking * gap / whole if whole else 0.0 for cell, gap in gaps.items()}
 
 
 class Feedback:
@@ -95,6 +90,7 @@ class Feedback:
             yield from self._ladder(play, ladder)
             if round(play.score, 2) < ladder.rungs[-1].score:
                 yield from self._cells(play, ladder)
+                yield from feedback_on_habits(play, self.assignment, self.language)
 
     def _ladder(self, play: Play, ladder: Ladder) -> Iterator[str]:
         yield self._say(
@@ -118,7 +114,7 @@ class Feedback:
         best = self._label("baseline", ladder.rungs[-1].baseline)
         headings = (self._say("yours"), best, self._say("points"))
         rows = [(self._say("where"), *headings)]
-        for cell, lost in sorted(_points_lost(play, ladder).items(), key=lambda pair: -pair[1]):
+        for cell, lost in sorted(points_by_cell(play, ladder).items(), key=lambda pair: -pair[1]):
             own, reference = play.cell_losses[cell], ladder.reference.cells[cell]["loss"]
             rows.append((f"  {self._label('cell', cell)}", figure(own), figure(reference), figure(lost)))
         name_width = max(len(row[0]) for row in rows)
