@@ -77,9 +77,13 @@ def build_report(
     if typeset.pdf:
         _check_size(course, len(typeset.pdf), files)
         _check_it_loads(typeset.pdf, files, language)
+    about_the_agents = list(_about_the_agents(practice, presentation))
     if typeset.pdf and not overleaf:
         write_atomically(pdf, typeset.pdf)
-        summary.append(say("report.done", language, path=pdf, size=len(typeset.pdf) / MIB, message=message))
+        done = "fix_first" if any(advice.weight == "fix" for advice in about_the_agents) else "done"
+        summary.append(
+            say(f"report.{done}", language, path=pdf, size=len(typeset.pdf) / MIB, message=message)
+        )
     else:
         summary.append(_write_for_overleaf(report, out))
         if pdf.exists():
@@ -91,7 +95,7 @@ def build_report(
     if not student.name:
         warnings.append(say("report.student.no_name", language))
     about_the_text = [Advice("warning", printable(text)) for text in warnings]
-    return BuiltReport([*_about_the_agents(practice, presentation), *about_the_text], summary)
+    return BuiltReport([*about_the_agents, *about_the_text], summary)
 
 
 def _write_for_overleaf(report: Report, out: Path) -> str:
