@@ -6,7 +6,7 @@ from pathlib import Path
 
 import nbformat
 
-from benchmarks.measure import GRADER, new_course, run, show
+from benchmarks.measure import GRADER, Cost, new_course, run, show
 from benchmarks.ordinary import source, write_notebook
 
 SENTENCE = (
@@ -39,10 +39,18 @@ def write_answers(course: Path, sentences: int) -> None:
         answer.write_text(SENTENCE * sentences)
 
 
+def first_pdf(course: Path) -> Cost:
+    """As a student without TeX does it. `make` installs the libraries, so the network counts too."""
+    cost = run(sys.executable, "-m", "zipfile", "--extract", "dist/bandits-kit.zip", "student", cwd=course)
+    write_small(kit := course / "student/bandits-kit")
+    return cost + run("make", "report", f"PYTHON={sys.executable}", "ARGS=--engine typst", cwd=kit)
+
+
 def main() -> None:
     with new_course() as course:
         show("--help", run(*GRADER, "--help", cwd=course))
         show("release", run(*GRADER, "release", cwd=course))
+        show("the kit, from unzipping to the first PDF", first_pdf(course))
     for size, write, number in (("small", write_small, 5), ("large", write_large, 2)):
         print(f"A {size} submission")
         with new_course() as course:
@@ -52,10 +60,12 @@ def main() -> None:
             show("play", run(*GRADER, "play", cwd=course))
             show("play --plot", run(*GRADER, "play", "--plot", cwd=course))
             show("evaluate, one agent", run(sys.executable, "-c", EVALUATE, cwd=course))
-            shutil.rmtree(course / ".grader")
-            show("report", run(*GRADER, "report", cwd=course), 15)
-            (course / "report_template/answers/fixed_random.tex").write_text("Another answer.")
-            show("report, with one answer changed", run(*GRADER, "report", cwd=course), 5)
+            for engine, first, again in (("tex", 15, 5), ("typst", 8, 2)):
+                shutil.rmtree(course / ".grader")
+                report = (*GRADER, "report", "--engine", engine)
+                show(f"report with {engine}", run(*report, cwd=course), first)
+                (course / "report_template/answers/fixed_random.tex").write_text(f"Another answer, {engine}.")
+                show(f"report with {engine}, one answer changed", run(*report, cwd=course), again)
             shutil.copy(course / "dist/000001.pdf", course / "submissions")
             show("grade, that PDF", run(*GRADER, "grade", cwd=course))
             show("explain", run(*GRADER, "explain", "000001", cwd=course))

@@ -87,6 +87,14 @@ def test_unzipped_elsewhere_the_kit_scores_on_the_courses_own_ladder(released):
     assert "release" not in run_grader(released[1], "--help").stdout
 
 
+@pytest.mark.slow
+def test_the_kit_plots_the_reference_without_its_code(released):
+    kit = write_files(released[1], FORM | {"student_agents/agents.py": three_agents()})
+    assert not list(kit.rglob("references.py"))
+    assert run_grader(kit, "report").returncode == 0
+    assert re.search(r"UCB1 ?Thompson ?reference", pdf_text(kit / "dist/012345.pdf"))
+
+
 def test_the_handout_has_the_courses_numbers(released):
     course = Course.around(released[0])
     ladder = ladders_of(load_calibration(course.settings, course.cache(), 1, None), course.settings)[
