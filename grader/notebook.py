@@ -16,12 +16,15 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from IPython.display import display_html
+
 from grader.core.errors import UsageError
 from grader.core.files import PACKAGE, write_atomically
 from grader.course.folder import DEFAULT_OUT, NOTEBOOK, STUDENT_FILE, Course
 from grader.engine.intake.answers.latex import is_unanswered, says_the_same
 from grader.messages import say
 from grader.student.pdf.cells import answer_file, saved_text
+from grader.student.pdf.preview import preview
 from grader.student.pdf.student import is_blank, read_student
 from grader.student.practice.commands import IN_NOTEBOOK
 from grader.student.practice.kernel_run import IN_KERNEL_RUN
@@ -57,13 +60,18 @@ class Magics:
             self._save(self.course.folder / STUDENT_FILE, cell, is_blank)
 
     def answer(self, line: str, cell: str) -> None:
-        """%%answer KEY: save the cell as that question's answer. A blank cell never erases a typed file."""
+        """%%answer KEY: save the cell as that answer and preview it. A blank cell erases no typed file."""
         path = self.course.folder / answer_file(self.course, line)
         if not is_unanswered(cell) or self._wrote(path):
             self._save(path, cell, is_unanswered)
         other = path.with_suffix(".tex" if path.suffix == ".md" else ".md")
         if self._wrote(other):  # this cell, before it changed its format
             other.unlink()
+        if not is_unanswered(cell):
+            html, findings = preview(self.course, path, cell)
+            display_html(html, raw=True)  # type: ignore[no-untyped-call]
+            for finding in findings:
+                print(finding.labelled(self.language))
 
     def check(self, line: str) -> None:
         """%check: run `grader check` with the options in `line`."""

@@ -16,6 +16,8 @@ from grader.course.folder import Course
 from grader.engine.reporting.terminal import console
 from grader.messages import say
 from grader.presentation import Presentation, presentation_of
+from grader.student.pdf.answers import review_answers
+from grader.student.pdf.results import citable
 from grader.student.practice import tables
 from grader.student.practice.advice import (
     Advice,
@@ -68,6 +70,9 @@ def check_work(path: Path | None, games: int | None, use: Source | None) -> bool
         everything += advice
 
     general = [note_advice(note, language) for note in result.notes] + skipped_advice(practice, language)
+    if path is None:
+        findings = review_answers(course, citable(practice))[1]
+        general += [Advice("fix" if finding.must_fix else "warning", finding.text) for finding in findings]
     show_advice(screen, general, language)
     fixes = sum(advice.weight == "fix" for advice in everything + general)
     if len(shown) < len(levels):

@@ -59,6 +59,13 @@ def unix_newlines(text: str) -> str:
     return re.sub(r"\r\n?", "\n", text)
 
 
+def normalised(text: str) -> str:
+    """The text as composed Unicode. Control characters, which would stop TeX, become visible symbols."""
+    text = unicodedata.normalize("NFC", text).replace("\x7f", "\u2421")
+    text = re.sub("[\ud800-\udfff\ufdd0-\ufdef\ufffe\uffff]", "\ufffd", text)  # these are no characters
+    return re.sub(r"[\x00-\x08\x0b-\x1f]", lambda control: chr(0x2400 + ord(control[0])), text)
+
+
 def line_at(text: str, position: int) -> int:
     """The number, from 1, of the line that holds `text[position]`."""
     return text.count("\n", 0, position) + 1

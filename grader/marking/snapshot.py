@@ -50,7 +50,7 @@ class Snapshot:
         }
         self.in_files = NO_DECISIONS if results.is_sample else read_decisions(course)
         self.typesetter = Typesetter(
-            ResultFiles(out), course.cache(), Uncapped()
+            ResultFiles(out), course.cache(), Uncapped(), course.settings.language
         )  # the run has cached it all
 
         self.students = {student.submission: student for student in results.students}

@@ -18,9 +18,11 @@ from grader.course.folder import REPORT_TEMPLATE, Course
 from grader.course.questions import KIT_QUESTIONS, kit_questions
 from grader.course.starting_files import TEMPLATES, starting_files
 from grader.engine.playing.calibration import LADDER_FILE, Calibration
+from grader.engine.reporting.markup import ANSWER_STYLE
 from grader.messages import say
 from grader.presentation import Presentation
 from grader.student.pdf.own_template import template_of
+from grader.student.pdf.tex_check import COMMANDS_FILE
 from grader.student.practice.figures import REFERENCE_FILE, reference_curves
 
 ENTRY_POINTS = ("grader.__main__", "grader.engine.arena.worker.process", "grader.notebook")
@@ -44,6 +46,7 @@ def kit_files(course: Course, presentation: Presentation, calibration: Calibrati
     ]
     code, imported = _code(presentation)
     requirements, level = _requirements(settings, imported), presentation.assignment.levels()[0]
+    data += [COMMANDS_FILE, ANSWER_STYLE]
     texts = {
         "README.md": say(
             "kit.readme",

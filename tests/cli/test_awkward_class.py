@@ -87,7 +87,7 @@ def test_the_first_choice_for_the_playgrounds_stub_is_zero(course):
 
 @pytest.mark.parametrize(
     ("name", "expected"),
-    [("notebook-json.zip", "refused"), ("fonts.pdf", "refused"), ("sqrt.zip", "answers not typeset")],
+    [("notebook-json.zip", "refused"), ("fonts.pdf", "refused"), ("lists.zip", "answers not typeset")],
 )
 def test_a_costly_submission_is_named_and_the_rest_are_graded(course, monkeypatch, name, expected):
     monkeypatch.setattr(capped, "MOST_SECONDS", 1)

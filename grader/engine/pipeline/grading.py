@@ -120,7 +120,7 @@ def grade_class(
             reader=reader,
             progress=progress,
         )
-        typesetter = Typesetter(files, course.cache(), reader)
+        typesetter = Typesetter(files, course.cache(), reader, course.settings.language)
         results = applier.finish(results, inputs.out, typesetter)
 
         keep_earlier = not request.follows_marking or _played(results) != _played(inputs.earlier)

@@ -1,182 +1,138 @@
-"""Answers in LaTeX or Markdown as HTML, without TeX. All markup is made here: a student's is only ever text.
+"""An answer's syntax tree as HTML. All markup is made here: what a student wrote is only ever text."""
 
-What is not understood is shown as it was typed, and so are comments, where students leave prose by mistake.
-"""
-
-import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from html import escape
+from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
-from markdown_it import MarkdownIt
-from pylatexenc import latexwalker
-from pylatexenc.latex2text import LatexNodes2Text
-
-from grader.engine.intake.answers.latex import document_body, markdown_line, with_percent_signs
+from grader.engine.intake.answers.document import Document, Reader
+from grader.engine.intake.answers.tree import Node
 from grader.engine.reporting.mathml import formula_html
+from grader.messages import say
 
 Figure = Callable[[str], str | None]  # from a name in the answer to the address of its stored file
 
-FORMULA = re.compile(
-    r"(?P<kept>\\[\\$]|^ {0,3}```.*?^ {0,3}```|\\begin\{verbatim\}.{0,9999}?\\end\{verbatim\})"
-    r"|\$\$(?P<dollars>(?:[^$]|\$(?!\$))+)\$\$"
-    r"|\\\[(?P<brackets>(?:\\\\|\\[^\[\]\\]|[^\\])+)\\\]"
-    r"|(?P<environment>\\begin\{(?P<name>(?:equation|align|gather|multline|eqnarray|displaymath)\*?)\}"
-    r"(?:(?!\\begin\{(?P=name)).){1,5000}?\\end\{(?P=name)\})"
-    r"|\\\((?P<parentheses>(?:\\[^()]|[^\\])+)\\\)"
-    r"|\$(?P<dollar>(?:\\.|[^$\\\n]|\n(?!\s*\n))+)\$",
-    re.S | re.M,
-)
-SLOT = re.compile("\ue000([0-9]+)\ue001")
-LATEX_SIGNS = re.compile(r"\\(text(bf|it)|emph|(sub)*section|item|paragraph|begin\{(document|tabular))\b")
-TAGS = {"textbf": "b", "textit": "i", "emph": "i", "underline": "u", "texttt": "code", "text": "span"}
-TAGS |= dict.fromkeys(("section", "subsection", "subsubsection", "paragraph"), "h4")
-LAYOUT = {
-    "noindent",
-    "centering",
-    "maketitle",
-    "newpage",
-    "hline",
-    "toprule",
-    "midrule",
-    "bottomrule",
-    "vspace",
-    "smallskip",
-    "medskip",
-    "bigskip",
-    "hfill",
-    "label",
-    "small",
-    "large",
-    "Large",
-    "bfseries",
-    "itshape",
+ANSWER_STYLE = Path(__file__).parent / "page_parts" / "answer.css"  # any page that shows an answer needs it
+TAGS = {
+    "Para": "p",
+    "Emph": "i",
+    "Strong": "b",
+    "Underline": "u",
+    "Strikeout": "s",
+    "Subscript": "sub",
+    "Superscript": "sup",
+    "SmallCaps": "span",
+    "BlockQuote": "blockquote",
 }
-PLAIN = LatexNodes2Text()
+FIXED = {"Space": " ", "SoftBreak": " ", "LineBreak": "<br>", "HorizontalRule": "<hr>"}
+QUOTES = {"SingleQuote": "\u2018\u2019", "DoubleQuote": "“”"}
+LIST_TYPES = {"LowerAlpha": "a", "UpperAlpha": "A", "LowerRoman": "i", "UpperRoman": "I"}
+MOST_SPAN = 50  # columns or rows of one cell
 
 
-def answer_html(text: str, latex: bool, figure: Figure = lambda name: None) -> str:
-    """An answer as safe HTML, or as typed if it cannot be parsed. `latex` says which language to expect."""
-    try:
-        return _Typesetter(figure).html(text, latex)
-    except Exception:  # the parsers raise whatever broken text trips over
-        return f"<pre>{escape(text)}</pre>"
+def answer_html(document: Document, reader: Reader, figure: Figure = lambda name: None) -> str:
+    """A document that `reader` has read, as a flat sequence of block elements, with its comments last."""
+    writer = _Writer(reader, figure)
+    html = writer.blocks(document.blocks)
+    for number, note in enumerate(writer.notes, start=1):  # a note may add another
+        html += f'<p class="footnote"><sup>{number}</sup> {writer.tight(note)}</p>'
+    return html + "".join(f'<p class="comment">% {escape(text)}</p>' for _, text in document.comments)
 
 
-class _Typesetter:
-    """Formulas are set aside first, so that neither parser mistakes their `_`, `*` and `&` for its own."""
+def as_typed_html(text: str) -> str:
+    """Text that is not typeset, marked as such."""
+    return f'<pre class="as-typed">{escape(text)}</pre>'
 
-    def __init__(self, figure: Figure) -> None:
-        self.figure = figure
-        self.formulas: list[str] = []
 
-    def html(self, text: str, latex: bool) -> str:
-        html = self._either(re.sub("[\ue000\ue001]", "\ufffd", text), latex)
-        return SLOT.sub(lambda slot: self.formulas[int(slot[1])], html)
+@dataclass
+class _Writer:
+    reader: Reader
+    figure: Figure
+    notes: list[list[Node]] = field(default_factory=list)
 
-    def _either(self, text: str, latex: bool) -> str:
-        """Students put each language where the other belongs."""
-        text = FORMULA.sub(self._set_aside, text)
-        if latex and not markdown_line(text):
-            return self._latex(text)
-        pieces = [text] if "```" in text else re.split(r"(^ {0,3}#{1,6} .*$)", text, flags=re.M)
-        return "".join(
-            self._latex(piece)
-            if LATEX_SIGNS.search(piece) and not markdown_line(piece)
-            else self._markdown(piece)
-            for piece in pieces
-        )
+    def blocks(self, blocks: list[Node]) -> str:
+        return "".join(f"<p>{self.one(b)}</p>" if b["t"] == "Plain" else self.one(b) for b in blocks)
 
-    def _set_aside(self, found: re.Match[str]) -> str:
-        if found["kept"]:
-            return found[0]
-        inline = found["dollar"] or found["parentheses"]
-        latex = inline or found["dollars"] or found["brackets"] or found["environment"]
-        self.formulas.append(formula_html(latex, display=not inline))
-        return f"\ue000{len(self.formulas) - 1}\ue001"
+    def tight(self, blocks: list[Node]) -> str:
+        """The blocks of a cell or an item, where a lone paragraph needs no element."""
+        if blocks and blocks[0]["t"] in ("Para", "Plain"):
+            return self.all(blocks[0]["c"]) + self.blocks(blocks[1:])
+        return self.blocks(blocks)
 
-    def _markdown(self, text: str) -> str:
-        def fence(renderer: Any, tokens: Any, at: int, *_: Any) -> str:
-            if tokens[at].info.strip().lower() in ("latex", "tex", "markdown", "math"):
-                return self._either(tokens[at].content, latex=True)
-            return f"<pre>{escape(tokens[at].content)}</pre>"
+    def all(self, nodes: list[Node]) -> str:
+        return "".join(map(self.one, nodes))
 
-        def image(renderer: Any, tokens: Any, at: int, *_: Any) -> str:
-            return self._picture(parser.normalizeLinkText(tokens[at].attrs["src"])) + escape(
-                tokens[at].content
-            )
+    def one(self, item: Node) -> str:
+        match item["t"], item.get("c", ""):
+            case "Str", text:
+                return escape(text)
+            case kind, _ if kind in FIXED:
+                return FIXED[kind]
+            case kind, contents if kind in TAGS:
+                return f"<{TAGS[kind]}>{self.all(contents)}</{TAGS[kind]}>"
+            case "Formula", [element, display]:
+                return formula_html(element, display)
+            case "Span", [_, [label]]:
+                return escape(self.reader.labels.shown(label["c"]))
+            case ("Plain", inlines) | ("Cite", [_, inlines]):
+                return self.all(inlines)
+            case "Header", [_, _, inlines]:
+                return f"<h4>{self.all(inlines)}</h4>"
+            case "Quoted", [kind, inlines]:
+                return self.all(inlines).join(QUOTES[kind["t"]])
+            case "Code" | "CodeBlock", [[_, classes, _], text]:
+                tag = "code" if item["t"] == "Code" else "pre"
+                marked = ' class="as-typed"' if classes == ["as-typed"] else ""
+                return f"<{tag}{marked}>{escape(text)}</{tag}>"
+            case "Link", [_, inlines, [address, _]]:
+                words = self.all(inlines)
+                return words if words == escape(address) else f"{words} ({escape(address)})"
+            case "Image", [_, _, [name, _]]:
+                return self._picture(unquote(name))
+            case "Note", blocks:
+                self.notes.append(blocks)
+                return f"<sup>{len(self.notes)}</sup>"
+            case "BulletList", items:
+                return f"<ul>{self._items(items)}</ul>"
+            case "OrderedList", [[start, style, _], items]:
+                marks = LIST_TYPES.get(style["t"], "1")
+                return f'<ol start="{start:d}" type="{marks}">{self._items(items)}</ol>'
+            case "DefinitionList", entries:
+                return "".join(
+                    f"<p><b>{self.all(term)}</b></p>" + "".join(map(self.blocks, meanings))
+                    for term, meanings in entries
+                )
+            case "LineBlock", lines:
+                return f"<p>{'<br>'.join(map(self.all, lines))}</p>"
+            case "Table", [_, _, _, [_, head], bodies, [_, foot]]:
+                rows = [row for _, _, more_head, body in bodies for row in more_head + body] + foot
+                return f"<table>{self._rows(head, 'th')}{self._rows(rows, 'td')}</table>"
+        raise ValueError(f"The reader left a node of the type {item['t']}.")
 
-        parser = MarkdownIt("js-default").disable(["link", "autolink", "reference", "code"])  # and no HTML
-        parser.add_render_rule("fence", fence)
-        parser.add_render_rule("image", image)
-        html: str = parser.render(text)
-        return re.sub("<(/?)h[1-6]>", r"<\1h4>", html)
+    def _items(self, items: list[list[Node]]) -> str:
+        return "".join(f"<li>{self.tight(item)}</li>" for item in items)
 
-    def _latex(self, text: str) -> str:
-        nodes = latexwalker.LatexWalker(with_percent_signs(document_body(text))).get_latex_nodes()[0]
-        return f"<div>{self._nodes(nodes)}</div>"
-
-    def _nodes(self, nodes: Iterable[Any]) -> str:
-        return "".join(self._node(node) for node in nodes if node is not None)
-
-    def _node(self, node: Any) -> str:
-        if isinstance(node, latexwalker.LatexCharsNode):
-            return re.sub(r"\n\s*\n", '<span class="break"></span>', escape(node.chars))
-        if isinstance(node, latexwalker.LatexCommentNode):
-            return f'<span class="comment">%{escape(node.comment)}</span> ' if node.comment.strip() else ""
-        if isinstance(node, latexwalker.LatexGroupNode):
-            return self._nodes(node.nodelist)
-        if isinstance(node, latexwalker.LatexMacroNode):
-            return self._macro(node)
-        if isinstance(node, latexwalker.LatexEnvironmentNode):
-            return self._environment(node)
-        if isinstance(node, latexwalker.LatexSpecialsNode) and node.specials_chars != "&":
-            return escape(PLAIN.node_to_text(node))
-        return escape(node.latex_verbatim())
-
-    def _macro(self, node: Any) -> str:
-        name, arguments = node.macroname, node.nodeargd.argnlist if node.nodeargd else []
-        if name in TAGS:
-            return f"<{TAGS[name]}>{self._nodes(arguments[-1:])}</{TAGS[name]}>"
-        if name in ("\\", "newline", "par"):
-            return "<br>"
-        if name == "includegraphics" and arguments and arguments[-1]:
-            return self._picture(arguments[-1].latex_verbatim().strip("{}"))
-        if name in LAYOUT:
-            return ""
-        is_short = all(len(argument.latex_verbatim()) < 5 for argument in arguments if argument)
-        if is_short and name not in ("input", "include") and (symbol := PLAIN.node_to_text(node)):
-            return escape(symbol + node.macro_post_space)
-        return f"<code>{escape(node.latex_verbatim())}</code>"
-
-    def _environment(self, node: Any) -> str:
-        name = node.environmentname
-        if name in ("itemize", "enumerate", "description"):
-            tag, (before, *items) = "ol" if name == "enumerate" else "ul", _split(node.nodelist, "item")
-            listed = "".join(f"<li>{self._nodes(item)}</li>" for item in items)
-            return f"{self._nodes(before)}<{tag}>{listed}</{tag}>"
-        if name == "tabular":
-            rows = ([self._nodes(cell) for cell in _split(row, "&")] for row in _split(node.nodelist, "\\"))
-            cells = ("".join(f"<td>{cell}</td>" for cell in row) for row in rows if "".join(row).strip())
-            return f"<table>{''.join(f'<tr>{row}</tr>' for row in cells)}</table>"
-        if name in ("verbatim", "lstlisting") or not node.nodelist:
-            return f"<pre>{escape(node.latex_verbatim())}</pre>"
-        return f"<div>{self._nodes(node.nodelist)}</div>"
+    def _rows(self, rows: list[Any], tag: str) -> str:
+        html = []
+        for _, cells in rows:
+            html.append("<tr>")
+            for _, _, down, across, blocks in cells:
+                spans = {"rowspan": down, "colspan": across}
+                wide = "".join(
+                    f' {name}="{min(span, MOST_SPAN):d}"' for name, span in spans.items() if span > 1
+                )
+                html.append(f"<{tag}{wide}>{self.tight(blocks)}</{tag}>")
+            html.append("</tr>")
+        return "".join(html)
 
     def _picture(self, name: str) -> str:
-        address = self.figure(name)
+        address, language = self.figure(name), self.reader.language
         if not address:
-            return f"<code>[figure not handed in: {escape(name[:100])}]</code>"
-        if address.endswith(".pdf"):
-            return f'<a href="{escape(address)}">[figure]</a>'
-        return f'<img src="{escape(address)}" alt="figure" loading="lazy">'
-
-
-def _split(nodes: Iterable[Any], mark: str) -> list[list[Any]]:
-    parts: list[list[Any]] = [[]]
-    for node in nodes:
-        if mark in (getattr(node, "macroname", None), getattr(node, "specials_chars", None)):
-            parts.append(list(node.nodeargd.argnlist) if mark == "item" and node.nodeargd else [])
-        else:
-            parts[-1].append(node)
-    return parts
+            missing = say("answers.word.no_figure", language, name=name[:100])
+            return f'<code class="as-typed">{escape(missing)}</code>'
+        word = say("answers.word.figure", language)
+        if address.endswith(".pdf") or address.startswith("data:application/pdf"):
+            return f'<a href="{escape(address)}">[{word}]</a>'
+        return f'<img src="{escape(address)}" alt="{word}" loading="lazy">'

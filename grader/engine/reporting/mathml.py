@@ -1,52 +1,70 @@
-"""LaTeX formulas as MathML, which browsers draw by themselves."""
+"""pandoc's MathML as MathML Core, which is all that Chromium draws. page_parts/answer.css draws the rest."""
 
 import re
-from html import escape, unescape
+from html import escape
 from xml.etree.ElementTree import Element
 
-from latex2mathml.converter import convert_to_element
-
-MOST_CHARACTERS = 5000
 ELEMENTS = {
-    "math", "mrow", "mi", "mn", "mo", "mtext", "mspace", "mfrac", "msqrt", "mroot", "mstyle",
+    "math", "mrow", "mi", "mn", "mo", "mtext", "mspace", "mfrac", "msqrt", "mroot", "mstyle", "mphantom",
     "mtable", "mtr", "mtd", "msub", "msup", "msubsup", "munder", "mover", "munderover",
 }  # fmt: skip
 ATTRIBUTES = {
-    "display": "block|inline",
-    "mathvariant": "[a-z-]+",
-    "columnalign": "left|right|center",
+    "mathvariant": "normal",  # pandoc has already chosen the characters of the other alphabets
     "form": "prefix|infix|postfix",
     "linethickness": "0",
-    **dict.fromkeys(
-        ("stretchy", "fence", "accent", "movablelimits", "displaystyle", "largeop"), "true|false"
-    ),
-    **dict.fromkeys(("width", "minsize", "maxsize", "lspace", "rspace"), r"[0-3](\.[0-9]+)?em"),
+    "width": r"[0-9](\.[0-9]+)?em",
+    **dict.fromkeys(("stretchy", "accent", "displaystyle"), "true|false"),
+    **dict.fromkeys(("minsize", "maxsize"), "[1-3][0-9][0-9]%"),
 }
-DEFINITION = re.compile(r"\\(def|[a-z]*command|[a-z]*environment|DeclareMathOperator)\b")  # it can blow up
-ALIGNED = re.compile(r"(\\(?:begin|end))\{(?:aligned|align|gather|gathered|eqnarray|multline|split)\*?\}")
-ARG = re.compile(r"\\arg(max|min)?(?![a-zA-Z])")  # the converter does not know it
-UNSEEN = re.compile(r"\\(?:begin|end)\{(?:equation|displaymath)\*?\}|\\label\{[^{}]*\}|\\no(?:number|tag)\b")
+ENCLOSURES = {
+    "box": "boxed",
+    "updiagonalstrike": "cancel",
+    "downdiagonalstrike": "back-cancel",
+    "updiagonalstrike downdiagonalstrike": "cancel back-cancel",
+}
+RULES = {("mover", "¯"): "overline", ("munder", "_"): "underline"}  # no font stretches these well
+# A combining accent has no width, so browsers set it off centre.
+ACCENTS = {"\u0302": "\u02c6", "\u0303": "\u02dc", "\u0307": "\u02d9", "\u0308": "\u00a8", "\u030c": "\u02c7"}
+ACCENTS |= {"\u0301": "\u00b4", "\u0300": "`", "\u0306": "\u02d8", "\u203e": "\u00af"}
+NEGATION = "\u0338"
+FUNCTION_APPLICATION = "\u2061"
 
 
-def formula_html(latex: str, display: bool) -> str:
-    """A formula as MathML, or as it was typed if it cannot be converted. `display` gives it its own line."""
-    if len(latex) <= MOST_CHARACTERS and not DEFINITION.search(latex):
-        plain = re.sub(r"(?<!\\)%", r"\\%", UNSEEN.sub("", ALIGNED.sub(r"\1{align*}", latex)))
-        plain = ARG.sub(r"\\operatorname{arg\1}", plain)
-        try:
-            return _written(convert_to_element(plain, display="block" if display else "inline"))
-        except Exception:  # the converter raises whatever a broken formula trips over
-            pass
-    return f'<code class="formula">{escape(latex)}</code>'
+def formula_html(formula: Element, display: bool) -> str:
+    """A math element as HTML, with none but known tags and attributes. `display` gives it its own line."""
+    return f'<math display="{"block" if display else "inline"}">{_children(formula)}</math>'
+
+
+def _children(element: Element) -> str:
+    return "".join(map(_written, element))
 
 
 def _written(element: Element) -> str:
-    r"""The converter passes on what \text, \href and \style hold, so only known markup is written out."""
-    tag = element.tag if element.tag in ELEMENTS else "mrow"
-    attributes = "".join(
-        f' {name}="{value}"'
-        for name, value in element.attrib.items()
-        if name in ATTRIBUTES and re.fullmatch(ATTRIBUTES[name], value)
-    )
-    text = re.sub(r"&#x[0-9A-Fa-f]+;", lambda entity: unescape(entity[0]), element.text or "")
-    return f"<{tag}{attributes}>{escape(text)}{''.join(map(_written, element))}</{tag}>"
+    tag, text = element.tag if element.tag in ELEMENTS else "mrow", element.text or ""
+    attributes = {
+        k: v for k, v in element.attrib.items() if k in ATTRIBUTES and re.fullmatch(ATTRIBUTES[k], v)
+    }
+    if element.tag == "menclose":
+        attributes["class"] = ENCLOSURES.get(element.get("notation", ""), "boxed")
+    elif len(element) == 2 and (rule := RULES.get((tag, element[1].text or ""))):
+        return f'<mrow class="{rule}">{_written(element[0])}</mrow>'
+    elif tag == "mover" and element[-1].get("accent") == "true":
+        attributes["accent"] = "true"
+    elif tag == "mtd":
+        attributes["class"] = _cell_class(element)
+    elif tag == "mo" and text.endswith(NEGATION):
+        text, attributes["class"] = text[:-1], "cancel"
+    elif tag == "mo" and text in ("|", "∥") and attributes.get("stretchy") == "false":
+        text, attributes = text.replace("∥", "‖"), {"stretchy": "false", "lspace": "0", "rspace": "0"}
+    elif tag == "mo":
+        text = ACCENTS.get(text, text)
+    elif [child.text for child in element[1:]] == [FUNCTION_APPLICATION]:
+        attributes["class"] = "function"
+    written = "".join(f' {name}="{value}"' for name, value in attributes.items())
+    left_side = "<mi></mi>" if attributes.get("class") == "left aligned" else ""  # so that its = is spaced
+    return f"<{tag}{written}>{left_side}{escape(text)}{_children(element)}</{tag}>"
+
+
+def _cell_class(cell: Element) -> str:
+    side = cell.get("columnalign") if cell.get("columnalign") in ("left", "right") else "center"
+    return f"{side} aligned" if "padding" in cell.get("style", "") else f"{side}"

@@ -9,10 +9,11 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from grader.core.text import printable
 from grader.engine.reporting import wording
+from grader.engine.reporting.markup import ANSWER_STYLE
 from grader.messages import say
 
 PARTS = Path(__file__).parent / "page_parts"
-STYLE = (PARTS / "page.css").read_text("utf-8")
+STYLE = (PARTS / "page.css").read_text("utf-8") + ANSWER_STYLE.read_text("utf-8")
 SCRIPT = (PARTS / "page.js").read_text("utf-8")
 # What a Content-Security-Policy needs under script-src to let the class page's script run.
 SCRIPT_SOURCE = f"'sha256-{b64encode(hashlib.sha256(SCRIPT.encode()).digest()).decode()}'"

@@ -1,15 +1,18 @@
 """Answers as HTML for the class page: cached, and within the limits on reading a submission."""
 
 from dataclasses import dataclass
-from html import escape
+from itertools import chain
 from pathlib import PurePosixPath
 
 from grader.core.cache import Cache
 from grader.core.capped import TooCostlyError, Uncapped
 from grader.core.records.notes import Kind, Note
 from grader.core.records.results import SubmissionResult
+from grader.engine.intake.answers.document import Document, Reader
 from grader.engine.intake.answers.finding import Answer
+from grader.engine.intake.answers.pandoc import Pandoc
 from grader.engine.reporting.details import ResultFiles
+from grader.engine.reporting.markup import answer_html, as_typed_html
 
 MOST_TYPESET_CHARACTERS = 200_000  # of one student; the rest is shown as typed
 
@@ -25,10 +28,10 @@ class Typeset:
 
 
 class Typesetter:
-    """Turns answers into HTML through `reader`, and caches the result."""
+    """Turns answers into HTML through `reader`, and caches the result. `language` is the course's."""
 
-    def __init__(self, files: ResultFiles, cache: Cache, reader: Uncapped) -> None:
-        self.files, self.cache, self.reader = files, cache, reader
+    def __init__(self, files: ResultFiles, cache: Cache, reader: Uncapped, language: str = "en") -> None:
+        self.files, self.cache, self.reader, self.language = files, cache, reader, language
 
     def of_student(self, student: SubmissionResult) -> Typeset:
         """A submission's answers, with the figures that they name."""
@@ -37,23 +40,23 @@ class Typesetter:
             details = self.files.details(student.details)
             return self._typeset(details.answers, details.attachments)
 
-        return self.cache.get_or_compute(Typeset, ("typeset", student.details), typeset)
+        return self.cache.get_or_compute(Typeset, ("typeset", self.language, student.details), typeset)
 
     def of_texts(self, texts: Answers) -> Typeset:
         """Texts that have no figures, such as the rubric and the model answers."""
-        return self.cache.get_or_compute(Typeset, ("typeset", texts), lambda: self._typeset(texts, {}))
+        return self.cache.get_or_compute(
+            Typeset, ("typeset", self.language, texts), lambda: self._typeset(texts, {})
+        )
 
     def _typeset(self, answers: Answers, stored: dict[str, str]) -> Typeset:
         try:
-            return Typeset(self.reader.call(_as_html, answers, stored) if answers else {})
+            return Typeset(self.reader.call(_as_html, answers, stored, self.language) if answers else {})
         except TooCostlyError as error:
-            as_typed = {key: list(map(_as_typed, versions)) for key, versions in answers.items()}
+            as_typed = {key: [as_typed_html(a.text) for a in versions] for key, versions in answers.items()}
             return Typeset(as_typed, (error.as_note(Kind.NOT_TYPESET),))
 
 
-def _as_html(answers: Answers, stored: dict[str, str]) -> dict[str, list[str]]:
-    from grader.engine.reporting.markup import answer_html
-
+def _as_html(answers: Answers, stored: dict[str, str], language: str) -> dict[str, list[str]]:
     def figure(name: str) -> str | None:
         wanted = PurePosixPath(name).name
         for path, file in stored.items():
@@ -61,16 +64,20 @@ def _as_html(answers: Answers, stored: dict[str, str]) -> dict[str, list[str]]:
                 return f"files/{file}"
         return None
 
-    html: dict[str, list[str]] = {key: [] for key in answers}
+    documents: dict[Answer, Document] = {}
     room = MOST_TYPESET_CHARACTERS
-    for key, versions in answers.items():
-        for answer in versions:
+    with Pandoc() as pandoc:
+        reader = Reader(pandoc, language)
+        for answer in chain.from_iterable(answers.values()):
             room -= len(answer.text)
-            html[key].append(
-                answer_html(answer.text, answer.latex, figure) if room >= 0 else _as_typed(answer)
-            )
-    return html
+            if room >= 0:
+                documents[answer] = reader.read(answer.text, answer.latex)
 
+    def html(answer: Answer) -> str:
+        return (
+            answer_html(documents[answer], reader, figure)
+            if answer in documents
+            else as_typed_html(answer.text)
+        )
 
-def _as_typed(answer: Answer) -> str:
-    return f"<pre>{escape(answer.text)}</pre>"
+    return {key: list(map(html, versions)) for key, versions in answers.items()}

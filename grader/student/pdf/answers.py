@@ -1,53 +1,35 @@
-"""The files of report_template/answers/, as LaTeX that is ready to typeset."""
+"""The files of report_template/answers/, checked and ready for either engine."""
 
-import re
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from subprocess import CalledProcessError
 from typing import Literal
 from urllib.parse import unquote
 
+from grader.core.capped import TooCostlyError
 from grader.core.errors import UsageError
-from grader.core.text import UNKNOWN, decode, line_at, plain_name, unix_newlines
-from grader.course.folder import ANSWERS_FOLDER, Course, with_own_agents
+from grader.core.text import UNKNOWN, decode, normalised, plain_name, printable, unix_newlines
+from grader.course.folder import ANSWERS_FOLDER, REPORT_TEMPLATE, Course, with_own_agents
 from grader.course.starting_files import answer_template
-from grader.engine.intake.answers import latex, pandoc
+from grader.engine.intake.answers import latex
+from grader.engine.intake.answers.document import Document, Reader
+from grader.engine.intake.answers.pandoc import Pandoc
 from grader.engine.intake.downloads.containers import list_entries
 from grader.messages import say
-from grader.student.pdf import markdown
-from grader.student.pdf.characters import normalised, with_maths_accents
-from grader.student.pdf.results import with_numbers
+from grader.student.pdf import fragments
+from grader.student.pdf.fragments import FIGURES
+from grader.student.pdf.mistakes import Finding, Surroundings, findings_in
 
-FIGURES = (".png", ".jpg", ".jpeg", ".pdf")
 MOST_BYTES = 100_000  # some 15,000 words
-# An answer may ask for these. The template has the usual others, and the rest would restyle the report.
-ON_REQUEST = re.compile(
-    "algorithm(ic|2e)?|algpseudocode|bbm|cancel|dsfont|listings|mathrsfs|multirow|pgfplots|siunitx|subcaption"
-    "|tabularx|tcolorbox|tikz"
-)
-REQUEST = re.compile(r"\\(usepackage|usetikzlibrary|documentclass)\s*(?:\[[^\]]*\])?\s*\{([^{}]*)\}")
-# A chat window shows an align inside a display, and LaTeX refuses it.
-NESTED_DISPLAY = re.compile(
-    r"(?:\\\[|\$\$)(\s*\\begin\{((?:align|equation|gather)\*?)\}(?:(?!\\end\{\2\}).)*\\end\{\2\}\s*)(?:\\\]|\$\$)",
-    re.S,
-)
-# What these extensions would drop, or take for something else, is text in an answer.
-MARKDOWN = (
-    "markdown+tex_math_single_backslash+lists_without_preceding_blankline-blank_before_header"
-    "-auto_identifiers-yaml_metadata_block-pandoc_title_block-citations-raw_html-native_divs-native_spans"
-    "-latex_macros-example_lists-multiline_tables-simple_tables-superscript-subscript-strikeout"
-)
-TYPST_PREAMBLE = "#let horizontalrule = line(length: 100%, stroke: 0.4pt)\n"
+TYPST_PREAMBLE = fragments.TYPST_PREAMBLE
 
 
 @dataclass(frozen=True)
 class Answer:
-    """One answer file, as it was typed and for each engine. `comments` and `lost` are (line, text).
+    """One answer file, as it was typed and for each engine.
 
-    `typst` is a fragment with its numbers filled in. It needs TYPST_PREAMBLE earlier in the same file, and
-    `read_figures` in /answers/ of the project. Its headings are bold lines.
+    `typst` is a fragment with its numbers filled in. It needs TYPST_PREAMBLE earlier in the same file,
+    and `read_figures` in /answers/ of the project. Its headings are bold lines.
     """
 
     name: str  # of its file
@@ -55,9 +37,8 @@ class Answer:
     latex: str  # of a .tex file, with each line at its number
     typst: str
     needs_tex: bool  # it has TikZ or the like, which `typst` shows as typed
-    comments: list[tuple[int, str]]
-    preamble: list[str]
-    lost: list[tuple[int, str]]  # words that pandoc dropped
+    comments: list[tuple[int, str]]  # the line and the words of each % comment that reads like prose
+    preamble: list[str]  # the lines that `latex` needs there
 
     @property
     def path(self) -> str:
@@ -65,45 +46,58 @@ class Answer:
         return f"{ANSWERS_FOLDER}/{self.name}"
 
 
-def typeset_markdown(text: str, engine: Literal["latex", "typst"]) -> str:
+def typeset_markdown(text: str, engine: Literal["latex", "typst"], language: str = "en") -> str:
     """The course's own Markdown, such as a question or the handout, as a fragment for that engine.
 
     Headings keep their levels. A Typst fragment needs TYPST_PREAMBLE.
     """
-    return pandoc.convert(normalised(text), MARKDOWN, engine).replace(" % do not increment counter", "")
+    with Pandoc() as pandoc:
+        reader = Reader(pandoc, language)
+        document = reader.read(text, is_latex=False)
+        if engine == "latex":
+            return fragments.as_latex(document, reader, ())
+        return fragments.as_typst(document, reader, (), headings=True)
 
 
 def read_answers(course: Course, numbers: Mapping[str, str]) -> tuple[dict[str, Answer], list[str]]:
-    """The answers by question, leaving out the unanswered, and warnings about the files.
+    """The answers by question, leaving out the unanswered, and warnings about them.
 
-    `numbers` are those that an answer may cite. Raises UsageError for a file that cannot be used,
-    and for two answers to one question.
+    `numbers` are those that an answer may cite. If a mistake must be fixed, raises UsageError with all.
     """
-    language, warnings = course.settings.language, []
-    answers: dict[str, Answer] = {}
-    questions = course.prompts
-    for path in _answer_paths(course):
-        name, key = f"{ANSWERS_FOLDER}/{plain_name(path.name)}", path.stem.lower()
-        if path.suffix.lower() in FIGURES:
-            continue
-        if key not in questions or path.suffix.lower() not in (".tex", ".md"):
-            if path.is_dir() or not latex.is_unanswered(decode(path.read_bytes()[:MOST_BYTES]).text):
-                warnings.append(say("answers.stray", language, file=name, keys=", ".join(questions)))
-            continue
-        source = _read(path, name, language)
-        if line := _first_edited_template_line(source, key, course):
-            warnings.append(say("answers.on_template_line", language, file=name, line=line))
-        if latex.is_unanswered(source):
-            continue
-        if key in answers:
-            raise UsageError(say("answers.two_answers", language, first=answers[key].path, second=name))
-        answers[key] = _answer(course, key + path.suffix.lower(), source, numbers)
-        warnings += [
-            say(f"answers.{kind}", language, file=name, line=line, text=text[:60])
-            for kind, found in (("comment", answers[key].comments), ("lost", answers[key].lost))
-            for line, text in found
-        ]
-    return {key: answers[key] for key in questions if key in answers}, warnings
+    answers, findings = review_answers(course, numbers)
+    if any(finding.must_fix for finding in findings):
+        raise UsageError("\n".join(finding.labelled(course.settings.language) for finding in findings))
+    return answers, [finding.text for finding in findings]
+
+
+def review_answers(course: Course, numbers: Mapping[str, str]) -> tuple[dict[str, Answer], list[Finding]]:
+    """The answers by question, and all that is wrong with any of them. It needs no TeX."""
+    sources, findings = read_sources(course)
+    if not sources:
+        return {}, findings
+    around = surroundings(course, numbers, [source for _, source in sources.values()])
+    answers, name = {}, ""
+    try:
+        with Pandoc() as pandoc:
+            reader = Reader(pandoc, course.settings.language, numbers)
+            documents = {}
+            for key, (name, source) in sources.items():  # all first, since one may refer to a later one
+                documents[key] = reader.read(source, name.endswith(".tex"))
+            for key, (name, source) in sources.items():
+                answers[key] = _answer(name, source, documents[key], reader, around)
+                findings += findings_in(name, source, documents[key], course.prompts[key].words, around)
+    except TooCostlyError:
+        cause = say("answers.mistake.endless", course.settings.language)
+        findings.append(Finding(f"{ANSWERS_FOLDER}/{name}: {cause}", must_fix=True))
+    return answers, findings
+
+
+def surroundings(course: Course, numbers: Mapping[str, str] | None, sources: list[str]) -> Surroundings:
+    """What the answers `sources` can refer to in this course folder."""
+    files = {plain_name(path.name): path for path in _answer_paths(course) if path.is_file()}
+    path = course.folder / REPORT_TEMPLATE
+    template = decode(path.read_bytes()).text if path.is_file() else ""
+    return Surroundings(course.settings.language, numbers, files, sources, template)
 
 
 def read_figures(course: Course, answers: Mapping[str, Answer]) -> dict[str, bytes]:
@@ -119,7 +113,7 @@ def _answer_paths(course: Course) -> list[Path]:
     return list_entries(folder) if folder.is_dir() else []
 
 
-def _read(path: Path, name: str, language: str) -> str:
+def _source(path: Path, name: str, language: str) -> str:
     if path.stat().st_size > MOST_BYTES:
         raise UsageError(say("answers.too_long", language, file=name, limit=MOST_BYTES // 1000))
     decoded = decode(path.read_bytes())
@@ -142,47 +136,47 @@ def _first_edited_template_line(source: str, key: str, course: Course) -> int | 
     return None
 
 
-def _answer(course: Course, name: str, source: str, numbers: Mapping[str, str]) -> Answer:
-    language, path = course.settings.language, f"{ANSWERS_FOLDER}/{name}"
-    own = latex.without_template(source)
-    is_markdown = name.endswith(".md") and not re.match(r"\s*(```(la)?tex\s*)?\\documentclass", own)
-    lost = []
-    if is_markdown:
-        shielded = markdown.shielded(own)
-        body = course.cache().get_or_compute(
-            str,
-            ("markdown", shielded),
-            lambda: markdown.unshielded(typeset_markdown(shielded, "latex")),
-        )
-        lost = sorted(markdown.lost_words(own, body))
-        comments = [  # in its maths, which pandoc passes on as it is
-            (line_at(own, max(own.find(text[:20]), 0)), text) for _, text in latex.prose_in_comments(body)
-        ]
-    elif line := latex.markdown_line(own):
-        raise UsageError(
-            say("answers.is_markdown", language, file=path, line=line, new=Path(name).stem + ".md")
-        )
-    else:
-        body, comments = latex.document_body(own), latex.prose_in_comments(own)
-    body = REQUEST.sub(lambda request: "\n" * request[0].count("\n"), latex.with_percent_signs(body))
-    body = NESTED_DISPLAY.sub(r"\1", latex.with_about_signs(body))
-    typst = ""
-    with suppress(CalledProcessError):  # `check_answer` names the cause
-        typst = pandoc.convert(with_numbers(body, numbers), "latex", "typst")
-    needs_tex = "{tikzpicture}" in body
-    return Answer(name, source, with_maths_accents(body), typst, needs_tex, comments, _preamble(own), lost)
+def read_sources(course: Course) -> tuple[dict[str, tuple[str, str]], list[Finding]]:
+    """The file name and the text of each answer, in the order of the questions, and faults of the files."""
+    found: dict[str, tuple[str, str]] = {}
+    findings: list[Finding] = []
+    for path in _answer_paths(course):
+        try:
+            findings += map(Finding, _add_source(path, course, found))
+        except UsageError as error:
+            findings.append(Finding(printable(str(error)), must_fix=True))
+    return {key: found[key] for key in course.prompts if key in found}, findings
 
 
-def _preamble(text: str) -> list[str]:
-    """The lines that load the packages and TikZ libraries that an answer asks for and may have."""
-    code = latex.commands_only(text)
-    asked = [(kind, name.strip()) for kind, names in REQUEST.findall(code) for name in names.split(",")]
-    if "{tikzpicture}" in code:
-        asked.append(("usepackage", "tikz"))
-    lines = [  # assistants ask for many packages that they never use, so one that is missing is no error yet
-        rf"\IfFileExists{{{name}.sty}}{{\usepackage{{{name}}}}}{{}}"
-        for kind, name in asked
-        if kind == "usepackage" and ON_REQUEST.fullmatch(name)
-    ]
-    libraries = [name for kind, name in asked if kind == "usetikzlibrary" and re.fullmatch(r"[\w.]+", name)]
-    return lines + [rf"\usepackage{{tikz}}\usetikzlibrary{{{name}}}" for name in libraries]
+def _add_source(path: Path, course: Course, found: dict[str, tuple[str, str]]) -> Iterator[str]:
+    """Add the file to `found` if it is an answer, and yield warnings. Raises UsageError if it is no use."""
+    name, key, suffix = f"{ANSWERS_FOLDER}/{plain_name(path.name)}", path.stem.lower(), path.suffix.lower()
+    language = course.settings.language
+    if suffix in FIGURES:
+        return
+    if path.is_dir() or key not in course.prompts or suffix not in (".tex", ".md"):
+        if path.is_dir() or not latex.is_unanswered(decode(path.read_bytes()[:MOST_BYTES]).text):
+            yield printable(say("answers.stray", language, file=name, keys=", ".join(course.prompts)))
+        return
+    source = _source(path, name, language)
+    if line := _first_edited_template_line(source, key, course):
+        yield say("answers.on_template_line", language, file=name, line=line)
+    if latex.is_unanswered(source):
+        return
+    if key in found:
+        first = f"{ANSWERS_FOLDER}/{found[key][0]}"
+        raise UsageError(say("answers.two_answers", language, first=first, second=name))
+    found[key] = key + suffix, source
+
+
+def _answer(name: str, source: str, document: Document, reader: Reader, around: Surroundings) -> Answer:
+    body = fragments.as_latex(document, reader, around.figures)
+    return Answer(
+        name,
+        source,
+        body,
+        fragments.as_typst(document, reader, around.figures),
+        any(mistake.kind in ("as_typed", "unreadable") for mistake in document.mistakes),
+        [(line, text) for line, text in document.comments if latex.is_prose(text)],
+        fragments.latex_preamble(source, body),
+    )

@@ -20,7 +20,6 @@ from grader.student.pdf.cells import require_cells_run
 from grader.student.pdf.choosing import typeset_report
 from grader.student.pdf.content import Report
 from grader.student.pdf.engine import Engine
-from grader.student.pdf.mistakes import check_answer
 from grader.student.pdf.overleaf import overleaf_files
 from grader.student.pdf.report import ATTACHMENT, submission_files, tex_project
 from grader.student.pdf.results import citable
@@ -63,8 +62,6 @@ def build_report(
     numbers = citable(practice)
     answers, warnings = read_answers(course, numbers)
     figures = read_figures(course, answers)
-    for answer in answers.values():
-        check_answer(answer, numbers, language)
     receipt, notebook_warnings = make_receipt(course, practice)
     warnings += notebook_warnings
 

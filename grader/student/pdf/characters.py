@@ -3,6 +3,10 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import cache
+
+from grader.core.text import normalised
+from grader.student.pdf.tex_check import is_known
 
 ESCAPES = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
@@ -50,12 +54,6 @@ def escape(value: object) -> Latex:
     return Latex(re.sub(r"([-,'])(?=\1)", r"\1{}", text))  # doubled, these would become ligatures
 
 
-def normalised(text: str) -> str:
-    """The text as composed Unicode. Control characters, which would stop TeX, become visible symbols."""
-    text = unicodedata.normalize("NFC", text).replace("\x7f", "\u2421")
-    return re.sub(r"[\x00-\x08\x0b-\x1f]", lambda control: chr(0x2400 + ord(control[0])), text)
-
-
 def with_maths_accents(text: str) -> str:
     """The text with each letter and combining accent, as in p̂, turned into TeX's maths accent."""
     pattern = rf"(?<!\\)([^\W\d_])([{''.join(ACCENTS)}])"
@@ -68,6 +66,17 @@ def declarations(texts: Iterable[str]) -> str:
     return "".join(f"\\DeclareUnicodeCharacter{{{ord(c):04X}}}{{{_meaning(c)}}}\n" for c in characters)
 
 
+def unprintable(text: str) -> list[str]:
+    """The characters of the text that the PDF has no font for, and shows by their number."""
+    return [c for c in dict.fromkeys(text) if not c.isascii() and r"\unshown" in _meaning(c)]
+
+
+def printable_only(text: str) -> str:
+    """The text with its `unprintable` characters as their numbers, so that Typst shows what TeX does."""
+    return text.translate({ord(c): f"[U+{ord(c):04X}]" for c in unprintable(text)})
+
+
+@cache
 def _meaning(character: str) -> str:
     category, plain = unicodedata.category(character), unicodedata.normalize("NFKC", character)
     form = unicodedata.decomposition(character).partition(" ")[0]
@@ -75,6 +84,8 @@ def _meaning(character: str) -> str:
         return ""
     if category.startswith("Z"):
         return r"\ "
+    if character in ACCENTS:  # in code, where it stays after its letter
+        return rf"\llap{{\ensuremath{{\{ACCENTS[character]}{{\phantom{{x}}}}}}}}"
     if character in MATHS:
         return rf"\ensuremath{{{MATHS[character]}}}"
     if form in ("<font>", "<sub>", "<super>") and character not in "ºª":
@@ -100,6 +111,4 @@ def _from_the_tables(character: str) -> str:
         return BOX_LINES.get(name.split()[-1], "+")
     shown: str = code if code.startswith(r"\ensuremath") else rf"\TextOrMath{{{code}}}{{\text{{{code}}}}}"
     # The tables also name commands of packages that are not loaded.
-    for command in set(re.findall(r"\\([a-zA-Z]{2,})", code)) - {"ensuremath"}:
-        shown = rf"\ifknown{{{command}}}{{{shown}}}{{{unshown}}}"
-    return shown
+    return shown if all(map(is_known, re.findall(r"\\([a-zA-Z]{2,})", code))) else unshown

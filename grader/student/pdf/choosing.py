@@ -10,10 +10,9 @@ from grader.messages import say
 from grader.student.pdf import tools
 from grader.student.pdf.content import Report
 from grader.student.pdf.engine import Engine
-from grader.student.pdf.mistakes import explain_tex_error
 from grader.student.pdf.own_template import has_own_template
 from grader.student.pdf.report import tex_project, typst_project
-from grader.student.pdf.tex_log import log_warnings, unshown_warnings
+from grader.student.pdf.tex_log import explain_tex_error, log_warnings, unshown_warnings
 from grader.student.pdf.with_typst import TypstError, compile_typst
 
 

@@ -9,9 +9,10 @@ from pygments.formatters.latex import LatexFormatter
 from pygments.lexers.python import PythonLexer
 
 from grader.core.records.program import Statement
+from grader.core.text import normalised
 from grader.course.folder import AGENTS_FOLDER
 from grader.engine.playing.verdict import PlayedSubmission
-from grader.student.pdf.characters import Latex, normalised
+from grader.student.pdf.characters import Latex
 
 COLUMNS = 112
 MOST_LINES = 400  # of one file; a longer one is mostly a table

@@ -1,110 +1,165 @@
-"""A mistake in an answer, told as its file and line, its cause and its fix."""
+"""Everything that is wrong with an answer, each told as its file and line, its cause and its fix."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from difflib import get_close_matches
-from pathlib import PurePosixPath
+from functools import cached_property
+from pathlib import Path, PurePosixPath
 
-from grader.core.errors import UsageError
 from grader.core.text import line_at, printable
-from grader.course.folder import REPORT_TEMPLATE
-from grader.engine.intake.answers.latex import commands_only
+from grader.course.folder import ANSWERS_FOLDER
+from grader.engine.intake.answers import commands, latex
+from grader.engine.intake.answers.document import Document, line_of
+from grader.engine.intake.answers.tree import Mistake, nodes_in
 from grader.messages import say
-from grader.student.pdf.answers import Answer
-from grader.student.pdf.results import CITATION
-from grader.student.pdf.tools import TexError, install_line
+from grader.student.pdf.characters import unprintable
+from grader.student.pdf.fragments import FIGURES, GRAPHICS, figure_named
+from grader.student.pdf.tex_check import tex_mistakes
 
-DELIMITER = re.compile(r"\\(?:begin|end)\s*\{[^{}]*\}|\\[()\[\]]|\\.|\$\$?|[{}]")
-CLOSERS = {"{": "}", r"\(": r"\)", r"\[": r"\]", "$": "$", "$$": "$$"}
-CAUSES = {
-    r"Undefined control sequence": "unknown_command",
-    r"Missing \$ inserted|allowed only in math mode": "outside_maths",
-    r"Environment (\S+) undefined": "unknown_environment",
-    r"File `(.+\.sty)' not found": "no_package",
-    r"File `(.+)' not found|Unknown graphics extension: (.+)": "no_figure",
-    r"Misplaced alignment tab|Extra alignment tab": "ampersand",
-    r"macro parameter character": "hash",
-    r"Double (?:sub|super)script": "double_script",
-    r"no line here to end": "no_line",
-    r"Lonely \\item|missing \\item": "item",
-    r"^endless$|capacity exceeded": "endless",
-}
+# With these the report is still built. Any other mistake would stop TeX.
+WARNINGS = (
+    "as_typed", "bare_brackets", "comment", "html", "label_twice", "lost", "many_words", "no_label",
+    "unprintable", "unreadable",
+)  # fmt: skip
+UNKNOWN_NAMES = ("unknown_command", "unknown_environment", "colour")
+REFERENCE = re.compile(r"\\(?:(?:eq|auto|page)?ref|cite)\s*(?:\[[^\[\]]*\])?\{([^{}]*)\}")
+LABEL = re.compile(r"\\(?:label|bibitem)\s*(?:\[[^\[\]]*\])?\{([^{}]*)\}")
+SIGNATURES = {".png": b"\x89PNG", ".jpg": b"\xff\xd8", ".jpeg": b"\xff\xd8", ".pdf": b"%PDF"}
+FAR_PAST = 2  # times the expected length
+MOST_MISTAKES = 50  # of one answer
 
 
-def check_answer(answer: Answer, results: Mapping[str, str], language: str) -> None:
-    r"""Raise UsageError for a \result that is not in `results`, or for an unbalanced delimiter.
+@dataclass(frozen=True)
+class Finding:
+    """What to tell the student about one mistake. No report is built while one must be fixed."""
 
-    TeX would report these far from their cause, or not at all.
-    """
-    code = commands_only(answer.latex)
-    for citation in CITATION.finditer(code):
-        if citation[1] not in results:
-            nearest = get_close_matches(citation[1], results, n=1, cutoff=0)[0]
-            line = line_at(code, citation.start())
-            raise _mistake(answer, line, "unknown_result", language, what=citation[1], nearest=nearest)
-    if unbalanced := _unbalanced(code):
-        kind, position, what = unbalanced
-        raise _mistake(answer, line_at(code, position), kind, language, what=what)
+    text: str
+    must_fix: bool = False
+
+    def labelled(self, language: str) -> str:
+        """The text after its weight, as `check` prints it."""
+        return f"{say('check.weight.' + ('fix' if self.must_fix else 'warning'), language)} {self.text}"
 
 
-def _unbalanced(code: str) -> tuple[str, int, str] | None:
-    """The first mismatch, as ("unopened" or "unclosed", its position, the delimiter); None if all match."""
-    # A definition may open what another closes, so where there is one only braces are counted.
-    braces_only = re.search(r"\\(?:newenvironment|def\b|(?:re)?newcommand.*\\(?:begin|end)\b)", code)
-    opened: list[tuple[str, int]] = []
-    for found in DELIMITER.finditer(code):
-        token = re.sub(r"\s", "", found[0])
-        if braces_only and token not in ("{", "}"):
-            continue
-        if token == "$$" and opened and opened[-1][0] == "$":  # one formula ends and the next begins
-            opened[-1] = ("$", found.start())
-        elif opened and token == _closer(opened[-1][0]):
-            opened.pop()
-        elif token in CLOSERS or token.startswith("\\begin{"):
-            opened.append((token, found.start()))
-        elif token in CLOSERS.values() or token.startswith("\\end{"):
-            if any(_closer(opener) == token for opener, _ in opened):
-                break
-            return "unopened", found.start(), token
-    return ("unclosed", opened[-1][1], opened[-1][0]) if opened else None
+@dataclass(frozen=True)
+class Surroundings:
+    """What an answer can refer to."""
+
+    language: str
+    numbers: Mapping[str, str] | None  # None before the agents have played
+    files: Mapping[str, Path]  # beside the answers, by name
+    sources: Sequence[str]  # of all the answers
+    template: str  # of the report
+
+    @cached_property
+    def figures(self) -> list[str]:
+        """The names of the files that can be figures."""
+        return [name for name in self.files if PurePosixPath(name).suffix.lower() in FIGURES]
+
+    @cached_property
+    def labels(self) -> Counter[str]:
+        """How often the answers define each label."""
+        return Counter(
+            label for source in self.sources for label in LABEL.findall(latex.commands_only(source))
+        )
+
+    @cached_property
+    def has_other_packages(self) -> bool:
+        """Whether the course's template loads packages of its own, whose commands only TeX can know."""
+        return bool(re.search(r"\\usepackage(?!\{embedfile\})", self.template))
 
 
-def _closer(opener: str) -> str:
-    return CLOSERS.get(opener) or opener.replace("\\begin", "\\end", 1)
+def findings_in(
+    name: str, source: str, document: Document, words: int, around: Surroundings
+) -> list[Finding]:
+    """The mistakes of the answer in the file `name`, by line. `words` is its expected length, or 0."""
+    own = latex.without_template(source)
+    stopping = list(_in_latex(document, own, around))
+    others = [*document.mistakes, *_in_references(own, around), *_in_words(own, document, words)]
+    if name.endswith(".tex") and (line := latex.markdown_line(own)):
+        stopping.append(Mistake("is_markdown", line, name.removesuffix(".tex") + ".md"))
+    if stopping:  # these are then no more than its effects
+        others = [mistake for mistake in others if mistake.kind not in ("as_typed", "lost", "unreadable")]
+    everything = [*stopping, *_in_figures(document, own, around), *others]
+    # A stray r_t or & seldom comes alone, and once for each line is enough.
+    once = {(m.line, m.kind, "" if m.kind == "outside_maths" else m.what): m for m in reversed(everything)}
+    mistakes = sorted(once.values(), key=lambda mistake: (mistake.line, mistake.kind, mistake.what))
+    findings = []
+    for mistake in mistakes:
+        is_doubtful = mistake.kind in UNKNOWN_NAMES and around.has_other_packages
+        must_fix = mistake.kind not in WARNINGS and not is_doubtful
+        findings.append(Finding(told(mistake, name, source if must_fix else "", around.language), must_fix))
+    if len(findings) > MOST_MISTAKES:
+        more = told(Mistake("more", 0, str(len(findings) - MOST_MISTAKES)), name, "", around.language)
+        findings[MOST_MISTAKES:] = [Finding(more, any(f.must_fix for f in findings[MOST_MISTAKES:]))]
+    return findings
 
 
-def explain_tex_error(error: TexError, answers: Iterable[Answer], language: str) -> UsageError:
-    """The error to show the student: the answer and line, where TeX's can be traced to one, and the fix."""
-    kind, what = "other", error.message.removeprefix("LaTeX Error: ").rstrip(".")
-    for pattern, name in CAUSES.items():
-        if found := re.search(pattern, error.message):
-            kind, what = name, found[found.lastindex or 0]
-            break
-    if kind == "unknown_command":
-        commands = re.findall(r"\\[a-zA-Z@]+|\\.", error.context)
-        what = commands[-1] if commands else ""
-    stem = PurePosixPath(error.file).stem
-    for answer in answers:
-        if error.file.startswith("answers/") and PurePosixPath(answer.name).stem == stem:
-            return _mistake(answer, _line_of(what, error.line, answer), kind, language, what=what)
-    cause = say(f"answers.tex.{kind}", language, what=printable(what), install=install_line())
-    return UsageError(cause if kind in ("no_package", "endless") else f"{REPORT_TEMPLATE}: {cause}")
+def told(mistake: Mistake, name: str, source: str, language: str) -> str:
+    """The message for a mistake in the file `name`, with its line of `source` below it."""
+    what, instead = printable(mistake.what), printable(mistake.instead)
+    cause = say(f"answers.mistake.{mistake.kind}", language, what=what, instead=instead)
+    if instead and mistake.kind in ("unknown_command", "unknown_result", "no_figure"):
+        cause += " " + say("answers.did_you_mean", language, instead=instead)
+    place = f"{ANSWERS_FOLDER}/{name}:{mistake.line}" if mistake.line else f"{ANSWERS_FOLDER}/{name}"
+    typed = "".join(source.split("\n")[mistake.line - 1 : mistake.line]).strip() if mistake.line else ""
+    return f"{place}: {cause}" + (f"\n    {printable(typed)[:160]}" if typed else "")
 
 
-def _line_of(what: str, line: int, answer: Answer) -> int:
-    """The last line up to `line` that holds `what`. TeX names only the last line of a long display."""
-    lines = answer.latex.split("\n")[: line or None]
-    holding = [number for number, text in enumerate(lines, start=1) if what and what in text]
-    return max(holding, default=line)
+def _in_latex(document: Document, source: str, around: Surroundings) -> Iterator[Mistake]:
+    yield from tex_mistakes(document.latex, latex.definitions(around.template) + latex.definitions(source))
+    for line, text in document.latex:
+        code = latex.commands_only(text)
+        for citation in commands.CITATION.finditer(code):
+            if around.numbers is not None and citation[1] not in around.numbers:
+                nearest = "".join(get_close_matches(citation[1], around.numbers, n=1, cutoff=0))
+                yield Mistake(
+                    "unknown_result", line + line_at(code, citation.start()) - 1, citation[1], nearest
+                )
 
 
-def _mistake(answer: Answer, line: int, kind: str, language: str, **values: str) -> UsageError:
-    lines = answer.source.split("\n")
-    if answer.name.endswith(".md") and line:  # pandoc keeps the lines, but not their numbers
-        typeset = "".join(answer.latex.split("\n")[line - 1 : line])
-        line = lines.index(get_close_matches(typeset, lines, n=1, cutoff=0)[0]) + 1
-    values = {name: printable(value) for name, value in values.items()}
-    cause = say(f"answers.tex.{kind}", language, install=install_line(), **values)
-    if not 0 < line <= len(lines):
-        return UsageError(f"{answer.path}: {cause}")
-    return UsageError(f"{answer.path}:{line}: {cause}\n    {printable(lines[line - 1]).strip()[:160]}")
+def _in_figures(document: Document, source: str, around: Surroundings) -> Iterator[Mistake]:
+    names = [item["c"][2][0] for item in nodes_in(document.blocks) if item["t"] == "Image"]
+    names += [
+        found[2] for _, text in document.latex for found in GRAPHICS.finditer(latex.commands_only(text))
+    ]
+    for name in dict.fromkeys(name for name in names if "#" not in name):
+        line, suffix = line_of(name, source), PurePosixPath(name).suffix.lower()
+        if re.match("[a-z]+:[/a-z]", name):
+            yield Mistake("figure_elsewhere", line, name[:60])
+        elif file := figure_named(name, around.figures):
+            signature = SIGNATURES[PurePosixPath(file).suffix.lower()]
+            if not around.files[file].read_bytes().startswith(signature):
+                yield Mistake("figure_format", line, file)
+        elif suffix not in FIGURES and (
+            figure_named(name, around.files) or suffix in (".svg", ".eps", ".gif")
+        ):
+            yield Mistake("figure_format", line, name)
+        else:
+            yield Mistake("no_figure", line, name, "".join(get_close_matches(name, around.figures, n=1)))
+
+
+def _in_references(source: str, around: Surroundings) -> Iterator[Mistake]:
+    code = latex.without_definitions(latex.commands_only(source))
+    for found in LABEL.finditer(code):
+        if around.labels[found[1]] > 1:
+            yield Mistake("label_twice", line_at(code, found.start()), found[1])
+    for found in REFERENCE.finditer(code):
+        for label in found[1].split(","):
+            if label.strip() not in around.labels:
+                yield Mistake("no_label", line_at(code, found.start()), label.strip())
+
+
+def _in_words(source: str, document: Document, expected: int) -> Iterator[Mistake]:
+    yield from (
+        Mistake("comment", line, text[:60]) for line, text in document.comments if latex.is_prose(text)
+    )
+    for character in unprintable(source):
+        yield Mistake(
+            "unprintable", line_at(source, source.index(character)), character, f"{ord(character):04X}"
+        )
+    words = sum(item["t"] == "Str" and any(map(str.isalnum, item["c"])) for item in nodes_in(document.blocks))
+    if expected and words > FAR_PAST * expected:
+        yield Mistake("many_words", 0, str(words), str(expected))

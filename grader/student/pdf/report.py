@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import PurePosixPath
 from urllib.parse import quote
 
+from grader.engine.intake.answers.commands import CITATION
 from grader.engine.intake.downloads.containers import EDITED, REPORT_ATTACHMENT
 from grader.engine.intake.downloads.receipt import RECEIPT_FILE, Receipt
 from grader.student.pdf.answers import TYPST_PREAMBLE, Answer
@@ -14,7 +15,7 @@ from grader.student.pdf.characters import Latex
 from grader.student.pdf.content import Report
 from grader.student.pdf.listing import colours
 from grader.student.pdf.own_template import has_own_template, released_variables, template_of
-from grader.student.pdf.results import CITATION, citable, with_numbers
+from grader.student.pdf.results import citable, with_numbers
 from grader.student.pdf.student import Student
 from grader.student.pdf.tools import MAIN
 from grader.student.pdf.typesetting import latex_project

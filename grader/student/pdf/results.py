@@ -1,14 +1,12 @@
 r"""The numbers that an answer can cite with \result{KEY}."""
 
-import re
 from collections.abc import Mapping
 
+from grader.engine.intake.answers.commands import CITATION
 from grader.engine.reporting.wording import figure
 from grader.student.practice.comparison import UNKNOWN
 from grader.student.practice.session import Practice
 from grader.student.practice.tables import decimals, metrics_of
-
-CITATION = re.compile(r"\\result\s*\{([^{}]*)\}")
 
 
 def citable(practice: Practice) -> dict[str, str]:

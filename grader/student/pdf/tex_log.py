@@ -1,32 +1,65 @@
-"""Warnings for the student, from the log of a report that TeX did compile."""
+"""What only TeX can find: the error that stopped it, or warnings from the log of a report that it built."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from difflib import get_close_matches
+from pathlib import PurePosixPath
 
-from grader.core.text import line_at
+from grader.core.errors import UsageError
+from grader.core.text import printable
+from grader.course.folder import REPORT_TEMPLATE
+from grader.engine.intake.answers.tree import Mistake
 from grader.messages import say
 from grader.student.pdf.answers import Answer
+from grader.student.pdf.characters import unprintable
+from grader.student.pdf.mistakes import told
+from grader.student.pdf.tools import TexError
 
-CROSS_REFERENCES = {
-    "label_twice": r"Label `(.+?)' multiply defined",
-    "no_label": r"(?:Reference|Citation) `(.+?)' on page \S+ undefined",
+CAUSES = {
+    r"Undefined control sequence": "unknown_command",
+    r"Environment (\S+) undefined": "unknown_environment",
+    r"File `(.+\.sty)' not found": "no_package",
+    r"^endless$|capacity exceeded": "endless",
 }
 MOST_OVERFULL_POINTS = 50
+
+
+def explain_tex_error(error: TexError, answers: Iterable[Answer], language: str) -> UsageError:
+    """The error to show the student: the answer and line, where TeX's can be traced to one, and the fix."""
+    kind, what = "other", error.message.removeprefix("LaTeX Error: ").rstrip(".")
+    for pattern, name in CAUSES.items():
+        if found := re.search(pattern, error.message):
+            kind, what = name, found[found.lastindex or 0]
+            break
+    if kind == "unknown_command":
+        commands = re.findall(r"\\[a-zA-Z@]+|\\.", error.context)
+        what = commands[-1] if commands else ""
+    stem = PurePosixPath(error.file).stem
+    for answer in answers:
+        if error.file.startswith("answers/") and PurePosixPath(answer.name).stem == stem:
+            mistake = Mistake(kind, _line_of(what, error.line, answer), what)
+            return UsageError(told(mistake, answer.name, answer.source, language))
+    return UsageError(f"{REPORT_TEMPLATE}: {say(f'answers.mistake.{kind}', language, what=printable(what))}")
+
+
+def _line_of(what: str, line: int, answer: Answer) -> int:
+    """The line of the answer's file for TeX's `line`, which is only the last one of a long display."""
+    typeset = answer.latex.split("\n")[: line or None]
+    line = max(
+        (number for number, text in enumerate(typeset, start=1) if what and what in text), default=line
+    )
+    if answer.name.endswith(".md") and line:  # pandoc keeps the lines, but not their numbers
+        lines = answer.source.split("\n")
+        return lines.index(get_close_matches("".join(typeset[line - 1 : line]), lines, n=1, cutoff=0)[0]) + 1
+    return line
 
 
 def log_warnings(
     log: str, answers: Mapping[str, Answer], files: Mapping[str, bytes], language: str
 ) -> Iterator[str]:
-    """A sentence for each character that has no font, each broken label, and each answer that is too wide.
-
-    `files` are the submission's, where a character is looked for if no answer has it.
-    """
+    """A sentence for each character that has no font, and for each answer that is too wide."""
     codes = dict.fromkeys(re.findall(r"^UNSHOWN=([0-9A-F]+)", log, re.M))
     yield from unshown_warnings([chr(int(code, 16)) for code in codes], answers, files, language)
-    for kind, pattern in CROSS_REFERENCES.items():
-        for label in dict.fromkeys(re.findall(pattern, log)):
-            places = _places_of_label(label, answers.values())
-            yield say(f"answers.{kind}", language, label=label, places=_listed(places))
     for key, answer in answers.items():
         own_log = log.partition(f"ANSWER=answers/{key}.tex")[2].partition("ANSWER=")[0]
         overfull = re.findall(r"Overfull \\hbox \(([0-9.]+)pt", own_log)
@@ -37,31 +70,13 @@ def log_warnings(
 def unshown_warnings(
     characters: Iterable[str], answers: Mapping[str, Answer], files: Mapping[str, bytes], language: str
 ) -> Iterator[str]:
-    """A sentence for each of these characters, which the PDF shows by its number."""
+    """A sentence for each of these characters, which the PDF shows by number, and the `files` with it.
+
+    Those of an answer were told when it was read.
+    """
+    told_already = {character for answer in answers.values() for character in unprintable(answer.source)}
     for character in characters:
-        places, code = _places_of_character(character, answers.values(), files), f"{ord(character):04X}"
-        yield say("answers.unshown", language, character=character, code=code, places=_listed(places))
-
-
-def _places_of_character(character: str, answers: Iterable[Answer], files: Mapping[str, bytes]) -> list[str]:
-    """Its first line in each answer, or else the first few files that hold it."""
-    places = [
-        f"{answer.path}:{line_at(answer.source, answer.source.index(character))}"
-        for answer in answers
-        if character in answer.source
-    ]
-    return places or [name for name, content in files.items() if character.encode() in content][:3]
-
-
-def _places_of_label(label: str, answers: Iterable[Answer]) -> list[str]:
-    named = re.compile(rf"[{{,]\s*{re.escape(label)}\s*[,}}]")
-    return [
-        f"{answer.path}:{number}"
-        for answer in answers
-        for number, line in enumerate(answer.source.split("\n"), start=1)
-        if named.search(line)
-    ]
-
-
-def _listed(places: list[str]) -> str:
-    return ", ".join(places) or "PDF"
+        if character not in told_already:
+            places = [name for name, content in files.items() if character.encode() in content][:3]
+            values = {"character": character, "code": f"{ord(character):04X}"}
+            yield say("answers.unshown", language, places=", ".join(places) or "PDF", **values)

@@ -54,7 +54,9 @@ def test_a_whole_document_keeps_its_body_its_macros_and_what_follows_it():
 
 def test_prose_in_comments_is_found_but_not_labels_percentages_or_the_question():
     text = "%% State the decision problem\n% TODO\n5% of all the turns\nx % la mitad de mi respuesta"
-    assert latex.prose_in_comments(text) == [(4, "la mitad de mi respuesta")]
+    assert [(line, words) for line, words in latex.comments(text) if latex.is_prose(words)] == [
+        (4, "la mitad de mi respuesta")
+    ]
 
 
 @pytest.mark.parametrize(

@@ -7,11 +7,12 @@ from hypothesis import strategies as st
 
 from grader.core.settings import Settings
 from grader.course.questions import shipped_questions
-from grader.engine.reporting.markup import answer_html
+from grader.engine.intake.answers.pandoc import Pandoc
 from grader.engine.reporting.mathml import ATTRIBUTES, ELEMENTS
+from tests.reading_support import html_of, text_of
 
 TAGS = {"p", "div", "span", "b", "i", "u", "s", "em", "strong", "code", "pre", "h4", "br", "hr", "blockquote"}
-TAGS |= {"ul", "ol", "li", "table", "thead", "tbody", "tr", "th", "td", *ELEMENTS}
+TAGS |= {"ul", "ol", "li", "table", "thead", "tbody", "tr", "th", "td", "sub", "sup", *ELEMENTS}
 HOSTILE = [
     "<script>alert(1)</script>",
     "<img src=x onerror=alert(1)>",
@@ -36,6 +37,12 @@ PIECES = [
 ]
 
 
+@pytest.fixture(scope="module")
+def pandoc():
+    with Pandoc() as started:
+        yield started
+
+
 class Read(HTMLParser):
     def __init__(self, html):
         super().__init__()
@@ -44,27 +51,27 @@ class Read(HTMLParser):
 
     def handle_starttag(self, tag, attributes):
         self.tags.add(tag)
-        self.attributes |= {name for name, value in attributes if not re.fullmatch(r"text-align:\w+", value)}
+        self.attributes |= {name for name, _ in attributes}
 
     def handle_data(self, data):
         self.text += data
 
 
-def assert_harmless(text, latex):
-    read = Read(answer_html(text, latex))
+def assert_harmless(pandoc, text, latex):
+    read = Read(html_of(pandoc, text, latex))
     assert read.tags <= TAGS
-    assert read.attributes <= {"class", "start", *ATTRIBUTES}
+    assert read.attributes <= {"class", "start", "type", "display", *ATTRIBUTES}
 
 
 @pytest.mark.parametrize("latex", [True, False])
 @pytest.mark.parametrize("text", HOSTILE)
-def test_a_students_markup_stays_text(text, latex):
-    assert_harmless(text, latex)
+def test_a_students_markup_stays_text(pandoc, text, latex):
+    assert_harmless(pandoc, text, latex)
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=12), st.booleans())
-def test_no_mixture_becomes_markup(pieces, latex):
-    assert_harmless("".join(pieces), latex)
+def test_no_mixture_becomes_markup(pandoc, pieces, latex):
+    assert_harmless(pandoc, "".join(pieces), latex)
 
 
 @pytest.mark.parametrize("latex", [True, False])
@@ -78,8 +85,8 @@ def test_no_mixture_becomes_markup(pieces, latex):
         r"\begin{align} a_1 &= 2 \\[2pt] b &< 3 \end{align}",
     ],
 )
-def test_every_way_of_writing_maths_is_rendered(formula, latex):
-    read = Read(answer_html(f"Before {formula} after", latex))
+def test_every_way_of_writing_maths_is_rendered(pandoc, formula, latex):
+    read = Read(html_of(pandoc, f"Before {formula} after", latex))
     assert "math" in read.tags
     assert not re.search(r"[$\\_]", read.text)
 
@@ -99,20 +106,20 @@ def test_every_way_of_writing_maths_is_rendered(formula, latex):
         (r"uno \end{itemize} dos", "dos"),
         (r"$\frac{1}{$ y r_t cuesta $3", "y r_t cuesta"),
         (r"\begin{enumerate}[label=(a)] \item[Paso] uno \end{enumerate}", "Paso uno"),
-        (r"\begin{tabular}{cc} a & b \\ \hline c & d \end{tabular}", "c  d"),
+        (r"\begin{tabular}{cc} a & b \\ \hline c & d \end{tabular}", "c d"),
         (r"\begin{center} centrado \end{center} {\bf negro}", "centrado"),
-        (r"$\def\a{xx}\a$", r"\def\a{xx}\a"),
+        (r"$\def\a{xx}\a$", "xx"),
         ("{" * 3000 + "hondo", "hondo"),
     ],
     ids=lambda text: text[:25],
 )
-def test_nothing_that_a_student_wrote_is_dropped(text, shown):
-    assert shown in Read(answer_html(text, latex=True)).text
+def test_nothing_that_a_student_wrote_is_dropped(pandoc, text, shown):
+    assert shown in text_of(html_of(pandoc, text, latex=True))
 
 
-def test_of_a_whole_document_the_body_is_shown():
+def test_of_a_whole_document_the_body_is_shown(pandoc):
     text = "\\documentclass{article}\n\\usepackage{amsmath}\n\\begin{document}\nCuerpo\n\\end{document}"
-    assert Read(answer_html(text, latex=True)).text.strip() == "Cuerpo"
+    assert Read(html_of(pandoc, text, latex=True)).text.strip() == "Cuerpo"
 
 
 @pytest.mark.parametrize(
@@ -124,18 +131,58 @@ def test_of_a_whole_document_the_body_is_shown():
         ("```latex\n**Sí**\n```", False),
     ],
 )
-def test_each_language_is_understood_where_the_other_belongs(text, latex):
-    read = Read(answer_html(text, latex))
+def test_each_language_is_understood_where_the_other_belongs(pandoc, text, latex):
+    read = Read(html_of(pandoc, text, latex))
     assert (read.text.strip(), bool(read.tags & {"b", "strong"})) == ("Sí", True)
 
 
-def test_a_figure_comes_only_from_the_hand_in():
+def test_a_figure_comes_only_from_the_hand_in(pandoc):
     figure = {"plot": "files/a.png"}.get
-    assert '<img src="files/a.png"' in answer_html(r"\includegraphics[width=3cm]{plot}", True, figure)
-    assert "not handed in" in answer_html("![](other.png)", False, figure)
+    assert '<img src="files/a.png"' in html_of(pandoc, r"\includegraphics[width=3cm]{plot}", True, figure)
+    assert "not handed in" in html_of(pandoc, "![](other.png)", False, figure)
 
 
 @pytest.mark.parametrize("key", Settings().load_assignment().questions("en"))
-def test_a_model_answer_has_clean_maths(key):
+def test_a_model_answer_has_clean_maths(pandoc, key):
     text = shipped_questions(Settings())[key].model_answer
-    assert not re.search(r"[$\\]", Read(answer_html(text, latex=False)).text)
+    assert not re.search(r"[$\\]", Read(html_of(pandoc, text, latex=False)).text)
+
+
+@pytest.mark.parametrize("latex", [True, False])
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        (r"$p_1 \not= p_2$", "p1≠p2"),
+        ("p1*T1 + p2*T2", "p1*T1 + p2*T2"),
+        ("Cuesta $1 y paga $2", "Cuesta $1 y paga $2"),
+        (r"$\text{pol\'itica 5\%}$", "política 5%"),
+        (r"$\operatorname*{arg\,max}_a$ $x$2", "arg\u2006maxa x2"),
+        (r"\result{full/score} y $\result{a_b}$", r"\result{full/score} y [a_b]"),
+        (r"\begin{table}\caption{Mía}\label{t}\end{table} \ref{t}, \ref{u}", "Table 1: Mía 1, u"),
+        (r"\begin{align} a \\ b \label{b} \end{align} \eqref{b}", "a(1)b(2) (2)"),
+        (
+            r"\begin{tikzpicture}\draw (0,0);\end{tikzpicture}",
+            r"\begin{tikzpicture}\draw (0,0);\end{tikzpicture}",
+        ),
+    ],
+)
+def test_the_page_shows_what_the_student_wrote(pandoc, text, shown, latex):
+    assert text_of(html_of(pandoc, text, latex)).split() == shown.split()
+
+
+def test_what_is_not_typeset_is_marked_and_the_rest_is_typeset(pandoc):
+    html = html_of(pandoc, "\\textbf{open\n\n$x$ \\foo{y} % mine", latex=True)
+    assert html.startswith(r'<pre class="as-typed">\textbf{open</pre><p><math')
+    assert html.endswith(r'<code class="as-typed">\foo{y}</code></p><p class="comment">% mine</p>')
+
+
+def test_the_words_that_are_added_follow_the_courses_language(pandoc):
+    html = html_of(pandoc, "![Mía](a.png)", latex=False, language="es")
+    assert text_of(html).strip() == "[figura no entregada: a.png] Figura 1: Mía"
+
+
+@pytest.mark.parametrize("latex", [True, False])
+@pytest.mark.parametrize("command", ["input", "include", "lstinputlisting", "verbatiminput"])
+def test_an_answer_reads_no_file(pandoc, tmp_path, command, latex):
+    (tmp_path / "own.tex").write_text("PRIVATE")
+    assert "PRIVATE" not in html_of(pandoc, f"\\{command}{{{tmp_path / 'own.tex'}}}", latex)

@@ -5,13 +5,15 @@ Pure functions on its text. Those that return text keep every line at its number
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
 
 from grader.core.text import line_at
 
 TEMPLATE_LINE = re.compile(r"^%%.*", re.M)
 VERBATIM = (
     r"\\begin\{(?P<env>verbatim\*?|lstlisting)\}(?s:.*?)(?:\\end\{(?P=env)\}|\Z)"
-    r"|\\verb\*?(?P<bar>[^a-zA-Z\s]).*?(?:(?P=bar)|$)|\\(?:url|href)\{[^}\n]*\}?"
+    r"|\\(?:verb\*?|lstinline)(?P<bar>[^a-zA-Z\s{\[]).*?(?:(?P=bar)|$)|\\(?:url|href)\{[^}\n]*\}?"
 )
 DISPLAY = r"\\(?:begin|end)\{(?:align|alignat|flalign|equation|eqnarray|gather|multline)\*?\}|\\[\[\]]|\$\$"
 TOKEN = re.compile(
@@ -29,13 +31,32 @@ LONGEST_AMOUNT = 120
 REMARK = re.compile(r"% *[^\W\d_](?!.*(?:\\\\|\\\]|\$\$|\\end\b))")  # words, and no more of the formula
 LINE_END = re.compile(r"% *$", re.M)
 FENCE = re.compile(r"^```(?:latex|tex)?[ \t]*$", re.M)
-DEFINITION = re.compile(
-    r"\\(?:(?:re)?newcommand|providecommand|DeclareMathOperator|newtheorem|newenvironment|definecolor|def)\b"
-)
+ARGUMENTS_OF_DEFINITION = {
+    **dict.fromkeys(("newcommand", "renewcommand", "providecommand", "DeclareMathOperator"), 2),
+    **dict.fromkeys(("newenvironment", "renewenvironment", "definecolor", "DeclarePairedDelimiter"), 3),
+    **dict.fromkeys(("newtheorem", "def", "let", "colorlet"), 2),
+    **dict.fromkeys(("newcounter", "newlength"), 1),
+}
+DEFINITION = re.compile(rf"\\({'|'.join(ARGUMENTS_OF_DEFINITION)})(?![a-zA-Z])\*?")
+# What may stand before an argument: space, [options], and the #1 or = of a definition.
+BEFORE_ARGUMENT = re.compile(r"(?:[ \t]|\n(?![ \t]*\n)|\[[^\[\]]{0,200}\]|#[1-9](?=[#{ ])|=(?=\s*\\))*")
+ONE_TOKEN = re.compile(r"\\[a-zA-Z]+|\\.|[^\s{}$&]", re.S)
+BRACE = re.compile(r"\\.|[{}]", re.S)
 MATHS = re.compile(r"(?<!\\)\$\$?[^$]*\$\$?")
 MARKDOWN = re.compile(r"^ {0,3}#{1,6} +\S|(?<![\w^*)])\*\*[^\s*][^*\n]*(?<![\s^])\*\*|^```", re.M)
 PROSE = re.compile(r"(?<![\\\w])[^\W\d_]{2,}")
 FEWEST_WORDS = 3  # in a comment that is more than a label
+
+
+@dataclass(frozen=True)
+class Definition:
+    """A command, environment or colour that an answer defines, and where it does so."""
+
+    kind: str  # the command that defines it, such as newcommand
+    name: str  # with its backslash, if it has one
+    body: str
+    start: int
+    end: int
 
 
 def without_template(text: str) -> str:
@@ -65,22 +86,93 @@ def with_about_signs(text: str) -> str:
 
 def commands_only(text: str) -> str:
     """The text with comments and verbatim parts blanked out, and everything else in its place."""
-    return _replaced(text, {"verbatim": _blank, "comment": _blank})
+    return _replaced(text, {"verbatim": blank, "comment": blank})
+
+
+def without_comments(text: str) -> str:
+    """The text with its comments cut down to their % signs."""
+    return _replaced(text, {"comment": lambda _: "%"})
+
+
+def outside_verbatim(text: str, change: Callable[[str], str]) -> str:
+    """The text with `change` applied to each stretch that is not verbatim."""
+    pieces, done = [], 0
+    for kind, start, end in _tokens(text):
+        if kind == "verbatim":
+            pieces += [change(text[done:start]), text[start:end]]
+            done = end
+    return "".join(pieces) + change(text[done:])
+
+
+def arguments(text: str, start: int, count: int) -> tuple[list[str], int]:
+    """Up to `count` arguments from `start` on, without their braces, and where the last one ends."""
+    found: list[str] = []
+    while len(found) < count:
+        before = BEFORE_ARGUMENT.match(text, start)
+        at = before.end() if before else start
+        if token := ONE_TOKEN.match(text, at):
+            found.append(token[0])
+            start = token.end()
+        elif end := _closing_braces(text).get(at):
+            found.append(text[at + 1 : end])
+            start = end + 1
+        else:
+            break
+    return found, start
+
+
+@lru_cache(maxsize=4)
+def _closing_braces(text: str) -> dict[int, int]:
+    opened, closing = [], {}
+    for brace in BRACE.finditer(text):
+        if brace[0] == "{":
+            opened.append(brace.start())
+        elif brace[0] == "}" and opened:
+            closing[opened.pop()] = brace.start()
+    return closing
+
+
+def braces_match(text: str) -> bool:
+    """Whether each brace outside comments and verbatim text has its pair."""
+    code = commands_only(text)
+    return 2 * len(_closing_braces(code)) == sum(brace in "{}" for brace in BRACE.findall(code))
+
+
+def definitions(text: str) -> list[Definition]:
+    """All that the text defines, in order."""
+    code, end = commands_only(text), 0
+    found = []
+    while command := DEFINITION.search(code, end):
+        count = ARGUMENTS_OF_DEFINITION[command[1]]
+        parts, end = arguments(code, command.end(), count)
+        if len(parts) == count:
+            found.append(Definition(command[1], parts[0].strip(), " ".join(parts[1:]), command.start(), end))
+    return found
+
+
+def without_definitions(text: str) -> str:
+    """The text with its definitions blanked out."""
+    pieces, done = [], 0
+    for definition in definitions(text):
+        pieces += [text[done : definition.start], blank(text[definition.start : definition.end])]
+        done = definition.end
+    return "".join(pieces) + text[done:]
 
 
 def document_body(text: str) -> str:
-    """A fragment as it is; of a whole document, its body and the commands that its preamble defines."""
+    """A fragment as it is; of a whole document, its body, its title and what its preamble defines."""
     if FENCE.match(text.lstrip()):
         text = FENCE.sub("", text)
     code = commands_only(text)
     if end := re.search(r"\\end\s*\{document\}", code):  # what follows it may be more of the answer
-        text = text[: end.start()] + _blank(end[0]) + text[end.end() :]
+        text = text[: end.start()] + blank(end[0]) + text[end.end() :]
     if not (begin := re.search(r"\\begin\s*\{document\}", code)):
         return text
     start = max(code.find("\\documentclass", 0, begin.start()), 0)
     kept, depth = [], 0
     for line in code[start : begin.start()].split("\n"):
-        if depth > 0 or DEFINITION.match(line.lstrip()):
+        is_title = "\\maketitle" in code and line.lstrip().startswith(("\\title", "\\author"))
+        if depth > 0 or is_title or DEFINITION.match(line.lstrip()):
             depth += line.count("{") - line.count("}")
             kept.append(line)
         else:
@@ -88,15 +180,20 @@ def document_body(text: str) -> str:
     return text[:start] + "\n".join(kept) + "\n" * begin[0].count("\n") + text[begin.end() :]
 
 
-def prose_in_comments(text: str) -> list[tuple[int, str]]:
-    """The line and the words of each comment that reads like part of the answer."""
+def comments(text: str) -> list[tuple[int, str]]:
+    """The line and the words of each comment that has any."""
     text = document_body(without_template(text))
     found, line, counted = [], 1, 0
     for kind, start, end in _tokens(text):
-        if kind == "comment" and len(PROSE.findall(text[start:end])) >= FEWEST_WORDS:
+        if kind == "comment" and re.search(r"\w", text[start:end]):
             line, counted = line + text.count("\n", counted, start), start
             found.append((line, text[start:end].lstrip("%").strip()))
     return found
+
+
+def is_prose(comment: str) -> bool:
+    """Whether a comment reads like part of the answer, and not like a label."""
+    return len(PROSE.findall(comment)) >= FEWEST_WORDS
 
 
 def markdown_line(text: str) -> int | None:
@@ -104,6 +201,12 @@ def markdown_line(text: str) -> int | None:
     code = commands_only(document_body(without_template(text)))
     found = MARKDOWN.search(MATHS.sub(lambda maths: re.sub(r"[^\n]", "x", maths[0]), code))
     return line_at(code, found.start()) if found else None
+
+
+def is_latex(text: str, is_tex_file: bool) -> bool:
+    """Whether to read an answer as LaTeX. Students put each language where the other belongs."""
+    is_a_document = re.match(r"\s*(```(la)?tex\s*)?\\documentclass", text)
+    return bool(is_tex_file or is_a_document) and not markdown_line(text)
 
 
 def _tokens(text: str) -> Iterator[tuple[str, int, int]]:
@@ -135,5 +238,6 @@ def _replaced(text: str, changes: dict[str, Callable[[str], str]]) -> str:
     return "".join(pieces) + text[done:]
 
 
-def _blank(text: str) -> str:
+def blank(text: str) -> str:
+    """Spaces in place of the text, but for its line breaks."""
     return re.sub(r"[^\n]", " ", text)

@@ -1,0 +1,183 @@
+import io
+import re
+import unicodedata
+
+import pytest
+from PIL import Image
+
+from grader.core import capped
+from grader.core.errors import UsageError
+from grader.engine.intake.answers.pandoc import Pandoc
+from grader.student.pdf.answers import read_answers
+from grader.student.pdf.tex_check import known_commands
+from tests.reading_support import NUMBERS, html_of, reviewed, text_of, with_tex, with_typst
+from tests.student.pdf.answer_forms import LATEX, MARKDOWN, WRONG
+from tests.student_support import needs_tex, pdf_text
+
+KEYS = [
+    f"{kind}_{turns}"
+    for kind in ("fixed", "periodic", "dynamic", "fully_random")
+    for turns in ("constant", "random")
+]
+FORMS = [(text, ".tex") for text in LATEX] + [(text, ".md") for text in MARKDOWN]
+REPORTS = [FORMS[start : start + len(KEYS)] for start in range(0, len(FORMS), len(KEYS))]
+SYMBOLS = "α β ε θ π ≤ ≥ ≈ ∈ → ∞ ± × ¿ ñ é % & # _ { } @ < > * + = / $"  # noqa: RUF001
+ENGINES = [
+    with_typst,
+    pytest.param(with_tex, marks=[pytest.mark.slow, needs_tex]),
+]
+
+
+def picture():
+    content = io.BytesIO()
+    Image.new("RGB", (8, 4)).save(content, "PNG")
+    return content.getvalue()
+
+
+def capitals(text):
+    return "".join(re.findall("[A-Z]", unicodedata.normalize("NFKD", text)))
+
+
+def missing_words(source, shown):
+    return [word for word in re.findall("[A-ZÁ]{3,}", source) if capitals(word) not in capitals(shown)]
+
+
+def told(folder, text, suffix=".tex", settings=""):
+    findings = reviewed(folder, {f"fixed_constant{suffix}": text, "fake.png": "text"}, settings)[2]
+    return [(f.must_fix, f.text.removeprefix("report_template/answers/fixed_constant.")) for f in findings]
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("forms", REPORTS, ids=range(len(REPORTS)))
+def test_every_word_reaches_the_pdf(tmp_path, forms, engine):
+    files = {key + suffix: f"zzz\n\n{text}" for key, (text, suffix) in zip(KEYS, forms, strict=False)}
+    course, answers, findings = reviewed(tmp_path, files | {"mi_plot.png": picture()})
+    assert [finding.text for finding in findings if "% comment" not in finding.text] == []
+    parts = pdf_text(engine(course, answers, tmp_path / "built")).split("zzz")[1:]
+    footnotes = parts[-1]  # Typst and TeX put them at the foot of the page
+    for (text, _), part in zip(forms, parts, strict=True):
+        assert missing_words(text, part + footnotes * bool(re.search(r"footnote|\[\^", text))) == []
+
+
+def test_every_word_reaches_the_page():
+    with Pandoc() as pandoc:
+        for text, suffix in FORMS:
+            html = html_of(pandoc, text, suffix == ".tex", figure=lambda name: "files/a.png")
+            assert missing_words(text, text_of(html)) == []
+            assert "as-typed" not in re.sub(r'as-typed">\\result', "", html)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_every_symbol_reaches_the_pdf(tmp_path, engine):
+    maths = (
+        r"$\alpha \beta \theta \pi \le \ge \approx \in \to \infty \pm \times \gt \lt \% \cap \cup \forall$"
+    )
+    latex = re.sub(r"[%&#_{}$]", r"\\\g<0>", SYMBOLS)
+    files = {"fixed_constant.tex": f"{latex} zzz {maths} zzz", "fixed_random.md": f"{SYMBOLS} zzz {maths} 🎰"}
+    course, answers, _ = reviewed(tmp_path, files)
+    shown = unicodedata.normalize("NFKC", pdf_text(engine(course, answers, tmp_path / "built")))
+    in_maths = "αβθπ≤≥≈∈→∞±×><%∩∪∀"  # noqa: RUF001
+    wanted = [SYMBOLS, in_maths, SYMBOLS, in_maths + "[U+1F3B0]"]
+    for part, symbols in zip(shown.split("zzz"), wanted, strict=True):
+        assert symbols.replace(" ", "") in part.replace(" ", "")
+
+
+@pytest.mark.parametrize(("text", "line", "kind"), WRONG)
+def test_a_mistake_is_found_with_no_tex(tmp_path, monkeypatch, text, line, kind):
+    monkeypatch.setattr(
+        "grader.student.pdf.mistakes.told", lambda mistake, *_: f"{mistake.line} {mistake.kind}"
+    )
+    assert (True, f"{line} {kind}") in told(tmp_path, text)
+
+
+@pytest.mark.slow
+@needs_tex
+@pytest.mark.parametrize("text", [text for text, _, _ in WRONG])
+def test_each_of_those_mistakes_does_stop_tex(tmp_path, text):
+    course, answers, _ = reviewed(tmp_path, {"fixed_constant.tex": text, "fake.png": "text"})
+    with pytest.raises(AssertionError):
+        with_tex(course, answers, tmp_path / "built")
+
+
+@pytest.mark.slow
+@needs_tex
+def test_the_reports_tex_knows_every_listed_command(tmp_path):
+    names = sorted(known_commands()["maths"] | known_commands()["others"])
+    course, answers, _ = reviewed(tmp_path, {"fixed_constant.tex": "a"})
+    asked = "".join(f"\\ifcsname {name}\\endcsname\\else {name} \\fi\n" for name in names)
+    object.__setattr__(answers["fixed_constant"], "latex", f"Unknown: {asked} none.")
+    assert "Unknown: none." in pdf_text(with_tex(course, answers, tmp_path / "built"))
+
+
+def test_every_mistake_of_every_answer_is_told_in_one_run(tmp_path):
+    files = {
+        "fixed_constant.tex": "%% Q\np_2 & more\n$\\alpah$ \\result{full/scor}",
+        "fixed_random.md": "# Title\n\n- a\n\nso $\\foo + 1$ and\n\n![](plot.svg)",
+        "periodic_constant.tex": "only **bold**",
+        "periodic_random.tex": b"a\x81o",
+    }
+    with pytest.raises(UsageError) as error:
+        read_answers(reviewed(tmp_path, files)[0], NUMBERS)
+    for message in (
+        "tex:2: p_2 has _ or ^ outside a formula",
+        "tex:2: this & is outside",
+        "Did you mean \\alpha?",
+        "Did you mean full/score?",
+        "md:5: \\foo is not a command",
+        "md:7: plot.svg is not a PNG",
+        "Rename the file to periodic_constant.md",
+        "Save it again as UTF-8",
+    ):
+        assert message in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("text", "suffix", "warning"),
+    [
+        ("El objetivo es\n\n[\n\\max_a r_t\n]", ".md", "md:3: this formula lost the backslashes"),
+        ("a\ndonde ( p_1 ) es", ".md", "md:2: this formula lost the backslashes"),
+        ("a\n<table><tr>b</table>", ".md", "md:2: the HTML tag </table>"),
+        ("reward\n\n|a|b|\n|-|-|\n| x | y | expected reward |", ".md", "md:5: “expected reward” was taken"),
+        ("$$\nx % half of my answer\n$$", ".md", "md:2: “half of my answer” is in a % comment"),
+        ("a\n\\begin{tikzpicture}\\draw (0,0);\\end{tikzpicture}", ".tex", "tex:2: only TeX can typeset"),
+        ("a\n\\ref{b}", ".tex", "tex:2: nothing is labelled b"),
+        ("a ✅", ".tex", "tex:1: the PDF has no font for ✅"),
+        ("word " * 2000, ".tex", "tex: it has 2000 words"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_what_may_be_misprinted_is_warned_of(tmp_path, text, suffix, warning):
+    ((must_fix, message),) = told(tmp_path, text, suffix)
+    assert not must_fix
+    assert message.startswith(warning)
+
+
+def test_a_line_that_pandoc_would_drop_is_printed_as_typed(tmp_path):
+    text = "|a|b|\n|-|-|\n| x | y | expected reward |"
+    answer = reviewed(tmp_path, {"fixed_constant.md": text})[1]["fixed_constant"]
+    assert "expected reward" in answer.latex
+    assert "expected reward" in answer.typst
+
+
+def test_only_what_typst_cannot_set_needs_tex(tmp_path):
+    files = {"fixed_constant.tex": r"\tikz\draw (0,0) -- (1,1);", "fixed_random.tex": r"$\cancel{x}$"}
+    assert [answer.needs_tex for answer in reviewed(tmp_path, files)[1].values()] == [True, False]
+
+
+def test_the_blackboard_one_is_not_printed_as_another_sign(tmp_path):
+    answer = reviewed(tmp_path, {"fixed_constant.tex": r"$\mathbb{1} \mathbb{E}$"})[1]["fixed_constant"]
+    assert answer.latex == r"$\mathbf{1} \mathbb{E}$"
+
+
+def test_a_command_of_the_courses_own_template_is_no_mistake(tmp_path):
+    (tmp_path / "report_template").mkdir()
+    (tmp_path / "report_template/report.tex.j2").write_text(r"\newcommand{\ours}{x}\usepackage{physics}")
+    assert not any(must_fix for must_fix, _ in told(tmp_path, r"\ours $\norm{x}$"))
+
+
+@pytest.mark.slow
+def test_an_answer_that_stalls_pandoc_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(capped, "MOST_SECONDS", 0.5)
+    ((must_fix, message),) = told(tmp_path, r"\begin{itemize}\item a " * 40)
+    assert must_fix
+    assert message.startswith("tex: typesetting never ends")
