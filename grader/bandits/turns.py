@@ -59,7 +59,7 @@ class Turns:
         self.size, self.against = np.abs(self.lead), self.lead < 0
         self.undisputed = (self.lead * self.game_lead > 0) & (self.lead * self.latest_lead > 0)
         self.leader_is_1 = self.arm_1 != self.against
-        self.was_on_leader = ~is_first & (self.against == self.switched)
+        self.was_on_leader: Bools = ~is_first & (self.against == self.switched)
         self.trailing_doubt = np.where(self.leader_is_1, doubts[0], doubts[1])
 
     def probability(self, scaled: float) -> float:
