@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from grader.core.records.notes import Effect, Kind, Note
 from grader.core.records.results import AnswerMatch, Match, SubmissionResult
 from grader.engine.made_on.entries import left_over
+from grader.engine.reporting.next_steps import likely_wholes
 from grader.engine.reporting.wording import about, note_text
 from grader.engine.scoring.rows import by_id
 from grader.marking.live_class import Moment
@@ -33,6 +34,7 @@ class Look:
 
     text: str
     offers: Sequence[Offer]
+    levels: Sequence[str] = ()  # of the agents whose code and forfeits are its evidence
     hint: str = ""  # a message under [hint]
     beside: Sequence[SubmissionResult] = ()  # submissions to compare
     matches: Sequence[Match | AnswerMatch] = ()
@@ -45,7 +47,7 @@ class Looks:
 
     def __init__(self, now: Moment) -> None:
         self._now, self._results, self.offers = now, now.snapshot.results, Offers(now)
-        self._by_id = by_id(self._results.students)
+        self._by_id, self._likely_wholes = by_id(self._results.students), likely_wholes(self._results)
         self._partners: dict[str, list[str]] = {}
         for match in self._results.matches:
             for own, other in ((match.first, match.second), (match.second, match.first)):
@@ -112,6 +114,9 @@ class Looks:
         return Look(
             about(labels, note_text(note, language)),
             [self.offers.review(copies, kind)] if copies else self._offers(student, levels, note),
+            levels=[
+                level for level in levels if student.levels[level].play and not student.levels[level].options
+            ],
             hint=kind if kind in HINTED else "",
             beside=self._with_one_id(student) if kind in (Kind.DUPLICATE, Kind.SET_ASIDE) else (),
             matches=[m for m in self._results.matches if names & {m.first.submission, m.second.submission}],
@@ -134,7 +139,9 @@ class Looks:
             case Kind.SET_ASIDE:
                 return [offers.join(student, self._namesakes(student)), offers.review([student], kind)]
             case Kind.UNPAIRED:
-                return [offers.part_of(student), offers.set_aside(student)]
+                likely = self._likely_wholes.get(student.submission)
+                guesses = [offers.part_of(student, likely)] if likely else []
+                return [*guesses, offers.part_of(student), offers.set_aside(student)]
             case Kind.CLASH:
                 return offers.for_clash(note)
             case Kind.STALE_OVERRIDE | Kind.UNSEEN_OVERRIDE:

@@ -39,6 +39,7 @@ class Offer:
     ask: Ask | None = None
     about: str = ""
     option: Option | None = None
+    start: str = ""  # of what is to be typed
 
     @property
     def name(self) -> str:
@@ -111,7 +112,9 @@ class Offers:
     def adapter(self, student: SubmissionResult, level: str) -> Offer:
         """To type a function that makes the student's code into this level's agent."""
         entry = self._decide(student.submission, level, TYPED)
-        return Offer(self._say("use_adapter"), (entry,), Ask.ADAPTER, self._level(level))
+        function = next(each.functions[0] for each in self._assignment.levels() if each.key == level)
+        start = f"def {function}(env_info):\n    "
+        return Offer(self._say("use_adapter"), (entry,), Ask.ADAPTER, self._level(level), start=start)
 
     def counts(self, student: SubmissionResult, others: Sequence[SubmissionResult]) -> Offer:
         """To let this one count, of several with one ID."""
@@ -129,12 +132,14 @@ class Offers:
         entries += [self._decide(each.submission, "counts", None) for each in (student, *parts)]
         return Offer(self._say("join"), tuple(entries))
 
-    def part_of(self, student: SubmissionResult) -> Offer:
-        """To pick the submission that this one belongs to."""
+    def part_of(self, student: SubmissionResult, likely: str = "") -> Offer:
+        """To join this one to the submission that it `likely` belongs to, or else to one that is picked."""
         entries = (
-            self._decide(student.submission, "part_of", TYPED),
+            self._decide(student.submission, "part_of", likely or TYPED),
             self._decide(student.submission, "counts", None),
         )
+        if likely:
+            return Offer(self._say("part_of"), entries, about=self._say("same_number", other=likely))
         return Offer(self._say("part_of"), entries, Ask.SUBMISSION)
 
     def link(self, student: SubmissionResult, link: str) -> Offer:

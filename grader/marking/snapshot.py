@@ -1,5 +1,6 @@
 """One published run, with all that the pages need of it worked out beforehand."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -84,6 +85,11 @@ class Snapshot:
     def in_sheet(self, submission: str) -> Marks:
         """What the marks sheet gives a submission."""
         return self._in_sheet.get(submission) or Marks({})
+
+    def differing_answers(self, students: Sequence[SubmissionResult]) -> int:
+        """To how many questions these submissions give different answers."""
+        hashes = [self.hashes[student.submission] for student in students]
+        return sum(len({each.get(key) for each in hashes}) > 1 for key in self.results.questions)
 
     def group_of(self, student: SubmissionResult, question: str) -> str:
         """The same for identical answers. One that may be blank only because it was not read is alone."""

@@ -49,6 +49,18 @@ def next_steps(results: Results, language: str = ENGLISH) -> dict[str, list[Next
     return steps
 
 
+def likely_wholes(results: Results) -> dict[str, str]:
+    """For each submission, the one without an ID to which the browser gave the same download number."""
+    found = {s.submission: DOWNLOAD_NUMBER.search(s.submission) for s in results.students}
+    numbers = {name: number[1] for name, number in found.items() if number}
+    without_id = {
+        numbers[student.submission]: student.submission
+        for student in results.students
+        if student.submission in numbers and any(note.kind == Kind.NO_ID for note in student.flags)
+    }
+    return {name: without_id[number] for name, number in numbers.items() if number in without_id}
+
+
 def needs_its_reading(agent: AgentResult) -> bool:
     """Whether a choice has to name a reading too: if the agent was named already, or has several."""
     was_named = any(note.kind in (Kind.CHOSEN, Kind.ADAPTED) for note in agent.notes)
@@ -64,11 +76,7 @@ class _Adviser:
     def __init__(self, results: Results, language: str) -> None:
         self.language, self.students_language = language, results.settings.language
         self.any_id = "?" * results.settings.course.id_digits
-        self.without_id: dict[str, str] = {}  # by the number that the browser gave the download
-        for student in results.students:
-            number = DOWNLOAD_NUMBER.search(student.submission)
-            if number and any(note.kind == Kind.NO_ID for note in student.flags):
-                self.without_id[number[1]] = student.submission
+        self.likely_wholes = likely_wholes(results)
         self.suspects = {
             s.submission for s in results.students for _, note in s.open_notes() if note.kind == Kind.COPY
         }
@@ -140,8 +148,8 @@ class _Adviser:
         return (self._say("review.copy"), lines) if lines else None
 
     def _pairing(self, student: SubmissionResult) -> Advice:
-        key, number = _quoted(student.submission), DOWNLOAD_NUMBER.search(student.submission)
-        if number and (partner := self.without_id.get(number[1])):
+        key = _quoted(student.submission)
+        if partner := self.likely_wholes.get(student.submission):
             return self._say("same_number", partner=partner), (f"{key}.part_of = {_quoted(partner)}",)
         return self._say("unpaired"), (f"{key}.part_of = {_quoted(self._say('line.with_code'))}",)
 

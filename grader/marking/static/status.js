@@ -12,7 +12,7 @@ addEventListener("saved", () => (isBehind = true));
 const isTyping = () =>
   document.activeElement.matches("input, textarea, select") ||
   document.querySelector(".cell:is(.saving, .failed)") ||
-  [...document.querySelectorAll(".offer :is(input:not([type=hidden]), textarea)")].some((box) => box.value);
+  [...document.querySelectorAll(".offer :is(input:not([type=hidden]), textarea)")].some((box) => box.value !== box.defaultValue);
 
 async function bringInTotals() {
   const parts = document.querySelectorAll("[data-live]");

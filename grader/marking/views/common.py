@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote, urlencode
+from urllib.parse import unquote, urlencode, urlunsplit
 
 from flask import Response, abort, current_app, g, redirect, request
 from werkzeug import Response as AnyResponse
@@ -78,9 +78,9 @@ def render(template: str, status: int = 200, **values: Any) -> Response:
     return Response(html.encode(errors="replace"), status, mimetype="text/html")
 
 
-def go_to(screen: str, **query: str) -> AnyResponse:
-    """Sends the browser on to a screen."""
-    return redirect(f"{request.script_root}/{screen}" + (f"?{urlencode(query)}" if query else ""), 303)
+def go_to(screen: str, anchor: str = "", /, **query: str) -> AnyResponse:
+    """Sends the browser on to a screen, or to a part of it."""
+    return redirect(urlunsplit(("", "", f"{request.script_root}/{screen}", urlencode(query), anchor)), 303)
 
 
 def asked_question() -> str:

@@ -67,7 +67,9 @@ def decide() -> Response:
         typed = _typed(offer, student)
         entries = [replace(e, value=typed) if offer.ask and e.value == TYPED else e for e in offer.entries]
         live.database.save([replace(entry, version=now().version) for entry in entries], marker())
-    return _back()
+    if request.form["back"] == "student":
+        return go_to("student", student=request.form["student"])
+    return go_to("settle", request.form["student"])
 
 
 @routes.post("/undecide")
@@ -76,14 +78,6 @@ def undecide() -> Response:
     if not desk().live.database.undo(marker(), (Topic.DECISION, Topic.LINK)):
         raise UsageError(words("mark.nothing_to_undo"))
     return go_to("settle")
-
-
-def _back() -> Response:
-    return (
-        go_to("student", student=request.form["student"])
-        if request.form["back"] == "student"
-        else go_to("settle")
-    )
 
 
 def _require_nobody_else(offer: Offer) -> None:

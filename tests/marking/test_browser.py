@@ -1,0 +1,150 @@
+"""`grader mark` itself, with the keyboard of a real browser."""
+
+import csv
+import os
+import shutil
+import signal
+from urllib.parse import urlsplit
+
+import psutil
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from grader.marking.snapshot import address_of
+from tests.marking_support import running, submission
+from tests.support import run_grader, write_files
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not CHROMIUM and not os.environ.get("CI"), reason="chromium is not installed"),
+]
+HOSTILE = (
+    '<script>alert(1)</script><img src="http://127.0.0.1:9/x" onerror="alert(1)"> [a](javascript:alert(1)) '
+    "![b](http://127.0.0.1:9/y.png) $\\href{javascript:alert(1)}{x}$ </details></article>"
+)
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
+
+
+def sign_in(browser, address, name="Ana"):
+    page = browser.new_context().new_page()
+    page.goto(address)
+    page.get_by_label("Your name").fill(name)
+    page.keyboard.press("Enter")
+    page.wait_for_selector("#questions-left")
+    return page
+
+
+def first_answer(page, address):
+    page.goto(f"{address}mark?question=one&student={address_of('sample_000001')}")
+
+
+def totals(folder):
+    with (folder / "results/grades.csv").open(encoding="utf-8", newline="") as file:
+        return [row["total"] for row in csv.DictReader(file)]
+
+
+def test_a_class_is_marked_by_keys_alone_and_the_totals_follow(folder, browser):
+    write_files(folder, submission("000001", HOSTILE))
+    with running(folder) as (process, address):
+        listening = [
+            c.laddr.ip for c in psutil.Process(process.pid).net_connections() if c.status == "LISTEN"
+        ]
+        assert listening == ["127.0.0.1"]
+        assert "running in this course already" in run_grader(folder, "mark", "--no-browser").stderr
+        page, trouble = sign_in(browser, address), []
+        for event in ("dialog", "pageerror", "console"):
+            page.on(event, lambda what: trouble.append(what))
+        page.on("request", lambda request: request.url.startswith(address) or trouble.append(request.url))
+
+        first_answer(page, address)
+        expect(page.locator("#answer")).to_contain_text("alert(1)")
+        page.keyboard.type("a2-cAll of a, 1 and 0\n\n")  # as fast as it goes; a comment's letters are no keys
+        expect(page.locator("#progress")).to_contain_text("1 of 5")
+        for _ in range(2):
+            expect(page.locator(".score")).to_contain_text("not marked")
+            page.keyboard.type("0\n" if "No answer" in page.inner_text("#answer") else "1q\n")
+            expect(page.locator("#asking dialog")).to_be_visible()
+            page.keyboard.press("Enter")
+        expect(page.locator("#questions-left")).to_contain_text("5 of 5")
+
+        page.goto(address + "grades")
+        page.get_by_label("Days late: Sample B").fill("1")
+        page.keyboard.type("\n2\n")
+        expect(page.locator(f"#total-{address_of('sample_000003')}")).to_contain_text("4.00")
+        assert totals(folder) == ["5.50", "5.00", "4.00", "0.00", "0.00"]
+        assert "All of a, 1 and 0" in (folder / "results/feedback/000003.txt").read_text("utf-8")
+        assert not trouble
+    assert len(list(folder.glob("results/history/*"))) == 1  # of the changed answer, and none for a mark
+
+
+def test_what_was_shown_as_saved_survives_a_reload_a_dropped_connection_and_a_kill(folder, browser):
+    with running(folder) as (process, address):
+        page = sign_in(browser, address)
+        first_answer(page, address)
+        page.keyboard.press("1")
+        expect(page.locator("#saving")).to_have_text("✓ Saved")
+        page.reload()
+        expect(page.locator(".score b")).to_have_text("6")
+
+        page.context.set_offline(True)
+        page.keyboard.press("3")
+        expect(page.locator("#saving")).to_have_text("Not saved")
+        page.keyboard.type("\n0")  # these must not land later, on an answer that nobody has seen
+        page.context.set_offline(False)
+        expect(page.locator("#saving")).to_have_text("✓ Saved")
+        helpers = psutil.Process(process.pid).children(recursive=True)
+        process.kill()
+    assert not psutil.wait_procs(helpers, timeout=20)[1]
+
+    with running(folder, "--port", urlsplit(address).port) as (process, again):
+        assert totals(folder) == ["5.00", "", "", "", ""]
+        assert page.goto(address).status == 403
+        first_answer(page, again)
+        page.keyboard.press("u")
+        expect(page.locator(".score b")).to_have_text("6")
+        process.send_signal(signal.SIGINT)
+        assert (process.wait(60), totals(folder)[0]) == (0, "6.00")
+
+
+def test_a_clash_between_two_browsers_is_put_to_the_second(folder, browser):
+    with running(folder) as (_, address):
+        ana, beto = sign_in(browser, address), sign_in(browser, address, "Beto")
+        for page in (ana, beto):
+            first_answer(page, address)
+        ana.keyboard.press("1")
+        expect(ana.locator("#saving")).to_have_text("✓ Saved")
+        beto.keyboard.press("2")
+        expect(beto.locator("#asking dialog")).to_contain_text("Ana has just changed this mark")
+        beto.keyboard.press("Escape")
+        expect(beto.locator("#asking dialog")).to_have_count(0)
+        expect(beto.locator(".score b")).to_have_text("6")
+
+
+def test_a_mistake_in_a_file_is_shown_and_marking_goes_on(folder, browser):
+    with running(folder) as (_, address):
+        page = sign_in(browser, address)
+        write_files(folder, {"overrides.toml": "not TOML"})
+        expect(page.locator("#failure")).to_contain_text("overrides.toml is not valid TOML")
+        first_answer(page, address)
+        page.keyboard.press("a")
+        expect(page.locator("#saving")).to_have_text("✓ Saved")
+        write_files(folder, {"overrides.toml": ""})
+        assert ",10.00,ok," in page.request.get(address + "grades.csv").text()
+
+
+def test_marks_on_the_sample_class_stay_apart(course, browser):
+    write_files(course, {"assignment.toml": "[scoring]\nmin_games = 1\nmax_games = 1\n"})
+    with running(course) as (_, address):
+        page = sign_in(browser, address)
+        page.keyboard.press("Enter")
+        page.wait_for_url("**/mark?*")
+        page.keyboard.press("a")
+        expect(page.locator("#saving")).to_have_text("✓ Saved")
+    assert sorted(path.name for path in course.iterdir()) == [".grader", "assignment.toml", "results"]

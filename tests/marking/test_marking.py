@@ -1,0 +1,210 @@
+"""Marking answers, through the pages' own forms."""
+
+import shutil
+
+import pytest
+
+from grader.core.errors import UsageError
+from grader.marking.claims import LAPSE, Claims
+from tests.marking_support import questions, submission
+
+FIRST, SECOND = "sample_000001", "sample_000002"
+
+
+def sheet(*rows):
+    return {"marks.csv": "student_id,one\n" + "".join(f"{row}\n" for row in rows)}
+
+
+def test_ticks_and_comments_reach_the_total_and_the_feedback(group, ana):
+    ana.open_answer(FIRST).press("all", "tick:proof", "tick:sloppy", "more").press(
+        "save", comment="<b>Prove</b> it"
+    )
+    assert group.totals() == {"000001": "5.50", "000002": "", "000003": "", "000004": "", "000005": ""}
+    lines = [line.strip() for line in group.feedback("000001").splitlines()]
+    start = lines.index("Earned (6): Has the idea")
+    assert lines[start + 1 : start + 5] == [
+        "Missed (4): Has the proof",
+        "Taken off (-1): Has the sloppy",
+        "Adjustment: +0.50.",
+        "<b>Prove</b> it",
+    ]
+    assert "<b>Prove" not in ana.html
+    assert "secret model" not in group.feedback("000001")
+
+
+def test_a_comment_can_be_used_again_and_is_no_mark(group, ana):
+    ana.open_answer(FIRST).press("save", comment="Say why")
+    ana.open_answer(SECOND).press("comment:Say why")
+    assert "Say why" in group.feedback("000002")
+    assert set(group.totals().values()) == {""}
+
+
+def test_the_name_is_hidden_until_it_is_asked_for(ana):
+    ana.open_answer(FIRST)
+    assert "A pull also teaches" in ana.text
+    assert "The secret model answer." in ana.text
+    assert not any(clue in ana.html + ana.address for clue in ("000001", "Sample A"))
+    assert "000001 Sample A" in ana.open(ana.address + "&name=").text
+
+
+def test_identical_answers_follow_only_once_the_marker_confirms(group, ana):
+    ana.open_answer(SECOND).press("tick:idea", "next")
+    assert "identical to this one, and not marked: 1" in ana.text
+    assert group.totals()["000003"] == ""
+    ana.press("group")
+    assert [group.totals()[student_id] for student_id in ("000002", "000003", "000004")] == [
+        "6.00",
+        "6.00",
+        "",
+    ]
+    ana.press("undo")
+    assert [group.totals()[student_id] for student_id in ("000002", "000003")] == ["6.00", ""]
+
+
+def test_a_blank_that_could_not_be_read_is_not_marked_with_the_blanks(group, ana):
+    group.grade({"submissions/000006.zip": "damaged"})
+    ana.open_answer("sample_000004").press("none", "next", "group")
+    assert [group.grade()[f"00000{n}"]["answers"] for n in (4, 5, 6)] == ["0.00", "0.00", ""]
+
+
+def test_a_mark_to_come_back_to_does_not_count_and_is_passed_over(group, ana):
+    ana.open_answer(FIRST).press("all", "later")
+    assert group.totals()["000001"] == ""
+    assert "To come back to: 1" in ana.open("/").text
+    assert "A pull" not in ana.open("/mark?question=one").text
+    ana.open_answer(FIRST).press("later")
+    assert group.totals()["000001"] == "10.00"
+
+
+def test_markers_are_never_given_the_same_answer_or_an_identical_one(group, ana):
+    markers = [ana, *map(group.marker, ("Beto", "Caro", "Dani"))]
+    texts = [marker.open("/mark?question=one").text for marker in markers]
+    assert [sum(answer in text for text in texts) for answer in ("A pull", "Because.", "No answer.")] == [
+        1,
+        1,
+        1,
+    ]
+    assert "No other answer to “First” is free" in texts[3]
+
+
+def test_a_claim_lapses_unless_it_is_renewed():
+    time = [0]
+    claims, wanted = Claims(lambda: time[0]), [("one", "a")]
+    claims.take_first("Ana", wanted)
+    time[0] += LAPSE - 1
+    claims.renew("Ana")
+    time[0] += LAPSE - 1
+    assert claims.take_first("Beto", wanted) is None
+    time[0] += 2
+    assert claims.take_first("Beto", wanted) == wanted[0]
+
+
+def test_a_clash_is_shown_and_not_overwritten(group, ana):
+    ana.open_answer(FIRST)
+    beto = group.marker("Beto").open_answer(FIRST)
+    assert "Ana has this answer open" in beto.text
+    ana.press("tick:idea")
+    beto.press("tick:proof")
+    assert (beto.status, group.totals()["000001"]) == (409, "6.00")
+    assert "Ana has just changed this mark Ana: 6 (1) Yours, which is not saved: 4 (2)" in beto.text
+    beto.press("overrule")
+    assert group.totals()["000001"] == "4.00"
+    assert "Ana: 6 (1)" in beto.text  # in its history
+
+
+def test_marks_follow_the_rubric_and_wait_for_a_look_at_a_new_item(group, ana):
+    ana.open_answer(FIRST).press("tick:idea", "tick:sloppy").open_answer(SECOND).press("tick:proof")
+    before = {path: path.read_bytes() for path in group.folder.glob("questions/*")}
+    ana.open("/rubric?question=one").press("save", points=["5,5", "4", "-1", "", ""], remove="sloppy")
+    assert [group.totals()[student_id] for student_id in ("000001", "000002")] == ["5.50", "4.00"]
+    assert "add up to 9.5" in ana.text
+
+    ana.press("save", points=["5.5", "4", "0.5", ""], text=["Idea", "Proof", "An example", ""])
+    assert set(group.totals().values()) == {""}
+    ana.open_answer(SECOND).press("save", comment="Only a comment")
+    assert group.totals()["000002"] == ""
+    ana.press("tick:added_1").open("/rubric?question=one").press("stand")
+    assert [group.totals()[student_id] for student_id in ("000001", "000002")] == ["5.50", "4.50"]
+    assert "Missed (0.5): An example" in group.feedback("000001")
+    assert before == {path: path.read_bytes() for path in before}
+
+
+def test_a_rubric_changed_in_both_places_needs_a_choice(group, ana):
+    ana.open_answer(FIRST).press("tick:idea")
+    assert group.totals(questions(idea=7, proof=3))["000001"] == "7.00"
+    ana.open("/rubric?question=one").press("save", points=["8", "2", "", ""])
+    assert group.totals(questions(idea=9, proof=1))["000001"] == ""
+    assert "choose one" in group.regrader.results.problems[0]
+    ana.open("/rubric?question=one").press("own")
+    assert (group.totals()["000001"], group.regrader.results.problems) == ("9.00", ())
+
+
+def test_a_mark_waits_when_its_answer_changes_but_not_when_the_code_does(group, ana):
+    ana.open_answer(FIRST).press("all")
+    assert group.totals({f"submissions/{FIRST}/agents.py": "x = 1"})["000001"] == "10.00"
+    row = group.grade(submission("000001", "Something else."))["000001"]
+    assert (row["total"], row["status"]) == ("", "changed since marked")
+
+    ana.press("tick:proof")  # on the page that still shows the old answer
+    assert (ana.status, group.totals()["000001"]) == (409, "")
+    assert "Something else." in ana.text
+    ana.press("keep")
+    assert group.totals()["000001"] == "10.00"
+
+
+def test_marks_pass_to_a_new_file_with_the_same_answer_and_id(group, ana):
+    ana.open_answer(FIRST).press("all").open_answer(SECOND).press("tick:idea")
+    (group.folder / "submissions" / FIRST).rename(group.folder / "submissions/again")
+    shutil.rmtree(group.folder / "submissions" / SECOND)
+    rows = group.grade(submission("000002", "A new answer.", "later"))
+    assert (rows["000001"]["total"], rows["000002"]["status"]) == ("10.00", "changed since marked")
+
+
+def test_the_sheet_and_the_pages_merge_and_neither_wins_in_silence(group, ana):
+    ana.open_answer(FIRST).press("tick:idea")
+    rows = group.grade(sheet("000001,9", "000002,7"))
+    assert [(rows[i]["total"], rows[i]["status"]) for i in ("000001", "000002")] == [
+        ("", "two values"),
+        ("7.00", "ok"),
+    ]
+    ana.open("/settle").choose("Keep 6")
+    assert group.totals()["000001"] == "6.00"
+    assert group.totals(sheet("000001,8", "000002,7"))["000001"] == ""
+    ana.open("/settle").choose("Take 8")
+
+    assert "The marks sheet gives it 7" in ana.open_answer(SECOND).text
+    ana.press("tick:proof")
+    assert [group.totals()[student_id] for student_id in ("000001", "000002")] == ["8.00", "4.00"]
+
+
+@pytest.mark.parametrize("typed", ["nan", "1e3", "11", "two"])
+def test_an_adjustment_that_is_no_number_in_range_is_refused(group, ana, typed):
+    ana.open_answer(FIRST).press("save", adjustment=typed)
+    assert (ana.status, group.regrader.live.database.latest()) == (400, {})
+    assert "is not a number from -10 to 10" in ana.text
+
+
+def test_marks_by_number_stop_the_run_when_the_questions_are_reordered(group):
+    assert group.totals({"marks.csv": "student_id,q1,q2\n000001,9,2\n"})["000001"] == "9.00"
+    (group.folder / "questions/one.md").rename(group.folder / "questions/three.md")
+    with pytest.raises(UsageError, match="question 1 was one but is now three"):
+        group.grade()
+
+
+@pytest.mark.parametrize("language", ["en", "es"])
+def test_every_screen_is_drawn(group, ana, language):
+    ana.open_answer(FIRST).press("all")
+    group.grade(
+        {"assignment.toml": f'language = "{language}"\n' + (group.folder / "assignment.toml").read_text()}
+    )
+    screens = [
+        "",
+        "name",
+        "answers?question=one&item=idea",
+        "rubric?question=two",
+        "mark?question=two",
+        "settle",
+    ]
+    for screen in [*screens, "grades", "class", ana.address.replace("/mark", "student")]:
+        assert (ana.open(f"/{screen}").status, f'lang="{language}"' in ana.html) == (200, True), screen
+    assert ana.open("/mark?question=none").status == 404

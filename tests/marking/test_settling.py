@@ -1,0 +1,220 @@
+"""Settling looks, lateness, exams and absences, through the pages' own forms."""
+
+import shutil
+import subprocess
+
+import pytest
+
+from grader.engine.intake.downloads import listing
+from grader.engine.intake.downloads.repositories import snapshot
+from grader.marking.snapshot import address_of
+from tests.marking_support import Class, submission
+from tests.messy_class import make_class
+from tests.support import THRESHOLD, function, write_files
+
+FIRST = "sample_000001"
+MARKS = {"marks.csv": "student_id,one\n" + "".join(f"00000{n},8\n" for n in range(1, 6))}
+
+
+def statuses(group, files=()):
+    return {whose: row["status"] for whose, row in group.grade(files).items() if row["status"] != "ok"}
+
+
+@pytest.fixture
+def folder(folder):
+    """Its submissions have agents that are missing, which is a 0 and needs no look."""
+    return write_files(folder, MARKS)
+
+
+def test_lateness_adjustments_and_exams_reach_the_totals(group, ana):
+    ana.open("/grades")
+    for owner, name, value in [
+        (FIRST, "days_late", "2"),
+        (FIRST, "adjustment", "+0,5"),
+        (FIRST, "comment", "Late"),
+    ]:
+        assert ana.enter(owner, name, value).status_code == 200
+    assert (group.totals()["000001"], "Late" in group.feedback("000001")) == ("6.50", True)
+    for student_id, value in {"000001": "7", "000002": "absent", "000003": "exenta"}.items():
+        ana.enter(student_id, "exam", value)
+    assert list(group.totals().values()) == ["7.00", "0.00", "8.00", "", ""]
+    ana.enter(FIRST, "days_late", "")
+    assert group.grade()["000001"]["homework"] == "8.50"
+    assert ana.enter(FIRST, "days_late", "-1").status_code == 400
+
+
+def test_a_box_does_not_overwrite_another_markers_value_unseen(group, ana):
+    beto = group.marker("Beto").open("/grades")
+    ana.open("/grades").enter(FIRST, "days_late", "1")
+    assert "Ana has just entered 1" in beto.enter(FIRST, "days_late", "3").json["error"]
+    assert group.totals()["000001"] == "7.00"
+    beto.enter(FIRST, "days_late", "3")
+    assert group.totals()["000001"] == "5.00"
+
+
+def test_a_box_replaces_the_sheets_value_that_it_showed_and_no_other(group, ana):
+    group.grade({"marks.csv": "student_id,one,days_late\n000001,8,3\n"})
+    ana.open("/grades").enter(FIRST, "days_late", "")
+    assert group.totals()["000001"] == "8.00"
+    ana.enter(FIRST, "days_late", "1")
+    assert statuses(group, {"marks.csv": "student_id,one,days_late\n000001,8,2\n"}) == {
+        "000001": "two values"
+    }
+
+
+def test_days_late_are_asked_again_for_new_work_and_never_dropped_in_silence(group, ana):
+    ana.open("/grades").enter(FIRST, "days_late", "1")
+    assert statuses(group, {f"submissions/{FIRST}/agents.py": "x = 1"}) == {"000001": "changed since marked"}
+    assert ana.enter(FIRST, "days_late", "1").status_code == 400  # from the page about the old work
+    ana.open("/settle").enter(FIRST, "days_late", "1")
+    assert group.totals()["000001"] == "7.00"
+
+    shutil.rmtree(group.folder / "submissions" / FIRST)
+    group.grade({"marks.csv": "student_id,one\n"})
+    assert "days_late was entered for sample_000001" in group.regrader.results.problems[0]
+    ana.open("/settle").choose("Take back")
+    assert group.regrader.results.problems == ()
+
+
+def test_an_absent_student_gets_0_only_when_someone_says_so_and_until_they_hand_in(group, ana):
+    assert "000006" not in group.grade()
+    ana.open("/grades").enter("000006", "absence", "absent")
+    assert (group.grade()["000006"]["total"], statuses(group)) == ("0.00", {"000006": "not handed in"})
+    ana.enter("000006", "absence", "excused")
+    assert (group.grade()["000006"]["total"], statuses(group)) == ("", {"000006": "excused"})
+    ana.enter("000006", "absence", "absent")
+    assert group.totals(submission("000006", "At last."))["000006"] == ""
+
+
+def test_an_id_is_given_checked_and_asked_again_for_another_file(group, ana):
+    assert statuses(group, submission(None, "Mine.", "nameless")) == {"nameless": "no ID"}
+    assert ana.open("/settle").choose("Set the ID", text="six").status == 400
+    ana.open("/settle").choose("Set the ID", text="777777")
+    assert statuses(group) == {"777777": "ID not on roster"}
+    ana.choose("The ID is right")
+    assert statuses(group) == {}
+
+    changed = statuses(group, submission(None, "Someone else's.", "nameless", code="y = 2"))
+    assert "changed since decided" in changed["nameless"]
+    ana.open("/settle").choose("They hold for this work")
+    assert statuses(group) == {}
+
+
+def test_a_decision_is_refused_if_the_work_or_another_marker_got_there_first(group, ana):
+    group.grade(submission(None, "Mine.", "nameless"))
+    ana.open("/settle")
+    group.grade(submission(None, "Other.", "nameless"))
+    assert "have changed since this page" in ana.choose("Set the ID", text="000006").text
+
+    page = f"/student?student={address_of('nameless')}"
+    ana.open(page)
+    group.marker("Beto").open(page).choose("Set the ID", text="000006")
+    assert (ana.choose("Set the ID", text="777777").status, "000006" in group.grade()) == (409, True)
+
+
+def test_of_two_with_one_id_the_chosen_one_counts_and_takes_the_marks(group, ana):
+    group.grade({"marks.csv": "student_id,one\n"})
+    ana.open_answer("sample_000002").press("tick:idea")
+    group.grade(submission("000002", "Because.", "second_try", code="z = 3"))
+    assert "Answers in which they differ: 0" in ana.open("/settle").text
+    ana.choose("second_try This one counts")
+    rows = {s.submission: s.total.total for s in group.regrader.results.students}
+    assert (rows["sample_000002"], rows["second_try"], statuses(group)) == (None, 6, {})
+    assert "of 5" in ana.open("/mark?question=one").text
+
+    ana.client.post("/undecide")
+    assert statuses(group) == {"000002": "duplicate ID"}
+
+
+def test_a_candidate_is_chosen_beside_its_code_and_score(group, ana):
+    code = function("my_first", THRESHOLD) + function("my_second", "return int(env_info['p1'] > 0.5)")
+    group.grade(submission("000001", "Text.", code=code) | {"marks.csv": "student_id,one\n"})
+    options = {o.function: o.score for o in group.regrader.results.students[0].levels["full"].options}
+    ana.open("/settle")
+    assert f"my_first agents.py scores {options['my_first']:.2f} This is the agent" in ana.text
+    assert "return int(env_info['p1'] > 0.5)" in ana.text
+    ana.choose("Full information: my_first")
+    assert group.grade()["000001"]["full"] == f"{options['my_first']:.2f}"
+
+
+def test_overrides_toml_keeps_working_beside_the_pages(group, ana):
+    page, line = (
+        f"/student?student={address_of(FIRST)}",
+        f'"{FIRST}".full = {{ score = %s, reason = "Seen" }}',
+    )
+    assert ana.open(page).choose("Full information", score="7", text="").status == 400
+    ana.open(page).choose("Full information", score="7", text="Seen")
+    assert statuses(group, {"overrides.toml": line % 7}) == {}
+    assert statuses(group, {"overrides.toml": line % 9}) == {"000001": "two values"}
+    ana.open("/settle").choose("Take 9")
+    assert group.grade()["000001"]["full"] == "9.00"
+    ana.open(page).choose("Take back")
+    assert group.grade()["000001"]["full"] == "0.00"
+    ana.choose("Apply it again")
+    assert (group.grade()["000001"]["full"], (group.folder / "overrides.toml").read_text()) == (
+        "9.00",
+        line % 9,
+    )
+
+
+def test_decisions_about_a_renamed_file_can_be_moved_to_it(group, ana):
+    ana.open(f"/student?student={address_of(FIRST)}").choose("Full information", score="7", text="Seen")
+    (group.folder / "submissions" / FIRST).rename(group.folder / "submissions/renamed")
+    assert statuses(group) == {"000001": "override under another name"}
+    ana.open("/settle").choose("Apply them to this submission")
+    assert (statuses(group), group.grade()["000001"]["full"]) == ({}, "7.00")
+
+
+def test_a_link_is_fetched_only_once_it_is_trusted(group, ana, tmp_path, monkeypatch):
+    repository = write_files(tmp_path / "tarea.git", {"a.py": function("full_information_agent", THRESHOLD)})
+    for command in ("init -q", "add .", "-c user.name=Sample -c user.email=s@example.org commit -qm Work"):
+        subprocess.run(["git", *command.split()], cwd=repository, check=True)
+    fetched = []
+
+    def from_the_local_copy(link, folder, again):
+        fetched.append(link.url)
+        return snapshot(type(link)(repository.as_uri()), folder, again)
+
+    monkeypatch.setattr(listing, "snapshot", from_the_local_copy)
+    link = "https://example.org/sample/tarea.git"
+    assert (
+        "code only linked"
+        in statuses(group, {"submissions/000006.md": f"Clave unica: 000006\n\n{link}"})["000006"]
+    )
+    assert fetched == []
+    ana.open("/settle").choose("Trust the link")
+    assert (set(fetched), float(group.grade()["000006"]["full"]) > 0) == ({link}, True)
+
+
+@pytest.mark.slow
+def test_the_messy_class_reaches_final_grades_with_no_file_edited(course):
+    students = make_class(course)
+    group = Class(write_files(course, {"assignment.toml": "[scoring]\nmin_games = 2\nmax_games = 2"}))
+    ana = group.marker("Ana").open("/settle")
+    adapter = function("minimal_information_agent", "return Jugador().decide(env_info)")
+    choices = {
+        "has the same download number": {},
+        "This is the agent": {},
+        "Use this adapter": {"text": adapter},
+        "This one counts": {},
+        "I have compared them": {},
+        "I have looked": {},
+        "All agents": {"score": "5", "text": "No file came"},
+    }
+    for label, typed in choices.items():
+        assert label in ana.text
+        while label in ana.text:
+            assert ana.choose(label, **typed).status == 200
+    assert "No submission needs a look" in ana.text
+
+    for question in group.regrader.results.questions:
+        ana.open(f"/mark?question={question}")
+        while "is free to mark" not in ana.text:
+            ana.press("group") if "Give them all the same" in ana.text else ana.press("all", "next")
+    ana.open("/grades").enter(students[-1].student_id, "absence", "absent")
+
+    group.grade()
+    totals = {s.student_id: (s.total.total, s.agents) for s in group.regrader.results.students if s.counts}
+    assert totals.keys() == {student.student_id for student in students[:-1]}
+    assert all(total == pytest.approx(0.6 * agents + 4, abs=0.01) for total, agents in totals.values())
+    assert (course / "results/canvas.csv").read_text("utf-8").splitlines()[-1].endswith(",0.00")
