@@ -32,4 +32,4 @@ def written_class(folder, submissions, handout="", set_aside=(), language="en"):
         students.append(SubmissionResult(name, None, None, {}, details=details, flags=flags))
     results = Results(settings, {}, "", False, None, {}, tuple(students), questions)
     results = replace(results, handout=files.keep_handout([Answer("handout.md", handout, latex=False)]))
-    return results, Typesetter(files, Cache(folder / "cache"), Uncapped())
+    return results, Typesetter(files, Cache(folder / "cache"), Uncapped(), language)

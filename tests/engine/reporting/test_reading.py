@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import pytest
 
+from grader.core.files import PACKAGE
 from grader.core.settings import Settings
 from grader.course.folder import Course
 from grader.engine.intake.answers.finding import ANY_QUESTION
@@ -93,7 +94,7 @@ def test_independent_answers_share_nothing_and_a_planted_copy_is_suspected(tmp_p
     assert (list(match.first.answers), list(match.second.answers)) == ([FIRST], [SECOND])
 
 
-@pytest.mark.parametrize("language", ["en", "es"])
+@pytest.mark.parametrize("language", [pytest.param("en", marks=pytest.mark.slow), "es"])
 def test_two_who_answer_inside_the_released_handout_share_nothing(course, language):
     settings = Settings(language=language)
     released = Course(course, settings)
@@ -102,3 +103,24 @@ def test_two_who_answer_inside_the_released_handout_share_nothing(course, langua
     results, typesetter = written_class(course, submissions, language=language)
     given = typesetter.files.keep_handout(load_template(released, released.cache()).texts)
     assert ClassAnswers(replace(results, handout=given), typesetter).shared == {}
+
+
+def test_the_sample_class_has_something_of_each_kind(tmp_path):
+    folders = [path for path in (PACKAGE / "bandits/samples").iterdir() if (path / "answers").is_dir()]
+    submissions = {
+        folder.name.split("_")[1]: {
+            f"answers/{path.name}": path.read_text("utf-8")
+            for path in folder.glob("answers/*")
+            if path.suffix != ".png"
+        }
+        for folder in folders
+    }
+    results, typesetter = written_class(tmp_path, submissions)
+    aid = ReadingAid(results, typesetter)
+    html = "".join(html for s in results.students for key in results.questions for html in aid.html(s, key))
+    assert sorted(summary.split(" (")[0] for summary in folded(html)) == [
+        "As in the answer to question 3",
+        "From the question",
+    ]
+    (match,) = ClassAnswers(results, typesetter).matches()
+    assert (match.first.submission, match.second.submission) == ("one", "stateful")
