@@ -81,6 +81,7 @@ def test_the_receipt_has_the_score_that_an_agent_gets_in_a_real_kernel(course):
     assert receipt.scores["minimal"].score == 0
 
 
+@pytest.mark.slow
 def test_a_magic_keeps_a_windows_path_and_words_its_commands_as_magics(course, capsys):
     magics = Magics(course, {})
     magics.check(r'"C:\Users\Ana María\tarea#3"')

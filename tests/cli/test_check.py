@@ -47,6 +47,7 @@ def test_untouched_stubs_need_fixing_and_the_notebooks_own_cells_raise_no_remark
         ("return env_info['turn']", ['["current_turn"], ["total_turns"], ["p1"], ["history"]["actions"]']),
         ("if env_info['p1'] > 0.5:\n    return 0", ["ends without `return`"]),
         ("return 1 // env_info['current_turn']", ["ZeroDivisionError", "Counts are 0 at first"]),
+        ("raise LookupError", ["-m grader play full` plays a game"]),
         ("import sklearn\nreturn 0", ["sklearn", "Fix:"]),
     ],
 )
@@ -147,6 +148,7 @@ def test_a_class_under_the_agents_name_is_told_to_make_an_instance(folder):
     assert command("check", FULL, "--games", 2).exit_code == 0
 
 
+@pytest.mark.slow
 def test_a_value_chosen_with_evaluate_must_become_a_constant_and_the_search_may_stay(folder):
     def check(cut):
         search = "scores = {u: evaluate(lambda e: int(e['p1'] < u), 'full').score for u in (0.3, 0.5)}"

@@ -101,6 +101,16 @@ def test_feedback_holds_nothing_of_the_hidden_games_or_of_a_classmate(first_run)
     assert "games forfeited: ValueError, at student_agents/agents.py:9" in texts["000003"]
 
 
+@pytest.mark.slow
+def test_feedback_names_a_costly_habit_with_its_evidence_but_no_game(tmp_path):
+    agent = function("full_information_agent", "return int(env_info['p1'] < 0.5)")
+    write_files(tmp_path, {"assignment.toml": "", ".grader/secret": "s", "submissions/ana_000001.py": agent})
+    grade(tmp_path)
+    (text,) = [path.read_text("utf-8") for path in (tmp_path / "results/feedback").iterdir()]
+    assert re.search(r"Advice: It goes by p1 alone.*\(about \d\.\d points\).*\d+ of \d+ turns.\n +Hint", text)
+    assert not re.search(r"--game|See turn", text)
+
+
 def test_feedback_accounts_for_every_point_that_an_agent_lost(first_run):
     text = (first_run[0] / "results/feedback/000003.txt").read_text("utf-8")
     lost = float(re.search(r"Full information: \S+ \((\S+) lost", text)[1])

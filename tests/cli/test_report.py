@@ -197,6 +197,13 @@ def test_a_student_cell_that_was_not_run_stops_the_report(folder):
         report("--overleaf")
 
 
+@pytest.mark.slow
+def test_a_report_is_to_be_posted_only_once_its_agents_need_no_fixing(folder):
+    assert "Fix it and build the report again" in report("--engine", "typst")
+    write_files(folder, CODE)
+    assert "Post it on Discord" in report("--engine", "typst")
+
+
 def test_overleaf_says_that_an_earlier_pdf_is_out_of_date(folder):
     write_files(folder, {"dist/012345.pdf": "old"})
     assert "012345.pdf is from an earlier build" in report("--overleaf")

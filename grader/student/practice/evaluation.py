@@ -55,6 +55,8 @@ class Evaluation:
         """One of these games, just as it was played. Raises UsageError if it is not among them."""
         presentation = self.presentation
         cell = cell_named(presentation.assignment, self.level, cell, presentation.language)
+        if os.environ.get(IN_KERNEL_RUN):
+            game = 0  # `evaluate` played only a few
         if game not in range(count := self.result.games[cell]):
             raise UsageError(say("check.no_such_game", presentation.language, last=count - 1))
         deal = one_game(presentation.assignment, self.level, cell, game)

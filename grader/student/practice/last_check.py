@@ -34,7 +34,7 @@ def changes(course: Course, path: Path | None, level: Level, now: Play, games: i
     key = cache.key("last check", course.settings, source, level)
     last = cache.get(key, _Checked)
     cache.put(key, _Checked, _Checked(now, games))
-    if not last:
+    if not (last and (last.play.turns or now.turns)):
         return []
     if last.play == now:
         return [Advice("note", say("check.since.same", language))]

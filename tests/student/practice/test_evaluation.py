@@ -6,6 +6,7 @@ import pytest
 import grader
 from grader.core.errors import UsageError
 from grader.seeds import PRACTICE_SEED
+from grader.student.practice.kernel_run import IN_KERNEL_RUN
 from tests.grading_support import grade_full
 from tests.student_support import student_folder
 from tests.support import SWITCH_ON_LOSS, function
@@ -52,6 +53,11 @@ def test_an_evaluation_names_a_habit_and_replays_its_game_as_it_was_played():
     assert (habit.name, turn["arm"]) == ("ignores_p1", turn["p1"] > 0.5)
     with pytest.raises(UsageError, match="numbered from 0"):
         evaluation.replay("fixed", 500)
+
+
+def test_a_replay_does_not_fail_in_the_reports_short_run_of_the_notebook(monkeypatch):
+    monkeypatch.setenv(IN_KERNEL_RUN, "1")
+    assert len(grader.evaluate(full_information_agent).replay("fixed/constant", 30).rows) == 100
 
 
 @pytest.mark.parametrize("assignment", ["recommender", "gridworld", "coverage"])
