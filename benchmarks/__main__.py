@@ -2,7 +2,17 @@ import os
 import sys
 from importlib import import_module
 
-BENCHMARKS = ("turns", "commands", "peers", "scale", "comparing_answers", "honesty", "oracle", "vector_env")
+BENCHMARKS = (
+    "turns",
+    "commands",
+    "peers",
+    "scale",
+    "comparing_answers",
+    "marking",
+    "honesty",
+    "oracle",
+    "vector_env",
+)
 
 if __name__ == "__main__":
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # as the command does

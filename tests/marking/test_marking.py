@@ -184,11 +184,10 @@ def test_an_adjustment_that_is_no_number_in_range_is_refused(group, ana, typed):
     assert "is not a number from -10 to 10" in ana.text
 
 
-def test_marks_by_number_stop_the_run_when_the_questions_are_reordered(group):
-    assert group.totals({"marks.csv": "student_id,q1,q2\n000001,9,2\n"})["000001"] == "9.00"
-    (group.folder / "questions/one.md").rename(group.folder / "questions/three.md")
-    with pytest.raises(UsageError, match="question 1 was one but is now three"):
-        group.grade()
+def test_marks_by_number_stop_the_run_where_the_questions_are_the_courses_own(group):
+    shutil.rmtree(group.folder / "results")
+    with pytest.raises(UsageError, match="question 1 was fixed_constant but is now one"):
+        group.grade({"marks.csv": "student_id,q1,q2\n000001,9,2\n"})
 
 
 @pytest.mark.parametrize("language", ["en", "es"])

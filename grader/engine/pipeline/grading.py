@@ -150,8 +150,9 @@ def _read_inputs(course: Course, request: Request, notify: Callable[[str], None]
     entries = Database.of(course, is_sample).latest()
     earlier = load_results(out) if request.only else _results_if_any(out, notify)
     past = EarlierRuns.of(course, out, earlier)
-    for results in past.results.values():
-        require_same_numbers(decisions.marks, list(course.questions), list(results.questions))
+    shipped = course.settings.load_assignment().questions(course.settings.language)
+    for other_order in (shipped, *(results.questions for results in past.results.values())):
+        require_same_numbers(decisions.marks, list(course.questions), list(other_order))
     if not request.new_secret:
         require_secret(course, past)
     if not course.has_secret():
