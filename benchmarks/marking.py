@@ -64,9 +64,8 @@ def main() -> None:
         items = max(len(question.rubric.items) for question in questions.values())
         every_mark = [set(c) for size in range(items + 1) for c in combinations(range(1, items + 1), size)]
         counts = [len(keys_for(earned, items)) for earned in every_mark]
-        print(
-            f"  Keys for each of the {len(counts)} marks of {items} items: mean {mean(counts):.1f}, most {max(counts)}"
-        )
+        keys = f"mean {mean(counts):.1f}, most {max(counts)}"
+        print(f"  Keys for each of the {len(counts)} marks of {items} items: {keys}")
 
         for name in ("first start, with grading", "start"):
             start = time.perf_counter()
