@@ -4,6 +4,7 @@ import hashlib
 from datetime import date
 from pathlib import Path
 
+from grader.core.text import read_text
 from grader.course.folder import REPORT_TEMPLATE, Course, starter
 from grader.messages import say
 from grader.student.pdf.characters import Latex
@@ -30,7 +31,7 @@ def template_of(course: Course) -> Path:
 
 def template_hash(path: Path) -> str:
     """A short hash of a template's words."""
-    words = path.read_text("utf-8-sig", "replace").split()
+    words = read_text(path).text.split()
     return hashlib.sha256(" ".join(words).encode()).hexdigest()[:16]
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, TemplateError
 
 from grader.core.errors import UsageError
+from grader.core.text import read_text
 from grader.course.starting_files import TEMPLATES
 from grader.engine.reporting.wording import figure
 from grader.messages import say
@@ -38,9 +39,9 @@ def latex_project(
     )
     environment.filters |= {"number": partial(figure, unknown="–"), "coloured": coloured, "as_it_is": Latex}
     try:
-        source = environment.from_string(template.read_text("utf-8-sig"))
+        source = environment.from_string(read_text(template).text)
         main = source.render(values, language=language, say=partial(_say, language))
-    except (TemplateError, UnicodeDecodeError, FileNotFoundError) as error:
+    except (TemplateError, FileNotFoundError) as error:
         raise UsageError(f"{template}: {error}") from None
     texts = {MAIN: main, **inputs}
     texts["characters.tex"] = declarations(texts.values())
