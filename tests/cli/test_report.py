@@ -236,7 +236,7 @@ def test_two_answers_to_one_question_are_not_chosen_between(folder):
 
 
 def test_a_report_past_the_limit_names_its_largest_file(folder):
-    files = {"assignment.toml": "course.pdf_limit_mib = 0.6", ANSWER: r"\includegraphics{big.png}"}
+    files = {"assignment.toml": "course.pdf_limit_mib = 0.6", ANSWER: r"\includegraphics{big}"}
     write_files(folder, files | {"report_template/answers/big.png": picture(600)})
     with pytest.raises(UsageError, match=r"largest files: answers/big\.png"):
         report()
