@@ -1,3 +1,4 @@
+import io
 import json
 import os
 import re
@@ -6,6 +7,7 @@ import sys
 import zipfile
 
 import pytest
+from pypdf import PdfReader
 
 from grader.assignment import ASSIGNMENTS
 from grader.core.settings import Settings, load_settings
@@ -14,8 +16,9 @@ from grader.course.new import new_course
 from grader.engine.playing.calibration import ladders_of, load_calibration
 from grader.presentation import presentation_of
 from grader.student.kit import kit_files
-from grader.student.pdf.handout import handout_markdown
-from tests.student_support import FORM, command, edit_notebook, pdf_text, student_folder
+from grader.student.pdf.engine import Engine
+from grader.student.pdf.handout import handout_markdown, handout_pdf
+from tests.student_support import ENGINES, FORM, command, edit_notebook, pdf_text, student_folder
 from tests.support import ROOT, THRESHOLD, function, run_grader, shipped_ladders, three_agents, write_files
 
 SETTINGS = """# PRIVATE remark
@@ -93,6 +96,15 @@ def test_the_kit_plots_the_reference_without_its_code(released):
     assert not list(kit.rglob("references.py"))
     assert run_grader(kit, "report").returncode == 0
     assert re.search(r"UCB1 ?Thompson ?reference", pdf_text(kit / "dist/012345.pdf"))
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_either_engine_builds_the_handout_with_its_picture(tmp_path, engine):
+    course = Course(tmp_path, Settings(language="es"))
+    pdf = handout_pdf(course, presentation_of(course.settings), shipped_ladders(), Engine(engine))
+    pages = PdfReader(io.BytesIO(pdf)).pages
+    assert "Bandidos de dos brazos" in pages[0].extract_text()
+    assert sum(len(page.images) for page in pages) == 1
 
 
 def test_the_handout_has_the_courses_numbers(released):

@@ -114,6 +114,10 @@ def test_every_metric_of_every_cell_is_on_one_page_with_its_margin(built):
     assert "Thompson" in page
 
 
+def test_an_agents_figure_is_cited_with_its_margin(built):
+    assert re.search(r"loses ?[0-9.]+ ?± ?[0-9.]+ per 100 turns, where discounted greedy loses ?5.98", built[2])
+
+
 def test_comments_missing_characters_and_unanswered_questions_are_reported(built):
     assert "fixed_constant.tex:2: “la mitad" in built[1]
     assert "fixed_constant.tex:1: the PDF has no font for 🎰" in built[1]
@@ -145,7 +149,9 @@ def test_the_pdf_alone_grades_as_the_folder_does(built):
         ("año".encode("utf-16-le"), "Save it again as UTF-8"),
         ("x" * 100_001, "larger than 100 kB"),
         pytest.param(
-            "%% Q\nok\nthe reward r_t is", r"tex:3: there is maths outside.*\n.*r_t is", marks=WITH_TEX
+            "%% Q\nok\nthe reward r_t is",
+            r"tex:3: r_t has _ or .* outside a formula.*\n.*r_t is",
+            marks=WITH_TEX,
         ),
         pytest.param(
             "\\begin{align}\na \\foo\\\\\nb\n\\end{align}", r"tex:2: \\foo is not a", marks=WITH_TEX

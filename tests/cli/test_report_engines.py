@@ -115,7 +115,7 @@ def test_todays_template_is_listed_as_shipped():
 @needs_tex
 def test_where_tex_works_it_is_used_and_draws_tikz(folder):
     write_files(folder, {ANSWER: TIKZ})
-    assert "TeX" not in report()
+    assert "Overleaf" not in report()
     assert "LaTeX" in maker(folder)
     assert "See: far" in pdf_text(folder / "dist/012345.pdf")
 

@@ -55,12 +55,14 @@
   note: it => par(justify: false, text(10pt)[*#it.lead* #it.text]),
   question: it => block(sticky: true, text(10pt, style: "italic", fill: luma(30%), include it.file + ".typ")),
   answer: it => {
-    // Without these, a long table or a very long word would run off the page.
-    show figure.where(kind: table): set block(breakable: true)
+    // Without this, a very long word would run off the page.
     show regex("\\S{60,}"): word => word.text.clusters().map(box).join()
     include it.file + ".typ"
   },
-  body: it => include it.file + ".typ",
+  body: it => {
+    show table: it => align(center, block(breakable: it.children.len() > 100, it))
+    include it.file + ".typ"
+  },
   plot: it => figure(image(it.file, width: 100%), caption: it.caption),
   table: it => if it.caption == "" { align(center, block(breakable: false, fitted(grid-of(it)))) } else {
     figure(fitted(grid-of(it)), kind: table, caption: it.caption)

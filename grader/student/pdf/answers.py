@@ -1,6 +1,6 @@
 """The files of report_template/answers/, checked and ready for either engine."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -46,17 +46,19 @@ class Answer:
         return f"{ANSWERS_FOLDER}/{self.name}"
 
 
-def typeset_markdown(text: str, engine: Literal["latex", "typst"], language: str = "en") -> str:
+def typeset_markdown(
+    text: str, engine: Literal["latex", "typst"], language: str = "en", figures: Collection[str] = ()
+) -> str:
     """The course's own Markdown, such as a question or the handout, as a fragment for that engine.
 
-    Headings keep their levels. A Typst fragment needs TYPST_PREAMBLE.
+    Headings keep their levels. A Typst fragment needs TYPST_PREAMBLE, and `figures` in /answers/.
     """
     with Pandoc() as pandoc:
         reader = Reader(pandoc, language)
         document = reader.read(text, is_latex=False)
         if engine == "latex":
             return fragments.as_latex(document, reader, ())
-        return fragments.as_typst(document, reader, (), headings=True)
+        return fragments.as_typst(document, reader, figures, headings=True)
 
 
 def read_answers(course: Course, numbers: Mapping[str, str]) -> tuple[dict[str, Answer], list[str]]:

@@ -68,11 +68,12 @@ class Report:
 
     def questions_in(self, markup: Literal["latex", "typst"]) -> dict[str, str]:
         """The text of each question, by key."""
+        language = self.presentation.language
         texts = {key: question.text for key, question in self.course.prompts.items()}
         return self.course.cache().get_or_compute(
             dict[str, str],
-            ("questions", markup, texts),
-            lambda: {key: typeset_markdown(text, markup) for key, text in texts.items()},
+            ("questions", markup, language, texts),
+            lambda: {key: typeset_markdown(text, markup, language) for key, text in texts.items()},
         )
 
     def faults(self, level: Level) -> list[str]:

@@ -56,7 +56,9 @@ def handout_pdf(
 
 
 def _with_tex(document: Document, language: str, markdown: str, figures: dict[str, bytes]) -> bytes:
-    body = typeset_markdown(markdown, "latex").replace("\\\\\n", "\\\\*\n")  # keeps a table on one page
+    body = typeset_markdown(markdown, "latex", language).replace(
+        "\\\\\n", "\\\\*\n"
+    )  # keeps a table on one page
     template = TEMPLATES / "handout.tex.j2"
     project = latex_project(template, language, {"body.tex": body}, document=document, requested=[])
     with tempfile.TemporaryDirectory() as folder:
@@ -64,8 +66,9 @@ def _with_tex(document: Document, language: str, markdown: str, figures: dict[st
 
 
 def _with_typst(document: Document, language: str, markdown: str, figures: dict[str, bytes]) -> bytes:
-    body = TYPST_PREAMBLE + typeset_markdown(markdown, "typst")
-    return compile_typst(document, language, {"body.typ": body.encode()} | figures)[0]
+    body = TYPST_PREAMBLE + typeset_markdown(markdown, "typst", language, figures)
+    files = {f"answers/{name}": content for name, content in figures.items()}
+    return compile_typst(document, language, {"body.typ": body.encode()} | files)[0]
 
 
 def _byline(course: Course) -> str:
