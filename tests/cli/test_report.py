@@ -115,7 +115,9 @@ def test_every_metric_of_every_cell_is_on_one_page_with_its_margin(built):
 
 
 def test_an_agents_figure_is_cited_with_its_margin(built):
-    assert re.search(r"loses ?[0-9.]+ ?± ?[0-9.]+ per 100 turns, where discounted greedy loses ?5.98", built[2])
+    assert re.search(
+        r"loses ?[0-9.]+ ?± ?[0-9.]+ per 100 turns, where discounted greedy loses ?5.98", built[2]
+    )
 
 
 def test_comments_missing_characters_and_unanswered_questions_are_reported(built):
