@@ -100,6 +100,7 @@ def _execute(code: list[str], folder: Path) -> tuple[int, str] | None:
             cause = re.sub(r"\x1b\[[0-9;]*m", "", f"{reply['ename']}: {reply['evalue']}")
             failures.append((cell_index + 1, cause[:300]))
 
+    os.environ["PYDEVD_DISABLE_FILE_VALIDATION"] = "1"  # or Colab's ipykernel warns, here and in the kernel
     # With no folders to search, "python3" is this very interpreter and not one that the user registered.
     kernel = AsyncKernelManager(kernel_name="python3", kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
     client = NotebookClient(
