@@ -28,8 +28,8 @@ def kit_with(tmp_path, monkeypatch):
         "bandits/solver.py",
     )
     write_files(package, dict.fromkeys(solvers, SOLUTION))
-    monkeypatch.setattr(kit, "PACKAGE", package)
-    monkeypatch.setattr(kit, "TEMPLATES", package / "course/templates")
+    for name in ("TEMPLATES", "COMMANDS_FILE", "ANSWER_STYLE", "PACKAGE"):
+        monkeypatch.setattr(kit, name, package / getattr(kit, name).relative_to(kit.PACKAGE))
     monkeypatch.setattr(Gridworld, "folder", package / "grids/gridworld")
 
     def build(code):
