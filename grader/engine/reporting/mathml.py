@@ -26,6 +26,7 @@ RULES = {("mover", "¯"): "overline", ("munder", "_"): "underline"}  # no font s
 # A combining accent has no width, so browsers set it off centre.
 ACCENTS = {"\u0302": "\u02c6", "\u0303": "\u02dc", "\u0307": "\u02d9", "\u0308": "\u00a8", "\u030c": "\u02c7"}
 ACCENTS |= {"\u0301": "\u00b4", "\u0300": "`", "\u0306": "\u02d8", "\u203e": "\u00af"}
+PRIMES = {"\u2032": 1, "\u2033": 2, "\u2034": 3}
 NEGATION = "\u0338"
 FUNCTION_APPLICATION = "\u2061"
 
@@ -33,6 +34,11 @@ FUNCTION_APPLICATION = "\u2061"
 def formula_html(formula: Element, display: bool) -> str:
     """A math element as HTML, with none but known tags and attributes. `display` gives it its own line."""
     return f'<math display="{"block" if display else "inline"}">{_children(formula)}</math>'
+
+
+def is_function(element: Element) -> bool:
+    """Whether the element is a function's name, such as log, with the invisible sign that follows it."""
+    return [child.text for child in element[1:]] == [FUNCTION_APPLICATION]
 
 
 def _children(element: Element) -> str:
@@ -56,9 +62,11 @@ def _written(element: Element) -> str:
         text, attributes["class"] = text[:-1], "cancel"
     elif tag == "mo" and text in ("|", "∥") and attributes.get("stretchy") == "false":
         text, attributes = text.replace("∥", "‖"), {"stretchy": "false", "lspace": "0", "rspace": "0"}
+    elif tag == "mo" and text in PRIMES:
+        attributes["class"] = "prime"
     elif tag == "mo":
         text = ACCENTS.get(text, text)
-    elif [child.text for child in element[1:]] == [FUNCTION_APPLICATION]:
+    elif is_function(element) or (tag in ("msub", "munder") and len(element[0].text or "") > 1):
         attributes["class"] = "function"
     written = "".join(f' {name}="{value}"' for name, value in attributes.items())
     left_side = "<mi></mi>" if attributes.get("class") == "left aligned" else ""  # so that its = is spaced

@@ -16,6 +16,10 @@ from grader.student.pdf.typst_maths import typst_formula
 
 TYPST_PREAMBLE = """\
 #let horizontalrule = line(length: 100%, stroke: 0.4pt)
+#let answer-boxed(body) = box(
+  stroke: 0.4pt, inset: 0.3em, baseline: 50% - 0.25em,
+  text(top-edge: "bounds", bottom-edge: "bounds", body),
+)
 #let answer-figure(path) = layout(room => {
   let natural = measure(image(path))
   let factor = calc.min(1, room.width / natural.width, 11cm / natural.height)

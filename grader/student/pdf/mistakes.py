@@ -23,10 +23,11 @@ WARNINGS = (
     "as_typed", "bare_brackets", "comment", "html", "label_twice", "lost", "many_words", "no_label",
     "unprintable", "unreadable",
 )  # fmt: skip
-UNKNOWN_NAMES = ("unknown_command", "unknown_environment", "colour")
+UNKNOWN_NAMES = ("unknown_command", "unknown_environment", "colour", "column")
 REFERENCE = re.compile(r"\\(?:(?:eq|auto|page)?ref|cite)\s*(?:\[[^\[\]]*\])?\{([^{}]*)\}")
 LABEL = re.compile(r"\\(?:label|bibitem)\s*(?:\[[^\[\]]*\])?\{([^{}]*)\}")
 SIGNATURES = {".png": b"\x89PNG", ".jpg": b"\xff\xd8", ".jpeg": b"\xff\xd8", ".pdf": b"%PDF"}
+DEEPEST_LIST = 4  # in TeX
 FAR_PAST = 2  # times the expected length
 MOST_MISTAKES = 50  # of one answer
 
@@ -110,6 +111,8 @@ def told(mistake: Mistake, name: str, source: str, language: str) -> str:
 
 def _in_latex(document: Document, source: str, around: Surroundings) -> Iterator[Mistake]:
     yield from tex_mistakes(document.latex, latex.definitions(around.template) + latex.definitions(source))
+    if max(_list_depth(document.blocks, kind) for kind in ("BulletList", "OrderedList")) > DEEPEST_LIST:
+        yield Mistake("too_deep", 0, str(DEEPEST_LIST))
     for line, text in document.latex:
         code = latex.commands_only(text)
         for citation in commands.CITATION.finditer(code):
@@ -118,6 +121,13 @@ def _in_latex(document: Document, source: str, around: Surroundings) -> Iterator
                 yield Mistake(
                     "unknown_result", line + line_at(code, citation.start()) - 1, citation[1], nearest
                 )
+
+
+def _list_depth(tree: object, kind: str) -> int:
+    """How many lists of this kind lie one inside another."""
+    if isinstance(tree, dict):
+        return int(tree["t"] == kind) + _list_depth(tree.get("c"), kind)
+    return max((_list_depth(part, kind) for part in tree), default=0) if isinstance(tree, list) else 0
 
 
 def _in_figures(document: Document, source: str, around: Surroundings) -> Iterator[Mistake]:

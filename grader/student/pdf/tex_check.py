@@ -23,6 +23,7 @@ PACKAGES = {
         "cancel": "cancel bcancel xcancel cancelto",
         "euscript": "mathscr",
         "listings": "lstlisting lstinline lstset lstdefinestyle",
+        "multicol": "multicols",
         "multirow": "multirow",
         "pgfplots": "axis pgfplotsset",
         "siunitx": "SI si num qty unit sisetup",
@@ -63,6 +64,11 @@ DELIMITER = re.compile(r"\s*(?:[()\[\]|./<>]|\\[{}|]|\\[a-zA-Z]+|[^\x00-\x7f])")
 NO_LINE_YET = re.compile(
     r"(?:\A|\n[ \t]*\n|\\par|\\(?:begin|end)\{(?:center|itemize|enumerate|description|quote|figure|table)\}"
     r"|\\(?:sub)*section\*?\{[^{}]*\})\s*\Z"
+)
+RULES = ("hline", "cline", "toprule", "midrule", "bottomrule")
+START_OF_ROW = re.compile(
+    r"(?:\\\\|\\begin\{(?:tabular|array|longtable).*|\\(?:\w*line|\w*rule|addlinespace|noalign|end[a-z]+).*)"
+    r"\*?(?:\[[^\]]*\])?[\s~]*\Z"
 )
 TEXT, MATHS, EITHER = "text", "maths", "either"
 
@@ -211,7 +217,10 @@ class _Check:
             self._add("item", at)
         columns = COLUMNS.get(name, 0)
         if name in ("tabular", "array", "longtable"):
-            columns = _count_columns(self.code[token.end() : end])
+            letters = _column_letters(self.code[token.end() : end])
+            columns = 0 if "*" in letters else len(letters)
+            for letter in set(letters) - set("lcrpmbwW*") - set(self.own):
+                self._add("column", at, letter)
         self.open.append(_Group(rf"\begin{{{name}}}", at, mode, name, columns))
         return end
 
@@ -245,6 +254,8 @@ class _Check:
                 self._add("colour", at, colour)
         elif TO_TEXT.fullmatch(name) or name in TO_MATHS:
             self._set_modes(token.end(), MATHS if name in TO_MATHS else TEXT, 1)
+        elif name in RULES and not START_OF_ROW.search(self.code[max(at - 300, 0) : at]):
+            self._add("rule", at, token[0])
         elif name == "multicolumn" and found and found[0].isdecimal():
             self.open[-1].ampersands += int(found[0][:3]) - 1
         if name == "left":
@@ -324,9 +335,9 @@ def _nearest(name: str) -> str:
     return "".join(f"\\{close}" for close in get_close_matches(name, usual, n=1, cutoff=0.75))
 
 
-def _count_columns(settings: str) -> int:
-    """The columns that a table's `{l|cp{3cm}}` declares; 0 if it repeats some with *."""
+def _column_letters(settings: str) -> list[str]:
+    """The letter of each column that a table's `{l|cp{3cm}}` declares, and any * that repeats some."""
     specification = "".join(latex.arguments(settings, 0, 1)[0])
     for _ in range(3):
         specification = re.sub(r"\{[^{}]*\}", "", specification)
-    return 0 if "*" in specification else len(re.findall("[a-zA-Z]", specification))
+    return re.findall("[a-zA-Z*]", specification)

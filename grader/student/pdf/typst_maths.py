@@ -4,7 +4,8 @@ import json
 import re
 from xml.etree.ElementTree import Element
 
-PRIMES = {"\u2032": 1, "″": 2, "‴": 3}
+from grader.engine.reporting.mathml import FUNCTION_APPLICATION, NEGATION, PRIMES, is_function
+
 ACCENTS = {"‾": "\u0304", "→": "\u20d7", "←": "\u20d6"}  # as the combining characters that Typst wants
 OVER_AND_UNDER = {"¯": "overline", "_": "underline", "⏞": "overbrace", "⏟": "underbrace"}
 SCRIPTS = {"msub": "b", "msup": "t", "msubsup": "bt", "munder": "b", "mover": "t", "munderover": "bt"}
@@ -13,8 +14,7 @@ ENCLOSURES = {
     "downdiagonalstrike": "cancel({}, inverted: #true)",
     "updiagonalstrike downdiagonalstrike": "cancel({}, cross: #true)",
 }
-BOXED = "#box(stroke: 0.4pt, inset: 0.3em, baseline: 0.3em)[${}$]"
-FUNCTION_APPLICATION, NEGATION = "\u2061", "\u0338"
+BOXED = "#answer-boxed($display({})$)"
 
 
 def typst_formula(formula: Element, display: bool) -> str:
@@ -23,8 +23,6 @@ def typst_formula(formula: Element, display: bool) -> str:
         return f"${_row(formula)}$"
     if len(formula) == 1 and formula[0].tag == "mtable" and _is_aligned(formula[0]):
         return "$ " + " \\ ".join(" & ".join(map(_row, row)) for row in formula[0]) + " $"
-    if len(formula) == 1 and formula[0].get("notation") == "box":
-        return f"$ {BOXED.format(f'display({_row(formula[0])})')} $"
     return f"$ {_row(formula)} $"
 
 
@@ -58,15 +56,22 @@ def _written(element: Element) -> str:
             return f"{'display' if element.get('displaystyle') == 'true' else 'inline'}({_row(element)})"
         case "mtable":
             return _table(element)
-    if [part.text for part in parts[1:]] == [FUNCTION_APPLICATION]:
+    if is_function(element):
         return f"op({_written(parts[0])})"
-    if parts and any(part.tag == "mo" and part.get("stretchy") == "true" for part in (parts[0], parts[-1])):
-        is_open = parts[-1].get("form") != "postfix"  # as cases are; `lr` would stretch their last part
-        return f"lr({_row(element)}{' zws' if is_open else ''})"
+    if parts and (_grows(parts[0]) or _grows(parts[-1])):
+        # `lr` would stretch any bracket at an end that has no \left or \right.
+        before, after = ("" if _grows(part) else "zws" for part in (parts[0], parts[-1]))
+        return f"lr({before} {_row(element)} {after})"
     return _row(element)
 
 
+def _grows(element: Element) -> bool:
+    return element.get("stretchy") == "true" and "minsize" not in element.attrib and bool(element.text)
+
+
 def _token(element: Element, text: str) -> str:
+    if element.tag == "mtext":
+        text = text.strip() or text  # Typst puts a space on either side of a text
     if not text or text == FUNCTION_APPLICATION:
         return "#none"
     if element.tag == "mo" and text.endswith(NEGATION):
@@ -80,7 +85,7 @@ def _token(element: Element, text: str) -> str:
         return f"stretch({_escaped(text)}, size: #{size[0]})"
     if element.get("form") == "infix" and element.get("stretchy") == "true":
         return f"mid({_escaped(text)})"
-    if element.tag == "mo" and text in "|‖/":
+    if element.tag == "mo" and text in "|‖/" and not _grows(element):
         return f'class("normal", {_escaped(text)})'
     return f"upright({_escaped(text)})" if element.get("mathvariant") == "normal" else _escaped(text)
 
@@ -106,7 +111,8 @@ def _scripts(tag: str, parts: list[Element]) -> str:
 
 def _table(table: Element) -> str:
     if _is_aligned(table):
-        return "vec(delim: #none, " + ", ".join(" & ".join(map(_row, row)) for row in table) + ")"
+        rows = ", ".join(" & ".join(f"display({_row(cell)})" for cell in row) for row in table)
+        return f"vec(delim: #none, gap: #0.5em, {rows})"
     side = "left" if table.find("mtr/mtd[@columnalign='left']") is not None else "center"
     rows = "; ".join(", ".join(map(_row, row)) or "#none" for row in table)
     return f"mat(delim: #none, align: #{side}, column-gap: #1em, row-gap: #0.4em, {rows})"

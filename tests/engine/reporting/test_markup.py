@@ -153,7 +153,8 @@ def test_a_model_answer_has_clean_maths(pandoc, key):
     ("text", "shown"),
     [
         (r"$p_1 \not= p_2$", "p1≠p2"),
-        ("p1*T1 + p2*T2", "p1*T1 + p2*T2"),
+        ("p1*T1 + p2*T2 + f[0](x)", "p1*T1 + p2*T2 + f[0](x)"),
+        (r"\begin{alignat}{2} a &= b \end{alignat} $\mathbf{x}$", "a=b(1) \N{MATHEMATICAL BOLD SMALL X}"),
         ("Cuesta $1 y paga $2", "Cuesta $1 y paga $2"),
         (r"$\text{pol\'itica 5\%}$", "política 5%"),
         (r"$\operatorname*{arg\,max}_a$ $x$2", "arg\u2006maxa x2"),

@@ -30,6 +30,8 @@ LATEX = [
     r"\begin{minipage}{0.4\linewidth} UNO \end{minipage}\hfill\parbox{3cm}{DOS} // TRES @CUATRO <CINCO> *SEIS* = + /* SIETE",
     "ε ∈ A, ≥ → 𝑇 𝑝 p̂ x₁² $α ≤ ℝ, é$ ze\u200bro UNO",
     r"\begin{eqnarray} a &=& \text{UNO} \\ b &<& c \end{eqnarray}\begin{gather*} \text{DOS} \\ b \end{gather*}\begin{multline} a \\ \text{TRES} \end{multline}",
+    "\\begin{equation}\n\nx_\\max = \\text{UNO \\textbf{DOS} TRES}\n\n\\end{equation}",
+    r"\DeclarePairedDelimiter{\abs}{\lvert}{\rvert} $\abs{x}$ \begin{tcolorbox}[title=UNO] DOS \checkmark \end{tcolorbox}",
 ]
 MARKDOWN = [
     "Cuesta $1 y PAGA $2. Con $5 de BONO y $x$ más, p1*T1 + p2*T2, ~50 TURNOS, 5% de ELLOS & #1 r_t.",
@@ -55,7 +57,7 @@ WRONG = [
     ("ok\n\\textbf{open\n\nmore", 2, "unclosed"),
     ("ok\ncosts $5\n\nand $x$", 2, "unclosed"),
     ("a}", 1, "unopened"),
-    ("\\begin{itemize}\n\\item a", 1, "unclosed_group"),
+    ("\\begin{align}\na", 1, "unclosed_group"),
     ("$\\left( a$", 1, "unclosed_group"),
     ("$a \\right)$", 1, "unopened"),
     ("$\\left{ a \\right}$", 1, "no_delimiter"),
@@ -75,6 +77,9 @@ WRONG = [
     ("a\n\n\\\\ b", 3, "no_line"),
     ("\\item a", 1, "item"),
     ("\\begin{itemize}\na\n\\end{itemize}", 1, "item"),
+    ("\\begin{tabular}{l}\na\n\\hline\n\\end{tabular}", 3, "rule"),
+    ("\\begin{tabular}{lC}a\\end{tabular}", 1, "column"),
+    ("\\begin{itemize}\\item a" * 5 + "\\end{itemize}" * 5, 0, "too_deep"),
     ("\\caption{a}", 1, "caption"),
     ("\\textcolor{ForestGreen}{a}", 1, "colour"),
     ("\\input{other}", 1, "other_file"),

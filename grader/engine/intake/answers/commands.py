@@ -33,18 +33,21 @@ LAYOUT = {
 }
 FRAMES = {
     **_each("center flushleft flushright samepage small footnotesize tcolorbox", 0),
-    **_each("minipage subfigure", 1),
+    **_each("minipage subfigure multicols", 1),
 }
 # The first argument of these is a name or a setting.
 NAMING = _each("label ref eqref autoref pageref cref Cref cite citep citet bibitem includegraphics result", 1)
-UNPRINTED = LAYOUT | NAMING | _each("textcolor colorbox cline cmidrule tag input include end", 1)
+UNPRINTED = LAYOUT | NAMING | _each("textcolor colorbox cline cmidrule captionof tag input include end", 1)
 UNPRINTED |= {"multicolumn": 2}
 UNPRINTED_OF_ENVIRONMENT = FRAMES | _each("thebibliography tabular array longtable alignat alignedat", 1)
 UNPRINTED_OF_ENVIRONMENT |= _each("tabularx tabular*", 2)
+SYMBOLS = {"checkmark": "✓", "textendash": "–", "textemdash": "—", "textbar": "|", "textrightarrow": "→"}
 THEOREMS = ("theorem", "lemma", "proposition", "corollary", "definition", "remark", "example")
 COMMAND = re.compile(r"\\begin\s*\{(?P<environment>[^{}]*)\}|\\(?P<name>[a-zA-Z]+)\*?|\\.", re.S)
 OPTION = re.compile(r"[ \t]*\[([^\[\]]*)\]")
-FLOAT = re.compile(r"\\(begin|end)\{(figure|table)\*?\}(?:\[[!a-zA-Z]*\])?|\\caption(?![a-zA-Z])(?!\*)")
+FLOAT = re.compile(
+    r"\\(begin|end)\{(figure|table)\*?\}(?:\[[!a-zA-Z]*\])?|\\caption(?![a-zA-Z*])(?:\[[^\[\]]*\])?"
+)
 # What pandoc would drop or misread, in terms that it keeps. It leaves a name that starts with answer raw.
 REWRITES = [
     (re.compile(pattern), replacement)
@@ -59,18 +62,23 @@ REWRITES = [
         r"\\c(?:line|midrule)(?:\([a-z]*\))?\{[^{}]*\}|\\addlinespace(?:\[[^\[\]]*\])?": "",
         r"\\newcommand(?![a-zA-Z])": r"\\renewcommand",  # as in the report, the last definition counts
         r"\\color\{[^{}]*\}": "",
+        r"\\DeclarePairedDelimiter\{?(\\[a-zA-Z]+)\}?\{([^{}]*)\}\{([^{}]*)\}": (
+            r"\\def\1#1{\\left\2 #1\\right\3}"
+        ),
+        r"(\\begin\{tcolorbox\})\[[^\[\]]*?\btitle=(\{[^{}]*\}|[^,\[\]]*)[^\[\]]*\]": r"\1\\paragraph{\2}",
+        r"\\'(?:\{\\i\}|\\i(?![a-zA-Z]) ?)": "í",
         **{
             rf"\[[^\[\]]*?label=\{{?(\(?)\\{counter}\*([.)]?)[^\[\]]*\]": rf"[\g<1>{first}\2]"
             for first, counter in repairs.COUNTERS.items()
         },
     }.items()
 ]
-NUMBERED = re.compile(r"\s*\\begin\{(\w+)(\*?)\}(?:(?<=alignat\})\{\d\})?(.*)\\end\{\1\2\}\s*", re.S)
+NUMBERED = re.compile(r"\s*\\begin\{(\w+)(\*?)\}(.*)\\end\{\1\2\}\s*", re.S)
 CITATION = re.compile(r"\\result\s*\{([^{}]*)\}")
 LABEL = re.compile(r"\\label\s*\{([^{}]*)\}")
 TAG = re.compile(r"\\tag\*?\s*\{([^{}]*)\}")
 REFERENCE = re.compile(r"\\(eq)?ref\s*\{([^{}]*)\}")
-MACRO = re.compile("command|environment|Operator|^def$|^let$")  # the definitions that pandoc follows
+MACRO = re.compile("command|environment|Declare|^def$|^let$")  # the definitions that pandoc follows
 MOST_DEPTH = 12  # of commands inside commands
 
 
@@ -99,8 +107,9 @@ def theorem_titles(language: str) -> dict[str, str]:
 
 
 def printed_only(text: str) -> str:
-    """LaTeX with only its words left: no commands, settings, labels or definitions. Lines stay."""
+    """LaTeX with only its words left: no formulas, commands, settings or definitions. Lines stay."""
     code = latex.without_definitions(latex.commands_only(text))
+    code = repairs.FORMULA.sub(lambda found: found["escaped"] or latex.blank(found[0]), code)
     pieces, done = [], 0
     while command := COMMAND.search(code, done):
         end = end_of_settings(code, command)
@@ -119,8 +128,9 @@ def end_of_settings(code: str, command: re.Match[str]) -> int:
             command["name"] in LAYOUT or command[0] == r"\\",
         )
     end = latex.arguments(code, command.end(), count)[1]
-    option = OPTION.match(code, end) if has_options else None
-    return option.end() if option else end
+    while has_options and (option := OPTION.match(code, end)):
+        end = option.end()
+    return end
 
 
 class Resolver:
@@ -271,6 +281,8 @@ class Resolver:
                 inlines.append(node("Str", f"[{keys}, {note[1]}]" if note else f"[{keys}]"))
             case "result", [key]:
                 inlines = [node("Str", self.numbers[key]) if key in self.numbers else as_typed(text[:end])]
+            case _ if name in SYMBOLS:
+                inlines, end = [node("Str", SYMBOLS[name])], command.end()
             case "today", _:
                 return []
             case _ if name in LAYOUT:
@@ -295,6 +307,7 @@ class Resolver:
         """A display with the numbers that TeX would give its rows, and with no environment of its own."""
         whole = NUMBERED.fullmatch(text) if repairs.WHOLE_DISPLAY.fullmatch(text) else None
         name, starred, body = whole.groups() if whole else ("equation", "*", text)
+        body = re.sub(r"\A\s*\{\d\}", "", body) if name == "alignat" else body
         rows = [row for row in repairs.rows(body) if row.strip()]
         lines = []
         for row in rows:

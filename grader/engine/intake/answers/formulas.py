@@ -15,6 +15,7 @@ GROUP = r"(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*"  # the inside of braces, two lev
 REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in {
+        r"(?<!\\)%.*": "",
         r"\\(?:label|cline|vspace\*?)\s*\{[^{}]*\}|\\(?:nonumber|notag|qedhere|allowbreak|hfill|strut)\b": "",
         r"\\(?:tiny|(?:script|footnote|normal)size|small|large|Large|LARGE|huge|Huge|boldmath)\b": "",
         r"\\(?:textcolor|colorbox)\s*(?:\[\w+\])?\{[^{}]*\}|\\smash\b|\\math(?:[clr]lap)\b": "",
@@ -22,16 +23,16 @@ REWRITES = [
             r"\\operatorname*{arg\\,\2\4}"
         ),
         r"\\(rm|bf|it|cal|sf|tt)(?![a-zA-Z])\s*([^{}&\\]*)": r"\\math\1{\2}",
-        r"\\mathbf(?![a-zA-Z])": r"\\mathbfup",
+        r"\\mathbf\s*(?:\{([a-zA-Z]+)\}|([a-zA-Z]))": r"{\\textbf{\1\2}}",  # or it would be italic too
         rf"\{{({GROUP}?)\\over(?![a-zA-Z])({GROUP})\}}": r"{\\frac{\1}{\2}}",
-        r"\\text\{\s*(\\text(?:bf|it|tt)\{[^{}]*\})\s*\}": r"\1",
         r"\\(?:textsc|textnormal|textup|hbox)(?![a-zA-Z])": r"\\text",
         r"\\emph(?![a-zA-Z])": r"\\textit",
+        r"\\text\{([^{}]*)(\\text(?:bf|it|tt)\{[^{}]*\})": r"\\text{\1}\2\\text{",
         r"\\fbox(\{[^{}]*\})": r"\\boxed{\\text\1}",
         r"\\cfrac(?![a-zA-Z])": r"\\dfrac",
         r"\\(begin|end)\{dcases\}": r"\\\1{cases}",
         r"\\(?:short)?intertext(\{[^{}]*\})": r"\\text\1\\\\",
-        r"(?<=[0-9])\{,\}(?=[0-9])": r"\\text{,}",
+        r"(?<![_^0-9])([0-9]+)\{,\}([0-9]+)": r"\\text{\1,\2}",
     }.items()
 ]
 

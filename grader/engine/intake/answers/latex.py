@@ -34,7 +34,7 @@ FENCE = re.compile(r"^```(?:latex|tex)?[ \t]*$", re.M)
 ARGUMENTS_OF_DEFINITION = {
     **dict.fromkeys(("newcommand", "renewcommand", "providecommand", "DeclareMathOperator"), 2),
     **dict.fromkeys(("newenvironment", "renewenvironment", "definecolor", "DeclarePairedDelimiter"), 3),
-    **dict.fromkeys(("newtheorem", "def", "let", "colorlet"), 2),
+    **dict.fromkeys(("newtheorem", "def", "let", "colorlet", "newcolumntype"), 2),
     **dict.fromkeys(("newcounter", "newlength"), 1),
 }
 DEFINITION = re.compile(rf"\\({'|'.join(ARGUMENTS_OF_DEFINITION)})(?![a-zA-Z])\*?")

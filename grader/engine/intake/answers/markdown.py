@@ -16,13 +16,14 @@ FORMAT = (
     "-superscript-subscript-fenced_divs-inline_notes-line_blocks-task_lists"
 )
 # Noncharacters stand in for these signs. Unlike a backslash, they are harmless inside maths and code.
-SIGNS, STAND_INS = "*:|", "\ufdd0\ufdd1\ufdd2"
+SIGNS, STAND_INS = "*:|(", "\ufdd0\ufdd1\ufdd2\ufdd7"
 LINE_BREAK = "\ufdd3"
 NOTHING = "\ufdd6"  # after a formula, which pandoc does not take for one if a digit follows
 HIDE, SHOW = str.maketrans(SIGNS, STAND_INS), str.maketrans(STAND_INS, SIGNS, NOTHING)
 TIMES = re.compile(r"(?<=[\w)\]])\*(?=[\w(\[]|\\\()")
 REFERENCE = re.compile(r"^ {0,3}(\[[^\[\]\n]+\]):(?=(\s*<?https?:)?)", re.M)
 GIVEN = re.compile(r"[\[(][^\[\]()|\n]*[^\[\]()|\s\\]\|[^\[\]()|\s][^\[\]()|\n]*[\])]")  # as in E[r|a]
+CALL = re.compile(r"(?<=\w)\[[^\[\]\n]*\]\((?!https?:)")  # as in f[0](x), which is no link
 PIECE = re.compile(
     r"(?P<fenced>^(?P<indent>[ \t>]*)(?P<fence>```+|~~~+)[ \t]*(?P<language>[^\n`]*)\n"
     r"(?P<code>.*?)(?:^[ \t>]*(?P=fence)[`~]*[ \t]*$|\Z))"
@@ -166,6 +167,7 @@ class _Preparer:
         text = GIVEN.sub(lambda found: found[0].replace("|", "|".translate(HIDE)), text)
         text = REFERENCE.sub(reference, TIMES.sub("*".translate(HIDE), text))
         text = re.sub(r"(?<=[0-9}])%(?![0-9A-F]{2})", r"\\%", text)  # or inside \textbf{} it is a comment
+        text = CALL.sub(lambda found: found[0].translate(HIDE), text)
         text = NEEDS_A_GAP.sub("\n", text)
         return self._without_tags(text)
 

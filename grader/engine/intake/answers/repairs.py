@@ -58,7 +58,7 @@ SETUP = re.compile(
     r"\\(?:usepackage|usetikzlibrary|documentclass|require|geometry|(?:this)?pagestyle|theoremstyle"
     r"|[lcr](?:head|foot)|fancy(?:hf|head|foot)|selectlanguage|graphicspath)(?![a-zA-Z])"
 )
-SHORT_LABEL = re.compile(r"(?<=\\begin\{enumerate\})\[(\(?)([aAiI1])([.)]*)\]")
+SHORT_LABEL = re.compile(r"(?<=\\begin\{enumerate\})\[([\w (]*?)\b([aAiI1])\b([.:)]*)\]")
 COUNTERS = {"a": "alph", "A": "Alph", "i": "roman", "I": "Roman", "1": "arabic"}
 # After \\, TeX takes [0, 1] for a length.
 NOT_A_LENGTH = re.compile(r"(?<!\\)\\\\(?=\s*\[(?!\s*-?[0-9.]*\s*(?:pt|mm|cm|em|ex|in|\\[a-z]+)\s*\]))")
@@ -92,6 +92,7 @@ def formula_in(found: re.Match[str]) -> tuple[str, bool]:
 def repaired_formula(body: str, display: bool) -> str:
     """A formula as TeX accepts it, with its delimiters."""
     body = WORDS_IN_MATHS.sub(lambda words: re.sub(r"[_&#]", r"\\\g<0>", words[0]), body)
+    body = re.sub(r"(?<=[_^])\\(?:max|min|sup|inf)(?![a-zA-Z])", r"{\g<0>}", body)
     body = body.replace("\\\\\\\\", "\\\\")  # doubled for Markdown's sake
     body = re.sub(r"(?<=\n)[ \t]*(?=\n)", "%", body)  # TeX allows no empty line here
     if display and WHOLE_DISPLAY.fullmatch(body):
