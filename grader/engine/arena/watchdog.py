@@ -1,11 +1,14 @@
 """Holds a worker to its time and memory from outside, where its code cannot interfere."""
 
+import sys
 import threading
 
 import psutil
 
 TICK = 0.05  # seconds
 WALL_CLOCK_BACKSTOP = 20  # times the limit; a busy machine must not cost anyone a game
+REPORTS_SLEEP = sys.platform == "linux"  # on macOS and Windows, psutil calls a sleeping process running
+MOST_STILL_TICKS = 20  # a busy machine gives a process that is awake some time sooner than this
 
 
 class Watchdog(threading.Thread):
@@ -22,6 +25,7 @@ class Watchdog(threading.Thread):
         self.charged = 0.0
         self.peak_share = 0.0  # the most that any one task has used of its limit
         self._task: list[float] | None = None
+        self._idle, self._still_ticks = 0.0 if REPORTS_SLEEP else psutil.cpu_times().idle, 0
 
     def allow(self, seconds: float | None) -> None:
         """Start a new task, or with None a pause in which nothing is charged. Cheap enough for every game."""
@@ -35,11 +39,11 @@ class Watchdog(threading.Thread):
             try:
                 with self.process.oneshot():
                     earlier, cpu = cpu, sum(self.process.cpu_times()[:2])
-                    asleep = self.process.status() == psutil.STATUS_SLEEPING
+                    asleep = self._time_asleep(has_run=cpu > earlier)
                     memory = self.process.memory_info().rss
                 if current is None:
                     continue
-                cost = max(cpu - earlier, TICK * asleep)
+                cost = max(cpu - earlier, asleep)
                 self.charged += cost
                 # The tick in which a task began is not held against it.
                 spent, ticks = (spent + cost, ticks + 1) if current is task else (0.0, 0)
@@ -55,3 +59,12 @@ class Watchdog(threading.Thread):
                     return
             except psutil.Error:  # it has ended
                 return
+
+    def _time_asleep(self, has_run: bool) -> float:
+        """How much of the last tick the worker let pass, as opposed to waiting for a processor."""
+        if REPORTS_SLEEP:
+            return TICK * (self.process.status() == psutil.STATUS_SLEEPING)
+        self._still_ticks = 0 if has_run else self._still_ticks + 1
+        earlier, self._idle = self._idle, psutil.cpu_times().idle
+        # While a processor was idle, the worker cannot have been waiting for one.
+        return TICK if self._still_ticks > MOST_STILL_TICKS else min(self._idle - earlier, TICK)
