@@ -236,6 +236,19 @@ def test_a_worker_that_cannot_confine_itself_is_the_graders_fault_and_never_a_ze
     assert (result.score, kinds(result)) == (None, ["grader_fault"])
 
 
+@needs_sandbox
+@pytest.mark.parametrize("refused", ["agent-", "numpy"])
+def test_a_sandbox_that_refuses_what_it_should_allow_is_the_graders_fault(monkeypatch, refused):
+    lapse = f"""restrict = process.sandbox.restrict_files
+process.sandbox.restrict_files = lambda read, list: restrict([p for p in read if {refused!r} not in p], list)
+getattr("""
+    monkeypatch.setattr(launcher, "START", launcher.START.replace("getattr(", lapse))
+    monkeypatch.setattr(launcher, "CAN_FORK", False)
+    result = grade_full(function(FULL, THRESHOLD), sandbox=True)
+    assert (result.score, kinds(result)) == (None, ["grader_fault"])
+    assert "which it should allow" in result.notes[0].values["cause"]
+
+
 def test_where_there_is_no_fork_and_no_sandbox_the_grade_is_the_same(monkeypatch):
     expected = honest()["full"].play
     monkeypatch.setattr(launcher, "CAN_FORK", False)

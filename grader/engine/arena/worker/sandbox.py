@@ -7,7 +7,7 @@ import ctypes
 import errno
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -46,8 +46,11 @@ def why_unavailable() -> str | None:
     return None
 
 
-def confine(readable: Iterable[str], listable: Iterable[str], memory_mb: int, unreadable: str) -> None:
-    """There is no way back from this. It raises unless `unreadable`, a file, has indeed become so."""
+def confine(readable: Sequence[str], listable: Iterable[str], memory_mb: int, unreadable: str) -> None:
+    """There is no way back from this. It raises unless `unreadable`, a file, has indeed become so.
+
+    It also raises if something `readable` is not, or an honest agent would be blamed for that.
+    """
     import resource
 
     if len(os.listdir("/proc/self/task")) > 1:
@@ -55,6 +58,7 @@ def confine(readable: Iterable[str], listable: Iterable[str], memory_mb: int, un
     resource.setrlimit(resource.RLIMIT_AS, (memory_mb << 20, memory_mb << 20))
     ctypes.CDLL(None).prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)  # a crash leaves no core file
     calls = system_call_filter()  # before Landlock, which would keep it from finding libseccomp
+    witnesses = list(_witnesses(readable))
     restrict_files(readable, listable)
     calls.load()
     with suppress(PermissionError), open(unreadable):
@@ -62,6 +66,29 @@ def confine(readable: Iterable[str], listable: Iterable[str], memory_mb: int, un
     with suppress(PermissionError):
         os.kill(os.getpid(), 0)
         raise RuntimeError("seccomp did not take effect")
+    for path in witnesses:
+        try:
+            os.close(os.open(path, os.O_RDONLY))
+        except FileNotFoundError:  # another Python was writing it, in __pycache__
+            continue
+        except PermissionError:
+            raise RuntimeError(
+                f"the sandbox refuses {path}, which it should allow. That happens on a Windows drive under "
+                "WSL: keep Python, its packages and the temporary folder on Linux's own disk."
+            ) from None
+
+
+def _witnesses(readable: Iterable[str]) -> Iterator[str]:
+    """Each of these files that can be read now, and one such file from each of these folders."""
+    for path in readable:
+        if not os.access(path, os.R_OK):
+            continue
+        if not os.path.isdir(path):
+            yield path
+            continue
+        with os.scandir(path) as entries:
+            files = (entry.path for entry in entries if entry.is_file(follow_symlinks=False))
+            yield next((file for file in files if os.access(file, os.R_OK)), path)
 
 
 def restrict_files(readable: Iterable[str], listable: Iterable[str]) -> None:
