@@ -41,12 +41,17 @@ def grade(
     new_secret: Annotated[
         bool, typer.Option("--new-secret", help="If the secret is lost, start again on new hidden games.")
     ] = False,
+    container: Annotated[
+        bool, typer.Option("--container", help="Play in Docker or Podman, as where there is no sandbox.")
+    ] = False,
 ) -> None:
     """Grade a class on hidden games. With no submissions, grade a sample class."""
     from grader.cli.grade import grade_and_show
     from grader.engine.pipeline.request import Request
 
-    grade_and_show(Request(submissions, out, games, jobs, only, fetch, scheduler, no_sandbox, new_secret))
+    grade_and_show(
+        Request(submissions, out, games, jobs, only, fetch, scheduler, no_sandbox, new_secret, container)
+    )
 
 
 @app.command()

@@ -15,6 +15,8 @@ from pydantic_core import to_json
 
 from grader.core.files import PACKAGE, write_atomically
 
+NOT_INSTALLED = "not installed"
+
 Value = TypeVar("Value")
 # Building one takes milliseconds. The ignore is because mypy does not see that a type is hashable.
 adapter: Callable[[type[Value]], TypeAdapter[Value]] = cache(TypeAdapter)  # type: ignore[assignment]
@@ -58,7 +60,7 @@ def library_versions(packages: tuple[str, ...]) -> dict[str, str]:
     versions = {"python": platform.python_version(), "grader": _code_hash()}
     for name in distributions_of(packages, also=("numpy", "nbformat")):
         found = next(iter(metadata.distributions(name=name)), None)
-        versions[name] = found.version if found else "not installed"
+        versions[name] = found.version if found else NOT_INSTALLED
     return versions
 
 

@@ -54,7 +54,9 @@ def first_request(course: Course, no_sandbox: bool) -> Request:
 
 def _request_like(results: Results, no_sandbox: bool) -> Request:
     source = Path(results.source) if results.source else None
-    return Request(source, games=results.games, no_sandbox=no_sandbox)
+    return Request(
+        source, games=results.games, no_sandbox=no_sandbox, container="container" in results.versions
+    )
 
 
 class Regrader:

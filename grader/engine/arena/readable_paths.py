@@ -6,8 +6,10 @@ Never a whole prefix, which could hold an installed grader and its reference age
 import re
 import sys
 import sysconfig
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
+from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -55,6 +57,22 @@ def home_of(name: str) -> str | None:
     return str(path.parent) if path else None
 
 
+def with_requirements(names: Iterable[str]) -> list[metadata.Distribution]:
+    """The installed distributions of these names, and all that they require."""
+    pending, needed = list(names), {}
+    while pending:
+        try:
+            distribution = metadata.distribution(pending.pop())
+        except metadata.PackageNotFoundError:  # wanted on another platform only
+            continue
+        if distribution.name not in needed:
+            needed[distribution.name] = distribution
+            pending += [
+                re.split(r"[^\w.-]", line)[0] for line in distribution.requires or [] if "extra" not in line
+            ]
+    return list(needed.values())
+
+
 def _location(name: str) -> Path | None:
     spec = find_spec(name)
     if not spec or not spec.origin or not spec.has_location:
@@ -65,21 +83,10 @@ def _location(name: str) -> Path | None:
 def _with_dependencies(allowed: tuple[str, ...]) -> set[str]:
     if set(allowed) <= SELF_CONTAINED:
         return {*allowed, "numpy"} if allowed else set()
-    from importlib import metadata
-
     providers = metadata.packages_distributions()
-    pending = [distribution for name in allowed for distribution in providers.get(name, [])]
-    needed = set()
-    while pending:
-        try:
-            distribution = metadata.distribution(pending.pop())
-        except metadata.PackageNotFoundError:  # wanted on another platform only
-            continue
-        if distribution.name not in needed:
-            needed.add(distribution.name)
-            pending += [
-                re.split(r"[^\w.-]", line)[0] for line in distribution.requires or [] if "extra" not in line
-            ]
+    needed = {
+        found.name for found in with_requirements(d for name in allowed for d in providers.get(name, []))
+    }
     names = {
         name for name, owners in providers.items() if name.isidentifier() and needed.intersection(owners)
     }

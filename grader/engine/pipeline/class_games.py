@@ -15,6 +15,7 @@ from grader.engine.pipeline.class_grader import ClassGrader, load_template, susp
 from grader.engine.pipeline.request import Request
 from grader.engine.pipeline.submissions import SubmissionGrader
 from grader.engine.playing.calibration import ladders_of, load_calibration
+from grader.engine.playing.container.outside import Container
 from grader.engine.playing.job import RunSetup
 from grader.engine.playing.pool import available_cores, local_pool
 from grader.engine.reporting.details import ResultFiles
@@ -27,6 +28,7 @@ def play_class(
     downloads: Sequence[Download],
     *,
     overrides: Mapping[str, Override],
+    container: Container | None,
     only: str | None,
     files: ResultFiles,
     reader: Uncapped,
@@ -34,13 +36,15 @@ def play_class(
 ) -> Results:
     """`results` with its ladders, students and suspected copies. The details are stored in `files`.
 
-    The downloads are played where the request says, and `only` is played afresh.
+    The downloads are played in the container or where the request says, and `only` is played afresh.
     """
     settings, cache, jobs = course.settings, course.cache(), request.jobs or available_cores()
     template = load_template(course, cache)
     students = []
-    with _pool(request.scheduler, jobs) as (pool, slots):
+    with container.pool(request.jobs) if container else _pool(request.scheduler, jobs) as (pool, slots):
         ladders = ladders_of(load_calibration(settings, cache, jobs, progress), settings)
+        if container:  # what is played is kept under the versions that played it
+            cache.versions = container.versions
         setup = RunSetup(settings, course.secret(), results.games, results.sandbox, ladders)
         progress("Grading", 0, len(downloads))
         others = [download for download in downloads if download.name != only]

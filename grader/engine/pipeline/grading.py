@@ -19,7 +19,6 @@ from grader.course.lock import locked
 from grader.course.question_folder import outdated, rubric_warnings
 from grader.course.rubric_edits import with_rubric_edits
 from grader.engine.arena.readable_paths import readable_paths
-from grader.engine.arena.worker.sandbox import why_unavailable
 from grader.engine.intake.downloads.containers import list_entries
 from grader.engine.intake.downloads.download import Download
 from grader.engine.intake.downloads.folders import as_part
@@ -37,6 +36,7 @@ from grader.engine.pipeline.own_files import (
     start_own_files,
 )
 from grader.engine.pipeline.request import Request
+from grader.engine.pipeline.venue import Venue, choose_venue
 from grader.engine.reporting.details import ResultFiles
 from grader.engine.reporting.feedback import write_feedback
 from grader.engine.reporting.gradebook import write_gradebooks
@@ -97,7 +97,8 @@ def grade_class(
         inputs = _read_inputs(course, request, notify)
         memory = CourseMemory() if inputs.is_sample else CourseMemory.load(course)
         downloads = _find_downloads(course, request, inputs, Path(scratch))
-        results = _empty_results(course, request, inputs, accept_no_sandbox)
+        venue = choose_venue(course, request, inputs.is_sample, notify, accept_no_sandbox)
+        results = _empty_results(course, request, inputs, venue)
 
         applier = DecisionApplier(course, inputs.decisions, inputs.entries, memory, reader)
         downloads = applier.register(downloads, {} if inputs.is_sample else inputs.past.results)
@@ -115,6 +116,7 @@ def grade_class(
             results,
             downloads,
             overrides=applier.overrides,
+            container=venue.container,
             only=only,
             files=files,
             reader=reader,
@@ -186,15 +188,13 @@ def _trusted_links(entries: Entries) -> list[Line]:
     return [trusted_line(entry.key.name, entry.value or None) for entry in trusted]
 
 
-def _empty_results(
-    course: Course, request: Request, inputs: _Inputs, accept_no_sandbox: Callable[[str], bool]
-) -> Results:
+def _empty_results(course: Course, request: Request, inputs: _Inputs, venue: Venue) -> Results:
     """The run setup that the class will be played with, and no students yet."""
     return Results(
         course.settings,
-        course.cache().versions,
+        venue.versions,
         fingerprint(course.secret()),
-        _uses_sandbox(request, inputs.is_sample, accept_no_sandbox),
+        venue.sandbox,
         request.games,
         ladders={},
         students=(),
@@ -203,21 +203,6 @@ def _empty_results(
         is_sample=inputs.is_sample,
         secret_from_environment=bool(secret_in_environment()),
     )
-
-
-def _uses_sandbox(request: Request, is_sample: bool, accept_no_sandbox: Callable[[str], bool]) -> bool:
-    if request.no_sandbox:
-        return False
-    reason = None if request.scheduler else why_unavailable()  # on a cluster, nothing plays on this machine
-    if reason is None:
-        return True
-    warning = (
-        f"There is no sandbox here: {reason}. Time and memory are still limited, but a submission "
-        "could read the secret and its classmates' code, change your files, and use the network."
-    )
-    if not is_sample and not accept_no_sandbox(warning):
-        raise UsageError(f"{warning}\nNothing was graded. Grade on Linux, or accept this with --no-sandbox.")
-    return False
 
 
 def _played(results: Results | None) -> object:

@@ -19,6 +19,7 @@ class Request:
     scheduler: str | None = None  # the address of a Dask cluster to play on
     no_sandbox: bool = False
     new_secret: bool = False  # in place of one that is lost
+    container: bool = False  # even where this machine has a sandbox
     # Only entries have changed. The database keeps the earlier ones, so history/ need not.
     follows_marking: bool = False
 

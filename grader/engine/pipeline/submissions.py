@@ -8,7 +8,6 @@ from itertools import chain
 
 from grader.core.cache import Cache
 from grader.core.capped import TooCostlyError, Uncapped
-from grader.core.errors import GraderError
 from grader.core.records.notes import Kind, Note
 from grader.core.records.program import FoundAgent
 from grader.core.records.results import AgentResult
@@ -20,7 +19,7 @@ from grader.engine.intake.code.libraries import library_notes
 from grader.engine.intake.downloads.receipt import find_receipt, rules_fingerprint
 from grader.engine.playing.job import Job, Outcome, RunSetup
 from grader.engine.playing.pool import run_all
-from grader.engine.playing.readings import play_job
+from grader.engine.playing.readings import play_jobs
 from grader.engine.playing.verdict import FoundAgents, PlayedSubmission, judge
 
 
@@ -63,7 +62,7 @@ class SubmissionGrader:
         self, submissions: Iterable[Submission], pool: Executor, ahead: int
     ) -> Iterator[PlayedSubmission]:
         """Yields each submission when it is done, which is not always in order."""
-        for task, outcomes in run_all(pool, _play, self._tasks(submissions), ahead):
+        for task, outcomes in run_all(pool, play_jobs, self._tasks(submissions), ahead):
             played = task.played
             if isinstance(outcomes, Note):
                 played.agents[task.level] = AgentResult(None, (outcomes,))
@@ -132,14 +131,6 @@ def _find(submission: Submission, settings: Settings) -> _FoundInCode:
     found_agents = {level.key: code.find(level, submission.choices.get(level.key)) for level in code.levels}
     statements = chain(*code.read.statements.values())
     return _FoundInCode(found_agents, tuple(library_notes(statements, settings.limits.packages)))
-
-
-def _play(jobs: list[Job]) -> list[Outcome] | Note:
-    """A fault of the grader's own costs one agent its score for now, and is never cached."""
-    try:
-        return [play_job(job) for job in jobs]
-    except (GraderError, OSError) as error:
-        return Note(Kind.GRADER_FAULT, {"cause": str(error)})
 
 
 def _hashes(files: Mapping[str, bytes]) -> dict[str, str]:

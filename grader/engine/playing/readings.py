@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 
+from grader.core.errors import GraderError
 from grader.core.records.notes import Kind, Note
 from grader.core.records.program import Deed, Role
 from grader.core.records.results import Play
@@ -13,6 +14,14 @@ from grader.engine.arena.worker.loading import Manner
 from grader.engine.playing.diagnosis import noticed
 from grader.engine.playing.job import Job, Outcome, play, probe
 from grader.engine.playing.schedule import margin_target
+
+
+def play_jobs(jobs: list[Job]) -> list[Outcome] | Note:
+    """A fault of the grader's own costs one agent its score for now, and is never cached."""
+    try:
+        return [play_job(job) for job in jobs]
+    except (GraderError, OSError) as error:
+        return Note(Kind.GRADER_FAULT, {"cause": str(error)})
 
 
 def play_job(job: Job) -> Outcome:

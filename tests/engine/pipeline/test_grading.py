@@ -9,7 +9,7 @@ import pytest
 from grader.core.errors import UsageError
 from grader.course.folder import Course
 from grader.course.lock import locked
-from grader.engine.pipeline import grading
+from grader.engine.pipeline import venue
 from grader.engine.pipeline.grading import grade_class
 from grader.engine.pipeline.request import Request
 from grader.engine.reporting.store import load_results
@@ -57,7 +57,8 @@ def test_relative_paths_start_at_the_course_and_a_bad_row_is_returned(course):
 
 
 def test_only_the_caller_can_accept_that_there_is_no_sandbox(course, monkeypatch):
-    monkeypatch.setattr(grading, "why_unavailable", lambda: "old kernel")
+    monkeypatch.setenv("GRADER_CONTAINER_ENGINE", "no-such-engine")
+    monkeypatch.setattr(venue, "why_unavailable", lambda: "old kernel")
     with pytest.raises(UsageError, match="Nothing was graded"):
         grade_class(course, Request(jobs=1))
     run = grade_class(course, Request(jobs=1), accept_no_sandbox=lambda warning: "old kernel" in warning)

@@ -13,8 +13,8 @@ from grader.core.errors import GraderError
 from grader.core.files import PACKAGE
 from grader.core.records.submission import Choice
 from grader.core.settings import Settings
-from grader.engine.pipeline import submissions as run_module
 from grader.engine.pipeline.submissions import SubmissionGrader
+from grader.engine.playing import readings
 from tests.grading_support import InProcess, as_submission
 from tests.support import HAS_SANDBOX, THRESHOLD, function, setup, write_files
 
@@ -119,7 +119,7 @@ def test_a_fault_of_the_graders_is_never_cached(tmp_path, monkeypatch):
         raise GraderError("out of descriptors")
 
     with monkeypatch.context() as patch:
-        patch.setattr(run_module, "play_job", fail)
+        patch.setattr(readings, "play_job", fail)
         assert grade(tmp_path)[1].score is None
     played, result = grade(tmp_path)
     assert played == 1
