@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 from typing import Any, ClassVar, Literal
@@ -174,6 +175,11 @@ class Assignment(ABC):
     def __init__(self, rules: Any) -> None:
         self.rules = rules
 
+    @cached_property
+    def _messages(self) -> Path:
+        """Kept, since a class's feedback looks up thousands of labels."""
+        return self.folder / "messages"
+
     @property
     def package(self) -> str:
         """The dotted name of its folder, such as "grader.bandits"."""
@@ -210,7 +216,7 @@ class Assignment(ABC):
                 title=self.say(f"questions.{key}.title", language, **rules),
                 text=self.say(f"questions.{key}.text", language, **rules),
             )
-            for key in catalogue(self.folder / "messages", "questions")
+            for key in catalogue(self._messages, "questions")
         }
 
     def limit(self, level: Level, cell: str) -> CellLimit | None:
@@ -219,7 +225,7 @@ class Assignment(ABC):
 
     def say(self, key: str, language: str, /, **values: object) -> str:
         """The message `key` from this assignment's own messages/, with its fields filled in."""
-        return say_from(self.folder / "messages", key, language, **values)
+        return say_from(self._messages, key, language, **values)
 
     def label(self, kind: str, key: str, language: str) -> str:
         """The name that people read for a "level", "cell", "metric", "baseline" or "column"."""

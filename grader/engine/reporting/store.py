@@ -7,6 +7,7 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
@@ -28,6 +29,13 @@ class DamagedResultsError(UsageError):
     """results.json is there, but cannot be read."""
 
 
+@dataclass(frozen=True)
+class _Stored:
+    """All that every format of results.json has."""
+
+    format: int
+
+
 def load_results(folder: Path) -> Results:
     """Read results.json, of this format or an earlier one.
 
@@ -36,7 +44,7 @@ def load_results(folder: Path) -> Results:
     path = folder / RESULTS_FILE
     try:
         content = path.read_bytes()
-        stored_format = json.loads(content)["format"]
+        stored_format = adapter(_Stored).validate_json(content).format
         if stored_format > FORMAT:
             raise UsageError(f"{path} was written by a newer grader. Upgrade this one.")
         if stored_format == 1:
