@@ -24,7 +24,7 @@ def explain_grade(name: str, game: str | None, out: Path) -> None:
     course, results = Course.here(), load_results(out)
     language = results.settings.language
     words = Explanation(language)
-    aliases = {s.submission: (s.student_id, s.name, *s.joined) for s in results.students}
+    aliases = {s.submission: (*s.ids, s.name, *s.joined) for s in results.students}
     name = pick(name, aliases, results.settings.course.id_digits)
     student = next(student for student in results.students if student.submission == name)
     require_secret(course, EarlierRuns.of(course, out, results))
@@ -36,7 +36,8 @@ def explain_grade(name: str, game: str | None, out: Path) -> None:
         _show_game(game_named(game, games, language), results.settings.load_assignment(), words)
         return
 
-    print("\n".join(Feedback(results, language).lines(student)), end="\n\n")
+    for member in student.members:
+        print("\n".join(Feedback(results, language).lines(member)), end="\n\n")
     show_list(words.say("heading", name=name), words.submission_lines(student))
     for level, agent in student.levels.items():
         show_list(level, words.agent_lines(agent, games.get(level, [])))

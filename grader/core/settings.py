@@ -26,6 +26,7 @@ from grader.core.text import read_text, unix_newlines
 
 SETTINGS_FILE = "assignment.toml"
 MOST_GAMES = 10_000
+MOST_MEMBERS = 10
 
 Model = TypeVar("Model", bound=BaseModel)
 Score = Annotated[float, Field(ge=0, le=10)]
@@ -49,6 +50,7 @@ class CourseDetails(Section):
     deadline: datetime | date | None = None
     exam: datetime | date | None = None
     id_digits: int = Field(6, ge=1, le=20)
+    team_size: int = Field(1, ge=1, le=MOST_MEMBERS)  # the most students that may share a submission
     pdf_limit_mib: float = Field(10.0, gt=0)
 
     @field_validator("deadline", "exam", mode="before")

@@ -8,7 +8,7 @@ from grader.core.records.results import AnswerMatch, Match, SubmissionResult
 from grader.engine.made_on.entries import left_over
 from grader.engine.reporting.next_steps import likely_wholes
 from grader.engine.reporting.wording import about, note_text
-from grader.engine.scoring.rows import by_id
+from grader.engine.scoring.rows import by_id, with_any_of
 from grader.marking.live_class import Moment
 from grader.marking.offers import Offer, Offers
 
@@ -118,7 +118,9 @@ class Looks:
                 level for level in levels if student.levels[level].play and not student.levels[level].options
             ],
             hint=kind if kind in HINTED else "",
-            beside=self._with_one_id(student) if kind in (Kind.DUPLICATE, Kind.SET_ASIDE) else (),
+            beside=self._with_one_id(student)
+            if kind in (Kind.DUPLICATE, Kind.TWO_TEAMS, Kind.SET_ASIDE)
+            else (),
             matches=[m for m in self._results.matches if names & {m.first.submission, m.second.submission}],
             questions=[
                 q for q in note.values.get("questions", "").split(", ") if q in self._results.questions
@@ -129,9 +131,26 @@ class Looks:
     def _offers(self, student: SubmissionResult, levels: list[str], note: Note) -> list[Offer]:
         offers, kind = self.offers, note.kind
         match kind:
-            case Kind.NO_ID | Kind.WEAK_ID | Kind.CONFLICTING_IDS:
+            case Kind.NO_ID | Kind.WEAK_ID | Kind.CONFLICTING_IDS | Kind.TOO_MANY_IDS | Kind.MISTYPED_MEMBER:
                 ids = note.values["ids"].split(", ") if "ids" in note.values else []
-                return [*offers.identity(student, ids), offers.part_of(student), offers.set_aside(student)]
+                allows_teams = self._results.settings.course.team_size > 1
+                may_be_a_team = kind == Kind.TOO_MANY_IDS or (kind == Kind.CONFLICTING_IDS and allows_teams)
+                team = [offers.team(student, ids)] if may_be_a_team else []
+                return [
+                    *team,
+                    *offers.identity(student, ids),
+                    offers.part_of(student),
+                    offers.set_aside(student),
+                ]
+            case Kind.TWO_TEAMS:
+                rest = [i for i in student.ids if i not in note.values["id"].split(", ")]
+                without = [offers.team(student, rest)] if rest else []
+                return [
+                    *without,
+                    *offers.identity(student),
+                    offers.part_of(student),
+                    offers.set_aside(student),
+                ]
             case Kind.NOT_ENROLLED:
                 return [offers.review([student], kind), *offers.identity(student)]
             case Kind.DUPLICATE:
@@ -184,7 +203,7 @@ class Looks:
         return [*found, offers.join(namesakes[0], namesakes[1:])]
 
     def _with_one_id(self, student: SubmissionResult) -> list[SubmissionResult]:
-        return self._by_id[student.student_id] if student.student_id else [student]
+        return with_any_of(student.ids, self._by_id) or [student]
 
     def _namesakes(self, student: SubmissionResult) -> list[SubmissionResult]:
         return [other for other in self._with_one_id(student) if other is not student]

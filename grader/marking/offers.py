@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum, auto
 
-from grader.core.records.decisions import Override
+from grader.core.records.decisions import Override, id_decision
 from grader.core.records.entries import Entry, Key, Topic, as_text
 from grader.core.records.notes import Kind, Note
 from grader.core.records.results import Option, SubmissionResult
@@ -62,13 +62,23 @@ class Offers:
 
     def identity(self, student: SubmissionResult, ids: Sequence[str] = ()) -> list[Offer]:
         """One offer for each of these IDs, and one for an ID to type."""
+        typed = Offer(
+            self._say("set_id"),
+            self._give_id(student, TYPED),
+            Ask.ID,
+            start=" ".join(member.student_id for member in student.team),
+        )
+        return [*(self.team(student, [student_id]) for student_id in ids), typed]
+
+    def team(self, student: SubmissionResult, ids: Sequence[str]) -> Offer:
+        """To say that it is the work of these students, and of nobody else."""
         names = self._now.snapshot.in_files.roster.names
+        name = ", ".join(names[student_id] for student_id in ids if student_id in names)
+        label = self._say("is_team" if len(ids) > 1 else "is_id", id=", ".join(ids), name=name)
+        return Offer(label.strip(), self._give_id(student, id_decision(ids)))
 
-        def entries(student_id: str) -> tuple[Entry, ...]:
-            return tuple(self._decide(name, "id", student_id) for name in downloads_of(student))
-
-        known = [Offer(self._say("is_id", id=i, name=names.get(i, "")).strip(), entries(i)) for i in ids]
-        return [*known, Offer(self._say("set_id"), entries(TYPED), Ask.ID)]
+    def _give_id(self, student: SubmissionResult, value: object) -> tuple[Entry, ...]:
+        return tuple(self._decide(name, "id", value) for name in downloads_of(student))
 
     def name(self, student: SubmissionResult) -> Offer:
         """To type the student's name."""

@@ -57,13 +57,13 @@ class Snapshot:
         self.students = {student.submission: student for student in results.students}
         self.by_address = {address_of(name): student for name, student in self.students.items()}
         self.owners = Owners(results.students, {s.submission for s in results.students if s.is_superseded})
-        self._rows, _ = rows_by_submission(results.students, self.in_files)
-        self._in_sheet = {submission: merged(rows) for submission, rows in self._rows.items()}
+        self.rows, _ = rows_by_submission(results.students, self.in_files)
+        self._in_sheet = {submission: merged(rows) for submission, rows in self.rows.items()}
 
         self._written: object = (
             results.settings.language,
             [(key, question.text) for key, question in results.questions.items()],
-            [(s.submission, s.student_id, s.details, s.is_superseded) for s in results.students],
+            [(s.submission, s.ids, s.details, s.is_superseded) for s in results.students],
         )
         if earlier and earlier._written == self._written:
             self.hashes, self.aid = earlier.hashes, earlier.aid

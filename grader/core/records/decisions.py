@@ -17,7 +17,7 @@ FIELDS = {"id": "student_id", "name": "name", "part_of": "part_of", "counts": "c
 class Override:
     """What is decided about one submission. None, or an empty value, decides nothing."""
 
-    student_id: str | None = None
+    student_id: str | tuple[str, ...] | None = None  # a team has several
     name: str | None = None
     part_of: str | None = None
     counts: bool | None = None
@@ -26,6 +26,11 @@ class Override:
     scores: Mapping[str, tuple[float, str]] = field(default_factory=dict)  # by level, with the reason
     made_on: tuple[str, ...] = ()  # hashes of work, copied from notes to confirm that the decisions hold
     marks_made_on: tuple[str, ...] = ()  # the same for the marks
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        """The IDs that it gives, if any."""
+        return (self.student_id,) if isinstance(self.student_id, str) else self.student_id or ()
 
     def decisions(self) -> dict[str, object]:
         """The value of each thing that it decides, by its key in overrides.toml."""
@@ -41,7 +46,7 @@ class Override:
         table, _, inner = key.partition(".")
         changed: dict[str, Any]
         if key in FIELDS:
-            changed = {FIELDS[key]: value}
+            changed = {FIELDS[key]: tuple(value) if isinstance(value, list) else value}
         elif key in CONFIRMATIONS:
             changed = {key: (*getattr(self, key), value)}
         elif table == "reviewed":
@@ -65,6 +70,12 @@ class Override:
             scores={level: score for level, score in self.scores.items() if f"{level}.score" not in keys},
             reviewed={kind: text for kind, text in self.reviewed.items() if f"reviewed.{kind}" not in keys},
         )
+
+
+def id_decision(ids: Collection[str]) -> str | tuple[str, ...]:
+    """One or more IDs as the value of an override's `id`."""
+    ordered = sorted(set(ids))
+    return ordered[0] if len(ordered) == 1 else tuple(ordered)
 
 
 @dataclass(frozen=True)
@@ -110,6 +121,7 @@ class MarkedRow:
     submission: str  # says whose it is when there is no ID
     marks: Marks
     problems: tuple[str, ...] = ()
+    absence: str = ""  # ABSENT or EXCUSED, if that stands in place of an answer's mark
 
 
 @dataclass(frozen=True)
@@ -141,15 +153,17 @@ class Decisions:
         """A submission's override; an empty one if it has none."""
         return self.overrides.get(submission, Override())
 
-    def not_set_aside(self, namesakes: Sequence[SubmissionResult]) -> list[SubmissionResult]:
-        """Of submissions with one ID, those chosen to count; if none is, those not ruled out."""
-        chosen = [s for s in namesakes if self.override(s.submission).counts]
-        return chosen or [s for s in namesakes if self.override(s.submission).counts is None]
+    def not_set_aside(self, students: Sequence[SubmissionResult]) -> list[SubmissionResult]:
+        """Those chosen to count, and those not ruled out that have a student whom no chosen one has."""
+        chosen = {i for s in students if self.override(s.submission).counts for i in s.ids}
+
+        def stands(student: SubmissionResult) -> bool:
+            counts = self.override(student.submission).counts
+            is_replaced = bool(student.ids) and chosen.issuperset(student.ids)
+            return not is_replaced if counts is None else counts
+
+        return list(filter(stands, students))
 
     def set_aside(self, students: Sequence[SubmissionResult]) -> set[str]:
         """The names of the submissions that do not count, by the overrides."""
-        namesakes: dict[tuple[str, str], list[SubmissionResult]] = {}
-        for s in students:
-            namesakes.setdefault((s.student_id, "") if s.student_id else ("", s.submission), []).append(s)
-        standing = {s.submission for group in namesakes.values() for s in self.not_set_aside(group)}
-        return {s.submission for s in students} - standing
+        return {s.submission for s in students} - {s.submission for s in self.not_set_aside(students)}

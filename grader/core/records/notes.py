@@ -98,7 +98,10 @@ class Kind(StrEnum):
     WEAK_ID = "weak_id", Effect.NO_TOTAL_UNTIL_FIXED
     NOT_ENROLLED = "not_enrolled", Effect.LOOK
     CONFLICTING_IDS = "conflicting_ids", Effect.NO_TOTAL_UNTIL_FIXED
+    TOO_MANY_IDS = "too_many_ids", Effect.NO_TOTAL_UNTIL_FIXED
+    MISTYPED_MEMBER = "mistyped_member", Effect.NO_TOTAL_UNTIL_FIXED
     DUPLICATE = "duplicate", Effect.NO_TOTAL_UNTIL_FIXED
+    TWO_TEAMS = "two_teams", Effect.NO_TOTAL_UNTIL_FIXED
     SUPERSEDED = "superseded", Effect.NONE
     SET_ASIDE = "set_aside", Effect.LOOK
     COPY = "copy", Effect.LOOK
@@ -137,6 +140,15 @@ class Note:
     def needs_a_look(self) -> bool:
         """Whether a person still has to look at it."""
         return self.kind.needs_a_look and not self.settled
+
+    @property
+    def member(self) -> str | None:
+        """The ID of the one member of a team whom it is about. None if it is about the whole submission."""
+        return self.values.get("member")
+
+    def only_for(self, member: str) -> "Note":
+        """The same note, about one member of a team."""
+        return replace(self, values=self.values | {"member": member})
 
     def as_settled(self) -> "Note":
         """The same note, once the instructor has decided what it asked."""

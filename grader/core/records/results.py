@@ -157,8 +157,21 @@ class Total:
 
 
 @dataclass(frozen=True)
+class Member:
+    """One student of a team, with what is theirs alone."""
+
+    student_id: str
+    name: str | None = None
+    exam: float | str | None = None  # a mark, or EXCUSED
+    total: Total = Total()
+
+
+@dataclass(frozen=True)
 class SubmissionResult:
-    """Everything that a run found out about one submission."""
+    """Everything that a run found out about one submission. Whatever goes to a student comes from `members`.
+
+    A team's has its lowest ID, all its names, no exam mark, and a total only if its members all have that.
+    """
 
     submission: str
     student_id: str | None
@@ -173,6 +186,28 @@ class SubmissionResult:
     counts: bool = True  # false if another submission counts for this student, or may
     marks: Marks | None = None
     total: Total = Total()
+    team: tuple[Member, ...] = ()  # by ID; empty unless there are several
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        """The ID of each of its students. Empty while it is not known whose it is."""
+        return tuple(member.student_id for member in self.team) or tuple(filter(None, [self.student_id]))
+
+    @property
+    def members(self) -> list["SubmissionResult"]:
+        """The result for each of its students, with their own ID, name, exam, flags and total."""
+        return [self._for(member) for member in self.team] or [self]
+
+    def _for(self, member: Member) -> "SubmissionResult":
+        return replace(
+            self,
+            student_id=member.student_id,
+            name=member.name,
+            flags=tuple(note for note in self.flags if note.member in (None, member.student_id)),
+            marks=self.marks and self.marks.with_cells({EXAM: member.exam}),
+            total=member.total,
+            team=(),
+        )
 
     @property
     def agents(self) -> float | None:
@@ -193,8 +228,8 @@ class SubmissionResult:
 
     @property
     def owner(self) -> str:
-        """What two submissions of one student have in common: the ID, if it is known."""
-        return self.student_id or f"submission {self.submission}"
+        """What two submissions of one student or team have in common: the IDs, if they are known."""
+        return " ".join(self.ids) or f"submission {self.submission}"
 
     @property
     def is_superseded(self) -> bool:
@@ -318,9 +353,14 @@ class Results:
 
     @property
     def absent(self) -> list[Enrolled]:
-        """The students on the roster who have no submission under their ID."""
-        ids = {student.student_id for student in self.students}
+        """The students on the roster with no submission, or only a team's that is set aside."""
+        ids = {i for s in self.students if not (s.team and s.is_superseded) for i in s.ids}
         return [student for student in self.roster if student.student_id not in ids]
+
+    @property
+    def members(self) -> list[SubmissionResult]:
+        """The `members` of every submission, which are the rows of the gradebook."""
+        return [member for student in self.students for member in student.members]
 
     @property
     def ranked(self) -> list[tuple[int | None, SubmissionResult]]:

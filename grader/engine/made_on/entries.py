@@ -12,6 +12,7 @@ from grader.core.records.decisions import CONFIRMATIONS
 from grader.core.records.entries import EXAM, AnswerMark, Entries, Entry, Extra, Topic, as_text
 from grader.core.records.results import Results, SubmissionResult
 from grader.engine.made_on.memory import downloads_of
+from grader.engine.scoring.rows import by_id, with_any_of
 from grader.engine.scoring.totals import rubric_mark
 
 
@@ -21,17 +22,14 @@ class Owners:
     def __init__(self, students: Sequence[SubmissionResult], set_aside: Collection[str]) -> None:
         self._set_aside = set_aside
         self._by_name = {name: student for student in students for name in downloads_of(student)}
-        self._by_id: dict[str | None, list[SubmissionResult]] = {}
-        for student in students:
-            if student.student_id and student.submission not in set_aside:
-                self._by_id.setdefault(student.student_id, []).append(student)
+        self._by_id = by_id([student for student in students if student.submission not in set_aside])
 
     def of(self, entry: Entry) -> Sequence[SubmissionResult]:
         """The submissions that an entry bears on. There are several only while an ID is a duplicate."""
         named = self._by_name.get(entry.key.subject)
         if named and named.submission not in self._set_aside:
             return [named]
-        return self._by_id.get(named.student_id if named else entry.value.student_id, [])
+        return with_any_of(named.ids if named else [entry.value.student_id], self._by_id)
 
     def sort(self, entries: Iterable[Entry]) -> dict[tuple[str, str], list[Entry]]:
         """The entries that have a value, by submission and by their key's name."""
@@ -112,7 +110,7 @@ def left_over(results: Results, entries: Entries) -> list[Entry]:
     owners = Owners(students, {s.submission for s in students if s.is_superseded})
     downloads = {name for student in students for name in downloads_of(student)}
     parts = {name for student in students for name in student.joined}
-    ids = {s.student_id for s in students} | {enrolled.student_id for enrolled in results.roster}
+    ids = {i for s in students for i in s.ids} | {enrolled.student_id for enrolled in results.roster}
     found = []
     for (topic, subject, name), entry in entries.items():
         if entry.value is None or name in CONFIRMATIONS:

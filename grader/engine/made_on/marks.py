@@ -18,7 +18,7 @@ from grader.engine.made_on.memory import (
     numbers_in,
 )
 from grader.engine.made_on.versions import CurrentDownloads, DownloadVersion
-from grader.engine.scoring.rows import rows_by_submission
+from grader.engine.scoring.rows import absence_in, rows_by_submission
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,13 @@ class MarksCheck:
                 owners.setdefault(row.place, []).append(student)
         for row in self.decisions.marks.rows:
             self._bind_new(row, self.decisions.not_set_aside(owners.get(row.place, [])))
+            if (
+                row.place not in owners
+                and row.student_id in self.decisions.roster.names
+                and absence_in([row])
+            ):
+                for judgement in self._judgements(row).values():  # a 0 for nothing is no mark for late work
+                    self.memory.ledger.bind(judgement, [])
         return {s.submission: self._notes(s, rows.get(s.submission, [])) for s in students}
 
     def _bind_new(self, row: MarkedRow, owners: Sequence[SubmissionResult]) -> None:
@@ -115,7 +122,7 @@ class MarksCheck:
         if named := folder.submissions.get(self._download_in(row) or ""):
             return named
         latest_first = reversed(folder.submissions.values())
-        return next((s for s in latest_first if s.student_id and s.student_id == student.student_id), None)
+        return next((s for s in latest_first if s.student_id in student.ids), None)
 
 
 def _marked_work(

@@ -27,7 +27,7 @@ def orphan_notes(
         held = {name for f in folders for name, shown in f.submissions.items() if orphan in shown.orphans}
         for student in students:
             own = {current.versions[name].content_hash for name in downloads_of(student)} - {""}
-            if student.student_id in ids or own & contents or student.submission in held:
+            if ids.intersection(student.ids) or own & contents or student.submission in held:
                 notes[student.submission].append(Note(Kind.ORPHANED_OVERRIDE, {"name": orphan}))
     return notes
 
@@ -37,4 +37,4 @@ def _ids_of(orphan: str, override: Override, memory: CourseMemory) -> set[str]:
     if override.counts is False:  # the student's other submission was to count without it
         return set()
     shown = (folder.id_of(orphan) for folder in memory.folders.values())
-    return {number for number in (*shown, override.student_id, *re.findall("[0-9]+", orphan)) if number}
+    return {number for number in (*shown, *override.ids, *re.findall("[0-9]+", orphan)) if number}

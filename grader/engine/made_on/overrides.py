@@ -93,16 +93,19 @@ class OverrideCheck:
     def drop_stale(self, downloads: Sequence[Download]) -> bool:
         """Takes stale decisions out of `applied`. If there were any, register again and repeat."""
         already = len(self._stale)
-        by_id: dict[str | None, list[Names]] = {}
+        by_id: dict[str, list[Names]] = {}
         for download in downloads:
-            by_id.setdefault(download.student_id, []).append(download.names)
-        for student_id, submissions in by_id.items():
-            for names in submissions:
-                namesakes = [other for other in submissions if student_id and other != names]
-                for name in names:
-                    for decision in decisions_of(name, self.applied):
-                        if decision.key in ABOUT_ONE_DOWNLOAD or name == names[0]:
-                            self._check(decision, names, namesakes)
+            for student_id in download.ids:
+                by_id.setdefault(student_id, []).append(download.names)
+        for download in downloads:
+            names = download.names
+            namesakes = list(
+                dict.fromkeys(other for i in download.ids for other in by_id[i] if other != names)
+            )
+            for name in names:
+                for decision in decisions_of(name, self.applied):
+                    if decision.key in ABOUT_ONE_DOWNLOAD or name == names[0]:
+                        self._check(decision, names, namesakes)
         return len(self._stale) > already
 
     def drop_stale_reviews(self, results: Results) -> None:
@@ -202,9 +205,9 @@ class OverrideCheck:
     def _contradictions(self, student: SubmissionResult) -> Iterator[Decision]:
         """The applied decisions that go against what the submission itself shows."""
         for name in downloads_of(student):
-            student_id, stated = self.applied.get(name, Override()).student_id, self._current.stated_ids[name]
-            if student_id and stated and student_id not in stated:
-                yield Decision(name, "id", student_id)
+            override, stated = self.applied.get(name, Override()), self._current.stated_ids[name]
+            if override.ids and stated and set(override.ids).isdisjoint(stated):
+                yield Decision(name, "id", override.student_id)
         for level, (score, reason) in self.applied.get(student.submission, Override()).scores.items():
             agent = student.levels[level]
             if score == 0 and agent.score and not any(note.needs_a_look for note in agent.notes):

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from grader.core.capped import Uncapped
 from grader.core.records.decisions import Decisions, Override
-from grader.core.records.entries import ABSENCE, Entries, Key, Topic
+from grader.core.records.entries import Entries
 from grader.core.records.notes import Kind
-from grader.core.records.results import Absence, Results
+from grader.core.records.results import Results
 from grader.course.folder import Course
 from grader.course.rubric_edits import rubric_clashes
 from grader.engine.intake.downloads.download import Download
@@ -29,6 +29,7 @@ from grader.engine.pipeline.own_files import unused_overrides
 from grader.engine.reporting.class_answers import ClassAnswers
 from grader.engine.reporting.details import ResultFiles
 from grader.engine.reporting.typeset import Typesetter
+from grader.engine.scoring.copies import between_strangers
 from grader.engine.scoring.final_grades import absence_of, final_grades
 from grader.engine.scoring.policy import with_scores
 from grader.engine.scoring.rows import marking_order
@@ -69,7 +70,7 @@ class DecisionApplier:
         memory, current, written, played = self._memory, self._current, self._decisions, results.students
         set_aside = replace(written, overrides=self.overrides).set_aside(played)
         copied_answers = ClassAnswers(results, typesetter, set_aside).matches()
-        results = replace(results, matches=(*results.matches, *copied_answers))
+        results = replace(results, matches=between_strangers([*results.matches, *copied_answers], played))
         self._check.drop_stale_reviews(results)
         results = replace(results, roster=written.roster.students)
         answers = answer_hashes(results, ResultFiles(out), self._cache)
@@ -95,7 +96,14 @@ class DecisionApplier:
         students, bad_rows = final_grades(replace(results, students=tuple(students)), applied)
         if results.is_sample:  # the instructor's own agents need no ID
             students = [replace(s, flags=tuple(n for n in s.flags if n.kind != Kind.NO_ID)) for s in students]
-        results = replace(results, students=tuple(students), absences=self._absences(entered, applied))
+        results = replace(results, students=tuple(students))
+        absences = {
+            absent.student_id: absence_of(
+                absent.student_id, *entered.absences[absent.student_id], applied, results.settings
+            )
+            for absent in results.absent
+        }
+        results = replace(results, absences=absences)
 
         from_file = {name: o for name, o in self._merged.overrides.items() if name in written.overrides}
         problems = [*written.roster.problems, *unused_overrides(from_file, students), *bad_rows]
@@ -106,14 +114,8 @@ class DecisionApplier:
         memory.shown_in(self._course, out).remember(results, current.versions, answers)
         return results
 
-    def _absences(self, entered: EnteredMarks, applied: Decisions) -> dict[str, Absence]:
-        absences = {}
-        for student_id, clashes in entered.absent_clashes.items():
-            entry = self._entries.get(Key(Topic.STUDENT, student_id, ABSENCE))
-            decision = entry.value if entry and entry.value else ""
-            absences[student_id] = absence_of(student_id, decision, clashes, applied, self._course.settings)
-        return absences
-
     def _register(self, downloads: Sequence[Download]) -> list[Download]:
-        deadline = self._course.settings.course.deadline
-        return register(downloads, self._current.look_into, self._decisions.roster, self.overrides, deadline)
+        course, roster = self._course.settings.course, self._decisions.roster
+        return register(
+            downloads, self._current.look_into, roster, self.overrides, course.deadline, course.team_size
+        )

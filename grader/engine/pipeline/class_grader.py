@@ -204,4 +204,5 @@ def _as_registered(result: SubmissionResult, download: Download) -> SubmissionRe
         name=download.student_name,
         sha256=download.sha256,
         joined=download.joined,
+        team=download.team,
     )

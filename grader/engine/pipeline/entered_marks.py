@@ -4,13 +4,13 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from grader.core.records.decisions import Decisions, MarkedRow, MarkSheet
-from grader.core.records.entries import EXAM, EXTRAS, Entries, Key, Topic, as_text
+from grader.core.records.entries import ABSENCE, EXAM, EXTRAS, Entries, Key, Topic, as_text
 from grader.core.records.notes import Kind, Note
 from grader.core.records.results import Marks, Results, SubmissionResult, Ticks
 from grader.engine.made_on.answers import AnswerHashes
 from grader.engine.made_on.entries import Owners, State, extra_that_counts, left_over, marked_answer
 from grader.engine.pipeline.entered_decisions import clash_note
-from grader.engine.scoring.rows import merged, rows_by_submission
+from grader.engine.scoring.rows import absence_in, merged, rows_by_submission
 
 PLACE = "the marking pages"
 
@@ -43,7 +43,8 @@ class EnteredMarks:
     ) -> None:
         self._questions, self._entries, self._answers = results.questions, entries, answers
         self._undecided, self._file = undecided, decisions.marks.file
-        self._owners = Owners(results.students, decisions.set_aside(results.students))
+        set_aside = decisions.set_aside(results.students)
+        self._owners = Owners(results.students, set_aside)
         self._marks, self._extras = (
             self._owners.sort(entry for entry in entries.values() if entry.key.topic == topic)
             for topic in (Topic.MARK, Topic.EXTRA)
@@ -57,15 +58,15 @@ class EnteredMarks:
             name, rows = student.submission, in_sheet.get(student.submission, [])
             row = self._row_of(student, merged(rows))
             self._add(row, rows, None, name)
-            self.notes[name] = row.clashes
+            self.notes[name] = [*row.clashes, *self._take_exams(student, rows)]
             if row.changed:
                 self.notes[name].append(Note(Kind.MARK_AGAIN, {"questions": ", ".join(row.changed)}))
-        self.absent_clashes: dict[str, list[Note]] = {}  # by ID
-        for absent in results.absent:
-            rows = [row for row in decisions.marks.rows if row.student_id == absent.student_id]
-            self._take_exam(row := _Row(), absent.student_id, merged(rows))
-            self._add(row, rows, absent.student_id, "")
-            self.absent_clashes[absent.student_id] = row.clashes
+        self.absences: dict[str, tuple[str, list[Note]]] = {}  # by ID, what is decided and the clashes
+        present = {i for s in results.students if not (s.team and s.submission in set_aside) for i in s.ids}
+        for student_id in decisions.roster.names:
+            if student_id not in present:
+                rows = [row for row in decisions.marks.rows if row.student_id == student_id]
+                self.absences[student_id] = self._take_absent(student_id, rows)
         self.sheet = self._without_replaced(decisions.marks)
 
     def _row_of(self, student: SubmissionResult, in_sheet: Marks) -> _Row:
@@ -74,7 +75,6 @@ class EnteredMarks:
             self._take_answer(row, student, question, in_sheet.answers.get(question))
         for name in EXTRAS:
             self._take_extra(row, student, name, in_sheet.cells().get(name))
-        self._take_exam(row, student.student_id or "", in_sheet)
         return row
 
     def _take_answer(self, row: _Row, student: SubmissionResult, key: str, in_sheet: float | None) -> None:
@@ -115,15 +115,32 @@ class EnteredMarks:
         else:
             row.cells[name] = value
 
-    def _take_exam(self, row: _Row, student_id: str, in_sheet: Marks) -> None:
-        entry, written = self._entries.get(Key(Topic.STUDENT, student_id, EXAM)), in_sheet.cells().get(EXAM)
+    def _take_exams(self, student: SubmissionResult, rows: Sequence[MarkedRow]) -> Iterator[Note]:
+        """Adds each member's exam mark, and yields the clashes."""
+        for student_id in student.ids:
+            own = [row for row in rows if row.student_id in (None, student_id)]
+            row = self._personal(student_id, EXAM, merged(own).cells().get(EXAM))
+            self._add(row, own, student_id, student.submission)
+            yield from (note.only_for(student_id) if student.team else note for note in row.clashes)
+
+    def _take_absent(self, student_id: str, rows: Sequence[MarkedRow]) -> tuple[str, list[Note]]:
+        exam = self._personal(student_id, EXAM, merged(rows).cells().get(EXAM))
+        self._add(exam, rows, student_id, "")
+        absence = self._personal(student_id, ABSENCE, written := absence_in(rows))
+        decision = absence.cells.get(ABSENCE) if absence.replaced else written
+        return str(decision or ""), exam.clashes + absence.clashes
+
+    def _personal(self, student_id: str, name: str, written: object) -> _Row:
+        """What was entered as a student's EXAM or ABSENCE, where the sheet says `written`."""
+        row, entry = _Row(), self._entries.get(Key(Topic.STUDENT, student_id, name))
         if not entry or (entry.value is None and as_text(written) != entry.overrules):
-            return
-        row.replaced.add(EXAM)
+            return row
+        row.replaced.add(name)
         if entry.clashes(entry.value, written):
             row.clashes.append(clash_note(entry, entry.value, written, self._file))
         elif entry.value is not None:
-            row.cells[EXAM] = entry.value
+            row.cells[name] = entry.value
+        return row
 
     def _add(self, row: _Row, in_sheet: Sequence[MarkedRow], student_id: str | None, submission: str) -> None:
         for written in in_sheet:

@@ -17,7 +17,7 @@ from grader.engine.reporting.changes import changed_rules
 def pick_only(request: Request, downloads: Sequence[Download], id_digits: int) -> Download:
     """The download that `request.only` names. Raises UsageError if that is unclear, or was not fetched."""
     by_name = {download.name: download for download in downloads}
-    aliases = {name: (d.student_id, d.student_name, *d.joined) for name, d in by_name.items()}
+    aliases = {name: (*d.ids, d.student_name, *d.joined) for name, d in by_name.items()}
     only = by_name[pick(request.only or "", aliases, id_digits)]
     if request.fetch and not request.fetches(only.name, only.student_id, id_digits):
         raise UsageError("With --fetch, give --only the student's ID or the submission's whole name.")
@@ -43,7 +43,7 @@ def require_the_others(only: Download, downloads: Sequence[Download], earlier: R
     missing = []
     for row in earlier.students:
         names = downloads_of(row)
-        is_own = only.name in names or (only.student_id is not None and row.student_id == only.student_id)
+        is_own = only.name in names or (row.ids and set(row.ids) <= set(only.ids))
         if not is_own:
             missing += [name for name in names if name not in present]
     if missing:

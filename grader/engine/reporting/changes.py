@@ -39,5 +39,7 @@ def changed_grades(old: Results, new: Results) -> list[str]:
 
 def _grades(student: SubmissionResult) -> dict[str, str]:
     numbers = {level: agent.score for level, agent in student.levels.items()}
-    numbers |= {"agents": student.agents, "answers": student.total.answers, "total": student.total.total}
-    return {"ID": student.student_id or "empty"} | {key: figure(n, "empty") for key, n in numbers.items()}
+    numbers |= {"agents": student.agents, "answers": student.total.answers}
+    grades = {key: figure(number, "empty") for key, number in numbers.items()}
+    totals = " / ".join(figure(member.total.total, "empty") for member in student.members)
+    return {"ID": " / ".join(student.ids) or "empty", **grades, "total": totals}

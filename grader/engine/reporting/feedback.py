@@ -1,6 +1,6 @@
 """One plain-text file for each student. Discord shows it in the chat, and nothing in it can ping anyone.
 
-Of the hidden games it holds only means and counts, and of classmates nothing.
+Of the hidden games it holds only means and counts, and of classmates only a teammate's ID.
 """
 
 import re
@@ -23,24 +23,25 @@ from grader.messages import say
 
 
 def write_feedback(results: Results, folder: Path) -> None:
-    """Write each submission's feedback under `folder`, in the course's language."""
+    """Write each student's feedback under `folder`, in the course's language."""
     feedback, names = Feedback(results, results.settings.language), feedback_files(results)
-    for student in results.students:
-        write_atomically(folder / names[student.submission], "\n".join(feedback.lines(student)) + "\n")
+    for member in results.members:
+        path = folder / names[member.submission, member.student_id]
+        write_atomically(path, "\n".join(feedback.lines(member)) + "\n")
 
 
-def feedback_files(results: Results) -> dict[str, str]:
-    """Each submission's feedback path. Only one that surely counts for a student is named by the ID alone."""
+def feedback_files(results: Results) -> dict[tuple[str, str | None], str]:
+    """The paths, by submission and ID. Only one that surely counts for a student is named by the ID alone."""
     names, seen = {}, Counter[str]()
     prefix = "rough-" if results.is_rough else ""
-    for student in results.students:
+    for student in results.members:
         if student.student_id and student.counts:
             stem = student.student_id
         else:
             stem = "unsettled-" + re.sub("[^a-z0-9]+", "-", fold(student.submission))[:80]
         seen[stem] += 1
         number = f".{seen[stem]}" if seen[stem] > 1 else ""
-        names[student.submission] = f"feedback/{prefix}{stem}{number}.txt"
+        names[student.submission, student.student_id] = f"feedback/{prefix}{stem}{number}.txt"
     return names
 
 
@@ -52,13 +53,16 @@ class Feedback:
         self.assignment = results.settings.load_assignment()
         self.questions = results.questions
         self.is_rough = results.is_rough
+        self._teams = {student.submission: student.ids for student in results.students if student.team}
 
     def lines(self, student: SubmissionResult) -> Iterator[str]:
-        """The lines of one submission's feedback."""
+        """The lines of the feedback for one of a submission's `members`."""
         total = student.total.total
         if self.is_rough:
             yield self._say("rough")
         yield " - ".join(filter(None, (self._say("title"), self.settings.course.name, who(student))))
+        if student.submission in self._teams:
+            yield self._say("team", ids=", ".join(self._teams[student.submission]))
         yield self._say("no_total") if total is None else self._say("total", total=figure(total))
         yield from self._notes(student.notes)
         yield from ("", self._say("agents", score=self._figure(student.agents)))

@@ -18,7 +18,7 @@ MOST_CELL_CHARACTERS = 30_000  # Excel takes 32,767
 
 def write_gradebooks(results: Results, folder: Path) -> None:
     """Write grades.csv and grades.xlsx, and canvas.csv if the roster is Canvas's and the run not rough."""
-    rows = [_row(student, results) for student in results.students]
+    rows = [_row(member, results) for member in results.members]
     rows += [dict.fromkeys(rows[0]) | row for row in _absent_rows(results)]
     table: list[list[Value]] = [list(rows[0]), *(list(row.values()) for row in rows)]
     write_atomically(folder / "grades.csv", _csv(table))
@@ -35,7 +35,8 @@ def blank_marks(results: Results) -> bytes:
     """A marks sheet to fill in, as CSV. It has a byte-order mark, without which Excel garbles accents."""
     to_fill = [*results.questions, "days_late", "adjustment", "comment", "exam"]
     blanks = [None] * len(to_fill)
-    rows = ([s.student_id, s.name, s.submission, *blanks] for s in in_marking_order(results))
+    members = (member for student in in_marking_order(results) for member in student.members)
+    rows = ([member.student_id, member.name, member.submission, *blanks] for member in members)
     return _csv([["student_id", "name", "submission", *to_fill], *rows]).encode("utf-8-sig")
 
 
@@ -83,7 +84,7 @@ def _absent_rows(results: Results) -> Iterator[dict[str, Value]]:
 
 def _for_canvas(results: Results) -> list[list[Value]]:
     """The rows of canvas.csv. On import, Canvas asks whether its last column is a new assignment."""
-    totals = {student.student_id: student.total.total for student in results.students if student.counts}
+    totals = {student.student_id: student.total.total for student in results.members if student.counts}
     totals |= {student_id: absence.total.total for student_id, absence in results.absences.items()}
     return [
         [*CANVAS_COLUMNS, f"Homework: {results.settings.assignment}"],

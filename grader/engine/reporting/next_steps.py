@@ -1,6 +1,7 @@
 """What needs a person, each with its next step."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from grader.core.records.notes import Effect, Kind, Note
@@ -72,10 +73,16 @@ def _quoted(text: str) -> str:
     return '"' + "".join(c if c.isprintable() and c not in '"\\' else f"\\U{ord(c):08X}" for c in text) + '"'
 
 
+def _id_line(key: str, ids: Sequence[str]) -> str:
+    quoted = ", ".join(map(_quoted, ids))
+    return f"{key}.id = [{quoted}]" if len(ids) > 1 else f"{key}.id = {quoted}"
+
+
 class _Adviser:
     def __init__(self, results: Results, language: str) -> None:
         self.language, self.students_language = language, results.settings.language
         self.any_id = "?" * results.settings.course.id_digits
+        self.allows_teams = results.settings.course.team_size > 1
         self.likely_wholes = likely_wholes(results)
         self.suspects = {
             s.submission for s in results.students for _, note in s.open_notes() if note.kind == Kind.COPY
@@ -115,10 +122,13 @@ class _Adviser:
         if kind == Kind.WEAK_ID:
             likeliest = note.values["ids"].split(", ")[0]
             return self._say("weak_id"), (f"{key}.id = {_quoted(likeliest)}",)
+        if advice := self._about_a_team(student, note):
+            return advice
         if kind in (Kind.NO_ID, Kind.CONFLICTING_IDS):
             return self._say("give_id"), (f'{key}.id = "{self.any_id}"',)
         if kind == Kind.NOT_ENROLLED:
-            return self._say("not_enrolled"), (f'{key}.id = "{self.any_id}"', self._review_line(key, kind))
+            ids = [self.any_id if i in note.values["id"].split(", ") else i for i in student.ids]
+            return self._say("not_enrolled"), (_id_line(key, ids), self._review_line(key, kind))
         if kind == Kind.DUPLICATE:
             return self._say("duplicate", key=key), (f"{key}.counts = true",)
         if kind == Kind.UNPAIRED:
@@ -139,6 +149,16 @@ class _Adviser:
             lines = tuple(f"{key}.{level} = {{ score = ?, reason = {why} }}" for level in levels)
             return self._say("ask_again"), lines
         return self._say("ask_again"), (f"{key}.score = ?", f"{key}.reason = {why}")
+
+    def _about_a_team(self, student: SubmissionResult, note: Note) -> Advice | None:
+        key, kind, ids = _quoted(student.submission), note.kind, note.values.get("ids", "").split(", ")
+        if kind == Kind.TOO_MANY_IDS or (kind == Kind.CONFLICTING_IDS and self.allows_teams):
+            return self._say("give_team"), (_id_line(key, ids), _id_line(key, [self.any_id]))
+        if kind == Kind.MISTYPED_MEMBER:
+            return self._say("give_members"), (_id_line(key, [*ids, self.any_id]),)
+        if kind == Kind.TWO_TEAMS:
+            return self._say("two_teams"), (_id_line(key, student.ids), f"{key}.counts = false")
+        return None
 
     def _comparison(self, submission: str) -> Advice | None:
         """A pair is listed once, under the first of the two."""

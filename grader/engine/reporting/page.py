@@ -93,8 +93,8 @@ class ClassPage:
         return next_steps(self.results, self.language)
 
     @cached_property
-    def feedback(self) -> dict[str, str]:
-        """The address of each submission's feedback, by its name."""
+    def feedback(self) -> dict[tuple[str, str | None], str]:
+        """The address of each student's feedback, by submission and ID."""
         return feedback_files(self.results)
 
     @cached_property
@@ -106,6 +106,11 @@ class ClassPage:
     def counted(self) -> list[SubmissionResult]:
         """The submissions that are not set aside."""
         return [student for student in self.results.students if not student.is_superseded]
+
+    @cached_property
+    def totals(self) -> list[float]:
+        """The total of each student who has one."""
+        return [member.total.total for member in self.results.members if member.total.total is not None]
 
     @cached_property
     def guides(self) -> dict[str, Guide]:
@@ -122,7 +127,7 @@ class ClassPage:
 
     def words(self, student: SubmissionResult) -> str:
         """What the filter finds a submission by."""
-        return printable(" ".join(filter(None, (student.student_id, student.name, student.submission))))
+        return printable(" ".join(filter(None, (*student.ids, student.name, student.submission))))
 
     def fails(self, grade: float | None) -> bool:
         """Whether a grade, as it is printed, is below the pass mark."""
@@ -146,7 +151,7 @@ class ClassPage:
         """The distributions of "agents" and of "total", if any such grade is known."""
         for name, grades in (
             ("agents", [student.agents for student in self.counted]),
-            ("total", [student.total.total for student in self.counted]),
+            ("total", self.totals),
         ):
             if known := [round(grade, 2) for grade in grades if grade is not None]:
                 found = Counter(min(int(grade), int(TOP) - 1) for grade in known)

@@ -120,7 +120,8 @@ def _row(student: SubmissionResult, marked: bool, pass_mark: float) -> list[Text
         return Text(figure(value), "bold green" if round(value or 0, 2) >= pass_mark else "bold red")
 
     state = standing(student)
-    of_marks = [Text(figure(student.total.answers)), grade(student.total.total)] if marked else []
+    totals = Text("\n").join(grade(member.total.total) for member in student.members)
+    of_marks = [Text(figure(student.total.answers)), totals] if marked else []
     return [
         Text(printable(student.submission)),
         *(Text(figure(agent.score)) for agent in student.levels.values()),

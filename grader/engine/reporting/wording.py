@@ -23,7 +23,8 @@ def _table(note: Note) -> str:
 
 def note_text(note: Note, language: str) -> str:
     """A note as a sentence, on one line."""
-    return printable(say(_table(note), language, **note.values_in(language)))
+    text = printable(say(_table(note), language, **note.values_in(language)))
+    return f"{note.member}: {text}" if note.member else text
 
 
 def fault_text(fault: Fault, limits: Limits, language: str) -> str:
@@ -106,4 +107,4 @@ def transcript_texts(row: Mapping[str, int | float | str]) -> list[str]:
 
 def who(student: SubmissionResult) -> str:
     """A submission's student ID and name, as far as they are known."""
-    return printable(" ".join(filter(None, (student.student_id, student.name))))
+    return printable(" ".join(filter(None, (*student.ids, student.name))))

@@ -1,12 +1,20 @@
 """Suspected copies, as a note for each submission."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 
 from grader.core.records.notes import Kind, Note, translated
-from grader.core.records.results import AnswerMatch, Match, Results
+from grader.core.records.results import AnswerMatch, Match, Results, SubmissionResult
 from grader.core.text import MOST_NAMED
 from grader.messages import say
+
+
+def between_strangers(
+    matches: Iterable[Match | AnswerMatch], students: Sequence[SubmissionResult]
+) -> tuple[Match | AnswerMatch, ...]:
+    """The matches whose two submissions have no student in common."""
+    ids = {student.submission: set(student.ids) for student in students}
+    return tuple(m for m in matches if ids[m.first.submission].isdisjoint(ids[m.second.submission]))
 
 
 def copy_notes(results: Results, set_aside: Collection[str]) -> dict[str, Note]:

@@ -3,10 +3,10 @@
 This module finds what is wrong, and adds a note for it. `policy` says what each note does to a number.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
-from grader.core.records.decisions import Decisions, MarkedRow
+from grader.core.records.decisions import Decisions, MarkedRow, Roster
 from grader.core.records.entries import ABSENT, EXAM
 from grader.core.records.notes import Kind, Note
 from grader.core.records.results import Absence, Marks, Results, SubmissionResult, Total
@@ -14,38 +14,73 @@ from grader.core.settings import Settings
 from grader.core.text import some
 from grader.engine.scoring import policy
 from grader.engine.scoring.copies import copy_notes
-from grader.engine.scoring.rows import Rows, by_id, merged, rows_by_submission
+from grader.engine.scoring.rows import Rows, by_id, for_member, merged, rows_by_submission, with_any_of
 from grader.engine.scoring.totals import is_near_jump, total_of, with_exam
 
 ASKS_FOR_ID = (Kind.UNPAIRED, Kind.WEAK_ID)  # settling one of these gives the submission its ID
+ABOUT_THE_EXAM = (Kind.NO_EXAM, Kind.NEAR_JUMP)  # and so about one member of a team
 
 
 def final_grades(results: Results, decisions: Decisions) -> tuple[list[SubmissionResult], list[str]]:
     """The students with their flags and totals, and what is wrong in the marks sheet."""
     students = results.students
-    with_id, copies = by_id(students), copy_notes(results, decisions.set_aside(students))
+    with_id, set_aside = by_id(students), decisions.set_aside(students)
+    copies = copy_notes(results, set_aside)
     rows, problems = rows_by_submission(students, decisions)
-    exam_was_held = decisions.marks.has_exam
 
     settled = []
     for student in students:
-        namesakes = with_id[student.student_id] if student.student_id else [student]
-        flags = (*_identity_flags(student, namesakes, decisions), *student.flags)
+        others = [other for other in with_any_of(student.ids, with_id) if other is not student]
+        flags = (*_identity_flags(student, others, set_aside, decisions.roster), *student.flags)
         student = replace(student, flags=flags, counts=policy.counts(student.notes + flags))
         if student.submission in copies:
             student = _flagged(student, copies[student.submission])
-        set_aside = [
-            other for other in namesakes if student.counts and other.submission != student.submission
-        ]
-        if fuller := [other.submission for other in set_aside if _may_complete(other, student)]:
+        replaced = others if student.counts else []
+        if fuller := [other.submission for other in replaced if _may_complete(other, student)]:
             student = _flagged(student, Note(Kind.SET_ASIDE, {"others": some(fuller)}))
-        student = _with_marks(student, rows, set_aside, results)
-        student = policy.with_reviews(student, decisions.override(student.submission).reviewed)
-        has_homework = policy.allowed_total(student).homework is not None
-        if exam_was_held and has_homework and not _has_exam(student.marks):
-            student = _flagged(student, Note(Kind.NO_EXAM))
-        settled.append(replace(student, total=policy.allowed_total(student)))
+        members = [_with_total(member, rows, replaced, results, decisions) for member in student.members]
+        settled.append(_as_team(student, members) if student.team else members[0])
     return settled, problems
+
+
+def _with_total(
+    member: SubmissionResult,
+    rows: Rows,
+    replaced: Sequence[SubmissionResult],
+    results: Results,
+    decisions: Decisions,
+) -> SubmissionResult:
+    """One student's result with their marks, their reviews, and as much of the total as their notes allow."""
+    member = _with_marks(member, rows, replaced, results)
+    member = policy.with_reviews(member, decisions.override(member.submission).reviewed)
+    has_homework = policy.allowed_total(member).homework is not None
+    if decisions.marks.has_exam and has_homework and not _has_exam(member.marks):
+        member = _flagged(member, Note(Kind.NO_EXAM))
+    return replace(member, total=policy.allowed_total(member))
+
+
+def _as_team(team: SubmissionResult, members: Sequence[SubmissionResult]) -> SubmissionResult:
+    """The team's result, from which `members` gives each of these again."""
+    flags: list[Note] = []
+    own = []
+    for member, result in zip(team.team, members, strict=True):
+        for note in result.flags:
+            note = note.only_for(member.student_id) if note.kind in ABOUT_THE_EXAM else note
+            if note not in flags:
+                flags.append(note)
+        exam = result.marks.cells().get(EXAM) if result.marks else None
+        own.append(replace(member, exam=exam, total=result.total))
+    furthest = max(members, key=lambda m: (m.total.homework is not None, m.marks is not None))
+    is_shared = len({member.total.total for member in members}) == 1
+    return replace(
+        furthest,
+        student_id=team.student_id,
+        name=team.name,
+        flags=tuple(flags),
+        marks=furthest.marks and furthest.marks.with_cells({EXAM: None}),
+        total=furthest.total if is_shared else replace(furthest.total, total=None),
+        team=tuple(own),
+    )
 
 
 def absence_of(
@@ -68,19 +103,23 @@ def _flagged(student: SubmissionResult, *notes: Note) -> SubmissionResult:
 
 
 def _identity_flags(
-    student: SubmissionResult, namesakes: list[SubmissionResult], decisions: Decisions
+    student: SubmissionResult, others: Sequence[SubmissionResult], set_aside: Collection[str], roster: Roster
 ) -> Iterator[Note]:
-    standing = decisions.not_set_aside(namesakes)
-    others = [other.submission for other in standing if other is not student]
-    if len(others) == len(standing):
+    """`others` are the submissions that share an ID with it."""
+    rivals = [other for other in others if other.submission not in set_aside]
+    shared = [student_id for student_id in student.ids if any(student_id in rival.ids for rival in rivals)]
+    if student.submission in set_aside:
         yield Note(Kind.SUPERSEDED)
-    elif not student.student_id:
+    elif not student.ids:
         if all(note.kind not in ASKS_FOR_ID for note in student.notes):
             yield Note(Kind.NO_ID)
-    elif others:
-        yield Note(Kind.DUPLICATE, {"id": student.student_id, "others": some(others)})
-    elif decisions.roster.students and student.student_id not in decisions.roster.names:
-        yield Note(Kind.NOT_ENROLLED, {"id": student.student_id})
+    elif rivals:
+        kind = Kind.DUPLICATE if all(rival.ids == student.ids for rival in rivals) else Kind.TWO_TEAMS
+        yield Note(kind, {"id": ", ".join(shared), "others": some([rival.submission for rival in rivals])})
+    elif roster.students:
+        strangers = [student_id for student_id in student.ids if student_id not in roster.names]
+        if strangers:
+            yield Note(Kind.NOT_ENROLLED, {"id": ", ".join(strangers)})
 
 
 def _may_complete(set_aside: SubmissionResult, student: SubmissionResult) -> bool:
@@ -122,9 +161,14 @@ def _with_marks(
     student: SubmissionResult, rows: Rows, set_aside: Sequence[SubmissionResult], results: Results
 ) -> SubmissionResult:
     """The student with their marks and the total that those would give, or else a note on a bad row."""
-    own = rows.get(student.submission, [])
+    own = for_member(rows.get(student.submission, []), student.student_id)
     marks = merged(own) if own else None
-    superseded = [row for other in set_aside for row in rows.get(other.submission, [])]
+    superseded = [
+        row
+        for other in set_aside
+        if student.student_id in other.ids
+        for row in for_member(rows.get(other.submission, []), student.student_id)
+    ]
     problems = [problem for row in own for problem in row.problems]
     problems += _left_behind(student, marks or Marks({}), superseded)
     if problems:

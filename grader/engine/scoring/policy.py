@@ -9,7 +9,14 @@ from grader.core.records.results import AgentResult, Play, SubmissionResult, Tot
 
 NOT_HANDED_IN = (Kind.STUB, Kind.MISSING, Kind.NO_CODE)
 # With one of these, another submission stands for the student, or may.
-NOT_THE_STUDENTS_OWN = (Kind.DUPLICATE, Kind.SUPERSEDED, Kind.CONFLICTING_IDS)
+NOT_THE_STUDENTS_OWN = (
+    Kind.DUPLICATE,
+    Kind.TWO_TEAMS,
+    Kind.SUPERSEDED,
+    Kind.CONFLICTING_IDS,
+    Kind.TOO_MANY_IDS,
+    Kind.MISTYPED_MEMBER,
+)
 
 
 def agent_score(play: Play | None, notes: Iterable[Note]) -> float | None:

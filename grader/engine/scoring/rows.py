@@ -1,49 +1,107 @@
-"""Whose each row of marks is, and what several markers' rows for one student come to."""
+"""Whose each row of marks is, and what several markers' rows for one submission come to."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 from grader.core.records.decisions import Decisions, MarkedRow, MarkSheet
-from grader.core.records.entries import COMMENT
+from grader.core.records.entries import ABSENCE, ABSENT, COMMENT, EXAM, EXCUSED
 from grader.core.records.results import Marks, SubmissionResult
 
 Rows = dict[str, list[MarkedRow]]  # by submission
+ById = dict[str, list[SubmissionResult]]
 
 
-def by_id(students: Sequence[SubmissionResult]) -> dict[str | None, list[SubmissionResult]]:
-    """The submissions that have each ID, and under None those that have none."""
-    found: dict[str | None, list[SubmissionResult]] = {}
+def by_id(students: Sequence[SubmissionResult]) -> ById:
+    """The submissions that have each ID."""
+    found: ById = {}
     for student in students:
-        found.setdefault(student.student_id, []).append(student)
+        for student_id in student.ids:
+            found.setdefault(student_id, []).append(student)
     return found
+
+
+def with_any_of(ids: Sequence[str], namesakes: ById) -> list[SubmissionResult]:
+    """Each submission that has one of these IDs, once."""
+    return list({s.submission: s for student_id in ids for s in namesakes.get(student_id, ())}.values())
 
 
 def rows_by_submission(students: Sequence[SubmissionResult], decisions: Decisions) -> tuple[Rows, list[str]]:
     """The rows of marks that each submission has, and what is wrong with them."""
     namesakes, by_name = by_id(students), _by_name(students)
+    set_aside = decisions.set_aside(students)
     rows: Rows = {}
     problems: list[str] = []
     without_submission: dict[str | None, list[MarkedRow]] = {}
     for row in decisions.marks.rows:
         named = by_name.get(row.submission)
         owners = [named] if named else namesakes.get(row.student_id or "", [])
-        found = list(row.problems)
-        if named and row.student_id and named.student_id != row.student_id:
-            found.append(
-                f"the ID of {named.submission} is {named.student_id or 'not known'}, not {row.student_id}."
-            )
-        only_an_exam = row.student_id in decisions.roster.names and set(row.marks.answers.values()) <= {None}
-        if not owners and not found and not only_an_exam:
+        found = [*row.problems, *_misfits(row, named, [s for s in owners if s.submission not in set_aside])]
+        has_no_marks = not any(row.marks.answers.values())  # only an exam, or an absence
+        is_absent = not owners and row.student_id in decisions.roster.names and has_no_marks
+        if not owners and not found and not is_absent:
             found.append(f"no submission has the ID {row.student_id}." if row.student_id else "it has no ID.")
         lists = [rows.setdefault(owner.submission, []) for owner in owners]
-        if only_an_exam and not owners:
+        if is_absent:
             lists = [without_submission.setdefault(row.student_id, [])]
-        found += dict.fromkeys(overlap for earlier in lists for overlap in _overlaps(row, earlier))
+        is_team = any(owner.team for owner in owners)
+        found += dict.fromkeys(overlap for earlier in lists for overlap in _overlaps(row, earlier, is_team))
         row = replace(row, problems=tuple(f"{row.place}: {problem}" for problem in found))
         problems += row.problems
         for earlier in lists:
             earlier.append(row)
+    for team in (student for student in students if student.team and student.submission in rows):
+        rows[team.submission], uneven = _with_adjustment_checked(team, rows[team.submission])
+        problems += uneven
     return rows, problems
+
+
+def _misfits(row: MarkedRow, named: SubmissionResult | None, owners: Sequence[SubmissionResult]) -> list[str]:
+    """What the row says that cannot hold for the submission that it names, or for those that count."""
+    if named and row.student_id and row.student_id not in named.ids:
+        return [
+            f"the ID of {named.submission} is {', '.join(named.ids) or 'not known'}, not {row.student_id}."
+        ]
+    if row.absence and owners:
+        return [f"it says {row.absence}, but this student has handed in {owners[0].submission}."]
+    if named and named.team and not row.student_id and EXAM in row.marks.cells():
+        return [f"{named.submission} is a team's, and an exam mark is one student's. Enter their ID."]
+    return []
+
+
+def _with_adjustment_checked(
+    team: SubmissionResult, rows: list[MarkedRow]
+) -> tuple[list[MarkedRow], list[str]]:
+    """A team's rows, and their problem if an adjustment may be meant for only some of its members."""
+    adjusted = [row for row in rows if row.marks.adjustment]
+    ids = {row.student_id for row in adjusted}
+    lacking = [member for member in team.ids if member not in ids]
+    if not adjusted or None in ids or not lacking:
+        return rows, []
+    first = adjusted[0]
+    problem = (
+        f"{first.place}: an adjustment counts for the whole team. "
+        f"Give it to {', '.join(lacking)} too, or clear it."
+    )
+    return [replace(r, problems=(*r.problems, problem)) if r is first else r for r in rows], [problem]
+
+
+def for_member(rows: Sequence[MarkedRow], student_id: str | None) -> list[MarkedRow]:
+    """A submission's rows without the exam marks of that student's teammates."""
+    return [
+        row
+        if row.student_id in (None, student_id)
+        else replace(row, marks=row.marks.with_cells({EXAM: None}))
+        for row in rows
+    ]
+
+
+def absence_in(rows: Sequence[MarkedRow]) -> str | None:
+    """What the rows of a student with no submission decide: ABSENT, which marks of 0 say too, or EXCUSED."""
+    return next(filter(None, map(_absence, rows)), None)
+
+
+def _absence(row: MarkedRow) -> str:
+    return row.absence or (ABSENT if set(row.marks.answers.values()) - {None} == {0} else "")
 
 
 def marking_order(students: Sequence[SubmissionResult], sheet: MarkSheet) -> tuple[str, ...]:
@@ -79,14 +137,17 @@ def _by_name(students: Sequence[SubmissionResult]) -> dict[str, SubmissionResult
     return {f"'{name}": student for name, student in by_name.items()} | by_name
 
 
-def _overlaps(row: MarkedRow, earlier: Sequence[MarkedRow]) -> list[str]:
-    """A problem for each earlier row of the student's that gives another number for something."""
+def _overlaps(row: MarkedRow, earlier: Sequence[MarkedRow], is_team: bool) -> list[str]:
+    """A problem for each earlier row of the student's or team's that gives another number for something."""
     problems = []
-    for other in earlier:
+    for other in for_member(earlier, row.student_id) if is_team else earlier:
         theirs = other.marks.cells()
         differing = [key for key, value in row.marks.cells().items() if theirs.get(key, value) != value]
+        if (row.absence or other.absence) and {_absence(row), _absence(other)} == {ABSENT, EXCUSED}:
+            differing.append(ABSENCE)
         if columns := ", ".join(key for key in differing if key != COMMENT):
-            problems.append(f"this student has marks in {other.place} too, which differ in {columns}.")
+            whose = "team" if is_team else "student"
+            problems.append(f"this {whose} has marks in {other.place} too, which differ in {columns}.")
     return problems
 
 

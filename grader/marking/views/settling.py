@@ -7,11 +7,13 @@ from flask import Blueprint, request
 from werkzeug import Response
 
 from grader.core.errors import UsageError
+from grader.core.records.decisions import id_decision
 from grader.core.records.entries import Topic
 from grader.core.records.results import TOP, SubmissionResult
 from grader.core.text import as_id, unix_newlines
 from grader.course.database import ClashError
 from grader.course.lock import locked
+from grader.engine.intake.downloads.identity import typed_ids
 from grader.marking.cells import Cells
 from grader.marking.looks import Looks
 from grader.marking.offers import TYPED, Ask, Offer
@@ -97,7 +99,10 @@ def _typed(offer: Offer, student: SubmissionResult | None) -> object:
     match offer.ask:
         case Ask.ID:
             digits = snapshot.results.settings.course.id_digits
-            return as_id(text.strip(), digits) or _refuse("id", text=text[:40], digits=digits)
+            typed = typed_ids([text]) or [""]
+            # "012 345" is a slip, and not two students.
+            ids = [as_id(each, digits) if len(typed) == 1 or len(each) == digits else None for each in typed]
+            return id_decision([each or _refuse("id", text=text[:40], digits=digits) for each in ids])
         case Ask.NAME:
             return typed_text(text) or _refuse("empty")
         case Ask.REVIEW:

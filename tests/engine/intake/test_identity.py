@@ -92,9 +92,9 @@ def test_a_label_that_may_be_a_classmates_is_not_filed(tmp_path, text, enrolled)
 
 
 @pytest.mark.parametrize("enrolled", [(), ("201235",)])
-def test_several_ids_on_the_labels_line_conflict(tmp_path, enrolled):
+def test_several_ids_on_the_labels_line_are_too_many(tmp_path, enrolled):
     ((_, notes),) = whose(tmp_path, saying("clave unica __201234, 201235 y 201236__"), enrolled)
-    assert notes == {"conflicting_ids": "201234, 201235, 201236"}
+    assert notes == {"too_many_ids": "201234, 201235, 201236"}
 
 
 def test_only_a_notebooks_sources_give_its_id(tmp_path):

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from grader.core.records.notes import Note
+from grader.core.records.results import Member
 from grader.core.records.submission import Choice, Submission
 from grader.engine.intake.downloads.containers import Part, RefusedError, files_of, readable
 from grader.engine.intake.downloads.folders import read_parts
@@ -22,6 +23,7 @@ class FirstReading:
     refusal: Note | None = None  # if reading it went past a limit
     content_hash: str = ""  # empty if it could not be read
     code_hash: str = ""  # empty if it has no agent, or could not be read
+    work_hash: str = ""  # the same for each member's own report of a team's work
 
 
 NOT_READ = FirstReading(Identity())
@@ -46,8 +48,14 @@ class Download:
     first_reading: FirstReading = NOT_READ
     student_id: str | None = None
     student_name: str | None = None
+    team: tuple[Member, ...] = ()  # as in a SubmissionResult
     register_notes: tuple[Note, ...] = ()  # on whose it is and what it was joined with
     joined: tuple[str, ...] = ()  # the names of the downloads that it has taken in
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        """The ID of each of its students."""
+        return tuple(member.student_id for member in self.team) or tuple(filter(None, [self.student_id]))
 
     @property
     def names(self) -> tuple[str, ...]:

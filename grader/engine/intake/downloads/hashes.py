@@ -43,6 +43,12 @@ def code_hash(files: Mapping[str, bytes], identity: Identity) -> str:
     return _sha256(repr((named, identity.in_form, identity.labelled)).encode())
 
 
+def work_hash(files: Mapping[str, bytes], has_all_answers: bool) -> str:
+    """The `content_hash` without what says who built the report, and when. A PDF may hold missing answers."""
+    personal = ("student.toml", RECEIPT_FILE, *([".pdf"] if has_all_answers else []))
+    return content_hash({path: file for path, file in files.items() if not path.lower().endswith(personal)})
+
+
 def joined_hash(whole: str, part: str) -> str:
     """The hash of two downloads that are graded as one, from theirs. Empty if either is."""
     return _sha256((whole + part).encode()) if whole and part else ""

@@ -9,7 +9,7 @@ from grader.core.text import without_accents
 # In JSON an accent may be an escape; in LaTeX it may be \'u, and the number may be in a command.
 # What lies between label and number matches in one way only, so that a failure takes linear time.
 LABEL = re.compile(
-    r"(?:clave[ _~]{0,3}(?:[uú]|u\u0301|\u00b4 ?u|\\u00[fd]a|\\'\{?u\}?)nica|\bstudent[ _]id"
+    r"(?:claves?[ _~]{0,3}(?:[uú]|u\u0301|\u00b4 ?u|\\u00[fd]a|\\'\{?u\}?)nicas?|\bstudent[ _]ids?"
     r"|(?<![^\W_])c\.?u(?![a-z]))"
     r"(?:[\s:=_*#.,~`'\"(){}\[\]|$<>-]|\\[a-z]{0,12}(?![a-z])|\b[ei]s\b){0,30}([0-9]{1,30})",
     re.I,
@@ -31,21 +31,41 @@ INTRODUCTION = re.compile(
 PARTICLES = {"de", "del", "la", "las", "los", "y", "van", "von", "da"}
 # These bring in someone else: "con Eva", "from Eva".
 LINKING = {"con", "with", "por", "by", "to", "from", "para", "segun", "su", "his", "her", "their"}
+# What may stand between the IDs of a team. Any other word may bring in someone who only helped.
+BETWEEN_IDS = re.compile(r"(?:[\s,;/&+_*'\"`{}\[\]|\\-]|y|e|and)+", re.I)
 MOST_LABELS = 100  # in one text
 MOST_CONTEXT = 400  # characters read on each side of a label
 
 
 def labelled_numbers(text: str, digits: int) -> Iterator[tuple[str, bool]]:
     """Each number after a label, other IDs on its line, and whether each is plainly the author's."""
-    for label in islice(LABEL.finditer(text), MOST_LABELS):
-        *above, before = re.split(r"[\r\n]", text[max(0, label.start() - MOST_CONTEXT) : label.start()])
-        after = re.split(r"[\r\n]", text[label.end() : label.end() + MOST_CONTEXT])[0]
-        is_own = _is_own(above, MARKUP.sub("", before), after)
+    for label, after, is_own in _labels(text):
         yield label[1], is_own
         credit = CREDIT.search(after)
         for number in NUMBER.finditer(after):
             if len(number[0]) == digits:
                 yield number[0], is_own and not (credit and credit.start() < number.start())
+
+
+def labelled_lists(text: str, digits: int) -> Iterator[tuple[str, list[str]]]:
+    """Each line on which a label has several of the authors' own IDs after it and no word, with those IDs.
+
+    A number with a digit too few or too many is among them, so that nobody is left out for a slip.
+    """
+    for label, after, is_own in _labels(text):
+        *gaps, end = re.split("[0-9]+", MARKUP.sub(" ", after))
+        numbers = [label[1], *re.findall("[0-9]+", MARKUP.sub(" ", after))]
+        is_list = gaps and all(map(BETWEEN_IDS.fullmatch, gaps)) and not _words(end)
+        if is_own and is_list and all(abs(len(number) - digits) <= 1 for number in numbers):
+            yield label[0] + after, numbers
+
+
+def _labels(text: str) -> Iterator[tuple[re.Match[str], str, bool]]:
+    """Each label with its number, the rest of its line, and whether the number is plainly the author's."""
+    for label in islice(LABEL.finditer(text), MOST_LABELS):
+        *above, before = re.split(r"[\r\n]", text[max(0, label.start() - MOST_CONTEXT) : label.start()])
+        after = re.split(r"[\r\n]", text[label.end() : label.end() + MOST_CONTEXT])[0]
+        yield label, after, _is_own(above, MARKUP.sub("", before), after)
 
 
 def _is_own(above: list[str], before: str, after: str) -> bool:

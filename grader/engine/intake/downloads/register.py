@@ -10,13 +10,14 @@ from grader.assignment import Level
 from grader.core.errors import UsageError
 from grader.core.records.decisions import Override, Roster
 from grader.core.records.notes import Kind, Note, translated
+from grader.core.records.results import Member
 from grader.core.settings import Settings
 from grader.core.text import decode
 from grader.engine.intake.answers.finding import ATTACHMENTS, find_answers
 from grader.engine.intake.downloads.download import Download, FirstReading, download_hash
 from grader.engine.intake.downloads.folders import read_parts
-from grader.engine.intake.downloads.hashes import code_hash, content_hash, joined_hash
-from grader.engine.intake.downloads.identity import identify
+from grader.engine.intake.downloads.hashes import code_hash, content_hash, joined_hash, work_hash
+from grader.engine.intake.downloads.identity import Identity, identify
 from grader.engine.intake.downloads.repositories import NEEDS_SIGN_IN, URL, without_password
 from grader.engine.intake.notebooks import is_notebook
 from grader.engine.intake.sheets.overrides import OVERRIDES_FILE
@@ -55,13 +56,16 @@ def _first_reading(download: Download, settings: Settings, questions: Sequence[s
             unread(download, settings, questions), identity=identity, content_hash=content_hash(read.files)
         )
     agents = _possible_agents(read.files, assignment.levels())
+    found = frozenset(questions).intersection(find_answers(read.files, questions))
+    has_attachments = any(path.lower().endswith(ATTACHMENTS) for path in read.files)
     return FirstReading(
         identity,
         agents,
-        _possible_answers(read.files, questions),
+        frozenset(questions) if has_attachments and not found else found,
         _link_to_code(read.files),
         content_hash=content_hash(read.files),
         code_hash=code_hash(read.files, identity) if agents else "",
+        work_hash=work_hash(read.files, has_all_answers=found.issuperset(questions)),
     )
 
 
@@ -80,13 +84,6 @@ def _is_code(path: str, content: bytes) -> bool:
     return path.endswith(".txt") and bool(re.search(rb"def \w+\(\s*env_", content))
 
 
-def _possible_answers(files: Mapping[str, bytes], questions: Sequence[str]) -> frozenset[str]:
-    found = frozenset(questions).intersection(find_answers(files, questions))
-    if not found and any(path.lower().endswith(ATTACHMENTS) for path in files):
-        return frozenset(questions)
-    return found
-
-
 def _link_to_code(files: Mapping[str, bytes]) -> str:
     texts = (decode(content).text for path, content in files.items() if path.lower().endswith(LINK_FILES))
     links = (url.rstrip(").,") for text in texts for url in URL.findall(text))
@@ -100,6 +97,7 @@ def register(
     roster: Roster,
     overrides: Mapping[str, Override],
     deadline: date | None = None,
+    team_size: int = 1,
 ) -> list[Download]:
     """One download for each submission, in order of name, with its student and its parts joined to it.
 
@@ -111,7 +109,8 @@ def register(
     for download in downloads:
         sha256 = download_hash(download)
         download = replace(download, sha256=sha256, first_reading=first_reading_of(download, sha256))
-        by_name[download.name] = _identified(download, roster, overrides.get(download.name, Override()), year)
+        override = overrides.get(download.name, Override())
+        by_name[download.name] = _identified(download, roster, override, year, team_size)
     wholes = {
         name: override.part_of
         for name, override in overrides.items()
@@ -122,15 +121,15 @@ def register(
         by_name[wholes[name]] = _join(by_name[wholes[name]], by_name.pop(name))
 
     registered = []
-    by_id: dict[str, list[Download]] = {}
+    by_id: dict[tuple[str, ...], list[Download]] = {}
     for name, download in by_name.items():
         is_set_aside = overrides.get(name, Override()).counts is False
         if download.student_id and not download.register_notes and not is_set_aside:
-            by_id.setdefault(download.student_id, []).append(download)
+            by_id.setdefault(download.ids, []).append(download)
         else:
             registered.append(download)
     for group in by_id.values():
-        registered += _paired(group)
+        registered += _paired(_without_repeats(group))
     return sorted(map(_with_gaps_noted, registered), key=lambda download: download.name)
 
 
@@ -145,21 +144,56 @@ def _chain(name: str, wholes: Mapping[str, str]) -> list[str]:
     return chain
 
 
-def _identified(download: Download, roster: Roster, override: Override, year: int) -> Download:
+def _identified(
+    download: Download, roster: Roster, override: Override, year: int, team_size: int
+) -> Download:
     identity = download.first_reading.identity
     known = download.given_id or roster.id_of(download.canvas_id, download.given_name)
     ids, weak = identity.weigh(known, roster.names, year)
     notes: tuple[Note, ...] = ()
-    if override.student_id:
-        ids = [override.student_id]
-    elif len(ids) > 1:
-        notes = (Note(Kind.CONFLICTING_IDS, {"ids": ", ".join(ids)}),)
+    if override.ids:
+        ids = list(override.ids)
+    elif doubt := _team_doubt(identity, ids, team_size):
+        ids, notes = ids[:1], (doubt,)
     elif weak:
         sources = translated("source", partial(_in_words, weak.values()))
         notes = (Note(Kind.WEAK_ID, {"ids": ", ".join(weak), **sources}),)
-    student_id = ids[0] if ids else None
-    name = override.name or roster.names.get(student_id or "") or identity.name or download.given_name
-    return replace(download, student_id=student_id, student_name=name, register_notes=notes)
+
+    typed = {i: name for line in identity.lines for i, name in zip(line.ids, line.names, strict=False)}
+    team = tuple(Member(i, roster.names.get(i) or typed.get(i)) for i in sorted(ids))
+    names = ", ".join(member.name for member in team if member.name)
+    return replace(
+        download,
+        student_id=min(ids, default=None),
+        student_name=override.name or names or identity.name or download.given_name,
+        team=team if len(team) > 1 else (),
+        register_notes=notes,
+    )
+
+
+def _team_doubt(identity: Identity, ids: Sequence[str], team_size: int) -> Note | None:
+    """Why its sure IDs cannot all be taken as its students'. Only a line that lists them makes a team."""
+    lines = identity.team_lines(ids)
+    for line in lines:
+        values = {"ids": ", ".join(line.ids), "line": line.text}
+        if len(line.ids) > team_size:
+            return Note(Kind.TOO_MANY_IDS, values | {"most": str(team_size)})
+        if line.slips:
+            return Note(Kind.MISTYPED_MEMBER, values | {"typed": line.slips[0]})
+    stated = [set(line.ids) for line in lines] + [set(identity.in_form or ids)]
+    if len(ids) > 1 and not (lines and all(each == set(ids) for each in stated)):
+        return Note(Kind.CONFLICTING_IDS, {"ids": ", ".join(ids)})
+    return None
+
+
+def _without_repeats(group: list[Download]) -> list[Download]:
+    """Where several members of a team hand in the same work, the first download takes in the others."""
+    kept: dict[object, Download] = {}
+    for download in group:
+        work = (download.team and download.first_reading.work_hash) or download.name
+        first = kept.get(work)
+        kept[work] = replace(_join(first, download), parts=first.parts) if first else download
+    return list(kept.values())
 
 
 def _paired(group: list[Download]) -> list[Download]:
@@ -193,8 +227,9 @@ def _join(whole: Download, part: Download) -> Download:
     notes = whole.register_notes + part.register_notes
     if whole.student_id or part.student_id:
         notes = tuple(note for note in notes if note.kind != Kind.WEAK_ID)
-    if whole.student_id and part.student_id and whole.student_id != part.student_id:
-        notes = (Note(Kind.CONFLICTING_IDS, {"ids": f"{whole.student_id}, {part.student_id}"}),)
+    owner = part if set(whole.ids) < set(part.ids) else whole
+    if not set(part.ids) <= set(owner.ids):
+        notes = (Note(Kind.CONFLICTING_IDS, {"ids": ", ".join(dict.fromkeys(whole.ids + part.ids))}),)
     return replace(
         whole,
         parts=whole.parts + tuple((name or part.name, path) for name, path in part.parts),
@@ -207,8 +242,9 @@ def _join(whole: Download, part: Download) -> Download:
             one.link or other.link,
             one.refusal or other.refusal,
         ),
-        student_id=whole.student_id or part.student_id,
-        student_name=whole.student_name or part.student_name,
+        student_id=owner.student_id,
+        student_name=owner.student_name if owner.team else whole.student_name or part.student_name,
+        team=owner.team,
         register_notes=notes,
         joined=whole.joined + part.names,
     )

@@ -2,19 +2,21 @@
 
 import difflib
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from grader.core.columns import EXTRAS, ID_HEADINGS, NAME_HEADINGS
 from grader.core.errors import UsageError
 from grader.core.records.decisions import MarkedRow, MarkSheet
+from grader.core.records.entries import ABSENT, EXCUSED
 from grader.core.records.results import TOP, Marks
 from grader.core.text import as_id, fold
 from grader.engine.intake.sheets.tables import Row, Sheet, find_sheets, read_sheet
 
 MOST_DAYS = 365
-ABSENT = ("absent", "ausente", "np", "n_p", "no_presento", "falta", "falto")
-EXCUSED = ("excused", "exento", "exenta", "justificado", "justificada")
+ABSENT_WORDS = ("absent", "ausente", "np", "n_p", "no_presento", "falta", "falto")
+NOT_HANDED_IN = (*ABSENT_WORDS, "not_handed_in", "no_entrego")
+EXCUSED_WORDS = ("excused", "exento", "exenta", "justificado", "justificada")
 NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)")
 
 Columns = dict[str, list[str]]  # what a column means -> the folded headings that mean it
@@ -24,7 +26,7 @@ def load_marks(folder: Path, questions: Sequence[str], digits: int) -> MarkSheet
     """The folder's marks sheet, or an empty one. Of a csv and an xlsx, the one with marks in it counts."""
     sheets = [_read_marks(path, questions, digits) for path in find_sheets(folder, "marks")]
     filled = [sheet for sheet in sheets if sheet.rows]
-    contents = [[(row.student_id, row.marks) for row in sheet.rows] for sheet in filled]
+    contents = [[(row.student_id, row.marks, row.absence) for row in sheet.rows] for sheet in filled]
     if any(content != contents[0] for content in contents):
         raise UsageError(
             f"{filled[0].file} and {filled[1].file} hold different marks. Move one of them away."
@@ -101,12 +103,20 @@ def _fills(row: Row, headings: Sequence[str]) -> bool:
 
 def meaning(key: str, text: str) -> float | str:
     """What a cell in that column says: a number, "excused", or else its text. 8.5 and 8,50 say the same."""
-    if key == "exam" and fold(text) in ABSENT:
+    if key == "exam" and fold(text) in ABSENT_WORDS:
         return 0.0
-    if key == "exam" and fold(text) in EXCUSED:
-        return "excused"
+    if key == "exam" and fold(text) in EXCUSED_WORDS:
+        return EXCUSED
     number = text.removeprefix("'").replace("−", "-")
     return float(number.replace(",", ".")) if NUMBER.fullmatch(number) else text
+
+
+def _absence(marks: Iterable[str]) -> str:
+    """ABSENT or EXCUSED, if the cells for the answers say that and nothing else. Otherwise empty."""
+    words = {fold(text) for text in marks if text}
+    if words and words.issubset(NOT_HANDED_IN):
+        return ABSENT
+    return EXCUSED if words and words.issubset(EXCUSED_WORDS) else ""
 
 
 def _read_row(row: Row, sheet: Sheet, columns: Columns, questions: Sequence[str], digits: int) -> MarkedRow:
@@ -124,6 +134,8 @@ def _read_row(row: Row, sheet: Sheet, columns: Columns, questions: Sequence[str]
                     "Clear one of them."
                 )
 
+    absence = _absence(cells[key] for key in questions)
+
     def number(key: str, low: float = 0, high: float = TOP) -> float | None:
         value = meaning(key, cells[key])
         if isinstance(value, float) and low <= value <= high:
@@ -134,9 +146,9 @@ def _read_row(row: Row, sheet: Sheet, columns: Columns, questions: Sequence[str]
             problems.append(f'{headed[key]} is "{cells[key][:40]}", and should be {wanted}.')
         return None
 
-    excused = fold(cells["exam"]) in EXCUSED
+    excused = fold(cells["exam"]) in EXCUSED_WORDS
     marks = Marks(
-        answers={key: number(key) for key in questions},
+        answers={key: None if absence else number(key) for key in questions},
         comments={key: text for key in questions if (text := cells[f"{key}_comment"])},
         days_late=number("days_late", high=MOST_DAYS),
         adjustment=number("adjustment", low=-TOP) or 0.0,
@@ -160,4 +172,4 @@ def _read_row(row: Row, sheet: Sheet, columns: Columns, questions: Sequence[str]
             "it has fewer cells than the header, so a decimal comma may have shifted its marks. "
             "Write 8.5 for 8,5, and give the row all its commas."
         )
-    return MarkedRow(row.place, student_id, row.cells.get("submission", ""), marks, tuple(problems))
+    return MarkedRow(row.place, student_id, row.cells.get("submission", ""), marks, tuple(problems), absence)

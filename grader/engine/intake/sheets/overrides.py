@@ -8,7 +8,7 @@ from pydantic import Field, RootModel, StrictBool, ValidationError, model_valida
 
 from grader.assignment import Section
 from grader.core.errors import UsageError
-from grader.core.records.decisions import Override
+from grader.core.records.decisions import Override, id_decision
 from grader.core.records.notes import Effect, Kind
 from grader.core.records.submission import Choice, Reading
 from grader.core.settings import Settings, load_toml, suggest
@@ -39,7 +39,7 @@ class _AgentTable(_Scored):
 
 
 class _Table(_Scored):
-    id: str | int | None = None
+    id: str | int | list[str | int] | None = None
     name: str | None = None
     part_of: str | None = None
     counts: StrictBool | None = None
@@ -65,9 +65,7 @@ def _override(name: str, table: Any, folder: Path, settings: Settings) -> Overri
     if not isinstance(table, dict):
         raise UsageError(f'{where} needs a key, as in "{name}".id = "{"1".zfill(digits)}".')
     own = _validated(_Table, {k: v for k, v in table.items() if k not in levels}, where, levels)
-    student_id = None if own.id is None else as_id(str(own.id), digits)
-    if own.id is not None and not student_id:
-        raise UsageError(f'{where}.id: "{own.id}" is not an ID of {digits} digits.')
+    student_id = None if own.id is None else _ids(own.id, digits, f"{where}.id")
     for kind in own.reviewed.keys() - REVIEWABLE:
         raise UsageError(f"{where}.reviewed.{kind} is not a flag. {suggest(kind, sorted(REVIEWABLE))}")
     choices, scores = {}, {}
@@ -90,6 +88,15 @@ def _override(name: str, table: Any, folder: Path, settings: Settings) -> Overri
         (own.made_on.strip(),) if own.made_on else (),
         (own.marks_made_on.strip(),) if own.marks_made_on else (),
     )
+
+
+def _ids(typed: str | int | list[str | int], digits: int, where: str) -> str | tuple[str, ...]:
+    ids = []
+    for text in (typed or [""]) if isinstance(typed, list) else [typed]:
+        if not (student_id := as_id(str(text), digits)):
+            raise UsageError(f'{where}: "{text}" is not an ID of {digits} digits.')
+        ids.append(student_id)
+    return id_decision(ids)
 
 
 def _validated(model: type[Any], table: Any, where: str, more_keys: list[str]) -> Any:
