@@ -36,6 +36,7 @@ PRAGMA user_version = {FORMAT};
 COMMIT;
 """
 SELECT = "SELECT version, topic, subject, name, value, overrules, marker, time FROM entries"
+NEVER = 2**62  # a version after every other
 OF_KEY = "WHERE topic = ? AND subject = ? AND name = ?"
 VALUE_TYPES: dict[Topic, Any] = {Topic.MARK: AnswerMark, Topic.EXTRA: Extra, Topic.RUBRIC: Rubric}
 
@@ -71,6 +72,10 @@ class Database:
         """Every entry for a key, the latest first."""
         return self._select(f"{OF_KEY} ORDER BY version DESC", key)
 
+    def holds(self, entry: Entry) -> bool:
+        """Whether an entry that was read from it is still there, as it is unless the file was replaced."""
+        return self._select("WHERE version = ?", (entry.version,)) == [entry]
+
     def save(self, entries: Sequence[Entry], marker: str) -> None:
         """Saves all or none, and returns once they are on the disk.
 
@@ -88,15 +93,19 @@ class Database:
                 changed.append(entry)
             _insert(connection, changed, marker)
 
-    def undo(self, marker: str, topics: Collection[Topic]) -> list[Key]:
+    def undo(self, marker: str, topics: Collection[Topic], seen: int = NEVER) -> list[Key]:
         """Takes back the marker's latest step on these topics that still stands, and gives its keys.
 
+        If they have undone one since the version `seen`, this is a repeat, and only gives that step's keys.
         Raises ClashError if someone has changed one of them since.
         """
         with self._writing() as connection:
-            slots = ", ".join("?" * len(topics))
+            own = f"marker = ? AND topic IN ({', '.join('?' * len(topics))})"
+            query = f"{SELECT} WHERE {own} AND undoes IS NOT NULL AND version > ? ORDER BY version"
+            if undone := connection.execute(query, (marker, *topics, seen)).fetchall():
+                return [_entry(row).key for row in undone]
             (step,) = connection.execute(
-                f"SELECT max(step) FROM entries WHERE marker = ? AND topic IN ({slots}) "
+                f"SELECT max(step) FROM entries WHERE {own} "
                 "AND undoes IS NULL AND step NOT IN (SELECT undoes FROM entries WHERE undoes IS NOT NULL)",
                 (marker, *topics),
             ).fetchone()
@@ -149,7 +158,7 @@ def _says(entry: Entry) -> tuple[str, str]:
     return as_text(entry.value), entry.overrules
 
 
-def _before(connection: sqlite3.Connection, key: Key, version: int = 2**62) -> Entry:
+def _before(connection: sqlite3.Connection, key: Key, version: int = NEVER) -> Entry:
     """The key's last entry before a version, or an empty one."""
     query = f"{SELECT} {OF_KEY} AND version < ? ORDER BY version DESC LIMIT 1"
     row = connection.execute(query, (*key, version)).fetchone()

@@ -59,13 +59,21 @@ class Answer:
         The marker had seen the entries up to the version `seen`, and `as_text` of the sheet's mark.
         """
         student = self.student
+        if judgement.earned:  # the tick of a removed item must not come back with its name
+            judgement = replace(judgement, earned=tuple(name for name in judgement.earned if name in judged))
         source = "" if self.is_blank else student.sha256  # whatever turns up for a blank one is new to them
         mark = AnswerMark(self.made_on, source, student.student_id, judged, **vars(judgement))
         return Entry(Key(Topic.MARK, student.submission, self.question), mark, in_sheet, seen)
 
     def entry_unseen(self, judgement: Judgement, judged: tuple[str, ...], seen: int) -> Entry:
-        """The same for an answer that is not on the screen, whose sheet mark the marker has not seen."""
+        """The same for an answer that is not on the screen, whose sheet mark the marker has not seen.
+
+        If it has no mark yet, it keeps the comments that it was given.
+        """
         entry = self.marked.entry
+        if self.marked.state == State.UNMARKED:
+            comments = dict.fromkeys((*self.judgement.comments, *judgement.comments))
+            judgement = replace(judgement, comments=tuple(comments))
         return self.entry(judgement, judged, seen, entry.overrules if entry else "")
 
 

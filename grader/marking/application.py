@@ -1,5 +1,7 @@
 """The marking pages as a web application."""
 
+from contextlib import suppress
+
 from flask import Flask, Response, request
 from werkzeug import Response as AnyResponse
 from werkzeug.exceptions import HTTPException
@@ -61,6 +63,7 @@ def _not_found(error: HTTPException) -> AnyResponse:
 
 def _refusal(message: str, status: int) -> AnyResponse:
     """A page for a browser, and the message alone for our scripts."""
-    if request.headers.get("X-Requested-With"):
-        return Response(message.encode(errors="replace"), status, mimetype="text/plain")
-    return render("refusal", status, message=message)
+    if not request.headers.get("X-Requested-With"):
+        with suppress(UsageError):  # a page needs the database, which may be what is wrong
+            return render("refusal", status, message=message)
+    return Response(message.encode(errors="replace"), status, mimetype="text/plain")

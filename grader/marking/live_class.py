@@ -6,11 +6,13 @@ from functools import cached_property
 from pathlib import Path
 
 from grader.assignment import Question
+from grader.core.errors import UsageError
 from grader.core.records.entries import Entries, Entry, Key
 from grader.course.database import Database
 from grader.course.folder import Course
 from grader.course.rubric_edits import rubric_clashes, with_rubric_edits
 from grader.marking.snapshot import Snapshot, published_at
+from grader.messages import say
 
 
 @dataclass(frozen=True)
@@ -40,15 +42,22 @@ class LiveClass:
         self.snapshot = Snapshot(course.folder, out)
         self.database = Database.of(course, self.snapshot.results.is_sample)
         self._entries: dict[Key, Entry] = {}
-        self._version = 0
+        self._last: Entry | None = None
         self._reading_entries, self._reading_results = threading.Lock(), threading.Lock()
 
+    @property
+    def _version(self) -> int:
+        return self._last.version if self._last else 0
+
     def now(self) -> Moment:
-        """The class with every entry that has been saved."""
+        """The class with every entry that has been saved. Raises UsageError if the database has lost one."""
         with self._reading_entries:
+            if self._last and not self.database.holds(self._last):
+                language = self.snapshot.results.settings.language
+                raise UsageError(say("instructor/marking.other_database", language, file=self.database.path))
             if new := self.database.latest(after=self._version):
                 self._entries = self._entries | new  # a copy, since other requests still hold the old one
-                self._version = max(entry.version for entry in new.values())
+                self._last = max(new.values(), key=lambda entry: entry.version)
             return Moment(self.snapshot, self._entries, self._version)
 
     def refresh(self) -> None:

@@ -131,6 +131,8 @@ class Regrader:
                     self._run(inputs)
                     last_run = time.monotonic()
             except (UsageError, OSError) as error:
+                if not self.failure:  # a run makes deleted results again, and clears the failure
+                    self.ask_for_a_run()
                 self.failure = str(error)
         if self._pool:
             self._pool.shutdown()

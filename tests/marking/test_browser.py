@@ -4,7 +4,8 @@ import csv
 import os
 import shutil
 import signal
-from urllib.parse import urlsplit
+from contextlib import contextmanager
+from urllib.parse import urljoin, urlsplit
 
 import psutil
 import pytest
@@ -148,3 +149,96 @@ def test_marks_on_the_sample_class_stay_apart(course, browser):
         page.keyboard.press("a")
         expect(page.locator("#saving")).to_have_text("✓ Saved")
     assert sorted(path.name for path in course.iterdir()) == [".grader", "assignment.toml", "results"]
+
+
+@pytest.fixture
+def page(folder, browser):
+    """Ana's browser, at the first answer."""
+    with running(folder) as (_, address):
+        page = sign_in(browser, address)
+        first_answer(page, address)
+        yield page
+
+
+def go(page, address):
+    page.goto(urljoin(page.url, address))
+
+
+@contextmanager
+def slow_reply(page):
+    """Holds back the first request of the block until its end."""
+    held = []
+    page.route("**/mark", lambda route: held.append(route), times=1)
+    yield
+    page.wait_for_timeout(100)
+    held[0].continue_()
+
+
+def is_warned_on_leaving(page):
+    return page.evaluate("!dispatchEvent(new Event('beforeunload', {cancelable: true}))")
+
+
+def test_keys_that_were_pressed_before_a_question_showed_do_not_answer_it(page):
+    go(page, f"mark?question=one&student={address_of('sample_000002')}")
+    with slow_reply(page):
+        page.keyboard.type("1\na\n")
+    expect(page.locator("#asking dialog")).to_be_visible()
+    page.wait_for_timeout(1000)
+    expect(page.locator("#progress")).to_contain_text("1 of 5")
+
+
+def test_enter_goes_on_after_a_button_was_clicked(page):
+    page.get_by_text("Model answer", exact=True).click()
+    page.keyboard.type("1\n")
+    expect(page.locator("#answer")).not_to_contain_text("A pull also teaches")
+
+
+def test_what_is_typed_for_an_answer_is_not_lost_and_goes_to_no_other(page):
+    with slow_reply(page):
+        page.keyboard.press("1")
+        page.get_by_label("Adjust").click()
+        page.keyboard.type("-")
+    expect(page.locator("#saving")).to_have_text("✓ Saved")
+    page.keyboard.press("2")
+    page.keyboard.press("Tab")
+    expect(page.locator(".score b")).to_have_text("4")
+
+    page.keyboard.type("cSay why")
+    page.get_by_role("button", name="Next").click()
+    expect(page.locator(".score")).to_contain_text("not marked")
+
+    page.keyboard.type("cFor the second")
+    page.go_back()
+    expect(page.locator("#comments [aria-checked=true]")).to_contain_text(["Say why"])
+    expect(page.get_by_label("A comment")).to_have_value("")
+    page.go_forward()
+    expect(page.locator("#comments [aria-checked=true]")).to_contain_text(["For the second"])
+
+
+def test_a_refused_form_keeps_what_was_typed_and_a_box_is_not_left_unsaved(page):
+    go(page, "rubric?question=one")
+    page.get_by_label("Points", exact=True).first.fill("7")
+    page.get_by_label("The item's text").last.fill("Has a figure")
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_role("alert")).to_contain_text("number")
+    page.get_by_label("Points", exact=True).last.fill("1")
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator("details.history li b")).to_have_text(["+7", "+4", "-1", "+1", "10"])
+
+    go(page, "grades")
+    page.get_by_label("Days late: Sample B").fill("1")
+    assert is_warned_on_leaving(page)
+    page.keyboard.press("Enter")
+    expect(page.locator(".cell.saved")).to_have_count(1)
+    assert not is_warned_on_leaving(page)
+
+
+def test_deleted_results_are_made_again(folder, page):
+    page.keyboard.press("a")
+    expect(page.locator("#saving")).to_have_text("✓ Saved")
+    go(page, "grades")
+    expect(page.locator(f"#total-{address_of('sample_000001')}")).to_contain_text("10.00")
+    shutil.rmtree(folder / "results")
+    shutil.rmtree(folder / ".grader/cache")
+    page.wait_for_timeout(1000)
+    assert ",10.00,ok," in page.request.get(urljoin(page.url, "grades.csv")).text()

@@ -207,3 +207,62 @@ def test_every_screen_is_drawn(group, ana, language):
     for screen in [*screens, "grades", "class", ana.address.replace("/mark", "student")]:
         assert (ana.open(f"/{screen}").status, f'lang="{language}"' in ana.html) == (200, True), screen
     assert ana.open("/mark?question=none").status == 404
+
+
+def add_item(marker, text):
+    forms = marker.open("/rubric?question=one").page.forms
+    fields = next(form["fields"] for form in forms if "save" in form["buttons"])
+    marker.press(
+        "save",
+        points=[*fields.getlist("points")[:-1], "2"],
+        text=[*fields.getlist("text")[:-1], text],
+    )
+
+
+def test_a_new_item_is_not_earned_by_the_tick_of_a_removed_one(group, ana):
+    add_item(ana, "Has a figure")
+    ana.open_answer(FIRST).press("tick:added_1")
+    ana.open("/rubric?question=one").press("save", remove="added_1")
+    ana.open_answer(FIRST).press("tick:idea")
+    add_item(ana, "Has a table")
+    ana.press("stand")
+    assert group.totals()["000001"] == "6.00"
+
+
+def test_an_undo_that_is_sent_again_undoes_no_more(group, ana):
+    page = ana.open_answer(FIRST).press("tick:idea", "tick:proof").page
+    ana.press("undo").page = page  # the reply was lost
+    assert "is undone" in ana.press("undo").text
+    assert group.totals()["000001"] == "6.00"
+
+
+def test_undo_finds_the_submission_that_has_replaced_the_marked_one(group, ana):
+    ana.open_answer(FIRST).press("tick:idea", "tick:proof")
+    (group.folder / "submissions" / FIRST).rename(group.folder / "submissions/again_000001")
+    group.grade()
+    assert "A pull also teaches" in ana.open_answer(SECOND).press("undo").text
+    assert group.totals()["000001"] == "6.00"
+
+
+def test_an_answer_that_follows_its_group_keeps_its_own_comment(group, ana):
+    ana.open_answer("sample_000003").press("save", comment="See me")
+    ana.open_answer(SECOND).press("tick:idea", "next", "group")
+    assert "See me" in group.feedback("000003")
+    assert group.totals()["000003"] == "6.00"
+
+
+@pytest.mark.parametrize("content", ["older", None, b"These are not the marks. " * 20])
+def test_no_mark_is_taken_while_the_database_is_not_the_one_that_was_read(group, ana, content):
+    path = group.folder / "marking.sqlite"
+    ana.open_answer(FIRST).press("tick:idea")
+    older = path.read_bytes()
+    ana.press("tick:proof")
+    page, whole = ana.page, path.read_bytes()
+    path.unlink()
+    if content:
+        path.write_bytes(older if content == "older" else content)
+    assert ana.press("tick:sloppy").status == 400
+    assert "marking.sqlite" in ana.html
+    path.write_bytes(whole)
+    ana.page = page
+    assert "9 / 10" in ana.press("tick:sloppy").text

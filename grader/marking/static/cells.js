@@ -1,4 +1,5 @@
 // Saves each box for days late, an adjustment, an exam or a comment as it is left.
+import { showProblem } from "./forms.js";
 import { insist } from "./server.js";
 
 const saves = new WeakMap(); // a box's saves go one after the other
@@ -7,12 +8,7 @@ function show(box, state, message = "") {
   box.classList.remove("saving", "saved", "failed", "doubted");
   box.classList.add(state);
   box.ariaInvalid = String(state === "failed");
-  box.parentNode.querySelector(".problem")?.remove();
-  if (message) {
-    const problem = Object.assign(document.createElement("small"), { className: "problem", textContent: message });
-    problem.role = "alert";
-    box.after(problem);
-  }
+  showProblem(box, message);
 }
 
 async function send(box) {
@@ -23,6 +19,7 @@ async function send(box) {
   const { seen, error } = reply.type.includes("json") ? JSON.parse(reply.text) : { error: reply.text };
   if (seen) box.dataset.seen = seen;
   if (!reply.ok) return show(box, "failed", error);
+  box.defaultValue = value;
   if (box.value === value) show(box, "saved");
   dispatchEvent(new Event("saved"));
 }

@@ -1,8 +1,8 @@
 // The marking screen. The server draws it, and this sends each key and swaps in what changed.
-import { insist, parse } from "./server.js";
+import { insist, isTypedIn, parse } from "./server.js";
 
 const byId = (id) => document.getElementById(id);
-const comment = byId("comment");
+const [comment, adjustment] = [byId("comment"), byId("adjustment")];
 const drawn = new Map([...document.querySelectorAll("[data-region]")].map((part) => [part.id, part.outerHTML]));
 
 // Keys wait their turn, so each acts on the screen that the one before it left.
@@ -27,6 +27,7 @@ function tell(state, text = byId("saving").dataset[state]) {
 }
 
 async function request(address, fields) {
+  const sent = adjustment.value;
   const reply = await insist(address, fields, () => {
     [isCutOff, waiting] = [true, []];
     tell("failed");
@@ -37,25 +38,30 @@ async function request(address, fields) {
   const page = reply.type.includes("html") && parse(reply.text);
   if (!reply.ok) waiting = [];
   if (page && page.getElementById("mark")) {
-    swapIn(page, reply.ok && reply.url);
+    swapIn(page, reply.ok && reply.url, sent);
   } else if (reply.ok) {
+    adjustment.defaultValue = sent;
     [isCutOff, waiting] = [true, []];
     location.assign(reply.url);
   }
   return { ok: reply.ok, problem: page ? undefined : reply.text };
 }
 
-function swapIn(page, address) {
+// `sent` is what the adjustment's box held when the page was asked for.
+function swapIn(page, address, sent) {
   const showing = () => `${byId("mark").elements.question.value} ${byId("answer").dataset.address}`;
   const before = showing();
   const focused = document.activeElement.matches(":focus-visible") && document.activeElement;
   for (const fresh of page.querySelectorAll("[data-region]")) {
-    if (drawn.get(fresh.id) === fresh.outerHTML && fresh.id !== "adjust") continue;
+    if (drawn.get(fresh.id) === fresh.outerHTML) continue;
     drawn.set(fresh.id, fresh.outerHTML);
     byId(fresh.id).replaceWith(fresh);
   }
   const hasMoved = showing() !== before;
-  if (address) history[hasMoved ? "pushState" : "replaceState"](null, "", address);
+  const [saved, typed] = [page.getElementById("adjustment").value, adjustment.value];
+  adjustment.defaultValue = saved;
+  adjustment.value = hasMoved || typed === sent ? saved : typed;
+  if (address && address !== location.href) history[hasMoved ? "pushState" : "replaceState"](null, "", address);
   if (hasMoved) scrollTo(0, 0);
   else if (focused?.name === "do" && !focused.isConnected) buttonFor(focused.value)?.focus();
   showDialog();
@@ -64,6 +70,7 @@ function swapIn(page, address) {
 function showDialog() {
   const dialog = byId("asking").querySelector("dialog");
   if (!dialog) return;
+  waiting = []; // those keys were no answer to it
   dialog.close();
   dialog.showModal();
 }
@@ -83,15 +90,16 @@ async function press(button, typed) {
   if (!ok) tell("failed", problem);
   else if (byId("mark").elements.seen.value !== seen || byId("mark").elements.given.value) tell("saved");
   else tell("");
-  if (problem !== undefined && typed) comment.value ||= typed;
+  if (!ok && scope() === document) comment.value ||= typed; // a clash's dialog holds it
 }
 
 function act(find) {
-  const typed = comment.value;
   if (isCutOff) return;
-  comment.value = "";
+  let typed = "";
+  if (scope() === document) [typed, comment.value] = [comment.value, ""];
   queue(async () => {
     const target = find();
+    if (target?.value === "undo" && typed) return; // the typing is the last change
     if (target?.name === "do") return press(target, typed);
     comment.value ||= typed;
     if (target?.matches("[data-in-place]")) return request(target.href);
@@ -124,6 +132,7 @@ function unfold() {
 }
 
 document.addEventListener("click", (event) => {
+  if (event.detail) event.target.closest("a, button, summary")?.blur(); // or Enter would press it again
   const target = event.target.closest("button[name=do], [data-in-place], [data-opens]");
   if (!target) return;
   event.preventDefault();
@@ -131,12 +140,17 @@ document.addEventListener("click", (event) => {
   else if (target.name === "do") act(() => buttonFor(target.value));
   else act(() => target);
 });
-// Leaving the adjustment for a button saves it along with that button's action.
-document.addEventListener("focusout", ({ target, relatedTarget }) => {
-  const isChanged = target.id === "adjustment" && target.value !== target.defaultValue;
-  if (isChanged && relatedTarget?.name !== "do" && !isWorking) act(() => buttonFor("save"));
+// A click on a button saves the adjustment along with that button's action.
+adjustment.addEventListener("blur", ({ relatedTarget }) => {
+  if (isTypedIn(adjustment) && !relatedTarget?.matches("[name=do]:hover")) act(() => buttonFor("save"));
 });
-addEventListener("beforeunload", (event) => comment.value.trim() && event.preventDefault());
-addEventListener("popstate", () => queue(() => request(location.href)));
+addEventListener("popstate", () => {
+  const address = location.href;
+  if (isTypedIn(comment) || isTypedIn(adjustment)) act(() => buttonFor("save")); // for the answer that is left
+  queue(() => {
+    history.replaceState(null, "", address);
+    return request(address);
+  });
+});
 addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 showDialog();

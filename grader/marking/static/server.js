@@ -18,8 +18,11 @@ export async function ask(address, fields) {
   return { ok: response.ok, url: response.url, type, text: await response.text() };
 }
 
+export const isTypedIn = (box) => box.value !== box.defaultValue;
+export const hasTyping = () => [...document.querySelectorAll("input, textarea")].some(isTypedIn);
+
 let unsaved = 0;
-addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
+addEventListener("beforeunload", (event) => (unsaved || hasTyping()) && event.preventDefault());
 
 // The same until a reply comes. The server takes a repeated save as one.
 export async function insist(address, fields, onFailure) {

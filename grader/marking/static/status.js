@@ -1,5 +1,5 @@
 // Shows whether the server is there and the results are up to date, and brings in new totals.
-import { ask, parse } from "./server.js";
+import { ask, hasTyping, parse } from "./server.js";
 
 const status = document.getElementById("status");
 const { screen } = status.dataset;
@@ -10,9 +10,7 @@ let isBehind = "busy" in status.dataset;
 addEventListener("saved", () => (isBehind = true));
 
 const isTyping = () =>
-  document.activeElement.matches("input, textarea, select") ||
-  document.querySelector(".cell:is(.saving, .failed)") ||
-  [...document.querySelectorAll(".offer :is(input:not([type=hidden]), textarea)")].some((box) => box.value !== box.defaultValue);
+  document.activeElement.matches("input, textarea, select") || document.querySelector(".cell:is(.saving, .failed)") || hasTyping();
 
 async function bringInTotals() {
   const parts = document.querySelectorAll("[data-live]");

@@ -158,14 +158,19 @@ def _save(answers: Answers, answer: Answer, judgement: Judgement, action: str) -
 
 def _undo() -> Response:
     try:
-        keys = desk().live.database.undo(marker(), (Topic.MARK, Topic.RUBRIC))
+        keys = desk().live.database.undo(marker(), (Topic.MARK, Topic.RUBRIC), seen_version())
     except ClashError as clash:
         raise UsageError(words("mark.cannot_undo", marker=clash.theirs.marker)) from None
     if not keys:
         raise UsageError(words("mark.nothing_to_undo"))
-    topic, submission, question = keys[0]
-    student = address_of(submission) if topic == Topic.MARK else request.form["student"]
-    return go_to("mark", question=question, student=student, undone=topic)
+    topic, _, question = keys[0]
+    student = request.form["student"]
+    if topic == Topic.MARK:
+        marked = next(entry for entry in desk().live.database.history(keys[0]) if entry.value)
+        student = next((address_of(owner.submission) for owner in now().snapshot.owners.of(marked)), "")
+    if student and question in now().questions:
+        return go_to("mark", question=question, student=student, undone=topic)
+    return go_to("mark", question=request.form["question"], student=request.form["student"], undone="gone")
 
 
 def _to_first_free(answers: Answers, candidates: Sequence[Answer]) -> Response:

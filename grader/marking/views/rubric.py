@@ -57,7 +57,7 @@ def save() -> Response:
     elif action == "own":
         entries = [Entry(rubric_key(key), None, version=seen)]
     else:
-        entries = [Entry(rubric_key(key), _typed_rubric(answers), request.form["in_file"], seen)]
+        entries = [Entry(rubric_key(key), _typed_rubric(key), request.form["in_file"], seen)]
     desk().live.database.save(entries, marker())
 
     student = request.form["student"]
@@ -65,14 +65,15 @@ def save() -> Response:
     return go_to("mark" if student and not has_a_choice else "rubric", question=key, student=student)
 
 
-def _typed_rubric(answers: Answers) -> Rubric:
+def _typed_rubric(key: str) -> Rubric:
     """Raises UsageError for an item that lacks its text or its points."""
     form = request.form
     # A new item must not take the name of an old one, whose ticks it would inherit.
+    earlier = desk().live.database.history(rubric_key(key))
+    rubrics = [entry.value for entry in earlier if entry.value and entry.version <= seen_version()]
     taken = {
-        name for answer in answers.all if answer.marked.entry for name in answer.marked.entry.value.judged
+        item.name for rubric in (*rubrics, now().snapshot.own_questions[key].rubric) for item in rubric.items
     }
-    taken |= set(form.getlist("name"))
     items = []
     for name, points, text in zip(*map(form.getlist, ("name", "points", "text")), strict=True):
         text = " ".join(typed_text(text).split())

@@ -77,7 +77,7 @@ def decide() -> Response:
 @routes.post("/undecide")
 def undecide() -> Response:
     """Takes back the marker's last decision."""
-    if not desk().live.database.undo(marker(), (Topic.DECISION, Topic.LINK)):
+    if not desk().live.database.undo(marker(), (Topic.DECISION, Topic.LINK), seen_version()):
         raise UsageError(words("mark.nothing_to_undo"))
     return go_to("settle")
 
