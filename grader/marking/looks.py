@@ -1,7 +1,7 @@
 """What needs a look, each with the evidence to show and the choices that settle it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from grader.core.records.notes import Effect, Kind, Note
 from grader.core.records.results import AnswerMatch, Match, SubmissionResult
@@ -111,12 +111,12 @@ class Looks:
         labels = [self._now.snapshot.page.label("level", level) for level in levels]
         copies = self._linked_by_copies(student) if kind == Kind.COPY else []
         names = {other.submission for other in copies}
+        offers = [self.offers.review(copies, kind)] if copies else self._offers(student, levels, note)
+        has_candidates = any(offer.option for offer in offers)  # each comes with its own code
         return Look(
             about(labels, note_text(note, language)),
-            [self.offers.review(copies, kind)] if copies else self._offers(student, levels, note),
-            levels=[
-                level for level in levels if student.levels[level].play and not student.levels[level].options
-            ],
+            offers,
+            levels=[level for level in levels if student.levels[level].play and not has_candidates],
             hint=kind if kind in HINTED else "",
             beside=self._with_one_id(student)
             if kind in (Kind.DUPLICATE, Kind.TWO_TEAMS, Kind.SET_ASIDE)
@@ -160,7 +160,8 @@ class Looks:
             case Kind.UNPAIRED:
                 likely = self._likely_wholes.get(student.submission)
                 guesses = [offers.part_of(student, likely)] if likely else []
-                return [*guesses, offers.part_of(student), offers.set_aside(student)]
+                alone = offers.score(student, list(student.levels))  # if the student sent no code
+                return [*guesses, offers.part_of(student), alone, offers.set_aside(student)]
             case Kind.CLASH:
                 return offers.for_clash(note)
             case Kind.STALE_OVERRIDE | Kind.UNSEEN_OVERRIDE:
@@ -200,7 +201,9 @@ class Looks:
         offers, found = self.offers, []
         for student in namesakes:
             found.append(offers.counts(student, [other for other in namesakes if other is not student]))
-        return [*found, offers.join(namesakes[0], namesakes[1:])]
+        found.append(offers.join(namesakes[0], namesakes[1:]))
+        # They may be two students, one of whom mistyped their ID.
+        return found + [replace(offers.identity(each)[0], about=each.submission) for each in namesakes]
 
     def _with_one_id(self, student: SubmissionResult) -> list[SubmissionResult]:
         return with_any_of(student.ids, self._by_id) or [student]

@@ -126,6 +126,28 @@ def test_of_two_with_one_id_the_chosen_one_counts_and_takes_the_marks(group, ana
     assert statuses(group) == {"000002": "duplicate ID"}
 
 
+def test_of_two_students_with_one_id_one_is_given_their_own(group, ana):
+    group.grade(submission("000002", "Mine.", "mistyped", code="z = 3") | {"marks.csv": "student_id,one\n"})
+    ana.open("/settle").choose("mistyped Set the ID", text="000006")
+    assert (statuses(group), group.grade()["000006"]["submission"]) == ({}, "mistyped")
+
+
+def test_a_failing_agent_is_shown_with_its_error_and_its_code(group, ana):
+    group.grade(
+        submission("000006", "Text.", code=function("full_information_agent", "return env_info['p9']"))
+    )
+    look = ana.open("/settle").text.partition("I have looked")[0]
+    assert "KeyError" in look
+    assert "def full_information_agent" in look
+
+
+def test_answers_that_came_with_no_code_can_be_given_a_score(group, ana):
+    files = {"submissions/README (1).md": "Clave unica: 000006\n\nI wrote no code."}
+    assert statuses(group, files) == {"000006": "unpaired file"}
+    ana.open("/settle").choose("All agents", score="0", text="No code came")
+    assert (statuses(group), group.grade()["000006"]["agents"]) == ({}, "0.00")
+
+
 def test_a_candidate_is_chosen_beside_its_code_and_score(group, ana):
     code = function("my_first", THRESHOLD) + function("my_second", "return int(env_info['p1'] > 0.5)")
     group.grade(submission("000001", "Text.", code=code) | {"marks.csv": "student_id,one\n"})
