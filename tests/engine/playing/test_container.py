@@ -33,7 +33,7 @@ build) [ -e "$here/no-base" ] && echo "no such image" && exit 1; touch "$here/bu
 kill) kill -9 "$(cat "$here/pid")" ;;
 run)
     echo $$ > "$here/pid"
-    while [ "${{1#localhost/}}" = "$1" ]; do shift; done; shift
+    while [ "${{1%.inside}}" = "$1" ]; do shift; done; shift
     cd "{ROOT}" && exec env -i OPENBLAS_NUM_THREADS=1 "{sys.executable}" -c "$(cat "$here/before.py")
 import runpy; runpy.run_module('grader.engine.playing.container.inside', run_name='__main__')" "$@" ;;
 esac

@@ -58,8 +58,8 @@ import os, psutil, socket
 print([name for name, interface in psutil.net_if_stats().items() if interface.isup])
 print(socket.socket().connect_ex({listener.getsockname()}) == 0, os.path.exists({str(course)!r}))
 print(os.access('/app', os.W_OK), os.getuid())"""
-        command = [ENGINE, "run", "--rm", "--pull=never", *CONFINEMENT, "--entrypoint=/venv/bin/python"]
-        seen = subprocess.check_output([*command, Image.of(Settings()).name, "-c", script], text=True)
+        command = [ENGINE, "run", "--rm", "--pull=never", *CONFINEMENT, Image.of(Settings()).name]
+        seen = subprocess.check_output([*command, "/venv/bin/python", "-c", script], text=True)
     assert seen.split() == ["['lo']", "False", "False", "False", "65534"]
 
 

@@ -1,5 +1,6 @@
 """The container, seen from the grader: what it is like, and an executor whose jobs play in it."""
 
+import os
 import pickle
 import sys
 import tempfile
@@ -19,6 +20,8 @@ from grader.engine.playing.container.engines import Engine, last_lines
 from grader.engine.playing.container.image import Image
 from grader.engine.playing.container.replies import Description, Reply
 from grader.messages import say
+
+PROGRAM = ("/venv/bin/python", "-m", "grader.engine.playing.container.inside")
 
 Result = TypeVar("Result")
 
@@ -66,7 +69,9 @@ class Container:
         if not engine.has(self._image):
             self._notify(self._say("building"))
             engine.build(self._image)
-        arguments = [str(jobs), *self._settings.limits.packages]
+        arguments = [*PROGRAM, str(jobs), *self._settings.limits.packages]
+        if routines := os.environ.get("OPENBLAS_CORETYPE"):  # it decides the last digit of a matrix product
+            arguments.insert(0, f"OPENBLAS_CORETYPE={routines}")
         with tempfile.TemporaryFile() as log, engine.run(self._image, arguments, log) as client:
             assert client.stdin
             assert client.stdout
