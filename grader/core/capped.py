@@ -56,14 +56,10 @@ class Capped(Uncapped):
         process, connection = self._helper or self._start()
         watched = psutil.Process(process.pid)
         try:
-            seconds, memory = _usage(watched)
+            before = usage(watched)
             connection.send((function, arguments))
             while not connection.poll(TICK):
-                seconds_now, memory_now = _usage(watched)
-                if seconds_now - seconds > MOST_SECONDS:
-                    raise TooCostlyError(f"{MOST_SECONDS} s")
-                if memory_now - memory > MOST_MEGABYTES << 20:
-                    raise TooCostlyError(f"{MOST_MEGABYTES} MB")
+                check_usage(watched, before)
             result: Result
             result, error = connection.recv()
         except (EOFError, OSError, psutil.Error):  # a parser has overflowed its stack, say
@@ -94,8 +90,18 @@ class Capped(Uncapped):
             connection.close()
 
 
-def _usage(process: psutil.Process) -> tuple[float, int]:
+def usage(process: psutil.Process) -> tuple[float, int]:
+    """The seconds of CPU that a process has taken, and the bytes that it holds."""
     return sum(process.cpu_times()[:2]), process.memory_info().rss
+
+
+def check_usage(process: psutil.Process, before: tuple[float, int]) -> None:
+    """Raise TooCostlyError if the process has passed a limit since its `usage` was `before`."""
+    seconds, memory = usage(process)
+    if seconds - before[0] > MOST_SECONDS:
+        raise TooCostlyError(f"{MOST_SECONDS} s")
+    if memory - before[1] > MOST_MEGABYTES << 20:
+        raise TooCostlyError(f"{MOST_MEGABYTES} MB")
 
 
 def _serve(connection: Connection) -> None:

@@ -33,6 +33,16 @@ def test_ordinary_agents_get_every_cell_a_score_and_where_the_points_went(folder
     assert "above all in: Fixed" in result.output
 
 
+def test_the_mistakes_in_the_answers_are_listed_and_counted(folder):
+    answers = {"fixed_constant.tex": "p_2 is new", "fixed_random.md": "ok\n\n$\\result{full/scor}$ ✅"}
+    files = {f"report_template/answers/{name}": text for name, text in answers.items()}
+    write_files(folder, {"student_agents/agents.py": three_agents(), **files})
+    result = command("check", "--games", 2)
+    assert result.exit_code == 1
+    assert re.search(r"Fix: \S+tex:1: p_2 (?s:.*)Fix: \S+md:3: .*full/score", result.output)
+    assert re.search(r"Warning: \S+md:3: the PDF has no font", result.output)
+
+
 def test_untouched_stubs_need_fixing_and_the_notebooks_own_cells_raise_no_remark():
     result = command("check")
     assert result.exit_code == 1

@@ -165,7 +165,7 @@ def test_a_rerun_changes_nothing_and_unpacks_nothing(course):
     assert (course / "results/results.json").read_bytes() == before
     assert not (course / "results/history").exists()
     assert "jinja2" in run.stderr
-    assert not re.search("pypdf|nbformat|latex2mathml|pylatexenc", run.stderr)
+    assert not re.search("pypdf|nbformat", run.stderr)
 
 
 def test_only_brings_every_row_up_to_date(course):

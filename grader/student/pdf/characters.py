@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cache
 
 from grader.core.text import normalised
-from grader.student.pdf.tex_check import is_known
+from grader.student.pdf.tex_check import known_to_tex
 
 ESCAPES = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
@@ -37,7 +37,38 @@ MATHS = {
     "±": r"\pm",
     "\N{PRIME}": "{}'",
     "\N{SCRIPT SMALL L}": r"\ell",
+    "µ": r"\mu",
+    "∆": r"\Delta",
+    "\N{ASTERISK OPERATOR}": r"\ast",
+    "∙": r"\bullet",
+    "″": "{}''",
+    "⋮": r"\vdots",
+    "■": r"\blacksquare",
+    "▪": r"\blacksquare",
+    "⟵": r"\longleftarrow",
+    "⟷": r"\longleftrightarrow",
+    "⟼": r"\longmapsto",
+    "⩽": r"\leqslant",
+    "⩾": r"\geqslant",
+    "⪯": r"\preceq",
+    "⪰": r"\succeq",
+    "ς": r"\varsigma",
+    "\N{GREEK RHO SYMBOL}": r"\varrho",
+    "ℏ": r"\hbar",
+    "\N{DIVISION SLASH}": "/",
+    "\N{RATIO}": ":",
+    "ɛ": r"\varepsilon",
+    "∊": r"\in",
+    "≉": r"\not\approx",
+    "≢": r"\not\equiv",
+    "⊄": r"\not\subset",
+    "\N{MODIFIER LETTER CIRCUMFLEX ACCENT}": r"\hat{\ }",
+    "\N{SMALL TILDE}": r"\sim",
+    "\N{MODIFIER LETTER APOSTROPHE}": "{}'",
 }
+# TeX has no commands for the Greek letters that look like Latin ones.
+LIKE_LATIN = zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧο", "ABEZHIKMNOPTXo", strict=True)  # noqa: RUF001
+MATHS |= {greek: rf"\mathrm{{{latin}}}" for greek, latin in LIKE_LATIN}
 ALPHABETS = {"DOUBLE-STRUCK CAPITAL": "mathbb", "SCRIPT CAPITAL": "mathcal", "BOLD": "boldsymbol"}
 BOX_LINES = {"HORIZONTAL": "-", "VERTICAL": r"\textbar{}"}  # by the last word of the character's name
 
@@ -100,15 +131,9 @@ def _meaning(character: str) -> str:
 
 
 def _from_the_tables(character: str) -> str:
-    from pylatexenc.latexencode import get_builtin_uni2latex_dict
-
-    unshown = rf"\unshown{{{ord(character):04X}}}"
-    code = get_builtin_uni2latex_dict().get(ord(character), "")
-    if not code or "\\fontencoding" in code or unicodedata.combining(character):
-        name = unicodedata.name(character, "")
-        if "BOX DRAWINGS" not in name:
-            return unshown
+    number, name = f"{ord(character):04X}", unicodedata.name(character, "")
+    if code := known_to_tex()["characters"].get(number):
+        return code if code.startswith(r"\ensuremath") else rf"\TextOrMath{{{code}}}{{\text{{{code}}}}}"
+    if "BOX DRAWINGS" in name:
         return BOX_LINES.get(name.split()[-1], "+")
-    shown: str = code if code.startswith(r"\ensuremath") else rf"\TextOrMath{{{code}}}{{\text{{{code}}}}}"
-    # The tables also name commands of packages that are not loaded.
-    return shown if all(map(is_known, re.findall(r"\\([a-zA-Z]{2,})", code))) else unshown
+    return rf"\unshown{{{number}}}"

@@ -90,9 +90,15 @@ class _Group:
 
 
 @cache
+def known_to_tex() -> dict[str, dict[str, str]]:
+    """The tables of COMMANDS_FILE: "commands", and "characters", which gives LaTeX by code point."""
+    return tomllib.loads(COMMANDS_FILE.read_text("utf-8"))
+
+
+@cache
 def known_commands() -> dict[str, frozenset[str]]:
     """The names that the report's TeX defines: "maths", which work only in a formula, and "others"."""
-    return {key: frozenset(names.split()) for key, names in tomllib.loads(COMMANDS_FILE.read_text()).items()}
+    return {key: frozenset(names.split()) for key, names in known_to_tex()["commands"].items()}
 
 
 def packages_for(text: str) -> list[str]:

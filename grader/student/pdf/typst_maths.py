@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from xml.etree.ElementTree import Element
 
 from grader.engine.reporting.mathml import FUNCTION_APPLICATION, NEGATION, PRIMES, is_function
@@ -76,6 +77,8 @@ def _token(element: Element, text: str) -> str:
         return "#none"
     if element.tag == "mo" and text.endswith(NEGATION):
         return f'class("relation", cancel({_escaped(text[:-1])}))'
+    if unicodedata.name(text[0], "").startswith("LATIN") and not text.isascii() and len(text) == 1:
+        return f'#box(emph("{text}"))'  # the maths font lacks most accented letters
     if len(text) > 1 or element.tag == "mtext" or text.isspace():
         quoted = json.dumps(text, ensure_ascii=False)
         return f"op({quoted})" if element.tag == "mi" else f"upright({quoted})"

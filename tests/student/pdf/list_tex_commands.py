@@ -1,5 +1,6 @@
 """Writes tex_commands.toml by asking TeX. Run it after a change to the packages that the report loads."""
 
+import json
 import re
 import subprocess
 import tempfile
@@ -16,7 +17,7 @@ PREAMBLE = r"""\documentclass{article}\usepackage[T1]{fontenc}
 \DeclareMathOperator*{\argmax}{max}\DeclareMathOperator*{\argmin}{min}
 """
 KERNEL = ["latex.ltx", "fontmath.ltx", "ts1enc.def", "plain.tex"]  # the last names TeX's primitives
-HEADER = "# The commands that the report's TeX knows. tests/student/pdf/list_tex_commands.py writes this.\n"
+HEADER = "# What the report's TeX knows. tests/student/pdf/list_tex_commands.py writes this.\n"
 
 
 def log_of(folder, body):
@@ -51,6 +52,22 @@ def only_in_maths(folder, names):
     return found
 
 
+def characters(maths):
+    """The LaTeX for each character: what TeX's own encodings say, or else its maths command."""
+    names = sorted(maths, key=lambda name: (-len(name), name))  # so the shortest name wins
+    with Pandoc() as pandoc:
+        elements = mathml([(f"\\{name}", False) for name in names], pandoc)
+    signs = {"".join(e.itertext()): name for name, e in zip(names, elements, strict=True) if e is not None}
+    found = {sign: rf"\ensuremath{{\{name}}}" for sign, name in signs.items() if len(sign) == 1}
+    for file in subprocess.check_output(["kpsewhich", "ts1enc.dfu", "t1enc.dfu"], text=True).split():
+        for number, code in re.findall(
+            r"^\\DeclareUnicodeCharacter\{(\w+)\}\{(.*)\}$", Path(file).read_text(), re.M
+        ):
+            found[chr(int(number, 16))] = code.replace("\\@tabacckludge", "\\a")
+    usable = {sign: code for sign, code in found.items() if not sign.isascii() and "@" not in code}
+    return "".join(f"{ord(sign):04X} = {json.dumps(code)}\n" for sign, code in sorted(usable.items()))
+
+
 def table(key, names):
     return f'\n{key} = """\n{textwrap.fill(" ".join(sorted(names)), 110)}\n"""\n'
 
@@ -59,4 +76,5 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
         known = defined(Path(name))
         maths = only_in_maths(Path(name), known)
-    COMMANDS_FILE.write_text(HEADER + table("maths", maths) + table("others", set(known) - maths))
+    names = table("maths", maths) + table("others", set(known) - maths)
+    COMMANDS_FILE.write_text(f"{HEADER}\n[commands]{names}\n[characters]\n{characters(maths)}")

@@ -7,8 +7,10 @@ from PIL import Image
 
 from grader.core import capped
 from grader.core.errors import UsageError
+from grader.core.text import normalised
 from grader.engine.intake.answers.pandoc import Pandoc
 from grader.student.pdf.answers import read_answers
+from grader.student.pdf.characters import unprintable
 from grader.student.pdf.tex_check import known_commands
 from tests.reading_support import NUMBERS, html_of, reviewed, text_of, with_tex, with_typst
 from tests.student.pdf.answer_forms import LATEX, MARKDOWN, WRONG
@@ -80,6 +82,18 @@ def test_every_symbol_reaches_the_pdf(tmp_path, engine):
     wanted = [SYMBOLS, in_maths, SYMBOLS, in_maths + "[U+1F3B0]"]
     for part, symbols in zip(shown.split("zzz"), wanted, strict=True):
         assert symbols.replace(" ", "") in part.replace(" ", "")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("engine", ENGINES)
+def test_every_character_that_is_not_warned_of_is_typeset_in_text_and_in_maths(tmp_path, engine):
+    characters = [c for c in map(chr, range(0xA1, 0x3000)) if unicodedata.category(c)[0] in "LNPS"]
+    text = "\n".join(f"{c} ${c}$" for c in characters if not unprintable(normalised(c)))
+    course, answers, _ = reviewed(tmp_path, {"fixed_constant.tex": text})
+    shown = pdf_text(engine(course, answers, tmp_path / "built"))
+    assert len(text) > 3000
+    assert not answers["fixed_constant"].needs_tex
+    assert "U+" not in shown
 
 
 @pytest.mark.parametrize(("text", "line", "kind"), WRONG)

@@ -145,14 +145,16 @@ class Resolver:
         self.theorems |= {d.name: d.body for d in own if d.kind == "newtheorem"}
         self.theorems["answerproof"] = say("answers.word.proof", language)
         self.as_typed: list[str] = []  # all that could not be typeset
-        self._macros: list[str] = []
+        self._macros = ""
         self._depth = 0
 
     def blocks(self, text: str) -> list[Node]:
         """The blocks of some LaTeX. If pandoc cannot parse it, each paragraph is tried on its own."""
         if self._depth > MOST_DEPTH:
             return [self._as_typed(text, block=True)]
-        self._macros += [text[d.start : d.end] for d in latex.definitions(text) if MACRO.search(d.kind)]
+        self._macros += "".join(
+            text[d.start : d.end] for d in latex.definitions(text) if MACRO.search(d.kind)
+        )
         body = latex.without_definitions(text)
         try:
             parsed = self._parsed(body)
@@ -189,7 +191,7 @@ class Resolver:
     def _parsed(self, text: str) -> list[Node]:
         if not latex.braces_match(text):  # each one that is open doubles the time that pandoc takes to fail
             raise PandocError(text)
-        text = latex.outside_verbatim("".join(self._macros) + "%\n" + self._with_captions(text), _plainer)
+        text = latex.outside_verbatim(f"{self._macros}%\n{self._with_captions(text)}", _plainer)
         blocks: list[Node] = json.loads(self.pandoc.convert(text, "latex+raw_tex", "json"))["blocks"]
         return blocks
 

@@ -1,6 +1,8 @@
-"""One pandoc process that converts many texts, since starting it takes longer than reading an answer."""
+"""One pandoc process that converts many texts, within limits on its time and memory."""
 
+import atexit
 import json
+import os
 import subprocess
 import threading
 from contextlib import suppress
@@ -26,6 +28,9 @@ for line in io.lines() do
 end
 """
 
+# A new pandoc spends longer on its tables than on a student's answers, so one is kept for the next block.
+_idle: dict[int, psutil.Popen] = {}  # by the process that started it, which a fork is not
+
 
 class PandocError(Exception):
     """pandoc cannot parse a text."""
@@ -35,26 +40,22 @@ class Pandoc:
     """The pandoc of pypandoc_binary, within the limits on reading a submission. Use it in a `with` block."""
 
     def __enter__(self) -> Self:
-        # pypandoc itself would prefer a newer pandoc of the system's, whose output Typst may refuse.
-        program = metadata.distribution("pypandoc_binary").locate_file("pypandoc/files/pandoc")
-        self._process = psutil.Popen(
-            [str(program), "lua", "-e", SERVER, "+RTS", f"-M{capped.MOST_MEGABYTES}m", "-RTS"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-        )
-        self._limit = f"{capped.MOST_MEGABYTES} MB"  # why it ended, unless the watch ends it
+        idle = _idle.pop(os.getpid(), None)
+        self._process = idle if idle and idle.poll() is None else _start()
+        self._limit = "the memory that pandoc allows"  # why it ended, unless the watch ends it
         self._finished = threading.Event()
-        self._watch = threading.Thread(target=self._end_if_slow, daemon=True)
+        self._watch = threading.Thread(
+            target=self._end_if_costly, args=[capped.usage(self._process)], daemon=True
+        )
         self._watch.start()
         return self
 
-    def __exit__(self, *error: object) -> None:
+    def __exit__(self, kind: type[BaseException] | None, *error: object) -> None:
         self._finished.set()
         self._watch.join()
-        with suppress(psutil.Error):
-            self._process.kill()
-        self._process.communicate()
+        # After an error it may still be busy, or owe a reply.
+        if kind or _idle.setdefault(os.getpid(), self._process) is not self._process:
+            _end(self._process)
 
     def convert(self, text: str, source: str, target: str) -> str:
         """The text, which is in pandoc's format `source`, in the format `target`.
@@ -70,13 +71,37 @@ class Pandoc:
             raise TooCostlyError(self._limit) from None
         if done:
             return str(result)
-        if "heap overflow" in result.lower():  # Lua catches this like any other error
-            raise TooCostlyError(self._limit)
         raise PandocError(result)
 
-    def _end_if_slow(self) -> None:
-        with suppress(psutil.Error):
+    def _end_if_costly(self, before: tuple[float, int]) -> None:
+        try:
             while not self._finished.wait(capped.TICK):
-                if sum(self._process.cpu_times()[:2]) > capped.MOST_SECONDS:
-                    self._limit = f"{capped.MOST_SECONDS} s"
-                    self._process.kill()
+                capped.check_usage(self._process, before)
+        except TooCostlyError as error:
+            self._limit = str(error)
+            self._process.kill()
+        except psutil.Error:  # it has ended by itself
+            pass
+
+
+def _start() -> psutil.Popen:
+    # pypandoc itself would prefer a newer pandoc of the system's, whose output Typst may refuse.
+    program = metadata.distribution("pypandoc_binary").locate_file("pypandoc/files/pandoc")
+    return psutil.Popen(
+        [str(program), "lua", "-e", SERVER],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+    )
+
+
+def _end(process: psutil.Popen) -> None:
+    with suppress(psutil.Error):
+        process.kill()
+    process.communicate()
+
+
+@atexit.register
+def _end_the_idle_one() -> None:
+    if process := _idle.pop(os.getpid(), None):
+        _end(process)
