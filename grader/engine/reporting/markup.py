@@ -76,7 +76,7 @@ class _Writer:
                 return formula_html(element, display)
             case "Span", [_, [label]]:
                 return escape(self.reader.labels.shown(label["c"]))
-            case ("Plain", inlines) | ("Cite", [_, inlines]):
+            case "Plain", inlines:
                 return self.all(inlines)
             case "Header", [_, _, inlines]:
                 return f"<h4>{self.all(inlines)}</h4>"

@@ -1,5 +1,6 @@
 """Answers as HTML for the class page: cached, and within the limits on reading a submission."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import PurePosixPath
@@ -68,16 +69,15 @@ def _as_html(answers: Answers, stored: dict[str, str], language: str) -> dict[st
     room = MOST_TYPESET_CHARACTERS
     with Pandoc() as pandoc:
         reader = Reader(pandoc, language)
-        for answer in chain.from_iterable(answers.values()):
+        for answer in chain.from_iterable(answers.values()):  # all first, since one may refer to a later one
             room -= len(answer.text)
             if room >= 0:
                 documents[answer] = reader.read(answer.text, answer.latex)
 
     def html(answer: Answer) -> str:
-        return (
-            answer_html(documents[answer], reader, figure)
-            if answer in documents
-            else as_typed_html(answer.text)
-        )
+        if answer in documents:
+            with suppress(RecursionError):  # groups hundreds deep
+                return answer_html(documents[answer], reader, figure)
+        return as_typed_html(answer.text)
 
     return {key: list(map(html, versions)) for key, versions in answers.items()}

@@ -92,8 +92,6 @@ def as_typst(document: Document, reader: Reader, figures: Collection[str], headi
                 return [_typst(typst_formula(element, display))]
             case "Span", [_, [label]]:
                 return [node("Str", reader.labels.shown(label["c"]))]
-            case "Cite", [_, inlines]:
-                return list(inlines)
             case "Header", [level, _, inlines] if headings:
                 return [node("Header", [level, ["", [], []], inlines])]
             case "Header", [_, _, inlines]:

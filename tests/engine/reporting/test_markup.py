@@ -100,6 +100,7 @@ def test_every_way_of_writing_maths_is_rendered(pandoc, formula, latex):
         (r"pol\'itica \'optima, ¿ε ∈ 𝑇?", "política óptima, ¿ε ∈ 𝑇?"),  # noqa: RUF001
         (r"\mio{uno}{dos} tres", "dos"),
         (r"\input{x}", r"\input{x}"),
+        (r"\autocite{sutton}", "sutton"),
         (r"\footnote{al pie} \caption{leyenda}", "al pie"),
         (r"\textbf{sin cerrar", "sin cerrar"),
         ("uno } dos", "dos"),

@@ -3,6 +3,8 @@ import re
 import unicodedata
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image
 
 from grader.core import capped
@@ -24,6 +26,7 @@ KEYS = [
 FORMS = [(text, ".tex") for text in LATEX] + [(text, ".md") for text in MARKDOWN]
 REPORTS = [FORMS[start : start + len(KEYS)] for start in range(0, len(FORMS), len(KEYS))]
 SYMBOLS = "α β ε θ π ≤ ≥ ≈ ∈ → ∞ ± × ¿ ñ é % & # _ { } @ < > * + = / $"  # noqa: RUF001
+PIECES = [*'$[]()*_#@<>=+-/;.`"\n', "\n\n", "$x$", "$$a,b$$", r"\textbf{b}", r"\verb|a|", "//", "- ", "é"]
 ENGINES = [
     with_typst,
     pytest.param(with_tex, marks=[pytest.mark.slow, needs_tex]),
@@ -88,7 +91,7 @@ def test_every_symbol_reaches_the_pdf(tmp_path, engine):
 @pytest.mark.parametrize("engine", ENGINES)
 def test_every_character_that_is_not_warned_of_is_typeset_in_text_and_in_maths(tmp_path, engine):
     characters = [c for c in map(chr, range(0xA1, 0x3000)) if unicodedata.category(c)[0] in "LNPS"]
-    text = "\n".join(f"{c} ${c}$" for c in characters if not unprintable(normalised(c)))
+    text = "\n".join(f"{c} ${c}$" for c in characters if c == normalised(c) and not unprintable(c))
     course, answers, _ = reviewed(tmp_path, {"fixed_constant.tex": text})
     shown = pdf_text(engine(course, answers, tmp_path / "built"))
     assert len(text) > 3000
@@ -171,6 +174,26 @@ def test_a_line_that_pandoc_would_drop_is_printed_as_typed(tmp_path):
     answer = reviewed(tmp_path, {"fixed_constant.md": text})[1]["fixed_constant"]
     assert "expected reward" in answer.latex
     assert "expected reward" in answer.typst
+
+
+@given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=9), st.sampled_from([".tex", ".md"]))
+def test_whatever_has_no_mistake_is_built_by_typst(tmp_path_factory, pieces, suffix):
+    folder = tmp_path_factory.mktemp("mixture")
+    course, answers, findings = reviewed(folder, {f"fixed_constant{suffix}": "zzz " + "".join(pieces)})
+    if not any(finding.must_fix for finding in findings):
+        assert "zzz" in pdf_text(with_typst(course, answers, folder / "built"))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("fixed_constant.md", "> " * 500 + "deep"), ("fixed_constant.tex", "{a" * 500 + " deep" + "}" * 500)],
+    ids=["md", "tex"],
+)
+def test_an_answer_that_cannot_be_read_still_reaches_both_engines(tmp_path, name, text):
+    _, answers, findings = reviewed(tmp_path, {name: text})
+    assert "shown as you typed it" in findings[-1].text
+    assert "deep" in answers["fixed_constant"].latex
+    assert "deep" in answers["fixed_constant"].typst
 
 
 def test_only_what_typst_cannot_set_needs_tex(tmp_path):

@@ -226,8 +226,8 @@ class Resolver:
                 return [*blocks, self._caption("figure", _inlines(caption))]
             case "Table", [attributes, [_, caption], *rest]:
                 return [*caption, node("Table", [attributes, [None, []], *rest])]
-            case "Div", [_, blocks]:
-                return list(blocks)
+            case "Div" | "Cite", [_, contents]:
+                return list(contents)
             case "Span", [[_, classes, _], inlines] if classes != ["reference"]:
                 return list(inlines)
             case "Para" | "Plain", inlines:

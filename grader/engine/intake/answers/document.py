@@ -59,26 +59,26 @@ class Reader:
     labels: Labels = field(default_factory=Labels)
 
     def read(self, source: str, is_latex: bool) -> Document:
-        """Read one answer. Raises TooCostlyError, and nothing else, whatever it holds."""
+        """Read one answer. Raises TooCostlyError if pandoc passes a limit."""
         source = latex.without_template(normalised(source))
         resolver = Resolver(self.pandoc, self.language, self.numbers, self.labels, source)
+        stretches = [(1, repairs.repaired(source))] if latex.is_latex(source, is_latex) else []
         try:
-            if latex.is_latex(source, is_latex):
-                document, printed = self._latex(source, resolver), printed_only(repairs.repaired(source))
+            if stretches:
+                body = stretches[0][1]
+                document = Document(resolver.blocks(body), latex.comments(source), [], stretches)
+                printed = printed_only(body)
             else:
                 document, printed = self._markdown(source, resolver), _prose_of_markdown(source)
             _keep_lost_lines(document, source, printed)
             document.blocks = resolver.with_formulas(document.blocks)
         except (PandocError, RecursionError):
-            return Document([as_typed(source.strip(), block=True)], [], [Mistake("unreadable", 0)], [])
+            blocks = [as_typed(source.strip(), block=True)]
+            return Document(blocks, [], [Mistake("unreadable", 0)], stretches, None if stretches else blocks)
         for typed in resolver.as_typed:
             what = typed.strip().partition("\n")[0]
             document.mistakes.append(Mistake("as_typed", line_of(what, source), what[:60]))
         return document
-
-    def _latex(self, source: str, resolver: Resolver) -> Document:
-        body = repairs.repaired(source)
-        return Document(resolver.blocks(body), latex.comments(source), [], [(1, body)])
 
     def _markdown(self, source: str, resolver: Resolver) -> Document:
         prepared = markdown.prepared(source)
@@ -86,9 +86,9 @@ class Reader:
         stretches = list(prepared.latex)
         fences = "\n".join(text for _, text in stretches)
         for raw in nodes_in(blocks):
-            if raw["t"] in ("RawInline", "RawBlock") and not (
-                raw["c"][0] == "latex" and raw["c"][1] in fences
-            ):
+            if not raw["t"].startswith("Raw"):
+                continue
+            if raw["c"][0] != "latex" or raw["c"][1] not in fences:  # a fence has been repaired already
                 raw["c"][1] = repairs.repaired(raw["c"][1])
                 stretches.append((line_of(raw["c"][1], source), raw["c"][1]))
         return Document(resolver.resolved(blocks), prepared.comments, prepared.mistakes, stretches, blocks)

@@ -39,23 +39,27 @@ def nodes_in(tree: Any) -> Iterator[Node]:
     if isinstance(tree, list):
         for part in tree:
             yield from nodes_in(part)
-    elif isinstance(tree, dict):
+    elif _is_node(tree):
         yield tree
         yield from nodes_in(tree.get("c"))
 
 
 def rewritten(tree: Any, change: Callable[[Node], list[Node] | None]) -> Any:
     """A copy of the tree with each node, innermost first, replaced by what `change` gives, unless None."""
-    if isinstance(tree, dict):
+    if _is_node(tree):
         return node(tree["t"], rewritten(tree.get("c"), change))
     if not isinstance(tree, list):
         return tree
     parts: list[Any] = []
     for part in tree:
         copy = rewritten(part, change)
-        replacement = change(copy) if isinstance(copy, dict) else None
+        replacement = change(copy) if _is_node(copy) else None
         parts += [copy] if replacement is None else replacement
     return parts
+
+
+def _is_node(part: Any) -> bool:
+    return isinstance(part, dict) and "t" in part  # a citation's record is the one that has no type
 
 
 def to_json(blocks: list[Node]) -> str:
