@@ -34,3 +34,25 @@ def test_a_wrong_assignment_is_refused_before_anything_is_written(course, tmp_pa
     with pytest.raises(UsageError, match="a course on bandits"):
         new_course(tmp_path / "new", course, "coverage")
     assert not (tmp_path / "new").exists()
+
+
+@pytest.mark.parametrize(
+    "dates",
+    [
+        "[course]\ndeadline = 2020-03-15T23:59:00  # mine\r\n  exam='2020-03-17'\nname = 'IA'\n",
+        "course.deadline = 2020-03-15\ncourse.name = 'IA'\n",
+    ],
+)
+def test_last_terms_dates_are_cleared(course, tmp_path, dates):
+    files = {"assignment.toml": dates + "[exam]\ngap = 2\n", "template/old.md": "Given out"}
+    new = new_course(tmp_path / "new", write_files(course, files))
+    about = new.settings.course
+    assert (about.deadline, about.exam, about.name, new.settings.exam.gap) == (None, None, "IA", 2)
+    assert (new.folder / "template/old.md").read_text() == "Given out"
+
+
+def test_dates_that_cannot_be_cleared_are_not_carried_over(course, tmp_path):
+    write_files(course, {"assignment.toml": "course = { deadline = 2020-03-15 }"})
+    with pytest.raises(UsageError, match="on lines of their own"):
+        new_course(tmp_path / "new", course)
+    assert not (tmp_path / "new").exists()

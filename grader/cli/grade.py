@@ -16,6 +16,8 @@ from grader.engine.pipeline.grading import GradingRun, grade_class
 from grader.engine.pipeline.request import Request
 from grader.engine.reporting import terminal
 from grader.engine.reporting.changes import changed_grades, changed_rules
+from grader.engine.reporting.platforms import platform_files
+from grader.engine.reporting.wording import ENGLISH
 
 MOST_UNMARKED = 10  # named one by one
 WAITING = "Another `grader grade` is running in this course. Waiting for it to end."
@@ -80,8 +82,9 @@ def _files(run: GradingRun) -> Iterator[str]:
     out, marks = run.out, run.decisions.marks
     yield f"Class page: {out / 'index.html'}"
     yield f"Grades: {out / 'grades.csv'} and grades.xlsx"
-    if (out / "canvas.csv").exists():
-        yield f"For Canvas: {out / 'canvas.csv'}"
+    for file in platform_files(run.results, run.decisions, ENGLISH):
+        place = f"{out / file.name}. " if file.text else ""
+        yield f"For {file.platform}: {place}{file.remark}"
     yield f"Feedback: {out / 'feedback'}"
     for name in run.started_files:
         yield f"For you to fill in: {name}"

@@ -97,6 +97,8 @@ def new(
 
     new_course(folder, old, assignment)
     print(f"Made {folder}. Its rules are in assignment.toml. Next, in that folder: grader grade")
+    if old:
+        print("The old course's dates do not carry over. Set deadline and exam there.")
 
 
 @app.command()

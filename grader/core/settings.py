@@ -51,6 +51,7 @@ class CourseDetails(Section):
     exam: datetime | date | None = None
     id_digits: int = Field(6, ge=1, le=20)
     team_size: int = Field(1, ge=1, le=MOST_MEMBERS)  # the most students that may share a submission
+    canvas_column: str = ""  # this homework's, in the roster; needed only if it cannot be told
     pdf_limit_mib: float = Field(10.0, gt=0)
 
     @field_validator("deadline", "exam", mode="before")

@@ -1,21 +1,26 @@
 """Making a course folder."""
 
+import re
+import tomllib
 from pathlib import Path
 
 from grader.assignment import ASSIGNMENTS, assignment_type
 from grader.core.errors import UsageError
 from grader.core.files import write_atomically
 from grader.core.settings import SETTINGS_FILE, load_settings, suggest
+from grader.core.text import read_text, unix_newlines
 from grader.course.folder import REPORT_TEMPLATE, TEMPLATE_FOLDER, TEXTS, Course, starter
 from grader.course.question_folder import carried_over
 from grader.course.starting_files import starting_files
+
+DATE_LINE = re.compile(r"""^[ \t]*(?:course\.)?["']?(?:deadline|exam)["']?[ \t]*=[ \t]*["']?[0-9]""", re.M)
 
 
 def new_course(folder: Path, old: Path | None, assignment: str | None = None) -> Course:
     """Makes a course in an empty or new folder, with a secret of its own.
 
-    With `old`, its settings, texts, questions and template/ carry over. Its secret, submissions, marks and
-    results never do.
+    With `old`, its settings, texts, questions and template/ carry over. Its dates, secret, submissions,
+    marks and results never do.
     """
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise UsageError(f"{folder} already exists and is not an empty folder. Choose another name.")
@@ -38,12 +43,22 @@ def new_course(folder: Path, old: Path | None, assignment: str | None = None) ->
         copies |= {path.relative_to(old).as_posix(): path for path in given_out}
         files |= carried_over(Course(old, settings))
     files |= {name: path.read_bytes() for name, path in copies.items()}
+    if settings.course.deadline or settings.course.exam:
+        files[SETTINGS_FILE] = _without_dates(origin / SETTINGS_FILE).encode()
     for name, content in files.items():
         write_atomically(folder / name, content)
     (folder / "submissions").mkdir()
-    course = Course(folder, settings)
+    course = Course(folder, load_settings(folder))
     course.draw_secret()
     return course
+
+
+def _without_dates(path: Path) -> str:
+    """The settings with the deadline and the exam's date made comments."""
+    text = DATE_LINE.sub(r"# \g<0>", unix_newlines(read_text(path).text))
+    if tomllib.loads(text).get("course", {}).keys() & {"deadline", "exam"}:
+        raise UsageError(f"{path}: put deadline and exam on lines of their own, so that they can be cleared.")
+    return text
 
 
 def _settings_folder(assignment: str | None) -> Path:

@@ -46,7 +46,12 @@ def answer_template(question: Question, language: str) -> str:
 
 
 def _student_form(settings: Settings) -> str:
-    return say("kit.student_form", settings.language, digits=settings.course.id_digits)
+    course = settings.course
+    form = say("kit.student_form", settings.language, digits=course.id_digits)
+    if course.team_size == 1:
+        return form
+    first, second = ("1".zfill(course.id_digits), "2".zfill(course.id_digits))
+    return form + say("kit.team_form", settings.language, most=course.team_size, first=first, second=second)
 
 
 def starting_files(settings: Settings, questions: Mapping[str, Question]) -> dict[str, bytes]:

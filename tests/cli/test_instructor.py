@@ -80,7 +80,7 @@ def test_the_run_ends_with_what_needs_a_look_and_who_is_missing(first_run):
 
 def test_names_stay_text_in_every_sheet(first_run):
     course, _ = first_run
-    for name in ("results/grades.csv", "results/canvas.csv", "marks.csv"):
+    for name in ("results/grades.csv", "marks.csv"):
         text = (course / name).read_text("utf-8")
         assert "'=1+1" in text
         assert not re.search(r'(^|[,;])[" ]*=', text, re.M)
@@ -146,8 +146,8 @@ def test_marks_and_overrides_lead_to_final_grades_and_are_never_written_to(first
     total = float(now["000001"]["total"])
     assert total == pytest.approx(0.6 * float(now["000001"]["agents"]) + 0.4 * 7.5 - 1, abs=0.01)
     assert (now["000004"]["full"], float(now["000004"]["minimal"]) > 4) == ("4.00", True)
-    canvas = [row["Homework: bandits"] for row in table(course / "results/canvas.csv")]
-    assert canvas == ["10.00", f"{total:.2f}", "", "", now["000004"]["total"], ""]
+    canvas = {row["SIS User ID"]: row["Quiz (17)"] for row in table(course / "results/canvas.csv")}
+    assert canvas == {"": "10.00", "000001": f"{total:.2f}", "000004": now["000004"]["total"]}
     feedback = (course / "results/feedback/000001.txt").read_text("utf-8")
     assert all(
         part in feedback for part in (f"Calificación: {total:.2f}", "Días de retraso: 1", "Falta T", "Bien")

@@ -175,3 +175,14 @@ def test_an_absence_that_the_sheet_and_the_pages_decide_differently_is_a_clash(g
     assert C not in group.totals(sheet(f"{C},,absent,,"))
     ana.open("/settle").choose("marks.csv")
     assert group.totals()[C] == "0.00"
+
+
+@slow
+def test_the_first_screen_offers_moodles_worksheet_with_each_members_grade(group):
+    rows = "".join(f"Participant {n},Sample {name},,50.00,-\n" for n, name in enumerate("AB", start=1))
+    header = "Identifier,Full name,Grade,Maximum Grade,Last modified (grade)\n"
+    group.grade(sheet(f"{A},pair,8,,2", f"{B},,,,8") | {"worksheet.csv": header + rows})
+    ana = group.marker("Ana")
+    assert 'href="moodle.csv"' in ana.html
+    with ana.client.get("/moodle.csv") as download:
+        assert [line.split(",")[2] for line in download.text.splitlines()] == ["Grade", "10.00", "40.00"]

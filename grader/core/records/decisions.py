@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from grader.core.records.gradebooks import CanvasColumn, Worksheet
 from grader.core.records.results import Enrolled, Marks, SubmissionResult
 from grader.core.records.submission import Choice, Reading
 from grader.core.text import fold
@@ -85,6 +86,7 @@ class Roster:
     students: tuple[Enrolled, ...] = ()
     problems: tuple[str, ...] = ()
     encoding: str = ""  # empty for UTF-8 and workbooks
+    canvas_columns: tuple[CanvasColumn, ...] = ()
 
     @cached_property
     def names(self) -> dict[str, str]:
@@ -143,11 +145,12 @@ class MarkSheet:
 
 @dataclass(frozen=True)
 class Decisions:
-    """The roster, the overrides by submission, and the marks sheet."""
+    """The roster, the overrides by submission, the marks sheet, and Moodle's worksheet if there is one."""
 
     roster: Roster
     overrides: Mapping[str, Override]
     marks: MarkSheet
+    worksheet: Worksheet | None = None
 
     def override(self, submission: str) -> Override:
         """A submission's override; an empty one if it has none."""

@@ -41,6 +41,7 @@ from grader.engine.reporting.details import ResultFiles
 from grader.engine.reporting.feedback import write_feedback
 from grader.engine.reporting.gradebook import write_gradebooks
 from grader.engine.reporting.page import write_page
+from grader.engine.reporting.platforms import write_platform_files
 from grader.engine.reporting.store import RESULTS_FILE, DamagedResultsError, load_results, publish
 from grader.engine.reporting.typeset import Typesetter
 
@@ -126,7 +127,8 @@ def grade_class(
         results = applier.finish(results, inputs.out, typesetter)
 
         keep_earlier = not request.follows_marking or _played(results) != _played(inputs.earlier)
-        history = publish(results, inputs.out, partial(_write_outputs, results, typesetter), keep_earlier)
+        write_outputs = partial(_write_outputs, results, inputs.decisions, typesetter)
+        history = publish(results, inputs.out, write_outputs, keep_earlier)
         started_files = []
         if not inputs.is_sample:
             memory.save(course)
@@ -210,7 +212,8 @@ def _played(results: Results | None) -> object:
     return results and (results.settings, results.versions, [s.sha256 for s in results.students])
 
 
-def _write_outputs(results: Results, typesetter: Typesetter, folder: Path) -> None:
+def _write_outputs(results: Results, decisions: Decisions, typesetter: Typesetter, folder: Path) -> None:
     write_gradebooks(results, folder)
+    write_platform_files(results, decisions, folder)
     write_feedback(results, folder)
     write_page(results, typesetter, folder)

@@ -11,17 +11,19 @@ from grader.course.folder import Course
 from grader.engine.intake.sheets.marks import load_marks
 from grader.engine.intake.sheets.overrides import OVERRIDES_FILE, load_overrides
 from grader.engine.intake.sheets.roster import load_roster
+from grader.engine.intake.sheets.worksheet import load_worksheet
 from grader.engine.reporting.gradebook import blank_marks
 
 NO_DECISIONS = Decisions(Roster(), {}, MarkSheet())  # for the sample class
 
 
 def read_decisions(course: Course) -> Decisions:
-    """The course's roster, overrides and marks. A file that is absent counts as empty."""
+    """The course's roster, overrides, marks and worksheet. A file that is absent counts as empty."""
     return Decisions(
         load_roster(course.folder, course.settings.course.id_digits),
         load_overrides(course.folder, course.settings),
         read_marks_sheet(course),
+        load_worksheet(course.folder, course.settings.course.id_digits),
     )
 
 

@@ -7,9 +7,8 @@ from pathlib import Path
 
 from grader.core.files import write_atomically
 from grader.core.records.entries import EXCUSED
-from grader.core.records.results import TOP, Absence, Marks, Results, SubmissionResult
+from grader.core.records.results import Absence, Marks, Results, SubmissionResult
 from grader.core.text import printable
-from grader.engine.intake.sheets.roster import CANVAS_COLUMNS
 from grader.engine.reporting.wording import figure, note_status, remarks, status
 
 Value = str | float | None
@@ -17,18 +16,16 @@ MOST_CELL_CHARACTERS = 30_000  # Excel takes 32,767
 
 
 def write_gradebooks(results: Results, folder: Path) -> None:
-    """Write grades.csv and grades.xlsx, and canvas.csv if the roster is Canvas's and the run not rough."""
+    """Write grades.csv and grades.xlsx."""
     rows = [_row(member, results) for member in results.members]
     rows += [dict.fromkeys(rows[0]) | row for row in _absent_rows(results)]
     table: list[list[Value]] = [list(rows[0]), *(list(row.values()) for row in rows)]
-    write_atomically(folder / "grades.csv", _csv(table))
+    write_atomically(folder / "grades.csv", as_csv(table))
     tabs = {"Grades": table}
     if results.absent:
         tabs["Not handed in"] = [["student_id", "name"]]
         tabs["Not handed in"] += [[student.student_id, student.name] for student in results.absent]
     _write_workbook(tabs, folder / "grades.xlsx")
-    if any(student.canvas for student in results.roster) and not results.is_rough:
-        write_atomically(folder / "canvas.csv", _csv(_for_canvas(results)))
 
 
 def blank_marks(results: Results) -> bytes:
@@ -37,7 +34,7 @@ def blank_marks(results: Results) -> bytes:
     blanks = [None] * len(to_fill)
     members = (member for student in in_marking_order(results) for member in student.members)
     rows = ([member.student_id, member.name, member.submission, *blanks] for member in members)
-    return _csv([["student_id", "name", "submission", *to_fill], *rows]).encode("utf-8-sig")
+    return as_csv([["student_id", "name", "submission", *to_fill], *rows]).encode("utf-8-sig")
 
 
 def in_marking_order(results: Results) -> list[SubmissionResult]:
@@ -82,20 +79,10 @@ def _absent_rows(results: Results) -> Iterator[dict[str, Value]]:
             }
 
 
-def _for_canvas(results: Results) -> list[list[Value]]:
-    """The rows of canvas.csv. On import, Canvas asks whether its last column is a new assignment."""
-    totals = {student.student_id: student.total.total for student in results.members if student.counts}
-    totals |= {student_id: absence.total.total for student_id, absence in results.absences.items()}
-    return [
-        [*CANVAS_COLUMNS, f"Homework: {results.settings.assignment}"],
-        ["Points Possible", *[None] * (len(CANVAS_COLUMNS) - 1), TOP],
-        *([*student.canvas, totals.get(student.student_id)] for student in results.roster),
-    ]
-
-
-def _csv(rows: Iterable[Sequence[Value]]) -> str:
+def as_csv(rows: Iterable[Sequence[Value]], separator: str = ",") -> str:
+    """The rows as a CSV file in which text stays text."""
     text = io.StringIO()
-    csv.writer(text).writerows(map(_cell, row) for row in rows)
+    csv.writer(text, delimiter=separator).writerows(map(_cell, row) for row in rows)
     return text.getvalue()
 
 

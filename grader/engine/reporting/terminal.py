@@ -91,7 +91,7 @@ def show_rough(results: Results, earlier: Results | None) -> None:
     """Print that these grades rest on too few games, and how to get final ones."""
     lines = [
         f"With --games {results.games}, luck moves these grades too much to send or import them.",
-        "There is no canvas.csv, and the feedback files are named rough-*.txt.",
+        "There is no canvas.csv or moodle.csv, and the feedback files are named rough-*.txt.",
     ]
     if earlier and not earlier.is_rough:
         how = f"with --games {earlier.games}" if earlier.games else "without --games"

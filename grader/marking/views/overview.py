@@ -8,6 +8,7 @@ from werkzeug import Response
 from grader.core.errors import UsageError
 from grader.core.records.entries import Topic
 from grader.core.text import printable
+from grader.engine.reporting.platforms import platform_files
 from grader.marking.answers import Answers
 from grader.marking.views.common import NAME_COOKIE, desk, go_to, marker, now, render, words
 
@@ -19,13 +20,16 @@ YEAR = 365 * 24 * 3600  # seconds
 @routes.get("/")
 def show() -> Response:
     """How far each question's marking has come, and what is left."""
+    snapshot = now().snapshot
     own = [e for e in now().entries.values() if e.marker == marker() and e.key.topic == Topic.MARK]
     return render(
         "overview",
         questions=[Answers(now(), key) for key in now().questions],
         last=max(own, key=lambda entry: entry.version, default=None),
         after=request.args.get("after"),
-        has_canvas=(desk().live.out / "canvas.csv").exists(),
+        platform_files=platform_files(
+            snapshot.results, snapshot.in_files, snapshot.results.settings.language
+        ),
     )
 
 

@@ -28,7 +28,7 @@ def class_page() -> Response:
     return Response(html.encode(errors="replace"), mimetype="text/html")
 
 
-@routes.get("/<any('grades.csv', 'grades.xlsx', 'canvas.csv'):name>")
+@routes.get("/<any('grades.csv', 'grades.xlsx', 'canvas.csv', 'moodle.csv'):name>")
 def gradebook(name: str) -> Response:
     """A gradebook that holds everything entered so far."""
     _require_latest()

@@ -43,7 +43,7 @@ class Report:
             byline=" · ".join(filter(None, [about.name, about.instructor])),
             title=self.presentation.title(),
             author=student.name,
-            details=f"{self._say('id')}: {student.id} · {today}",
+            details=f"{self._say('id')}: {', '.join(student.ids)} · {today}",
             link=student.code_link,
             blocks=[*self._summary(), *self._answers(), *self._results(), *self._code()],
         )

@@ -1,5 +1,6 @@
 """report_template/student.toml, and the message that goes with the report."""
 
+import json
 import re
 import tomllib
 import unicodedata
@@ -9,10 +10,11 @@ from grader.core.errors import UsageError
 from grader.core.settings import toml_line
 from grader.core.text import UNKNOWN, decode, printable, unix_newlines
 from grader.course.folder import STUDENT_FILE, Course
-from grader.engine.intake.downloads.identity import MOST_FORM_CHARACTERS
+from grader.engine.intake.downloads.identity import MOST_FORM_CHARACTERS, typed_ids
 from grader.messages import say
 
-MOST_CHARACTERS = {"id": 20, "name": 120, "code_link": 500}  # so that the message fits in Discord's 2,000
+MOST_CHARACTERS = {"id": 220, "name": 200, "code_link": 500}  # so that the message fits in Discord's 2,000
+ID_LINE = re.compile(r"^[ \t]*id[ \t]*=[ \t]*(?:\[[^\]]*|.*)", re.M)
 LINK = re.compile(r"https?://[^\s<>\"{}\\^`|]+")
 
 
@@ -20,14 +22,24 @@ LINK = re.compile(r"https?://[^\s<>\"{}\\^`|]+")
 class Student:
     """Who a report is from."""
 
-    id: str
+    id: str  # a team's are joined by "-", since it names the report's file
     name: str = ""
     code_link: str = ""
+    names: tuple[str, ...] = ()  # those that `name` joins, if there is one for each of a team's IDs
+
+    @property
+    def ids(self) -> list[str]:
+        """The ID of each author."""
+        return self.id.split("-")
 
     def to_toml(self) -> str:
         """The text of a student.toml with these values."""
-        escaped = {key: re.sub(r'["\\]', r"\\\g<0>", value) for key, value in vars(self).items()}
-        return "".join(f'{key} = "{value}"\n' for key, value in escaped.items())
+        values = {
+            "id": self.ids if len(self.ids) > 1 else self.id,
+            "name": self.names or self.name,
+            "code_link": self.code_link,
+        }
+        return "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in values.items())
 
 
 def is_blank(form: str) -> bool:
@@ -53,23 +65,36 @@ def read_student(course: Course) -> Student:
     if len(text) > MOST_FORM_CHARACTERS:
         raise mistake("text", key=path.name, most=MOST_FORM_CHARACTERS)
     try:
-        # An ID is text, but is often typed as a number, and 012345 is not even TOML.
-        form = tomllib.loads(re.sub(r"(?m)^([ \t]*id[ \t]*=[ \t]*)([0-9]+)(?=\s*(#|$))", r'\1"\2"', text))
+        form = tomllib.loads(ID_LINE.sub(_with_numbers_quoted, text))
     except (ValueError, RecursionError) as error:
         raise mistake("syntax", line=toml_line(error, text)) from None
+    values: dict[str, list[str]] = {key: [] for key in MOST_CHARACTERS}
     for key, value in form.items():
         if key not in MOST_CHARACTERS:
             raise mistake("unknown", key=printable(key))
-        if not isinstance(value, str) or len(value) > MOST_CHARACTERS[key]:
+        texts = value if isinstance(value, list) and key != "code_link" else [value]
+        if not all(isinstance(each, str) for each in texts) or len("".join(texts)) > MOST_CHARACTERS[key]:
             raise mistake("text", key=key, most=MOST_CHARACTERS[key])
-    values = {key: " ".join(printable(unicodedata.normalize("NFC", v)).split()) for key, v in form.items()}
-    if not values.get("id"):
+        tidy = (" ".join(printable(unicodedata.normalize("NFC", each)).split()) for each in texts)
+        values[key] = list(filter(None, tidy))
+    ids, names, link = typed_ids(values["id"]), values["name"], "".join(values["code_link"])
+    if not ids:
         raise mistake("no_id", example="0123456789012345678901"[:digits])
-    if not re.fullmatch(f"[0-9]{{{digits}}}", values["id"]):
-        raise mistake("bad_id", id=values["id"], digits=digits)
-    if values.get("code_link") and not LINK.fullmatch(values["code_link"]):
+    for typed in ids:
+        if not re.fullmatch(f"[0-9]{{{digits}}}", typed):
+            raise mistake("bad_id", id=typed, digits=digits)
+        if ids.count(typed) > 1:
+            raise mistake("repeated_id", id=typed)
+    if len(ids) > (most := course.settings.course.team_size):
+        raise mistake("too_many_ids" if most > 1 else "no_teams", count=len(ids), most=most)
+    if link and not LINK.fullmatch(link):
         raise mistake("bad_link")
-    return Student(**values)
+    return Student("-".join(ids), ", ".join(names), link, tuple(names) if len(names) == len(ids) > 1 else ())
+
+
+def _with_numbers_quoted(line: re.Match[str]) -> str:
+    """An ID is text, but is often typed as a number, and 012345 is not even TOML."""
+    return re.sub(r"""("[^"\n]*"|'[^'\n]*'|#.*)|([0-9]+)""", lambda part: part[1] or f'"{part[2]}"', line[0])
 
 
 def discord_message(student: Student, title: str, language: str) -> str:
@@ -78,7 +103,7 @@ def discord_message(student: Student, title: str, language: str) -> str:
     lines = [
         f"**{_as_discord_text(title[:200])}**",
         _as_discord_text(student.name),
-        f"{say('report.id', language)}: {student.id}",
+        f"{say('report.id', language)}: {', '.join(student.ids)}",
         f"{say('report.code', language)}: <{link}>" if link else "",  # in <>, so that it gets no preview
         say("report.message", language, file=f"{student.id}.pdf"),
     ]

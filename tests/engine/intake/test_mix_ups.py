@@ -146,3 +146,61 @@ def test_pictures_and_old_documents_are_kept_when_a_question_has_no_answer(tmp_p
     handed_in, files = dict.fromkeys(["a.doc", "a.rtf", "respuestas.jpg"], b"x"), ResultFiles(tmp_path)
     stored = files.keep(PlayedSubmission(Submission("a", handed_in), {}), ["first"], ())
     assert list(files.details(stored).attachments) == list(handed_in)
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        (
+            ["anon_aB3dE_9000001_a.py", "anon_aB3dE_9000002_b.py", "LATE_anon_k9PzT_9000003_a.py"],
+            ["anon_aB3dE", "anon_k9PzT"],
+        ),
+        (
+            [
+                "los_bandidos_70123_9000001_a.py",
+                "los_bandidos_70123_9000002_b.py",
+                "equipo_2_LATE_70124_9000003_a.py",
+            ],
+            ["equipo_2_70124", "los_bandidos_70123"],
+        ),
+        (
+            ["ia_101_1_70123_9000001_a.py", "ia_101_2_70124_9000002_a.py"],
+            ["ia_101_1_70123", "ia_101_2_70124"],
+        ),
+        (
+            ["team_101_70123_9000001_a.py", "team_102_70124_9000002_a.py"],
+            ["team_101_70123", "team_102_70124"],
+        ),
+        (["team_101_70123_9000001_1_2027_a.py", "eva_70124_9000002_a.py"], ["eva_70124", "team_101_70123"]),
+        (["ian_87_9000007_a.py", "ian_87_9000008_b.py", "eva_70123_9000001_a.py"], ["eva_70123", "ian_87"]),
+        (["ana_70123_9000001_20270315_a.py", "eva_70124_9000002_20270316_a.py"], ["ana_70123", "eva_70124"]),
+        (["ana_70123_9001_201234_a.py", "eva_70124_9002_201235_a.py"], ["ana_70123", "eva_70124"]),
+        (
+            ["Default group_assignsubmission_file/a.py", "Team 2_7_assignsubmission_file/a.py"],
+            ["Default group_assignsubmission_file", "Team 2_7_assignsubmission_file"],
+        ),
+    ],
+)
+def test_a_download_of_groups_or_anonymous_students_has_a_row_for_each(tmp_path, files, expected):
+    assert names(tmp_path, {"all.zip": zipped({name: name for name in files})}) == expected
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        ["ana_012345_2027_agentes.py", "eva_054321_2027_agentes.py"],
+        ["ana_perez_201234_20270315_a.py", "eva_ruiz_201299_20270316_a.py"],
+        ["ana_1_201234_a.py", "eva_2_201235_a.py"],
+    ],
+)
+def test_students_own_names_are_not_canvas_groups(tmp_path, files):
+    assert names(tmp_path, {name: name for name in files}) == files
+
+
+def test_canvas_files_get_back_the_names_that_the_work_asks_for(tmp_path):
+    own = ["a-1.py", "table-1.json", "runs-2.csv", "b-3f2a9c1e-1111-4222-8333-abc123456def.py"]
+    files = {f"eva_70123_900000{n}_{name}": "" for n, name in enumerate(own)}
+    files["eva_70123_9000000_a-1.py"] = "open('table.json'), open('runs-2.csv')"
+    (download,) = DownloadFinder(tmp_path, tmp_path, 6).entries(write_files(tmp_path / "class", files))
+    assert [name for name, _ in download.parts] == ["a.py", "table.json", "runs-2.csv", "b.py"]
+    assert "123456" not in download.title

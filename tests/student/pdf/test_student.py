@@ -8,12 +8,40 @@ from grader.core.errors import UsageError
 from grader.core.settings import Settings
 from grader.core.text import printable
 from grader.course.folder import STUDENT_FILE, Course
+from grader.engine.intake.downloads.identity import identify
 from grader.student.pdf.student import Student, discord_message, read_student
 from tests.support import write_files
 
 
-def read(folder, text):
-    return read_student(Course(write_files(folder, {STUDENT_FILE: text}), Settings()))
+def read(folder, text, team_size=1):
+    settings = Settings(course={"team_size": team_size})
+    return read_student(Course(write_files(folder, {STUDENT_FILE: text}), settings))
+
+
+@pytest.mark.parametrize(
+    "ids", ['["054321", "012345"]', "[054321, 012345]", '"054321 y 012345"', "[\n054321, # 1st\n'012345',\n]"]
+)
+def test_a_team_is_graded_as_it_wrote_itself(tmp_path, ids):
+    student = read(tmp_path, f'id = {ids}\nname = ["Beto", "Ana"]', team_size=2)
+    (line,) = identify("", {"student.toml": student.to_toml().encode()}, 6).lines
+    assert (line.ids, line.names) == (("054321", "012345"), ("Beto", "Ana"))
+    assert "Student ID: 054321, 012345" in discord_message(student, "Title", "en")
+
+
+@pytest.mark.parametrize(
+    ("ids", "team_size", "message"),
+    [
+        ("[012345, 054321]", 1, "alone"),
+        ("[012345, 054321, 067891]", 2, "at most 2"),
+        ("[012345, 54321]", 2, "“54321” is not"),
+        ("[012345, 012345]", 2, "listed twice"),
+        ("[[012345]]", 2, "must be text"),
+        ("[]", 2, "missing"),
+    ],
+)
+def test_a_mistake_in_a_team_is_named(tmp_path, ids, team_size, message):
+    with pytest.raises(UsageError, match=message):
+        read(tmp_path, f"id = {ids}", team_size)
 
 
 @pytest.mark.parametrize("text", ['id = "012345"', "id = 012345 # mine", "\ufeffid=' 012345 '\r\n"])

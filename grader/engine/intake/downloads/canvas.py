@@ -2,20 +2,39 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
-from grader.engine.intake.downloads.id_names import FULL_DATE, YEAR, short_date
+from grader.engine.intake.downloads.id_names import FULL_DATE, UUID, YEAR, short_date
 
 CANVAS = re.compile(
     r"(?P<name>[^\s_A-Z]+)(?P<late>_LATE|_late)?_(?P<user>[1-9][0-9]{2,17})_"
     r"(?:(?P<upload>[1-9][0-9]{0,17})_|(?=(?:link|text)\.html$))(?P<file>.+)"
 )
+# A group's name may hold underscores and numbers, and an old account's number is short.
+ANY_ACCOUNT = [
+    re.compile(
+        rf"(?P<name>(?:[^\s_A-Z]*_){{{underscores}}}[^\s_A-Z]+)(?P<late>_LATE|_late)?_"
+        r"(?P<user>[1-9][0-9]{0,17})_(?P<upload>[1-9][0-9]{3,17})_(?P<file>.+)"
+    )
+    for underscores in range(10)
+]
+ANONYMOUS = re.compile(
+    r"(?P<late>LATE_)?(?P<name>anon)_(?P<user>[0-9A-Za-z]{5})_"
+    r"(?:(?P<upload>[1-9][0-9]{0,17})_|(?=(?:link|text)\.html$))(?P<file>.+)"
+)
+# What Canvas adds to a name that it has seen: a count, and from the eighth on a UUID.
+REPEAT = re.compile(rf"-(?:[0-9]{{1,2}}|(?P<uuid>{UUID.pattern}))(?=(?:\.[^.]*)?$)")
+WRITTEN = (".py", ".tex", ".md", ".toml")
+MOST_SEARCHED = 5 * 2**20  # bytes of a file, for the names of others
 NO_PERSON = re.compile(
     r"(?:tarea|pr[aá]ctica|entrega|proyecto|homework|hw|assignment|bandits?|bandidos?|agente?s?)[-0-9]*"
 )
 SHORT_DATE = re.compile(short_date(range(2020, 2040)))  # fixed, so that a row keeps its name
+DATE = re.compile(f"{YEAR}|{FULL_DATE}|{SHORT_DATE.pattern}")
 MOST_COUNTED = 99  # people number their own files from 1
 
 
@@ -65,21 +84,82 @@ class _Account:
             return is_near and len(self.user) == len(other.user)
         return abs(len(str(own)) - len(str(others))) <= 1
 
+    def follows_on(self, other: "_Account") -> bool:
+        """Whether its attachments are numbered close to those of another's account."""
+        return self.vouches_for(other) and abs(self.uploads[0] - other.uploads[0]) <= other.uploads[0] / 10
+
 
 def canvas_names(names: Iterable[str], id_digits: int) -> dict[str, re.Match[str]]:
-    """Those of the names that Canvas made, each with its match of CANVAS."""
+    """Those of the names that Canvas made, each with a match that has the groups of CANVAS."""
+    names = list(names)
+    found = {match[0]: match for match in map(ANONYMOUS.fullmatch, names) if match}
+    names = [name for name in names if name not in found]
+    usual = _usual(names, id_digits)
+    for account in (*usual, *_unusual(names, usual, id_digits)):
+        found |= {match[0]: match for match in account.files}
+    return found
+
+
+def _accounts(matches: Iterable[re.Match[str] | None]) -> list[_Account]:
     files: dict[tuple[str, str], list[re.Match[str]]] = {}
-    for name in names:
-        if match := CANVAS.fullmatch(name):
-            files.setdefault((match["name"], match["user"]), []).append(match)
-    accounts = [_Account(name, user, matches) for (name, user), matches in files.items()]
+    for match in filter(None, matches):
+        files.setdefault((match["name"], match["user"]), []).append(match)
+    return [_Account(name, user, matches) for (name, user), matches in files.items()]
+
+
+def _usual(names: Sequence[str], id_digits: int) -> list[_Account]:
+    """The accounts that have one word for a name, and a number of three digits or more."""
+    accounts = _accounts(map(CANVAS.fullmatch, names))
     names_of = Counter(account.user for account in accounts)
     accounts = [account for account in accounts if not account.cannot_be_real()]
-    found: dict[str, re.Match[str]] = {}
     # A small Canvas has doubtful numbers too, so those count when another student's fit with them.
-    for account in accounts:
-        if not account.is_doubtful(id_digits) or (
-            names_of[account.user] == 1 and any(other.vouches_for(account) for other in accounts)
-        ):
-            found |= {match[0]: match for match in account.files}
-    return found
+    return [
+        account
+        for account in accounts
+        if not account.is_doubtful(id_digits)
+        or (names_of[account.user] == 1 and any(other.vouches_for(account) for other in accounts))
+    ]
+
+
+def _unusual(names: Sequence[str], usual: Sequence[_Account], id_digits: int) -> list[_Account]:
+    """The other accounts. Students' own names look more like these, so each needs another that fits it."""
+    read = {match[0] for account in usual for match in account.files}
+    accounts = _accounts(_unusual_match(name, id_digits if name in read else 0) for name in names)
+    names_of = Counter(account.user for account in accounts)
+    accounts = [
+        account for account in accounts if names_of[account.user] == 1 and not account.cannot_be_real()
+    ]
+    sure = [*(a for a in usual if a.uploads), *(a for a in accounts if not a.is_doubtful(id_digits))]
+    return [account for account in accounts if any(other.follows_on(account) for other in sure)]
+
+
+def _unusual_match(name: str, id_digits: int) -> re.Match[str] | None:
+    """The way to read it that has the highest attachment. That is no date, and no ID of `id_digits`."""
+    matches = [match for pattern in ANY_ACCOUNT if (match := pattern.fullmatch(name))]
+    matches = [m for m in matches if len(m["upload"]) != id_digits and not DATE.fullmatch(m["upload"])]
+    best = max(matches, key=lambda match: int(match["upload"]), default=None)
+    return best if best and ("_" in best["name"] or int(best["user"]) <= MOST_COUNTED) else None
+
+
+def as_uploaded(files: Sequence[tuple[str, Path]]) -> list[str]:
+    """The names that one account's files had before Canvas numbered them.
+
+    `table-1.json` may be a file's own name, so data loses its number only if the work asks for it without.
+    """
+    names, work = [], None
+    for name, _ in files:
+        repeat, bare = REPEAT.search(name), REPEAT.sub("", name)
+        if repeat and not repeat["uuid"] and not name.endswith(WRITTEN):
+            work = _written_work(files) if work is None else work
+            bare = bare if bare.encode() in work and name.encode() not in work else name
+        names.append(bare)
+    return names
+
+
+def _written_work(files: Sequence[tuple[str, Path]]) -> bytes:
+    work = []
+    for name, path in files:
+        if name.endswith((*WRITTEN, ".ipynb")) and path.is_file() and not path.is_symlink():
+            with suppress(OSError), path.open("rb") as file:  # reading the submission will say what is wrong
+                work.append(file.read(MOST_SEARCHED))
+    return b"\n".join(work)

@@ -14,7 +14,7 @@ from grader.core.errors import UsageError
 from grader.core.records.notes import Kind, Note
 from grader.core.text import plain_name
 from grader.engine.intake.downloads import containers
-from grader.engine.intake.downloads.canvas import CANVAS, canvas_names
+from grader.engine.intake.downloads.canvas import ANONYMOUS, as_uploaded, canvas_names
 from grader.engine.intake.downloads.containers import (
     RefusedError,
     list_entries,
@@ -30,8 +30,7 @@ from grader.engine.intake.downloads.repositories import Link, snapshot
 
 MOST_DOWNLOADS = 5000
 MOST_CLASS_BYTES = 4 * 2**30  # of one download, unpacked
-MOODLE = re.compile(r"(?P<name>.+)_(?P<user>[0-9]+)_assignsubmission_(?:file|onlinetext)_?(?P<file>.*)")
-RESUBMITTED = re.compile(r"-[0-9]{1,2}(?=\.(py|tex|md|toml)$)")  # Canvas numbers a name that it has seen
+MOODLE = re.compile(r"(?P<name>.+?)(?:_(?P<user>[0-9]+))?_assignsubmission_(?:file|onlinetext)_?(?P<file>.*)")
 WHOSE_LIST = "it may be a student's own file, and not the list of the class."
 
 
@@ -82,7 +81,7 @@ class DownloadFinder:
                 yield from self._one(name, path, nested)
         for name, files in students.items():
             first, _ = files[0]
-            download = _from_canvas(name, files) if first.re is CANVAS else _from_moodle(files)
+            download = _from_moodle(files) if first.re is MOODLE else _from_canvas(name, files)
             notes = [refused[match[0]] for match, _ in files if match[0] in refused]
             yield replace(download, parts=(), notes=tuple(notes[:1])) if notes else download
 
@@ -143,7 +142,8 @@ def _is_class(path: Path, id_digits: int) -> bool:
         return False
     canvas = canvas_names(names, id_digits)
     matches = [match for name in names if (match := MOODLE.fullmatch(name) or canvas.get(name))]
-    return len({match["name"] for match in matches}) > 1 and len(matches) >= 0.8 * len(names)
+    senders = {match["user" if match.re is ANONYMOUS else "name"] for match in matches}
+    return len(senders) > 1 and len(matches) >= 0.8 * len(names)
 
 
 def _by_top_name(archive: ZipFile) -> dict[str, list[tuple[str, ZipInfo]]]:
@@ -183,14 +183,17 @@ def _extract(archive: ZipFile, members: list[tuple[str, ZipInfo]], folder: Path,
 
 
 def _from_canvas(name: str, files: list[tuple[re.Match[str], Path]]) -> Download:
-    own = [RESUBMITTED.sub("", match["file"]) for match, _ in files]
+    own = as_uploaded([(match["file"], path) for match, path in files])
     parts = tuple(
         (file if own.count(file) == 1 else f"upload {number}/{file}", path)
         for number, (file, (_, path)) in enumerate(zip(own, files, strict=True), start=1)
     )
     late = (Note(Kind.CANVAS_LATE),) if any(match["late"] for match, _ in files) else ()
     title = " / ".join(file for file in own if file.lower().endswith(NAMED_BY_HAND))
-    return Download(name, parts, title, canvas_id=files[0][0]["user"], notes=late)
+    first, _ = files[0]
+    return Download(
+        name, parts, title, canvas_id=None if first.re is ANONYMOUS else first["user"], notes=late
+    )
 
 
 def _from_moodle(files: list[tuple[re.Match[str], Path]]) -> Download:

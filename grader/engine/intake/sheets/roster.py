@@ -1,13 +1,16 @@
 """roster.csv or roster.xlsx: who is in the course."""
 
+import re
 from pathlib import Path
 
 from grader.core.columns import ID_HEADINGS
 from grader.core.errors import UsageError
 from grader.core.records.decisions import Roster
+from grader.core.records.gradebooks import CanvasColumn
 from grader.core.records.results import Enrolled
 from grader.core.text import as_id, fold
-from grader.engine.intake.sheets.tables import Row, Sheet, find_sheets, read_sheet
+from grader.engine.intake.sheets.tables import Row, Sheet, find_sheets, read_sheet, scale_of
+from grader.engine.intake.sheets.worksheet import as_worksheet
 
 CANVAS_COLUMNS = ("Student", "ID", "SIS User ID", "SIS Login ID", "Section")
 NAMES = ("name", "full_name", "student_name", "nombre_completo", "student", "alumno", "estudiante")
@@ -21,14 +24,9 @@ SURNAMES = (
     "apellido_paterno",
     "apellido_materno",
 )
-NOT_STUDENTS = (
-    "",
-    "points_possible",
-    "puntos_posibles",
-    "student_test",
-    "test_student",
-    "estudiante_de_prueba",
-)
+TEST_STUDENT = ("student_test", "test_student", "estudiante_de_prueba")
+HASH = re.compile("[0-9a-f]{32,}")
+ASSIGNMENT = re.compile(r".+\([0-9]+\)", re.S)  # a heading in Canvas's export
 
 
 def load_roster(folder: Path, digits: int) -> Roster:
@@ -40,11 +38,19 @@ def load_roster(folder: Path, digits: int) -> Roster:
 
 
 def _read_roster(path: Path, digits: int) -> Roster:
+    worksheet = as_worksheet(path, digits)
+    if worksheet and not any(participant.student_id for participant in worksheet.participants):
+        return Roster()  # it is there to be filled in, and lists no ID
     known = (*ID_HEADINGS, *NAMES, *GIVEN_NAMES, *SURNAMES, *map(fold, CANVAS_COLUMNS))
     sheet = read_sheet(path, lambda row: not row.isdisjoint(ID_HEADINGS), "student_id or clave única", known)
-    is_canvas = {"student", "id", "sis_login_id"} <= sheet.headings.keys()
+    is_canvas = _is_from_canvas(sheet)
     # Canvas's own "ID" is not the student's.
     columns = ["sis_user_id", "sis_login_id"] if is_canvas else [sheet.column(*ID_HEADINGS)]
+    if is_canvas and not sheet.column(*columns):
+        raise UsageError(
+            f"{path.name} is Canvas's export, but has neither SIS User ID nor SIS Login ID, and its ID is "
+            "Canvas's own number. Add the students' IDs in a column headed SIS User ID."
+        )
     columns.sort(key=lambda column: -_whole_ids(sheet, column, digits))
     students: dict[str, Enrolled] = {}
     problems = []
@@ -52,13 +58,39 @@ def _read_roster(path: Path, digits: int) -> Roster:
         name, typed = _name(sheet, row), [row.cells.get(column, "") for column in columns]
         student_id = next(filter(None, (as_id(text, digits) for text in typed)), None)
         if not student_id:
-            if not is_canvas or fold(name) not in NOT_STUDENTS:
+            if not is_canvas or _is_a_canvas_student(row, name):
                 problems.append(f'{row.place}: "{typed[0]}" is not an ID of {digits} digits.')
             continue
-        canvas = tuple(row.cells.get(fold(column), "") for column in CANVAS_COLUMNS) if is_canvas else ()
+        canvas = (name, *(row.cells.get(fold(c), "") for c in CANVAS_COLUMNS[1:])) if is_canvas else ()
         if students.setdefault(student_id, Enrolled(student_id, name, canvas)).name != name:
             problems.append(f"{row.place}: {student_id} is also the ID of {students[student_id].name}.")
-    return Roster(tuple(students.values()), tuple(problems), sheet.encoding)
+    assignments = _assignments(sheet) if is_canvas else ()
+    return Roster(tuple(students.values()), tuple(problems), sheet.encoding, assignments)
+
+
+def _is_from_canvas(sheet: Sheet) -> bool:
+    first = list(sheet.headings)[:3]
+    has_its_start = first[:2] == ["student", "id"] or first == ["lastname", "firstname", "id"]
+    has_assignments = any(map(ASSIGNMENT.fullmatch, sheet.headings.values()))
+    has_sis_ids = "id" in sheet.headings and bool(sheet.column("sis_user_id", "sis_login_id"))
+    return has_sis_ids or (has_its_start and has_assignments and "section" in sheet.headings)
+
+
+def _is_a_canvas_student(row: Row, name: str) -> bool:
+    """Not a row of points, nor the test student, who is known by name or by a hash for a login."""
+    has_a_hash = HASH.fullmatch(row.cells.get("sis_login_id", ""))
+    is_named_so = fold(name) in TEST_STUDENT
+    return bool(row.cells["id"]) and not is_named_so and not (has_a_hash and not row.cells.get("sis_user_id"))
+
+
+def _assignments(sheet: Sheet) -> tuple[CanvasColumn, ...]:
+    """The points are in a row with no ID, whose first cell is in the instructor's language."""
+    rows = [row for row in sheet.rows if not row.cells["id"]]
+    return tuple(
+        CanvasColumn(heading, next(filter(None, (scale_of(row.cells[key]) for row in rows)), None))
+        for key, heading in sheet.headings.items()
+        if ASSIGNMENT.fullmatch(heading)
+    )
 
 
 def _whole_ids(sheet: Sheet, column: str, digits: int) -> int:
@@ -67,5 +99,7 @@ def _whole_ids(sheet: Sheet, column: str, digits: int) -> int:
 
 
 def _name(sheet: Sheet, row: Row) -> str:
+    if {"lastname", "firstname"} <= sheet.headings.keys():  # as Canvas has it when it does not split them
+        return ", ".join(filter(None, (row.cells["lastname"], row.cells["firstname"])))
     columns = [sheet.column(*NAMES, *GIVEN_NAMES), *SURNAMES]
     return " ".join(word for column in columns if column for word in row.cells.get(column, "").split())

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import warnings
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from grader.core.errors import UsageError
+from grader.core.records.gradebooks import Scale
 from grader.core.text import fold, read_text
 
 MOST_SHEET_BYTES = 10 * 2**20  # unpacked
@@ -62,14 +64,12 @@ def read_sheet(
     Its header is the row that passes `is_header` and has the most `known` headings. `wanted` describes such a
     row, for the error.
     """
-    if path.stat().st_size > MOST_SHEET_BYTES:
-        raise UsageError(f"{path.name} is larger than {MOST_SHEET_BYTES >> 20} MB.")
     is_workbook = path.suffix.lower() == ".xlsx"
     if is_workbook:
         grids, encoding = _tabs(path), ""
     else:
-        decoded = read_text(path)
-        grids, encoding = list(_splits(decoded.text, path.name)), decoded.encoding
+        grids = [[[cell.strip() for cell in row] for row in grid] for grid in csv_grids(path).values()]
+        encoding = read_text(path).encoding
     found = []
     for grid in grids:
         tops = enumerate(set(map(fold, row)) for row in grid[:MOST_TITLE_ROWS])
@@ -98,14 +98,31 @@ def read_sheet(
     return Sheet({key: typed for key, typed in zip(keys, grid[at], strict=True) if key}, rows, encoding)
 
 
-def _splits(text: str, file: str) -> Iterator[Grid]:
-    """By each separator in turn, the comma first; only the right one gives a header."""
+def csv_grids(path: Path) -> dict[str, Grid]:
+    """A CSV file's cells by each separator in turn, the comma first; only the right one gives a header."""
+    _require_small(path)
+    text, grids = read_text(path).text, {}
     for separator in ",;\t|":
         reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
         try:
-            yield [[cell.strip() for cell in row] for row in islice(reader, MOST_ROWS + 1)]
+            grids[separator] = list(islice(reader, MOST_ROWS + 1))
         except csv.Error as error:
-            raise UsageError(f"{file}, line {reader.line_num}: {error}.") from None
+            raise UsageError(f"{path.name}, line {reader.line_num}: {error}.") from None
+    return grids
+
+
+def scale_of(points: str) -> Scale | None:
+    """The scale whose maximum a cell gives, as in 100, 12,50 or 1,000.00. None if it is no such number."""
+    number = re.fullmatch(r"([0-9]{1,6}|[0-9]{1,3}[., \xa0][0-9]{3}(?=[.,]))(?:([.,])([0-9]{1,2}))?", points)
+    if not number:
+        return None
+    value = float(f"{re.sub('[^0-9]', '', number[1])}.{number[3] or 0}")
+    return Scale(value, has_decimal_comma=number[2] == ",") if value else None
+
+
+def _require_small(path: Path) -> None:
+    if path.stat().st_size > MOST_SHEET_BYTES:
+        raise UsageError(f"{path.name} is larger than {MOST_SHEET_BYTES >> 20} MB.")
 
 
 def _tabs(path: Path) -> list[Grid]:
@@ -119,6 +136,7 @@ def _tabs(path: Path) -> list[Grid]:
             tab.reset_dimensions()  # some programs state them wrongly
             yield islice(tab.iter_rows(), MOST_ROWS + 1)
 
+    _require_small(path)
     content = path.read_bytes()
     try:
         if sum(member.file_size for member in ZipFile(io.BytesIO(content)).infolist()) > MOST_SHEET_BYTES:

@@ -1,0 +1,86 @@
+"""Moodle's grading worksheet. Its headings are translated, so its columns are known by their cells."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+from pathlib import Path
+
+from grader.core.columns import ID_HEADINGS
+from grader.core.errors import UsageError
+from grader.core.records.gradebooks import Participant, Scale, Worksheet
+from grader.core.text import as_id, fold
+from grader.engine.intake.sheets.tables import (
+    MOST_ROWS,
+    MOST_TITLE_ROWS,
+    Grid,
+    csv_grids,
+    find_sheets,
+    scale_of,
+)
+
+WORKSHEET = "worksheet"
+IDENTIFIER = re.compile(r"[^\W\d_][^\d]*([0-9]+)")  # "Participant 501234"
+GRADE = re.compile(r"(?:-?[0-9][0-9.,]*)?|-")
+FEWEST_COLUMNS = 4  # the identifier, the grade, its maximum, and when it was changed
+
+
+def load_worksheet(folder: Path, digits: int) -> Worksheet | None:
+    """The folder's worksheet.csv, or else its roster.csv if that is one. Raises UsageError for a bad file."""
+    for path in find_sheets(folder, WORKSHEET):
+        if path.suffix.lower() != ".csv":
+            raise UsageError(f"{path.name} cannot go back to Moodle. Keep it as {WORKSHEET}.csv, as it came.")
+        if worksheet := as_worksheet(path, digits):
+            return worksheet
+        raise UsageError(
+            f"{path.name} is not a grading worksheet with points: it needs Moodle's Identifier column first, "
+            "and Grade beside Maximum Grade. Download it again from an assignment that is graded in points."
+        )
+    rosters = (as_worksheet(path, digits) for path in find_sheets(folder, "roster"))
+    return next(filter(None, rosters), None)
+
+
+def as_worksheet(path: Path, digits: int) -> Worksheet | None:
+    """The worksheet in a CSV file, or None if it holds something else."""
+    if path.suffix.lower() != ".csv":
+        return None
+    for separator, grid in csv_grids(path).items():
+        filled = [row for row in grid if "".join(row).strip()]
+        first = next(
+            (n for n, row in enumerate(filled[:MOST_TITLE_ROWS]) if n and _is_a_participant(row)), None
+        )
+        if first is None:
+            continue
+        header, rows = filled[first - 1], filled[first:]
+        if not all(_is_a_participant(row) and len(row) == len(header) for row in rows):
+            continue
+        participants = tuple(_participant(row, header, digits) for row in rows)
+        is_one_each = len({participant.number for participant in participants}) == len(rows)
+        found = _grade_column(rows)
+        if is_one_each and found and fold(header[found[0]]) not in ID_HEADINGS:
+            if len(grid) > MOST_ROWS:
+                raise UsageError(f"{path.name} has more than {MOST_ROWS} rows.")
+            return Worksheet(tuple(header), participants, *found, separator)
+    return None
+
+
+def _is_a_participant(row: Sequence[str]) -> bool:
+    return len(row) >= FEWEST_COLUMNS and bool(IDENTIFIER.fullmatch(row[0].strip()))
+
+
+def _grade_column(rows: Grid) -> tuple[int, Scale] | None:
+    """The one column of grades that is followed by a maximum, which is the same in every row."""
+    columns = [{cell.strip() for cell in column} for column in zip(*rows, strict=True)]
+    scales = {
+        at: scale
+        for at, (grades, maxima) in enumerate(pairwise(columns[:-1]))  # a date always follows
+        if len(maxima) == 1 and (scale := scale_of(min(maxima))) and all(map(GRADE.fullmatch, grades))
+    }
+    # Where everyone has the same grade, that looks like the maximum of a blank column before it.
+    found = [(at, scale) for at, scale in scales.items() if at + 1 not in scales]
+    return found[0] if len(found) == 1 else None
+
+
+def _participant(row: Sequence[str], header: Sequence[str], digits: int) -> Participant:
+    cells = zip(header[1:], row[1:], strict=True)
+    typed = next((cell for heading, cell in cells if fold(heading) in ID_HEADINGS), "")
+    return Participant(re.sub("[^0-9]", "", row[0]), row[1], as_id(typed, digits), tuple(row))

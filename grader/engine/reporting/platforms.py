@@ -1,0 +1,144 @@
+"""The files to import into Canvas and Moodle. A grade that is not known is left as it is there."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from grader.core.files import write_atomically
+from grader.core.records.decisions import Decisions, Roster
+from grader.core.records.gradebooks import CanvasColumn, Participant, Scale, Worksheet
+from grader.core.records.results import TOP, Results, SubmissionResult
+from grader.core.text import fold, printable
+from grader.engine.intake.downloads.listing import MOODLE
+from grader.engine.intake.sheets.roster import CANVAS_COLUMNS
+from grader.engine.reporting.gradebook import as_csv
+from grader.messages import say
+
+
+@dataclass(frozen=True)
+class PlatformFile:
+    """A file to import, and what to tell the instructor of it."""
+
+    platform: str
+    text: str | None  # None if it cannot be written
+    remark: str
+
+    @property
+    def name(self) -> str:
+        """Its name among the results."""
+        return f"{self.platform.lower()}.csv"
+
+
+def platform_files(results: Results, decisions: Decisions, language: str) -> list[PlatformFile]:
+    """A file for each platform whose own file the course has. A rough look has none."""
+    if results.is_rough:
+        return []
+    files = []
+    if any(student.canvas for student in decisions.roster.students):
+        files.append(_for_canvas(results, decisions.roster, language))
+    if decisions.worksheet:
+        files.append(_for_moodle(results, decisions.roster, decisions.worksheet, language))
+    return files
+
+
+def write_platform_files(results: Results, decisions: Decisions, folder: Path) -> None:
+    """Write into `folder` those of the `platform_files` that can be written."""
+    for file in platform_files(results, decisions, results.settings.language):
+        if file.text is not None:
+            write_atomically(folder / file.name, file.text)
+
+
+def _totals(results: Results) -> dict[str, float]:
+    """The totals that are known, by ID."""
+    totals = {member.student_id: member.total.total for member in results.members if member.counts}
+    totals |= {student_id: absence.total.total for student_id, absence in results.absences.items()}
+    return {student_id: total for student_id, total in totals.items() if student_id and total is not None}
+
+
+def _for_canvas(results: Results, roster: Roster, language: str) -> PlatformFile:
+    """It has no row for an unknown grade, since Canvas takes a blank cell for a change."""
+    columns = _columns_meant(results, roster.canvas_columns)
+    if len(columns) != 1:
+        headings = ", ".join(f'"{column.heading}"' for column in columns or roster.canvas_columns)
+        wanted = results.settings.course.canvas_column
+        key = "which_column" if columns else "no_such_column"
+        return PlatformFile("Canvas", None, _say(key, language, columns=headings or "-", wanted=wanted))
+    heading, scale = columns[0].heading, columns[0].scale
+    if not scale:
+        return PlatformFile("Canvas", None, _say("no_points", language, column=heading))
+    totals = _totals(results)
+    graded = [
+        [*s.canvas, scale.text(totals[s.student_id])] for s in roster.students if s.student_id in totals
+    ]
+    points = ["Points Possible", *[""] * (len(CANVAS_COLUMNS) - 1), scale.text(TOP)]
+    text = as_csv([[*CANVAS_COLUMNS, heading], points, *graded], ";" if scale.has_decimal_comma else ",")
+    counts = {"graded": len(graded), "all": len(roster.students), "points": scale.points}
+    return PlatformFile("Canvas", text, _say("canvas", language, column=heading, **counts))
+
+
+def _columns_meant(results: Results, columns: Sequence[CanvasColumn]) -> Sequence[CanvasColumn]:
+    """Those that may be this homework's. With no assignment in the export, Canvas offers to make one."""
+    course, own = results.settings.course, f"Homework: {results.settings.assignment}"
+
+    def called(name: str) -> list[CanvasColumn]:
+        found = []
+        for column in columns:
+            title, _, number = column.heading.rpartition("(")
+            if fold(name) and fold(name) in map(fold, (column.heading, title, number)):
+                found.append(column)
+        return found
+
+    if course.canvas_column:
+        return called(course.canvas_column)
+    return [*dict.fromkeys(called(course.title) + called(own))] or columns or [CanvasColumn(own, Scale())]
+
+
+def _for_moodle(results: Results, roster: Roster, worksheet: Worksheet, language: str) -> PlatformFile:
+    """The worksheet as it came, but for the grades that are known."""
+    totals, uploads = _totals(results), _uploads(results)
+    ids = [row.student_id or roster.id_of(None, row.name) for row in worksheet.participants]
+    rows_of = Counter(ids)
+    rows, placed, graded = [list(worksheet.header)], set(), 0
+    for participant, student_id in zip(worksheet.participants, ids, strict=True):
+        own = [student for name, student in uploads.get(participant.number, ()) if _is_in(name, participant)]
+        if student_id and rows_of[student_id] == 1 and all(student_id in s.ids for s in own if s.ids):
+            total, whose = totals.get(student_id), {student_id}
+        elif len({student.submission for student in own}) == 1 and not participant.student_id:
+            total, whose = own[0].total.total, set(() if own[0].team else own[0].ids)
+        else:
+            total, whose = None, set()
+        rows.append(list(participant.cells))
+        if total is not None:
+            rows[-1][worksheet.grade_column] = worksheet.scale.text(total)
+            placed |= whose
+            graded += 1
+    text = io.StringIO()
+    csv.writer(text, delimiter=worksheet.separator).writerows(rows)
+    remark = _say("moodle", language, graded=graded, all=len(ids), points=worksheet.scale.points)
+    if unplaced := sorted(totals.keys() - placed):
+        remark += " " + _say("unplaced", language, ids=", ".join(unplaced))
+    return PlatformFile("Moodle", text.getvalue(), remark)
+
+
+def _uploads(results: Results) -> dict[str, list[tuple[str, SubmissionResult]]]:
+    """By the number in a Moodle folder's name, the name before it and the submission that it is in."""
+    uploads: dict[str, list[tuple[str, SubmissionResult]]] = {}
+    for student in results.students:
+        for download in () if student.is_superseded else (student.submission, *student.joined):
+            if folder := MOODLE.fullmatch(download.rpartition("/")[2]):
+                uploads.setdefault(folder["user"], []).append((folder["name"], student))
+    return uploads
+
+
+def _is_in(name: str, participant: Participant) -> bool:
+    """Whether a folder's name is this row's. A group's folder has a number that may be anyone's."""
+    words = set(fold(" ".join(participant.cells)).split("_"))
+    words.add(fold(participant.cells[0].strip().removesuffix(participant.number)))
+    return words.issuperset(fold(name).split("_"))
+
+
+def _say(key: str, language: str, /, **values: object) -> str:
+    return printable(say(f"instructor/platforms.{key}", language, **values))
