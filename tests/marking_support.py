@@ -47,12 +47,13 @@ class GradedOnRequest:
     failure, is_busy = "", False
 
     def __init__(self, folder):
-        self.folder, self.live = folder, None
+        self.folder, self.live, self.notices = folder, None, []
         self.catch_up(None)
 
     def catch_up(self, seconds):
         course = Course(self.folder, load_settings(self.folder))
-        run = grade_class(course, Request(jobs=1, no_sandbox=not HAS_SANDBOX, follows_marking=True))
+        request = Request(jobs=1, no_sandbox=not HAS_SANDBOX, follows_marking=True)
+        run = grade_class(course, request, notify=self.notices.append)
         self.live = self.live or LiveClass(course, run.out)
         self.live.refresh()
         self.graded_version, self.results = run.entries_version, run.results

@@ -164,13 +164,20 @@ def go(page, address):
     page.goto(urljoin(page.url, address))
 
 
+def wait_until(page, is_so):
+    for _ in range(300):
+        if is_so():
+            return
+        page.wait_for_timeout(100)
+
+
 @contextmanager
 def slow_reply(page):
     """Holds back the first request of the block until its end."""
     held = []
     page.route("**/mark", lambda route: held.append(route), times=1)
     yield
-    page.wait_for_timeout(100)
+    wait_until(page, lambda: held)
     held[0].continue_()
 
 
@@ -240,5 +247,5 @@ def test_deleted_results_are_made_again(folder, page):
     expect(page.locator(f"#total-{address_of('sample_000001')}")).to_contain_text("10.00")
     shutil.rmtree(folder / "results")
     shutil.rmtree(folder / ".grader/cache")
-    page.wait_for_timeout(1000)
+    wait_until(page, (folder / "results/grades.csv").exists)
     assert ",10.00,ok," in page.request.get(urljoin(page.url, "grades.csv")).text()

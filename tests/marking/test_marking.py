@@ -244,6 +244,18 @@ def test_undo_finds_the_submission_that_has_replaced_the_marked_one(group, ana):
     assert group.totals()["000001"] == "6.00"
 
 
+def test_a_question_can_be_removed_under_a_marker_and_comes_back_with_its_marks(group, ana):
+    ana.open_answer(FIRST, "two").press("all").open_answer(FIRST).press("tick:idea")
+    ana.open_answer(FIRST, "two").press("less")
+    text = (group.folder / "questions/two.md").read_text("utf-8")
+    (group.folder / "questions/two.md").unlink()
+    assert group.totals()["000001"] == "6.00"
+    assert ana.press("all").status == 404
+    assert "no longer in the class" in ana.open_answer(FIRST).press("undo").text
+    group.grade({"questions/two.md": text})
+    assert "10 / 10" in ana.open_answer(FIRST, "two").text
+
+
 def test_an_answer_that_follows_its_group_keeps_its_own_comment(group, ana):
     ana.open_answer("sample_000003").press("save", comment="See me")
     ana.open_answer(SECOND).press("tick:idea", "next", "group")

@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from grader.core.errors import UsageError
 from grader.engine.intake.downloads import listing
 from grader.engine.intake.downloads.repositories import snapshot
 from grader.marking.snapshot import address_of
@@ -96,6 +97,7 @@ def test_an_id_is_given_checked_and_asked_again_for_another_file(group, ana):
 
     changed = statuses(group, submission(None, "Someone else's.", "nameless", code="y = 2"))
     assert "changed since decided" in changed["nameless"]
+    assert "decided before" in ana.open("/settle").choose("Set the ID", text="777777").text
     ana.open("/settle").choose("They hold for this work")
     assert statuses(group) == {}
 
@@ -124,6 +126,31 @@ def test_of_two_with_one_id_the_chosen_one_counts_and_takes_the_marks(group, ana
 
     ana.client.post("/undecide")
     assert statuses(group) == {"000002": "duplicate ID"}
+
+
+def test_a_submission_that_was_set_aside_can_be_found_and_brought_back(group, ana):
+    page = f"student?student={address_of(FIRST)}"
+    ana.open(page).choose("Set it aside")
+    assert page in ana.open("/settle").html
+    ana.open(page).choose("Take back")
+    assert group.totals()["000001"] == "8.00"
+
+
+def test_days_late_do_not_vanish_in_silence_with_the_database(group, ana):
+    ana.open("/grades").enter(FIRST, "days_late", "2")
+    assert group.totals()["000001"] == "6.00"
+    (group.folder / "marking.sqlite").unlink()
+    with pytest.raises(UsageError, match=r"marking\.sqlite is missing"):
+        group.grade()
+    assert group.totals({"marking.sqlite": ""})["000001"] == "8.00"
+    assert "lacks the last changes that were made on the marking pages (1)" in group.regrader.notices[-1]
+
+
+def test_half_a_point_more_does_not_replace_the_sheets_mark(group, ana):
+    assert ana.open_answer(FIRST).press("more").status == 400
+    assert ana.open_answer(FIRST).press("next", adjustment="-1").status == 400
+    ana.open_answer(FIRST).press("tick:idea", "more")
+    assert group.totals()["000001"] == "6.50"
 
 
 def test_of_two_students_with_one_id_one_is_given_their_own(group, ana):

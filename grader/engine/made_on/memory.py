@@ -88,6 +88,7 @@ class CourseMemory:
 
     folders: dict[str, ShownClass] = field(default_factory=dict)  # by path, from the course if it is inside
     ledger: Ledger = field(default_factory=Ledger)
+    entries_version: int = 0  # of the latest entry from the marking pages that a run took in
     format: int = FORMAT
 
     @classmethod

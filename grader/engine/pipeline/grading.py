@@ -97,6 +97,9 @@ def grade_class(
             notify(notice)
         inputs = _read_inputs(course, request, notify)
         memory = CourseMemory() if inputs.is_sample else CourseMemory.load(course)
+        version = max((entry.version for entry in inputs.entries.values()), default=0)
+        _check_for_lost_entries(Database.of(course).path, memory.entries_version - version, notify)
+        memory.entries_version = version
         downloads = _find_downloads(course, request, inputs, Path(scratch))
         venue = choose_venue(course, request, inputs.is_sample, notify, accept_no_sandbox)
         results = _empty_results(course, request, inputs, venue)
@@ -133,7 +136,6 @@ def grade_class(
         if not inputs.is_sample:
             memory.save(course)
             started_files = start_own_files(course.folder, results, inputs.decisions)
-        version = max((entry.version for entry in inputs.entries.values()), default=0)
         return GradingRun(
             results, inputs.out, inputs.earlier, history, inputs.decisions, started_files, only, version
         )
@@ -162,6 +164,19 @@ def _read_inputs(course: Course, request: Request, notify: Callable[[str], None]
     if not course.has_secret():
         course.draw_secret()
     return _Inputs(source, out, is_sample, decisions, entries, earlier, past)
+
+
+def _check_for_lost_entries(path: Path, lost: int, notify: Callable[[str], None]) -> None:
+    """Raises UsageError if the marking database is gone. An older one was put there on purpose."""
+    if lost > 0 and not path.exists():
+        raise UsageError(
+            f"{path} is missing, with all that was entered on the marking pages. Restore it from your copy. "
+            "To go on without all that, put an empty file in its place."
+        )
+    if lost > 0:
+        notify(
+            f"{path} lacks the last changes that were made on the marking pages ({lost}). Make them again."
+        )
 
 
 def _results_if_any(out: Path, notify: Callable[[str], None]) -> Results | None:

@@ -24,6 +24,7 @@ document.addEventListener("submit", async (event) => {
     if (reply.status >= 400) return showProblem(button, await reply.text());
     for (const box of form.querySelectorAll("input, textarea")) box.defaultValue = box.value;
     showProblem(button, "");
+    document.getElementById("busy")?.removeAttribute("hidden"); // the next page waits for the totals
     if (staysHere) location.reload();
     else location.assign(reply.url);
   } catch {

@@ -54,6 +54,8 @@ def act() -> Response:
     answer = answers.of(asked_student()) or abort(404)
     shown = _shown_judgement()
     judgement = _after(action, argument, _with_typed(shown, answers.question.rubric), answers.question.rubric)
+    if answer.marked.in_sheet is not None and _adjusts_no_mark(answers, action, shown, judgement):
+        raise UsageError(words("mark.adjusts_sheet"))  # + on the sheet's 8 would give 0.5
     if judgement != shown or action in (*CONFIRMING, "group"):
         if request.form["made_on"] != answer.made_on:
             return _screen(answers, answer, 409, notice=words("mark.replaced"))
@@ -133,6 +135,12 @@ def _after(action: str, argument: str, judgement: Judgement, rubric: Rubric) -> 
         case "clear":
             return Judgement()
     return judgement
+
+
+def _adjusts_no_mark(answers: Answers, action: str, shown: Judgement, judgement: Judgement) -> bool:
+    """Whether an adjustment is all that there is. Without rubric items, a typed number is the mark itself."""
+    is_alone = shown.earned is None and not judgement.earned and judgement.adjustment != 0
+    return is_alone and (bool(answers.question.rubric.items) or action in ("more", "less"))
 
 
 def _save(answers: Answers, answer: Answer, judgement: Judgement, action: str) -> None:

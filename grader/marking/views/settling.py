@@ -69,6 +69,8 @@ def decide() -> Response:
         typed = _typed(offer, student)
         entries = [replace(e, value=typed) if offer.ask and e.value == TYPED else e for e in offer.entries]
         live.database.save([replace(entry, version=now().version) for entry in entries], marker())
+        if live.now().version == now().version:
+            raise UsageError(words("error.decided_before", label=words("offer.made_on")))
     if request.form["back"] == "student":
         return go_to("student", student=request.form["student"])
     return go_to("settle", request.form["student"])
