@@ -119,8 +119,9 @@ def _stem(path: str) -> str:
 def _question_in_name(path: str, questions: Sequence[str], stems: Collection[str]) -> str | None:
     """The question that a file is named for. In answers/, or with one.md there, one_v2.md is too."""
     stem = _stem(path)
-    if stem in questions:
-        return stem
+    for name in (stem, re.sub(r"_[0-9]{1,2}$", "", stem)):  # Discord makes one_1.md of "one (1).md"
+        if name in questions:
+            return name
     begun = [key for key in questions if re.match(rf"{re.escape(key)}[\W_]", stem)]
     key = max(begun, key=len, default=None)
     return key if is_in_answers_folder(path) or key in stems else None
