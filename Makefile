@@ -5,13 +5,19 @@ else
 PYTHON ?= python3
 BIN := .venv/bin
 endif
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+INSTALL := env -u DISCORD_TOKEN $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 PYTEST := $(BIN)/python -m pytest --numprocesses auto --dist worksteal
 
-.PHONY: grade mark release check report setup test test-slow lint bench
+.PHONY: grade mark collect send release check report setup test test-slow lint bench
 
 grade mark release check report: .venv/ready
 	@exec $(BIN)/python -m grader $@ $(ARGS)
+
+collect: .venv/ready-discord
+	@exec $(BIN)/python -m grader collect $(CHANNEL) $(ARGS)
+
+send: .venv/ready-discord
+	@exec $(BIN)/python -m grader send $(ARGS)
 
 setup: .venv/ready
 
@@ -35,6 +41,10 @@ bench: .venv/ready-dev
 	@echo "Setting up .venv (once, about a minute)"
 	@$(PYTHON) -m venv .venv
 	@$(INSTALL) .
+	@touch $@
+
+.venv/ready-discord: .venv/ready
+	@$(INSTALL) '.[discord]'
 	@touch $@
 
 .venv/ready-dev: .venv/ready

@@ -28,6 +28,8 @@ def main() -> None:
     """Run the command line. A usage error exits with status 2, and a fault of the grader's with 3."""
     # Work is spread over processes, and idle BLAS threads would only compete with them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if sys.argv[1:2] not in (["collect"], ["send"]):  # those take it out themselves
+        os.environ.pop("DISCORD_TOKEN", None)  # so that no child process gets it
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:

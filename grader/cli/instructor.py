@@ -70,6 +70,35 @@ def mark(
 
 
 @app.command()
+def collect(
+    channel: Annotated[
+        str | None,
+        typer.Argument(metavar="CHANNEL_ID", help="Or its link.  [default: those collected before]"),
+    ] = None,
+) -> None:
+    """Download the hand-ins of a Discord channel or forum into submissions/."""
+    from grader.cli.collect import collect_and_show
+
+    collect_and_show(channel)
+
+
+@app.command()
+def send(
+    only: Annotated[str | None, typer.Option(metavar="ID", help="Send to this student alone.")] = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask before sending.")] = False,
+    again: Annotated[
+        bool, typer.Option("--again", help="Also send feedback whose words changed, and no mark.")
+    ] = False,
+    pause: Annotated[float, typer.Option(min=0, max=600, help="Seconds between messages.")] = 1.0,
+    no_sandbox: NoSandbox = False,
+) -> None:
+    """Send each student their grade and feedback in a private message on Discord."""
+    from grader.cli.send import send_and_show
+
+    send_and_show(only, yes, again, pause, no_sandbox)
+
+
+@app.command()
 def explain(
     name: Annotated[str, typer.Argument(metavar="NAME", help="A submission, an ID or a student's name.")],
     game: Annotated[

@@ -48,6 +48,7 @@ class CourseDetails(Section):
     title: str = ""  # of the homework, in place of the assignment's own
     instructor: str = ""
     deadline: datetime | date | None = None
+    timezone: str = ""  # of the deadline, as in "America/Mexico_City"
     exam: datetime | date | None = None
     id_digits: int = Field(6, ge=1, le=20)
     team_size: int = Field(1, ge=1, le=MOST_MEMBERS)  # the most students that may share a submission
@@ -73,6 +74,7 @@ class Late(Section):
     points_per_day: Score = 1.0
     grace_days: int = Field(0, ge=0)
     max_points: Score = 10.0
+    rounding: Literal["up", "down", "exact"] = "up"  # of the time from the deadline to a post, to days
 
 
 class Exam(Section):

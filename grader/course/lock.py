@@ -1,4 +1,4 @@
-"""One `grader grade` at a time in a course."""
+"""One `grader grade` at a time in a course. Sending has a lock of its own, by another name."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,9 +9,9 @@ from grader.course.folder import Course
 
 
 @contextmanager
-def locked(course: Course, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
+def locked(course: Course, on_wait: Callable[[], None] = lambda: None, name: str = "lock") -> Iterator[None]:
     """Holds the course's lock. If another run has it, calls `on_wait` and waits. A killed run's is freed."""
-    lock = FileLock(course.private / "lock")
+    lock = FileLock(course.private / name)
     try:
         held = lock.acquire(timeout=0)
     except Timeout:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from grader.core.records.entries import ABSENCE, EXAM, EXTRAS, Entry, Key, Topic, as_text
+from grader.core.records.entries import ABSENCE, DAYS_LATE, EXAM, EXTRAS, Entry, Key, Topic, as_text
 from grader.core.records.results import Enrolled, SubmissionResult
 from grader.engine.made_on.entries import extra_that_counts
 from grader.engine.scoring.rows import absence_in, for_member, merged
@@ -22,6 +22,7 @@ class Cell:
     in_sheet: str  # `as_text` of the sheet's value, if a value that is typed here replaces it
     source: str = ""  # the hash of the submission's files
     is_doubted: bool = False
+    if_empty: str = ""  # what counts while nothing is typed
 
     @property
     def text(self) -> str:
@@ -44,6 +45,8 @@ class Cells:
             on_page = entry.value.value if entry else None
             cell = _cell(address_of(student.submission), name, entry, on_page, in_sheet.get(name))
             is_doubted = cell.is_doubted or (is_stale and on_page is not None)
+            if name == DAYS_LATE and student.days_by_posts is not None:
+                cell = replace(cell, if_empty=f"{student.days_by_posts:g} (Discord)")
             cells.append(replace(cell, source=student.sha256, is_doubted=is_doubted))
         for student_id in student.ids:
             own = merged(for_member(self._snapshot.rows.get(student.submission, []), student_id))

@@ -12,7 +12,14 @@ from grader.engine.scoring.rows import by_id, with_any_of
 from grader.marking.live_class import Moment
 from grader.marking.offers import Offer, Offers
 
-IN_THE_TABLE = (Kind.DAYS_UNKNOWN, Kind.NO_EXAM, Kind.NEAR_JUMP, Kind.MARK_AGAIN, Kind.STALE_MARKS)
+IN_THE_TABLE = (
+    Kind.DAYS_UNKNOWN,
+    Kind.NO_TIMEZONE,
+    Kind.NO_EXAM,
+    Kind.NEAR_JUMP,
+    Kind.MARK_AGAIN,
+    Kind.STALE_MARKS,
+)
 # For these, a message under [hint] says what to do away from the pages.
 HINTED = (
     Kind.BAD_MARKS,
@@ -25,6 +32,7 @@ HINTED = (
     Kind.NEAR_JUMP,
     Kind.TOO_HEAVY,
     Kind.STOPPED,
+    Kind.NO_TIMEZONE,
 )
 
 
@@ -91,6 +99,8 @@ class Looks:
         offers = self.offers
         found = [*offers.identity(student), offers.name(student), offers.part_of(student)]
         found += [offers.score(student, [level]) for level in student.levels]
+        if any(len(posted.versions) > 1 for posted in student.posted):
+            found += offers.versions(student)
         if student.is_superseded:
             found.append(offers.counts(student, self._namesakes(student)))
         else:
@@ -162,6 +172,14 @@ class Looks:
                 guesses = [offers.part_of(student, likely)] if likely else []
                 alone = offers.score(student, list(student.levels))  # if the student sent no code
                 return [*guesses, offers.part_of(student), alone, offers.set_aside(student)]
+            case Kind.WHICH_VERSION:
+                return list(offers.versions(student))
+            case Kind.OTHER_ID:
+                return [offers.review([student], kind), *offers.identity(student), *offers.versions(student)]
+            case Kind.ONLY_A_LINK:
+                return [offers.review([student], kind), offers.set_aside(student)]
+            case Kind.NO_TIMEZONE:
+                return []
             case Kind.CLASH:
                 return offers.for_clash(note)
             case Kind.STALE_OVERRIDE | Kind.UNSEEN_OVERRIDE:

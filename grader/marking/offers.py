@@ -13,6 +13,7 @@ from grader.engine.made_on.memory import downloads_of
 from grader.engine.made_on.overrides import Decision, decisions_of
 from grader.engine.pipeline.entered_decisions import merge_overrides, quoted
 from grader.engine.reporting.next_steps import needs_its_reading
+from grader.engine.reporting.wording import version_text
 from grader.marking.live_class import Moment
 from grader.messages import say
 
@@ -131,6 +132,15 @@ class Offers:
         undone = (self._decide(other.submission, "counts", None) for other in others)
         entries = (self._decide(student.submission, "counts", True), *undone)
         return Offer(self._say("counts"), entries, about=student.submission)
+
+    def versions(self, student: SubmissionResult) -> Iterator[Offer]:
+        """An offer to grade each version that was posted on Discord."""
+        for posted in student.posted:
+            for number in range(1, len(posted.versions) + 1):
+                entry = self._decide(posted.download, "version", posted.choice(number))
+                yield Offer(
+                    self._say("version"), (entry,), about=version_text(posted, number, self._language)
+                )
 
     def set_aside(self, student: SubmissionResult) -> Offer:
         """To leave a submission out of the class."""

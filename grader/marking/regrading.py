@@ -26,7 +26,16 @@ from grader.messages import say
 TICK = 0.25  # seconds between looks for a change
 QUIET = 1.5  # seconds without a change after which a run starts
 MOST_WAIT = 20  # seconds after which it starts even though people keep marking
-OWN_FILES = ("assignment.toml", "overrides.toml", "marks.*", "roster.*", "worksheet.*", "questions/*")
+OWN_FILES = (
+    "assignment.toml",
+    "overrides.toml",
+    "marks.*",
+    "roster.*",
+    "worksheet.*",
+    "questions/*",
+    "discord.toml",
+    "discord/posts.json",
+)
 
 
 class Inputs(NamedTuple):

@@ -11,7 +11,7 @@ from grader.core.records.submission import Choice, Reading
 from grader.core.text import fold
 
 CONFIRMATIONS = ("made_on", "marks_made_on")  # keys that say what was decided on, and decide nothing
-FIELDS = {"id": "student_id", "name": "name", "part_of": "part_of", "counts": "counts"}  # by key
+FIELDS = {"id": "student_id", "name": "name", "part_of": "part_of", "counts": "counts", "version": "version"}
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class Override:
     scores: Mapping[str, tuple[float, str]] = field(default_factory=dict)  # by level, with the reason
     made_on: tuple[str, ...] = ()  # hashes of work, copied from notes to confirm that the decisions hold
     marks_made_on: tuple[str, ...] = ()  # the same for the marks
+    version: str | None = None  # which of those posted on Discord counts, as in "1 of 2"
 
     @property
     def ids(self) -> tuple[str, ...]:
@@ -67,6 +68,7 @@ class Override:
             name=None if "name" in keys else self.name,
             part_of=None if "part_of" in keys else self.part_of,
             counts=None if "counts" in keys else self.counts,
+            version=None if "version" in keys else self.version,
             choices={level: choice for level, choice in self.choices.items() if level not in keys},
             scores={level: score for level, score in self.scores.items() if f"{level}.score" not in keys},
             reviewed={kind: text for kind, text in self.reviewed.items() if f"reviewed.{kind}" not in keys},

@@ -50,6 +50,12 @@ class Kind(StrEnum):
     JOINED = "joined", Effect.NONE
     CANVAS_LATE = "canvas_late", Effect.NONE
 
+    # Posts on Discord
+    WHICH_VERSION = "which_version", Effect.NO_TOTAL_UNTIL_FIXED
+    ONLY_A_LINK = "only_a_link", Effect.NO_TOTAL_UNTIL_REVIEWED
+    OTHER_ID = "other_id", Effect.NO_TOTAL_UNTIL_REVIEWED
+    NO_TIMEZONE = "no_timezone", Effect.NO_TOTAL_UNTIL_FIXED
+
     # Links to code
     COMMIT = "commit", Effect.NONE
     LINKED = "linked", Effect.NO_ZERO

@@ -167,6 +167,35 @@ class Member:
 
 
 @dataclass(frozen=True)
+class HandIn:
+    """One version of what an account posted on Discord."""
+
+    time: str  # in the course's time zone
+    days_late: float | None  # None if it depends on a time zone, and the course has none
+    files: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Posted:
+    """How a download came from Discord."""
+
+    download: str
+    account: int
+    versions: tuple[HandIn, ...]  # the oldest first
+    counting: int  # the number of the one that was graded, from 1
+    is_repeat: bool = False  # a teammate handed in the same work
+
+    @property
+    def graded(self) -> HandIn:
+        """The version that was graded."""
+        return self.versions[self.counting - 1]
+
+    def choice(self, number: int) -> str:
+        """The value of the override that lets the version of this number count."""
+        return f"{number} of {len(self.versions)}"
+
+
+@dataclass(frozen=True)
 class SubmissionResult:
     """Everything that a run found out about one submission. Whatever goes to a student comes from `members`.
 
@@ -187,6 +216,22 @@ class SubmissionResult:
     marks: Marks | None = None
     total: Total = Total()
     team: tuple[Member, ...] = ()  # by ID; empty unless there are several
+    posted: tuple[Posted, ...] = ()  # one for each of its downloads that came from Discord
+
+    @property
+    def days_by_posts(self) -> float | None:
+        """The days late of the post that first made it whole. None if it has none, or they cannot be told."""
+        if not self.posted or any(posted.graded.days_late is None for posted in self.posted):
+            return None
+        parts = [posted.graded.days_late or 0.0 for posted in self.posted if not posted.is_repeat]
+        repeats = [posted.graded.days_late or 0.0 for posted in self.posted if posted.is_repeat]
+        return min([max(parts, default=math.inf), *repeats])
+
+    @property
+    def days_late(self) -> float | None:
+        """The days late that count: those that were entered, or else those of its posts."""
+        entered = self.marks.days_late if self.marks else None
+        return self.days_by_posts if entered is None else entered
 
     @property
     def ids(self) -> tuple[str, ...]:

@@ -104,6 +104,8 @@ class OverrideCheck:
             )
             for name in names:
                 for decision in decisions_of(name, self.applied):
+                    if decision.key == "version":  # its value says what it was made on
+                        continue
                     if decision.key in ABOUT_ONE_DOWNLOAD or name == names[0]:
                         self._check(decision, names, namesakes)
         return len(self._stale) > already

@@ -23,6 +23,7 @@ from grader.engine.made_on.owners import with_owners_checked
 from grader.engine.made_on.rebuilding import keep_doubts, rebuild, recognise_unchanged
 from grader.engine.made_on.versions import CurrentDownloads
 from grader.engine.pipeline.class_grader import first_reading_of
+from grader.engine.pipeline.collected import Collected
 from grader.engine.pipeline.entered_decisions import merge_overrides
 from grader.engine.pipeline.entered_marks import EnteredMarks, entry_problems
 from grader.engine.pipeline.own_files import unused_overrides
@@ -39,8 +40,15 @@ class DecisionApplier:
     """Call `register` before the class is played, and `finish` afterwards. Both update `memory`."""
 
     def __init__(
-        self, course: Course, decisions: Decisions, entries: Entries, memory: CourseMemory, reader: Uncapped
+        self,
+        course: Course,
+        decisions: Decisions,
+        entries: Entries,
+        memory: CourseMemory,
+        reader: Uncapped,
+        collected: Collected,
     ) -> None:
+        self._collected = collected
         self._course, self._decisions, self._memory, self._cache = course, decisions, memory, course.cache()
         self._entries, self._merged = entries, merge_overrides(decisions.overrides, entries)
         self._current = CurrentDownloads(partial(first_reading_of, course, self._cache, reader))
@@ -53,6 +61,7 @@ class DecisionApplier:
 
     def register(self, downloads: Sequence[Download], earlier: Mapping[Path, Results]) -> list[Download]:
         """One download for each submission. An empty memory is first rebuilt from the `earlier` results."""
+        downloads = self._collected.as_chosen(downloads, self.overrides)
         registered = self._register(downloads)
         if not self._memory.folders:
             for out, results in earlier.items():
@@ -63,6 +72,7 @@ class DecisionApplier:
             recognise_unchanged(folder, self._current)
         while self._check.drop_stale(registered):
             registered = self._register(downloads)
+        self._collected.note_repeats(registered)
         return registered
 
     def finish(self, results: Results, out: Path, typesetter: Typesetter) -> Results:
@@ -91,7 +101,8 @@ class DecisionApplier:
             name = student.submission
             flags = [*self._check.notes(student), *orphans[name], *stale_marks[name], *entered.notes[name]]
             flags += [note for part in downloads_of(student) for note in self._merged.clashes.get(part, ())]
-            flags += typesetter.of_student(student).notes
+            flags += [*typesetter.of_student(student).notes, *self._collected.notes(student)]
+            student = replace(student, posted=self._collected.posted(student))
             students.append(with_scores(replace(student, flags=tuple(flags)), applied.override(name)))
         students, bad_rows = final_grades(replace(results, students=tuple(students)), applied)
         if results.is_sample:  # the instructor's own agents need no ID
@@ -107,7 +118,7 @@ class DecisionApplier:
 
         from_file = {name: o for name, o in self._merged.overrides.items() if name in written.overrides}
         problems = [*written.roster.problems, *unused_overrides(from_file, students), *bad_rows]
-        problems += entry_problems(results, self._entries, undecided)
+        problems += [*entry_problems(results, self._entries, undecided), *self._collected.problems]
         results = replace(
             results, problems=tuple(problems), marking_order=marking_order(played, written.marks)
         )

@@ -27,6 +27,7 @@ from grader.engine.intake.downloads.listing import DownloadFinder
 from grader.engine.made_on.memory import CourseMemory
 from grader.engine.pipeline.applying import DecisionApplier
 from grader.engine.pipeline.class_games import play_class
+from grader.engine.pipeline.collected import Collected
 from grader.engine.pipeline.earlier_runs import RESULTS, SAMPLE_RESULTS, EarlierRuns, require_secret
 from grader.engine.pipeline.only import pick_only, require_the_others, with_the_same_setup
 from grader.engine.pipeline.own_files import (
@@ -73,6 +74,7 @@ class _Inputs:
     entries: Entries
     earlier: Results | None  # in `out`
     past: EarlierRuns
+    collected: Collected
 
 
 def grade_class(
@@ -104,7 +106,7 @@ def grade_class(
         venue = choose_venue(course, request, inputs.is_sample, notify, accept_no_sandbox)
         results = _empty_results(course, request, inputs, venue)
 
-        applier = DecisionApplier(course, inputs.decisions, inputs.entries, memory, reader)
+        applier = DecisionApplier(course, inputs.decisions, inputs.entries, memory, reader, inputs.collected)
         downloads = applier.register(downloads, {} if inputs.is_sample else inputs.past.results)
         only = None
         if request.only and inputs.earlier:
@@ -153,6 +155,7 @@ def _read_inputs(course: Course, request: Request, notify: Callable[[str], None]
     if out.resolve().is_relative_to(source.resolve()):
         raise UsageError(f"The results would land among the submissions, in {out}. Give another --out.")
     decisions = NO_DECISIONS if is_sample else read_decisions(course)
+    collected = Collected(course, source, source.resolve() == (course.folder / SUBMISSIONS).resolve())
     entries = Database.of(course, is_sample).latest()
     earlier = load_results(out) if request.only else _results_if_any(out, notify)
     past = EarlierRuns.of(course, out, earlier)
@@ -163,7 +166,7 @@ def _read_inputs(course: Course, request: Request, notify: Callable[[str], None]
         require_secret(course, past)
     if not course.has_secret():
         course.draw_secret()
-    return _Inputs(source, out, is_sample, decisions, entries, earlier, past)
+    return _Inputs(source, out, is_sample, decisions, entries, earlier, past, collected)
 
 
 def _check_for_lost_entries(path: Path, lost: int, notify: Callable[[str], None]) -> None:
@@ -191,7 +194,9 @@ def _find_downloads(course: Course, request: Request, inputs: _Inputs, scratch: 
     if not inputs.is_sample:
         digits = course.settings.course.id_digits
         fetches = partial(request.fetches, id_digits=digits)
-        finder = DownloadFinder(scratch, course.private / "repositories", digits, fetches)
+        finder = DownloadFinder(
+            scratch, course.private / "repositories", digits, fetches, inputs.collected.names
+        )
         return finder.entries(inputs.source, _trusted_links(inputs.entries))
     paths = list_entries(course.settings.load_assignment().folder / "samples")
     if (course.folder / AGENTS_FOLDER).is_dir():

@@ -164,9 +164,12 @@ class Feedback:
             yield "  " + self._say(
                 "weighted", agents_weight=weight, answers_weight=1 - weight, sum=earned, **parts
             )
+            for posted in student.posted:
+                when = {"number": posted.counting, "of": len(posted.versions), "time": posted.graded.time}
+                yield "  " + self._say("posted_version" if len(posted.versions) > 1 else "posted", **when)
+            if student.days_late:
+                yield "  " + self._say("late", days=student.days_late, points=total.late_penalty)
             if marks:
-                if marks.days_late:
-                    yield "  " + self._say("late", days=marks.days_late, points=total.late_penalty)
                 if marks.adjustment:
                     yield "  " + self._say("adjustment", points=marks.adjustment)
                 if abs(earned - total.late_penalty + marks.adjustment - total.homework) > 0.01:

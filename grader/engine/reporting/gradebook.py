@@ -53,7 +53,7 @@ def _row(student: SubmissionResult, results: Results) -> dict[str, Value]:
         "agents": student.agents,
         "margin": student.margin,
         "answers": student.total.answers,
-        "late_penalty": student.total.late_penalty if student.marks else None,
+        "late_penalty": student.total.late_penalty if student.marks or student.days_late else None,
         "adjustment": marks.adjustment if student.marks else None,
         "homework": student.total.homework,
         "exam": marks.exam,

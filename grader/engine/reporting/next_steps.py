@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 from grader.core.records.notes import Effect, Kind, Note
 from grader.core.records.results import AgentResult, Option, Results, SubmissionResult
-from grader.engine.reporting.wording import ENGLISH, about, note_text
+from grader.engine.reporting.wording import ENGLISH, about, note_text, version_text
 from grader.messages import SHARED, catalogue, say
 
 DOWNLOAD_NUMBER = re.compile(r"\(([0-9]+)\)\.")
 LINE_TO_PASTE = re.compile(r'(?P<submission>"[^"]*")\.(?P<key>[^ ]+) = ')
 # The results do not show whether overrides.toml has these keys. Any other leaves one of these notes.
-UNTRACED_KEYS = ("id", "part_of", "counts", "made_on", "marks_made_on")
+UNTRACED_KEYS = ("id", "part_of", "counts", "version", "made_on", "marks_made_on")
 TRACES = (Kind.STALE_OVERRIDE, Kind.REVIEWED, Kind.CHOSEN, Kind.ADAPTED, Kind.UNMATCHED, Kind.NO_SUCH_READING)
 CONFIRMATIONS = {  # the key that says what a decision was made on
     Kind.STALE_MARKS: "marks_made_on",
@@ -131,6 +131,8 @@ class _Adviser:
             return self._say("not_enrolled"), (_id_line(key, ids), self._review_line(key, kind))
         if kind == Kind.DUPLICATE:
             return self._say("duplicate", key=key), (f"{key}.counts = true",)
+        if kind == Kind.WHICH_VERSION:
+            return self._versions(student, note.values["download"])
         if kind == Kind.UNPAIRED:
             return self._pairing(student)
         if kind == Kind.LINKED:
@@ -166,6 +168,15 @@ class _Adviser:
         self.suspects -= set(names)
         lines = tuple(self._review_line(_quoted(name), Kind.COPY) for name in dict.fromkeys(names))
         return (self._say("review.copy"), lines) if lines else None
+
+    def _versions(self, student: SubmissionResult, download: str) -> Advice:
+        return self._say("which_version"), tuple(
+            f'{_quoted(download)}.version = "{posted.choice(number)}"'
+            f"  # {version_text(posted, number, self.language)}"
+            for posted in student.posted
+            if posted.download == download
+            for number in range(1, len(posted.versions) + 1)
+        )
 
     def _pairing(self, student: SubmissionResult) -> Advice:
         key = _quoted(student.submission)

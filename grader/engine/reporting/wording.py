@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 
 from grader.core.records.faults import Fault
 from grader.core.records.notes import Note
-from grader.core.records.results import Forfeit, Play, SubmissionResult
+from grader.core.records.results import Forfeit, Play, Posted, SubmissionResult
 from grader.core.settings import Limits
-from grader.core.text import printable
+from grader.core.text import printable, some
 from grader.messages import SHARED, catalogue, say
 
 ENGLISH = "en"  # of what `grade` prints and of the gradebooks, in any course, since scripts read them
@@ -46,6 +46,14 @@ def forfeit_text(forfeit: Forfeit, play: Play, limits: Limits, language: str) ->
     """A sentence on how many of the games a fault cost, and what it was."""
     cause = fault_text(forfeit.fault, limits, language)
     return say("faults.forfeited", language, games=forfeit.games, of=sum(play.games.values()), cause=cause)
+
+
+def version_text(posted: Posted, number: int, language: str) -> str:
+    """One version of what was posted on Discord: its number, time, lateness and files."""
+    version = posted.versions[number - 1]
+    days = "?" if version.days_late is None else f"{version.days_late:g}"
+    values = {"number": number, "time": version.time, "days": days, "files": some(version.files)}
+    return printable(say("instructor/discord.version", language, **values))
 
 
 def about(levels: list[str], text: str) -> str:

@@ -173,9 +173,9 @@ def _with_marks(
     problems += _left_behind(student, marks or Marks({}), superseded)
     if problems:
         return _flagged(student, Note(Kind.BAD_MARKS, {"problem": " ".join(problems)}))
-    student = replace(
-        student, marks=marks, total=total_of(student.agents, marks, results.settings, results.questions)
-    )
+    student = replace(student, marks=marks)
+    counted = replace(marks or Marks({}), days_late=student.days_late)
+    student = replace(student, total=total_of(student.agents, counted, results.settings, results.questions))
     return _flagged(student, *_mark_flags(student, results.settings))
 
 
@@ -185,6 +185,8 @@ def _mark_flags(student: SubmissionResult, settings: Settings) -> Iterator[Note]
     if total.answers is None and weight < 1:
         lacking = [key for key, mark in marks.answers.items() if mark is None] if marks else []
         yield Note(Kind.PARTLY_MARKED, {"questions": ", ".join(lacking)}) if lacking else Note(Kind.UNMARKED)
+    if student.posted and student.days_late is None:
+        yield Note(Kind.NO_TIMEZONE)
     if not marks or not student.counts or total.homework is None:
         return
     if marks.days_late is None and any(note.kind == Kind.CANVAS_LATE for note in student.notes):

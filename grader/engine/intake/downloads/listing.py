@@ -4,7 +4,7 @@ import re
 import shutil
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -42,6 +42,7 @@ class DownloadFinder:
     repositories: Path  # where fetched links are kept
     id_digits: int
     fetch_again: Callable[[str, str | None], bool] | None = None  # given a download's name and its ID
+    of_one_student: Collection[str] = ()  # folders that are never a class, whatever their files are called
 
     def entries(self, source: Path, more_links: Iterable[Line] = ()) -> list[Download]:
         """The downloads in a folder, a zip of the class or a list of links, each under a name of its own."""
@@ -87,7 +88,7 @@ class DownloadFinder:
 
     def _one(self, name: str, path: Path, nested: bool) -> list[Download]:
         with suppress(RefusedError), readable(name):  # reading it as one submission will say what is wrong
-            on_top = not nested and not path.is_symlink()
+            on_top = not nested and not path.is_symlink() and name not in self.of_one_student
             if on_top and _is_class(path, self.id_digits):
                 inside = (
                     self._among(list_entries(path), {}, nested=True) if path.is_dir() else self._in_zip(path)

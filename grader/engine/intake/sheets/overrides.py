@@ -1,6 +1,7 @@
 """overrides.toml: the instructor's word on what the grader would not guess."""
 
 import ast
+import re
 from pathlib import Path
 from typing import Any, Self
 
@@ -43,6 +44,7 @@ class _Table(_Scored):
     name: str | None = None
     part_of: str | None = None
     counts: StrictBool | None = None
+    version: str | int | None = None
     reviewed: dict[str, str] = Field(default_factory=dict)
     made_on: str = ""
     marks_made_on: str = ""
@@ -87,6 +89,7 @@ def _override(name: str, table: Any, folder: Path, settings: Settings) -> Overri
         scores,
         (own.made_on.strip(),) if own.made_on else (),
         (own.marks_made_on.strip(),) if own.marks_made_on else (),
+        version=_version(own.version, where),
     )
 
 
@@ -97,6 +100,15 @@ def _ids(typed: str | int | list[str | int], digits: int, where: str) -> str | t
             raise UsageError(f'{where}: "{text}" is not an ID of {digits} digits.')
         ids.append(student_id)
     return id_decision(ids)
+
+
+def _version(written: str | int | None, where: str) -> str | None:
+    if written is None:
+        return None
+    found = re.fullmatch(r"([1-9][0-9]{0,3}) of ([1-9][0-9]{0,3})", str(written).strip())
+    if not found or int(found[1]) > int(found[2]):
+        raise UsageError(f'{where}.version should say which one of how many, as in "1 of 2".')
+    return found[0]
 
 
 def _validated(model: type[Any], table: Any, where: str, more_keys: list[str]) -> Any:

@@ -1,0 +1,1 @@
+"""The services on which a course hands its homework in and out."""

@@ -1,0 +1,1 @@
+"""Collects hand-ins from a Discord channel, and sends each student their feedback."""

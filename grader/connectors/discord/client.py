@@ -1,0 +1,258 @@
+"""The few calls to Discord that the grader makes. Only this module knows hikari."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TypeVar
+
+import aiohttp
+import hikari
+from hikari.messages import MessageSnapshot
+from yarl import URL
+
+from grader.connectors.discord.access import Access
+from grader.core.errors import UsageError
+from grader.core.text import printable
+
+Reply = TypeVar("Reply")
+
+MOST_WAIT = 120  # seconds, for one rate limit
+CANNOT_BE_MESSAGED = (10013, 50007, 50033, 50278)  # Discord's codes
+READING = "Give the bot View Channel and Read Message History there: Edit Channel, Permissions."
+CAUSES = {
+    10003: "Discord knows no such channel. Right-click the channel, and choose Copy Channel ID.",
+    40003: "Discord says that the bot opens private messages too fast. Wait, and give a longer --pause.",
+    40004: "Discord has suspended the bot's messages for now. Run this again later.",
+    50001: f"The bot cannot see that channel. Add it to the server. {READING}",
+    50013: f"The bot lacks a permission in that channel. {READING}",
+}
+NO_INTENT = (
+    "Discord hides the files and text of posts from this bot. In the Developer Portal, open your "
+    "application, then Bot, and switch on Message Content Intent."
+)
+INTENT = (
+    hikari.ApplicationFlags.MESSAGE_CONTENT_INTENT | hikari.ApplicationFlags.MESSAGE_CONTENT_INTENT_LIMITED
+)
+
+
+class DiscordError(UsageError):
+    """Discord refused a request, or did not answer. `code` is its own number for the cause, or 0."""
+
+    def __init__(self, message: str, code: int = 0) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class NotFetchedError(Exception):
+    """An attachment was not downloaded. The message says why."""
+
+
+@dataclass(frozen=True)
+class Attachment:
+    """A file in a message, as Discord describes it."""
+
+    number: int
+    name: str
+    title: str  # what the name was before Discord changed it, without its suffix
+    size: int
+    url: str
+    uploaded: datetime
+
+
+@dataclass(frozen=True)
+class Message:
+    """What a person posted. A forward has the text and the files of the message that it forwards."""
+
+    number: int
+    place: int  # the channel or thread
+    author: int
+    username: str
+    time: datetime
+    edited: datetime | None
+    text: str
+    attachments: tuple[Attachment, ...]
+
+
+@dataclass(frozen=True)
+class Channel:
+    """A channel, and the places in it that hold messages."""
+
+    name: str
+    places: dict[int, bool]  # whether each is a private thread
+    has_messages: bool
+    may_hide_threads: bool  # private ones, which the bot has not been added to
+
+
+@contextmanager
+def connected(access: Access) -> Iterator["Discord"]:
+    """A client that waits out rate limits, tries again after a failure, and follows no redirect."""
+    logging.getLogger("hikari").setLevel(logging.CRITICAL)
+    with asyncio.Runner() as runner:
+
+        async def start() -> tuple[hikari.RESTApp, hikari.impl.RESTClientImpl, aiohttp.ClientSession]:
+            settings = hikari.impl.HTTPSettings(max_redirects=None)
+            app = hikari.RESTApp(url=access.url, http_settings=settings, max_rate_limit=MOST_WAIT)
+            await app.start()
+            rest = app.acquire(access.token, hikari.TokenType.BOT)
+            rest.start()
+            # Files come through a session of their own, which has never seen the token.
+            return app, rest, aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(600, 30, sock_read=60))
+
+        app, rest, files = runner.run(start())
+        try:
+            yield Discord(access, runner, rest, files)
+        finally:
+            for part in (files, rest, app):
+                runner.run(part.close())
+
+
+class Discord:
+    """Each call returns once it is done, or raises DiscordError."""
+
+    def __init__(
+        self,
+        access: Access,
+        runner: asyncio.Runner,
+        rest: hikari.api.RESTClient,
+        files: aiohttp.ClientSession,
+    ) -> None:
+        self._access, self._runner, self._rest, self._files = access, runner, rest, files
+
+    def owners(self) -> set[int]:
+        """The accounts that own the bot. Raises DiscordError if it may not read what messages hold."""
+        application = self._call(self._rest.fetch_application())
+        if not application.flags & INTENT:
+            raise DiscordError(NO_INTENT)
+        return {application.owner.id, *(application.team.members if application.team else ())}
+
+    def channel(self, number: int) -> Channel:
+        """A channel or forum with all its threads, or else one thread."""
+        channel = self._call(self._rest.fetch_channel(number))
+        name, places, may_hide = printable(channel.name or ""), {}, False
+        if isinstance(channel, hikari.TextableGuildChannel):
+            places[number] = isinstance(channel, hikari.GuildPrivateThread)
+        if isinstance(channel, hikari.GuildThreadChannel):
+            return Channel(name, places, bool(channel.last_message_id), False)
+        if isinstance(channel, hikari.GuildForumChannel | hikari.GuildMediaChannel):
+            has_messages = bool(channel.last_thread_id)
+        elif isinstance(channel, hikari.GuildTextChannel | hikari.GuildNewsChannel):
+            has_messages = bool(channel.last_message_id)
+        else:
+            raise DiscordError(f"{number} is not a text channel, a forum or a thread.")
+
+        threads = [*self._call(self._rest.fetch_active_threads(channel.guild_id))]
+        threads += self._call(self._rest.fetch_public_archived_threads(number))
+        if isinstance(channel, hikari.GuildTextChannel):
+            try:
+                threads += self._call(self._rest.fetch_private_archived_threads(number))
+            except DiscordError as error:
+                if error.code not in (50001, 50013):
+                    raise
+                threads += self._call(self._rest.fetch_joined_private_archived_threads(number))
+                may_hide = True
+        # One may have been opened again between the two lists.
+        threads += self._call(self._rest.fetch_active_threads(channel.guild_id))
+        places |= {
+            int(t.id): isinstance(t, hikari.GuildPrivateThread) for t in threads if t.parent_id == number
+        }
+        return Channel(name, places, has_messages, may_hide)
+
+    def history(self, place: int) -> tuple[list[Message], bool]:
+        """What people have posted in a channel or thread, and whether Discord showed any message at all."""
+        messages = self._call(self._rest.fetch_messages(place))
+        return [_message(message) for message in messages if _is_by_a_person(message)], bool(messages)
+
+    def download(self, message: Message, attachment: Attachment, most_bytes: int) -> bytes:
+        """An attachment's content. Raises NotFetchedError if it is too large or cannot be had."""
+        if attachment.size > most_bytes:
+            raise NotFetchedError(f"it is larger than {most_bytes >> 20} MB")
+        try:
+            return self._runner.run(self._content(attachment.url, most_bytes))
+        except NotFetchedError:  # links expire, and the message has new ones
+            try:
+                again = _message(self._call(self._rest.fetch_message(message.place, message.number)))
+            except DiscordError as error:
+                if error.code not in (10003, 10008):
+                    raise
+                raise NotFetchedError("its post was deleted") from None
+            urls = {each.number: each.url for each in again.attachments}
+            return self._runner.run(self._content(urls.get(attachment.number, attachment.url), most_bytes))
+
+    def private_channel(self, account: int) -> int:
+        """The channel of the bot's private messages with an account."""
+        return int(self._call(self._rest.create_dm_channel(account)).id)
+
+    def send(self, channel: int, text: str, file_name: str, content: bytes, reference: str) -> None:
+        """Sends a message with a file. Discord drops a repeat of the `reference` for a few minutes."""
+        file = hikari.Bytes(content, file_name, "text/plain; charset=utf-8")
+        self._call(self._rest.create_message(channel, text, attachment=file, nonce=reference))
+
+    def has_sent(self, channel: int, reference: str) -> bool:
+        """Whether a private channel holds a message of the bot's with this reference."""
+        messages = self._call(self._rest.fetch_messages(channel))
+        return any(message.author.is_bot and reference in (message.content or "") for message in messages)
+
+    async def _content(self, address: str, most_bytes: int) -> bytes:
+        content = bytearray()
+        try:
+            url = URL(address, encoded=address.isascii())
+            if not self._access.serves_files(url.scheme, url.host, url.port):
+                raise NotFetchedError("its link does not lead to Discord's own files")
+            async with self._files.get(url, allow_redirects=False) as reply:
+                if reply.status != 200:
+                    raise NotFetchedError(f"its link answered {reply.status}")
+                async for piece in reply.content.iter_chunked(2**16):
+                    content += piece
+                    if len(content) > most_bytes:
+                        raise NotFetchedError(f"it is larger than {most_bytes >> 20} MB")
+        except (aiohttp.ClientError, TimeoutError, ValueError):
+            raise NotFetchedError("the download broke off") from None
+        return bytes(content)
+
+    def _call(self, request: Awaitable[Reply]) -> Reply:
+        async def reply() -> Reply:
+            return await request
+
+        code = 0
+        try:
+            return self._runner.run(reply())
+        except hikari.UnauthorizedError:
+            cause = "Discord refused DISCORD_TOKEN. Get a new one in the Developer Portal: Bot, Reset Token."
+        except hikari.RateLimitTooLongError as error:
+            cause = f"Discord asks the bot to wait {error.retry_after / 60:.0f} minutes. Run this again then."
+        except hikari.HTTPResponseError as error:
+            code, said = error.code, self._quoted(error.message)
+            cause = CAUSES.get(code) or f"Discord answered {int(error.status)} {said}. Run this again."
+        except (hikari.HikariError, aiohttp.ClientError, TimeoutError, ValueError) as error:
+            cause = f"Discord gave no proper answer: {self._quoted(error)}. Run this again."
+        raise DiscordError(cause, code)  # out here, so that it has no earlier error in its traceback
+
+    def _quoted(self, said: object) -> str:
+        return printable(str(said).replace(self._access.token, "[the token]"))[:200]
+
+
+def _is_by_a_person(message: hikari.Message) -> bool:
+    is_typed = message.type in (hikari.MessageType.DEFAULT, hikari.MessageType.REPLY)
+    return is_typed and not (message.author.is_bot or message.webhook_id)
+
+
+def _message(message: hikari.Message) -> Message:
+    parts: Sequence[hikari.Message | MessageSnapshot] = [message, *message.message_snapshots]
+    attachments = tuple(
+        Attachment(int(file.id), file.filename, file.title or "", file.size, file.url, file.id.created_at)
+        for part in parts
+        for file in part.attachments
+    )
+    return Message(
+        int(message.id),
+        int(message.channel_id),
+        int(message.author.id),
+        message.author.username,
+        message.timestamp,
+        message.edited_timestamp,
+        "\n".join(part.content for part in parts if part.content),
+        attachments,
+    )

@@ -1,0 +1,167 @@
+"""From an account's posts to the versions of its submission. What cannot be known becomes a doubt."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from itertools import groupby
+
+from grader.course.posts import Doubt, Post, PostedFile, Version
+from grader.engine.intake.downloads.download import FirstReading
+from grader.engine.intake.downloads.repositories import URL, without_password
+
+PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".heic", ".mov", ".mp4", ".ogg")
+PACKAGES = (".pdf", ".zip")
+CHATTER = re.compile(r"https://([\w-]+\.)*(discord\.com|discord\.gg|tenor\.com|giphy\.com)/")
+MOST_TEXTS = 10  # of an account's posts, in its TEXT_FILE
+
+Read = Callable[[PostedFile], FirstReading]
+KeepText = Callable[[str, datetime], PostedFile]  # stores a text as a TEXT_FILE
+
+
+@dataclass(frozen=True)
+class _Held:
+    """A file, with the agents and the answers that it may hold."""
+
+    file: PostedFile
+    agents: frozenset[str]
+    work: frozenset[str]  # those agents, and the answers
+    ids: frozenset[str]
+
+    @property
+    def is_package(self) -> bool:
+        """Whether it is a report or a zip with code, and so is meant to stand alone."""
+        return bool(self.agents) and self.file.name.lower().endswith(PACKAGES)
+
+
+class History:
+    """The `versions` that an account's posts make, and the `stated_ids` of their files and texts."""
+
+    def __init__(self, posts: Iterable[Post], read: Read, keep_text: KeepText) -> None:
+        self._read, self._keep_text = read, keep_text
+        self._posts = sorted(posts, key=lambda post: post.time)
+        self._held: list[_Held] = []
+        self._doubts: list[tuple[Doubt, str]] = []
+        self.versions: list[Version] = []
+        self.stated_ids: set[tuple[str, ...]] = set()
+
+        texts = [(post, read(keep_text(post.text, post.time))) for post in self._posts if _may_tell(post)]
+        self._with_id = [post for post, reading in texts if reading.identity.ids]
+        self._with_link = [post for post, reading in texts if reading.link or _bare_link(post)]
+        self.stated_ids |= {tuple(sorted(r.identity.ids)) for _, r in texts if r.identity.ids}
+
+        # An edit that adds a file is a post of its own.
+        events: list[tuple[datetime, Sequence[PostedFile], str]] = []
+        for post in self._posts:
+            by_time = groupby(sorted(post.files, key=lambda file: file.time), key=lambda file: file.time)
+            events += [(time, list(files), "") for time, files in by_time]
+            if link := _bare_link(post):
+                events.append((post.time, (), link))
+        for time, files, link in sorted(events, key=lambda event: event[0]):
+            if link:
+                self._add_link(time, link)
+            else:
+                self._add_files(time, files)
+
+    def _add_link(self, time: datetime, link: str) -> None:
+        if any(held.work for held in self._held):
+            self._close(time, adds_work=False, more_doubts=[(Doubt.LINK, link)])
+        else:
+            self._close(time, adds_work=True, link=link)
+
+    def _add_files(self, time: datetime, files: Sequence[PostedFile]) -> None:
+        posted = [self._reading(file) for file in files if file.sha256]
+        self.stated_ids |= {tuple(sorted(held.ids)) for held in posted if held.ids}
+        missing = [(Doubt.NOT_FETCHED, file.name) for file in files if not file.sha256]
+        # The same file again is no new version, and so is never late.
+        repeats = {held.file.sha256: held.file for held in posted}
+        known = {held.file.sha256 for held in self._held}
+        self._held = [_posted_again(held, repeats.get(held.file.sha256)) for held in self._held]
+        new = [held for held in posted if held.file.sha256 not in known]
+        if not new and not missing:
+            if self.versions:
+                self.versions[-1] = replace(self.versions[-1], doubts=self._all_doubts())
+            return
+
+        adds_work = any(not held.file.name.lower().endswith(PICTURES) for held in new)
+        earlier = [held for held in self._held if held.file.sha256 not in repeats]
+        again = [held for held in self._held if held not in earlier]
+        doubts: list[tuple[Doubt, str]] = []
+        kept = [old for old in earlier if self._stays(old, new, doubts)]
+        is_whole = any(held.agents for held in posted) and not doubts and not any(old.work for old in kept)
+        if is_whole and any(held.is_package for held in posted):
+            kept = []
+        self._doubts = [*(() if is_whole else self._doubts), *doubts, *missing]
+        self._held = [*kept, *again, *new]
+        self._close(time, adds_work, is_whole)
+
+    def _stays(self, old: _Held, new: Sequence[_Held], doubts: list[tuple[Doubt, str]]) -> bool:
+        """Whether an earlier file is still part of the submission. Adds to `doubts` if that is unsure."""
+        work, name = frozenset[str]().union(*(held.work for held in new)), old.file.name
+        if any(held.file.name.lower() == name.lower() for held in new):
+            if not old.work <= work:
+                doubts.append((Doubt.LACKS, name))
+            return False
+        if not old.work & work:
+            return not (old.file.is_deleted and not old.work and work)
+        if not old.work <= work:
+            doubts.append((Doubt.OVERLAPS, next(held.file.name for held in new if held.work & old.work)))
+            return True
+        is_sure = old.file.is_deleted or any(
+            _unnumbered(held.file.name) == _unnumbered(name)
+            or (held.is_package and held.ids and old.ids <= held.ids)
+            for held in new
+            if old.work <= held.work
+        )
+        if not is_sure:
+            doubts.append((Doubt.REPLACES, name))
+        return False
+
+    def _close(
+        self,
+        time: datetime,
+        adds_work: bool,
+        is_whole: bool = False,
+        more_doubts: Sequence[tuple[Doubt, str]] = (),
+        link: str = "",
+    ) -> None:
+        files = [held.file for held in self._held]
+        # An ID may come in a later post. Text that the files make needless stays out, so marks keep holding.
+        told = [] if any(held.ids for held in self._held) else list(self._with_id)
+        if more_doubts or not any(held.agents for held in self._held):
+            told += [post for post in reversed(self._with_link) if post.time <= time]
+        if texts := list(dict.fromkeys(post.text for post in told))[:MOST_TEXTS]:
+            files.append(self._keep_text("\n\n".join(texts), time))
+        self._doubts += more_doubts
+        self.versions.append(Version(time, tuple(files), adds_work, is_whole, self._all_doubts(), link))
+
+    def _all_doubts(self) -> tuple[tuple[Doubt, str], ...]:
+        deleted = [(Doubt.DELETED, held.file.name) for held in self._held if held.file.is_deleted]
+        return tuple(dict.fromkeys([*self._doubts, *deleted]))
+
+    def _reading(self, file: PostedFile) -> _Held:
+        reading = self._read(file)
+        work = {f"agent {level}" for level in reading.agents} | reading.answers
+        return _Held(file, reading.agents, frozenset(work), frozenset(reading.identity.ids))
+
+
+def _posted_again(held: _Held, again: PostedFile | None) -> _Held:
+    if not again or again.is_deleted:
+        return held
+    return replace(held, file=replace(held.file, is_deleted=False))
+
+
+def _may_tell(post: Post) -> bool:
+    """Whether its text could hold an ID or a link."""
+    return bool(re.search("[0-9]|://", post.text))
+
+
+def _bare_link(post: Post) -> str:
+    """The link of a post that has no files, unless it is a GIF or leads to another message."""
+    links = [] if post.files else [url for url in URL.findall(post.text) if not CHATTER.match(url)]
+    return without_password(links[0].rstrip(").,"))[:300] if links else ""
+
+
+def _unnumbered(name: str) -> str:
+    """Discord makes agents_1.py of a second download's "agents (1).py"."""
+    return re.sub(r"_[0-9]{1,2}(?=\.\w+$)", "", name.lower())

@@ -1,0 +1,57 @@
+"""How many days late a hand-in is, by the deadline and the course's time zone."""
+
+import math
+from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
+from zoneinfo import ZoneInfo, available_timezones
+
+from grader.core.errors import UsageError
+from grader.core.settings import SETTINGS_FILE, Settings
+
+DAY = timedelta(days=1)
+FARTHEST_ZONES = timezone(timedelta(hours=-12)), timezone(timedelta(hours=14))
+
+
+class Clock:
+    """A course's deadline and time zone. Raises UsageError if there is no such zone."""
+
+    def __init__(self, settings: Settings) -> None:
+        name, deadline = settings.course.timezone, settings.course.deadline
+        if name and name not in available_timezones():
+            raise UsageError(
+                f'{SETTINGS_FILE}: course.timezone = "{name}": there is no such time zone. '
+                'Give a region and a city, as in "America/Mexico_City".'
+            )
+        self._deadline, self._rounding = _last_moment(deadline) if deadline else None, settings.late.rounding
+        own_zone = self._deadline.tzinfo if self._deadline else None
+        self.zone: tzinfo | None = ZoneInfo(name) if name else own_zone
+
+    def days_late(self, moment: datetime) -> float | None:
+        """The days late at that moment. None if that depends on a time zone, and the course has none."""
+        days = {self._days_in(zone, moment) for zone in ((self.zone,) if self.zone else FARTHEST_ZONES)}
+        return days.pop() if len(days) == 1 else None
+
+    def may_be_later(self, moment: datetime, earlier: datetime) -> bool:
+        """Whether it is more days late than the earlier moment. With no time zone, whether it may be."""
+        days = self.days_late(moment)
+        return moment > earlier and (days is None or days != self.days_late(earlier))
+
+    def shown(self, moment: datetime) -> str:
+        """The moment to the minute, with its zone."""
+        return moment.astimezone(self.zone or UTC).strftime("%Y-%m-%d %H:%M %Z")
+
+    def _days_in(self, zone: tzinfo, moment: datetime) -> float:
+        if not self._deadline:
+            return 0.0
+        deadline = self._deadline.astimezone(zone) if self._deadline.tzinfo else self._deadline
+        # By the clock on the wall, so that a day ends at the deadline's hour after a change to summer time.
+        days = max((moment.astimezone(zone).replace(tzinfo=None) - deadline.replace(tzinfo=None)) / DAY, 0)
+        if self._rounding == "exact":
+            return round(days, 2)
+        return float(math.ceil(days) if self._rounding == "up" else math.floor(days))
+
+
+def _last_moment(deadline: date) -> datetime:
+    """A date lasts to its end, and so does a minute: 23:59:30 is still 23:59."""
+    if not isinstance(deadline, datetime):
+        return datetime.combine(deadline, time.max)
+    return deadline.replace(second=deadline.second or 59, microsecond=time.max.microsecond)

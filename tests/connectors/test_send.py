@@ -1,0 +1,190 @@
+"""`grader send` against the stand-in: only final grades, each to its own student, once."""
+
+import os
+import subprocess
+import sys
+import threading
+
+import pytest
+
+from grader.cli.grade import grade_and_show
+from grader.core.errors import UsageError
+from grader.engine.pipeline.request import Request
+from tests.connectors.stand_in import PRIVATE_THREAD, TOKEN, error
+from tests.connectors.support import LATE, SETTINGS, report, sheet
+from tests.made_on_support import code
+from tests.support import HAS_SANDBOX, grader_command
+
+slow = pytest.mark.slow
+IDS = {"ana": "000001", "bea": "000002", "cy": "000003"}
+
+
+@pytest.fixture
+def marked(term, discord):
+    for name, student_id in IDS.items():
+        discord.post(name, report(student_id))
+    term.collect()
+    term.write({"marks.csv": sheet(*IDS.values())})
+    return term
+
+
+def counts(discord):
+    return [len(discord.inbox(name)) for name in IDS]
+
+
+def test_each_student_gets_their_own_feedback_once_and_then_only_corrections(marked, discord):
+    discord.closed = {"bea": 403, "cy": 400}
+    assert "000002 -> @bea\n  000003 -> @cy" in marked.send().partition("Cannot be messaged")[2]
+    discord.closed = {}
+    marked.write({"marks.csv": sheet(*IDS.values(), days_late=1)})
+    marked.send()
+    assert counts(discord) == [2, 1, 1]
+    assert "now **7.00** out of 10 (before: 8.00)" in discord.inbox("ana")[1][0]
+    for name, student_id in IDS.items():
+        assert (
+            discord.inbox(name)[-1][1] == (marked.course / f"results/feedback/{student_id}.txt").read_text()
+        )
+    assert "nothing to send" in marked.send(again=True)
+
+
+@slow
+def test_new_wording_is_sent_only_when_asked_and_a_grade_may_go_back(marked, discord):
+    marked.send()
+    marked.write({"assignment.toml": f'language = "es"\n{SETTINGS}'})
+    assert "add --again" in marked.send()
+    marked.send(only="1", again=True)
+    assert counts(discord) == [2, 1, 1]
+    assert "sigue siendo **8.00**" in discord.inbox("ana")[1][0]
+    for adjustment in (1, 0):
+        marked.write({"marks.csv": sheet(*IDS.values(), adjustment=adjustment)})
+        marked.send(only="000001")
+    assert counts(discord) == [4, 1, 1]
+    with pytest.raises(UsageError, match="no student has the ID"):
+        marked.send(only="000009")
+
+
+@slow
+def test_nothing_goes_without_a_yes_to_the_list_as_it_stands(marked, discord, monkeypatch):
+    with pytest.raises(UsageError, match="add --yes"):
+        marked.send(yes=False)
+    monkeypatch.setattr(sys.stdin, "isatty", lambda: True)
+    monkeypatch.setattr("typer.confirm", lambda question: False)
+    assert "000001 -> @ana: 8.00" in marked.send(yes=False)
+    changed = {"marks.csv": sheet(*IDS.values(), adjustment=1)}
+    monkeypatch.setattr("typer.confirm", lambda question: marked.write(changed) or True)
+    with pytest.raises(UsageError, match="changed since that list"):
+        marked.send(yes=False)
+    assert discord.private == {}
+    marked.send(yes=False)
+    assert counts(discord) == [1, 1, 1]
+
+
+@slow
+def test_nothing_provisional_is_sent(marked, discord):
+    marked.write({"overrides.toml": '"nobody".counts = true'})
+    with pytest.raises(UsageError, match="Nothing was sent"):
+        marked.send()
+    marked.write({"overrides.toml": "", "assignment.toml": SETTINGS.replace("_games = 1", "_games = 2")})
+    grade_and_show(Request(games=1, jobs=1, no_sandbox=not HAS_SANDBOX))
+    with pytest.raises(UsageError, match="rough look"):
+        marked.send()
+    marked.write({"assignment.toml": SETTINGS, "marks.csv": sheet("000001", "000002")})
+    discord.post("bea", report("000002", "Another answer."))
+    marked.collect()
+    said = marked.send()
+    assert counts(discord) == [1, 0, 0]
+    assert "000002: needs a look: changed since marked\n  000003: not fully marked" in said
+
+
+@slow
+def test_the_sample_class_gets_nothing(term, discord):
+    with pytest.raises(UsageError, match="sample class"):
+        term.send()
+    assert discord.calls.total() == 0
+
+
+@slow
+def test_an_account_in_doubt_gets_nothing_until_the_instructor_names_it(marked, discord):
+    discord.post("impostor", report("000001", "Mine."))
+    discord.post("di", text="I sent mine by mail")
+    marked.collect()
+    marked.write({"submissions/mail.py": code("000004"), "marks.csv": sheet(*IDS.values(), "000004")})
+    assert marked.grade()["discord-ana"] == ["duplicate"]
+    marked.write({"overrides.toml": '"discord-ana".counts = true'})
+    said = marked.send()
+    assert "ana and impostor gave this ID" in said
+    assert "000004: not handed in on Discord" in said
+    assert counts(discord) == [0, 1, 1]
+    marked.write({"discord.toml": '[students]\n000001 = "ana"\n000004 = "di"\n000003 = "someone.else"'})
+    assert "000003: needs a look: another's ID" in marked.send()
+    assert [len(discord.inbox(name)) for name in ("ana", "di", "impostor")] == [1, 1, 0]
+
+
+@slow
+def test_a_member_of_a_team_is_messaged_only_through_their_own_account(term, discord):
+    team = list(IDS.values())
+    term.write({"assignment.toml": SETTINGS.replace("[course]", "[course]\nteam_size = 3")})
+    discord.post("bea", report(team))
+    discord.post("ana", report(team), at=LATE)  # the same work, so it makes nobody late
+    discord.post("cy", text="I am in that team")
+    term.collect()
+    rows = [
+        sheet(student_id, exam=exam).splitlines() for student_id, exam in zip(team, (3, 4, 5), strict=True)
+    ]
+    term.write({"marks.csv": "\n".join([rows[0][0], *(row[1] for row in rows)])})
+    assert term.send().count("which account is whose") == 3
+    term.write({"discord.toml": '[students]\n000001 = "ana"\n000003 = "cy"'})
+    assert "000002: a team's post" in term.send()
+    assert counts(discord) == [1, 0, 1]
+    for name, total in (("ana", "3.00"), ("cy", "5.00")):
+        ((text, feedback),) = discord.inbox(name)
+        assert f"**{total}**" in text
+        assert feedback == (term.course / f"results/feedback/{IDS[name]}.txt").read_text()
+        assert "HOMEWORK: 8.00" in feedback
+
+
+@slow
+@pytest.mark.parametrize("moment", ["before", "after"])
+def test_a_kill_around_a_message_neither_repeats_nor_skips_it(marked, discord, moment):
+    reached, killed = threading.Event(), threading.Event()
+
+    def hang(request):
+        if request.endpoint == "send" and discord.calls["send"] == 2:
+            reached.set()
+            killed.wait(30)
+            return error(400, 0)
+        return None
+
+    setattr(discord, moment, hang)
+    command = grader_command("send", "--yes", "--pause", 0, *([] if HAS_SANDBOX else ["--no-sandbox"]))
+    with subprocess.Popen(command, env=os.environ | {"DISCORD_TOKEN": TOKEN}) as process:
+        assert reached.wait(60)
+        process.kill()
+    killed.set()
+    assert counts(discord) == [1, moment == "after", 0]
+    discord.nonces.clear()  # Discord forgets them after a few minutes
+    marked.send()
+    assert counts(discord) == [1, 1, 1]
+
+
+@slow
+def test_a_lost_reply_is_no_second_message_and_a_refusal_stops_the_run(marked, discord):
+    discord.after = lambda r: error(502, 0) if r.endpoint == "send" and discord.calls["send"] == 1 else None
+    discord.before = lambda request: error(400, 40003) if discord.calls["open_private"] == 3 else None
+    with pytest.raises(UsageError, match="too fast"):
+        marked.send()
+    assert counts(discord) == [1, 1, 0]
+
+
+@slow
+def test_four_hundred_students_in_private_threads(term, discord):
+    ids = [f"{number:06}" for number in range(100001, 100401)]
+    for student_id in ids:
+        place = discord.thread(kind=PRIVATE_THREAD, archived=student_id < "100300")
+        discord.post(f"s{student_id}", {"agents.py": code(student_id)}, place=place)
+    term.collect()
+    term.write({"marks.csv": sheet(*ids)})
+    assert "Sent: 400 of 400." in term.send()
+    for student_id in ids:
+        ((_, feedback),) = discord.inbox(f"s{student_id}")
+        assert student_id in feedback.splitlines()[0]

@@ -1,0 +1,174 @@
+"""Which version counts, and how late it is."""
+
+from datetime import timedelta
+
+import pytest
+
+from grader.connectors.discord.versions import History
+from grader.core.errors import UsageError
+from grader.core.settings import Settings
+from grader.course.posts import Post, PostedFile
+from grader.engine.intake.answers.finding import find_answers
+from grader.engine.intake.downloads.download import FirstReading
+from grader.engine.intake.downloads.identity import Identity
+from grader.engine.scoring.lateness import Clock
+from tests.connectors.stand_in import ON_TIME
+from tests.connectors.support import DEADLINE, LATE, SETTINGS, ZONE, report, sheet
+from tests.made_on_support import code
+from tests.marking_support import Class
+
+slow = pytest.mark.slow
+MINUTE = timedelta(minutes=1)
+
+
+def history(*posts):
+    """Each post is a link, or files as "name:what it holds". A, B are agents; q, r answers; # the ID."""
+
+    def read(file):
+        held = set(file.stored.partition(":")[2])
+        identity = Identity(("000001",) if "#" in held else ())
+        return FirstReading(identity, frozenset(held & set("AB")), frozenset(held & set("qr")))
+
+    made = []
+    for number, post in enumerate(posts):
+        time, specs = ON_TIME + number * MINUTE, [] if "://" in post else post.split()
+        files = [PostedFile(s.partition(":")[0], s, time, s.rstrip("-"), s.endswith("-")) for s in specs]
+        made.append(Post(1, 1, time, "" if files else post, tuple(files)))
+    return History(made, read, lambda text, time: PostedFile("text", "", time, text)).versions
+
+
+@pytest.mark.parametrize(
+    ("posts", "files", "doubts"),
+    [
+        (["a.py:AB", "q.md:q"], "a.py:AB q.md:q", ""),
+        (["a.py:A b.py:B q.md:q", "b.py:B2"], "a.py:A q.md:q b.py:B2", ""),
+        (["a.py:AB q.md:q", "q_1.md:q2"], "a.py:AB q_1.md:q2", ""),
+        (["a.py:AB util.py: q.md:q", "r.pdf:ABq#"], "r.pdf:ABq#", ""),
+        (["r.pdf:ABq#", "final.pdf:ABqr#"], "final.pdf:ABqr#", ""),
+        (["r.pdf:ABq#", "shot.png:"], "r.pdf:ABq# shot.png:", ""),
+        (["a.py:AB-", "b.py:AB2"], "b.py:AB2", ""),  # a dash: deleted
+        (["a.py:AB-", "a.py:AB"], "a.py:AB-", ""),
+        (["r.pdf:ABq#", "https://tenor.com/thanks"], "r.pdf:ABq#", ""),
+        (["r.pdf:ABq#", "b.py:B2", "r.pdf:ABq#2"], "r.pdf:ABq#2", ""),
+        (["r.pdf:ABq#", "kit.zip:ABqr"], "kit.zip:ABqr", "replaces"),
+        (["a.py:AB", "why.py:AB2"], "why.py:AB2", "replaces"),
+        (["r.pdf:ABq#", "b.py:B2"], "r.pdf:ABq# b.py:B2", "overlaps"),
+        (["r.pdf:ABq#", "r.pdf:qr"], "r.pdf:qr", "lacks"),
+        (["r.pdf:ABq#-"], "r.pdf:ABq#-", "deleted"),
+        (["r.pdf:ABq#", "https://files.example/new"], "r.pdf:ABq#", "link"),
+    ],
+)
+def test_the_latest_version_is_known_or_else_in_doubt(posts, files, doubts):
+    latest = history(*posts)[-1]
+    assert " ".join(file.stored for file in latest.files).strip() == files
+    assert " ".join(doubt for doubt, _ in latest.doubts) == doubts
+
+
+def test_the_same_file_again_is_no_new_version_but_going_back_to_it_is():
+    assert len(history("a.py:A", "a.py:A")) == 1
+    assert len(history("a.py:A", "a.py:A2", "a.py:A")) == 3
+
+
+@pytest.mark.parametrize(
+    ("course", "rounding", "after", "days"),
+    [
+        ({"deadline": "2027-03-15"}, "up", timedelta(seconds=-1), 0),
+        ({"deadline": "2027-03-15"}, "up", timedelta(0), 1),
+        ({"deadline": "2027-03-15T23:59:00"}, "up", timedelta(seconds=-30), 0),
+        ({"deadline": "2027-03-15T23:59:00"}, "up", timedelta(hours=30), 2),
+        ({"deadline": "2027-03-15T23:59:00"}, "down", timedelta(hours=30), 1),
+        ({"deadline": "2027-03-15T23:59:00"}, "exact", timedelta(hours=30), 1.25),
+        ({"deadline": "2027-03-15T23:59:00-06:00", "timezone": ""}, "up", MINUTE, 1),
+        ({"deadline": "2027-03-13", "timezone": "America/Chicago"}, "up", -30 * MINUTE, 3),  # summer time
+        ({"deadline": "2027-03-15", "timezone": ""}, "up", -MINUTE, None),
+        ({"deadline": "2027-03-15", "timezone": ""}, "up", timedelta(days=-1), 0),
+        ({}, "up", timedelta(days=9), 0),
+    ],
+)
+def test_days_late_follow_from_the_deadline_and_the_zone(course, rounding, after, days):
+    settings = Settings(course={"timezone": "America/Mexico_City"} | course, late={"rounding": rounding})
+    assert Clock(settings).days_late(DEADLINE + after) == days
+
+
+def test_an_unknown_zone_is_refused():
+    with pytest.raises(UsageError, match="no such time zone"):
+        Clock(Settings(course={"timezone": "CDMX"}))
+
+
+@slow
+def test_lateness_reaches_the_total_and_an_earlier_version_can_count(term, discord):
+    ids = [f"00000{number}" for number in range(1, 7)]
+    discord.post("repost", report(ids[0]))
+    discord.post("shot", report(ids[1]))
+    added = discord.post("added", text="soon")
+    reworded = discord.post("reworded", report(ids[3]))
+    discord.post("part", {"agents.py": code(), "fixed_constant_1.tex": "Explore."})
+    discord.post("same", report(ids[5]))
+    discord.post("repost", report(ids[0], extra="1"), at=LATE)
+    discord.post("shot", {"why.png": "?"})
+    discord.post("same", report(ids[5]))
+    discord.post("part", {"agents.py": code(threshold=0.4)})
+    discord.post("part", text=f"Mi clave única: {ids[4]}")
+    discord.edit(added, LATE, report(ids[2]))
+    discord.edit(reworded, LATE, content="Thanks")
+    term.collect()
+    assert term.grade(marks=sheet(*ids)) == {
+        "discord-shot": ["which_version"],
+        "discord-part": ["which_version"],
+    }
+    assert term.totals() == {"repost": 6, "shot": None, "added": 6, "reworded": 8, "part": None, "same": 8}
+    feedback = (term.course / "results/feedback/000001.txt").read_text()
+    assert "2027-03-17 06:00 CST. This is version 2 of your 2.\n  Days late: 2, which cost 2.00." in feedback
+
+    lines = "".join(f'"discord-{name}".version = "1 of 2"\n' for name in ("repost", "shot", "part"))
+    assert term.grade(overrides=lines) == term.grade() == {}
+    assert term.totals() == {"repost": 8, "shot": 8, "added": 6, "reworded": 8, "part": 8, "same": 8}
+
+    discord.post("repost", report(ids[0], extra="2"))
+    term.collect()
+    assert term.grade(marks=sheet(*ids, days_late=0)) == {"discord-repost": ["which_version"]}
+    assert term.totals()["added"] == 8
+
+
+@slow
+def test_without_a_zone_a_post_near_the_deadline_gets_no_total(term, discord):
+    term.write({"assignment.toml": SETTINGS.replace(ZONE, "")})
+    discord.post("early", report("000001"))
+    discord.post("near", report("000002"), at=DEADLINE - MINUTE)
+    assert "No time zone is set" in term.collect()
+    assert term.grade(marks=sheet("000001", "000002")) == {"discord-near": ["no_timezone"]}
+    assert term.totals() == {"early": 8, "near": None}
+
+
+@slow
+def test_posts_in_doubt_are_settled_on_the_marking_pages(term, discord):
+    discord.post("ana", report("000001"))
+    discord.post("ana", report("000002"))
+    discord.post("link", text="Clave única: 000003 https://files.example/homework")
+    gone = discord.post("gone", report("000004"), at=LATE)
+    term.collect()
+    discord.delete(gone)
+    term.collect()
+    looks = term.grade(marks=sheet("000004"))
+    assert "only_a_link" in looks.pop("discord-link")
+    assert looks == {"discord-ana": ["other_id"], "discord-gone": ["which_version"]}
+
+    marker = Class(term.course).marker("Sample")
+    assert 'placeholder="2 (Discord)"' in marker.open("/grades").html
+    marker.open("/settle").choose("Version 1, 2027-03-10")
+    marker.open("/settle").choose("Version 1, 2027-03-17")
+    marker.open("/settle").choose("I have looked")
+    assert list(term.grade()) == ["discord-link"]
+    assert (term.rows["discord-ana"].student_id, term.totals()["gone"]) == ("000001", 6)
+    marker.open("/grades").enter("discord-gone", "days_late", "0")
+    term.grade()
+    assert term.totals()["gone"] == 8
+
+
+@slow
+def test_names_that_discord_changed_still_give_the_answer_and_the_id(term):
+    files = {"ana_012345_2027_agentes.py": code(), "luis_123456_2027_agentes.py": code(threshold=0.4)}
+    term.grade(files | {"eva_000001/agents.py": code(), "eva_000001/fixed_constant_1.tex": "Explore first."})
+    assert [row.student_id for row in term.rows.values()] == ["012345", "000001", "123456"]
+    assert set(files) < set(term.rows)
+    assert list(find_answers({"fixed_constant_1.tex": b"Explore."}, ["fixed_constant"])) == ["fixed_constant"]
