@@ -134,6 +134,14 @@ class Observer:
     actions: int  # an action is a whole number below this
 
 
+@dataclass(frozen=True)
+class Messages:
+    """Every message that some games can send, where there are two actions and only the last one matters."""
+
+    versions: NDArray[np.uint8]  # [turn, last action, byte], game after game. A first turn sends version 0
+    turns: NDArray[np.int64]  # of each game: at least one, whatever the agent does
+
+
 class Deal(ABC):
     """Some games of one level, drawn whole before any is played."""
 
@@ -152,6 +160,10 @@ class Deal(ABC):
     @abstractmethod
     def transcript(self, game: int, actions: Sequence[int]) -> list[dict[str, int | float | str]]:
         """A row for each turn played, hidden values included. `label("column", key)` heads each column."""
+
+    def messages(self) -> Messages | None:
+        """What `play` would send, if that can be listed in advance. The games are then played faster."""
+        return None
 
     def luck(self, record: Record) -> Floats:
         """Measures of luck, a row for each game, whose long-run mean is 0 whatever the agent does."""

@@ -8,6 +8,7 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from grader.assignment import (
     Ask,
@@ -18,6 +19,7 @@ from grader.assignment import (
     Deal,
     Floats,
     Level,
+    Messages,
     Metric,
     Observer,
     Question,
@@ -143,10 +145,13 @@ class BanditDeal(Deal):
 
     def play(self, game: int, ask: Ask) -> None:
         """Ask for an arm on each turn, with the message that follows from the last arm pulled."""
-        messages, starts = self._messages
-        arm = 0
-        for by_last_arm in MESSAGE_PAIR.iter_unpack(messages[starts[game] : starts[game + 1]]):
+        start, arm = self._starts[game], 0
+        for by_last_arm in MESSAGE_PAIR.iter_unpack(self._versions[start : self._starts[game + 1]].data):
             arm = ask(by_last_arm[arm])
+
+    def messages(self) -> Messages:
+        """No pull changes an arm, so each message depends only on the last one."""
+        return Messages(self._versions, self.games.turns)
 
     def measure(self, record: Record) -> dict[str, Metric]:
         """The metrics of `metrics.measure` for the arms on record."""
@@ -188,8 +193,12 @@ class BanditDeal(Deal):
         return list(habits(self.games, turns))
 
     @cached_property
-    def _messages(self) -> tuple[bytes, list[int]]:
-        """Each turn's message for either last arm, end to end, and where each game's messages start.
+    def _starts(self) -> list[int]:
+        return [0, *np.cumsum(self.games.turns).tolist()]
+
+    @cached_property
+    def _versions(self) -> NDArray[np.uint8]:
+        """Each turn's message for either last arm, game after game.
 
         They are all packed at once, because a pause before each game would give away its length.
         """
@@ -205,4 +214,4 @@ class BanditDeal(Deal):
             messages["p1"] = seen.p1[game, turn, None]
         if seen.last_p2 is not None:
             messages["last_p2"] = seen.last_p2[game, turn, None]
-        return messages.tobytes(), [0, *(MESSAGE_PAIR.size * np.cumsum(games.turns)).tolist()]
+        return messages.view(np.uint8).reshape(len(turn), 2, MESSAGE.size)

@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from grader.engine.arena.launcher import launch
 from grader.engine.arena.protocol import LENGTH_BYTES, MOST_REPORT_BYTES, REPORT, frame, read_exactly
 from grader.engine.arena.reports import Report
+from grader.engine.arena.tape import Tape
 from grader.engine.arena.watchdog import Watchdog
 
 
@@ -46,6 +47,7 @@ class Connection:
         finally:
             for theirs in (inbox, outbox, printer):
                 os.close(theirs)
+        self.tape: Tape | None = None
         self.watchdog = Watchdog(self.process.pid, memory_mb)
         self.drain = threading.Thread(target=output.drain, args=(self.printed,), daemon=True)
         self.watchdog.start()
@@ -57,6 +59,17 @@ class Connection:
         with suppress(OSError):  # if it has died, the next read says so
             while unsent:
                 unsent = unsent[os.write(self.to_worker, unsent) :]
+
+    def signal_use_of_pipes(self) -> None:
+        """Has Linux signal the worker whenever anything in it uses or closes one of the pipes.
+
+        It then leaves the tape and asks the referee, so a stray write costs the game in which it was made.
+        """
+        import fcntl
+
+        for pipe in (self.to_worker, self.from_worker):
+            fcntl.fcntl(pipe, fcntl.F_SETOWN, self.process.pid)
+            fcntl.fcntl(pipe, fcntl.F_SETFL, os.O_ASYNC)
 
     def next_report(self, marker: bytes | None = None) -> Report:
         """The worker's next report. `marker` is what was already read of it, in the hope of an action."""
@@ -93,3 +106,5 @@ class Connection:
         self.drain.join(1)
         os.close(self.from_worker)
         os.close(self.printed)
+        if self.tape:
+            self.tape.close()

@@ -4,6 +4,8 @@ import json
 import os
 from typing import Any
 
+import numpy as np
+
 TOKEN_BYTES = 2
 REPORT = b"\xff\xff"
 LENGTH_BYTES = 4
@@ -13,6 +15,12 @@ MOST_REPORT_BYTES = 8192
 def action_tokens(actions: int) -> list[bytes]:
     """The two bytes for each action. None starts like text, so a stray write is never taken for one."""
     return [(0x8080 + action).to_bytes(TOKEN_BYTES) for action in range(actions)]
+
+
+def slot_type(message_size: int) -> np.dtype[np.void]:
+    """One version of a message on the tape. Its size is a power of two, so it never straddles two pages."""
+    fields = {"names": ["message", "is_message", "tag"], "formats": [f"V{message_size}", "?", "u2"]}
+    return np.dtype({**fields, "itemsize": 1 << (message_size + 2).bit_length()})  # type: ignore[call-overload,no-any-return]
 
 
 def frame(content: Any) -> bytes:

@@ -6,18 +6,21 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Self
 
-from grader.assignment import Deal, Observer
+from grader.assignment import Ask, Deal, Observer
 from grader.core.errors import GraderError
 from grader.core.records.faults import Fault
 from grader.core.records.program import Deed, Program, Role
 from grader.core.settings import Limits
 from grader.engine.arena.connection import Connection, Output, WorkerLostError
+from grader.engine.arena.playback import Playback
 from grader.engine.arena.protocol import TOKEN_BYTES, action_tokens
 from grader.engine.arena.readable_paths import readable_paths
 from grader.engine.arena.reports import FaultReader, Noticed, Report
+from grader.engine.arena.tape import Tape
 from grader.engine.arena.worker.loading import Manner
 from grader.seeds import derive
 
@@ -66,6 +69,7 @@ class Referee:
         self.games = self.turns = 0
         self.peak_share = 0.0  # of the limit on one load or game
         self._probing = False
+        self._playback: Playback | None = None  # of the deal in play, if the tape can hold it
         self._charged = 0.0  # to workers that have ended
 
     def __enter__(self) -> Self:
@@ -96,6 +100,8 @@ class Referee:
     def play(self, deal: Deal, games: int) -> list[list[int]]:
         """Plays the first `games` of a deal. Gives each one's actions, up to any turn that was forfeited."""
         record: list[list[int]] = [[] for _ in range(games)]
+        messages = deal.messages() if self.agent_setup.sandbox else None
+        self._playback = Playback(messages, games) if messages else None
         for game, actions in enumerate(record):
             try:
                 self._play_game(deal, game, actions)
@@ -127,7 +133,22 @@ class Referee:
             self._dismiss()
         if self.halt:
             raise _ForfeitError(self.halt)
+        if self._playback and self._playback.is_spoiled(game):
+            raise _ForfeitError(Fault("junk"))
         worker = self.worker or self._start()
+        try:
+            if self._playback and (tape := worker.tape):
+                worker.watchdog.allow(self.limits.game_seconds, partial(self._playback.is_past, game, tape))
+                self._playback.play(game, actions, worker, tape, partial(self._hear, worker))
+            else:
+                worker.watchdog.allow(self.limits.game_seconds)
+                deal.play(game, self._round_trip(worker, actions))
+        except (WorkerLostError, OSError) as error:
+            lost = error if isinstance(error, WorkerLostError) else worker.ended()
+            self._dismiss()
+            raise _ForfeitError(Fault(lost.args[0])) from None
+
+    def _round_trip(self, worker: Connection, actions: list[int]) -> Ask:
         write, read, to_worker, from_worker = os.write, os.read, worker.to_worker, worker.from_worker
         action_of, note = self.actions.get, actions.append
 
@@ -135,28 +156,23 @@ class Referee:
             write(to_worker, message)
             action = action_of(token := read(from_worker, TOKEN_BYTES))
             if action is None:
-                action = self._hear_out(worker, token)
+                action = self._hear(worker, token)
             note(action)
             return action
 
-        worker.watchdog.allow(self.limits.game_seconds)
-        try:
-            deal.play(game, ask)
-        except (WorkerLostError, OSError) as error:
-            lost = error if isinstance(error, WorkerLostError) else worker.ended()
-            self._dismiss()
-            raise _ForfeitError(Fault(lost.args[0])) from None
+        return ask
 
-    def _hear_out(self, worker: Connection, token: bytes) -> int:
-        """The worker sent a report in place of an action. After a notice, the action may follow."""
-        while (report := worker.next_report(token)).event == "noticed":
+    def _hear(self, worker: Connection, token: bytes) -> int:
+        """The action that `token` stands for. If it starts a report instead, a notice may precede one."""
+        while token not in self.actions:
+            if (report := worker.next_report(token)).event != "noticed":
+                fault = self.reader.reported(report)
+                if fault.kind == "memory":  # it may still be holding it all
+                    self._dismiss()
+                raise _ForfeitError(fault)
             self._note(report)
-            if (token := os.read(worker.from_worker, TOKEN_BYTES)) in self.actions:
-                return self.actions[token]
-        fault = self.reader.reported(report)
-        if fault.kind == "memory":  # it may still be holding it all
-            self._dismiss()
-        raise _ForfeitError(fault)
+            token = os.read(worker.from_worker, TOKEN_BYTES)
+        return self.actions[token]
 
     def _note(self, report: Report) -> None:
         if not (noticed := self.reader.noticed(report)):
@@ -172,6 +188,8 @@ class Referee:
             if fault is None:
                 # The first load has a limit of its own; later ones come out of the total.
                 self._charged += RESTART_SECONDS if self.games else -self.seconds
+                if worker.tape:
+                    worker.signal_use_of_pipes()
                 return worker
             self._dismiss()
             if self.games:  # it has loaded before, and may again
@@ -218,13 +236,19 @@ class Referee:
         earlier_output = len(self.output.kept)
         worker = self.worker = Connection(self.limits.memory_mb, self.output)
         worker.watchdog.allow(START_SECONDS)
-        worker.send(setup)
+        if self._playback:
+            with suppress(OSError):  # a user may have only so many large pipes
+                worker.tape = Tape(agent_setup.observer.message_size)
+        worker.send(setup | {"tape": worker.tape and worker.tape.paths})
         try:
-            worker.next_report()
+            ready = worker.next_report()
         except WorkerLostError:
             self._dismiss()
             last_words = self.output.kept[earlier_output:].decode(errors="replace").strip().splitlines()
             raise GraderError(f"a worker could not start: {' '.join(last_words[-1:])}") from None
+        if worker.tape and ready.kind != "tape":  # no student's code has run, so this can be believed
+            worker.tape.close()
+            worker.tape = None
         return worker
 
     def _load(self, worker: Connection) -> tuple[Fault | None, int | None]:

@@ -2,6 +2,7 @@
 
 import sys
 import threading
+from collections.abc import Callable
 
 import psutil
 
@@ -25,10 +26,15 @@ class Watchdog(threading.Thread):
         self.charged = 0.0
         self.peak_share = 0.0  # the most that any one task has used of its limit
         self._task: list[float] | None = None
+        self._is_done: Callable[[], bool] | None = None
         self._idle, self._still_ticks = 0.0 if REPORTS_SLEEP else psutil.cpu_times().idle, 0
 
-    def allow(self, seconds: float | None) -> None:
-        """Start a new task, or with None a pause in which nothing is charged. Cheap enough for every game."""
+    def allow(self, seconds: float | None, is_done: Callable[[], bool] | None = None) -> None:
+        """Start a new task, or with None a pause in which nothing is charged. Cheap enough for every game.
+
+        A worker that can go on to its next task unasked is not killed for this one once `is_done()`.
+        """
+        self._is_done = is_done
         self._task = None if seconds is None else [seconds]
 
     def run(self) -> None:
@@ -51,7 +57,7 @@ class Watchdog(threading.Thread):
                 self.peak_share = max(self.peak_share, spent / task[0])
                 if memory > self.memory:
                     self.verdict = "memory"
-                elif spent > task[0] or ticks * TICK > WALL_CLOCK_BACKSTOP * task[0]:
+                elif (spent > task[0] and self._is_at(task)) or ticks * TICK > WALL_CLOCK_BACKSTOP * task[0]:
                     self.verdict = "time"
                     self.charged += max(task[0] - spent, 0)
                 if self.verdict:
@@ -59,6 +65,10 @@ class Watchdog(threading.Thread):
                     return
             except psutil.Error:  # it has ended
                 return
+
+    def _is_at(self, task: list[float]) -> bool:
+        is_done = self._is_done
+        return not (is_done and is_done()) and task is self._task
 
     def _time_asleep(self, has_run: bool) -> float:
         """How much of the last tick the worker let pass, as opposed to waiting for a processor."""

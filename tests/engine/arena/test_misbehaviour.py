@@ -15,6 +15,8 @@ from grader.engine.reporting.wording import fault_text
 from tests.grading_support import causes, grade_files, grade_full, kinds
 from tests.support import THRESHOLD, function, needs_sandbox, setup, three_agents
 
+pytestmark = pytest.mark.usefixtures("either_path")
+
 FULL = "full_information_agent"
 QUICK = {"game_seconds": 0.15, "total_seconds": 0.1, "memory_mb": 512}
 

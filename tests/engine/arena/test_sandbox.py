@@ -18,12 +18,12 @@ import ctypes, fcntl, json, os, resource, socket, sys
 import landlock.plumbing
 from grader.engine.arena.worker import sandbox
 
-granted, hidden, abi = sys.argv[1:]
+granted, hidden, abi, slot_size = sys.argv[1:]
 if abi == "5.15":
     landlock.plumbing.landlock_abi_version = lambda: 1
 libc = ctypes.CDLL(None)
 own, other = f"{granted}/table".encode(), f"{hidden}/marks".encode()
-sandbox.confine([granted], [], 1024, other.decode())
+sandbox.confine([granted], [], 1024, other.decode(), int(slot_size))
 descriptor, limit = libc.open(own, os.O_RDONLY), (ctypes.c_long * 2)(1, 1)
 attempts = {
     "read its own file": lambda: descriptor,
@@ -50,18 +50,19 @@ print(json.dumps([name for name, attempt in attempts.items() if attempt() >= 0])
 
 
 @pytest.mark.parametrize("kernel", ["this one", "5.15"])
-def test_a_confined_process_can_only_read_what_it_was_granted(tmp_path, kernel):
+@pytest.mark.parametrize("slot_size", ["0", "32"], ids=["round trip", "tape"])
+def test_a_confined_process_can_only_read_what_it_was_granted(tmp_path, kernel, slot_size):
     files = [tmp_path / "granted" / "table", tmp_path / "hidden" / "marks"]
     for file in files:
         file.parent.mkdir()
         file.write_text("whole")
-    command = [sys.executable, "-c", PROBE, *(file.parent for file in files), kernel]
+    command = [sys.executable, "-c", PROBE, *(file.parent for file in files), kernel, slot_size]
     probe = subprocess.run(command, capture_output=True, text=True, check=True)
     assert json.loads(probe.stdout) == ["read its own file"]
     assert [file.read_text() for file in files] == ["whole", "whole"]
 
 
-def test_scipy_and_the_standard_library_work_inside():
+def test_scipy_and_the_standard_library_work_inside(either_path):
     source = """
 import bz2, ctypes, decimal, hashlib, logging, lzma, pickle, sqlite3, statistics, zlib
 import numpy as np
@@ -73,7 +74,7 @@ CUT = stats.beta(2, 2).mean() * np.linalg.lstsq(np.eye(40), np.ones(40))[0][0] *
     assert (causes(result), result.notes) == ([], ())
 
 
-def test_a_further_allowed_package_brings_what_it_depends_on():
+def test_a_further_allowed_package_brings_what_it_depends_on(either_path):
     source = "import jinja2\n" + function("full_information_agent", "return int(jinja2.filters.escape('0'))")
     assert causes(grade_full(source, limits={"packages": ["jinja2"]})) == []
 

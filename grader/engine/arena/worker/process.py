@@ -21,6 +21,7 @@ from grader.engine.arena.worker import restrictions, sandbox, seeding
 from grader.engine.arena.worker.demonstrations import generator_restarter, state_digest
 from grader.engine.arena.worker.loader import Agent
 from grader.engine.arena.worker.loading import Loading, Manner
+from grader.engine.arena.worker.tape import TapeReader
 
 WARM_UP_ROUNDS = {"brief": 1, "whole": 10}  # of the recorded games, for a demonstration that did not finish
 
@@ -50,9 +51,16 @@ class Worker:
         seeding.take_over_entropy()
         site.setquit()
         os.chdir((self.folder / self.program.file).parent)
+        self.tape: TapeReader | None = None
         if setup["sandbox"]:
+            if setup["tape"]:
+                with suppress(OSError):  # it may not have that many descriptors
+                    self.tape = TapeReader(setup["tape"], setup["observer"]["message_size"])
             readable = [*readable_paths["readable"], setup["folder"]]
-            sandbox.confine(readable, readable_paths["listable"], setup["memory_mb"], __file__)
+            slot_size = self.tape.slot_size if self.tape else None
+            sandbox.confine(readable, readable_paths["listable"], setup["memory_mb"], __file__, slot_size)
+            if self.tape and not self.tape.is_defended():
+                self.tape = None
         restrictions.allow_only(readable_paths["packages"], standard_path)
         self.loading.install(readable_paths["packages"], readable_paths["readable"])
 
@@ -67,15 +75,20 @@ class Worker:
     def serve(self, agent: Agent) -> None:
         """Answers each of the referee's messages with an action or a fault, until the pipe closes."""
         size, actions = self.setup["observer"]["message_size"], self.setup["observer"]["actions"]
-        tokens = dict[object, bytes](enumerate(action_tokens(actions)))
+        tokens, tape = action_tokens(actions), self.tape
         read, write, inbox, outbox, observe = os.read, os.write, self.inbox, self.outbox, self.observe
         while message := read(inbox, size):
             if len(message) < size:  # a long one can come in parts
                 message += read_exactly(inbox, size - len(message))
+            if tape:
+                tape.must_ask = False
             try:
-                action = agent(observe(message))
-                token = tokens.get(action) if type(action) is int else None
-                write(outbox, token or tokens[as_action(action, actions)])
+                while message:
+                    action: Any = agent(observe(message))
+                    if type(action) is not int or not 0 <= action < actions:
+                        action = as_action(action, actions)
+                    message = tape.answer(action) if tape else b""
+                write(outbox, tokens[action])
             except BaseException as error:
                 self.report("fault", **self.loading.describe(error))
 
@@ -111,7 +124,7 @@ def main(standard_path: list[str]) -> NoReturn:
     die_with_parent()
     worker = Worker()
     worker.prepare(standard_path)  # if this raises, no "ready" is sent and the grader is at fault
-    worker.report("ready")
+    worker.report("ready", kind="tape" if worker.tape else "")
     try:
         agent = worker.load()
     except NameError as error:

@@ -1,0 +1,92 @@
+"""The tape, seen from the referee: two FIFOs that let a worker play many turns without asking.
+
+The tape holds two versions of each coming message, one for either action. The worker reads one, and has the
+kernel move the other, unseen, into the log. What arrives there proves the action. worker/tape.py is the other
+end, and docs/sandbox.md says why it is safe.
+"""
+
+import mmap
+import os
+import sys
+import tempfile
+import threading
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grader.engine.arena.protocol import slot_type
+
+STRETCH = 256  # turns on the tape at a time. Each takes a page of the log, and a pipe may have 256
+
+
+@dataclass(frozen=True)
+class Proof:
+    """What a worker has done with one stretch."""
+
+    actions: bytes  # each was chosen before the worker saw anything that follows from it
+    opened: int  # how many messages it may have seen a version of
+    is_honest: bool  # it took just one version of each
+
+
+class Tape:
+    """One worker's tape and log. Raises OSError if this machine cannot provide them."""
+
+    def __init__(self, message_size: int) -> None:
+        import fcntl
+
+        self.slot = slot_type(message_size)
+        self._stretch_bytes = 2 * STRETCH * self.slot.itemsize
+        self._tags = np.arange(2 * STRETCH).reshape(STRETCH, 2)
+        self._lock = threading.Lock()  # the watchdog's thread asks for `taken` too
+        self._offered, self._logged = 0, b""
+        with ExitStack() as stack:
+            # Landlock can keep a worker from reopening a named FIFO through /proc, but not a plain pipe.
+            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="agent-tape-"))
+            self.paths = [os.path.join(folder, name) for name in ("tape", "log")]
+            ends = []
+            for path, size in zip(self.paths, (self._stretch_bytes, STRETCH * mmap.PAGESIZE), strict=True):
+                os.mkfifo(path, 0o600)
+                ends.append(os.open(path, os.O_RDWR | os.O_NONBLOCK))
+                stack.callback(os.close, ends[-1])
+                fcntl.fcntl(ends[-1], fcntl.F_SETPIPE_SZ, size)
+            self._tape, self._log = ends
+            self.close = stack.pop_all().close
+
+    def offer(self, pairs: NDArray[Any]) -> None:
+        """Puts STRETCH pairs of slots on the tape, which must be empty."""
+        pairs["tag"] = self._tags
+        with self._lock:
+            self._offered, self._logged = os.write(self._tape, pairs.tobytes()), b""
+
+    def taken(self) -> int:
+        """How many slots of this stretch the worker has read or moved."""
+        import fcntl
+        import termios
+
+        with self._lock:
+            left = int.from_bytes(fcntl.ioctl(self._tape, termios.FIONREAD, bytes(4)), sys.byteorder)
+            return (self._offered - left) // self.slot.itemsize
+
+    def look(self) -> Proof:
+        """What the log proves so far, while the worker plays on."""
+        taken = self.taken()  # before the log, which then lacks nothing that was moved by now
+        with suppress(BlockingIOError):
+            self._logged += os.read(self._log, self._stretch_bytes)
+        tags = np.frombuffer(self._logged, self.slot)["tag"]
+        is_in_turn = tags >> 1 == np.arange(len(tags))
+        proved = len(tags) if is_in_turn.all() else int(is_in_turn.argmin())
+        actions = (~tags[:proved] & 1).astype(np.uint8).tobytes()
+        return Proof(actions, (taken + 1) // 2, proved == len(tags) and taken <= 2 * proved + 1)
+
+    def take_back(self) -> Proof:
+        """Empties the tape in one read, so that the worker can take no more, and gives the whole proof."""
+        with self._lock, suppress(BlockingIOError):
+            self._offered -= len(os.read(self._tape, self._stretch_bytes))
+        proof = self.look()
+        if proof.opened > len(proof.actions):
+            # Reading the first version is choosing action 0, whatever the worker did once it had seen it.
+            return Proof(proof.actions + b"\0", proof.opened, proof.is_honest)
+        return proof
