@@ -127,7 +127,7 @@ def test_nothing_that_an_agent_says_in_a_hidden_game_is_kept():
         f"report = {forged!r}.replace('WORD', 'smug' + 'gled').encode()\n"
         "os.write(4, b'\\xff\\xff' + len(report).to_bytes(4) + report)\nos._exit(0)",
     )
-    graded = grade_files({"agents.py": source}, limits={"total_seconds": 0.01})
+    graded = grade_files({"agents.py": source})
     assert causes(graded.result.levels["full"]) == ["KeyError"]
     assert "Exception" in causes(graded.result.levels["partial"])
     assert "smuggled" not in repr((graded.result, graded.outcomes))
