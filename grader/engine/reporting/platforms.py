@@ -3,7 +3,7 @@
 import csv
 import io
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -101,19 +101,15 @@ def _for_moodle(results: Results, roster: Roster, worksheet: Worksheet, language
     totals, uploads = _totals(results), _uploads(results)
     ids = [row.student_id or roster.id_of(None, row.name) for row in worksheet.participants]
     rows_of = Counter(ids)
-    rows, placed, graded = [list(worksheet.header)], set(), 0
+    rows, placed, graded = [list(worksheet.header)], set[str](), 0
     for participant, student_id in zip(worksheet.participants, ids, strict=True):
         own = [student for name, student in uploads.get(participant.number, ()) if _is_in(name, participant)]
-        if student_id and rows_of[student_id] == 1 and all(student_id in s.ids for s in own if s.ids):
-            total, whose = totals.get(student_id), {student_id}
-        elif len({student.submission for student in own}) == 1 and not participant.student_id:
-            total, whose = own[0].total.total, set(() if own[0].team else own[0].ids)
-        else:
-            total, whose = None, set()
+        is_known = student_id and (participant.student_id or rows_of[student_id] == 1)  # and no namesake's
+        total, whose = _grade(student_id if is_known else None, own, totals)
         rows.append(list(participant.cells))
         if total is not None:
             rows[-1][worksheet.grade_column] = worksheet.scale.text(total)
-            placed |= whose
+            placed.update(whose)
             graded += 1
     text = io.StringIO()
     csv.writer(text, delimiter=worksheet.separator).writerows(rows)
@@ -121,6 +117,18 @@ def _for_moodle(results: Results, roster: Roster, worksheet: Worksheet, language
     if unplaced := sorted(totals.keys() - placed):
         remark += " " + _say("unplaced", language, ids=", ".join(unplaced))
     return PlatformFile("Moodle", text.getvalue(), remark)
+
+
+def _grade(
+    student_id: str | None, uploads: Sequence[SubmissionResult], totals: Mapping[str, float]
+) -> tuple[float | None, Sequence[str]]:
+    """The total for a row, and whose it surely is. None if the row's ID and its folder's disagree."""
+    if student_id:
+        agree = all(student_id in student.ids for student in uploads if student.ids)
+        return totals.get(student_id) if agree else None, [student_id]
+    if len({student.submission for student in uploads}) != 1:
+        return None, []
+    return uploads[0].total.total, [] if uploads[0].team else uploads[0].ids
 
 
 def _uploads(results: Results) -> dict[str, list[tuple[str, SubmissionResult]]]:

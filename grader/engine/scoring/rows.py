@@ -35,7 +35,8 @@ def rows_by_submission(students: Sequence[SubmissionResult], decisions: Decision
     for row in decisions.marks.rows:
         named = by_name.get(row.submission)
         owners = [named] if named else namesakes.get(row.student_id or "", [])
-        found = [*row.problems, *_misfits(row, named, [s for s in owners if s.submission not in set_aside])]
+        handed_in = [s for s in owners if not (s.team and s.submission in set_aside)]
+        found = [*row.problems, *_misfits(row, named, handed_in)]
         has_no_marks = not any(row.marks.answers.values())  # only an exam, or an absence
         is_absent = not owners and row.student_id in decisions.roster.names and has_no_marks
         if not owners and not found and not is_absent:
@@ -56,7 +57,7 @@ def rows_by_submission(students: Sequence[SubmissionResult], decisions: Decision
 
 
 def _misfits(row: MarkedRow, named: SubmissionResult | None, owners: Sequence[SubmissionResult]) -> list[str]:
-    """What the row says that cannot hold for the submission that it names, or for those that count."""
+    """What the row says that cannot hold for the submission that it names, or for what its student handed in."""
     if named and row.student_id and row.student_id not in named.ids:
         return [
             f"the ID of {named.submission} is {', '.join(named.ids) or 'not known'}, not {row.student_id}."

@@ -79,6 +79,7 @@ def test_a_classmate_who_is_only_named_is_no_member(tmp_path, files):
     [
         ({"a/student.toml": f'id = ["{ANA}", "54321"]'}, "mistyped_member"),
         ({"a/b.py": f"# clave unica: {ANA}, 54321"}, "mistyped_member"),
+        ({"a/student.toml": f"id = [{ANA}, Beto {BETO}]"}, "mistyped_member"),
         ({"a/student.toml": f'id = "{ANA}"', "a/b.py": f"# clave unica: {ANA}, {BETO}"}, "conflicting_ids"),
         ({f"{CARLA}/student.toml": PAIR}, "conflicting_ids"),
     ],
@@ -97,6 +98,11 @@ def test_more_ids_than_allowed_need_a_look_that_quotes_the_line(tmp_path, team_s
     assert all(line in note_text(download.register_notes[0], language) for language in ("en", "es"))
     (download,) = registered(tmp_path, {}, team_size, a=Override((ANA, BETO, CARLA)))
     assert (download.ids, kinds(download)) == ((ANA, BETO, CARLA), [])
+
+
+def test_without_teams_a_shorter_number_beside_an_id_means_nothing(tmp_path):
+    (download,) = registered(tmp_path, {"a/b.py": f"# clave unica: {ANA}, 11302"}, team_size=1)
+    assert (download.ids, kinds(download)) == ((ANA,), [])
 
 
 def test_each_member_keeps_their_own_name(tmp_path):

@@ -158,6 +158,22 @@ def test_a_row_that_may_be_another_students_gets_no_grade(tmp_path):
     assert "000001, 000008, 000009" in file.remark
 
 
+def test_whoever_uploads_anothers_work_does_not_get_its_grade(tmp_path):
+    files = {
+        "roster.csv": "id,name\n000001,Sample Ana\n",
+        "worksheet.csv": worksheet(ENGLISH, "Email address", ("Ana", "a@x", "")),
+    }
+    assert grades(file_for(tmp_path, files, graded("Sample Ana_501_assignsubmission_file", "000002", 8))) == [
+        ""
+    ]
+
+
+def test_a_row_that_is_no_participants_is_not_taken_for_the_header(tmp_path):
+    text = worksheet(ENGLISH, "ID number", ("Ana", "000001", ""), ("Beto", "000002", ""))
+    with pytest.raises(UsageError, match="a participant first in each row"):
+        file_for(tmp_path, {"worksheet.csv": text.replace("Participante501", "Ana")})
+
+
 def test_equal_grades_are_not_taken_for_the_maximum(tmp_path):
     text = "Identifier,Full name,Group,Grade,Maximum,Modified\nParticipant 5,Ana,,3.00,50.00,-\n"
     file = file_for(tmp_path, {"worksheet.csv": text}, graded("Ana_5_assignsubmission_file", None, 8))

@@ -182,7 +182,8 @@ def _form(text: str) -> _Form:
     name = re.search(r"""^[ \t]*name[ \t]*=[ \t\[]*["“']?([^"”\n#]*)""", text, re.M)
     ids = typed_ids([value.strip(" .“”\"'[").replace("“", " ").replace("”", " ")])
     if not all(map(str.isdecimal, ids)):  # among words, only the first number is surely the author's
-        ids = re.findall("[0-9]+", value)[:1]
+        numbers = re.findall("[0-9]+", value)
+        ids = [numbers[0], value.partition(numbers[0])[2].strip()] if len(numbers) > 1 else numbers
     return _Form(ids, _items(name[1].strip().rstrip("'") if name else ""))
 
 

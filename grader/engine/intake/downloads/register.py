@@ -178,7 +178,7 @@ def _team_doubt(identity: Identity, ids: Sequence[str], team_size: int) -> Note 
         values = {"ids": ", ".join(line.ids), "line": line.text}
         if len(line.ids) > team_size:
             return Note(Kind.TOO_MANY_IDS, values | {"most": str(team_size)})
-        if line.slips:
+        if line.slips and team_size > 1:
             return Note(Kind.MISTYPED_MEMBER, values | {"typed": line.slips[0]})
     stated = [set(line.ids) for line in lines] + [set(identity.in_form or ids)]
     if len(ids) > 1 and not (lines and all(each == set(ids) for each in stated)):

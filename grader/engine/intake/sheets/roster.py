@@ -61,7 +61,7 @@ def _read_roster(path: Path, digits: int) -> Roster:
             if not is_canvas or _is_a_canvas_student(row, name):
                 problems.append(f'{row.place}: "{typed[0]}" is not an ID of {digits} digits.')
             continue
-        canvas = (name, *(row.cells.get(fold(c), "") for c in CANVAS_COLUMNS[1:])) if is_canvas else ()
+        canvas = _canvas_cells(row, name) if is_canvas else ()
         if students.setdefault(student_id, Enrolled(student_id, name, canvas)).name != name:
             problems.append(f"{row.place}: {student_id} is also the ID of {students[student_id].name}.")
     assignments = _assignments(sheet) if is_canvas else ()
@@ -74,6 +74,11 @@ def _is_from_canvas(sheet: Sheet) -> bool:
     has_assignments = any(map(ASSIGNMENT.fullmatch, sheet.headings.values()))
     has_sis_ids = "id" in sheet.headings and bool(sheet.column("sis_user_id", "sis_login_id"))
     return has_sis_ids or (has_its_start and has_assignments and "section" in sheet.headings)
+
+
+def _canvas_cells(row: Row, name: str) -> tuple[str, ...]:
+    account = row.cells["id"].removesuffix(".0")  # as some programs save a whole number
+    return name, account, *(row.cells.get(fold(column), "") for column in CANVAS_COLUMNS[2:])
 
 
 def _is_a_canvas_student(row: Row, name: str) -> bool:

@@ -32,7 +32,7 @@ def load_worksheet(folder: Path, digits: int) -> Worksheet | None:
         if worksheet := as_worksheet(path, digits):
             return worksheet
         raise UsageError(
-            f"{path.name} is not a grading worksheet with points: it needs Moodle's Identifier column first, "
+            f"{path.name} is not a grading worksheet with points: it needs a participant first in each row, "
             "and Grade beside Maximum Grade. Download it again from an assignment that is graded in points."
         )
     rosters = (as_worksheet(path, digits) for path in find_sheets(folder, "roster"))
@@ -45,13 +45,11 @@ def as_worksheet(path: Path, digits: int) -> Worksheet | None:
         return None
     for separator, grid in csv_grids(path).items():
         filled = [row for row in grid if "".join(row).strip()]
-        first = next(
-            (n for n, row in enumerate(filled[:MOST_TITLE_ROWS]) if n and _is_a_participant(row)), None
-        )
-        if first is None:
+        at = next((n for n, row in enumerate(filled[:MOST_TITLE_ROWS]) if _is_a_header(row)), len(filled))
+        if not (rows := filled[at + 1 :]):
             continue
-        header, rows = filled[first - 1], filled[first:]
-        if not all(_is_a_participant(row) and len(row) == len(header) for row in rows):
+        header = filled[at]
+        if not all(IDENTIFIER.fullmatch(row[0].strip()) and len(row) == len(header) for row in rows):
             continue
         participants = tuple(_participant(row, header, digits) for row in rows)
         is_one_each = len({participant.number for participant in participants}) == len(rows)
@@ -63,8 +61,8 @@ def as_worksheet(path: Path, digits: int) -> Worksheet | None:
     return None
 
 
-def _is_a_participant(row: Sequence[str]) -> bool:
-    return len(row) >= FEWEST_COLUMNS and bool(IDENTIFIER.fullmatch(row[0].strip()))
+def _is_a_header(row: Sequence[str]) -> bool:
+    return sum(bool(cell.strip()) for cell in row) >= FEWEST_COLUMNS and not IDENTIFIER.fullmatch(row[0])
 
 
 def _grade_column(rows: Grid) -> tuple[int, Scale] | None:
