@@ -57,7 +57,7 @@ def rows_by_submission(students: Sequence[SubmissionResult], decisions: Decision
 
 
 def _misfits(row: MarkedRow, named: SubmissionResult | None, owners: Sequence[SubmissionResult]) -> list[str]:
-    """What the row says that cannot hold for the submission that it names, or for what its student handed in."""
+    """What in the row cannot hold for the submission that it names, or for what its student handed in."""
     if named and row.student_id and row.student_id not in named.ids:
         return [
             f"the ID of {named.submission} is {', '.join(named.ids) or 'not known'}, not {row.student_id}."
