@@ -62,7 +62,7 @@ class Version:
 
     time: datetime
     files: tuple[PostedFile, ...]
-    adds_work: bool  # and not only pictures or a link
+    adds_work: bool  # and not only pictures, text or a link
     is_whole: bool = False  # the post replaced all that came before it
     doubts: tuple[tuple[Doubt, str], ...] = ()  # each with the file or link that it is about
     link: str = ""  # if that is all there is

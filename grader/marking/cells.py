@@ -46,7 +46,7 @@ class Cells:
             cell = _cell(address_of(student.submission), name, entry, on_page, in_sheet.get(name))
             is_doubted = cell.is_doubted or (is_stale and on_page is not None)
             if name == DAYS_LATE and student.days_by_posts is not None:
-                cell = replace(cell, if_empty=f"{student.days_by_posts:g} (Discord)")
+                cell = replace(cell, if_empty=f"{student.days_by_posts:g}")
             cells.append(replace(cell, source=student.sha256, is_doubted=is_doubted))
         for student_id in student.ids:
             own = merged(for_member(self._snapshot.rows.get(student.submission, []), student_id))

@@ -16,13 +16,14 @@ from tests.connectors.stand_in import ON_TIME
 from tests.connectors.support import DEADLINE, LATE, SETTINGS, ZONE, report, sheet
 from tests.made_on_support import code
 from tests.marking_support import Class
+from tests.support import ROOT
 
 slow = pytest.mark.slow
 MINUTE = timedelta(minutes=1)
 
 
 def history(*posts):
-    """Each post is a link, or files as "name:what it holds". A, B are agents; q, r answers; # the ID."""
+    """A post is a link, a long text, or files as "name:contents". A, B are agents; q, r answers; # the ID."""
 
     def read(file):
         held = set(file.stored.partition(":")[2])
@@ -31,7 +32,7 @@ def history(*posts):
 
     made = []
     for number, post in enumerate(posts):
-        time, specs = ON_TIME + number * MINUTE, [] if "://" in post else post.split()
+        time, specs = ON_TIME + number * MINUTE, [] if "://" in post or len(post) > 100 else post.split()
         files = [PostedFile(s.partition(":")[0], s, time, s.rstrip("-"), s.endswith("-")) for s in specs]
         made.append(Post(1, 1, time, "" if files else post, tuple(files)))
     return History(made, read, lambda text, time: PostedFile("text", "", time, text)).versions
@@ -62,6 +63,13 @@ def test_the_latest_version_is_known_or_else_in_doubt(posts, files, doubts):
     latest = history(*posts)[-1]
     assert " ".join(file.stored for file in latest.files).strip() == files
     assert " ".join(doubt for doubt, _ in latest.doubts) == doubts
+
+
+def test_a_long_message_joins_only_files_that_have_no_answers():
+    typed = "Explore first. " * 20
+    assert [file.sha256 for file in history("a.py:AB", typed)[-1].files] == ["a.py:AB", typed]
+    assert [len(version.files) for version in history("r.pdf:ABq#", typed)] == [1]
+    assert history(typed) == []
 
 
 def test_the_same_file_again_is_no_new_version_but_going_back_to_it_is():
@@ -131,6 +139,18 @@ def test_lateness_reaches_the_total_and_an_earlier_version_can_count(term, disco
 
 
 @slow
+def test_a_report_as_the_kit_makes_it_replaces_loose_files_and_stands_alone(term, discord):
+    pdf = (ROOT / "docs/sample-report.pdf").read_bytes()
+    discord.post("ana", {"agents.py": code()})
+    text = "Student ID: 000001\nCode: <https://git.example/ana/bandits.git>"
+    discord.post("ana", {"000001.pdf": pdf}, text)
+    term.collect()
+    assert term.submissions() == {"ana": ["000001.pdf"]}
+    assert term.grade() == {}
+    assert term.rows["discord-ana"].student_id == "000001"
+
+
+@slow
 def test_without_a_zone_a_post_near_the_deadline_gets_no_total(term, discord):
     term.write({"assignment.toml": SETTINGS.replace(ZONE, "")})
     discord.post("early", report("000001"))
@@ -154,7 +174,7 @@ def test_posts_in_doubt_are_settled_on_the_marking_pages(term, discord):
     assert looks == {"discord-ana": ["other_id"], "discord-gone": ["which_version"]}
 
     marker = Class(term.course).marker("Sample")
-    assert 'placeholder="2 (Discord)"' in marker.open("/grades").html
+    assert 'placeholder="2"' in marker.open("/grades").html
     marker.open("/settle").choose("Version 1, 2027-03-10")
     marker.open("/settle").choose("Version 1, 2027-03-17")
     marker.open("/settle").choose("I have looked")

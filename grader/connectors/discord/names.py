@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 MOST_STEM_BYTES, MOST_SUFFIX = 150, 10
 RESERVED = re.compile(r"(con|prn|aux|nul|com[0-9]|lpt[0-9])(\.|$)", re.I)  # on Windows
-TEXT_FILE = "discord-message.txt"  # what an account wrote in its posts, where that gives an ID or a link
+TEXT_FILE = "discord-message.txt"  # what an account wrote in its posts, where that adds to its files
 
 
 def folder_name(username: str, account: int, taken: Container[str]) -> str:

@@ -13,7 +13,8 @@ from grader.engine.intake.downloads.repositories import URL, without_password
 PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".heic", ".mov", ".mp4", ".ogg")
 PACKAGES = (".pdf", ".zip")
 CHATTER = re.compile(r"https://([\w-]+\.)*(discord\.com|discord\.gg|tenor\.com|giphy\.com)/")
-MOST_TEXTS = 10  # of an account's posts, in its TEXT_FILE
+PROSE_CHARACTERS = 200  # a post this long may be an answer that was typed into Discord
+MOST_TEXTS = 30  # of an account's posts, in its TEXT_FILE
 
 Read = Callable[[PostedFile], FirstReading]
 KeepText = Callable[[str, datetime], PostedFile]  # stores a text as a TEXT_FILE
@@ -48,6 +49,7 @@ class History:
         texts = [(post, read(keep_text(post.text, post.time))) for post in self._posts if _may_tell(post)]
         self._with_id = [post for post, reading in texts if reading.identity.ids]
         self._with_link = [post for post, reading in texts if reading.link or _bare_link(post)]
+        self._prose = [post for post, r in texts if len(post.text) >= PROSE_CHARACTERS and not r.agents]
         self.stated_ids |= {tuple(sorted(r.identity.ids)) for _, r in texts if r.identity.ids}
 
         # An edit that adds a file is a post of its own.
@@ -57,11 +59,15 @@ class History:
             events += [(time, list(files), "") for time, files in by_time]
             if link := _bare_link(post):
                 events.append((post.time, (), link))
+            elif post in self._prose:
+                events.append((post.time, (), ""))
         for time, files, link in sorted(events, key=lambda event: event[0]):
             if link:
                 self._add_link(time, link)
-            else:
+            elif files:
                 self._add_files(time, files)
+            elif self._held and self._lacks_answers() and time > self.versions[-1].time:
+                self._close(time, adds_work=False)
 
     def _add_link(self, time: datetime, link: str) -> None:
         if any(held.work for held in self._held):
@@ -130,10 +136,15 @@ class History:
         told = [] if any(held.ids for held in self._held) else list(self._with_id)
         if more_doubts or not any(held.agents for held in self._held):
             told += [post for post in reversed(self._with_link) if post.time <= time]
+        if self._lacks_answers():
+            told += [post for post in self._prose if post.time <= time]
         if texts := list(dict.fromkeys(post.text for post in told))[:MOST_TEXTS]:
             files.append(self._keep_text("\n\n".join(texts), time))
         self._doubts += more_doubts
         self.versions.append(Version(time, tuple(files), adds_work, is_whole, self._all_doubts(), link))
+
+    def _lacks_answers(self) -> bool:
+        return all(len(held.work) == len(held.agents) for held in self._held)
 
     def _all_doubts(self) -> tuple[tuple[Doubt, str], ...]:
         deleted = [(Doubt.DELETED, held.file.name) for held in self._held if held.file.is_deleted]
@@ -152,8 +163,8 @@ def _posted_again(held: _Held, again: PostedFile | None) -> _Held:
 
 
 def _may_tell(post: Post) -> bool:
-    """Whether its text could hold an ID or a link."""
-    return bool(re.search("[0-9]|://", post.text))
+    """Whether its text could hold an ID, a link or an answer."""
+    return len(post.text) >= PROSE_CHARACTERS or bool(re.search("[0-9]|://", post.text))
 
 
 def _bare_link(post: Post) -> str:
