@@ -16,7 +16,10 @@ QUICK, SLOW = 0.75, 0.97  # how much of the past two kinds of learner keep from 
 
 def luck(games: Games, arms: Arms, seen: Sight, rules: Rules) -> Floats:
     """[game, measure]: the luck of each game, given the arms that were pulled."""
-    by_turn = _draw_luck(games, rules) + _reward_luck(games, arms) + _redraw_luck(games, arms, seen, rules)
+    side = leaning(arms)
+    by_turn = (
+        _draw_luck(games, rules) + _reward_luck(games, arms, side) + _redraw_luck(games, side, seen, rules)
+    )
     return np.column_stack([measure.sum(axis=1) * games.uniform for measure in by_turn])
 
 
@@ -25,25 +28,26 @@ def _draw_luck(games: Games, rules: Rules) -> list[Floats]:
     return [np.abs(games.lead) - rules.mean_gap * games.live]
 
 
-def _reward_luck(games: Games, arms: Arms) -> list[Floats]:
+def _reward_luck(games: Games, arms: Arms, side: Floats) -> list[Floats]:
     """Did the rewards happen to point at the arm that was about to be the better one?"""
-    side = leaning(arms)
     chosen_p = np.where(arms == 1, games.p[..., 1], games.p[..., 0])
     nudge = (reward_by_turn(games, arms) - chosen_p) * side  # towards arm 1
-    pulls = np.where(arms == 1, np.cumsum(arms == 1, axis=1), np.cumsum(arms == 0, axis=1))
+    pulls_of = [np.cumsum(arms == arm, axis=1, dtype=np.int16) for arm in (0, 1)]
+    pulls = np.where(arms == 1, pulls_of[1], pulls_of[0])
     at_stake = games.lead * np.exp(-2 * np.abs(games.lead))  # luck seldom hides a wide gap
     return [nudge * _ahead(at_stake, QUICK), nudge * _ahead(at_stake, SLOW) / (pulls + 1)]
 
 
-def _redraw_luck(games: Games, arms: Arms, seen: Sight, rules: Rules) -> list[Floats]:
+def _redraw_luck(games: Games, side: Floats, seen: Sight, rules: Rules) -> list[Floats]:
     """Did each redraw happen to favour the arm that the agent was already on?"""
-    turn = np.arange(arms.shape[1])
-    start = np.maximum.accumulate(np.where(games.redrawn, turn, 0), axis=1)
-    side = leaning(arms)
-    first_choice = np.take_along_axis(side, start, axis=1)
-    habit = np.take_along_axis(_ahead(side[:, ::-1], 0.9)[:, ::-1], start, axis=1)
+    turn = np.arange(side.shape[1])
+    start = np.maximum.accumulate(games.redrawn * turn, axis=1)
+    at_start = start + len(turn) * np.arange(len(side))[:, None]  # as an index into all turns of all games
+    first_choice = side.take(at_start)
+    habit = _ahead(side[:, ::-1], 0.9)[:, ::-1].take(at_start)
     unseen = games.lead if seen.p1 is None else games.p[..., 1] - rules.mean_probability * games.live
-    return [first_choice * unseen * QUICK ** (turn - start), first_choice * unseen, habit * games.lead]
+    favour = first_choice * unseen
+    return [favour * (QUICK**turn)[turn - start], favour, habit * games.lead]
 
 
 def _ahead(values: Floats, keep: float) -> Floats:
