@@ -70,7 +70,7 @@ class Playback:
 
     def _send(self, worker: Connection, tape: Tape) -> None:
         turn = self.turn
-        tape.offer(self.pairs[turn + 1 : turn + 1 + STRETCH])
+        tape.offer(self.pairs[turn + 1 : turn + 1 + STRETCH].tobytes())
         self._first, self._is_out = turn, True
         try:
             os.write(worker.to_worker, self.messages[turn, self.actions[turn - 1]].tobytes())

@@ -18,9 +18,13 @@ def action_tokens(actions: int) -> list[bytes]:
 
 
 def slot_type(message_size: int) -> np.dtype[np.void]:
-    """One version of a message on the tape. Its size is a power of two, so it never straddles two pages."""
-    fields = {"names": ["message", "is_message", "tag"], "formats": [f"V{message_size}", "?", "u2"]}
-    return np.dtype({**fields, "itemsize": 1 << (message_size + 2).bit_length()})  # type: ignore[call-overload,no-any-return]
+    """One version of a message on the tape. Its size is a power of two, so it never straddles two pages.
+
+    It ends with the number of its pair in the stretch, and the action that handing it back proves.
+    """
+    padding = -(message_size + 3) % (1 << (message_size + 2).bit_length())
+    message = [("message", f"V{message_size}"), ("is_message", "?")]
+    return np.dtype([*message, ("padding", f"V{padding}"), ("pair", "u1"), ("proves", "u1")])
 
 
 def frame(content: Any) -> bytes:

@@ -12,14 +12,11 @@ import tempfile
 import threading
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
 
 from grader.engine.arena.protocol import slot_type
 
 STRETCH = 256  # turns on the tape at a time. Each takes a page of the log, and a pipe may have 256
+IN_TURN = bytes(range(STRETCH))
 
 
 @dataclass(frozen=True)
@@ -37,9 +34,8 @@ class Tape:
     def __init__(self, message_size: int) -> None:
         import fcntl
 
-        self.slot = slot_type(message_size)
-        self._stretch_bytes = 2 * STRETCH * self.slot.itemsize
-        self._tags = np.arange(2 * STRETCH).reshape(STRETCH, 2)
+        self.slot_size = slot_type(message_size).itemsize
+        self._stretch_bytes = 2 * STRETCH * self.slot_size
         self._lock = threading.Lock()  # the watchdog's thread asks for `taken` too
         self._offered, self._logged = 0, b""
         with ExitStack() as stack:
@@ -55,11 +51,13 @@ class Tape:
             self._tape, self._log = ends
             self.close = stack.pop_all().close
 
-    def offer(self, pairs: NDArray[Any]) -> None:
+    def offer(self, pairs: bytes) -> None:
         """Puts STRETCH pairs of slots on the tape, which must be empty."""
-        pairs["tag"] = self._tags
+        slots, size = bytearray(pairs), self.slot_size
+        slots[size - 2 :: 2 * size] = slots[2 * size - 2 :: 2 * size] = IN_TURN
+        slots[size - 1 :: 2 * size] = b"\1" * STRETCH  # handing back the first version is taking action 1
         with self._lock:
-            self._offered, self._logged = os.write(self._tape, pairs.tobytes()), b""
+            self._offered, self._logged = os.write(self._tape, slots), b""
 
     def taken(self) -> int:
         """How many slots of this stretch the worker has read or moved."""
@@ -68,18 +66,19 @@ class Tape:
 
         with self._lock:
             left = int.from_bytes(fcntl.ioctl(self._tape, termios.FIONREAD, bytes(4)), sys.byteorder)
-            return (self._offered - left) // self.slot.itemsize
+            return (self._offered - left) // self.slot_size
 
     def look(self) -> Proof:
         """What the log proves so far, while the worker plays on."""
         taken = self.taken()  # before the log, which then lacks nothing that was moved by now
         with suppress(BlockingIOError):
             self._logged += os.read(self._log, self._stretch_bytes)
-        tags = np.frombuffer(self._logged, self.slot)["tag"]
-        is_in_turn = tags >> 1 == np.arange(len(tags))
-        proved = len(tags) if is_in_turn.all() else int(is_in_turn.argmin())
-        actions = (~tags[:proved] & 1).astype(np.uint8).tobytes()
-        return Proof(actions, (taken + 1) // 2, proved == len(tags) and taken <= 2 * proved + 1)
+        size = self.slot_size
+        numbers, actions = self._logged[size - 2 :: size], self._logged[size - 1 :: size]
+        proved = len(numbers)
+        while not IN_TURN.startswith(numbers[:proved]):
+            proved -= 1
+        return Proof(actions[:proved], (taken + 1) // 2, proved == len(numbers) and taken <= 2 * proved + 1)
 
     def take_back(self) -> Proof:
         """Empties the tape in one read, so that the worker can take no more, and gives the whole proof."""

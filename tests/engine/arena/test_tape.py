@@ -6,10 +6,14 @@ import textwrap
 from copy import copy
 from dataclasses import dataclass
 from functools import cache
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from grader.assignment import Messages, Observer
 from grader.core.settings import Limits, Settings
 from grader.engine.arena import launcher
 from grader.engine.arena.referee import AgentSetup, Referee
@@ -117,7 +121,7 @@ def test_an_honest_agent_plays_the_same_and_asks_only_once_a_stretch(monkeypatch
     monkeypatch.setattr(Tape, "offer", lambda self, pairs: offer(self, pairs) or offers.append(len(pairs)))
     assert played() == honest()
     assert honest().lengths == LENGTHS
-    assert offers == [STRETCH] * 4
+    assert offers == [2 * STRETCH * 32] * 4
 
 
 @pytest.mark.parametrize(
@@ -309,6 +313,49 @@ def test_the_tape_runs_out_by_size_and_never_where_a_game_ends():
         print(len(said))
     """
     assert played(body).output.split() == [str((STRETCH + 1) * n) for n in (1, 2, 3)]
+
+
+@given(
+    st.integers(1, 200),
+    st.lists(st.sampled_from(["rm", "mr"] * 4 + ["rr", "mm"])),
+    st.sampled_from(["", "r", "m"]),
+)
+def test_the_proof_is_what_was_done_first_with_each_pair_up_to_any_cheating(message_size, pairs, half):
+    tape = Tape(message_size)
+    ends = [os.open(path, os.O_RDWR) for path in tape.paths]
+    tape.offer(bytes(2 * STRETCH * tape.slot_size))
+    for step in "".join(pairs) + half:
+        os.read(ends[0], tape.slot_size) if step == "r" else os.splice(*ends, tape.slot_size)
+    proof = tape.take_back()
+    for end in ends:
+        os.close(end)
+    tape.close()
+
+    steps = pairs + [half] * len(half)
+    cheat = next((number for number, pair in enumerate(pairs) if pair in ("rr", "mm")), len(steps))
+    assert (proof.opened, proof.is_honest) == (len(steps), cheat == len(steps))
+    assert list(proof.actions[: cheat + 1]) == [int(pair[0] == "m") for pair in steps[: cheat + 1]]
+    assert not any(proof.actions[cheat + 1 :])  # nothing that it chose after cheating counts
+
+
+@pytest.mark.parametrize("size", [1, 29, 30, 500])
+def test_any_deal_that_lists_its_messages_can_use_the_tape(size):
+    lengths = np.array([1, 400, 2, 30])
+    versions = np.random.default_rng(size).integers(0, 256, (lengths.sum(), 2, size), np.uint8)
+    expected = []
+    for game in np.split(versions, lengths.cumsum()[:-1]):
+        actions = [0]
+        for pair in game:
+            actions.append(int(pair[actions[-1]].sum() % 2))
+        expected.append(actions[1:])
+
+    assignment, level, _ = games()
+    files = {"agent.py": function(level.functions[0], "return sum(env_info) % 2").encode()}
+    program = find_agents(files, assignment)[level.key].program
+    as_it_is = Observer("typing:NewType", {"name": "Message", "tp": None}, size, actions=2)
+    deal = SimpleNamespace(messages=lambda: Messages(versions, lengths))  # it has no `play` to fall back on
+    with Referee(AgentSetup(program, files, as_it_is, Limits(), b"", True, True, Manner())) as referee:
+        assert referee.play(deal, len(lengths)) == expected
 
 
 LAPSES = {
