@@ -9,7 +9,7 @@ from collections import defaultdict
 import numpy as np
 
 from benchmarks.unseen_agents import POLICIES, NeverResets
-from grader.assignment import Level, Record
+from grader.assignment import Floats, Level, Record
 from grader.bandits.assignment import BanditDeal
 from grader.bandits.baselines import Greedy, Threshold, play_policy
 from grader.core.settings import Settings
@@ -42,7 +42,9 @@ class Player:
                 for game, turns in enumerate(games.turns)
             ]
         arms = play_policy(self.kind(deal.rules, deal.seen, len(games.turns), self.rng), games)
-        return [row[:turns] for row, turns in zip(arms, games.turns, strict=True)]
+        crashes = self.rng.random(len(arms)) < getattr(self.kind, "CRASHES", 0)
+        played = np.where(crashes, self.rng.integers(games.turns), games.turns)
+        return [row[:turns] for row, turns in zip(arms, played, strict=True)]
 
 
 def kinds(level: Level) -> tuple[type, ...]:
@@ -82,10 +84,12 @@ def plain_losses(level: Level, seed: bytes) -> dict[type, float]:
 def main() -> None:
     print(f"{SECRETS} secrets; the long-run loss is from {LONG_RUN_CHUNKS * CHUNK_GAMES} other games a cell")
     print(
-        f"  {'':27} {'long-run loss':>14} {'bias':>14} {'covers':>7} {'width':>6} {'margin':>7} {'games':>6}"
+        f"  {'':27} {'long-run loss':>14} {'bias':>14} {'covers':>7} {'width':>6} "
+        f"{'margin':>7} {'games':>6} {'score':>6}"
     )
-    covered = defaultdict(list)
+    covered, errors = defaultdict(list), {}
     for level in HOMEWORK.levels()[1:]:  # the full agent faces the partial agent's problem
+        ladder = LADDERS[level.key]
         with local_pool(available_cores()) as pool:
             secrets = [derive(b"honesty", number) for number in range(SECRETS + LONG_RUN_CHUNKS)]
             graded = list(pool.map(grade, [level] * SECRETS, secrets[:SECRETS]))
@@ -97,12 +101,27 @@ def main() -> None:
             bias, bias_error = loss.mean() - truth, np.hypot(truth_error, loss.std() / SECRETS**0.5)
             covers = np.mean(np.abs(loss - truth) <= half_width)
             covered[level.key].append(covers)
+            errors[level.key, kind] = np.array([ladder.score(x) - ladder.score(truth) for x in loss]), margin
             width = half_width.mean() / (1.96 * loss.std())  # above 1, the interval is padded
             missed = "  MISSED" if abs(bias) >= MOST_BIAS or covers < LEAST_COVERAGE else ""
             print(
                 f"  {level.key:8} {kind.__name__:18} {truth:7.3f} ±{truth_error:.3f} "
                 f"{bias:+7.3f} ±{bias_error:.3f} "
-                f"{covers:7.1%} {width:6.2f} {margin.mean():7.3f} {games.mean():6.0f}{missed}",
+                f"{covers:7.1%} {width:6.2f} {margin.mean():7.3f} {games.mean():6.0f} "
+                f"{ladder.score(truth):6.1f}{missed}",
                 flush=True,
             )
     print("  Coverage over all agents: " + ", ".join(f"{key} {np.mean(c):.1%}" for key, c in covered.items()))
+    show_submissions(errors)
+
+
+def show_submissions(errors: dict[tuple[str, type], tuple[Floats, Floats]]) -> None:
+    """Three agents of one kind make a submission. The full one is the partial one under another secret."""
+    print("  Submissions: how often `agents` is within its own margin, and within the promised one")
+    partial, minimal = HOMEWORK.levels()[1:]
+    for sighted, blind in zip(kinds(partial), kinds(minimal), strict=True):
+        with_p1 = np.array(errors[partial.key, sighted])
+        agents = np.array([np.roll(with_p1, 1, axis=1), with_p1, errors[minimal.key, blind]])
+        error, margin = np.abs(agents[:, 0].mean(axis=0)), np.linalg.norm(agents[:, 1], axis=0) / len(agents)
+        promised = SETTINGS.scoring.margin
+        print(f"  {blind.__name__:27} {np.mean(error <= margin):7.1%} {np.mean(error <= promised):7.1%}")

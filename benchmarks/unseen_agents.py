@@ -83,7 +83,67 @@ class Patient(Policy):
         self.losses %= 2
 
 
-POLICIES = (SlidingWindow, Softmax, ExploreThenCommit, Restart, OptimisticAverage, DecayingEpsilon, Patient)
+class Kalman(Policy):
+    """Strong. Tracks each arm as a random walk, with a bonus for doubt, and starts afresh when p1 changes."""
+
+    def preference(self, turn: int) -> Floats:
+        p1 = self.seen.p1
+        if turn == 0:
+            self.mean, self.variance = np.full((2, self.games), 0.5), np.full((2, self.games), 0.08)
+        elif p1 is None:
+            self.mean += 0.06 * (0.5 - self.mean)
+            self.variance += 0.1 * (0.08 - self.variance)
+        else:
+            stale = p1[:, turn] != p1[:, turn - 1]
+            self.mean[:, stale], self.variance[:, stale] = 0.5, 0.08
+        return self.compare(self.mean + 0.4 * np.sqrt(self.variance), turn)
+
+    def learn(self, pulled_1: Bools, paid: Bools) -> None:
+        gain = np.array([~pulled_1, pulled_1]) * self.variance / (self.variance + 0.17)
+        self.mean += gain * (paid - self.mean)
+        self.variance *= 1 - gain
+
+
+class TwoSpeeds(Greedy):
+    """Strong. Averages a long memory and a short one."""
+
+    def preference(self, turn: int) -> Floats:
+        if turn == 0:
+            self.recent = DiscountedGreedy(self.rules, self.seen, self.games, self.rng)
+        return 0.25 * super().preference(turn) + 0.75 * self.recent.preference(turn)
+
+    def learn(self, pulled_1: Bools, paid: Bools) -> None:
+        self.successes *= 0.97
+        self.pulls *= 0.97
+        super().learn(pulled_1, paid)
+        self.recent.learn(pulled_1, paid)
+
+
+class Contrary(Kalman):
+    """Has a heavy tail: in one game in 100 it pulls the arm that it thinks worse."""
+
+    def preference(self, turn: int) -> Floats:
+        if turn == 0:
+            self.sign = np.where(self.rng.random(self.games) < 0.01, -1, 1)
+        return self.sign * super().preference(turn)
+
+
+class SeldomCrashes(Kalman):
+    """Forfeits one game in 50, from a turn at random."""
+
+    CRASHES = 0.02
+
+
+class RarelyCrashes(Kalman):
+    """Forfeits so few games that many runs see none."""
+
+    CRASHES = 0.003
+
+
+POLICIES = (
+    *(SlidingWindow, Softmax, ExploreThenCommit, Restart, OptimisticAverage, DecayingEpsilon, Patient),
+    *(Kalman, TwoSpeeds, Contrary, SeldomCrashes, RarelyCrashes),
+)
 
 
 class NeverResets:

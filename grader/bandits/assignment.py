@@ -35,6 +35,7 @@ from grader.bandits.luck import luck
 from grader.bandits.observation import MESSAGE, MESSAGE_FIELDS
 from grader.bandits.rules import Rules
 from grader.bandits.turns import Turns
+from grader.bandits.watcher import watchers_luck
 from grader.seeds import generator
 
 # Games go where agents' results vary most. Each pair is for (p1 visible, the minimal level).
@@ -58,6 +59,7 @@ class Bandits(Assignment):
         "metrics",
         "rules",
         "turns",
+        "watcher",
     }
     rules: Rules
 
@@ -184,8 +186,9 @@ class BanditDeal(Deal):
         ]
 
     def luck(self, record: Record) -> Floats:
-        """The measures of bandits/luck.py."""
-        return luck(self.games, metrics.as_arms(self.games, record), self.seen, self.rules)
+        """The measures of bandits/luck.py and bandits/watcher.py."""
+        played = self.games, metrics.as_arms(self.games, record), self.seen, self.rules
+        return np.hstack([luck(*played), watchers_luck(*played)])
 
     def habits(self, record: Record) -> list[Sighting]:
         """Those of bandits/habits.py."""

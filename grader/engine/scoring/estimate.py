@@ -13,7 +13,7 @@ from grader.assignment import Cell, Floats, Metric
 
 FEWEST_TO_ADJUST = 24  # games in a family of cells; on fewer, fitting adds more noise than it removes
 FOLDS = 12
-RIDGE = 8.0  # in games: how strongly an effect of luck is presumed to be nil
+RIDGE = 3.0  # in games: how strongly an effect of luck is presumed to be nil
 BLOCKS = 20  # of consecutive games, for the method of batch means
 DEPENDENT = 1.6  # independent games exceed this ratio of block variance to plain variance 5% of the time
 
