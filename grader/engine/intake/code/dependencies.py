@@ -23,7 +23,7 @@ class _Value:
     code: set[int] = field(default_factory=set)  # the statements whose functions it may hold
     agents: set["_Value"] = field(default_factory=set)  # that it may hold, and so play
     changeable: bool = False
-    is_flat: bool = False  # its parts are all constants
+    is_flat: bool = False  # its parts are all constants, or functions and classes that keep no state
     became: "_Value | None" = None
 
     def current(self) -> "_Value":
@@ -53,6 +53,10 @@ class Dependencies:
         self.needs: dict[int, set[int]] = {number: set() for number in range(len(mentions))}
         self.reached: dict[int, Reach] = {}  # by each statement that does more than define
         self._owners = {name for own in mentions for name in own.owners}
+        # A function may get attributes under another name too: `me = agent`, and then `me.count = 0`.
+        for own in mentions:
+            sets_on_a_local = own.attributes_set & own.local_attributes
+            self._owners |= own.passed if sets_on_a_local else own.passed & own.binds & own.later
         self._attributes_set = {name for own in mentions for name in own.attributes_set}
         # What these make of constants holds only constants.
         plain = (own for own in mentions if own.is_class and own.only_defines and not own.stored_into)
@@ -71,7 +75,7 @@ class Dependencies:
             for value in self._lookup(name):
                 if self._is_played(own, name):
                     made.agents.add(value)
-                elif own.only_defines or self._may_change(own, name, value):
+                elif own.only_defines or self._may_run(own, name, value):
                     made.code |= value.code
                     made.agents |= value.agents
         binds = own.binds
@@ -110,7 +114,8 @@ class Dependencies:
             changed, parts = whole.values, [own, *(self.mentions[number] for number in whole.code)]
         merged = {value for value in changed if value.changeable}
         made.changeable, made.is_flat = True, own.is_flat and not merged
-        made.is_flat &= own.made_by in self._records and own.now <= {own.made_by} and not own.later
+        made.is_flat &= own.made_by in self._records and not own.later and not made.agents
+        made.is_flat &= own.now <= {own.made_by} if own.called else all(map(self._is_definition, own.now))
         for value in merged:
             value.became = made
             made.code |= value.code
@@ -129,8 +134,9 @@ class Dependencies:
             part, names = pending.pop()
             for name in names:
                 for value in self._lookup(name) - values:
-                    if not self._is_played(part, name) and self._may_change(part, name, value):
-                        values.add(value)
+                    if not self._is_played(part, name) and self._may_run(part, name, value):
+                        if not (part.uses.get(name) == Use.TAKES_A_PART and value.is_flat):
+                            values.add(value)
                         pending += [(self.mentions[n], self.mentions[n].later) for n in value.code - code]
                         code |= value.code
         return values, code
@@ -139,11 +145,20 @@ class Dependencies:
         is_method = own.uses.get(name) == Use.PLAYS and not self.counts_play
         return is_method or name in self.agents
 
-    def _may_change(self, own: Mentions, name: str, value: _Value) -> bool:
-        use = own.uses.get(name, Use.ANYTHING)
-        if use == Use.READS:  # but a function that is given to a library may be called
+    def _may_run(self, own: Mentions, name: str, value: _Value) -> bool:
+        """Whether the mention may lead to the value's code, or do more than read it."""
+        if own.uses.get(name) == Use.READS:  # but a function that is given to a library may be called
             return name in own.passed and not value.changeable
-        return not (use == Use.TAKES_A_PART and value.is_flat)
+        return True
+
+    def _is_definition(self, name: str) -> bool:
+        """Whether it stands for a constant, or a function or class of the student's that keeps no state."""
+        values = self._lookup(name)
+        parts = [self.mentions[value.last] for value in values]
+        is_defined = all(
+            own.only_defines and (own.is_class or not own.now) and not own.imports for own in parts
+        )
+        return bool(values) and is_defined and not any(value.changeable for value in values)
 
     def _handles_an_agent(self, own: Mentions, parts: list[Mentions], agents_code: set[int]) -> bool:
         """Whether it may do more to an agent than play it, through the agent's attributes."""

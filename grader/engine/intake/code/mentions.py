@@ -13,7 +13,8 @@ from grader.engine.intake.code.uses import Use, Vocabulary, called_name, root_na
 
 WORD = re.compile(r"[^\W\d]\w*")
 LIKELY_BINDING = re.compile(r"^(?:def|class|import|from \S+ import)\s+(\w+)|^(\w+)\s*=|\bas (\w+)$", re.M)
-FILE_NAME = re.compile(r"[\w-]*\.[a-zA-Z]\w{1,6}\Z")
+# A saved plot links no statements. Pictures are not there in grading, so reading one back needs a look.
+FILE_NAME = re.compile(r"[\w-]*\.(?!(?:png|jpg|pdf)\Z)[a-zA-Z]\w{1,6}\Z")
 ANY_NAME = "<any name>"  # stands for code that can reach names without spelling them
 ENVIRONMENT = "the environment"  # its variables are shared as a file is
 ATTRIBUTE_FUNCTIONS = {"getattr", "setattr", "hasattr", "vars"}

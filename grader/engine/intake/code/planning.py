@@ -49,7 +49,7 @@ class Planner:
         statements = self._statements(roles | dict.fromkeys(needed, Role.NEEDED))
         defining = [number for number, own in enumerate(self.mentions) if function in own.binds]
         last = max(defining, key=lambda number: (bool(self.parsed[number].tree), number))
-        must_finish = is_opaque or self._may_matter_late(needed, doubtful - needed - incidental)
+        must_finish = is_opaque or self._may_matter_late(function, needed, doubtful - needed - incidental)
         agents = tuple(sorted(self.agents))
         return Program(self.code.file, function, statements[last].place, statements, agents, must_finish)
 
@@ -67,12 +67,20 @@ class Planner:
             needed |= {number for number in self.imports if "*" in self.mentions[number].imports}
         return needed
 
-    def _may_matter_late(self, needed: set[int], demonstrations: set[int]) -> bool:
+    def _may_matter_late(self, function: str, needed: set[int], demonstrations: set[int]) -> bool:
         """Whether one may end a cell that goes on to change the agent, or teach it by a second argument."""
         if any(self.above_a_rebinding.get(number, set()) & demonstrations for number in needed):
             return True
         calls = (self.mentions[number].called for number in demonstrations)
-        return any(called.get(agent, 0) > 1 for called in calls for agent in self.agents)
+        may_teach = any(called.get(agent, 0) > 1 for called in calls for agent in self.agents)
+        return may_teach and self._can_learn(function, needed)
+
+    def _can_learn(self, function: str, needed: set[int]) -> bool:
+        """Whether it, or what it needs, gets at anything that a call could change, other than a generator."""
+        reached = self.without_play.reached
+        reaches = [self.without_play.reach([function]), *(reached[n] for n in needed & reached.keys())]
+        written = {name for own in self.mentions for name in own.binds_later | own.stored_into | own.files}
+        return any(reach.names & written or any(v.changeable for v in reach.values) for reach in reaches)
 
     def _trace(self, counts_play: bool) -> Dependencies:
         """Where play counts, so does an error, which ends its cell."""

@@ -25,7 +25,7 @@ class Use(IntEnum):
 
     READS = 0  # `print(table[0])`
     PLAYS = 1  # `player.act`, where that method takes `env_info`
-    TAKES_A_PART = 2  # `row = table[0]`, which changes nothing if every part is a constant
+    TAKES_A_PART = 2  # `row = table[0]`, which changes nothing if no part can be changed
     ANYTHING = 3
 
 
@@ -69,7 +69,7 @@ def use_of(name: ast.Name, parents: Mapping[ast.AST, ast.AST], vocabulary: Vocab
         elif isinstance(parent, CONSUMERS):
             return Use.READS
         elif node is not name or node is getattr(parent, "iter", None):
-            return Use.ANYTHING if node is getattr(parent, "func", None) else escapes
+            return escapes
         else:
             return Use.ANYTHING
 
