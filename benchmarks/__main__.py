@@ -7,6 +7,8 @@ BENCHMARKS = (
     "commands",
     "peers",
     "scale",
+    "notebooks",
+    "strong",
     "comparing_answers",
     "marking",
     "honesty",
