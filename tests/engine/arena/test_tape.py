@@ -31,6 +31,7 @@ import ctypes, fcntl, json, mmap, os, random, select, signal, struct, sys, termi
 TAPE, LOG, SIZE = 1000, 1001, 32
 libc, page, said = ctypes.CDLL(None, use_errno=True), mmap.mmap(-1, 8192), []
 address = ctypes.addressof(ctypes.c_char.from_buffer(page))
+CUT, _ = 1.5, signal.signal(signal.SIGIO, signal.SIG_DFL)  # loading this must not make the signal fatal
 def call(name, *arguments):
     return getattr(libc, name)(*(ctypes.c_long(a) if type(a) is int else a for a in arguments))
 def read():
@@ -41,7 +42,7 @@ def move():
 BODY = """
 turn, length, rewards = env_info["current_turn"], env_info["total_turns"], env_info["history"]["rewards"]
 {trouble}
-return int(env_info["p1"] + random.random() + sum(rewards[-3:]) / 3 > 1.5)
+return int(env_info["p1"] + random.random() + sum(rewards[-3:]) / 3 > CUT)
 """
 WHEN = {
     "first turn": "turn == 0 and length in (1, 300)",

@@ -70,6 +70,8 @@ class Worker:
         info_keys = list(self.observe(self.recorded[0][0])) if self.recorded else []
         agent = self.loading.load(self.setup["demonstration_seconds"], self._warm_up, info_keys)
         seeding.seed_everything(self.setup["play_seed"])
+        if self.tape:
+            self.tape.watch_pipes()
         return agent
 
     def serve(self, agent: Agent) -> None:

@@ -25,6 +25,9 @@ class TapeReader:
         self.slot = memoryview(self.page)[: self.slot_size]
         self.splice = os.splice
         self.must_ask = False  # something used the referee's pipes on this turn
+
+    def watch_pipes(self) -> None:
+        """Handles the signal of `Connection.signal_use_of_pipes`, whatever the student's code has set."""
         signal.signal(signal.SIGIO, self._on_use_of_pipes)
 
     def answer(self, action: int) -> bytes:
