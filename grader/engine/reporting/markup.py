@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from html import escape
+from itertools import chain
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -100,10 +101,11 @@ class _Writer:
                 marks = LIST_TYPES.get(style["t"], "1")
                 return f'<ol start="{start:d}" type="{marks}">{self._items(items)}</ol>'
             case "DefinitionList", entries:
-                return "".join(
-                    f"<p><b>{self.all(term)}</b></p>" + "".join(map(self.blocks, meanings))
+                items = (
+                    f"<li><b>{self.all(term)}</b> {self.tight(list(chain(*meanings)))}</li>"
                     for term, meanings in entries
                 )
+                return f'<ul class="labelled">{"".join(items)}</ul>'
             case "LineBlock", lines:
                 return f"<p>{'<br>'.join(map(self.all, lines))}</p>"
             case "Table", [_, _, _, [_, head], bodies, [_, foot]]:

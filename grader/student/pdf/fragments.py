@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Collection, Iterable
+from itertools import chain
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
@@ -97,7 +98,9 @@ def as_typst(document: Document, reader: Reader, figures: Collection[str], headi
             case "Header", [_, _, inlines]:
                 return [node("Para", [_typst("#block(sticky: true)["), node("Strong", inlines), _typst("]")])]
             case "Link", [_, inlines, [address, _]] if not re.match("https?://|mailto:", address):
-                return list(inlines)
+                return [*inlines, node("Space"), node("Str", printable_only(f"({address})"))]
+            case "DefinitionList", entries:
+                return [block for term, meanings in entries for block in _labelled(term, meanings)]
             case "Image", [_, _, [name, _]]:
                 if file := figure_named(name, figures):
                     return [_typst(f"#answer-figure({json.dumps(f'/answers/{file}', ensure_ascii=False)});")]
@@ -107,6 +110,12 @@ def as_typst(document: Document, reader: Reader, figures: Collection[str], headi
         return None
 
     return reader.pandoc.convert(to_json(rewritten(document.blocks, change)), "json", "typst")
+
+
+def _labelled(term: list[Node], meanings: list[list[Node]]) -> list[Node]:
+    """An item after its label. pandoc's own way ends the label at its first colon."""
+    label = node("Plain", [_typst("#terms.item["), *term, _typst("][")])
+    return [label, *chain(*meanings), _typst("]", block=True)]
 
 
 def _typst(code: str, block: bool = False) -> Node:

@@ -72,6 +72,48 @@ def test_every_word_reaches_the_page():
             assert "as-typed" not in re.sub(r'as-typed">\\result', "", html)
 
 
+@pytest.mark.parametrize(
+    ("text", "suffix", "shown"),
+    [
+        (
+            r"\begin{enumerate}[label=Paso \arabic*:]\item a\item b\end{enumerate}",
+            ".tex",
+            "Paso 1: a Paso 2: b",
+        ),
+        (
+            r"\begin{enumerate}[label=\textbf{Caso \Roman*}, start=4]\item a\end{enumerate}",
+            ".md",
+            "Caso IV a",
+        ),
+        (r"\begin{enumerate}\item[Nota:] a\item b\end{enumerate}", ".tex", "Nota: a 1. b"),
+        (
+            r"\begin{enumerate}[A)]\item a\begin{enumerate}\item b\end{enumerate}\end{enumerate}"
+            r"\begin{enumerate}[resume]\item c\end{enumerate}",
+            ".tex",
+            "A) a (a) b 2. c",
+        ),
+        (r"\noindent [0,1] y \quad [a,b] \qed", ".tex", "[0,1] y [a,b]"),
+        (
+            r"\begin{lemma}a\end{lemma}\begin{lemma}\label{l}b\end{lemma}"
+            r"\section{c} d\label{m} \ref{l} \ref{m}",
+            ".tex",
+            "Lemma 1. a Lemma 2. b c d 2 m",
+        ),
+        (r"2**3 y 3**2, **a**, A \ B, US$ 5 y US$ 6", ".md", r"2**3 y 3**2, a, A \ B, US$ 5 y US$ 6"),
+        ("en [0,1](cerrado)", ".md", "en [0,1](cerrado)"),
+        ("|a|b|\n|-|-|\n|1|2|+|", ".md", "a b 1 2|+"),
+    ],
+    ids=lambda value: value[-20:],
+)
+def test_the_page_and_typst_show_what_was_meant(tmp_path, text, suffix, shown):
+    course, answers, findings = reviewed(tmp_path, {f"fixed_constant{suffix}": text})
+    with Pandoc() as pandoc:
+        on_the_page = text_of(html_of(pandoc, text, suffix == ".tex"))
+    assert findings == []
+    for output in (on_the_page, pdf_text(with_typst(course, answers, tmp_path / "built"))):
+        assert "".join(output.split()) == "".join(shown.split())
+
+
 @pytest.mark.parametrize("engine", ENGINES)
 def test_every_symbol_reaches_the_pdf(tmp_path, engine):
     maths = (
@@ -154,7 +196,7 @@ def test_every_mistake_of_every_answer_is_told_in_one_run(tmp_path):
         ("El objetivo es\n\n[\n\\max_a r_t\n]", ".md", "md:3: this formula lost the backslashes"),
         ("a\ndonde ( p_1 ) es", ".md", "md:2: this formula lost the backslashes"),
         ("a\n<table><tr>b</table>", ".md", "md:2: the HTML tag </table>"),
-        ("reward\n\n|a|b|\n|-|-|\n| x | y | expected reward |", ".md", "md:5: “expected reward” was taken"),
+        ('reward\n\n[a](https://a.example "expected reward")', ".md", "md:3: “expected reward” was taken"),
         ("$$\nx % half of my answer\n$$", ".md", "md:2: “half of my answer” is in a % comment"),
         ("a\n\\begin{tikzpicture}\\draw (0,0);\\end{tikzpicture}", ".tex", "tex:2: only TeX can typeset"),
         ("a\n\\ref{b}", ".tex", "tex:2: nothing is labelled b"),
@@ -170,7 +212,7 @@ def test_what_may_be_misprinted_is_warned_of(tmp_path, text, suffix, warning):
 
 
 def test_a_line_that_pandoc_would_drop_is_printed_as_typed(tmp_path):
-    text = "|a|b|\n|-|-|\n| x | y | expected reward |"
+    text = '[a](https://a.example "expected reward")'
     answer = reviewed(tmp_path, {"fixed_constant.md": text})[1]["fixed_constant"]
     assert "expected reward" in answer.latex
     assert "expected reward" in answer.typst

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
 
-from grader.engine.intake.answers import formulas, latex, repairs
+from grader.engine.intake.answers import formulas, latex, lists, repairs
 from grader.engine.intake.answers.pandoc import Pandoc, PandocError
 from grader.engine.intake.answers.tree import Node, as_typed, node, nodes_in, rewritten, styled
 from grader.messages import say
@@ -31,6 +31,9 @@ LAYOUT = {
     **_each("setlist lstset hypersetup captionsetup pagenumbering linespread", 1),
     **_each("setlength addtolength setcounter resizebox rule multirow fcolorbox", 2),
 }
+# After the others, [0, 1] is text.
+WITH_OPTIONS = ("makebox", "framebox", "parbox", "raisebox", "linebreak", "pagebreak", "toprule", "midrule")
+WITH_OPTIONS += ("bottomrule", "addlinespace", "scalebox", "multirow")
 FRAMES = {
     **_each("center flushleft flushright samepage small footnotesize tcolorbox", 0),
     **_each("minipage subfigure multicols", 1),
@@ -42,6 +45,7 @@ UNPRINTED |= {"multicolumn": 2}
 UNPRINTED_OF_ENVIRONMENT = FRAMES | _each("thebibliography tabular array longtable alignat alignedat", 1)
 UNPRINTED_OF_ENVIRONMENT |= _each("tabularx tabular*", 2)
 SYMBOLS = {"checkmark": "✓", "textendash": "–", "textemdash": "—", "textbar": "|", "textrightarrow": "→"}
+SYMBOLS |= {"textpm": "±", "textminus": "\u2212", "texttimes": "\u00d7", "dag": "†", "ddag": "‡"}
 THEOREMS = ("theorem", "lemma", "proposition", "corollary", "definition", "remark", "example")
 COMMAND = re.compile(r"\\begin\s*\{(?P<environment>[^{}]*)\}|\\(?P<name>[a-zA-Z]+)\*?|\\.", re.S)
 OPTION = re.compile(r"[ \t]*\[([^\[\]]*)\]")
@@ -52,13 +56,11 @@ FLOAT = re.compile(
 REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in {
-        r"\\item\s*\[((?:[^\[\]]|\[[^\[\]]*\])*)\]": r"\\item \\textbf{\1} ",
-        r"\\(begin|end)\{description\}": r"\\\1{itemize}",
         r"\\(begin|end)\{proof\}": r"\\\1{answerproof}",
         r"\\(begin|end)\{abstract\}": r"\\\1{center}",
         r"\\(begin|end)\{thebibliography\}": r"\\\1{minipage}",
         r"\\(?:title|caption\*)(?![a-zA-Z])": r"\\paragraph",
-        r"\\(author|date|today|bibitem|captionof|caption|cite[pt]?)(?![a-zA-Z])": r"\\answer\1",
+        r"\\(author|date|today|bibitem|captionof|caption|cite[pt]?|qed)(?![a-zA-Z])": r"\\answer\1",
         r"\\c(?:line|midrule)(?:\([a-z]*\))?\{[^{}]*\}|\\addlinespace(?:\[[^\[\]]*\])?": "",
         r"\\newcommand(?![a-zA-Z])": r"\\renewcommand",  # as in the report, the last definition counts
         r"\\color\{[^{}]*\}": "",
@@ -67,10 +69,6 @@ REWRITES = [
         ),
         r"(\\begin\{tcolorbox\})\[[^\[\]]*?\btitle=(\{[^{}]*\}|[^,\[\]]*)[^\[\]]*\]": r"\1\\paragraph{\2}",
         r"\\'(?:\{\\i\}|\\i(?![a-zA-Z]) ?)": "í",
-        **{
-            rf"\[[^\[\]]*?label=\{{?(\(?)\\{counter}\*([.)]?)[^\[\]]*\]": rf"[\g<1>{first}\2]"
-            for first, counter in repairs.COUNTERS.items()
-        },
     }.items()
 ]
 NUMBERED = re.compile(r"\s*\\begin\{(\w+)(\*?)\}(.*)\\end\{\1\2\}\s*", re.S)
@@ -88,7 +86,7 @@ class Labels:
 
     counts: Counter[str] = field(default_factory=Counter)
     numbers: dict[str, str] = field(default_factory=dict)
-    last: str = ""
+    last: str = ""  # the number that a \label in the text would name
 
     def next(self, kind: str) -> str:
         """The number of the next thing of this kind."""
@@ -123,10 +121,8 @@ def end_of_settings(code: str, command: re.Match[str]) -> int:
     if name := command["environment"]:
         count, has_options = UNPRINTED_OF_ENVIRONMENT.get(name, 0), not re.search(repairs.DISPLAYS, name)
     else:
-        count, has_options = (
-            UNPRINTED.get(command["name"], 0),
-            command["name"] in LAYOUT or command[0] == r"\\",
-        )
+        count = UNPRINTED.get(command["name"], 0)
+        has_options = command["name"] in WITH_OPTIONS or command[0] == r"\\"
     end = latex.arguments(code, command.end(), count)[1]
     while has_options and (option := OPTION.match(code, end)):
         end = option.end()
@@ -144,6 +140,7 @@ class Resolver:
         self.theorems = theorem_titles(language)
         self.theorems |= {d.name: d.body for d in own if d.kind == "newtheorem"}
         self.theorems["answerproof"] = say("answers.word.proof", language)
+        self.unnumbered = {"answerproof", *re.findall(r"\\newtheorem\*\s*\{([^{}]*)\}", source)}
         self.as_typed: list[str] = []  # all that could not be typeset
         self._macros = ""
         self._depth = 0
@@ -191,7 +188,8 @@ class Resolver:
     def _parsed(self, text: str) -> list[Node]:
         if not latex.braces_match(text):  # each one that is open doubles the time that pandoc takes to fail
             raise PandocError(text)
-        text = latex.outside_verbatim(f"{self._macros}%\n{self._with_captions(text)}", _plainer)
+        text = lists.with_labels(self._with_captions(text))
+        text = latex.outside_verbatim(f"{self._macros}%\n{text}", _plainer)
         blocks: list[Node] = json.loads(self.pandoc.convert(text, "latex+raw_tex", "json"))["blocks"]
         return blocks
 
@@ -226,6 +224,8 @@ class Resolver:
                 return [*blocks, self._caption("figure", _inlines(caption))]
             case "Table", [attributes, [_, caption], *rest]:
                 return [*caption, node("Table", [attributes, [None, []], *rest])]
+            case "Header" | "OrderedList" | "DefinitionList", _:
+                self.labels.last = ""
             case "Div" | "Cite", [_, contents]:
                 return list(contents)
             case "Span", [[_, classes, _], inlines] if classes != ["reference"]:
@@ -249,7 +249,8 @@ class Resolver:
         inside, ended, rest = text.rpartition(rf"\end{{{name}}}")
         if ended and name in self.theorems:
             note = OPTION.match(inside, command.end())
-            title = rf"\textbf{{{self.theorems[name]}.}} " + (f"({note[1]}) " if note else "")
+            number = "" if name in self.unnumbered else f" {self.labels.next(name)}"
+            title = rf"\textbf{{{self.theorems[name]}{number}.}} " + (f"({note[1]}) " if note else "")
             return self.blocks(title + inside[(note or command).end() :].lstrip() + r"\par " + rest)
         if ended and name in FRAMES:
             return self.blocks(inside[end_of_settings(inside, command) :] + r"\par " + rest)
@@ -267,7 +268,7 @@ class Resolver:
             case "caption", _:
                 return self.blocks(text[command.end() :])
             case "label", [label]:
-                self.labels.numbers[label] = self.labels.last
+                self.labels.numbers[label], self.labels.last = self.labels.last, ""
                 inlines = []
             case "ref" | "autoref" | "cref" | "Cref" | "pageref", [label]:
                 inlines = [styled("Span", "reference", [node("Str", label)])]
@@ -322,6 +323,7 @@ class Resolver:
             line = re.sub(r"&([^&]*)&", r"&\1", line) if name == "eqnarray" else line
             gap = r"&&\quad" if "&" in body and name not in ("equation", "gather", "multline") else r"\qquad"
             lines.append(rf"{line}{gap}\text{{({number})}}" if number else line)
+        self.labels.last = ""
         if len(lines) == 1 and name in ("equation", "displaymath"):
             return lines[0]
         inner = "gathered" if name in ("gather", "multline", "equation") or "&" not in body else "aligned"

@@ -25,6 +25,13 @@ REWRITES = [
         r"\\(rm|bf|it|cal|sf|tt)(?![a-zA-Z])\s*([^{}&\\]*)": r"\\math\1{\2}",
         r"\\mathbf\s*(?:\{([a-zA-Z]+)\}|([a-zA-Z]))": r"{\\textbf{\1\2}}",  # or it would be italic too
         rf"\{{({GROUP}?)\\over(?![a-zA-Z])({GROUP})\}}": r"{\\frac{\1}{\2}}",
+        rf"\A({GROUP}?)\\over(?![a-zA-Z])({GROUP})\Z": r"\\frac{\1}{\2}",
+        rf"\{{({GROUP}?)\\choose(?![a-zA-Z])({GROUP})\}}": r"{\\binom{\1}{\2}}",
+        rf"\\vphantom\s*\{{{GROUP}\}}": "",
+        r"\\not\s*\\exists(?![a-zA-Z])": r"\\nexists",
+        r"\\not\s*\\(?:to|rightarrow)(?![a-zA-Z])": r"\\nrightarrow",
+        r"\\not\s*\\(?:implies|Rightarrow)(?![a-zA-Z])": r"\\nRightarrow",
+        r"(\\text\{[^{}]*)\\ensuremath\{\\sim\}": r"\1}{\\sim}\\text{",
         r"\\(?:textsc|textnormal|textup|hbox)(?![a-zA-Z])": r"\\text",
         r"\\emph(?![a-zA-Z])": r"\\textit",
         r"\\text\{([^{}]*)(\\text(?:bf|it|tt)\{[^{}]*\})": r"\\text{\1}\2\\text{",

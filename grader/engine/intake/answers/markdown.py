@@ -21,9 +21,13 @@ LINE_BREAK = "\ufdd3"
 NOTHING = "\ufdd6"  # after a formula, which pandoc does not take for one if a digit follows
 HIDE, SHOW = str.maketrans(SIGNS, STAND_INS), str.maketrans(STAND_INS, SIGNS, NOTHING)
 TIMES = re.compile(r"(?<=[\w)\]])\*(?=[\w(\[]|\\\()")
+# Bold text, or else a power, as in 2**t.
+POWER = re.compile(r"((?<![\w)\]])\*\*[^\s*][^*\n]*\*\*)|(?<=[\w)\]])\*\*(?=[\w(]|-[0-9])")
+SET_MINUS = re.compile(r"(?<=\w )\\(?= )")
+TABLE = re.compile(r"^([ |:]*-[ |:-]*\|[ |:-]*)((?:\n.*\|.*)+)", re.M)  # from the rule under its head
 REFERENCE = re.compile(r"^ {0,3}(\[[^\[\]\n]+\]):(?=(\s*<?https?:)?)", re.M)
 GIVEN = re.compile(r"[\[(][^\[\]()|\n]*[^\[\]()|\s\\]\|[^\[\]()|\s][^\[\]()|\n]*[\])]")  # as in E[r|a]
-CALL = re.compile(r"(?<=\w)\[[^\[\]\n]*\]\((?!https?:)")  # as in f[0](x), which is no link
+NO_LINK = re.compile(r"(?<!!)\[[^\[\]\n]*\]\((?!<?https?:|mailto:)")  # as in f[0](x)
 PIECE = re.compile(
     r"(?P<fenced>^(?P<indent>[ \t>]*)(?P<fence>```+|~~~+)[ \t]*(?P<language>[^\n`]*)\n"
     r"(?P<code>.*?)(?:^[ \t>]*(?P=fence)[`~]*[ \t]*$|\Z))"
@@ -71,6 +75,17 @@ class Prepared:
 def prepared(source: str) -> Prepared:
     """The answer with its formulas in one spelling, and its few HTML tags as Markdown."""
     return _Preparer(source).run()
+
+
+def _without_extra_cells(table: re.Match[str]) -> str:
+    """pandoc drops the cells that a row has too many, so they join its last one."""
+    columns = len(re.findall("-+", table[1]))
+    rows = []
+    for row in table[2].split("\n")[1:]:
+        cells = re.split(r"(?<!\\)\|", re.sub(r"^\s*\||(?<!\\)\|\s*$", "", row))
+        last = "|".translate(HIDE).join(cells[columns - 1 :])
+        rows.append(row if len(cells) <= columns else "|".join(["", *cells[: columns - 1], last, ""]))
+    return "\n".join([table[1], *rows])
 
 
 class _Preparer:
@@ -165,10 +180,11 @@ class _Preparer:
             return found[0] if is_markup else found[0].translate(HIDE)
 
         text = GIVEN.sub(lambda found: found[0].replace("|", "|".translate(HIDE)), text)
-        text = REFERENCE.sub(reference, TIMES.sub("*".translate(HIDE), text))
+        text = POWER.sub(lambda found: found[1] or "**".translate(HIDE), TIMES.sub("*".translate(HIDE), text))
+        text = SET_MINUS.sub(r"\\\\", REFERENCE.sub(reference, text))
         text = re.sub(r"(?<=[0-9}])%(?![0-9A-F]{2})", r"\\%", text)  # or inside \textbf{} it is a comment
-        text = CALL.sub(lambda found: found[0].translate(HIDE), text)
-        text = NEEDS_A_GAP.sub("\n", text)
+        text = NO_LINK.sub(lambda found: found[0].translate(HIDE), text)
+        text = NEEDS_A_GAP.sub("\n", TABLE.sub(_without_extra_cells, text))
         return self._without_tags(text)
 
     def _without_tags(self, text: str) -> str:

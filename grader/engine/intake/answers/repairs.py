@@ -16,8 +16,9 @@ FORMULA = re.compile(
     rf"|(?P<environment>\\begin\{{(?P<name>(?:{DISPLAYS})\*?)\}}"
     r"(?:(?!\\(?:begin|end)\{(?P=name)\}).)*+\\end\{(?P=name)\})"
     r"|\\\((?P<parentheses>(?:\\[^()]|[^\\])++)\\\)"
-    # Two amounts of money, as in "$1 and $2", "$1-$2" and "1$ and 2$".
-    r"|(?P<prices>\$[0-9][^$\\^_=\n]*[\s(/–-]\$(?=[0-9])|(?<=[0-9])\$\s[^$\\^_=\n]*\s[0-9.,]+\$)"
+    # Two amounts of money, as in "$1 and $2", "$1-$2" and "1$ and 2$"; or one, as in "US$ 5".
+    r"|(?P<prices>\$[0-9][^$\\^_=\n]*[\s(/–-]\$(?=[0-9])|(?<=[0-9])\$\s[^$\\^_=\n]*\s[0-9.,]+\$"
+    r"|(?<=US|MX)\$(?= ?[0-9]))"
     r"|\$(?P<dollar>(?:\\text\{[^{}]*\}|\\.|[^$\\\n]|\n(?!\s*\n))++)\$",
     re.S,
 )
