@@ -32,8 +32,8 @@ LAYOUT = {
     **_each("setlength addtolength setcounter resizebox rule multirow fcolorbox", 2),
 }
 # After the others, [0, 1] is text.
-WITH_OPTIONS = ("makebox", "framebox", "parbox", "raisebox", "linebreak", "pagebreak", "toprule", "midrule")
-WITH_OPTIONS += ("bottomrule", "addlinespace", "scalebox", "multirow")
+WITH_OPTIONS = {"makebox", "framebox", "parbox", "raisebox", "scalebox", "linebreak", "pagebreak"}
+WITH_OPTIONS |= {"toprule", "midrule", "bottomrule", "addlinespace", "multirow"}
 FRAMES = {
     **_each("center flushleft flushright samepage small footnotesize tcolorbox", 0),
     **_each("minipage subfigure multicols", 1),
