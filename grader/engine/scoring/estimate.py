@@ -16,6 +16,7 @@ FOLDS = 12
 RIDGE = 3.0  # in games: how strongly an effect of luck is presumed to be nil
 BLOCKS = 20  # of consecutive games, for the method of batch means
 DEPENDENT = 1.6  # independent games exceed this ratio of block variance to plain variance 5% of the time
+WILD, MOST_WILD = 10.0, 1.5  # standard errors for each unit of squared skew, and at most; set by simulation
 
 Ints = NDArray[np.int64]
 
@@ -69,7 +70,7 @@ def estimate(sample: Sample, cells: Sequence[Cell]) -> Estimate:
         for cell, mean in zip(cells, means, strict=True)
     }
     cell_errors = dict(zip(losses, by_cell.tolist(), strict=True))
-    half_width = _t_quantile(freedom) * variance**0.5
+    half_width = (_t_quantile(freedom) + _for_wild_games(errors)) * variance**0.5
     return Estimate(float(np.mean(list(losses.values()))), half_width, losses, cell_errors)
 
 
@@ -129,6 +130,15 @@ def _variance(errors: Floats, cell: Ints, counts: Ints) -> tuple[float, float]:
     if_normal = 2 * by_cell**2 / np.maximum(counts - 1, 1)
     as_seen = np.bincount(cell, errors**4, len(counts)) - by_cell**2 / counts
     return variance, 2 * variance**2 / float(np.maximum(if_normal, as_seen).sum())
+
+
+def _for_wild_games(errors: Floats) -> float:
+    """Standard errors to add where a few games are far from the rest, since a run may hold too few such."""
+    variance = float(errors @ errors)
+    if len(errors) < 4 * BLOCKS or variance < 1e-18:  # too few games to tell, or nothing but rounding
+        return 0.0
+    skew = float(np.sum(errors**3)) / variance**1.5
+    return min(WILD * skew**2, MOST_WILD)
 
 
 def _t_quantile(freedom: float) -> float:

@@ -42,6 +42,16 @@ def test_good_and_bad_spells_widen_the_interval():
     assert np.mean(np.abs(errors) <= half_widths) >= 0.9
 
 
+def test_rare_disasters_widen_the_interval():
+    rng, cell, covered = np.random.default_rng(2), np.arange(400) % 4, []
+    cells = [Cell(cell.name, "one") for cell in CELLS]
+    for _ in range(400):
+        losses = rng.normal(size=400) + (rng.random(400) < 0.01) * rng.exponential(30, 400)
+        found = estimate(Sample(cell, Metric(losses, np.ones(400)), np.zeros((400, 1)), 0, 1), cells)
+        covered.append(abs(found.loss - 0.3) <= found.half_width)
+    assert np.mean(covered) >= 0.87
+
+
 def test_with_few_games_the_loss_is_total_regret_over_total_turns():
     sample = Sample(
         np.array([0, 0]), Metric(np.array([10.0, 2.0]), np.array([0.5, 1.5])), np.ones((2, 1)), 0, 1
