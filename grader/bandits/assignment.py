@@ -1,9 +1,6 @@
 """The bandit assignment, as the engine sees it."""
 
-import struct
 from collections.abc import Sequence
-from dataclasses import fields
-from functools import cached_property
 from itertools import product
 from pathlib import Path
 
@@ -11,36 +8,31 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grader.assignment import (
-    Ask,
     Assignment,
     BaselineKind,
     Cell,
     CellLimit,
-    Deal,
     Floats,
     Level,
-    Messages,
-    Metric,
     Observer,
     Question,
     Record,
     Sighting,
 )
 from grader.bandits import metrics
-from grader.bandits.baselines import BASELINES, TEXTBOOK, play_policy
+from grader.bandits.baselines import TEXTBOOK
+from grader.bandits.deal import TwoArmedDeal
 from grader.bandits.environments import is_uniform, redraw_chances
-from grader.bandits.games import Games, draw_mixed_games, sight
-from grader.bandits.habits import habits
+from grader.bandits.games import Games, Ints, draw_mixed_games, sight
+from grader.bandits.habits import HABITS, habits
 from grader.bandits.luck import luck
 from grader.bandits.observation import MESSAGE, MESSAGE_FIELDS
 from grader.bandits.rules import Rules
 from grader.bandits.turns import Turns
 from grader.bandits.watcher import watchers_luck
-from grader.seeds import generator
 
 # Games go where agents' results vary most. Each pair is for (p1 visible, the minimal level).
 SHARES = {"fixed": (1.3, 1.15), "periodic": (1.0, 1.1), "dynamic": (0.5, 0.25), "fully_random": (1.2, 1.5)}
-MESSAGE_PAIR = struct.Struct(f"{MESSAGE.size}s" * 2)
 
 
 class Bandits(Assignment):
@@ -51,12 +43,14 @@ class Bandits(Assignment):
     info_keys = frozenset({"current_turn", "total_turns", "p1", "history"})
     public_modules = Assignment.public_modules | {
         "baselines",
+        "deal",
         "environments",
         "games",
         "habits",
         "luck",
         "markov",
         "metrics",
+        "pictures",
         "rules",
         "turns",
         "watcher",
@@ -138,52 +132,19 @@ class Bandits(Assignment):
         return questions
 
 
-class BanditDeal(Deal):
+class BanditDeal(TwoArmedDeal):
     """Bandit games, with what one level sees of them."""
 
+    message = np.dtype([(name, "<" + code) for name, code in MESSAGE_FIELDS.items()])
+
     def __init__(self, rules: Rules, level: str, games: Games, baseline_seed: bytes) -> None:
-        self.rules, self.games, self.baseline_seed = rules, games, baseline_seed
-        self.seen = sight(games, level, rules)
+        super().__init__(rules, games, sight(games, level, rules), baseline_seed)
 
-    def play(self, game: int, ask: Ask) -> None:
-        """Ask for an arm on each turn, with the message that follows from the last arm pulled."""
-        start, arm = self._starts[game], 0
-        for by_last_arm in MESSAGE_PAIR.iter_unpack(self._versions[start : self._starts[game + 1]].data):
-            arm = ask(by_last_arm[arm])
+    def play_reference(self) -> metrics.Arms:
+        """The reference for what this level sees."""
+        from grader.bandits.references import reference_for  # the kit does not have it
 
-    def messages(self) -> Messages:
-        """No pull changes an arm, so each message depends only on the last one."""
-        return Messages(self._versions, self.games.turns)
-
-    def measure(self, record: Record) -> dict[str, Metric]:
-        """The metrics of `metrics.measure` for the arms on record."""
-        return metrics.measure(self.games, metrics.as_arms(self.games, record))
-
-    def measure_baseline(self, name: str) -> dict[str, Metric]:
-        """The same metrics for a baseline's arms."""
-        return metrics.measure(self.games, self.play_baseline(name))
-
-    def play_baseline(self, name: str) -> metrics.Arms:
-        """The arms that a baseline pulls in every game. They are the same each time."""
-        if name == "reference":
-            from grader.bandits.references import reference_for  # the kit does not have it
-
-            policy = reference_for(self.seen, self.rules)
-        else:
-            policy = BASELINES[name]
-        rng = generator(self.baseline_seed, name)
-        return play_policy(policy(self.rules, self.seen, len(self.games.turns), rng), self.games)
-
-    def transcript(self, game: int, actions: Sequence[int]) -> list[dict[str, int | float | str]]:
-        """Each turn's probabilities, arm, reward and regret."""
-        games = Games(**{field.name: getattr(self.games, field.name)[[game]] for field in fields(Games)})
-        arms = metrics.as_arms(games, [actions])
-        rewards, regrets = metrics.reward_by_turn(games, arms)[0], metrics.regret_by_turn(games, arms)[0]
-        played = zip(actions, games.p[0].tolist(), rewards.tolist(), regrets.tolist(), strict=False)
-        return [
-            {"turn": turn, "p1": p1, "p2": p2, "arm": arm, "reward": int(reward), "regret": regret}
-            for turn, (arm, (p1, p2), reward, regret) in enumerate(played)
-        ]
+        return self.play_policy(reference_for(self.seen, self.rules), "reference")
 
     def luck(self, record: Record) -> Floats:
         """The measures of bandits/luck.py and bandits/watcher.py."""
@@ -193,28 +154,13 @@ class BanditDeal(Deal):
     def habits(self, record: Record) -> list[Sighting]:
         """Those of bandits/habits.py."""
         turns = Turns(self.games, metrics.as_arms(self.games, record), self.seen, self.rules)
-        return list(habits(self.games, turns))
+        return list(habits(self.games, turns, HABITS))
 
-    @cached_property
-    def _starts(self) -> list[int]:
-        return [0, *np.cumsum(self.games.turns).tolist()]
-
-    @cached_property
-    def _versions(self) -> NDArray[np.uint8]:
-        """Each turn's message for either last arm, game after game.
-
-        They are all packed at once, because a pause before each game would give away its length.
-        """
-        games, seen = self.games, self.seen
-        game, turn = np.nonzero(games.live)
-        messages = np.zeros((len(turn), 2), [(name, "<" + code) for name, code in MESSAGE_FIELDS.items()])
-        messages["turn"] = turn[:, None]
-        messages["last_arm"] = (0, 1)
-        messages["last_reward"] = games.pays[game, turn - 1] & (turn > 0)[:, None]
+    def _describe(self, messages: NDArray[np.void], game: Ints, turn: Ints) -> None:
+        seen = self.seen
         if seen.total_turns is not None:
             messages["total_turns"] = seen.total_turns[game, None]
         if seen.p1 is not None:
             messages["p1"] = seen.p1[game, turn, None]
         if seen.last_p2 is not None:
             messages["last_p2"] = seen.last_p2[game, turn, None]
-        return messages.view(np.uint8).reshape(len(turn), 2, MESSAGE.size)

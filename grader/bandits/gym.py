@@ -1,6 +1,8 @@
 """The bandits as Gymnasium environments, on the games and the sight that grading uses."""
 
-from typing import Any
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, ClassVar
 
 import gymnasium
 import numpy as np
@@ -19,33 +21,45 @@ LEVELS = ("full", "partial", "minimal")
 NO_ARM = -1
 
 Observation = dict[str, Any]
-Tables = dict[str, NDArray[Any]]  # indexed [game, turn], up to and including the turn after the last
+# Indexed [game, turn], up to and including the turn after the last. What never changes has one turn.
+Tables = dict[str, NDArray[Any]]
 
 
-class _Dealer:
+class Dealer(ABC):
     """Draws games, and lays out what one level sees of them."""
 
-    def __init__(self, environment: str, level: str, horizon: str, settings: dict[str, Any]) -> None:
-        if level not in LEVELS:
-            raise ValueError(f"{level!r} is not a level. {suggest(str(level), LEVELS)}")
-        if settings.pop("render_mode", None) is not None:
-            raise ValueError("the bandits draw nothing: leave render_mode out")
-        self.rules = Rules.model_validate(settings | {"environments": [environment], "horizons": [horizon]})
-        self.environment, self.level, self.horizon = environment, level, horizon
+    most_turns: int
+
+    @abstractmethod
+    def deal(self, rng: np.random.Generator, count: int) -> tuple[Games, Tables]:
+        """So many games, `most_turns` wide, and a table for each key that depends on the game."""
 
     def space(self) -> spaces.Dict:
-        most = self.rules.most_turns
+        """The space of observations. Those that are not counts of turns are probabilities."""
         shown: dict[str, spaces.Space[Any]] = {
-            "current_turn": spaces.Box(0, most, (1,), np.int64),
+            "current_turn": spaces.Box(0, self.most_turns, (1,), np.int64),
             "last_arm": spaces.Box(NO_ARM, 1, (1,), np.int64),
             "last_reward": spaces.Box(0, 1, (1,), np.float64),
         }
         _, tables = self.deal(np.random.default_rng(0), 1)  # any game shows which keys the level has
         for name, table in tables.items():
-            shown[name] = spaces.Box(0, most if name == "total_turns" else 1, (1,), table.dtype.type)
+            most = self.most_turns if name == "total_turns" else 1
+            shown[name] = spaces.Box(0, most, table.shape[2:] or (1,), table.dtype.type)
         return spaces.Dict(shown)
 
+
+class BanditDealer(Dealer):
+    """The games of one environment and horizon. Further arguments are settings of [games]."""
+
+    def __init__(self, environment: str, level: str = "full", horizon: str = "constant", **settings: Any):
+        if level not in LEVELS:
+            raise ValueError(f"{level!r} is not a level. {suggest(str(level), LEVELS)}")
+        self.rules = Rules.model_validate(settings | {"environments": [environment], "horizons": [horizon]})
+        self.environment, self.level, self.horizon = environment, level, horizon
+        self.most_turns = self.rules.most_turns
+
     def deal(self, rng: np.random.Generator, count: int) -> tuple[Games, Tables]:
+        """The tables are of `total_turns`, `p1`, `last_p1` and `last_p2`, where the level sees them."""
         games = draw_games(self.rules, self.environment, self.horizon, lambda _, n: rng.random((count, n)))
         seen, width = sight(games, self.level, self.rules), self.rules.most_turns + 1
         tables: Tables = {}
@@ -59,16 +73,24 @@ class _Dealer:
         return games, tables
 
 
+def _refuse_drawing(render_mode: str | None) -> None:
+    if render_mode is not None:
+        raise ValueError("the bandits draw nothing: leave render_mode out")
+
+
 class BanditEnv(gymnasium.Env[Observation, int]):
     """Actions: arm 0 or 1. Reward: 1.0 with that arm's probability, else 0.0. It terminates after T turns.
 
     Observation: `current_turn`, `last_arm` (−1 at first) and `last_reward`. The partial and full levels also
     see `total_turns` and `p1`, the probability of the pull about to be made; the full level sees `last_p1`,
-    and with `reveal_p2` also `last_p2`. `info` is empty. Further arguments are settings of [games].
+    and with `reveal_p2` also `last_p2`. `info` is empty. The arguments are those of `BanditDealer`.
     """
 
-    def __init__(self, environment: str, level: str = "full", horizon: str = "constant", **settings: Any):
-        self._dealer = _Dealer(environment, level, horizon, settings)
+    dealer_type: ClassVar[Callable[..., Dealer]] = BanditDealer
+
+    def __init__(self, *names: str, render_mode: str | None = None, **options: Any) -> None:
+        _refuse_drawing(render_mode)
+        self._dealer = type(self).dealer_type(*names, **options)
         self.action_space = spaces.Discrete(2)  # type: ignore[assignment]
         self.observation_space = self._dealer.space()
         self._turn = self._turns = 0
@@ -91,8 +113,8 @@ class BanditEnv(gymnasium.Env[Observation, int]):
 
     def _observe(self, arm: int, reward: float) -> Observation:
         values = {"current_turn": self._turn, "last_arm": arm, "last_reward": reward}
-        values |= {name: table[0, self._turn] for name, table in self._tables.items()}
-        return {name: np.array([value]) for name, value in values.items()}
+        values |= {name: table[0, self._turn % table.shape[1]] for name, table in self._tables.items()}
+        return {name: np.array(value, ndmin=1) for name, value in values.items()}
 
 
 class BanditVectorEnv(VectorEnv[Observation, ArrayLike, NDArray[Any]]):
@@ -100,12 +122,13 @@ class BanditVectorEnv(VectorEnv[Observation, ArrayLike, NDArray[Any]]):
 
     metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
 
-    def __init__(
-        self, num_envs: int, environment: str, level: str = "full", horizon: str = "constant", **settings: Any
-    ) -> None:
+    dealer_type: ClassVar[Callable[..., Dealer]] = BanditDealer
+
+    def __init__(self, num_envs: int, *names: str, render_mode: str | None = None, **options: Any) -> None:
+        _refuse_drawing(render_mode)
         if num_envs < 1:
             raise ValueError(f"num_envs must be at least 1, not {num_envs}")
-        self._dealer, self.num_envs = _Dealer(environment, level, horizon, settings), num_envs
+        self._dealer, self.num_envs = type(self).dealer_type(*names, **options), num_envs
         self.single_action_space, self.single_observation_space = spaces.Discrete(2), self._dealer.space()
         self.action_space = batch_space(self.single_action_space, num_envs)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
@@ -147,5 +170,7 @@ class BanditVectorEnv(VectorEnv[Observation, ArrayLike, NDArray[Any]]):
 
     def _observe(self, arms: NDArray[Any], rewards: NDArray[Any]) -> Observation:
         values = {"current_turn": self._turn.copy(), "last_arm": arms, "last_reward": rewards.copy()}
-        values |= {name: table[self._each, self._turn] for name, table in self._tables.items()}
-        return {name: value[:, None] for name, value in values.items()}
+        values |= {
+            name: table[self._each, self._turn % table.shape[1]] for name, table in self._tables.items()
+        }
+        return {name: value[:, None] if value.ndim == 1 else value for name, value in values.items()}

@@ -4,15 +4,18 @@ Each habit names some occasions, and is taken to be the agent's if it slipped on
 agent does. messages/habits.toml words them, and tests/bandits/test_habits.py plants each.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
 from grader.assignment import Floats, Sighting
 from grader.bandits.games import Bools, Games
 from grader.bandits.turns import Turns
+
+Played = TypeVar("Played", bound=Turns)
 
 FEWEST_SLIPS = 10
 SLIGHT, CLEAR, WIDE = 0.05, 0.15, 0.3  # leads, in widths of the range of probabilities
@@ -38,12 +41,14 @@ class Pattern:
     values: dict[str, float] = field(default_factory=dict)  # more for its message to cite
 
 
-def habits(games: Games, turns: Turns) -> Iterator[Sighting]:
-    """The habits that these turns show. A turn's cost is put down to the first that explains it."""
+def habits(
+    games: Games, turns: Played, looks: Mapping[str, Callable[[Played], Pattern]]
+) -> Iterator[Sighting]:
+    """Those of `looks` that these turns show. A turn's cost is put down to the first that explains it."""
     unexplained = np.ones_like(turns.arm_1)
     short = (games.turns <= games.mean_turns)[turns.game]  # a long game is tiresome to read
     found: set[str] = set()
-    for name, look_for in HABITS.items():
+    for name, look_for in looks.items():
         if found & OPPOSITES.get(name, set()):
             continue
         pattern = look_for(turns)
@@ -65,7 +70,7 @@ def _first(turns: Turns, slips: Bools) -> dict[int, int]:
     return dict(zip(turns.game[costly].tolist(), turns.turn[costly].tolist(), strict=True))
 
 
-def _rate(slips: Bools, occasions: Bools) -> float:
+def rate(slips: Bools, occasions: Bools) -> float:
     """The share of the occasions that were slips; NaN, which passes no test, if there were few."""
     count = np.count_nonzero(occasions)
     return np.count_nonzero(slips & occasions) / count if count >= 2 * FEWEST_SLIPS else np.nan
@@ -101,38 +106,38 @@ def _goes_by_p1(t: Turns) -> tuple[float, bool]:
     """The p1 below which it picks a freshly drawn arm 1, and whether that cut alone explains its play."""
     blank = (t.age == 0) & (t.pulls_of_1 == 0)
     cut = float(np.quantile(t.p1[blank], t.arm_1[blank].mean()))
-    return cut, t.sees_p1 and _rate(t.arm_1 == (t.p1 < cut), t.age > 0) > 0.9
+    return cut, t.sees_p1 and rate(t.arm_1 == (t.p1 < cut), t.age > 0) > 0.9
 
 
 def _swapped(t: Turns) -> Pattern:
     plain = _plain(t)
-    either_way = all(_rate(t.against, plain & side) > 0.65 for side in (t.leader_is_1, ~t.leader_is_1))
+    either_way = all(rate(t.against, plain & side) > 0.65 for side in (t.leader_is_1, ~t.leader_is_1))
     return Pattern(plain, t.against, either_way, np.ones_like(plain))
 
 
 def _one_arm(t: Turns) -> Pattern:
     last_turns, alone = (t.left == 1) & (t.turn >= A_WHILE), t.other_pulls == 0
-    alike = max(_rate(t.arm_1, last_turns), _rate(~t.arm_1, last_turns)) > 0.9
+    alike = max(rate(t.arm_1, last_turns), rate(~t.arm_1, last_turns)) > 0.9
     # Where p1 is seen, a good agent too may keep to one arm for a whole game, but not always to the same.
-    is_habit = _rate(alone, last_turns) > 0.8 and (alike or not t.sees_p1)
+    is_habit = rate(alone, last_turns) > 0.8 and (alike or not t.sees_p1)
     return Pattern(last_turns, alone, is_habit, alone, by_omission=True)
 
 
 def _ignores_p1(t: Turns) -> Pattern:
     extreme = t.sees_p1 & (t.age == 0) & (np.abs(t.p1) > WIDE)
-    high, low = _rate(t.against, extreme & (t.p1 > 0)), _rate(t.against, extreme & (t.p1 < 0))
+    high, low = rate(t.against, extreme & (t.p1 > 0)), rate(t.against, extreme & (t.p1 < 0))
     return Pattern(extreme, t.against, high + low > 0.7 and min(high, low) > 0.1, t.against)
 
 
 def _ignores_p2(t: Turns) -> Pattern:
     only_p2_tells = t.sees_p2 & (t.age > 0) & (t.size > CLEAR) & ~_agree(t.lead, t.game_lead)
     only_p2_tells &= t.pulls_of_1 == 0
-    return Pattern(only_p2_tells, t.against, _rate(t.against, only_p2_tells) > 0.4, (t.age > 0) & t.against)
+    return Pattern(only_p2_tells, t.against, rate(t.against, only_p2_tells) > 0.4, (t.age > 0) & t.against)
 
 
 def _switches_after_a_loss(t: Turns) -> Pattern:
     leading = t.was_on_leader & (t.size > CLEAR) & _agree(t.lead, t.latest_lead)
-    excess = _rate(t.switched, leading & t.after_loss) - _rate(t.switched, leading & ~t.after_loss)
+    excess = rate(t.switched, leading & t.after_loss) - rate(t.switched, leading & ~t.after_loss)
     came_after_a_loss = t.after_loss[np.arange(len(t.run)) - t.run]
     return Pattern(leading & t.after_loss, t.switched, excess > 0.5, came_after_a_loss & t.against)
 
@@ -140,14 +145,14 @@ def _switches_after_a_loss(t: Turns) -> Pattern:
 def _explores_at_the_end(t: Turns) -> Pattern:
     plain = _plain(t) & (t.turn >= 2 * A_WHILE)
     last, before = plain & (t.left <= A_WHILE), plain & (t.left > t.turn / 2)
-    is_habit = _rate(t.against, last) > 1.5 * _rate(t.against, before) + 0.05
+    is_habit = rate(t.against, last) > 1.5 * rate(t.against, before) + 0.05
     return Pattern(last, t.against, is_habit, (t.left <= t.turn) & t.against, values={"turns": A_WHILE})
 
 
 def _explores_too_long(t: Turns) -> Pattern:
     plain, first, last, over = _plain(t), A_WHILE // 2, 2 * A_WHILE, 6 * A_WHILE
     early = plain & (t.turn >= first) & (t.turn <= last)
-    is_habit = _rate(t.against, early) > 2 * _rate(t.against, plain & (t.turn >= over)) + 0.15
+    is_habit = rate(t.against, early) > 2 * rate(t.against, plain & (t.turn >= over)) + 0.15
     values: dict[str, float] = {"first": first, "last": last}
     return Pattern(early, t.against, is_habit, (t.turn < over) & t.against, values=values)
 
@@ -156,8 +161,8 @@ def _too_hopeful(t: Turns) -> Pattern:
     """It goes on with arm 1 while that trails by a little, but not by a lot, and arm 0 gets no such grace."""
     tried = t.sees_p1 & (t.pulls_of_1 >= 3) & _plain(t)
     near, far = tried & (t.size < WIDE), tried & (t.size > 1.5 * WIDE)
-    others = _rate(t.against, far & ~t.leader_is_1) + _rate(t.against, near & t.leader_is_1)
-    is_habit = _rate(t.against, near & ~t.leader_is_1) > 1.5 * others + 0.04 and not _goes_by_p1(t)[1]
+    others = rate(t.against, far & ~t.leader_is_1) + rate(t.against, near & t.leader_is_1)
+    is_habit = rate(t.against, near & ~t.leader_is_1) > 1.5 * others + 0.04 and not _goes_by_p1(t)[1]
     return Pattern(tried & ~t.leader_is_1, t.arm_1, is_habit, t.arm_1 & t.against)
 
 
@@ -168,7 +173,7 @@ def _threshold(t: Turns, side: int) -> Pattern:
     if side > 0 and not is_all_by_p1:  # to try arm 1 is right wherever the arms may last
         blank &= _restless(t)
     between = (side * t.p1 > 0) & (side * t.p1 < side * cut)
-    is_habit = _rate(between & t.against, blank) > 0.08 and _rate(t.arm_1 == (t.p1 < cut), blank) > 0.9
+    is_habit = rate(between & t.against, blank) > 0.08 and rate(t.arm_1 == (t.p1 < cut), blank) > 0.9
     blamed = between if is_all_by_p1 else between & t.against & (t.pulls_of_1 == 0)
     values = {"cut": t.probability(cut), "middle": t.probability(0)}
     return Pattern(blank & between, t.against, is_habit, blamed, values=values)
@@ -177,13 +182,13 @@ def _threshold(t: Turns, side: int) -> Pattern:
 def _ignores_rewards(t: Turns) -> Pattern:
     cut, is_all_by_p1 = _goes_by_p1(t)
     failing = (t.pulls_of_1 >= 3) & _plain(t, SLIGHT) & ~t.leader_is_1 & (t.p1 < min(cut, 0))
-    is_habit = is_all_by_p1 and _rate(t.arm_1, failing) > 0.9
+    is_habit = is_all_by_p1 and rate(t.arm_1, failing) > 0.9
     return Pattern(failing, t.arm_1, is_habit, t.age > 0, by_omission=True)
 
 
 def _locks_in(t: Turns) -> Pattern:
     trailing = (t.turn > 0) & (np.roll(t.run, 1) >= A_WHILE) & _plain(t, SLIGHT) & ~t.was_on_leader
-    is_habit = _rate(~t.switched, trailing) > 0.95 and _rate(trailing, t.turn > A_WHILE) > 0.02
+    is_habit = rate(~t.switched, trailing) > 0.95 and rate(trailing, t.turn > A_WHILE) > 0.02
     return Pattern(trailing, ~t.switched, is_habit, t.run >= A_WHILE, True, values={"turns": A_WHILE})
 
 
@@ -192,7 +197,7 @@ def _stale(t: Turns) -> Pattern:
     changed = t.sees_p1 & t.uniform & (t.age < t.turn)
     misled = ~_agree(t.lead, t.game_lead) | (~_agree(t.lead, t.latest_lead) & (t.pulls_of_1 < 3))
     close = changed & (t.pulls_of_1 == 0) & (t.size > 0.1) & (t.size < WIDE)
-    excess = _rate(t.against, close & misled) - _rate(t.against, close & ~misled)
+    excess = rate(t.against, close & misled) - rate(t.against, close & ~misled)
     return Pattern(close & misled, t.against, excess > 0.12, changed & misled & t.against)
 
 
@@ -200,9 +205,9 @@ def _late(t: Turns) -> Pattern:
     """Without p1 a change takes some pulls to notice, so only the turns after those are occasions."""
     changed, misled = (not t.sees_p1) & (t.age < t.turn), ~_agree(t.lead, t.game_lead)
     noticeable = changed & (t.age >= A_WHILE // 2) & (t.size > np.maximum(CLEAR, t.doubt / 2))
-    excess = _rate(t.against, noticeable & misled) - _rate(t.against, noticeable & ~misled)
+    excess = rate(t.against, noticeable & misled) - rate(t.against, noticeable & ~misled)
     # An agent that keeps trying the other arm hides how long it remembers.
-    is_habit = excess > (0.09 if _rate(t.against, _on_steady_leader(t) & t.after_loss) > 0.25 else 0.16)
+    is_habit = excess > (0.09 if rate(t.against, _on_steady_leader(t) & t.after_loss) > 0.25 else 0.16)
     blamed = changed & misled & t.against
     return Pattern(noticeable & misled, t.against, is_habit, blamed, values={"turns": A_WHILE // 2})
 
@@ -211,7 +216,7 @@ def _restarts(t: Turns) -> Pattern:
     steady, period = _steady(t), t.rules.period
     phase = t.turn % period
     just_after, later = steady & (phase < 0.3 * period), steady & (phase >= 0.7 * period)
-    is_habit = _rate(t.against, just_after) > 1.5 * _rate(t.against, later) + 0.05
+    is_habit = rate(t.against, just_after) > 1.5 * rate(t.against, later) + 0.05
     return Pattern(just_after, t.against, is_habit, (t.age > phase) & t.against, values={"period": period})
 
 
@@ -222,8 +227,8 @@ def _forgets(t: Turns, is_a_trade: bool) -> Pattern:
     told that it reacts late. So, up to a point, this is worded as a trade between the two.
     """
     on_leader = _on_steady_leader(t)
-    shaken, calm = _rate(t.against, on_leader & t.after_loss), _rate(t.against, on_leader & ~t.after_loss)
-    must_guess = not t.sees_p1 and _rate(t.age > 0, t.age < t.turn) > 0.1
+    shaken, calm = rate(t.against, on_leader & t.after_loss), rate(t.against, on_leader & ~t.after_loss)
+    must_guess = not t.sees_p1 and rate(t.age > 0, t.age < t.turn) > 0.1
     is_habit = shaken > 2 * calm + (0.15 if must_guess else 0.02)
     is_habit = is_habit and is_a_trade == (must_guess and shaken < 0.38 and calm < 0.01)
     blamed = (t.age >= A_WHILE) & t.against
@@ -232,24 +237,26 @@ def _forgets(t: Turns, is_a_trade: bool) -> Pattern:
 
 def _explores_for_ever(t: Turns) -> Pattern:
     sure = _plain(t, WIDE) & (t.turn >= 2 * A_WHILE) & t.was_on_leader & ~t.after_loss
-    rate = _rate(t.against, sure)
+    when_sure = rate(t.against, sure)
     # Pulls at random come as often on any turn. The other pulls against the evidence have other causes.
     share = (
-        min(rate / _rate(t.against, t.size > SLIGHT), 1.0) if rate > (0.005 if t.sees_p1 else 0.015) else 0.0
+        min(when_sure / rate(t.against, t.size > SLIGHT), 1.0)
+        if when_sure > (0.005 if t.sees_p1 else 0.015)
+        else 0.0
     )
     return Pattern(sure, t.against, share > 0, t.against, share=share, values={"turns": 2 * A_WHILE})
 
 
 def _explores_in_vain(t: Turns) -> Pattern:
     plain = _restless(t) & (t.size > SLIGHT)
-    return Pattern(plain, t.against, _rate(t.against, plain) > 0.04, _restless(t) & t.against)
+    return Pattern(plain, t.against, rate(t.against, plain) > 0.04, _restless(t) & t.against)
 
 
 def _explores_too_little(t: Turns) -> Pattern:
     lasting = t.uniform & (t.age >= A_WHILE) & (t.left > 2 * A_WHILE) & (t.sees_p1 | (t.age == t.turn))
     close = lasting & (t.trailing_doubt > CLEAR) & (t.size < 0.6 * t.trailing_doubt)
     blamed = (t.age > 0) & ~t.against & (t.trailing_doubt > CLEAR)
-    is_habit = _rate(~t.against, close) > 0.96
+    is_habit = rate(~t.against, close) > 0.96
     return Pattern(close, ~t.against, is_habit, blamed, by_omission=True, values={"turns": A_WHILE})
 
 

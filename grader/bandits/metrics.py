@@ -39,7 +39,7 @@ def measure(games: Games, arms: Arms) -> dict[str, Metric]:
     """For each game: reward a turn, % of turns on the better arm, regret, and loss (regret per 100 turns)."""
     turns = games.turns.astype(np.float64)
     regret = regret_by_turn(games, arms).sum(axis=1)
-    on_better_arm = (leaning(arms) * games.lead > 0).sum(axis=1)
+    on_better_arm = ((leaning(arms) * games.lead >= 0) & (arms != NOT_PLAYED)).sum(axis=1)  # a tie counts
     return {
         "reward": Metric(reward_by_turn(games, arms).sum(axis=1) / turns, turns),
         "optimal": Metric(100 * on_better_arm / turns, turns),

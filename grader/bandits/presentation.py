@@ -3,25 +3,19 @@
 import re
 from collections.abc import Sequence
 
-import numpy as np
-
-from grader import presentation
-from grader.assignment import Cell, Deal, Floats, Level, Record
-from grader.bandits import metrics
-from grader.bandits.assignment import BanditDeal, Bandits
+from grader.assignment import Cell, Level
+from grader.bandits.assignment import Bandits
 from grader.bandits.games import draw_mixed_games
+from grader.bandits.pictures import TwoArmedPresentation
 from grader.core.records.faults import Fault
-from grader.presentation import YOU, Picture
+from grader.presentation import Picture
 from grader.seeds import derive
 
-BESIDE_THE_AGENT = ("coin_flip", "ucb1", "thompson")
 
-
-class Presentation(presentation.Presentation):
-    """The bandits' handout numbers, hints and pictures."""
+class Presentation(TwoArmedPresentation):
+    """The bandits' handout numbers, hints and picture."""
 
     assignment: Bandits
-    running_total = "regret"
 
     def numbers(self) -> dict[str, object]:
         """The rules, and Markdown lists of the environments, the horizons and their hints."""
@@ -49,20 +43,11 @@ class Presentation(presentation.Presentation):
 
     def handout_picture(self) -> Picture:
         """Both probabilities over one game of each environment."""
-        from grader.core import plots
-
-        rules, names = self.assignment.rules, self.assignment.rules.environments
-        figure, grid = plots.panels(1, len(names), 1.1, 0.45, 0.4)
-        for axes, name in zip(grid, names, strict=True):
+        rules, lines = self.assignment.rules, {}
+        for name in rules.environments:
             games = draw_mixed_games(rules, [f"{name}/constant"], [derive(b"public: example", name)])
-            for arm, colour in enumerate((plots.OWN, plots.OTHERS[1])):
-                line = games.p[0, : games.turns[0], arm]
-                axes.plot(line, drawstyle="steps-post", color=colour, linewidth=0.9, label=f"$p_{arm + 1}$")
-            axes.set(ylim=(0, 1), yticks=(0, 0.5, 1))
-            axes.set_title(self.label("cell", name), fontsize=plots.SMALL)
-            axes.set_xlabel(self.label("column", "turn"), fontsize=plots.SMALL)
-        figure.legend(handles=grid[0].lines, loc="upper center", ncols=2, frameon=False, fontsize=plots.SMALL)
-        return Picture(".png", plots.as_png(figure))
+            lines[name] = games.p[0]
+        return self.draw_probabilities(lines)
 
     def hint(self, level: Level, fault: Fault) -> str | None:
         """A hint for an agent that failed while reading a p2 that it is not shown."""
@@ -71,45 +56,6 @@ class Presentation(presentation.Presentation):
             return self.say("handout.fault.p2")
         return None
 
-    def by_turn(self, deal: Deal, record: Record) -> dict[str, Floats]:
-        """The regret on each turn, of the agent and of three baselines."""
-        assert isinstance(deal, BanditDeal)
-        arms = {YOU: metrics.as_arms(deal.games, record)}
-        arms |= {name: deal.play_baseline(name) for name in BESIDE_THE_AGENT}
-        return {name: _regrets(deal, pulled) for name, pulled in arms.items()}
-
-    def reference_by_turn(self, deal: Deal) -> Floats:
-        """The reference's regret on each turn."""
-        assert isinstance(deal, BanditDeal)
-        return _regrets(deal, deal.play_baseline("reference"))
-
-    def slopes(self, cell: Cell) -> dict[str, float]:
-        """What is lost in regret is lost in reward. Where all agents are equal, they are so in everything."""
-        fewest, most = self.assignment.rules.turn_range(cell.name.split("/")[1])
-        slopes = {"reward": -1 / 100, "regret": (fewest + most) / 2 / 100}
-        return slopes if cell.exact_loss is None else slopes | {"optimal": 0.0}
-
-    def draw_game(self, deal: Deal, game: int, actions: Sequence[int]) -> Picture:
-        """Both arms and the regret over time. Each pull is a dot on its arm's line, hollow if unpaid."""
-        from grader.core import plots
-
-        rows = deal.transcript(game, actions)
-        column = {name: np.array([row[name] for row in rows]) for name in rows[0]}
-        figure, (arms, regret) = plots.panels(2, 1, 1.7, 0.35, 0.5)
-        for name, colour in (("p1", plots.OWN), ("p2", plots.OTHERS[1])):
-            arms.plot(column[name], drawstyle="steps-mid", color=colour, linewidth=1, label=name)
-        pulled = np.where(column["arm"] == 0, column["p1"], column["p2"])
-        for reward, fill in ((1, "black"), (0, "white")):
-            turns = np.flatnonzero(column["reward"] == reward)
-            label = f"{self.label('column', 'reward')} {reward}"
-            arms.plot(turns, pulled[turns], "o", color="black", mfc=fill, ms=3, mew=0.5, label=label)
-        arms.set_ylim(-0.03, 1.03)
-        figure.legend(loc="upper center", ncols=4, frameon=False, fontsize=plots.SMALL)
-        regret.plot(np.cumsum(column["regret"]), color=plots.OWN)
-        regret.set_ylabel(self.label("column", "regret"), fontsize=plots.SMALL)
-        regret.set_xlabel(self.label("column", "turn"), fontsize=plots.SMALL)
-        return Picture(".png", plots.as_png(figure))
-
-
-def _regrets(deal: BanditDeal, arms: metrics.Arms) -> Floats:
-    return np.where(deal.games.live, metrics.regret_by_turn(deal.games, arms), np.nan)
+    def mean_turns(self, cell: Cell) -> float:
+        """The middle of its horizon's range."""
+        return sum(self.assignment.rules.turn_range(cell.name.split("/")[1])) / 2

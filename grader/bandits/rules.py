@@ -15,6 +15,13 @@ Probability = Annotated[float, Field(ge=0, le=1)]
 Turns = Annotated[int, Field(ge=1, le=MOST_TURNS)]
 
 
+def rising(ends: tuple[Number, Number]) -> tuple[Number, Number]:
+    """A range as it is. Raises ValueError unless its first end is the smaller."""
+    if ends[0] >= ends[1]:
+        raise ValueError("the first number must be smaller than the second")
+    return ends
+
+
 class Rules(Section):
     """The settings of the bandit games. The comments in assignment.toml explain each."""
 
@@ -32,6 +39,7 @@ class Rules(Section):
     discount: float = Field(default=0.8, gt=0, le=1)
 
     _each_once = field_validator("environments", "horizons")(each_once)
+    _rising = field_validator("probability_range", "random_turns")(rising)
 
     @field_validator("environments")
     @classmethod
@@ -40,13 +48,6 @@ class Rules(Section):
             if name not in ENVIRONMENTS:
                 raise ValueError(f"{name} is not an environment. {suggest(name, ENVIRONMENTS)}")
         return names
-
-    @field_validator("probability_range", "random_turns")
-    @classmethod
-    def _rising(cls, ends: tuple[Number, Number]) -> tuple[Number, Number]:
-        if ends[0] >= ends[1]:
-            raise ValueError("the first number must be smaller than the second")
-        return ends
 
     def turn_range(self, horizon: str) -> tuple[int, int]:
         """The fewest and the most turns of a game."""
