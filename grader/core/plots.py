@@ -31,16 +31,19 @@ def as_pdf(figure: Figure) -> bytes:
     return content.getvalue()
 
 
-def panels(rows: int, columns: int, height: float, top: float, bottom: float) -> tuple[Figure, list[Axes]]:
+def panels(
+    rows: int, columns: int, height: float, top: float, bottom: float, alike: bool = True
+) -> tuple[Figure, list[Axes]]:
     """A figure of the report's width, and its panels in reading order.
 
     `height` is that of a row, and `top` and `bottom` are the margins, all in inches. Margins are fixed
-    because working them out takes longer than drawing.
+    because working them out takes longer than drawing. Unless rows are `alike`, each has its own labels.
     """
-    total = rows * height + top + bottom
+    total = rows * (height if alike else 1.2 * height) + top + bottom
+    gap = 0.32 if alike else 0.8
     figure = Figure((WIDTH, total))
-    figure.subplots_adjust(0.1, bottom / total, 0.99, 1 - top / total, wspace=0.25, hspace=0.32)
-    grid = list(figure.subplots(rows, columns, squeeze=False, sharex=columns == 1).flat)
+    figure.subplots_adjust(0.1, bottom / total, 0.99, 1 - top / total, wspace=0.25, hspace=gap)
+    grid = list(figure.subplots(rows, columns, squeeze=False, sharex=alike and columns == 1).flat)
     for axes in grid:
         axes.spines[["top", "right"]].set_visible(False)
         axes.tick_params(labelsize=SMALL, length=2)
@@ -48,9 +51,14 @@ def panels(rows: int, columns: int, height: float, top: float, bottom: float) ->
     return figure, grid
 
 
+def _are_alike(levels: Mapping[str, Mapping[str, object]]) -> bool:
+    """Whether every level has the same cells, so that one row of labels serves them all."""
+    return len({tuple(cells) for cells in levels.values()}) == 1
+
+
 def distributions(levels: Mapping[str, Mapping[str, Floats]], quantity: str) -> Figure:
     """For each level and cell, a box plot inside a violin plot of one value a game."""
-    figure, grid = panels(len(levels), 1, 1.0 if len(levels) > 1 else 2.0, 0.2, 0.55)
+    figure, grid = panels(len(levels), 1, 1.0 if len(levels) > 1 else 2.0, 0.2, 0.55, _are_alike(levels))
     for axes, (level, cells) in zip(grid, levels.items(), strict=True):
         for place, values in enumerate(cells.values()):
             if np.ptp(values) > 1e-9:  # equal values have no density
@@ -80,15 +88,18 @@ def distributions(levels: Mapping[str, Mapping[str, Floats]], quantity: str) -> 
 def curves(levels: Mapping[str, Mapping[str, Mapping[str, Floats]]], turn: str, quantity: str) -> Figure:
     """A panel for each level and family of cells. In each, the first line is the student's."""
     columns = max(len(families) for families in levels.values())
-    figure, grid = panels(len(levels), columns, 1.0 if len(levels) > 1 else 2.0, 0.48, 0.36)
+    alike = _are_alike(levels)
+    figure, grid = panels(len(levels), columns, 1.0 if len(levels) > 1 else 2.0, 0.48, 0.36, alike)
     for row, (level, families) in enumerate(levels.items()):
         for axes, (family, lines) in zip(grid[row * columns :], families.items(), strict=False):
             (own_name, own_line), *others = lines.items()
             axes.plot(own_line, label=own_name, color=OWN, linestyle="-", linewidth=1.6)
             for (name, line), colour, dashes in zip(others, cycle(OTHERS), cycle(DASHES)):
                 axes.plot(line, label=name, color=colour, linestyle=dashes, linewidth=1)
-            if not row:
+            if not row or not alike:
                 axes.set_title(family, fontsize=SMALL + 0.5, y=1, pad=3)
+        for axes in grid[row * columns + len(families) : (row + 1) * columns]:
+            axes.set_visible(False)
         grid[row * columns].set_ylabel(
             textwrap.fill(level, 16) if len(levels) > 1 else quantity, fontsize=SMALL
         )
