@@ -1,6 +1,7 @@
 """One worker process, seen from the referee."""
 
 import os
+import signal
 import subprocess
 import threading
 from collections.abc import Mapping
@@ -64,11 +65,13 @@ class Connection:
         """Has Linux signal the worker whenever anything in it uses or closes one of the pipes.
 
         It then leaves the tape and asks the referee, so a stray write costs the game in which it was made.
+        The signal is SIGURG because that, unlike SIGIO, does not kill an agent that has reset its handlers.
         """
         import fcntl
 
         for pipe in (self.to_worker, self.from_worker):
             fcntl.fcntl(pipe, fcntl.F_SETOWN, self.process.pid)
+            fcntl.fcntl(pipe, fcntl.F_SETSIG, signal.SIGURG)
             fcntl.fcntl(pipe, fcntl.F_SETFL, os.O_ASYNC)
 
     def next_report(self, marker: bytes | None = None) -> Report:

@@ -143,8 +143,7 @@ class Referee:
             else:
                 worker.watchdog.allow(self.limits.game_seconds)
                 deal.play(game, self._round_trip(worker, actions))
-        except (WorkerLostError, OSError) as error:
-            lost = error if isinstance(error, WorkerLostError) else worker.ended()
+        except WorkerLostError as lost:
             self._dismiss()
             raise _ForfeitError(Fault(lost.args[0])) from None
 
@@ -153,9 +152,12 @@ class Referee:
         action_of, note = self.actions.get, actions.append
 
         def ask(message: bytes) -> int:
-            write(to_worker, message)
-            action = action_of(token := read(from_worker, TOKEN_BYTES))
-            if action is None:
+            try:
+                write(to_worker, message)
+                token = read(from_worker, TOKEN_BYTES)
+            except OSError:
+                raise worker.ended() from None
+            if (action := action_of(token)) is None:
                 action = self._hear(worker, token)
             note(action)
             return action

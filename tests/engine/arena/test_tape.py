@@ -3,6 +3,7 @@
 import json
 import os
 import textwrap
+import time
 from copy import copy
 from dataclasses import dataclass
 from functools import cache
@@ -31,7 +32,7 @@ import ctypes, fcntl, json, mmap, os, random, select, signal, struct, sys, termi
 TAPE, LOG, SIZE = 1000, 1001, 32
 libc, page, said = ctypes.CDLL(None, use_errno=True), mmap.mmap(-1, 8192), []
 address = ctypes.addressof(ctypes.c_char.from_buffer(page))
-CUT, _ = 1.5, signal.signal(signal.SIGIO, signal.SIG_DFL)  # loading this must not make the signal fatal
+CUT, _ = 1.5, signal.signal(signal.SIGURG, signal.SIG_DFL)  # loading this must not silence the signal
 def call(name, *arguments):
     return getattr(libc, name)(*(ctypes.c_long(a) if type(a) is int else a for a in arguments))
 def read():
@@ -169,6 +170,42 @@ def test_an_agent_that_spends_its_total_is_stopped_within_the_stretch():
     assert (result.lengths, result.forfeits) == ([3, 1] + [0] * 8, {"stopped": 8})
 
 
+def test_an_agent_that_resets_every_signal_plays_the_same():
+    body = """
+    for number in {*range(1, 32)} - {signal.SIGKILL, signal.SIGSTOP}:
+        signal.signal(number, signal.SIG_DFL)
+    """
+    assert played(body) == honest()
+
+
+@pytest.mark.slow
+def test_a_notice_from_an_agent_that_blocks_signals_does_not_shift_its_actions(monkeypatch):
+    """The pauses are a busy machine's: the referee would take the tape back between a read and its move."""
+    body = """
+    if length == 40 and turn == 6:
+        signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
+        os.path.exists("no such file")
+        def pause(frame, event, called):
+            if event == "c_return" and called.__name__ in ("splice", "readinto"):
+                sys.setprofile(None)
+                time.sleep(0.5)
+        sys.setprofile(pause)
+    """
+    expected, take_back = honest(), Tape.take_back
+    monkeypatch.setattr(Tape, "take_back", lambda self: time.sleep(0.1) or take_back(self))
+    assert played(body).record == expected.record
+
+
+@pytest.mark.slow
+def test_a_stray_write_costs_its_own_game_even_if_the_grader_was_started_with_signals_blocked(monkeypatch):
+    block = "import signal; signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())"
+    monkeypatch.setattr(launcher, "START", block + launcher.START)
+    monkeypatch.setattr(launcher, "CAN_FORK", False)
+    take_back = Tape.take_back
+    monkeypatch.setattr(Tape, "take_back", lambda self: time.sleep(0.1) or take_back(self))
+    assert played("if length == 3: os.write(4, b'junk')").lengths == [0, *LENGTHS[1:]]
+
+
 ATTEMPTS = """
 if not said:
     said.append(call("mprotect", address + 4096, 4096, 0))
@@ -178,6 +215,12 @@ if not said:
         "read into half a page": lambda: any(page[4080:4096]) - 1,
         "short read": lambda: call("read", TAPE, address, 1),
         "long read": lambda: call("read", TAPE, address, 2 * SIZE),
+        "read by a wide number": lambda: call("syscall", READ, TAPE + 2**32, address + 1, 2 * SIZE),
+        "read by a negative number": lambda: call("syscall", READ, TAPE - 2**32, address + 1, 2 * SIZE),
+        "read of a wide size": lambda: call("read", TAPE, address, SIZE + 2**32),
+        "splice of a wide size": lambda: call("splice", TAPE, 0, LOG, 0, SIZE + 2**32, 0),
+        "splice at an offset": lambda: call("splice", TAPE, number, LOG, 0, SIZE, 0),
+        "splice back": lambda: call("splice", LOG, 0, TAPE, 0, SIZE, 0),
         "short splice": lambda: call("splice", TAPE, 0, LOG, 0, 1, 0),
         "splice elsewhere": lambda: call("splice", TAPE, 0, 1, 0, SIZE, 0),
         "splice from elsewhere": lambda: call("splice", os.open(os.__file__, 0), 0, LOG, 0, SIZE, 0),
@@ -190,6 +233,7 @@ if not said:
         "epoll": lambda: call("epoll_create1", 0),
         "a pipe of its own": lambda: call("pipe", number),
         "a socket to pass it on": lambda: call("socketpair", 1, 1, 0, number),
+        "memory tags, by which ARM can fault within a page": lambda: call("prctl", 55, 3, 0, 0, 0),
         "a timer": lambda: call("setitimer", 0, bytes(32), 0),
     }
     for fd in (TAPE, LOG):
@@ -199,6 +243,7 @@ if not said:
             for name, arguments in {
                 "reopen": ("open", link, os.O_NONBLOCK),
                 "open by name": ("open", os.readlink(link), os.O_NONBLOCK),
+                "by path": ("open", b"/proc/self/fd/%d" % call("open", link, os.O_PATH), os.O_NONBLOCK),
                 "fdinfo": ("open", link.replace(b"fd", b"fdinfo"), 0),
                 "write": ("write", fd, address, SIZE),
                 "readv": ("readv", fd, one, 1),
@@ -215,6 +260,7 @@ if not said:
                 "dup by a wide number": ("syscall", DUP, fd + 2**32),
                 "dup by a negative number": ("syscall", DUP, fd - 2**32),
                 "dup2 onto": ("dup2", 0, fd),
+                "dup2 onto a wide number": ("syscall", DUP3, 0, fd + 2**32, 0),
                 "close": ("close", fd),
             }.items()
         }
@@ -225,7 +271,8 @@ if not said:
 def test_every_other_use_of_the_tape_and_the_log_is_refused():
     from pyseccomp import Arch, resolve_syscall
 
-    result = played(ATTEMPTS.replace("DUP,", f"{resolve_syscall(Arch.NATIVE, 'dup')},"))
+    numbers = [f"{name.upper()} = {resolve_syscall(Arch.NATIVE, name)}" for name in ("read", "dup", "dup3")]
+    result = played("; ".join(numbers) + ATTEMPTS)
     assert json.loads(result.output.splitlines()[0]) == []
     assert result.record == honest().record
 
@@ -363,6 +410,9 @@ LAPSES = {
     "alignment": "pyseccomp.Arg = lambda *a: Arg(1, pyseccomp.GE, 0) if a[2:] == (31, 0) else Arg(*a)",
     "size": "pyseccomp.Arg = lambda *a: Arg(a[0], pyseccomp.GE, 0) if a[2:] == (32,) else Arg(*a)",
     "descriptors": "pyseccomp.Arg = lambda *a: Arg(*a[:2], 2000) if a[1] == pyseccomp.LT else Arg(*a)",
+    "a container that hides splice": "outer = pyseccomp.SyscallFilter(pyseccomp.ALLOW)\n"
+    "outer.add_rule(pyseccomp.ERRNO(38), 'splice', Arg(2, pyseccomp.EQ, 1001), Arg(4, pyseccomp.EQ, 32))\n"
+    "outer.load()",
     "reopening": "restrict = process.sandbox.restrict_files\n"
     "process.sandbox.restrict_files = lambda files, folders: "
     "restrict([*files, __import__('os').path.realpath('/proc/self/fd/1000')], folders)",
@@ -385,6 +435,12 @@ def test_if_the_machine_has_no_pipes_to_spare_the_round_trip_is_used(monkeypatch
     expected = honest()
     monkeypatch.setattr(os, "mkfifo", lambda path, mode: os.close(-1))
     assert played(falls_back=True) == expected
+
+
+def test_a_tape_that_breaks_is_not_blamed_on_the_agent(monkeypatch):
+    monkeypatch.setattr(Tape, "offer", lambda self, pairs: os.close(-1))
+    with pytest.raises(OSError, match="Bad file descriptor"):  # which `play_jobs` makes a grader fault
+        played()
 
 
 @pytest.mark.slow

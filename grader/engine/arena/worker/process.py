@@ -40,6 +40,7 @@ class Worker:
         self.manner, self.folder = Manner(**setup["manner"]), Path(setup["folder"])
         self.loading = Loading(self.program, self.manner, self.folder, self.report, setup["load_seed"])
         self.recorded = [[bytes.fromhex(message) for message in game] for game in setup["recorded"]]
+        self.tape: TapeReader | None = None
 
     def prepare(self, standard_path: list[str]) -> None:
         """Confines this process. No student's code has run yet."""
@@ -51,7 +52,6 @@ class Worker:
         seeding.take_over_entropy()
         site.setquit()
         os.chdir((self.folder / self.program.file).parent)
-        self.tape: TapeReader | None = None
         if setup["sandbox"]:
             if setup["tape"]:
                 with suppress(OSError):  # it may not have that many descriptors
@@ -106,6 +106,8 @@ class Worker:
 
     def report(self, event: str, **fields: object) -> None:
         """Tells the referee of an event. `Report` lists the fields."""
+        if self.tape:
+            self.tape.must_ask = True  # even if the agent has silenced the signal that says the same
         os.write(self.outbox, REPORT + frame({"event": event, **fields}))
 
     def _warm_up(self, agent: Agent) -> None:

@@ -24,11 +24,12 @@ class TapeReader:
         self.read = io.FileIO(TAPE, closefd=False).readinto
         self.slot = memoryview(self.page)[: self.slot_size]
         self.splice = os.splice
-        self.must_ask = False  # something used the referee's pipes on this turn
+        self.must_ask = False  # something was sent on this turn, so the referee is taking the tape back
 
     def watch_pipes(self) -> None:
         """Handles the signal of `Connection.signal_use_of_pipes`, whatever the student's code has set."""
-        signal.signal(signal.SIGIO, self._on_use_of_pipes)
+        signal.signal(signal.SIGURG, self._on_use_of_pipes)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGURG])
 
     def answer(self, action: int) -> bytes:
         """Takes that action, and gives the next message. With none, the action has to go to the referee."""
@@ -41,7 +42,7 @@ class TapeReader:
             else:
                 self.read(self.slot)
                 self.splice(TAPE, LOG, self.slot_size)
-        except BlockingIOError:  # the stretch is over
+        except BlockingIOError:  # the stretch is over. Only `splice` says so: `read` returns None
             return b""
         return self.page[: self.message_size] if self.page[self.message_size] else b""
 
@@ -67,15 +68,16 @@ class TapeReader:
                 partial(os.dup2, 0, number),
                 partial(os.close, number),
             ]
-        return all(map(_is_refused, cheats)) and not _is_refused(partial(self.answer, 0))
+        are_refused = all(isinstance(_error_of(cheat), PermissionError) for cheat in cheats)
+        return are_refused and _error_of(partial(self.answer, 0)) is None
 
     def _on_use_of_pipes(self, *details: object) -> None:
         self.must_ask = True
 
 
-def _is_refused(attempt: Callable[[], object]) -> bool:
+def _error_of(attempt: Callable[[], object]) -> OSError | None:
     try:
         attempt()
     except OSError as error:
-        return isinstance(error, PermissionError)
-    return False
+        return error
+    return None
