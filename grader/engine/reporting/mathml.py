@@ -22,10 +22,11 @@ ENCLOSURES = {
     "downdiagonalstrike": "back-cancel",
     "updiagonalstrike downdiagonalstrike": "cancel back-cancel",
 }
-RULES = {("mover", "¯"): "overline", ("munder", "_"): "underline"}  # no font stretches these well
+# No font stretches these well, and Chromium sinks a bar into its letter.
+RULES = {("mover", "¯"): "overline", ("mover", "\u203e"): "overline", ("munder", "_"): "underline"}
 # A combining accent has no width, so browsers set it off centre.
 ACCENTS = {"\u0302": "\u02c6", "\u0303": "\u02dc", "\u0307": "\u02d9", "\u0308": "\u00a8", "\u030c": "\u02c7"}
-ACCENTS |= {"\u0301": "\u00b4", "\u0300": "`", "\u0306": "\u02d8", "\u203e": "\u00af"}
+ACCENTS |= {"\u0301": "\u00b4", "\u0300": "`", "\u0306": "\u02d8"}
 PRIMES = {"\u2032": 1, "\u2033": 2, "\u2034": 3}
 NEGATION = "\u0338"
 FUNCTION_APPLICATION = "\u2061"

@@ -29,6 +29,8 @@ OTHERS = [
     r"\frac{x}{y}",
     r"\begin{aligned} x &= x \\ xxxxxx &= x \end{aligned}",
     r"\begin{cases} x \\ xxxxxx \end{cases}",
+    r"\textstyle \bar{r}_a",
+    r"\textstyle \dot{x}",
 ]
 FORMULAS = list(dict.fromkeys([*(formula for pair in CHANGES for formula in pair), *OTHERS]))
 OPTIONS = {
@@ -74,6 +76,11 @@ def test_an_overline_spans_its_formula_and_a_box_has_four_sides(ink):
     line, box = ink[OTHERS[0]], ink[OTHERS[1]]
     assert line[0].all()
     assert all(side.all() for side in (box[0], box[-1], box[:, 0], box[:, -1]))
+
+
+@pytest.mark.parametrize("formula", OTHERS[5:])
+def test_an_accent_stands_clear_of_its_letter(ink, formula):
+    assert not ink[formula].any(axis=1).all()
 
 
 def test_a_fraction_has_a_bar_between_its_parts(ink):

@@ -36,6 +36,7 @@ REWRITES = [
         r"\\emph(?![a-zA-Z])": r"\\textit",
         r"\\text\{([^{}]*)(\\text(?:bf|it|tt)\{[^{}]*\})": r"\\text{\1}\2\\text{",
         r"\\fbox(\{[^{}]*\})": r"\\boxed{\\text\1}",
+        r"\\(?:square|Box)(?![a-zA-Z])": "□",
         r"\\cfrac(?![a-zA-Z])": r"\\dfrac",
         r"\\(begin|end)\{dcases\}": r"\\\1{cases}",
         r"\\(?:short)?intertext(\{[^{}]*\})": r"\\text\1\\\\",
