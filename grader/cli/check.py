@@ -16,8 +16,7 @@ from grader.course.folder import Course
 from grader.engine.reporting.terminal import console
 from grader.messages import say
 from grader.presentation import Presentation, presentation_of
-from grader.student.pdf.answers import review_answers
-from grader.student.pdf.results import citable
+from grader.student.pdf.answers import practice_numbers, review_answers
 from grader.student.practice import tables
 from grader.student.practice.advice import (
     Advice,
@@ -69,9 +68,11 @@ def check_work(path: Path | None, games: int | None, use: Source | None) -> bool
         screen.print()
         everything += advice
 
+    if any(practice.compared[level.key].own for level in shown):
+        screen.print(say("check.margins", language), style="dim", soft_wrap=True)
     general = [note_advice(note, language) for note in result.notes] + skipped_advice(practice, language)
     if path is None:
-        findings = review_answers(course, citable(practice))[1]
+        findings = review_answers(course, practice_numbers(course, practice))[1]
         general += [Advice("fix" if finding.must_fix else "warning", finding.text) for finding in findings]
     show_advice(screen, general, language)
     fixes = sum(advice.weight == "fix" for advice in everything + general)

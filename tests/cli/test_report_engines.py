@@ -3,6 +3,7 @@
 import base64
 import os
 import re
+import subprocess
 import sys
 
 import pytest
@@ -157,12 +158,22 @@ def test_the_section_on_ones_own_agents_reaches_the_marker_and_is_no_question(fo
     for other in folder.glob("report_template/answers/*_*.tex"):
         if other.stem not in ("fixed_constant", "my_agents"):
             other.unlink()
-    assert list(found()) == ["fixed_constant"]
+    assert [key for key, versions in found().items() if versions] == ["fixed_constant"]
     with (folder / "report_template/answers/my_agents.tex").open("a") as file:
         file.write("They guess.")
-    assert [answer.text for answer in found()[ANY_QUESTION]] == ["They guess."]
+    assert [answer.text for answer in found()["my_agents"]] == ["They guess."]
+    assert ANY_QUESTION not in found()
     assert "my_agents" not in report("--engine", "typst")
     assert read_submission(folder / "dist/012345.pdf").files["answers/my_agents.tex"].endswith(b"They guess.")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["question", "answer", "body"])
+def test_a_very_long_word_in_a_block_of_code_stays_on_the_page(tmp_path, kind):
+    code = {"code.typ": f'#raw("{"x" * 150}END", block: true)'.encode()}
+    pdf, _ = compile_typst(Document("", "Title", blocks=[Fragment(kind, "code")]), "en", code)
+    on_the_page = subprocess.run(["pdftotext", "-", "-"], input=pdf, capture_output=True, check=True).stdout
+    assert b"x" * 150 + b"END" in b"".join(on_the_page.split())
 
 
 def test_text_is_never_markup_to_typst(tmp_path):

@@ -1,5 +1,6 @@
 """Marking answers, through the pages' own forms."""
 
+import re
 import shutil
 
 import pytest
@@ -65,6 +66,28 @@ def test_a_blank_that_could_not_be_read_is_not_marked_with_the_blanks(group, ana
     group.grade({"submissions/000006.zip": "damaged"})
     ana.open_answer("sample_000004").press("none", "next", "group")
     assert [group.grade()[f"00000{n}"]["answers"] for n in (4, 5, 6)] == ["0.00", "0.00", ""]
+
+
+@pytest.mark.slow
+def test_what_students_say_of_their_agents_is_shown_and_changes_no_group_or_mark(group, ana):
+    about = "submissions/sample_000004/answers/my_agents.md"
+    group.grade({about: "They guess."})
+    screen = ana.open_answer("sample_000004")
+    assert "About their agents (not marked)" in screen.text
+    assert "They guess." in screen.text
+    screen.press("none", "next", "group")
+    totals = group.totals({about: "They guess well."})
+    assert [totals["000004"], totals["000005"]] == ["0.00", "0.00"]
+
+
+@pytest.mark.slow
+def test_an_answer_in_a_folder_cites_the_figures_of_grading(group, ana):
+    agent = "def full_information_agent(env_info):\n    return int(env_info['p1'] < 0.5)"
+    answer = r"I got \result{full/score}; the best is \result{full/reference/score}, not \result{nothing}."
+    score = group.grade(submission("000006", answer, code=agent))["000006"]["full"]
+    shown = ana.open_answer("sample_000006").text
+    assert re.search(rf"I got {score} ± [0-9.]+; the best is 10.00, not\s*.result{{nothing}}", shown)
+    assert "figures come from grading" in shown
 
 
 def test_a_mark_to_come_back_to_does_not_count_and_is_passed_over(group, ana):

@@ -17,6 +17,8 @@
 #show figure: set block(spacing: 1.6em)
 #show figure.caption: it => align(left, text(10pt)[*#it.supplement #context it.counter.display():* #it.body])
 #show figure.where(kind: table): set figure.caption(position: top)
+// Without this, a very long word would run off the page.
+#show regex("\\S{60,}"): word => word.text.clusters().map(box).join()
 #show: body => content.unshown.pairs().fold(body, (rest, (character, number)) => {
   show character: raw(number)
   rest
@@ -54,11 +56,7 @@
   paragraph: it => par(it.text),
   note: it => par(justify: false, text(10pt)[*#it.lead* #it.text]),
   question: it => block(sticky: true, text(10pt, style: "italic", fill: luma(30%), include it.file + ".typ")),
-  answer: it => {
-    // Without this, a very long word would run off the page.
-    show regex("\\S{60,}"): word => word.text.clusters().map(box).join()
-    include it.file + ".typ"
-  },
+  answer: it => include it.file + ".typ",
   body: it => {
     show table: it => align(center, block(breakable: it.children.len() > 100, it))
     include it.file + ".typ"

@@ -25,6 +25,8 @@ from grader.engine.intake.downloads.register import look_into, unread
 from grader.engine.intake.downloads.repositories import NEEDS_SIGN_IN
 from grader.engine.pipeline.submissions import SubmissionGrader
 from grader.engine.playing.verdict import PlayedSubmission
+from grader.engine.reporting.citations import citable, keys_cited
+from grader.engine.reporting.comparison import compare_levels
 from grader.engine.reporting.details import ResultFiles
 from grader.engine.scoring.policy import with_download_notes
 from grader.engine.similarity.comparison import Comparison
@@ -146,7 +148,18 @@ class ClassGrader:
         except TooCostlyError as error:
             played = _refused(played, error.as_note())
             details = keep(played)
-        return replace(played.result, details=details)
+        return replace(played.result, details=self._with_numbers(details, played))
+
+    def _with_numbers(self, name: str, played: PlayedSubmission) -> str:
+        """A report fills in the numbers that its answers cite. Other answers get those of grading."""
+        details, setup = self.files.details(name), self.grader.setup
+        cited = keys_cited(answer.text for versions in details.answers.values() for answer in versions)
+        if not cited:
+            return name
+        records = {level: outcome.record for level, outcome in played.outcomes.items()}
+        compared = compare_levels(setup, records, self.grader.cache)
+        numbers = citable(played.result, setup.ladders, compared, cited)
+        return self.files.store(replace(details, numbers={k: v for k, v in numbers.items() if k in cited}))
 
 
 def suspected_copies(

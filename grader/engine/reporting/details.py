@@ -31,6 +31,7 @@ class Details:
     records: str  # the stored file
     # By question, the hash of each file that its answers name. Results from version 0.1.0 have none.
     named_files: dict[str, dict[str, str]] = field(default_factory=dict)
+    numbers: dict[str, str] = field(default_factory=dict)  # that the answers cite, by key
 
 
 class ResultFiles:
@@ -61,7 +62,10 @@ class ResultFiles:
             for excerpt, level in levels.items()
             if excerpt.statements
         )
-        details = Details(answers, attachments, tuple(levels), prints, records, named)
+        return self.store(Details(answers, attachments, tuple(levels), prints, records, named))
+
+    def store(self, details: Details) -> str:
+        """Stores details whose files are here already, and gives their name."""
         return self._put(adapter(Details).dump_json(details), ".json")
 
     def has(self, name: str) -> bool:

@@ -21,6 +21,7 @@ from grader.core.records.results import (
     best_first,
 )
 from grader.core.text import printable
+from grader.course.folder import OWN_AGENTS
 from grader.engine.intake.answers.finding import ANY_QUESTION, Answer
 from grader.engine.reporting.class_answers import ClassAnswers
 from grader.engine.reporting.details import Details
@@ -195,6 +196,10 @@ class ClassPage:
     def typeset(self, student: SubmissionResult) -> dict[str, list[str]]:
         """The HTML of each of a submission's answers, by question."""
         return self.typesetter.of_student(student).html
+
+    def own_agents(self, student: SubmissionResult) -> list[str]:
+        """The HTML of what the student says of their agents, unless that is one of the course's questions."""
+        return [] if OWN_AGENTS in self.questions else self.typeset(student).get(OWN_AGENTS, [])
 
     def arithmetic(self, student: SubmissionResult) -> list[str]:
         """How the total came about, and the comment, as the student's feedback has them."""

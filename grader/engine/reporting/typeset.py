@@ -39,25 +39,28 @@ class Typesetter:
 
         def typeset() -> Typeset:
             details = self.files.details(student.details)
-            return self._typeset(details.answers, details.attachments)
+            return self._typeset(details.answers, details.attachments, details.numbers)
 
         return self.cache.get_or_compute(Typeset, ("typeset", self.language, student.details), typeset)
 
     def of_texts(self, texts: Answers) -> Typeset:
         """Texts that have no figures, such as the rubric and the model answers."""
         return self.cache.get_or_compute(
-            Typeset, ("typeset", self.language, texts), lambda: self._typeset(texts, {})
+            Typeset, ("typeset", self.language, texts), lambda: self._typeset(texts, {}, {})
         )
 
-    def _typeset(self, answers: Answers, stored: dict[str, str]) -> Typeset:
+    def _typeset(self, answers: Answers, stored: dict[str, str], numbers: dict[str, str]) -> Typeset:
         try:
-            return Typeset(self.reader.call(_as_html, answers, stored, self.language) if answers else {})
+            html = self.reader.call(_as_html, answers, stored, numbers, self.language) if answers else {}
+            return Typeset(html)
         except TooCostlyError as error:
             as_typed = {key: [as_typed_html(a.text) for a in versions] for key, versions in answers.items()}
             return Typeset(as_typed, (error.as_note(Kind.NOT_TYPESET),))
 
 
-def _as_html(answers: Answers, stored: dict[str, str], language: str) -> dict[str, list[str]]:
+def _as_html(
+    answers: Answers, stored: dict[str, str], numbers: dict[str, str], language: str
+) -> dict[str, list[str]]:
     def figure(name: str) -> str | None:
         wanted = PurePosixPath(name).name
         for path, file in stored.items():
@@ -68,7 +71,7 @@ def _as_html(answers: Answers, stored: dict[str, str], language: str) -> dict[st
     documents: dict[Answer, Document] = {}
     room = MOST_TYPESET_CHARACTERS
     with Pandoc() as pandoc:
-        reader = Reader(pandoc, language)
+        reader = Reader(pandoc, language, numbers)
         for answer in chain.from_iterable(answers.values()):  # all first, since one may refer to a later one
             room -= len(answer.text)
             if room >= 0:

@@ -15,10 +15,12 @@ from grader.engine.intake.answers import latex
 from grader.engine.intake.answers.document import Document, Reader
 from grader.engine.intake.answers.pandoc import Pandoc
 from grader.engine.intake.downloads.containers import list_entries
+from grader.engine.reporting.citations import citable, keys_cited
 from grader.messages import say
 from grader.student.pdf import fragments
 from grader.student.pdf.fragments import FIGURES
 from grader.student.pdf.mistakes import Finding, Surroundings, findings_in
+from grader.student.practice.session import Practice
 
 MOST_BYTES = 100_000  # some 15,000 words
 TYPST_PREAMBLE = fragments.TYPST_PREAMBLE
@@ -59,6 +61,12 @@ def typeset_markdown(
         if engine == "latex":
             return fragments.as_latex(document, reader, ())
         return fragments.as_typst(document, reader, figures, headings=True)
+
+
+def practice_numbers(course: Course, practice: Practice) -> dict[str, str]:
+    """The numbers that the answers can cite, as they are printed."""
+    cited = keys_cited(source for _, source in read_sources(course)[0].values())
+    return citable(practice.graded.result, practice.setup.ladders, practice.compared, cited)
 
 
 def read_answers(course: Course, numbers: Mapping[str, str]) -> tuple[dict[str, Answer], list[str]]:

@@ -15,14 +15,13 @@ from grader.engine.intake.downloads.folders import read_submission
 from grader.engine.reporting.wording import note_text
 from grader.messages import say
 from grader.presentation import Presentation, presentation_of
-from grader.student.pdf.answers import read_answers, read_figures
+from grader.student.pdf.answers import practice_numbers, read_answers, read_figures
 from grader.student.pdf.cells import require_cells_run
 from grader.student.pdf.choosing import typeset_report
 from grader.student.pdf.content import Report
 from grader.student.pdf.engine import Engine
 from grader.student.pdf.overleaf import overleaf_files
 from grader.student.pdf.report import ATTACHMENT, submission_files, tex_project
-from grader.student.pdf.results import citable
 from grader.student.pdf.student import discord_message, read_student
 from grader.student.practice.advice import Advice, advise, estimate_line, note_advice
 from grader.student.practice.receipt import make_receipt
@@ -59,14 +58,14 @@ def build_report(
     require_cells_run(course, read_everything(course).files)
     student = read_student(course)
     practice = practise(course, read_work(course, use=use), games)
-    numbers = citable(practice)
+    numbers = practice_numbers(course, practice)
     answers, warnings = read_answers(course, numbers)
     figures = read_figures(course, answers)
     receipt, notebook_warnings = make_receipt(course, practice)
     warnings += notebook_warnings
 
-    files = submission_files(student, answers, figures, practice, receipt)
-    report = Report(course, presentation, student, answers, figures, practice, files)
+    files = submission_files(student, answers, figures, numbers, practice, receipt)
+    report = Report(course, presentation, student, answers, figures, numbers, practice, files)
     typeset = typeset_report(report, engine, overleaf)
     warnings += typeset.warnings
     pdf, message = out / f"{student.id}.pdf", out / "message.txt"

@@ -14,6 +14,7 @@ from grader.student.pdf.own_template import has_own_template
 from grader.student.pdf.report import tex_project, typst_project
 from grader.student.pdf.tex_log import explain_tex_error, log_warnings, unshown_warnings
 from grader.student.pdf.with_typst import TypstError, compile_typst
+from grader.student.practice.commands import command
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,11 @@ def typeset_report(report: Report, engine: Engine | None, tex_only: bool) -> Typ
         return Typeset(None)
     if needs or engine == Engine.TEX:
         install = say("report.tex.install", language, line=tools.install_line())
-        return Typeset(None, remarks=[*needs, f"{trouble} {install}"])
+        remarks = [*needs, f"{trouble} {install}"]
+        if needing_tex and not has_own_template(report.course):
+            with_typst = command("report", "--engine", "typst")
+            remarks.append(say("report.needs_tex.or_typst", language, command=with_typst))
+        return Typeset(None, remarks=remarks)
     pdf, warnings = _with_typst(report)
     return Typeset(
         pdf, warnings, [f"{trouble} {say('report.with_typst', language)}"] if tools.has_tex() else []

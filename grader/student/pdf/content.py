@@ -31,6 +31,7 @@ class Report:
     student: Student
     answers: Mapping[str, Answer]
     figures: Mapping[str, bytes]  # those that the answers name
+    numbers: Mapping[str, str]  # those that they can cite
     practice: Practice
     attached: Mapping[str, bytes]  # the submission, which grading reads
 

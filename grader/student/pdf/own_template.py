@@ -6,6 +6,7 @@ from pathlib import Path
 
 from grader.core.text import read_text
 from grader.course.folder import REPORT_TEMPLATE, Course, starter
+from grader.engine.reporting.comparison import metrics_of
 from grader.messages import say
 from grader.student.pdf.characters import Latex
 from grader.student.pdf.content import Report
@@ -91,7 +92,7 @@ def _metrics(report: Report) -> list[dict[str, object]]:
     presentation, ladders = report.presentation, report.practice.setup.ladders
     levels = presentation.assignment.levels()
     metrics: list[dict[str, object]] = []
-    for metric in tables.metrics_of(ladders[levels[0].key]):
+    for metric in metrics_of(ladders[levels[0].key]):
         parts = {}
         for level in levels:
             comparison = report.practice.compared[level.key]

@@ -6,16 +6,15 @@ from collections.abc import Mapping
 from pathlib import PurePosixPath
 from urllib.parse import quote
 
-from grader.engine.intake.answers.commands import CITATION
 from grader.engine.intake.downloads.containers import EDITED, REPORT_ATTACHMENT
 from grader.engine.intake.downloads.receipt import RECEIPT_FILE, Receipt
+from grader.engine.reporting.citations import keys_cited, with_numbers
 from grader.student.pdf.answers import TYPST_PREAMBLE, Answer
 from grader.student.pdf.archives import zipped
 from grader.student.pdf.characters import Latex
 from grader.student.pdf.content import Report
 from grader.student.pdf.listing import colours
 from grader.student.pdf.own_template import has_own_template, released_variables, template_of
-from grader.student.pdf.results import citable, with_numbers
 from grader.student.pdf.student import Student
 from grader.student.pdf.tools import MAIN
 from grader.student.pdf.typesetting import latex_project
@@ -28,11 +27,11 @@ def submission_files(
     student: Student,
     answers: Mapping[str, Answer],
     figures: Mapping[str, bytes],
+    numbers: Mapping[str, str],
     practice: Practice,
     receipt: Receipt,
 ) -> dict[str, bytes]:
     """The files that the PDF embeds and that grading reads, by path."""
-    numbers = citable(practice)
     return {
         "student.toml": student.to_toml().encode(),
         RECEIPT_FILE: receipt.model_dump_json(indent=1).encode(),
@@ -44,8 +43,8 @@ def submission_files(
 
 def tex_project(report: Report) -> dict[str, bytes]:
     """Every file that TeX needs to build the report, by path."""
-    answers, numbers = report.answers, citable(report.practice)
-    cited = {key for answer in answers.values() for key in CITATION.findall(answer.latex) if key in numbers}
+    answers, numbers = report.answers, report.numbers
+    cited = keys_cited(answer.latex for answer in answers.values()) & numbers.keys()
     inputs = {f"answers/{key}.tex": answer.latex + "\n" for key, answer in answers.items()}
     questions = {f"questions/{key}.tex": text for key, text in report.questions_in("latex").items()}
     preamble = dict.fromkeys(line for answer in answers.values() for line in answer.preamble)

@@ -3,24 +3,24 @@
 import textwrap
 
 from grader.assignment import Level
+from grader.engine.reporting.comparison import UNKNOWN, Figure, comparable_scores, decimals, metrics_of
 from grader.engine.reporting.wording import figure
 from grader.messages import say
 from grader.presentation import Presentation
 from grader.student.pdf.blocks import Entry, Table
-from grader.student.practice.comparison import UNKNOWN, Figure
 from grader.student.practice.session import Practice
-from grader.student.practice.tables import decimals, metrics_of
 
 
 def summary(presentation: Presentation, practice: Practice) -> Table:
     """Each agent's score, and the baselines that it clearly beats."""
     language, result, rows = presentation.language, practice.graded.result, []
+    scores, mean_score = comparable_scores(result, practice.setup.ladders, practice.compared)
     for level in presentation.assignment.levels():
         agent = result.levels[level.key]
         rows.append(
             [
                 _entry(presentation.label("level", level.key)),
-                *_score(agent.score, agent.margin),
+                *_with_margin(scores[level.key], digits=2),
                 _entry(str(sum(agent.play.games.values())) if agent.play else UNKNOWN, "r"),
                 _entry("; ".join(clearly_beaten(presentation, practice, level)) or UNKNOWN, width=50),
             ]
@@ -31,7 +31,7 @@ def summary(presentation: Presentation, practice: Practice) -> Table:
         _entry(say("report.games", language), "r"),
         _entry(say("report.beats", language)),
     ]
-    mean = [_entry(say("check.mean", language)), *_score(result.agents, result.margin), _entry("", span=2)]
+    mean = [_entry(say("check.mean", language)), *_with_margin(mean_score, digits=2), _entry("", span=2)]
     return Table([[head], rows, [mean]] if len(rows) > 1 else [[head], rows])
 
 
@@ -84,10 +84,6 @@ def by_cell(presentation: Presentation, practice: Practice) -> Table:
             rows.append(row)
         groups.append(rows)
     return Table(groups, say("report.cells_caption", language))
-
-
-def _score(score: float | None, margin: float | None) -> list[Entry]:
-    return _with_margin(None if score is None else Figure(score, margin or 0.0), digits=2)
 
 
 def _with_margin(own: Figure | None, digits: int) -> list[Entry]:

@@ -17,11 +17,11 @@ from grader.core.files import write_atomically
 MAIN = "main.tex"
 MOST_SECONDS = 90
 LACKING = r"^latexmk$|File `.+\.(sty|cls|def|ldf|tex)' not found|Font .+ not (loadable|found)"
-DEBIAN_PACKAGES = "latexmk lmodern texlive-latex-extra texlive-latex-recommended"
+DEBIAN_PACKAGES = "latexmk lmodern texlive-latex-extra texlive-latex-recommended texlive-science"
 INSTALL_LINES = {
     "apt-get": f"sudo apt-get install --no-install-recommends {DEBIAN_PACKAGES}",
-    "dnf": "sudo dnf install latexmk texlive-collection-latexextra texlive-lm",
-    "pacman": "sudo pacman -S texlive-binextra texlive-fontsrecommended texlive-latexextra",
+    "dnf": "sudo dnf install latexmk texlive-collection-{latexextra,mathscience} texlive-lm",
+    "pacman": "sudo pacman -S texlive-{binextra,fontsrecommended,latexextra,mathscience}",
     "darwin": "brew install --cask mactex-no-gui",
     "win32": "winget install MiKTeX.MiKTeX StrawberryPerl.StrawberryPerl",
 }

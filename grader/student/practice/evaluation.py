@@ -15,11 +15,11 @@ from grader.core.settings import MOST_GAMES
 from grader.course.folder import Course
 from grader.engine.playing.batches import Tally, level_batches
 from grader.engine.playing.job import RunSetup
+from grader.engine.reporting.comparison import Comparison, compare, metrics_of
 from grader.messages import say
 from grader.presentation import Picture, Presentation, presentation_of
 from grader.student.practice import tables
 from grader.student.practice.coaching import Coach
-from grader.student.practice.comparison import Comparison, compare
 from grader.student.practice.kernel_run import IN_KERNEL_RUN
 from grader.student.practice.playing import Agent, cell_named, choose, level_named, one_game, play_game
 from grader.student.practice.session import practice_setup
@@ -48,7 +48,7 @@ class Evaluation:
     def table(self, metric: str = "loss") -> tables.Table:
         """One metric by cell, beside the baselines'. Raises UsageError for an unknown metric."""
         ladder, language = self.setup.ladders[self.level.key], self.presentation.language
-        metric = choose(metric, tables.metrics_of(ladder), language)
+        metric = choose(metric, metrics_of(ladder), language)
         return tables.beside_baselines(self.presentation, self.level, ladder, self._comparison, metric)
 
     def replay(self, cell: str, game: int) -> "Replay":
@@ -82,7 +82,7 @@ class Evaluation:
         if os.environ.get(IN_KERNEL_RUN):
             return None
         parts = [f"<p>{html.escape(line)}</p>" for line in self._summary()]
-        parts += [self.table(m)._repr_html_() for m in tables.metrics_of(self.setup.ladders[self.level.key])]
+        parts += [self.table(m)._repr_html_() for m in metrics_of(self.setup.ladders[self.level.key])]
         return "".join(parts + [_image(picture) for picture in self.plots.values()])
 
     def _summary(self) -> list[str]:

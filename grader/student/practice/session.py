@@ -15,10 +15,10 @@ from grader.engine.playing.calibration import ladders_of, load_calibration, load
 from grader.engine.playing.job import RECORDED_GAMES, Job, RunSetup, probe
 from grader.engine.playing.pool import available_cores, local_pool
 from grader.engine.playing.verdict import PlayedSubmission
+from grader.engine.reporting.comparison import Comparison, compare_levels
 from grader.engine.reporting.terminal import progress_bar
 from grader.messages import say
 from grader.seeds import PRACTICE_SEED
-from grader.student.practice.comparison import Comparison, compare_levels
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from grader.assignment import Level
 from grader.core.records.ladder import Ladder
+from grader.engine.reporting.comparison import UNKNOWN, Comparison, Figure, decimals
 from grader.engine.reporting.wording import transcript_texts
 from grader.messages import say
 from grader.presentation import Presentation
-from grader.student.practice.comparison import UNKNOWN, Comparison, Figure
 
 
 @dataclass(frozen=True)
@@ -34,20 +34,6 @@ class Table:
         return f"<p><b>{html.escape(self.title)}</b></p><table>{row('th', self.headings)}{body}</table>"
 
 
-def metrics_of(ladder: Ladder) -> list[str]:
-    """The names of a ladder's metrics, with "loss" first, since the score follows from it."""
-    figures = next(iter(ladder.reference.cells.values()))  # every cell has the same metrics
-    return sorted(figures, key=lambda metric: metric != "loss")
-
-
-def decimals(ladder: Ladder, metric: str) -> int:
-    """How many decimals to show of a metric: fewer, the larger the baselines' values are."""
-    largest = max(abs(cell[metric]) for b in ladder.baselines.values() for cell in b.cells.values())
-    if largest < 2:
-        return 3
-    return 2 if largest < 40 else 1
-
-
 def beside_baselines(
     presentation: Presentation, level: Level, ladder: Ladder, comparison: Comparison, metric: str
 ) -> Table:
@@ -66,17 +52,17 @@ def beside_baselines(
     ]
     names = [presentation.label("baseline", name) for name in ladder.baselines]
     if metric == "loss":
-        rows += _mean_and_score(ladder, comparison.loss, presentation.language)
+        rows += _mean_and_score(ladder, comparison, presentation.language)
     headings = ["", say("check.you", presentation.language), *names]
     return Table(presentation.label("metric", metric), headings, rows)
 
 
-def _mean_and_score(ladder: Ladder, own: Figure | None, language: str) -> list[list[str]]:
+def _mean_and_score(ladder: Ladder, comparison: Comparison, language: str) -> list[list[str]]:
     losses = [baseline.loss for baseline in ladder.baselines.values()]
-    digits = decimals(ladder, "loss")
+    own, digits = comparison.loss, decimals(ladder, "loss")
     means = [own.text(digits) if own else UNKNOWN, *(f"{loss:.{digits}f}" for loss in losses)]
     scores = [
-        f"{ladder.score(own.value):.2f}" if own else UNKNOWN,
+        Figure(ladder.score(own.value), comparison.score_margin(ladder)).text(2) if own else UNKNOWN,
         *(f"{ladder.score(loss):.2f}" for loss in losses),
     ]
     return [[say("check.mean", language), *means], [say("check.score", language), *scores]]

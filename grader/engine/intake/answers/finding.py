@@ -11,6 +11,7 @@ from pathlib import PurePosixPath
 
 from grader.core.text import decode
 from grader.course.folder import OWN_AGENTS
+from grader.engine.intake.answers.commands import CITATION
 from grader.engine.intake.answers.latex import is_unanswered, without_template
 from grader.engine.intake.notebooks import is_notebook, readable_cells, typed_cells
 from grader.messages import say
@@ -48,6 +49,8 @@ class Answer:
             keys.append("encoding")
         if self.is_cut:
             keys.append("cut")
+        if CITATION.search(self.text):
+            keys.append("cites")
         values = {"encoding": self.encoding, "most": MOST_ANSWER_CHARACTERS}
         return [say(f"instructor/page.caution.{key}", language, **values) for key in keys]
 
@@ -57,15 +60,16 @@ def find_answers(
 ) -> dict[str, list[Answer]]:
     """Every version of each answer, by question, and under ANY_QUESTION the texts that may hold more.
 
+    What students say of their own agents is under OWN_AGENTS, and answers no question.
     `handout` holds the texts that the students were given, which are nobody's answer.
     """
     found: dict[str, list[Answer]] = {}
-    unsorted = []
+    keys, unsorted = [*questions, OWN_AGENTS], []
     stems = {_stem(path) for path in files}
     given = {paragraph for text in handout for paragraph in _paragraphs(text)}
     for path, text, encoding in texts_in(files):
         latex = path.lower().endswith(".tex")
-        if question := _question_in_name(path, questions, stems):
+        if question := _question_in_name(path, keys, stems):
             sections = {question: "" if is_unanswered(text) else without_template(text)}
         else:
             sections = _exercises(text, questions)
@@ -75,8 +79,6 @@ def find_answers(
             answer, versions = _answer(path, section, latex, encoding), found.setdefault(key, [])
             if answer.text and all(answer.text != other.text for other in versions):
                 versions.append(answer)
-        if _stem(path) == OWN_AGENTS:
-            text = "" if is_unanswered(text) else without_template(text)
         if is_notebook(files[path]):
             text = _without_paragraphs(text, {*given, *_paragraphs("\n\n".join(sections.values()))})
         elif sections:
@@ -85,14 +87,8 @@ def find_answers(
             unsorted.append(_answer(path, text, latex, encoding))
     for path, line, text in typed_cells(files, "answer"):
         key = line.removesuffix(".tex").removesuffix(".md")
-        if key in questions and not found.get(key) and not is_unanswered(text):
+        if key in keys and not found.get(key) and not is_unanswered(text):
             found[key] = [_answer(path, without_template(text), latex=not line.endswith(".md"))]
-        elif (
-            key == OWN_AGENTS and not is_unanswered(text) and not any(_stem(a.file) == key for a in unsorted)
-        ):
-            found.setdefault(ANY_QUESTION, []).append(
-                _answer(path, without_template(text), latex=not line.endswith(".md"))
-            )
     if all(found.get(key) for key in questions):  # nothing is missing that a text elsewhere could hold
         unsorted = [answer for answer in unsorted if is_in_answers_folder(answer.file)]
     if unsorted:

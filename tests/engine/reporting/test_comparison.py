@@ -8,12 +8,14 @@ import pytest
 
 from grader.assignment import GameId
 from grader.bandits import metrics
+from grader.core.records.results import AgentResult, SubmissionResult
 from grader.engine.playing.batches import Tally, level_batches
 from grader.engine.playing.schedule import deal_games
+from grader.engine.reporting.citations import citable
+from grader.engine.reporting.comparison import compare
 from grader.presentation import presentation_of
 from grader.seeds import PRACTICE_SEED
 from grader.student.practice import figures
-from grader.student.practice.comparison import compare
 from tests.support import setup
 
 SETUP = setup(None, PRACTICE_SEED)
@@ -87,6 +89,10 @@ def test_a_learner_beats_no_baseline_that_it_loses_to_in_the_long_run(level, hab
         measured = metrics.measure(deal.games, learner(deal, *habits))
         truth[cell] = {name: np.average(m.values, weights=m.weights) for name, m in measured.items()}
     assert false_claims(comparison, truth) == []
+    ladder, true_loss = SETUP.ladders[level], np.mean([figures["loss"] for figures in truth.values()])
+    for name, verdict in ladder.compare(comparison.loss.value, comparison.loss.margin).items():
+        assert verdict != "beats" or true_loss < ladder.baselines[name].loss
+    assert ladder.score(comparison.loss.value) - comparison.score_margin(ladder) <= ladder.score(true_loss)
 
 
 def test_a_clear_lead_still_shows():
@@ -125,3 +131,16 @@ def test_the_reference_is_plotted_on_the_very_games_that_the_agent_played():
         lines = {line.get_label(): line.get_ydata() for line in axes.lines}
         assert lines["reference"] == pytest.approx(lines["agent"], abs=0.001)
         assert lines["reference"][-1] < lines["coin flip"][-1] / 2
+
+
+@pytest.mark.parametrize("cited", [set(), {"full/margin"}])
+def test_a_cited_score_has_its_margin_once_and_does_not_beat_the_baseline_that_it_is(cited):
+    comparison, ladder = (
+        practised("full", lambda deal: deal.play_baseline("thompson"))[2],
+        SETUP.ladders["full"],
+    )
+    result = SubmissionResult("sample", "", "", {"full": AgentResult(ladder.score(comparison.loss.value))})
+    numbers = citable(result, SETUP.ladders, {"full": comparison}, cited)
+    score, *margins = numbers["full/score"].split(" ± ")
+    assert margins == ([] if cited else [numbers["full/margin"]])
+    assert abs(float(score) - float(numbers["full/thompson/score"])) < float(numbers["full/margin"])

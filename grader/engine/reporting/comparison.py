@@ -12,14 +12,15 @@ import numpy as np
 
 from grader.assignment import Floats, Level, Metric, Record
 from grader.core.cache import Cache
-from grader.core.records.ladder import Baseline, Figures
+from grader.core.records.ladder import Baseline, Figures, Ladder
+from grader.core.records.results import SubmissionResult
 from grader.engine.playing.batches import Batch, Tally, level_batches, with_actions
 from grader.engine.playing.job import RunSetup
 from grader.engine.scoring.estimate import Ints, Sample, estimate
 from grader.presentation import Presentation, presentation_of
 
-# A margin is two standard errors, plus what two wild games would add. An agent that sticks to the wrong arm
-# in one game of thirty may not have done so in these, and their spread then says nothing of that risk.
+# A cell's margin is two standard errors, plus what two wild games would add. An agent that sticks to the
+# wrong arm in one game of thirty may not have done so in these, and their spread says nothing of that risk.
 ERRORS, WILD_GAMES = 2, 2
 UNKNOWN = "–"
 
@@ -60,6 +61,37 @@ class Comparison:
         total, margin = sum(loss.value for loss in losses), math.hypot(*(loss.margin for loss in losses))
         return Figure(total / len(losses), margin / len(losses))
 
+    def score_margin(self, ladder: Ladder) -> float:
+        """The margin of the mean loss, in points. Unlike the one of grading, it allows for wild games."""
+        return ladder.margin(self.loss.value, self.loss.margin) if self.loss else 0.0
+
+
+def comparable_scores(
+    result: SubmissionResult, ladders: Mapping[str, Ladder], compared: Mapping[str, Comparison]
+) -> tuple[dict[str, Figure | None], Figure | None]:
+    """Each level's score and their mean, with margins by which they can stand beside a baseline's."""
+    margins = {level: compared[level].score_margin(ladders[level]) for level in result.levels}
+    scores = {
+        level: None if agent.score is None else Figure(agent.score, margins[level])
+        for level, agent in result.levels.items()
+    }
+    margin = math.hypot(*margins.values()) / len(margins)
+    return scores, None if result.agents is None else Figure(result.agents, margin)
+
+
+def metrics_of(ladder: Ladder) -> list[str]:
+    """The names of a ladder's metrics, with "loss" first, since the score follows from it."""
+    figures = next(iter(ladder.reference.cells.values()))  # every cell has the same metrics
+    return sorted(figures, key=lambda metric: metric != "loss")
+
+
+def decimals(ladder: Ladder, metric: str) -> int:
+    """How many decimals to show of a metric: fewer, the larger the baselines' values are."""
+    largest = max(abs(cell[metric]) for b in ladder.baselines.values() for cell in b.cells.values())
+    if largest < 2:
+        return 3
+    return 2 if largest < 40 else 1
+
 
 def compare_levels(setup: RunSetup, records: Mapping[str, Record], cache: Cache) -> dict[str, Comparison]:
     """The comparison of every level, by its key. `records` has those that were played."""
@@ -69,7 +101,7 @@ def compare_levels(setup: RunSetup, records: Mapping[str, Record], cache: Cache)
         levels = presentation.assignment.levels()
         return {level.key: compare(setup, presentation, level, records.get(level.key)) for level in levels}
 
-    deciders = ("comparisons", setup.settings, setup.games, sorted(records.items()))
+    deciders = ("comparisons", setup.settings, setup.seed, setup.games, sorted(records.items()))
     return cache.get_or_compute(dict[str, Comparison], deciders, compare_all)
 
 
