@@ -75,6 +75,7 @@ def test_where_tex_does_not_work_typst_builds_the_pdf(folder, tex, line, remark)
     ("files", "line", "arguments", "cause"),
     [
         ({ANSWER: TIKZ}, None, [], "fixed_constant.tex has something that only TeX can typeset"),
+        ({ANSWER: TIKZ}, None, [], "grader report --engine typst"),
         ({ANSWER: TIKZ}, NO_TIKZ, [], "This TeX lacks tikz.sty"),
         ({REPORT_TEMPLATE: OWN}, NO_PERL, [], f"a template of its own, {REPORT_TEMPLATE}"),
         ({}, None, ["--engine", "tex"], "TeX is not installed"),

@@ -24,7 +24,7 @@ TIMES = re.compile(r"(?<=[\w)\]])\*(?=[\w(\[]|\\\()")
 # Bold text, or else a power, as in 2**t.
 POWER = re.compile(r"((?<![\w)\]])\*\*[^\s*][^*\n]*\*\*)|(?<=[\w)\]])\*\*(?=[\w(]|-[0-9])")
 SET_MINUS = re.compile(r"(?<=\w )\\(?= )")
-TABLE = re.compile(r"^([ |:]*-[ |:-]*\|[ |:-]*)((?:\n.*\|.*)+)", re.M)  # from the rule under its head
+TABLE = re.compile(r"^(?=.*-)(?=.*\|)([ |:-]++)((?:\n.*\|.*)+)", re.M)  # from the rule under its head
 REFERENCE = re.compile(r"^ {0,3}(\[[^\[\]\n]+\]):(?=(\s*<?https?:)?)", re.M)
 GIVEN = re.compile(r"[\[(][^\[\]()|\n]*[^\[\]()|\s\\]\|[^\[\]()|\s][^\[\]()|\n]*[\])]")  # as in E[r|a]
 NO_LINK = re.compile(r"(?<!!)\[[^\[\]\n]*\]\((?!<?https?:|mailto:)")  # as in f[0](x)
