@@ -1,8 +1,12 @@
 """Plays a deal's games through the tape.
 
-Each stretch starts and ends like a round trip: the referee sends one message, and reads one action or report.
-In between, the worker answers as many turns as it can on the tape. It may get some games ahead, and the
-referee then catches up one game at a time, so that each fault falls to the game in which it happened.
+A stretch has three steps:
+
+1. The referee fills the tape, and sends one message as in a round trip.
+2. The worker answers as many turns as it can on the tape, and then sends an action or a report. It may get
+   some games ahead. The referee follows in the log, and takes the tape back when something is sent.
+3. The referee hears what was sent, but only once it has caught up with that game. So each fault falls to the
+   game in which it happened.
 """
 
 import os
@@ -30,19 +34,19 @@ class Playback:
         self.pairs["is_message"][: self.turns] = True
         self.messages = self.pairs["message"]
         self.messages[: self.turns] = messages.versions[: self.turns].view(f"V{size}")[..., 0]
-        self.messages[self.starts[:-1], 1] = self.messages[self.starts[:-1], 0]
+        first_turns = self.starts[:-1]  # these do not depend on the last action, which was another game's
+        self.messages[first_turns, 1] = self.messages[first_turns, 0]
 
-        self.actions = bytearray(self.turns + STRETCH + 1)
+        self.actions = bytearray(self.turns + STRETCH + 1)  # a worker may answer the blanks too
         self.turn = 0  # the first that has no action yet
         self._first = 0  # the turn that began this stretch
         self._is_out = False  # the worker has the stretch
-        self._token: bytes | None = None  # what it sent at the end of the stretch, until that is heard
-        self._is_honest = True
-        self._spoiled_until = 0  # a turn
+        self._ending: tuple[Proof, bytes] | None = None  # the stretch's proof and what was sent, until heard
+        self._spoiled_until = 0  # the first turn that no cheat has seen
 
     def is_spoiled(self, game: int) -> bool:
         """Whether a worker that cheated in an earlier game read on into this one. Nobody may play it then."""
-        return self._is_honest and self.starts[game] < self._spoiled_until
+        return self.starts[game] < self._spoiled_until
 
     def is_past(self, game: int, tape: Tape) -> bool:
         """Whether the worker has gone on to a later game. Any thread may ask."""
@@ -55,29 +59,27 @@ class Playback:
         start, end = self.starts[game : game + 2]
         self.turn = max(self.turn, start)  # what is left of a forfeited game is never offered again
         try:
-            while self.turn < end or (end == self.turns and self._has_unfinished_stretch()):
+            # The last game also sees its stretch out, so that nothing is left on the tape or goes unchecked.
+            while self.turn < end or (end == self.turns and (self._is_out or self._ending)):
                 if self._is_out:
-                    self._wait(worker, tape)
-                elif self._token is None:
-                    self._send(worker, tape)
+                    self._follow(worker, tape)
+                elif self._ending:
+                    self._end_stretch(*self._ending, hear)
                 else:
-                    self._end_stretch(hear)
+                    self._start_stretch(worker, tape)
         finally:
             actions += self.actions[start : min(self.turn, end)]
 
-    def _has_unfinished_stretch(self) -> bool:
-        return self._is_out or self._token is not None
-
-    def _send(self, worker: Connection, tape: Tape) -> None:
+    def _start_stretch(self, worker: Connection, tape: Tape) -> None:
         turn = self.turn
         tape.offer(self.pairs[turn + 1 : turn + 1 + STRETCH].tobytes())
         self._first, self._is_out = turn, True
         try:
             os.write(worker.to_worker, self.messages[turn, self.actions[turn - 1]].tobytes())
-        except OSError:
+        except OSError:  # the worker has gone, which `hear` makes of an empty token
             self._take_back(tape, b"")
 
-    def _wait(self, worker: Connection, tape: Tape) -> None:
+    def _follow(self, worker: Connection, tape: Tape) -> None:
         channel = select.poll()
         channel.register(worker.from_worker, select.POLLIN)
         if channel.poll(LOOK_MILLISECONDS):
@@ -90,18 +92,16 @@ class Playback:
     def _take_back(self, tape: Tape, token: bytes) -> None:
         proof = tape.take_back()
         self._accept(proof)
-        self._is_out, self._token, self._is_honest = False, token, proof.is_honest
-        if not proof.is_honest:
-            self._spoiled_until = self._first + proof.opened + 1
+        self._is_out, self._ending = False, (proof, token)
 
     def _accept(self, proof: Proof) -> None:
         self.turn = self._first + len(proof.actions)
         self.actions[self._first : self.turn] = proof.actions
 
-    def _end_stretch(self, hear: Callable[[bytes], int]) -> None:
-        token, self._token = self._token or b"", None
-        if not self._is_honest:
-            self._is_honest = True  # of the next worker
+    def _end_stretch(self, proof: Proof, token: bytes, hear: Callable[[bytes], int]) -> None:
+        self._ending = None
+        if not proof.is_honest:
+            self._spoiled_until = self._first + 1 + proof.opened
             raise WorkerLostError("junk")
         self.actions[self.turn] = hear(token)
         self.turn += 1

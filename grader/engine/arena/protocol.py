@@ -22,7 +22,8 @@ def slot_type(message_size: int) -> np.dtype[np.void]:
 
     It ends with the number of its pair in the stretch, and the action that handing it back proves.
     """
-    padding = -(message_size + 3) % (1 << (message_size + 2).bit_length())
+    used = message_size + 3
+    padding = (1 << (used - 1).bit_length()) - used
     message = [("message", f"V{message_size}"), ("is_message", "?")]
     return np.dtype([*message, ("padding", f"V{padding}"), ("pair", "u1"), ("proves", "u1")])
 

@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from grader.engine.arena.protocol import slot_type
 
 STRETCH = 256  # turns on the tape at a time. Each takes a page of the log, and a pipe may have 256
-IN_TURN = bytes(range(STRETCH))
+PAIR_NUMBERS = bytes(range(STRETCH))
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,8 @@ class Tape:
     def offer(self, pairs: bytes) -> None:
         """Puts STRETCH pairs of slots on the tape, which must be empty."""
         slots, size = bytearray(pairs), self.slot_size
-        slots[size - 2 :: 2 * size] = slots[2 * size - 2 :: 2 * size] = IN_TURN
+        # The last two bytes of a slot are its "pair" and "proves" fields.
+        slots[size - 2 :: 2 * size] = slots[2 * size - 2 :: 2 * size] = PAIR_NUMBERS
         slots[size - 1 :: 2 * size] = b"\1" * STRETCH  # handing back the first version is taking action 1
         with self._lock:
             self._offered, self._logged = os.write(self._tape, slots), b""
@@ -75,10 +76,13 @@ class Tape:
             self._logged += os.read(self._log, self._stretch_bytes)
         size = self.slot_size
         numbers, actions = self._logged[size - 2 :: size], self._logged[size - 1 :: size]
+        # An honest log has one slot of each pair, in order. It proves nothing past a gap or a repeat.
         proved = len(numbers)
-        while not IN_TURN.startswith(numbers[:proved]):
+        while not PAIR_NUMBERS.startswith(numbers[:proved]):
             proved -= 1
-        return Proof(actions[:proved], (taken + 1) // 2, proved == len(numbers) and taken <= 2 * proved + 1)
+        has_read_ahead = taken > 2 * proved + 1  # the one is a first version, read before the second is moved
+        is_honest = proved == len(numbers) and not has_read_ahead
+        return Proof(actions[:proved], opened=(taken + 1) // 2, is_honest=is_honest)
 
     def take_back(self) -> Proof:
         """Empties the tape in one read, so that the worker can take no more, and gives the whole proof."""

@@ -49,6 +49,8 @@ WHEN = {
     "first turn": "turn == 0 and length in (1, 300)",
     "mid-game": "turn == 7",
     "last turn": "turn == length - 1 and length != 40",
+    "last turn of a stretch": "(length, turn) == (300, 212)",
+    "first turn of a stretch": "(length, turn) == (300, 213)",
 }
 TROUBLES = {
     "exception": "raise KeyError",
@@ -64,6 +66,8 @@ TROUBLES = {
     "printing": "print(env_info)",
     "caught refusal": "os.path.exists('no such file')",
     "changing env_info": "said.append(env_info); rewards.extend([9] * len(said))",
+    "alarm": "signal.signal(signal.SIGALRM, lambda *_: 1 / 0); signal.alarm(1)",
+    "many files": "files = [open(os.__file__) for _ in range(2000)]",
     "junk": "os.write(4, b'junk')",
     "closing the channel": "os.close(4)",
     "closing the inbox": "os.close(3)",

@@ -44,7 +44,7 @@ class TapeReader:
                 self.splice(TAPE, LOG, self.slot_size)
         except BlockingIOError:  # the stretch is over. Only `splice` says so: `read` returns None
             return b""
-        return self.page[: self.message_size] if self.page[self.message_size] else b""
+        return self.page[: self.message_size] if self.page[self.message_size] else b""  # its "is_message"
 
     def is_defended(self) -> bool:
         """Whether the kernel refuses each way to cheat, and allows honest play. The tape is still empty."""
