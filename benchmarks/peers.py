@@ -136,7 +136,7 @@ def compare(ours: Cost, results: Results, games: int | None, targets: dict[str, 
 def main() -> None:
     print(f"{CLASS_SIZE} ordinary submissions, graded to ±0.1; {', '.join(PEERS.values())}")
     ours, results = grade_here()
-    for games in (games_for_the_margin(results), None):
-        compare(ours, results, games, {"clock": 5, "cpu": 2.5})
+    compare(ours, results, games_for_the_margin(results), {"clock": 6, "cpu": 3})
+    compare(ours, results, None, {"clock": 3.5, "cpu": 1.8})
     print("The same submissions, on the same number of games")
     compare(*grade_here("--games", 100), 100, {"clock": 2})
