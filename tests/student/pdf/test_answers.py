@@ -100,6 +100,8 @@ def test_every_word_reaches_the_page():
             "Lemma 1. a Lemma 2. b c d 2 m",
         ),
         (r"2**3 y 3**2, **a**, A \ B, US$ 5 y US$ 6", ".md", r"2**3 y 3**2, a, A \ B, US$ 5 y US$ 6"),
+        (r"\begin{tabular}{l}\hline [0,1] \\ ?`a?\end{tabular}", ".tex", "[0,1] ¿a?"),
+        ("# C#\n\n>= 2 *x + 3 *y\n\n```mi regla\nz\n```", ".md", "C# >= 2 *x + 3 *y mi regla z"),
         ("en [0,1](cerrado)", ".md", "en [0,1](cerrado)"),
         ("|a|b|\n|-|-|\n|1|2|+|", ".md", "a b 1 2|+"),
     ],

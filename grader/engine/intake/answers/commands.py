@@ -63,6 +63,9 @@ REWRITES = [
         r"\\(author|date|today|bibitem|captionof|caption|cite[pt]?|qed)(?![a-zA-Z])": r"\\answer\1",
         r"\\c(?:line|midrule)(?:\([a-z]*\))?\{[^{}]*\}|\\addlinespace(?:\[[^\[\]]*\])?": "",
         r"\\newcommand(?![a-zA-Z])": r"\\renewcommand",  # as in the report, the last definition counts
+        r"(\\(?:hline|par)\s*)\[": r"\1{[}",
+        r"\?`": "¿",
+        r"!`": "¡",
         r"\\color\{[^{}]*\}": "",
         r"\\DeclarePairedDelimiter\{?(\\[a-zA-Z]+)\}?\{([^{}]*)\}\{([^{}]*)\}": (
             r"\\def\1#1{\\left\2 #1\\right\3}"

@@ -103,6 +103,8 @@ class Reader:
             case "Str", text if markdown.LINE_BREAK in text or not text:
                 parts = re.split(f"({markdown.LINE_BREAK})", text)
                 return [node("LineBreak") if p == markdown.LINE_BREAK else node("Str", p) for p in parts if p]
+            case "Emph", [*inlines, {"t": "Space"} as space]:  # as in 2 *x + 3 *y
+                return [node("Str", "*"), *inlines, space, node("Str", "*")]
             case "Span", [[_, [style], _], inlines] if style in STYLES:
                 return [node(STYLES[style], inlines)]
             case "Span", [_, inlines]:

@@ -23,7 +23,7 @@ HIDE, SHOW = str.maketrans(SIGNS, STAND_INS), str.maketrans(STAND_INS, SIGNS, NO
 TIMES = re.compile(r"(?<=[\w)\]])\*(?=[\w(\[]|\\\()")
 # Bold text, or else a power, as in 2**t.
 POWER = re.compile(r"((?<![\w)\]])\*\*[^\s*][^*\n]*\*\*)|(?<=[\w)\]])\*\*(?=[\w(]|-[0-9])")
-SET_MINUS = re.compile(r"(?<=\w )\\(?= )")
+NO_MARKUP = re.compile(r"(?<=\w )\\(?= )|^>(?==)|(?<=\w)#$", re.M)  # as in A \ B, >= 1 and C#
 TABLE = re.compile(r"^(?=.*-)(?=.*\|)([ |:-]++)((?:\n.*\|.*)+)", re.M)  # from the rule under its head
 REFERENCE = re.compile(r"^ {0,3}(\[[^\[\]\n]+\]):(?=(\s*<?https?:)?)", re.M)
 GIVEN = re.compile(r"[\[(][^\[\]()|\n]*[^\[\]()|\s\\]\|[^\[\]()|\s][^\[\]()|\n]*[\])]")  # as in E[r|a]
@@ -149,6 +149,8 @@ class _Preparer:
             self.result.comments += inner.comments
             self.result.mistakes += inner.mistakes
             return inner.text
+        if " " in language:  # these are words, and name no language
+            code = f"{found['indent']}{found['language']}\n{code}"
         plain = f"{found['indent']}{found['fence']}"  # with no language, nothing can make it raw output
         return f"{plain}text\n{code.rstrip()}\n{plain}"
 
@@ -181,7 +183,7 @@ class _Preparer:
 
         text = GIVEN.sub(lambda found: found[0].replace("|", "|".translate(HIDE)), text)
         text = POWER.sub(lambda found: found[1] or "**".translate(HIDE), TIMES.sub("*".translate(HIDE), text))
-        text = SET_MINUS.sub(r"\\\\", REFERENCE.sub(reference, text))
+        text = NO_MARKUP.sub(r"\\\g<0>", REFERENCE.sub(reference, text))
         text = re.sub(r"(?<=[0-9}])%(?![0-9A-F]{2})", r"\\%", text)  # or inside \textbf{} it is a comment
         text = NO_LINK.sub(lambda found: found[0].translate(HIDE), text)
         text = NEEDS_A_GAP.sub("\n", TABLE.sub(_without_extra_cells, text))
