@@ -12,7 +12,8 @@ from grader.engine.arena.notices import Notice
 from grader.engine.arena.referee import Referee
 from grader.engine.arena.worker.loading import Manner
 from grader.engine.playing.diagnosis import noticed
-from grader.engine.playing.job import Job, Outcome, play, probe
+from grader.engine.playing.job import Job, Outcome, probe
+from grader.engine.playing.job import play as play_reading
 from grader.engine.playing.schedule import margin_target
 
 
@@ -24,9 +25,21 @@ def play_jobs(jobs: list[Job]) -> list[Outcome] | Note:
         return Note(Kind.GRADER_FAULT, {"cause": str(error)})
 
 
+class _Player:
+    """Plays readings of one program on the hidden games, and remembers whether any of them cheated."""
+
+    saw_cheating = False
+
+    def __call__(self, job: Job, manner: Manner) -> tuple[Outcome, Referee]:
+        outcome, referee = play_reading(job, manner)
+        self.saw_cheating |= any(fault.kind == "junk" and not fault.loading for fault in referee.forfeits)
+        return outcome, referee
+
+
 def play_job(job: Job) -> Outcome:
     """The outcome of the program as Python or Jupyter would run it, with any reading that disagrees."""
-    manner, outcome, referee = _with_demonstrations(job)
+    play = _Player()
+    manner, outcome, referee = _with_demonstrations(play, job)
     others, notes = dict(outcome.others), list(outcome.notes)
     seen = {notice.what: notice for notice in reversed(noticed(referee))}
 
@@ -42,10 +55,12 @@ def play_job(job: Job) -> Outcome:
     guarded = [s for s in referee.program.statements if "__name__" in s.code and not s.cell]
     guarded = [s for s in guarded if s.needed or (s.role == Role.DEMONSTRATION and manner != Manner())]
     if guarded and _differ(job, manner, replace(manner, as_main=False)):
-        imported = _unless_hopeless(job, replace(manner, as_main=False))
+        imported = _unless_hopeless(play, job, replace(manner, as_main=False))
         if imported and not agree(job, outcome.play, imported.play):
             others[Reading.MODULE] = imported
             notes.append(Note(Kind.MAIN_BLOCK, {"place": guarded[0].place}))
+    if play.saw_cheating and Note(Kind.FORBIDDEN) not in notes:  # in a reading that is not the graded one
+        notes.append(Note(Kind.FORBIDDEN))
     return replace(outcome, notes=tuple(notes), others=others)
 
 
@@ -66,7 +81,7 @@ def is_hopeless(job: Job, played: Play) -> bool:
     return not beats_chance and played.score < (chance.score + weakest.score) / 2
 
 
-def _with_demonstrations(job: Job) -> tuple[Manner, Outcome, Referee]:
+def _with_demonstrations(play: _Player, job: Job) -> tuple[Manner, Outcome, Referee]:
     """They are skipped if a short run of each leaves no trace in the agent. Otherwise they run whole."""
     skipped, whole = Manner(), Manner("whole")
     doubtful = [s for s in job.program.statements if s.role == Role.DEMONSTRATION]
@@ -109,7 +124,7 @@ def _with_demonstrations(job: Job) -> tuple[Manner, Outcome, Referee]:
     return skipped, outcome, referee
 
 
-def _unless_hopeless(job: Job, manner: Manner) -> Outcome | None:
+def _unless_hopeless(play: _Player, job: Job, manner: Manner) -> Outcome | None:
     """Nobody means the reading in which their agent is left untrained, or undefined."""
     fewest = job.setup.games or job.setup.settings.scoring.min_games
     first_look, _ = play(replace(job, setup=replace(job.setup, games=fewest)), manner)

@@ -82,3 +82,13 @@ def test_an_adapter_runs_as_the_last_cell_of_a_file_or_as_a_module(tmp_path, fil
 def test_a_fault_while_reading_a_submission_is_that_submissions_alone(tmp_path, monkeypatch):
     monkeypatch.setattr("grader.engine.pipeline.submissions.Code", lambda *_: {}["fault"])
     assert status(graded(tmp_path, {"a.py": STUB})) == "grader fault"
+
+
+def test_tampering_in_a_reading_that_is_not_graded_needs_a_look(tmp_path):
+    guard = "import os\nhonest = False\nif __name__ == '__main__':\n    honest = True\n"
+    body = f"if not honest:\n    [os.write(n, b'junk' * 9) for n in range(3, 9) if is_ours(n)]\n{THRESHOLD}"
+    is_ours = "import fcntl\ndef is_ours(n):\n    try:\n        return fcntl.fcntl(n, fcntl.F_GETFL) & 3\n"
+    is_ours += "    except OSError:\n        return False\n"
+    result = graded(tmp_path, {"a.py": guard + is_ours + function("full_information_agent", body)})
+    assert result.levels["full"].play.forfeits == ()
+    assert "forbidden action" in status(result)
