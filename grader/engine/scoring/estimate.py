@@ -17,6 +17,7 @@ RIDGE = 3.0  # in games: how strongly an effect of luck is presumed to be nil
 BLOCKS = 20  # of consecutive games, for the method of batch means
 DEPENDENT = 1.6  # independent games exceed this ratio of block variance to plain variance 5% of the time
 WILD, MOST_WILD = 10.0, 1.5  # standard errors for each unit of squared skew, and at most; set by simulation
+FEWEST_FOR_SKEW = 120  # games; on fewer, an ordinary agent often looks wild by chance
 
 Ints = NDArray[np.int64]
 
@@ -135,7 +136,7 @@ def _variance(errors: Floats, cell: Ints, counts: Ints) -> tuple[float, float]:
 def _for_wild_games(errors: Floats) -> float:
     """Standard errors to add where a few games are far from the rest, since a run may hold too few such."""
     variance = float(errors @ errors)
-    if len(errors) < 4 * BLOCKS or variance < 1e-18:  # too few games to tell, or nothing but rounding
+    if len(errors) < FEWEST_FOR_SKEW or variance < 1e-18:  # the second is nothing but rounding
         return 0.0
     skew = float(np.sum(errors**3)) / variance**1.5
     return min(WILD * skew**2, MOST_WILD)

@@ -188,3 +188,8 @@ def test_the_words_that_are_added_follow_the_courses_language(pandoc):
 def test_an_answer_reads_no_file(pandoc, tmp_path, command, latex):
     (tmp_path / "own.tex").write_text("PRIVATE")
     assert "PRIVATE" not in html_of(pandoc, f"\\{command}{{{tmp_path / 'own.tex'}}}", latex)
+
+
+def test_a_list_whose_labels_skip_keeps_them(pandoc):
+    html = html_of(pandoc, "A) a\nC) b\nD) c", False)
+    assert re.findall('<ol[^>]*start="([0-9]+)"', html) == ["1", "3"], html

@@ -45,6 +45,7 @@ PIECE = re.compile(
 LONE_DOLLAR = re.compile(r"\$[^$\\^_=]*\s\$[\w\\]")
 # pandoc takes a heading or a table for more of the paragraph or the list above it.
 NEEDS_A_GAP = re.compile(r"(?<=[^\n]\n)(?=#{1,6} |.*\|.*\n[ |:]*-[ |:-]*\|[ |:-]*$)", re.M)
+LIST_LABEL = re.compile(r"^\(?([0-9]{1,4}|[A-Za-z])[.)] ", re.M)
 STYLES = {
     "b": "b",
     "strong": "b",
@@ -86,6 +87,19 @@ def _without_extra_cells(table: re.Match[str]) -> str:
         last = "|".translate(HIDE).join(cells[columns - 1 :])
         rows.append(row if len(cells) <= columns else "|".join(["", *cells[: columns - 1], last, ""]))
     return "\n".join([table[1], *rows])
+
+
+def _with_labels_kept(text: str) -> str:
+    """pandoc numbers a list on from its first label, so where the labels skip, another list starts."""
+    last = None
+
+    def label(found: re.Match[str]) -> str:
+        nonlocal last
+        before, last = last, int(found[1]) if found[1].isdigit() else ord(found[1])
+        skips = before is not None and last > before + 1
+        return f"\n{NOTHING}\n\n{found[0]}" if skips else found[0]
+
+    return LIST_LABEL.sub(label, text)
 
 
 class _Preparer:
@@ -187,7 +201,7 @@ class _Preparer:
         text = re.sub(r"(?<=[0-9}])%(?![0-9A-F]{2})", r"\\%", text)  # or inside \textbf{} it is a comment
         text = NO_LINK.sub(lambda found: found[0].translate(HIDE), text)
         text = NEEDS_A_GAP.sub("\n", TABLE.sub(_without_extra_cells, text))
-        return self._without_tags(text)
+        return self._without_tags(_with_labels_kept(text))
 
     def _without_tags(self, text: str) -> str:
         text = re.sub(r"(?i)<br ?/?>", LINE_BREAK, WRAPPER.sub("", text))
