@@ -61,7 +61,8 @@ def play_class(
                 students.append(student)
                 progress("Grading", len(students), len(downloads))
     students.sort(key=lambda student: student.submission)
-    matches = suspected_copies(students, files, template, cache)
+    by_play = settings.load_assignment().equal_play_is_evidence
+    matches = suspected_copies(students, files, template, cache, by_play)
     return replace(
         results,
         ladders=ladders,

@@ -163,21 +163,28 @@ class ClassGrader:
 
 
 def suspected_copies(
-    students: Sequence[SubmissionResult], files: ResultFiles, template: Template, cache: Cache
+    students: Sequence[SubmissionResult],
+    files: ResultFiles,
+    template: Template,
+    cache: Cache,
+    by_play: bool = True,
 ) -> list[Match]:
     """The pairs of agents that are alike beyond the template, and belong to different students."""
     compared = [(student.submission, student.owner, student.details) for student in students]
-    deciders = "copies", template.code, compared
-    return cache.get_or_compute(list[Match], deciders, lambda: _compare(students, files, template, cache))
+    deciders = "copies", template.code, compared, by_play
+    return cache.get_or_compute(
+        list[Match], deciders, lambda: _compare(students, files, template, cache, by_play)
+    )
 
 
 def _compare(
-    students: Sequence[SubmissionResult], files: ResultFiles, template: Template, cache: Cache
+    students: Sequence[SubmissionResult], files: ResultFiles, template: Template, cache: Cache, by_play: bool
 ) -> list[Match]:
     """Each pair's lines are cached too, so that one new submission does not have them all found again."""
     comparison = Comparison(template.code)
     for student in students:
-        comparison.add(student.submission, student.owner, files.details(student.details).prints)
+        prints = [own if by_play else replace(own, games=()) for own in files.details(student.details).prints]
+        comparison.add(student.submission, student.owner, prints)
     details = {student.submission: student.details for student in students}
     given, template_key = {run for code in template.code for run in code.runs}, cache.key(template.code)
 
