@@ -12,6 +12,7 @@ BENCHMARKS = (
     "comparing_answers",
     "marking",
     "honesty",
+    "markov_margin",
     "oracle",
     "vector_env",
 )

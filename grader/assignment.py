@@ -16,6 +16,7 @@ from grader.messages import catalogue, say_from
 
 ASSIGNMENTS = {
     "bandits": "grader.bandits.assignment:Bandits",
+    "markov": "grader.markov.assignment:Markov",
     "recommender": "grader.recommender.assignment:Recommender",
     "gridworld": "grader.grids.gridworld.assignment:Gridworld",
     "coverage": "grader.grids.coverage.assignment:Coverage",

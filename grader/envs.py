@@ -3,6 +3,7 @@
 import gymnasium
 
 from grader.bandits.environments import ENVIRONMENTS
+from grader.markov.games import FAMILIES
 
 GRIDS = {"GridWorld": "Flat", "GridWorld3D": "Cube", "Obstacles": "Obstacle", "Coverage": "Coverage"}
 
@@ -12,6 +13,13 @@ for environment in ENVIRONMENTS:
         "grader.bandits.gym:BanditEnv",
         vector_entry_point="grader.bandits.gym:BanditVectorEnv",
         kwargs={"environment": environment},
+    )
+for level in FAMILIES:
+    gymnasium.register(
+        f"grader/Markov{level.title()}-v0",
+        "grader.markov.gym:MarkovEnv",
+        vector_entry_point="grader.markov.gym:MarkovVectorEnv",
+        kwargs={"level": level},
     )
 gymnasium.register("grader/Recommender-v0", "grader.recommender.gym:RecommenderEnv")
 for name, kind in GRIDS.items():

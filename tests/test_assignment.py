@@ -26,7 +26,7 @@ from grader.presentation import YOU, presentation_of
 from grader.seeds import derive
 from tests.support import ROOT, setup, shipped_ladders
 
-FOLLOW_UPS = [name for name in ASSIGNMENTS if name != "bandits"]
+FOLLOW_UPS = [name for name in ASSIGNMENTS if name not in ("bandits", "markov")]  # those with one agent
 
 
 class Homework:

@@ -118,7 +118,9 @@ def new(
     old: Annotated[Path | None, typer.Option("--from", help="Last term's course folder.")] = None,
     assignment: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="bandits, recommender, gridworld or coverage.  [default: bandits]"),
+        typer.Option(
+            metavar="NAME", help="bandits, markov, recommender, gridworld or coverage.  [default: bandits]"
+        ),
     ] = None,
 ) -> None:
     """Make a course folder."""

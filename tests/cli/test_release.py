@@ -140,10 +140,10 @@ def test_handout_notes_saved_on_windows_keep_their_accents(tmp_path):
 def test_a_follow_up_goes_from_its_kit_to_a_pdf(tmp_path, name):
     course = new_course(tmp_path / "course", None, name)
     assert run_grader(course.folder, "release").returncode == 0
-    (level,) = course.settings.load_assignment().levels()
-    agent = {
-        f"student_agents/{level.stub}": function(level.functions[0], "return env_info['current_turn'] % 4")
-    }
+    assignment, agent = course.settings.load_assignment(), {}
+    for level in assignment.levels():
+        body = f"return env_info['current_turn'] % {min(assignment.observer(level).actions, 4)}"
+        agent[f"student_agents/{level.stub}"] = function(level.functions[0], body)
     kit = write_files(unzip(course.folder / f"dist/{name}-kit.zip", tmp_path), FORM | agent)
     for arguments in (["check", "--games", 20], ["play"], ["play", "--plot"], ["report", "--games", 20]):
         done = run_grader(kit, *arguments)

@@ -77,6 +77,7 @@ def test_no_kit_holds_a_reference_a_sample_a_model_answer_or_the_instructors_cod
     [
         ("bandits", "references", "bandits/references.py"),
         ("bandits", "optima", "bandits/optima.py"),
+        ("markov", "references", "markov/references.py"),
         ("recommender", "samples.sample_crash_000004", "recommender/samples/sample_crash_000004.py"),
         ("gridworld", "grader.grids.coverage.references", "grids/coverage/references.py"),
         ("coverage", "grader.engine.reporting.replay", "engine/reporting/replay.py"),

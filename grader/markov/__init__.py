@@ -1,0 +1,1 @@
+"""The Markov homework: two arms, each in a hidden state that moves on every turn."""
