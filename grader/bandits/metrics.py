@@ -1,5 +1,7 @@
 """Every metric follows from the games and the arms that were pulled."""
 
+from itertools import chain
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,8 +15,8 @@ NOT_PLAYED = -1
 def as_arms(games: Games, record: Record) -> Arms:
     """A record as an array, with NOT_PLAYED after each game's last action."""
     arms = np.full(games.live.shape, NOT_PLAYED, np.int8)
-    for row, actions in zip(arms, record, strict=True):
-        row[: len(actions)] = actions
+    played = np.arange(games.p.shape[1]) < np.array([len(actions) for actions in record])[:, None]
+    arms[played] = np.frombuffer(bytes(chain.from_iterable(record)), np.int8)
     return arms
 
 

@@ -33,17 +33,16 @@ def observer(level: str, reveal_p2: bool) -> Callable[[bytes], dict[str, Any]]:
         turn, total_turns, last_arm, last_reward, p1, last_p2 = unpack(message)
         if turn:
             actions.append(last_arm)
-            rewards.append(1.0 if last_reward else 0.0)
+            rewards.append(float(last_reward))
         else:
             for past in (actions, rewards, p1s, p2s):
                 past.clear()
+        history = {"actions": actions.copy(), "rewards": rewards.copy()}
         if sees_past:
             if reveal_p2 and turn:
                 p2s.append(last_p2)
-            history = {"actions": [*actions], "rewards": [*rewards], "p1": [*p1s], "p2": [*p2s]}
+            history["p1"], history["p2"] = p1s.copy(), p2s.copy()
             p1s.append(p1)
-        else:
-            history = {"actions": [*actions], "rewards": [*rewards]}
         if sees_p1:
             return {"current_turn": turn, "total_turns": total_turns, "p1": p1, "history": history}
         return {"current_turn": turn, "history": history}
