@@ -1,5 +1,7 @@
 """The `grader` command. Each command imports what it needs when it runs, so that all start quickly."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -10,6 +12,7 @@ import typer
 from grader.cli import instructor, rl, student
 from grader.cli.spanish import Commands
 from grader.core.errors import GraderError, UsageError
+from grader.core.processes import keep_freed_memory
 
 app = typer.Typer(
     help="A homework kit and autograder for decision-making agents. Run it in a course folder.",
@@ -28,6 +31,8 @@ def main() -> None:
     """Run the command line. A usage error exits with status 2, and a fault of the grader's with 3."""
     # Work is spread over processes, and idle BLAS threads would only compete with them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    keep_freed_memory()
+    atexit.register(gc.freeze)  # or Python would spend a tenth of a second on garbage as it exits
     if sys.argv[1:2] not in (["collect"], ["send"]):  # those take it out themselves
         os.environ.pop("DISCORD_TOKEN", None)  # so that no child process gets it
     if isinstance(sys.stdout, io.TextIOWrapper):

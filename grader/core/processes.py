@@ -10,6 +10,14 @@ PR_SET_PDEATHSIG = 1
 Progress = Callable[[str, int, int], None]  # (what is being done, how much is done, of how much)
 
 
+def keep_freed_memory() -> None:
+    """Have this process and its forks reuse large arrays' memory, and not get it afresh from the system.
+
+    Once glibc has seen a block freed, it keeps up to twice that much for reuse: see mallopt(3).
+    """
+    bytes(24 << 20)
+
+
 def die_with_parent() -> None:
     """Have Linux kill this process when its parent ends. On other systems, do nothing."""
     if sys.platform == "linux":
