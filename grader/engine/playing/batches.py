@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -24,7 +24,17 @@ class Batch:
 
     games: tuple[GameId, ...]
     deal: Deal
-    baseline_losses: dict[str, Metric]
+    simple_baselines: tuple[str, ...]  # those that measure a game's luck
+
+    @cached_property
+    def baseline_metrics(self) -> dict[str, dict[str, Metric]]:
+        """What each simple baseline makes of these games."""
+        return {name: self.deal.measure_baseline(name) for name in self.simple_baselines}
+
+    @property
+    def baseline_losses(self) -> dict[str, Metric]:
+        """Their losses alone."""
+        return {name: metrics["loss"] for name, metrics in self.baseline_metrics.items()}
 
 
 def level_batches(settings: Settings, level: Level, seed: bytes, games: int | None) -> Iterator[Batch]:
@@ -48,7 +58,7 @@ def _prepare(settings: Settings, level: Level, games: tuple[GameId, ...], seed: 
     assignment = settings.load_assignment()
     deal = deal_games(assignment, level, games, seed)
     simple = [name for name, kind in assignment.baselines(level).items() if kind in ("textbook", "other")]
-    return Batch(games, deal, {name: deal.measure_baseline(name)["loss"] for name in simple})
+    return Batch(games, deal, tuple(simple))
 
 
 class Tally:

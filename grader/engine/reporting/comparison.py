@@ -6,7 +6,9 @@ has its luck taken out, as the score's has, and carries a margin for the luck th
 
 import math
 from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -93,13 +95,20 @@ def decimals(ladder: Ladder, metric: str) -> int:
     return 2 if largest < 40 else 1
 
 
-def compare_levels(setup: RunSetup, records: Mapping[str, Record], cache: Cache) -> dict[str, Comparison]:
-    """The comparison of every level, by its key. `records` has those that were played."""
+def compare_levels(
+    setup: RunSetup, records: Mapping[str, Record], cache: Cache, pool: Executor | None = None
+) -> dict[str, Comparison]:
+    """The comparison of every level, by its key. `records` has those that were played.
+
+    With a `pool` of this machine's, the levels are compared side by side.
+    """
     presentation = presentation_of(setup.settings)
 
     def compare_all() -> dict[str, Comparison]:
-        levels = presentation.assignment.levels()
-        return {level.key: compare(setup, presentation, level, records.get(level.key)) for level in levels}
+        levels = {level.key: level for level in presentation.assignment.levels()}
+        each = pool.map if pool else map
+        compared = each(partial(compare, setup, presentation), levels.values(), map(records.get, levels))
+        return dict(zip(levels, compared, strict=True))
 
     deciders = ("comparisons", setup.settings, setup.seed, setup.games, sorted(records.items()))
     return cache.get_or_compute(dict[str, Comparison], deciders, compare_all)
@@ -164,7 +173,8 @@ def _wildest_games(batch: Batch, baselines: dict[str, Baseline], cells: Sequence
     cell = np.array([cells.index(game.cell) for game in batch.games])
     wildest: dict[str, Floats] = {}
     for name, baseline in baselines.items():
-        for key, metric in batch.deal.measure_baseline(name).items():
+        metrics = batch.baseline_metrics.get(name) or batch.deal.measure_baseline(name)
+        for key, metric in metrics.items():
             usual = [baseline.cells[game.cell][key] for game in batch.games]
             distances = _evened(metric, cell).weights * np.abs(metric.values - usual)
             np.maximum.at(wildest.setdefault(key, np.zeros(len(cells))), cell, distances)

@@ -65,10 +65,11 @@ def practise(course: Course, work: Submission, games: int | None = None) -> Prac
                 if verdicts[level.key] is None:
                     job = Job(setup, level, program, agents_files(work.files))
                     asked[level.key] = key, pool.submit(_remembers, job)
+        records = {key: outcome.record for key, outcome in graded.outcomes.items()}
+        compared = compare_levels(setup, records, cache, pool)
         for name, (key, future) in asked.items():
             verdicts[name] = future.result()
             cache.put(key, bool, future.result())
-    compared = compare_levels(setup, {key: outcome.record for key, outcome in graded.outcomes.items()}, cache)
     return Practice(setup, graded, compared, tuple(name for name, verdict in verdicts.items() if verdict))
 
 
