@@ -19,10 +19,10 @@ from grader.assignment import (
     Record,
 )
 from grader.recommender.baselines import BASELINES, Policy
-from grader.recommender.games import NOT_PLAYED, WORST_AFFINITY, Game, Items, Turn, draw_games, play
+from grader.recommender.games import NOT_PLAYED, WORST_AFFINITY, Game, Turn, draw_games, play
 from grader.recommender.observation import message
 from grader.recommender.rules import Rules
-from grader.recommender.users import affinity
+from grader.recommender.users import affinity, glimpse
 from grader.seeds import generator
 
 
@@ -69,14 +69,13 @@ class RecommenderDeal(Deal):
 
     def play(self, game: int, ask: Ask) -> None:
         """Ask for an item on each turn, with the observation and the last reward."""
-        one, item = self.games[game], 0
-
-        def choose(turn: int, observation: Floats, last_reward: Floats) -> Items:
-            nonlocal item
-            item = ask(self.message.pack(turn, one.binary, item, last_reward, *observation.tolist()))
-            return np.asarray(item)
-
-        play(self.rules, self.items, one, choose)
+        one = self.games[game]
+        user = self.rules.user("binary" if one.binary else "continuous")
+        state, item, reward = one.user, 0, 0.0
+        for turn, (noise, chance) in enumerate(zip(one.noise, one.chances, strict=True)):
+            item = ask(self.message.pack(turn, one.binary, item, reward, *glimpse(state, noise).tolist()))
+            reward = float(user.payoff(affinity(state, self.items[item]), chance))
+            state = user.preference_dynamics(state, self.items[item])
 
     def measure(self, record: Record) -> dict[str, Metric]:
         """For each game: the mean reward, the final affinity, and the loss, which sums 1 − affinity."""
