@@ -73,7 +73,8 @@ def line_at(text: str, position: int) -> int:
 
 def without_accents(text: str) -> str:
     """The text with its accents dropped: "Pérez" is "Perez"."""
-    return "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+    apart = unicodedata.normalize("NFKD", text)
+    return apart.translate({ord(c): None for c in set(apart) if unicodedata.combining(c)})
 
 
 def fold(text: str) -> str:

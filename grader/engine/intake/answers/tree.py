@@ -36,12 +36,14 @@ def as_typed(text: str, block: bool = False) -> Node:
 
 def nodes_in(tree: Any) -> Iterator[Node]:
     """Every node of a tree, each before those inside it."""
-    if isinstance(tree, list):
-        for part in tree:
-            yield from nodes_in(part)
-    elif _is_node(tree):
-        yield tree
-        yield from nodes_in(tree.get("c"))
+    waiting = [tree]
+    while waiting:
+        part = waiting.pop()
+        if isinstance(part, list):
+            waiting += part[::-1]
+        elif _is_node(part):
+            yield part
+            waiting.append(part.get("c"))
 
 
 def rewritten(tree: Any, change: Callable[[Node], list[Node] | None]) -> Any:
