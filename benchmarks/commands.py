@@ -1,4 +1,4 @@
-"""Every command, on a small submission and on a large one."""
+"""Every command but `calibrate` and `rl`, on small inputs and on large ones."""
 
 import shutil
 import sys
@@ -6,8 +6,14 @@ from pathlib import Path
 
 import nbformat
 
-from benchmarks.measure import GRADER, Cost, new_course, run, show
+from benchmarks.comparing_answers import GROUPS
+from benchmarks.comparing_answers import write_class as answers_of_class
+from benchmarks.measure import GRADER, Cost, new_course, run, run_until, show
 from benchmarks.ordinary import source, write_notebook
+from grader.assignment import ASSIGNMENTS, assignment_type
+from tests.connectors.stand_in import CHANNEL, TOKEN, StandIn
+from tests.connectors.support import SETTINGS, sheet
+from tests.connectors.support import report as hand_in
 
 SENTENCE = (
     "With $p_1$ known, the agent pulls arm 1 while its index $\\nu(s, f)$ exceeds $p_1$, 5% of the time. "
@@ -46,17 +52,24 @@ def first_pdf(course: Path) -> Cost:
     return cost + run("make", "report", f"PYTHON={sys.executable}", "ARGS=--engine typst", cwd=kit)
 
 
-def main() -> None:
+def course_commands() -> None:
     with new_course() as course:
         show("--help", run(*GRADER, "--help", cwd=course))
+        show("new", run(*GRADER, "new", "another", cwd=course.parent))
+        show("questions, writing them", run(*GRADER, "questions", cwd=course))
+        show("questions, checking them", run(*GRADER, "questions", cwd=course))
         show("release", run(*GRADER, "release", cwd=course))
         show("the kit, from unzipping to the first PDF", first_pdf(course))
+
+
+def student_commands() -> None:
     for size, write, number in (("small", write_small, 5), ("large", write_large, 2)):
         print(f"A {size} submission")
         with new_course() as course:
             write(course)
             (course / "agents.py").write_text(source(number))
-            show("check", run(*GRADER, "check", cwd=course), 5)
+            show("check", run(*GRADER, "check", cwd=course), 2)
+            show("check, with nothing changed", run(*GRADER, "check", cwd=course))
             show("play", run(*GRADER, "play", cwd=course))
             show("play --plot", run(*GRADER, "play", "--plot", cwd=course))
             show("evaluate, one agent", run(sys.executable, "-c", EVALUATE, cwd=course))
@@ -69,3 +82,48 @@ def main() -> None:
             shutil.copy(course / "dist/000001.pdf", course / "submissions")
             show("grade, that PDF", run(*GRADER, "grade", cwd=course))
             show("explain", run(*GRADER, "explain", "000001", cwd=course))
+
+
+def checks() -> None:
+    print("check, on each assignment's samples")
+    for name in ASSIGNMENTS:
+        samples = assignment_type(name).folder / "samples"
+        with new_course("--assignment", name) as course:
+            for sample in sorted(samples.glob("sample_*_00000[123]")):  # the others are meant to fail
+                cost = run(*GRADER, "check", sample, cwd=course)
+                show(f"{name}, {sample.name}", cost, 2 if name == "bandits" else 5)
+
+
+def class_commands(size: int, words: int) -> None:
+    """Against the tests' stand-in for Discord. Playing is left to `scale`, so a cell gets one game."""
+    print(f"A class of {size} with answers of {words} words, and one game a cell")
+    discord, ids = StandIn(), [f"{number + 1:06}" for number in range(size)]
+    env = {"DISCORD_API_URL": discord.url, "DISCORD_TOKEN": TOKEN}
+    for number, answers in enumerate(uncopied_answers(size)):
+        files = {f"answers/{name}": " ".join(text.split(" ")[:words]) for name, text in answers.items()}
+        discord.post(f"sample{number}", hand_in(ids[number], **files, **{"agents.py": source(number)}))
+    with new_course() as course:
+        (course / "assignment.toml").write_text(SETTINGS)
+        show("collect", run(*GRADER, "collect", CHANNEL, cwd=course, env=env))
+        show("collect, with nothing new", run(*GRADER, "collect", cwd=course, env=env))
+        show("grade", run(*GRADER, "grade", cwd=course))
+        (course / "marks.csv").write_text(sheet(*ids))
+        show("grade, with new marks", run(*GRADER, "grade", cwd=course), 2)
+        mark = run_until("Mark at", *GRADER, "mark", "--no-browser", cwd=course)
+        show("mark, until its address is printed", mark)
+        send = run(*GRADER, "send", "--yes", "--pause", 0, cwd=course, env=env)
+        show(f"send, with no pause: {len(discord.private)} students reached", send)
+    discord.stop()
+
+
+def uncopied_answers(size: int) -> list[dict[str, str]]:
+    students = answers_of_class(size + sum(GROUPS))
+    return [answers for name, answers in students.items() if not name.endswith("_copy")]
+
+
+def main() -> None:
+    course_commands()
+    student_commands()
+    checks()
+    class_commands(size=4, words=30)
+    class_commands(size=40, words=900)

@@ -11,6 +11,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
+
 GRADER = (sys.executable, "-m", "grader")
 PR_SET_CHILD_SUBREAPER = 36
 
@@ -31,19 +33,14 @@ class Cost:
 def run(*command: object, cwd: Path, env: dict[str, str] | None = None) -> Cost:
     """Raises if the command fails: a failure is quick, and must not pass for speed."""
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    environment = os.environ | {"GRADER_SECRET": "benchmark"} | (env or {})
-    environment.pop("PYTHONDONTWRITEBYTECODE", None)
     with tempfile.TemporaryFile() as output:
         start = time.perf_counter()
         process = subprocess.Popen(
-            list(map(str, command)), cwd=cwd, env=environment, stdout=output, stderr=output
+            list(map(str, command)), cwd=cwd, env=_environment(env or {}), stdout=output, stderr=output
         )
         _, status, usage = os.wait4(process.pid, 0)
         cost = Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
-        with suppress(ChildProcessError):
-            while True:  # what it left running counts too
-                usage = os.wait4(-1, 0)[2]
-                cost += Cost(0, usage.ru_utime + usage.ru_stime)
+        cost += _left_running()
         process.returncode = os.waitstatus_to_exitcode(status)
         if process.returncode:
             output.seek(0)
@@ -51,10 +48,40 @@ def run(*command: object, cwd: Path, env: dict[str, str] | None = None) -> Cost:
     return cost
 
 
+def run_until(text: str, *command: str, cwd: Path) -> Cost:
+    """What a server costs until it prints `text`. It is then killed. Raises if it ends first."""
+    start = time.perf_counter()
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with subprocess.Popen(command, cwd=cwd, env=_environment({}), text=True, **streams) as process:
+        if not any(text in line for line in process.stdout):
+            raise RuntimeError(f"{command} ended before it printed {text!r}")
+        clock, server = time.perf_counter() - start, psutil.Process(process.pid)
+        cost = Cost(clock, sum(server.cpu_times()[:4]), server.memory_info().rss / 2**20)
+        process.kill()
+    _left_running()  # so that the next command is not charged for it
+    return cost
+
+
+def _environment(more: dict[str, str]) -> dict[str, str]:
+    environment = os.environ | {"GRADER_SECRET": "benchmark"} | more
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
+    return environment
+
+
+def _left_running() -> Cost:
+    """Waits for the processes that a command has left behind."""
+    cost = Cost()
+    with suppress(ChildProcessError):
+        while True:
+            usage = os.wait4(-1, 0)[2]
+            cost += Cost(0, usage.ru_utime + usage.ru_stime)
+    return cost
+
+
 @contextmanager
-def new_course() -> Iterator[Path]:
+def new_course(*options: str) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as folder:
-        run(*GRADER, "new", "course", cwd=Path(folder))
+        run(*GRADER, "new", "course", *options, cwd=Path(folder))
         yield Path(folder, "course")
 
 
