@@ -34,6 +34,10 @@ class Cache:
         content = to_json([self.versions, deciders], bytes_mode="hex")
         return hashlib.sha256(content).hexdigest()
 
+    def has(self, deciders: object) -> bool:
+        """Whether `get_or_compute` has kept something under `deciders`."""
+        return (self.folder / self.key(deciders)).exists()
+
     def get(self, key: str, kind: type[Value]) -> Value | None:
         """The value under `key`, or None if it is missing, damaged or not a `kind`."""
         try:

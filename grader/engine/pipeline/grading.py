@@ -38,6 +38,7 @@ from grader.engine.pipeline.own_files import (
 )
 from grader.engine.pipeline.request import Request
 from grader.engine.pipeline.venue import Venue, choose_venue
+from grader.engine.playing.pool import available_cores
 from grader.engine.reporting.details import ResultFiles
 from grader.engine.reporting.feedback import write_feedback
 from grader.engine.reporting.gradebook import write_gradebooks
@@ -129,6 +130,7 @@ def grade_class(
             progress=progress,
         )
         typesetter = Typesetter(files, course.cache(), reader, course.settings.language)
+        typesetter.prepare(results.students, request.jobs or available_cores())
         results = applier.finish(results, inputs.out, typesetter)
 
         keep_earlier = not request.follows_marking or _played(results) != _played(inputs.earlier)

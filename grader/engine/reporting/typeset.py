@@ -1,21 +1,25 @@
 """Answers as HTML for the class page: cached, and within the limits on reading a submission."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from pathlib import PurePosixPath
 
 from grader.core.cache import Cache
-from grader.core.capped import TooCostlyError, Uncapped
+from grader.core.capped import Capped, TooCostlyError, Uncapped
 from grader.core.records.notes import Kind, Note
 from grader.core.records.results import SubmissionResult
 from grader.engine.intake.answers.document import Document, Reader
 from grader.engine.intake.answers.finding import Answer
 from grader.engine.intake.answers.pandoc import Pandoc
+from grader.engine.playing.pool import local_pool
 from grader.engine.reporting.details import ResultFiles
 from grader.engine.reporting.markup import answer_html, as_typed_html
 
 MOST_TYPESET_CHARACTERS = 200_000  # of one student; the rest is shown as typed
+FEWEST_FOR_A_CORE = 5  # submissions, since each core starts a pandoc of its own
 
 Answers = dict[str, list[Answer]]  # by question
 
@@ -41,13 +45,25 @@ class Typesetter:
             details = self.files.details(student.details)
             return self._typeset(details.answers, details.attachments, details.numbers)
 
-        return self.cache.get_or_compute(Typeset, ("typeset", self.language, student.details), typeset)
+        return self.cache.get_or_compute(Typeset, self._deciders(student), typeset)
+
+    def prepare(self, students: Sequence[SubmissionResult], jobs: int) -> None:
+        """Fills the cache for `of_student` on that many cores, if enough is missing to repay their start."""
+        missing = [student for student in students if not self.cache.has(self._deciders(student))]
+        jobs = min(jobs, len(missing) // FEWEST_FOR_A_CORE)
+        if jobs > 1:
+            typeset = partial(_typeset_each, self.files, self.cache, self.language)
+            with local_pool(jobs) as pool:
+                list(pool.map(typeset, [missing[start::jobs] for start in range(jobs)]))
 
     def of_texts(self, texts: Answers) -> Typeset:
         """Texts that have no figures, such as the rubric and the model answers."""
         return self.cache.get_or_compute(
             Typeset, ("typeset", self.language, texts), lambda: self._typeset(texts, {}, {})
         )
+
+    def _deciders(self, student: SubmissionResult) -> object:
+        return "typeset", self.language, student.details
 
     def _typeset(self, answers: Answers, stored: dict[str, str], numbers: dict[str, str]) -> Typeset:
         try:
@@ -56,6 +72,13 @@ class Typesetter:
         except TooCostlyError as error:
             as_typed = {key: [as_typed_html(a.text) for a in versions] for key, versions in answers.items()}
             return Typeset(as_typed, (error.as_note(Kind.NOT_TYPESET),))
+
+
+def _typeset_each(files: ResultFiles, cache: Cache, language: str, students: list[SubmissionResult]) -> None:
+    with Capped() as reader:
+        typesetter = Typesetter(files, cache, reader, language)
+        for student in students:
+            typesetter.of_student(student)
 
 
 def _as_html(
