@@ -182,6 +182,7 @@ class Assignment(ABC):
     folder: ClassVar[Path]  # holds ladder.json, stub.py.j2, messages/ and samples/
     info_keys: ClassVar[frozenset[str]]  # a function that reads these from its argument looks like an agent
     scoring_defaults: ClassVar[Mapping[str, int]] = {}  # where [scoring] needs other numbers of games
+    needed_packages: ClassVar[tuple[str, ...]] = ()  # that its observer imports, so [limits] must allow them
     equal_play_is_evidence: ClassVar[bool] = True  # of copying; not where all right answers play alike
     # All of its code that the students' kit holds. A module of another folder goes by its full name.
     public_modules: ClassVar[frozenset[str]] = frozenset({"assignment", "observation", "presentation"})

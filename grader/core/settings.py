@@ -173,6 +173,15 @@ class Settings(Section):
             return table
         return {**assignment_type(info.data["assignment"]).scoring_defaults, **table}
 
+    @field_validator("limits")
+    @classmethod
+    def _with_the_assignments_packages(cls, limits: Limits, info: ValidationInfo) -> Limits:
+        needed = assignment_type(info.data["assignment"]).needed_packages if "assignment" in info.data else ()
+        for name in needed:
+            if name not in limits.packages:
+                raise ValueError(f"add {name} to packages, since this assignment's env_info is made with it")
+        return limits
+
     def load_assignment(self) -> Assignment:
         """The assignment that these settings name, under their rules."""
         return assignment_type(self.assignment)(self.games)

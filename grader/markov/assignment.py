@@ -65,9 +65,10 @@ class Markov(Assignment):
     )
     scoring_defaults: ClassVar = {
         "weakest_textbook": 2,
-        "min_games": 40,
+        "min_games": 60,
         "max_games": 800,
     }
+    needed_packages = ("numpy",)
     equal_play_is_evidence = False
     public_modules = (
         Assignment.public_modules

@@ -182,6 +182,7 @@ def test_the_settings_file_states_the_defaults_and_every_rule():
         ("stay_range = [0.8, 1]", "less than 1"),
         ("bad_range = [0.1, 0.6]", "less than 0.5"),
         ('horizons = ["geometric"]', "'constant' or 'random'"),
+        ('[limits]\npackages = ["scipy"]', "add numpy to packages"),
     ],
 )
 def test_an_impossible_rule_is_named(tmp_path, line, message):
