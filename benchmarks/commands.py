@@ -101,7 +101,7 @@ def class_commands(size: int, words: int) -> None:
     env = {"DISCORD_API_URL": discord.url, "DISCORD_TOKEN": TOKEN}
     for number, answers in enumerate(uncopied_answers(size)):
         files = {f"answers/{name}": " ".join(text.split(" ")[:words]) for name, text in answers.items()}
-        discord.post(f"sample{number}", hand_in(ids[number], **files, **{"agents.py": source(number)}))
+        discord.post(f"sample{number}", hand_in(ids[number], **files))
     with new_course() as course:
         (course / "assignment.toml").write_text(SETTINGS)
         show("collect", run(*GRADER, "collect", CHANNEL, cwd=course, env=env))
@@ -111,9 +111,10 @@ def class_commands(size: int, words: int) -> None:
         show("grade, with new marks", run(*GRADER, "grade", cwd=course), 2)
         mark = run_until("Mark at", *GRADER, "mark", "--no-browser", cwd=course)
         show("mark, until its address is printed", mark)
-        send = run(*GRADER, "send", "--yes", "--pause", 0, cwd=course, env=env)
-        show(f"send, with no pause: {len(discord.private)} students reached", send)
+        show("send, with no pause", run(*GRADER, "send", "--yes", "--pause", 0, cwd=course, env=env))
     discord.stop()
+    if len(discord.private) != size:
+        raise RuntimeError(f"only {len(discord.private)} of {size} students were sent their grades")
 
 
 def uncopied_answers(size: int) -> list[dict[str, str]]:
