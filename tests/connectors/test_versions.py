@@ -77,6 +77,17 @@ def test_the_same_file_again_is_no_new_version_but_going_back_to_it_is():
     assert len(history("a.py:A", "a.py:A2", "a.py:A")) == 3
 
 
+@slow
+def test_answers_that_are_posted_again_under_each_others_names_change_places(term, discord):
+    discord.post("ana", {"agents.py": code(), "x.py": "", "fixed_constant.md": "B", "fixed_random.md": "A"})
+    discord.post("ana", {"agents_1.py": code(), "x_1.py": ""})
+    discord.post("ana", {"helper.py": "", "fixed_constant.md": "A", "fixed_random.md": "B"})
+    term.collect()
+    assert len(term.versions("ana")) == 2
+    assert "helper.py" in term.submissions()["ana"]
+    assert (term.course / "submissions/discord-ana/fixed_constant.md").read_text() == "A"
+
+
 @pytest.mark.parametrize(
     ("course", "rounding", "after", "days"),
     [

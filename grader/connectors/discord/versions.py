@@ -30,6 +30,11 @@ class _Held:
     ids: frozenset[str]
 
     @property
+    def role(self) -> tuple[str, frozenset[str] | str]:
+        """What two posts of the same file share. A new name can make it another answer, or another module."""
+        return self.file.sha256, self.work or _unnumbered(self.file.name)
+
+    @property
     def is_package(self) -> bool:
         """Whether it is a report or a zip with code, and so is meant to stand alone."""
         return bool(self.agents) and self.file.name.lower().endswith(PACKAGES)
@@ -80,17 +85,17 @@ class History:
         self.stated_ids |= {tuple(sorted(held.ids)) for held in posted if held.ids}
         missing = [(Doubt.NOT_FETCHED, file.name) for file in files if not file.sha256]
         # The same file again is no new version, and so is never late.
-        repeats = {held.file.sha256: held.file for held in posted}
-        known = {held.file.sha256 for held in self._held}
-        self._held = [_posted_again(held, repeats.get(held.file.sha256)) for held in self._held]
-        new = [held for held in posted if held.file.sha256 not in known]
+        repeats = {held.role: held.file for held in posted}
+        known = {held.role for held in self._held}
+        self._held = [_posted_again(held, repeats.get(held.role)) for held in self._held]
+        new = [held for held in posted if held.role not in known]
         if not new and not missing:
             if self.versions:
                 self.versions[-1] = replace(self.versions[-1], doubts=self._all_doubts())
             return
 
         adds_work = any(not held.file.name.lower().endswith(PICTURES) for held in new)
-        earlier = [held for held in self._held if held.file.sha256 not in repeats]
+        earlier = [held for held in self._held if held.role not in repeats]
         again = [held for held in self._held if held not in earlier]
         doubts: list[tuple[Doubt, str]] = []
         kept = [old for old in earlier if self._stays(old, new, doubts)]
