@@ -119,6 +119,20 @@ def test_those_whose_team_is_set_aside_count_as_absent(group):
 
 
 @slow
+@pytest.mark.parametrize("has_roster", [True, False])
+def test_one_whose_only_submission_is_set_aside_counts_as_absent(group, has_roster):
+    if not has_roster:
+        (group.folder / "roster.csv").unlink()
+    group.grade(submission(C, "Another homework.", "own"))
+    assert group.grade({"overrides.toml": "own.counts = false"})[C]["status"] == "set aside"
+    for typed, total, status in (("excused", "", "excused"), ("0", "0.00", "not handed in")):
+        row = group.grade(sheet(f"{C},own,{typed},,"))[C]
+        assert (row["total"], row["status"], group.regrader.results.problems) == (total, status, ())
+    row = group.grade({"overrides.toml": ""})[C]
+    assert (row["total"], row["status"]) == ("", "changed since marked")  # that 0 was for no answer
+
+
+@slow
 def test_members_change_on_the_pages_and_the_marks_stay_with_the_work(group):
     ana = group.marker("Ana")
     ana.open_answer("pair").press("tick:idea")

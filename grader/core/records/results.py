@@ -1,7 +1,7 @@
 """The results of a run. results.json is these records, and every other output is drawn from them."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -312,7 +312,7 @@ class Enrolled:
 
 @dataclass(frozen=True)
 class Absence:
-    """The grade of a student on the roster who has no submission."""
+    """The grade of a student who has no submission that counts."""
 
     decision: str = ""  # ABSENT, which is a 0 for the homework, or EXCUSED; empty until the instructor says
     exam: float | None = None
@@ -398,9 +398,15 @@ class Results:
 
     @property
     def absent(self) -> list[Enrolled]:
-        """The students on the roster with no submission, or only a team's that is set aside."""
-        ids = {i for s in self.students if not (s.team and s.is_superseded) for i in s.ids}
-        return [student for student in self.roster if student.student_id not in ids]
+        """The students who have no submission, or only ones that are set aside."""
+        return self.absent_without({s.submission for s in self.students if s.is_superseded})
+
+    def absent_without(self, set_aside: Collection[str]) -> list[Enrolled]:
+        """Those who have no submission but these. With no roster, the class is whoever handed in."""
+        present = {i for s in self.students if s.submission not in set_aside for i in s.ids}
+        names = {member.student_id: member.name or "" for member in self.members if member.student_id}
+        everyone = self.roster or [Enrolled(student_id, name) for student_id, name in names.items()]
+        return [student for student in everyone if student.student_id not in present]
 
     @property
     def members(self) -> list[SubmissionResult]:

@@ -30,8 +30,11 @@ class MarksCheck:
     answers: AnswerHashes
     decisions: Decisions
 
-    def notes(self, students: Sequence[SubmissionResult]) -> dict[str, list[Note]]:
-        """Binds the marks that are new, and gives a note for each submission that has stale ones."""
+    def notes(self, students: Sequence[SubmissionResult], absent: Collection[str]) -> dict[str, list[Note]]:
+        """Binds the marks that are new, and gives a note for each submission that has stale ones.
+
+        `absent` are the IDs of the students who have no submission that counts.
+        """
         rows, _ = rows_by_submission(students, self.decisions)
         owners: dict[str, list[SubmissionResult]] = {}  # a row with only an ID may have several
         for student in students:
@@ -39,11 +42,7 @@ class MarksCheck:
                 owners.setdefault(row.place, []).append(student)
         for row in self.decisions.marks.rows:
             self._bind_new(row, self.decisions.not_set_aside(owners.get(row.place, [])))
-            if (
-                row.place not in owners
-                and row.student_id in self.decisions.roster.names
-                and absence_in([row])
-            ):
+            if row.student_id in absent and absence_in([row]):
                 for judgement in self._judgements(row).values():  # a 0 for nothing is no mark for late work
                     self.memory.ledger.bind(judgement, [])
         return {s.submission: self._notes(s, rows.get(s.submission, [])) for s in students}

@@ -89,9 +89,8 @@ class DecisionApplier:
         sheet = with_owners_checked(written.marks, played, memory, current)
         applied = Decisions(written.roster, self.overrides, sheet)
         entered = EnteredMarks(results, applied, self._entries, answers, undecided)
-        stale_marks = MarksCheck(memory, current, answers, replace(applied, marks=entered.sheet)).notes(
-            played
-        )
+        marks_check = MarksCheck(memory, current, answers, replace(applied, marks=entered.sheet))
+        stale_marks = marks_check.notes(played, entered.absences)
         applied = replace(applied, marks=replace(entered.sheet, rows=(*entered.sheet.rows, *entered.rows)))
 
         deciding = {name: o for name, o in self._merged.overrides.items() if o.decisions()}

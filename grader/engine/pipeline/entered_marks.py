@@ -62,11 +62,9 @@ class EnteredMarks:
             if row.changed:
                 self.notes[name].append(Note(Kind.MARK_AGAIN, {"questions": ", ".join(row.changed)}))
         self.absences: dict[str, tuple[str, list[Note]]] = {}  # by ID, what is decided and the clashes
-        present = {i for s in results.students if not (s.team and s.submission in set_aside) for i in s.ids}
-        for student_id in decisions.roster.names:
-            if student_id not in present:
-                rows = [row for row in decisions.marks.rows if row.student_id == student_id]
-                self.absences[student_id] = self._take_absent(student_id, rows)
+        for absent in results.absent_without(set_aside):
+            rows = [row for row in decisions.marks.rows if row.student_id == absent.student_id]
+            self.absences[absent.student_id] = self._take_absent(absent.student_id, rows)
         self.sheet = self._without_replaced(decisions.marks)
 
     def _row_of(self, student: SubmissionResult, in_sheet: Marks) -> _Row:

@@ -35,7 +35,7 @@ def rows_by_submission(students: Sequence[SubmissionResult], decisions: Decision
     for row in decisions.marks.rows:
         named = by_name.get(row.submission)
         owners = [named] if named else namesakes.get(row.student_id or "", [])
-        handed_in = [s for s in owners if not (s.team and s.submission in set_aside)]
+        handed_in = [s for s in owners if s.submission not in set_aside]
         found = [*row.problems, *_misfits(row, named, handed_in)]
         has_no_marks = not any(row.marks.answers.values())  # only an exam, or an absence
         is_absent = not owners and row.student_id in decisions.roster.names and has_no_marks
