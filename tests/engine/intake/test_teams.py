@@ -1,11 +1,13 @@
 """Which IDs make a team, and which only need a look."""
 
 import random
+from datetime import date
 
 import pytest
 
 from grader.core.errors import UsageError
 from grader.core.records.decisions import Override, Roster
+from grader.core.records.results import Enrolled
 from grader.core.settings import Settings
 from grader.engine.intake.downloads.identity import typed_ids
 from grader.engine.intake.downloads.listing import DownloadFinder
@@ -20,9 +22,10 @@ CODE = "def full_information_agent(env_info):\n    return 0\n"
 PAIR = f'id = ["{ANA}", "{BETO}"]'
 
 
-def registered(tmp_path, files, team_size=2, **overrides):
+def registered(tmp_path, files, team_size=2, enrolled=(), **overrides):
     found = DownloadFinder(tmp_path, tmp_path, 6).entries(write_files(tmp_path / "submissions", files))
-    return register(found, lambda d, _: look_into(d, Settings(), []), Roster(), overrides, None, team_size)
+    roster, deadline = Roster(tuple(Enrolled(i, i) for i in enrolled)), date(2027, 3, 15)
+    return register(found, lambda d, _: look_into(d, Settings(), []), roster, overrides, deadline, team_size)
 
 
 def kinds(download):
@@ -86,6 +89,25 @@ def test_a_classmate_who_is_only_named_is_no_member(tmp_path, files):
 )
 def test_a_member_is_never_left_out_in_silence(tmp_path, files, kind):
     assert kinds(*registered(tmp_path, files)) == [kind]
+
+
+@pytest.mark.parametrize(
+    ("name", "own", "enrolled", "ids"),
+    [
+        (f"{ANA}_y_150327", "", (), f"{ANA}, 150327"),
+        (f"{ANA}_150327", ANA, (), f"{ANA}, 150327"),
+        (f"ana_{ANA}_beto_123000", "", (), f"{ANA}, 123000"),
+        ("150327_123045", "150327", (), "150327, 123045"),
+        ("150327_123045", "", ("150327", "123045"), "150327, 123045"),
+        (f"{ANA}_y_150327", "", (ANA, BETO), ""),
+        (f"{ANA}_tarea-20270315T183012Z", "", (), ""),
+    ],
+)
+def test_a_teammate_whose_id_looks_like_a_date_needs_a_look(tmp_path, name, own, enrolled, ids):
+    files = {f"{name}.py": f"# clave unica: {own}\n{CODE}"}
+    (download,) = registered(tmp_path, files, enrolled=enrolled)
+    assert "".join(note.values["ids"] for note in download.register_notes) == ids
+    assert kinds(*registered(tmp_path, files, team_size=1, enrolled=enrolled)) == []
 
 
 @pytest.mark.parametrize("team_size", [1, 2])

@@ -3,7 +3,7 @@
 import json
 import re
 import tomllib
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
@@ -92,6 +92,23 @@ class Identity:
         if len(ids) < 2 or not all(map(BETWEEN_IDS.fullmatch, gaps)):
             return list(self.lines)
         return [*self.lines, TeamLine(named[0].before + named[0].number + named[0].after, ids)]
+
+    def may_be_members(self, sure: Sequence[str], enrolled: Collection[str], year: int) -> list[str]:
+        """The other numbers in its own name, which look like a date or a count but may be a teammate's."""
+        others = [digits for digits in self.in_title if digits.number not in sure]
+        if enrolled:
+            return [digits.number for digits in others if digits.number in enrolled]
+        return [
+            digits.number
+            for digits in others
+            # After an ID that reads as a date, the next one may read as a time of day.
+            if not digits.is_in_a_code()
+            and (not digits.is_time(year) or _ends_with_an_id(digits.before, sure))
+        ]
+
+
+def _ends_with_an_id(text: str, ids: Sequence[str]) -> bool:
+    return any(number in ids for number in re.findall("[0-9]+", text)[-1:])
 
 
 def _doubt(digits: Digits, enrolled: Container[str], year: int) -> str:

@@ -155,6 +155,8 @@ def _identified(
         ids = list(override.ids)
     elif doubt := _team_doubt(identity, ids, team_size):
         ids, notes = ids[:1], (doubt,)
+    elif 0 < len(ids) < team_size and (others := identity.may_be_members(ids, roster.names, year)):
+        notes = (Note(Kind.CONFLICTING_IDS, {"ids": ", ".join(dict.fromkeys(ids + others))}),)
     elif weak:
         sources = translated("source", partial(_in_words, weak.values()))
         notes = (Note(Kind.WEAK_ID, {"ids": ", ".join(weak), **sources}),)
