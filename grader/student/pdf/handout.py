@@ -3,6 +3,7 @@
 import re
 import tempfile
 from collections.abc import Mapping
+from datetime import date, datetime
 from pathlib import Path
 
 from grader.core.errors import UsageError
@@ -85,14 +86,16 @@ def _body(course: Course, presentation: Presentation, ladders: Mapping[str, Ladd
             presentation.label("level", level.key) for level in levels if level.problem == problem
         )
 
+    def in_its_zone(day: date) -> str:
+        zone = "" if isinstance(day, datetime) and day.tzinfo else settings.course.timezone.replace("_", " ")
+        return long_date(day, language) + (f" ({zone})" if zone else "")
+
     return render(
         TEMPLATES / "handout.md.j2",
         say=lambda key, **values: say(f"handout.{key}", language, **values),
         presentation=presentation,
         notes=_notes(course),
-        dates=[
-            say(f"handout.{name}", language, date=long_date(d, language)) for name, d in dates.items() if d
-        ],
+        dates=[say(f"handout.{name}", language, date=in_its_zone(d)) for name, d in dates.items() if d],
         functions=", ".join(f"`{level.functions[0]}`" for level in levels),
         packages=", ".join(f"`{name}`" for name in settings.limits.packages) or "–",
         limits=settings.limits.model_dump(exclude={"packages"}),

@@ -167,3 +167,17 @@ def test_a_handout_has_the_pictures_that_it_shows(tmp_path, name):
         text = handout(tmp_path, assignment=name, language=language)
         assert re.findall(r"!\[.*\]\((.*)\)", text) == list(figures)
     assert all(content.startswith(b"\x89PNG") for content in figures.values())
+
+
+@pytest.mark.parametrize(
+    ("deadline", "printed"),
+    [
+        ("2027-03-15", "15 de marzo de 2027 (America/Mexico City)"),
+        ("2027-03-15T23:59:00", "15 de marzo de 2027, 23:59 (America/Mexico City)"),
+        ("2027-03-15T23:59:00Z", "15 de marzo de 2027, 23:59 UTC"),
+    ],
+)
+def test_the_deadline_has_its_time_zone(tmp_path, deadline, printed):
+    settings = Settings(language="es", course={"deadline": deadline, "timezone": "America/Mexico_City"})
+    text = handout_markdown(Course(tmp_path, settings), presentation_of(settings), shipped_ladders())
+    assert f"**Fecha de entrega:** {printed}" in map(str.strip, text.splitlines())
