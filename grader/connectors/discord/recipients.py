@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from grader.core.errors import UsageError
-from grader.core.records.notes import Kind
 from grader.core.records.results import Results, SubmissionResult
 from grader.course.discord_settings import DISCORD_FILE, load_discord_settings
 from grader.course.folder import Course
@@ -75,13 +74,14 @@ class Recipients:
                 self._listed[student_id] or f"their account in {DISCORD_FILE} has not posted in the channel"
             )
         accounts = self._claims[student_id]
+        stated = {i for number in accounts for ids in self.posts.accounts[number].stated_ids for i in ids}
         if not student.posted:
             why = "not handed in on Discord"
         elif student.submission in self._teams:
             why = "a team's post does not show which account is whose"
         elif len(accounts) > 1:
             why = f"{' and '.join(sorted(self.posts.accounts[n].username for n in accounts))} gave this ID"
-        elif accounts & self._listed_accounts or any(note.kind == Kind.OTHER_ID for note in student.flags):
+        elif accounts & self._listed_accounts or len(stated) > 1:  # as for a team that has split since
             why = f"{self.posts.accounts[student.posted[0].account].username} posted another ID too"
         else:
             return student.posted[0].account
