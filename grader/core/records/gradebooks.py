@@ -24,6 +24,7 @@ class CanvasColumn:
 
     heading: str  # "Title (98765)"
     scale: Scale | None  # None if the export gives it no points
+    has_grades: bool
 
 
 @dataclass(frozen=True)
@@ -45,3 +46,4 @@ class Worksheet:
     grade_column: int
     scale: Scale
     separator: str
+    exact_columns: frozenset[int]  # Moodle's import may read them, and no student wrote in them

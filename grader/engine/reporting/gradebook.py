@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from grader.core.files import write_atomically
 from grader.core.records.entries import EXCUSED
 from grader.core.records.results import Absence, Marks, Results, SubmissionResult
 from grader.core.text import printable
-from grader.engine.reporting.wording import figure, note_status, remarks, status
+from grader.engine.reporting.wording import figure, note_status, remarks, standing
 
 Value = str | float | None
 MOST_CELL_CHARACTERS = 30_000  # Excel takes 32,767
@@ -58,7 +59,7 @@ def _row(student: SubmissionResult, results: Results) -> dict[str, Value]:
         "homework": student.total.homework,
         "exam": marks.exam,
         "total": student.total.total,
-        "status": status(student),
+        "status": standing(student),
         "notes": " | ".join(remarks(student, results.settings.limits))[:MOST_CELL_CHARACTERS],
     }
 
@@ -82,18 +83,21 @@ def _absent_rows(results: Results) -> Iterator[dict[str, Value]]:
 def as_csv(rows: Iterable[Sequence[Value]], separator: str = ",") -> str:
     """The rows as a CSV file in which text stays text."""
     text = io.StringIO()
-    csv.writer(text, delimiter=separator).writerows(map(_cell, row) for row in rows)
+    csv.writer(text, delimiter=separator).writerows([_cell(v, separator) for v in row] for row in rows)
     return text.getvalue()
 
 
-def _cell(value: Value) -> str:
-    """A value as CSV text that a spreadsheet will not run. In Spanish, a semicolon starts a cell too."""
-    if not isinstance(value, str):
-        return figure(value)
-    return ";".join(
-        f"'{part}" if part.lstrip(' "').startswith(("=", "+", "-", "@")) else part
-        for part in printable(value).split(";")
-    )
+def without_formulas(text: str, separator: str) -> str:
+    """The text with an apostrophe before whatever a spreadsheet would run.
+
+    One in another language splits the file at another separator, so a cell may start there, or on a new line.
+    """
+    starts = r";\t\r\n" if separator == "," else r",;\t\r\n"
+    return re.sub(rf"""(?<![^{starts}])(?=[ "]*[=+@-])""", "'", text)
+
+
+def _cell(value: Value, separator: str) -> str:
+    return without_formulas(printable(value), separator) if isinstance(value, str) else figure(value)
 
 
 def _write_workbook(tabs: dict[str, list[list[Value]]], path: Path) -> None:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,11 +12,14 @@ from grader.core.files import write_atomically
 from grader.core.records.decisions import Decisions, Roster
 from grader.core.records.gradebooks import CanvasColumn, Participant, Scale, Worksheet
 from grader.core.records.results import TOP, Results, SubmissionResult
+from grader.core.settings import CourseDetails
 from grader.core.text import fold, printable
 from grader.engine.intake.downloads.listing import MOODLE
 from grader.engine.intake.sheets.roster import CANVAS_COLUMNS
-from grader.engine.reporting.gradebook import as_csv
+from grader.engine.reporting.gradebook import as_csv, without_formulas
 from grader.messages import say
+
+HOMEWORK = re.compile("(?:tarea|homework|hw)(?:_?0*([0-9]+))?")  # a folded title, such as that of "Tarea 3"
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,7 @@ class PlatformFile:
     platform: str
     text: str | None  # None if it cannot be written
     remark: str
+    is_in_doubt: bool = False  # the remark asks something
 
     @property
     def name(self) -> str:
@@ -60,13 +65,14 @@ def _totals(results: Results) -> dict[str, float]:
 
 def _for_canvas(results: Results, roster: Roster, language: str) -> PlatformFile:
     """It has no row for an unknown grade, since Canvas takes a blank cell for a change."""
-    columns = _columns_meant(results, roster.canvas_columns)
-    if len(columns) != 1:
-        headings = ", ".join(f'"{column.heading}"' for column in columns or roster.canvas_columns)
-        wanted = results.settings.course.canvas_column
+    wanted, own = results.settings.course.canvas_column, f"Homework: {results.settings.assignment}"
+    columns = _columns_meant(results.settings.course, own, roster.canvas_columns)
+    headings = ", ".join(f'"{column.heading}"' for column in columns or roster.canvas_columns)
+    if len(columns) > 1 or (wanted and not columns):
         key = "which_column" if columns else "no_such_column"
         return PlatformFile("Canvas", None, _say(key, language, columns=headings or "-", wanted=wanted))
-    heading, scale = columns[0].heading, columns[0].scale
+    # Canvas offers to make an assignment for a column that it does not know, which overwrites nothing.
+    heading, scale = (columns[0].heading, columns[0].scale) if columns else (own, Scale())
     if not scale:
         return PlatformFile("Canvas", None, _say("no_points", language, column=heading))
     totals = _totals(results)
@@ -76,12 +82,14 @@ def _for_canvas(results: Results, roster: Roster, language: str) -> PlatformFile
     points = ["Points Possible", *[""] * (len(CANVAS_COLUMNS) - 1), scale.text(TOP)]
     text = as_csv([[*CANVAS_COLUMNS, heading], points, *graded], ";" if scale.has_decimal_comma else ",")
     counts = {"graded": len(graded), "all": len(roster.students), "points": scale.points}
-    return PlatformFile("Canvas", text, _say("canvas", language, column=heading, **counts))
+    remark = _say("canvas", language, column=heading, **counts)
+    if is_in_doubt := bool(roster.canvas_columns and not columns):
+        remark += " " + _say("new_column", language, columns=headings)
+    return PlatformFile("Canvas", text, remark, is_in_doubt)
 
 
-def _columns_meant(results: Results, columns: Sequence[CanvasColumn]) -> Sequence[CanvasColumn]:
-    """Those that may be this homework's. With no assignment in the export, Canvas offers to make one."""
-    course, own = results.settings.course, f"Homework: {results.settings.assignment}"
+def _columns_meant(course: CourseDetails, own: str, columns: Sequence[CanvasColumn]) -> list[CanvasColumn]:
+    """Those that the settings name or that are called `own`, or else the only one if that may be taken."""
 
     def called(name: str) -> list[CanvasColumn]:
         found = []
@@ -93,11 +101,20 @@ def _columns_meant(results: Results, columns: Sequence[CanvasColumn]) -> Sequenc
 
     if course.canvas_column:
         return called(course.canvas_column)
-    return [*dict.fromkeys(called(course.title) + called(own))] or columns or [CanvasColumn(own, Scale())]
+    named = [*dict.fromkeys(called(course.title) + called(own))]
+    return named or [column for column in columns if len(columns) == 1 and _may_take(column, course.title)]
+
+
+def _may_take(column: CanvasColumn, title: str) -> bool:
+    """Whether it is plainly this homework's, or has no grade to lose. "Tarea 2" is never "Tarea 3"."""
+    theirs, ours = HOMEWORK.fullmatch(fold(column.heading.rpartition("(")[0])), HOMEWORK.match(fold(title))
+    if theirs and ours and ours[1]:
+        return theirs[1] == ours[1]
+    return bool(theirs or (column.scale and not column.has_grades))
 
 
 def _for_moodle(results: Results, roster: Roster, worksheet: Worksheet, language: str) -> PlatformFile:
-    """The worksheet as it came, but for the grades that are known."""
+    """The worksheet as it came, but for the grades that are known and any formula that a student typed."""
     totals, uploads = _totals(results), _uploads(results)
     ids = [row.student_id or roster.id_of(None, row.name) for row in worksheet.participants]
     rows_of = Counter(ids)
@@ -106,7 +123,7 @@ def _for_moodle(results: Results, roster: Roster, worksheet: Worksheet, language
         own = [student for name, student in uploads.get(participant.number, ()) if _is_in(name, participant)]
         is_known = student_id and (participant.student_id or rows_of[student_id] == 1)  # and no namesake's
         total, whose = _grade(student_id if is_known else None, own, totals)
-        rows.append(list(participant.cells))
+        rows.append(_cells(participant, worksheet))
         if total is not None:
             rows[-1][worksheet.grade_column] = worksheet.scale.text(total)
             placed.update(whose)
@@ -117,6 +134,13 @@ def _for_moodle(results: Results, roster: Roster, worksheet: Worksheet, language
     if unplaced := sorted(totals.keys() - placed):
         remark += " " + _say("unplaced", language, ids=", ".join(unplaced))
     return PlatformFile("Moodle", text.getvalue(), remark)
+
+
+def _cells(participant: Participant, worksheet: Worksheet) -> list[str]:
+    return [
+        cell if at in worksheet.exact_columns else without_formulas(cell, worksheet.separator)
+        for at, cell in enumerate(participant.cells)
+    ]
 
 
 def _grade(

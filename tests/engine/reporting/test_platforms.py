@@ -95,7 +95,6 @@ def test_the_settings_say_which_column_is_meant(tmp_path, course):
 @pytest.mark.parametrize(
     ("roster", "column", "remark"),
     [
-        (TWO, "", 'this homework\'s column: "Tarea 3 (98765)", "Tarea 4 (98766)"'),
         (TWO.replace("Tarea 4", "Tarea 3"), "Tarea 3", "Set canvas_column"),
         (EXPORT, "Tarea 4", 'canvas_column is "Tarea 4"'),
         (EXPORT.replace("100.00", "0.00"), "", "no Points Possible"),
@@ -107,6 +106,27 @@ def test_no_column_or_scale_is_guessed(tmp_path, roster, column, remark):
     )
     assert file.text is None
     assert remark in file.remark
+
+
+@pytest.mark.parametrize(
+    ("roster", "title", "filled"),
+    [
+        (EXPORT, "Tarea 3: bandidos", "Tarea 3 (98765)"),
+        (EXPORT.replace("Tarea 3", "HW03"), "Homework 3", "HW03 (98765)"),
+        (EXPORT.replace("Tarea 3", "Bandidos"), "Bandidos", "Bandidos (98765)"),
+        (EXPORT.replace("Tarea 3", "Quiz").replace("55.00", ""), "", "Quiz (98765)"),
+        (TWO.replace("Tarea 4", "Homework: bandits"), "", "Homework: bandits (98766)"),
+        (EXPORT.replace("Tarea 3", "Quiz"), "", None),
+        (EXPORT.replace("Tarea 3", "Quiz").replace("55.00", "").replace("100.00", ""), "", None),
+        (EXPORT.replace("Tarea 3", "Homework: gridworld"), "", None),
+        (EXPORT, "Tarea 4", None),
+        (TWO, "", None),
+    ],
+)
+def test_a_column_is_taken_unasked_only_if_it_is_evident_or_empty(tmp_path, roster, title, filled):
+    file = file_for(tmp_path, {"roster.csv": roster}, graded("a", "000001", 8), course={"title": title})
+    assert file.text.splitlines()[0].rpartition(",")[2] == (filled or "Homework: bandits")
+    assert ("set canvas_column" in file.remark) == file.is_in_doubt == (not filled)
 
 
 def test_an_export_without_assignments_gets_a_new_column_and_names_stay_text(tmp_path):
@@ -172,6 +192,18 @@ def test_a_row_that_is_no_participants_is_not_taken_for_the_header(tmp_path):
     text = worksheet(ENGLISH, "ID number", ("Ana", "000001", ""), ("Beto", "000002", ""))
     with pytest.raises(UsageError, match="a participant first in each row"):
         file_for(tmp_path, {"worksheet.csv": text.replace("Participante501", "Ana")})
+
+
+@pytest.mark.parametrize("separator", [",", ";"])
+@pytest.mark.parametrize("changed", ["-", "lunes, 15 de marzo de 2027, 23:59"])
+def test_what_a_student_typed_stays_text_and_what_moodle_reads_stays_exact(tmp_path, separator, changed):
+    header = ["Identifier", "Full name", "Grade", "Maximum", "Sent", "Online text", "Graded", "Feedback"]
+    typed = ["Participant 5", "=1+1", "", "50.00", "-", "+2\n@SUM(A1); -3", changed, "- Good\n- Short"]
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator).writerows([header, typed])
+    file = file_for(tmp_path, {"worksheet.csv": text.getvalue()})
+    _, row = csv.reader(io.StringIO(file.text), delimiter=separator)
+    assert row == [typed[0], "'=1+1", *typed[2:5], "'+2\n'@SUM(A1);' -3", *typed[6:]]
 
 
 def test_equal_grades_are_not_taken_for_the_maximum(tmp_path):

@@ -92,7 +92,11 @@ def _assignments(sheet: Sheet) -> tuple[CanvasColumn, ...]:
     """The points are in a row with no ID, whose first cell is in the instructor's language."""
     rows = [row for row in sheet.rows if not row.cells["id"]]
     return tuple(
-        CanvasColumn(heading, next(filter(None, (scale_of(row.cells[key]) for row in rows)), None))
+        CanvasColumn(
+            heading,
+            next(filter(None, (scale_of(row.cells[key]) for row in rows)), None),
+            has_grades=any(row.cells[key] for row in sheet.rows if row.cells["id"]),
+        )
         for key, heading in sheet.headings.items()
         if ASSIGNMENT.fullmatch(heading)
     )

@@ -21,6 +21,7 @@ from grader.engine.intake.sheets.tables import (
 WORKSHEET = "worksheet"
 IDENTIFIER = re.compile(r"[^\W\d_][^\d]*([0-9]+)")  # "Participant 501234"
 GRADE = re.compile(r"(?:-?[0-9][0-9.,]*)?|-")
+DATE = re.compile(r"-|\w[^=+@;\n]{0,80}[0-9]{4}[^=+@;\n]{0,40}")  # a dash stands for never
 FEWEST_COLUMNS = 4  # the identifier, the grade, its maximum, and when it was changed
 
 
@@ -57,7 +58,7 @@ def as_worksheet(path: Path, digits: int) -> Worksheet | None:
         if is_one_each and found and fold(header[found[0]]) not in ID_HEADINGS:
             if len(grid) > MOST_ROWS:
                 raise UsageError(f"{path.name} has more than {MOST_ROWS} rows.")
-            return Worksheet(tuple(header), participants, *found, separator)
+            return Worksheet(tuple(header), participants, *found, separator, _exact_columns(rows, found[0]))
     return None
 
 
@@ -76,6 +77,13 @@ def _grade_column(rows: Grid) -> tuple[int, Scale] | None:
     # Where everyone has the same grade, that looks like the maximum of a blank column before it.
     found = [(at, scale) for at, scale in scales.items() if at + 1 not in scales]
     return found[0] if len(found) == 1 else None
+
+
+def _exact_columns(rows: Grid, grade_column: int) -> frozenset[int]:
+    """The identifier, the grade, the dates, and the staff's feedback, which follows the last date."""
+    columns = list(zip(*rows, strict=True))
+    dates = [at for at, cells in enumerate(columns) if at > grade_column and all(map(DATE.fullmatch, cells))]
+    return frozenset([0, grade_column, *dates, *range(max(dates, default=len(columns)), len(columns))])
 
 
 def _participant(row: Sequence[str], header: Sequence[str], digits: int) -> Participant:
