@@ -10,7 +10,7 @@ from grader.core.files import write_atomically
 from grader.core.records.entries import EXCUSED
 from grader.core.records.results import Absence, Marks, Results, SubmissionResult
 from grader.core.text import printable
-from grader.engine.reporting.wording import figure, note_status, remarks, standing
+from grader.engine.reporting.wording import figure, note_status, remarks, standing, status
 
 Value = str | float | None
 MOST_CELL_CHARACTERS = 30_000  # Excel takes 32,767
@@ -59,7 +59,8 @@ def _row(student: SubmissionResult, results: Results) -> dict[str, Value]:
         "homework": student.total.homework,
         "exam": marks.exam,
         "total": student.total.total,
-        "status": standing(student),
+        # One that is set aside is ok only if its student has another.
+        "status": standing(student) if student.student_id in results.absences else status(student),
         "notes": " | ".join(remarks(student, results.settings.limits))[:MOST_CELL_CHARACTERS],
     }
 

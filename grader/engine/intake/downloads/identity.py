@@ -98,17 +98,13 @@ class Identity:
         others = [digits for digits in self.in_title if digits.number not in sure]
         if enrolled:
             return [digits.number for digits in others if digits.number in enrolled]
-        return [
-            digits.number
-            for digits in others
+
+        def is_a_time(digits: Digits) -> bool:
             # After an ID that reads as a date, the next one may read as a time of day.
-            if not digits.is_in_a_code()
-            and (not digits.is_time(year) or _ends_with_an_id(digits.before, sure))
-        ]
+            follows_an_id = any(number in sure for number in re.findall("[0-9]+", digits.before)[-1:])
+            return digits.is_time(year) and not follows_an_id
 
-
-def _ends_with_an_id(text: str, ids: Sequence[str]) -> bool:
-    return any(number in ids for number in re.findall("[0-9]+", text)[-1:])
+        return [digits.number for digits in others if not (digits.is_in_a_code() or is_a_time(digits))]
 
 
 def _doubt(digits: Digits, enrolled: Container[str], year: int) -> str:
