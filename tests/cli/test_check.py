@@ -170,3 +170,11 @@ def test_a_value_chosen_with_evaluate_must_become_a_constant_and_the_search_may_
     tuned = check("max(scores, key=scores.get)")
     assert (tuned.count("Fix:"), "Write the chosen value as a constant" in tuned) == (1, True)
     assert "Fix:" not in check("0.5")
+
+
+def test_an_agent_that_is_far_from_its_margin_stops_at_twice_the_fewest_games(folder):
+    write_files(folder, {"assignment.toml": "[scoring]\nmin_games = 2\n"})
+    write_files(
+        folder, {FULL: function("full_information_agent", "return [0][env_info['current_turn'] // 50]")}
+    )
+    assert "of 32 games" in command("check").output

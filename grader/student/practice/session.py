@@ -39,7 +39,11 @@ def practice_setup(course: Course, games: int | None = None) -> RunSetup:
     with progress_bar() as progress:
         calibration = load_calibration(course.settings, course.cache(), available_cores(), progress)
     ladders = ladders_of(calibration, course.settings)
-    return RunSetup(course.settings, PRACTICE_SEED, games, why_unavailable() is None, ladders)
+    # The noisiest agents would keep a student waiting for ten times as long. Their margin is wider instead.
+    scoring = course.settings.scoring
+    scoring = scoring.model_copy(update={"max_games": min(scoring.max_games, 2 * scoring.min_games)})
+    settings = course.settings.model_copy(update={"scoring": scoring})
+    return RunSetup(settings, PRACTICE_SEED, games, why_unavailable() is None, ladders)
 
 
 def practise(course: Course, work: Submission, games: int | None = None) -> Practice:
