@@ -1,6 +1,7 @@
 """Grades the class again in the background, so that totals and gradebooks follow what is entered."""
 
 import multiprocessing
+import os
 import signal
 import threading
 import time
@@ -170,6 +171,9 @@ class Regrader:
 def _start_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the server decides
     die_with_parent()
+    server = multiprocessing.parent_process()
+    if server and not server.is_alive():  # it was killed while this one was starting
+        os._exit(1)
 
 
 def _grade(course: Course, request: Request) -> Path:
