@@ -74,6 +74,7 @@ def test_a_new_course_grades_the_sample_class_and_makes_a_private_secret(tmp_pat
     assert not any(secret.read_bytes().strip() in output for output in outputs)
 
 
+@pytest.mark.slow
 def test_a_grade_depends_on_the_secret_but_not_on_jobs_or_classmates(course, tmp_path):
     write_files(course / "submissions", CLASS | {"carl_000003.py": three_agents("import os; os._exit(1)")})
     assert run_grader(course, "grade", "--games", 1, "--jobs", 3).returncode == 0
@@ -124,6 +125,7 @@ def test_an_interrupted_run_leaves_no_process_and_the_earlier_results_whole(cour
     assert {name: (course / name).read_bytes() for name in earlier} == earlier
 
 
+@pytest.mark.slow
 def test_a_run_killed_outright_resumes_where_it_was_with_the_same_results(course):
     slow = three_agents(partial=f"import time; time.sleep(0.0003)\n{THRESHOLD}")
     write_files(course / "submissions", {"ana.py": slow})
@@ -152,6 +154,7 @@ def unpacked(path):
     return zlib.decompress(path.read_bytes())
 
 
+@pytest.mark.slow
 def test_a_second_run_waits_and_reads_the_course_only_when_its_turn_comes(course):
     write_files(course, {"submissions/ana_000001.py": three_agents(), "assignment.toml": ONE_GAME})
     with locked(Course.around(course)):

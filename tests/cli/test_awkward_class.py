@@ -22,7 +22,7 @@ GRADED = {
     "full": [
         "addat_100006", "control_train_plot_100002", "doubleq_100003", "rowhelper_main_100005",
         "qlearn_setdefault_100008", "tuning_plain_100019", "tuning_state_100018", "data_control_100012",
-        "zip_axes_100010", "run_nb_100027", "globals_update_100017", "lastturn_100021",
+        "zip_axes_100010", "run_nb_100027", "globals_update_100017", "lastturn_100021", "perezana_701234",
     ],
     "partial": ["relative_import_100030"],
     "minimal": [
@@ -34,7 +34,6 @@ GRADED = {
 ASKED = {  # the level, the note, and whether one of the options offered is its real score
     "data_case_100016": ("full", "no_file", True),
     "data_join_100014": ("full", "no_file", True),
-    "perezana_701234": ("full", "no_file", True),
     "main_import_100022": ("full", "main_block", True),
     "todo_400005.py": ("full", "ambiguous", True),
     "rename_201251.zip": ("minimal", "unidentified", True),
@@ -89,6 +88,7 @@ def test_the_first_choice_for_the_playgrounds_stub_is_zero(course):
     ("name", "expected"),
     [("notebook-json.zip", "refused"), ("fonts.pdf", "refused"), ("lists.zip", "answers not typeset")],
 )
+@pytest.mark.slow
 def test_a_costly_submission_is_named_and_the_rest_are_graded(course, monkeypatch, name, expected):
     monkeypatch.setattr(capped, "MOST_SECONDS", 1)
     costly = {f"submissions/000002 {name}": (SAMPLES / "costly" / name).read_bytes()}

@@ -168,6 +168,7 @@ def test_a_rerun_changes_nothing_and_unpacks_nothing(course):
     assert not re.search("pypdf|nbformat", run.stderr)
 
 
+@pytest.mark.slow
 def test_only_brings_every_row_up_to_date(course):
     before, better = grades(course), function("full_information_agent", THRESHOLD)
     for student in STUDENTS[1:3]:
@@ -181,6 +182,7 @@ def test_only_brings_every_row_up_to_date(course):
     assert "No grade changed." in grade(course).stdout
 
 
+@pytest.mark.slow
 def test_only_plays_that_submission_again_and_no_other(course):
     def games():
         paths = (course / ".grader/cache").iterdir()
@@ -207,6 +209,7 @@ def test_only_refuses_other_rules(course, change):
     assert outputs(course) == before
 
 
+@pytest.mark.slow
 def test_only_replaces_the_row_of_a_file_that_came_again_under_another_name(course):
     (course / "submissions/000004.pdf").rename(course / "submissions/again.pdf")
     run_grader(course, "grade", "--only", "again.pdf")
@@ -214,6 +217,7 @@ def test_only_replaces_the_row_of_a_file_that_came_again_under_another_name(cour
     assert names == ["000001.pdf", "000002.pdf", "000003.pdf", "again.pdf"]
 
 
+@pytest.mark.slow
 def test_a_changed_secret_stops_only_and_replays_and_is_announced_by_a_regrade(course):
     before, other = outputs(course), {"GRADER_SECRET": "another"}
     for arguments in (("grade", "--only", "3"), ("explain", "3", "--game", "full/fixed/constant/0")):
@@ -242,6 +246,7 @@ def test_explain_shows_the_hash_the_arithmetic_and_the_forfeits_and_replays_one(
     assert "failed to play turn 50" in replay
 
 
+@pytest.mark.slow
 def test_only_follows_the_others_overrides(course):
     overrides = '"000004.pdf".score = 6\n"000004.pdf".reason = "Read"\n"000001.pdf".id = "000005"\n'
     run = grade(write_files(course, {"overrides.toml": overrides}), "--only", "3")
@@ -249,6 +254,7 @@ def test_only_follows_the_others_overrides(course):
     assert grades(course)["000005"]["submission"] == "000001.pdf"
 
 
+@pytest.mark.slow
 def test_a_rough_look_says_so_gives_nothing_to_send_and_is_not_inherited(course):
     write_files(course, {"assignment.toml": ONE_GAME.replace("1", "2")})
     assert "rough" not in grade(course).stdout
@@ -270,6 +276,7 @@ def test_a_rough_look_says_so_gives_nothing_to_send_and_is_not_inherited(course)
     assert sorted(os.listdir(course / "results/feedback")) == [f"00000{number}.txt" for number in "1234"]
 
 
+@pytest.mark.slow
 def test_only_keeps_a_number_of_games_that_was_final(course):
     grade(course, "--games", 2)
     before = grades(course)

@@ -13,6 +13,8 @@ from tests.marking_support import Class, submission
 from tests.messy_class import make_class
 from tests.support import THRESHOLD, function, write_files
 
+pytestmark = pytest.mark.slow
+
 FIRST = "sample_000001"
 MARKS = {"marks.csv": "student_id,one\n" + "".join(f"00000{n},8\n" for n in range(1, 6))}
 
@@ -235,7 +237,6 @@ def test_a_link_is_fetched_only_once_it_is_trusted(group, ana, tmp_path, monkeyp
     assert (set(fetched), float(group.grade()["000006"]["full"]) > 0) == ({link}, True)
 
 
-@pytest.mark.slow
 def test_the_messy_class_reaches_final_grades_with_no_file_edited(course):
     students = make_class(course)
     group = Class(write_files(course, {"assignment.toml": "[scoring]\nmin_games = 2\nmax_games = 2"}))

@@ -8,6 +8,8 @@ from grader.engine.reporting.next_steps import next_steps
 from tests import class_agents as agents
 from tests.made_on_support import code
 
+pytestmark = pytest.mark.slow
+
 DESIGN = textwrap.dedent(agents.DESIGNS[0]).format(a=0.87, b=0.23)
 COPIED = agents.HEADER + DESIGN.replace("AGENT", "full_information_agent")
 

@@ -11,6 +11,8 @@ from grader.engine.made_on import answers
 from tests.made_on_support import code, marks
 from tests.messy_class import QUESTIONS, Student, kit_files, old_answers, report_pdf, zipped
 
+pytestmark = pytest.mark.slow
+
 FIRST, SECOND, LAST = QUESTIONS[0], QUESTIONS[1], QUESTIONS[-1]
 STUDENT = Student("000001", "Sample", code())
 KIT = kit_files(STUDENT) | {

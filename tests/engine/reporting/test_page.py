@@ -24,7 +24,10 @@ from tests.messy_class import QUESTIONS, Student, kit_files, old_answers
 from tests.support import ONE_GAME, THRESHOLD, function, run_grader, write_files
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-pytestmark = pytest.mark.skipif(not CHROMIUM and not os.environ.get("CI"), reason="chromium is not installed")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not CHROMIUM and not os.environ.get("CI"), reason="chromium is not installed"),
+]
 SCRIPT = "<img src=x onerror=alert(1)><script>alert(1)</script>"
 
 

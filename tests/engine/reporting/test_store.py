@@ -103,6 +103,7 @@ def outputs(out):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can exchange two folders")
 @pytest.mark.parametrize("from_inside", [False, True])
+@pytest.mark.slow
 def test_a_kill_at_any_file_operation_never_mixes_old_and_new(tmp_path, from_inside):
     survivors = set()
     for operation in count():
