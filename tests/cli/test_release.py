@@ -21,6 +21,8 @@ from grader.student.pdf.handout import handout_markdown, handout_pdf
 from tests.student_support import ENGINES, FORM, command, edit_notebook, pdf_text, student_folder
 from tests.support import ROOT, THRESHOLD, function, run_grader, shipped_ladders, three_agents, write_files
 
+pytestmark = pytest.mark.slow
+
 SETTINGS = """# PRIVATE remark
 [course]
 name = "Decisions & *Games* 100%"
@@ -90,7 +92,6 @@ def test_unzipped_elsewhere_the_kit_scores_on_the_courses_own_ladder(released):
     assert "release" not in run_grader(released[1], "--help").stdout
 
 
-@pytest.mark.slow
 def test_the_kit_plots_the_reference_without_its_code(released):
     kit = write_files(released[1], FORM | {"student_agents/agents.py": three_agents()})
     assert not list(kit.rglob("references.py"))
@@ -135,7 +136,6 @@ def test_handout_notes_saved_on_windows_keep_their_accents(tmp_path):
     assert "¡Año\nnuevo!" in handout_markdown(course, presentation_of(course.settings), shipped_ladders())
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", [name for name in ASSIGNMENTS if name != "bandits"])
 def test_a_follow_up_goes_from_its_kit_to_a_pdf(tmp_path, name):
     course = new_course(tmp_path / "course", None, name)
@@ -151,7 +151,6 @@ def test_a_follow_up_goes_from_its_kit_to_a_pdf(tmp_path, name):
     assert "reference" in pdf_text(kit / "dist/012345.pdf")
 
 
-@pytest.mark.slow
 def test_the_kit_works_by_its_readme_in_an_environment_of_its_own(tmp_path):
     assert run_grader(new_course(tmp_path / "course", None).folder, "release").returncode == 0
     kit = unzip(tmp_path / "course/dist/bandits-kit.zip", tmp_path / "mis tareas ñ")
@@ -164,7 +163,6 @@ def test_the_kit_works_by_its_readme_in_an_environment_of_its_own(tmp_path):
     assert "Sample Student" in pdf_text(kit / "dist/012345.pdf")
 
 
-@pytest.mark.slow
 def test_the_notebooks_own_cells_lead_from_the_uploaded_kit_to_the_downloaded_pdf(released, tmp_path):
     """Colab's three calls are stood in for; the cells run in a real kernel."""
     import nbformat
@@ -198,7 +196,6 @@ sys.modules["google.colab._message"] = types.SimpleNamespace(
     assert "fresh kernel" not in json.dumps(notebook.cells[-1].outputs)
 
 
-@pytest.mark.slow
 def test_a_course_made_from_the_wheel_checks_reports_and_releases(tmp_path):
     subprocess.run(
         [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True

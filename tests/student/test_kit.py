@@ -14,6 +14,8 @@ from grader.presentation import presentation_of
 from grader.student import kit
 from tests.support import write_files
 
+pytestmark = pytest.mark.slow
+
 SOLUTION = "def solve(): return 'the solution'\n"
 
 

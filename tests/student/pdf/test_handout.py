@@ -18,6 +18,8 @@ from grader.student.pdf.handout import handout_figures, handout_markdown
 from tests.student_support import ENGINES, FORM, command, pdf_text, student_folder
 from tests.support import run_grader, shipped_ladders, three_agents, write_files
 
+pytestmark = pytest.mark.slow
+
 OWN = """# Mine
 weight: {weight}
 ## Question
@@ -86,7 +88,6 @@ def test_a_courses_own_questions_are_asked_with_their_shares_and_nothing_private
     assert not re.search(b"PRIVATE (item|answer)", b"".join([text.encode(), *kit.values()]))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("engine", ENGINES)
 def test_a_report_made_in_the_instructors_folder_holds_no_rubric_or_model_answer(
     tmp_path, monkeypatch, engine
@@ -105,7 +106,6 @@ def test_a_report_made_in_the_instructors_folder_holds_no_rubric_or_model_answer
     assert given_away(Course.here().questions, everything) == []
 
 
-@pytest.mark.slow
 def test_a_released_kit_asks_and_checks_the_courses_own_questions(tmp_path, monkeypatch):
     files = {"assignment.toml": 'language = "es"', "questions/mine.md": OWN.format(weight=1)}
     monkeypatch.chdir(write_files(tmp_path / "course", files))
