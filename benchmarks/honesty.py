@@ -5,6 +5,7 @@ plain regret on many other games, so the check does not rest on the estimator.
 """
 
 from collections import defaultdict
+from collections.abc import Callable
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from benchmarks.unseen_agents import POLICIES, NeverResets
 from grader.assignment import Floats, Level, Record
 from grader.bandits.assignment import BanditDeal
 from grader.bandits.baselines import Greedy, Threshold, play_policy
+from grader.core.records.ladder import Ladder
 from grader.core.settings import Settings
 from grader.engine.playing.batches import Tally, level_batches
 from grader.engine.playing.calibration import ladders_of, load_shipped
@@ -52,19 +54,27 @@ def kinds(level: Level) -> tuple[type, ...]:
     return (*POLICIES, NeverResets, Greedy if level.key == "minimal" else Threshold)
 
 
+def play_to_the_margin(
+    settings: Settings, level: Level, ladder: Ladder, secret: bytes, play: Callable
+) -> tuple[float, ...]:
+    """One agent's loss, half-width, margin and games a cell, under the grader's own stopping rule."""
+    cells = settings.load_assignment().cells(level)
+    tally = Tally(cells, ladder)
+    for batch in level_batches(settings, level, secret, None):
+        tally.add(batch, play(batch.deal))
+        loss = tally.estimate()
+        if is_precise(settings, level, ladder, loss):
+            break
+    return loss.loss, loss.half_width, ladder.margin(loss.loss, loss.half_width), len(tally.cell) / len(cells)
+
+
 def grade(level: Level, secret: bytes) -> dict[type, tuple[float, ...]]:
     """Each agent's loss, half-width, margin and games a cell."""
-    cells, ladder, results = HOMEWORK.cells(level), LADDERS[level.key], {}
-    for kind in kinds(level):
-        player, tally = Player(kind, secret), Tally(cells, ladder)
-        for batch in level_batches(SETTINGS, level, secret, None):
-            tally.add(batch, player.play(batch.deal))
-            loss = tally.estimate()
-            if is_precise(SETTINGS, level, ladder, loss):
-                break
-        margin = ladder.margin(loss.loss, loss.half_width)
-        results[kind] = loss.loss, loss.half_width, margin, len(tally.cell) / len(cells)
-    return results
+    ladder = LADDERS[level.key]
+    return {
+        kind: play_to_the_margin(SETTINGS, level, ladder, secret, Player(kind, secret).play)
+        for kind in kinds(level)
+    }
 
 
 def plain_losses(level: Level, seed: bytes) -> dict[type, float]:

@@ -4,17 +4,18 @@ As in honesty.py, each agent is graded under many secrets, and compared with its
 """
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
+from benchmarks.honesty import play_to_the_margin
 from grader.assignment import Level, Record
 from grader.bandits.baselines import BASELINES
 from grader.bandits.metrics import Arms
 from grader.core.settings import Settings
-from grader.engine.playing.batches import Tally, level_batches
 from grader.engine.playing.calibration import ladders_of, load_shipped
 from grader.engine.playing.pool import available_cores, local_pool
-from grader.engine.playing.schedule import batches, deal_games, is_precise
+from grader.engine.playing.schedule import batches, deal_games
 from grader.markov.assignment import MarkovDeal
 from grader.markov.observation import joint_matrix
 from grader.seeds import derive, generator
@@ -60,17 +61,8 @@ def play(name: str, deal: MarkovDeal) -> Record:
 
 def grade(level: Level, secret: bytes) -> dict[str, tuple[float, ...]]:
     """Each agent's loss, half-width, margin and games a cell."""
-    cells, ladder, results = HOMEWORK.cells(level), LADDERS[level.key], {}
-    for name in AGENTS:
-        tally = Tally(cells, ladder)
-        for batch in level_batches(SETTINGS, level, secret, None):
-            tally.add(batch, play(name, batch.deal))
-            loss = tally.estimate()
-            if is_precise(SETTINGS, level, ladder, loss):
-                break
-        margin = ladder.margin(loss.loss, loss.half_width)
-        results[name] = loss.loss, loss.half_width, margin, len(tally.cell) / len(cells)
-    return results
+    ladder = LADDERS[level.key]
+    return {name: play_to_the_margin(SETTINGS, level, ladder, secret, partial(play, name)) for name in AGENTS}
 
 
 def plain_losses(level: Level, seed: bytes) -> dict[str, float]:

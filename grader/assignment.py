@@ -108,6 +108,11 @@ class Rubric:
     items: tuple[RubricItem, ...] = ()
     out_of: float = 10.0
 
+    @property
+    def most(self) -> float:
+        """The points of an answer that earns every item and has no deduction."""
+        return sum(item.points for item in self.items if item.points > 0)
+
 
 @dataclass(frozen=True)
 class Question:

@@ -217,5 +217,5 @@ def _rubric(section: Sequence[Line], settings: dict[str, float]) -> Rubric:
         if name in items:
             raise first.mistake(f"two items are called {name}. Marks refer to an item by its name.")
         items[name] = RubricItem(name, _number(found["points"], f"({name})", first, -MOST_VALUE), text)
-    full_marks = sum(item.points for item in items.values() if item.points > 0)
+    full_marks = Rubric(tuple(items.values())).most
     return Rubric(tuple(items.values()), settings.get("out_of", full_marks or Rubric.out_of))

@@ -93,7 +93,7 @@ def rubric_warnings(questions: Mapping[str, Question]) -> list[str]:
     """A line for each rubric whose items do not add up to its `out_of`, as when one was added or removed."""
     warnings = []
     for key, question in questions.items():
-        points, out_of = sum(max(item.points, 0) for item in question.rubric.items), question.rubric.out_of
+        points, out_of = question.rubric.most, question.rubric.out_of
         if question.rubric.items and abs(points - out_of) > 1e-9:
             warnings.append(
                 f"The rubric of {key} gives {points:g} points in all, but is marked out of {out_of:g}. "

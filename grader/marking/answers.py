@@ -4,10 +4,10 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 from grader.core.records.entries import AnswerMark, Entry, Key, Topic
-from grader.core.records.notes import Kind
 from grader.core.records.results import SubmissionResult
 from grader.engine.made_on.answers import BLANK
 from grader.engine.made_on.entries import MarkedAnswer, State, marked_answer
+from grader.engine.made_on.memory import stale_columns
 from grader.marking.live_class import Moment
 from grader.marking.snapshot import address_of
 
@@ -93,7 +93,7 @@ class Answers:
             marked = marked_answer(
                 student, made_on, self.question.rubric, entries.get((name, key), []), in_sheet
             )
-            if marked.state == State.IN_SHEET and key in _stale_in_sheet(student):
+            if marked.state == State.IN_SHEET and key in stale_columns(student):
                 marked = replace(marked, state=State.CHANGED)
             self.all.append(Answer(student, key, made_on, snapshot.group_of(student, key), marked))
 
@@ -131,8 +131,3 @@ class Answers:
             text for answer in self.all if answer is not beside for text in answer.judgement.comments
         )
         return [text for text, _ in used.most_common()]
-
-
-def _stale_in_sheet(student: SubmissionResult) -> list[str]:
-    notes = [note for note in student.flags if note.kind == Kind.STALE_MARKS]
-    return [column for note in notes for column in note.values["questions"].split(", ")]

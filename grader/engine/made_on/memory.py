@@ -49,7 +49,6 @@ class ShownClass:
         partners = partners_of(results)
         for student in results.students:
             flags = {note.kind: note.values for note in student.flags}
-            stale = flags[Kind.STALE_MARKS]["questions"].split(", ") if Kind.STALE_MARKS in flags else []
             for name in downloads_of(student):
                 self.submissions.pop(name, None)
             self.submissions[student.submission] = ShownSubmission(
@@ -58,7 +57,7 @@ class ShownClass:
                 answers=dict(answers[student.submission]),
                 is_late=is_late(student),
                 marks=numbers_in(student.marks) if student.marks else {},
-                stale_marks=tuple(stale),
+                stale_marks=stale_columns(student),
                 orphans=tuple(n.values["name"] for n in student.flags if n.kind == Kind.ORPHANED_OVERRIDE),
                 partners=partners.get(student.submission, ()),
             )
@@ -131,6 +130,12 @@ def downloads_of(student: SubmissionResult) -> tuple[str, ...]:
 def numbers_in(marks: Marks) -> dict[str, float]:
     """The numbers in a row of the marks sheet that are about the work, by column."""
     return {column: float(value) for column, value in marks.cells().items() if column not in (COMMENT, EXAM)}
+
+
+def stale_columns(student: SubmissionResult) -> tuple[str, ...]:
+    """The columns of the marks sheet whose numbers were given to earlier work."""
+    notes = [note for note in student.flags if note.kind == Kind.STALE_MARKS]
+    return tuple(column for note in notes for column in note.values["questions"].split(", "))
 
 
 def is_late(student: SubmissionResult) -> bool:
