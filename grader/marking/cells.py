@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from grader.core.records.entries import ABSENCE, DAYS_LATE, EXAM, EXTRAS, Entry, Key, Topic, as_text
 from grader.core.records.results import Enrolled, SubmissionResult
-from grader.engine.made_on.entries import extra_that_counts
+from grader.engine.made_on.entries import Source, extra_that_counts, which_counts
 from grader.engine.scoring.rows import absence_in, for_member, merged
 from grader.marking.live_class import Moment
 from grader.marking.snapshot import address_of
@@ -43,11 +43,10 @@ class Cells:
         for name in EXTRAS:
             entry, is_stale = extra_that_counts(student, self._extras.get((student.submission, name), []))
             on_page = entry.value.value if entry else None
-            cell = _cell(address_of(student.submission), name, entry, on_page, in_sheet.get(name))
-            is_doubted = cell.is_doubted or (is_stale and on_page is not None)
+            cell = _cell(address_of(student.submission), name, entry, on_page, in_sheet.get(name), is_stale)
             if name == DAYS_LATE and student.days_by_posts is not None:
                 cell = replace(cell, if_empty=f"{student.days_by_posts:g}")
-            cells.append(replace(cell, source=student.sha256, is_doubted=is_doubted))
+            cells.append(replace(cell, source=student.sha256))
         for student_id in student.ids:
             own = merged(for_member(self._snapshot.rows.get(student.submission, []), student_id))
             cells.append(self._of_student(student_id, EXAM, own.cells().get(EXAM)))
@@ -64,9 +63,12 @@ class Cells:
         return _cell(student_id, name, entry, entry.value if entry else None, written)
 
 
-def _cell(owner: str, name: str, entry: Entry | None, on_page: Value, written: Value) -> Cell:
-    if not entry or (on_page is None and as_text(written) != entry.overrules):
+def _cell(
+    owner: str, name: str, entry: Entry | None, on_page: Value, written: Value, is_stale: bool = False
+) -> Cell:
+    source = which_counts(entry, on_page, written, is_stale)
+    if source == Source.FILE:
         return Cell(owner, name, written, as_text(written))
-    if entry.clashes(on_page, written):  # the box does not show the sheet's value, so it cannot overrule it
+    if source == Source.NEITHER:  # the box does not show the sheet's value, so it cannot overrule it
         return Cell(owner, name, on_page, "", is_doubted=True)
-    return Cell(owner, name, on_page, as_text(written))
+    return Cell(owner, name, on_page, as_text(written), is_doubted=is_stale)

@@ -65,6 +65,14 @@ def test_a_box_replaces_the_sheets_value_that_it_showed_and_no_other(group, ana)
     }
 
 
+def test_a_box_that_was_cleared_for_earlier_work_shows_the_sheets_value_again(group, ana):
+    group.grade({"marks.csv": "student_id,one,days_late\n000001,8,3\n"})
+    ana.open("/grades").enter(FIRST, "days_late", "")
+    group.grade({f"submissions/{FIRST}/agents.py": "x = 1"})
+    assert group.regrader.results.students[0].marks.days_late == 3
+    assert 'value="3"' in ana.open("/grades").html
+
+
 def test_days_late_are_asked_again_for_new_work_and_never_dropped_in_silence(group, ana):
     ana.open("/grades").enter(FIRST, "days_late", "1")
     assert statuses(group, {f"submissions/{FIRST}/agents.py": "x = 1"}) == {"000001": "changed since marked"}

@@ -95,6 +95,23 @@ def marked_answer(
     return MarkedAnswer(state, entry, in_sheet, on_page)
 
 
+class Source(StrEnum):
+    """Whose value counts, where the marking pages and one of the instructor's files may both give one."""
+
+    FILE = auto()
+    PAGE = auto()  # even if it was cleared there
+    NEITHER = auto()  # they clash
+
+
+def which_counts(entry: Entry | None, on_page: object, in_file: object, is_stale: bool = False) -> Source:
+    """Chooses between an entry, which says `on_page`, and a file. `is_stale` if it was for other work."""
+    if not entry:
+        return Source.FILE
+    if on_page is None:  # it clears only the value that the person saw, on the work that they saw
+        return Source.PAGE if as_text(in_file) == entry.overrules and not is_stale else Source.FILE
+    return Source.NEITHER if entry.clashes(on_page, in_file) else Source.PAGE
+
+
 def extra_that_counts(student: SubmissionResult, entries: Sequence[Entry]) -> tuple[Entry | None, bool]:
     """Of a submission's entries for one extra, the one that counts, and whether it was for other work."""
     if not entries:

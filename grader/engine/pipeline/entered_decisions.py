@@ -7,6 +7,7 @@ from grader.core.records.decisions import CONFIRMATIONS, Override
 from grader.core.records.entries import Entries, Entry, Topic, as_text
 from grader.core.records.notes import Kind, Note
 from grader.engine.intake.sheets.overrides import OVERRIDES_FILE
+from grader.engine.made_on.entries import Source, which_counts
 
 MOST_QUOTED = 200  # characters of a value
 
@@ -28,12 +29,13 @@ def merge_overrides(in_file: Mapping[str, Override], entries: Entries) -> Merged
             continue
         override = overrides.get(download, Override())
         written = None if key in CONFIRMATIONS else override.decisions().get(key)
-        if entry.value is None:
-            if as_text(written) == entry.overrules:
-                overrides[download] = override.without([key])
-        elif entry.clashes(entry.value, written):
-            overrides[download] = override.without([key])
+        source = which_counts(entry, entry.value, written)
+        if source == Source.FILE:
+            continue
+        if source == Source.NEITHER:
             clashes.setdefault(download, []).append(clash_note(entry, entry.value, written, OVERRIDES_FILE))
+        if source == Source.NEITHER or entry.value is None:
+            overrides[download] = override.without([key])
         else:
             overrides[download] = override.deciding(key, entry.value)
     return MergedOverrides({name: o for name, o in overrides.items() if o != Override()}, clashes)

@@ -4,11 +4,19 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from grader.core.records.decisions import Decisions, MarkedRow, MarkSheet
-from grader.core.records.entries import ABSENCE, EXAM, EXTRAS, Entries, Key, Topic, as_text
+from grader.core.records.entries import ABSENCE, EXAM, EXTRAS, Entries, Entry, Key, Topic
 from grader.core.records.notes import Kind, Note
 from grader.core.records.results import Marks, Results, SubmissionResult, Ticks
 from grader.engine.made_on.answers import AnswerHashes
-from grader.engine.made_on.entries import Owners, State, extra_that_counts, left_over, marked_answer
+from grader.engine.made_on.entries import (
+    Owners,
+    Source,
+    State,
+    extra_that_counts,
+    left_over,
+    marked_answer,
+    which_counts,
+)
 from grader.engine.pipeline.entered_decisions import clash_note
 from grader.engine.scoring.rows import absence_in, merged, rows_by_submission
 
@@ -98,20 +106,22 @@ class EnteredMarks:
 
     def _take_extra(self, row: _Row, student: SubmissionResult, name: str, in_sheet: object) -> None:
         entry, is_stale = extra_that_counts(student, self._extras.get((student.submission, name), []))
-        if not entry:
-            return
-        value, is_overruled = entry.value.value, as_text(in_sheet) == entry.overrules
-        if value is None:
-            if is_overruled and not is_stale:
-                row.replaced.add(name)
+        if entry:
+            self._take_cell(row, entry, entry.value.value, in_sheet, is_stale)
+
+    def _take_cell(
+        self, row: _Row, entry: Entry, on_page: object, in_sheet: object, is_stale: bool = False
+    ) -> None:
+        name, source = entry.key.name, which_counts(entry, on_page, in_sheet, is_stale)
+        if source == Source.FILE:
             return
         row.replaced.add(name)
         if is_stale:
             row.changed.append(name)
-        elif entry.clashes(value, in_sheet):
-            row.clashes.append(clash_note(entry, value, in_sheet, self._file))
-        else:
-            row.cells[name] = value
+        elif source == Source.NEITHER:
+            row.clashes.append(clash_note(entry, on_page, in_sheet, self._file))
+        elif on_page is not None:
+            row.cells[name] = on_page
 
     def _take_exams(self, student: SubmissionResult, rows: Sequence[MarkedRow]) -> Iterator[Note]:
         """Adds each member's exam mark, and yields the clashes."""
@@ -130,14 +140,9 @@ class EnteredMarks:
 
     def _personal(self, student_id: str, name: str, written: object) -> _Row:
         """What was entered as a student's EXAM or ABSENCE, where the sheet says `written`."""
-        row, entry = _Row(), self._entries.get(Key(Topic.STUDENT, student_id, name))
-        if not entry or (entry.value is None and as_text(written) != entry.overrules):
-            return row
-        row.replaced.add(name)
-        if entry.clashes(entry.value, written):
-            row.clashes.append(clash_note(entry, entry.value, written, self._file))
-        elif entry.value is not None:
-            row.cells[name] = entry.value
+        row = _Row()
+        if entry := self._entries.get(Key(Topic.STUDENT, student_id, name)):
+            self._take_cell(row, entry, entry.value, written)
         return row
 
     def _add(self, row: _Row, in_sheet: Sequence[MarkedRow], student_id: str | None, submission: str) -> None:
