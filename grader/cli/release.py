@@ -5,6 +5,7 @@ from pathlib import Path
 from grader.core.errors import UsageError
 from grader.core.files import write_atomically
 from grader.course.folder import Course
+from grader.engine.scoring.lateness import time_zone
 from grader.student.pdf.engine import Engine
 from grader.student.release import release_files
 
@@ -14,6 +15,7 @@ def release_kit(out: Path, engine: Engine | None) -> None:
     course = Course.here()
     if out.exists() and not out.is_dir():
         raise UsageError(f"{out} is not a folder.")
+    time_zone(course.settings)  # the handout prints its name
     for name, content in release_files(course, engine, warn=print).items():
         write_atomically(out / name, content)
         print(f"Wrote {out / name} ({len(content) / 1024:.0f} KiB)")

@@ -11,6 +11,8 @@ import zlib
 import pytest
 from openpyxl import load_workbook
 
+from grader.cli.release import release_kit
+from grader.core.errors import UsageError
 from tests import class_agents as agents
 from tests.messy_class import CLASS_AGENT, QUESTIONS, Student, canvas_roster, kit_files, report_pdf
 from tests.support import ONE_GAME, THRESHOLD, function, run_grader, write_files
@@ -281,3 +283,11 @@ def test_only_keeps_a_number_of_games_that_was_final(course):
     grade(course, "--games", 2)
     before = grades(course)
     assert (grade(course, "--only", "3").returncode, grades(course)) == (0, before)
+
+
+def test_no_handout_is_released_with_a_misspelt_time_zone(tmp_path, monkeypatch):
+    settings = {"assignment.toml": '[course]\ntimezone = "America/Mexico City"'}
+    monkeypatch.chdir(write_files(tmp_path, settings))
+    with pytest.raises(UsageError, match='Did you mean "America/Mexico_City"'):
+        release_kit(tmp_path / "dist", None)
+    assert not (tmp_path / "dist").exists()

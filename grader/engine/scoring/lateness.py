@@ -2,6 +2,7 @@
 
 import math
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
+from difflib import get_close_matches
 from zoneinfo import ZoneInfo, available_timezones
 
 from grader.core.errors import UsageError
@@ -11,19 +12,26 @@ DAY = timedelta(days=1)
 FARTHEST_ZONES = timezone(timedelta(hours=-12)), timezone(timedelta(hours=14))
 
 
+def time_zone(settings: Settings) -> tzinfo | None:
+    """The zone that the course's settings name, if any. Raises UsageError if there is no such zone."""
+    name = settings.course.timezone
+    if name and name not in (zones := available_timezones()):
+        near = "".join(f' Did you mean "{zone}"?' for zone in get_close_matches(name, zones, 1, 0.8))
+        raise UsageError(
+            f'{SETTINGS_FILE}: course.timezone = "{name}": there is no such time zone.'
+            + (near or ' Give a region and a city, as in "America/Mexico_City".')
+        )
+    return ZoneInfo(name) if name else None
+
+
 class Clock:
     """A course's deadline and time zone. Raises UsageError if there is no such zone."""
 
     def __init__(self, settings: Settings) -> None:
-        name, deadline = settings.course.timezone, settings.course.deadline
-        if name and name not in available_timezones():
-            raise UsageError(
-                f'{SETTINGS_FILE}: course.timezone = "{name}": there is no such time zone. '
-                'Give a region and a city, as in "America/Mexico_City".'
-            )
+        deadline = settings.course.deadline
         self._deadline, self._rounding = _last_moment(deadline) if deadline else None, settings.late.rounding
         own_zone = self._deadline.tzinfo if self._deadline else None
-        self.zone: tzinfo | None = ZoneInfo(name) if name else own_zone
+        self.zone = time_zone(settings) or own_zone
 
     def days_late(self, moment: datetime) -> float | None:
         """The days late at that moment. None if that depends on a time zone, and the course has none."""
