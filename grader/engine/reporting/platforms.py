@@ -65,8 +65,9 @@ def _totals(results: Results) -> dict[str, float]:
 
 def _for_canvas(results: Results, roster: Roster, language: str) -> PlatformFile:
     """It has no row for an unknown grade, since Canvas takes a blank cell for a change."""
-    wanted, own = results.settings.course.canvas_column, f"Homework: {results.settings.assignment}"
-    columns = _columns_meant(results.settings.course, own, roster.canvas_columns)
+    course, untitled = results.settings.course, f"Homework: {results.settings.assignment}"
+    wanted, own = course.canvas_column, printable(course.title) or untitled
+    columns = _columns_meant(course, untitled, roster.canvas_columns)
     headings = ", ".join(f'"{column.heading}"' for column in columns or roster.canvas_columns)
     if len(columns) > 1 or (wanted and not columns):
         key = "which_column" if columns else "no_such_column"
@@ -102,6 +103,9 @@ def _columns_meant(course: CourseDetails, own: str, columns: Sequence[CanvasColu
     if course.canvas_column:
         return called(course.canvas_column)
     named = [*dict.fromkeys(called(course.title) + called(own))]
+    start = course.title.partition(":")[0]  # "Tarea 3" of "Tarea 3: Bandidos"
+    if not named and (numbered := HOMEWORK.fullmatch(fold(start))) and numbered[1]:
+        named = called(start)
     return named or [column for column in columns if len(columns) == 1 and _may_take(column, course.title)]
 
 

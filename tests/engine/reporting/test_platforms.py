@@ -121,11 +121,15 @@ def test_no_column_or_scale_is_guessed(tmp_path, roster, column, remark):
         (EXPORT.replace("Tarea 3", "Homework: gridworld"), "", None),
         (EXPORT, "Tarea 4", None),
         (TWO, "", None),
+        (TWO, "Tarea 4: Bandidos", "Tarea 4 (98766)"),
+        (TWO, "Tarea 4.2: Bandidos", None),
+        (TWO.replace("Tarea 4", "Tarea"), "Tarea: Bandidos", None),
+        (TWO.replace("Tarea 4", "Tarea 3 - Bandidos"), "Tarea 3: Bandidos", "Tarea 3 - Bandidos (98766)"),
     ],
 )
 def test_a_column_is_taken_unasked_only_if_it_is_evident_or_empty(tmp_path, roster, title, filled):
     file = file_for(tmp_path, {"roster.csv": roster}, graded("a", "000001", 8), course={"title": title})
-    assert file.text.splitlines()[0].rpartition(",")[2] == (filled or "Homework: bandits")
+    assert file.text.splitlines()[0].rpartition(",")[2] == (filled or title or "Homework: bandits")
     assert ("set canvas_column" in file.remark) == file.is_in_doubt == (not filled)
 
 
