@@ -1,7 +1,7 @@
 """`grader collect`: downloads a Discord channel's hand-ins, and prints what it found."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -11,7 +11,7 @@ from grader.core.errors import UsageError
 from grader.core.settings import Settings
 from grader.core.text import some
 from grader.course.folder import Course
-from grader.course.posts import FILES_FOLDER
+from grader.course.posts import FILES_FOLDER, Account
 from grader.engine.reporting import terminal
 from grader.engine.scoring.lateness import Clock
 
@@ -38,7 +38,7 @@ def collect_and_show(channel: str | None) -> None:
     if found.failed:
         failed = "\n".join(f"  {line}" for line in found.failed)
         raise UsageError(f"Not downloaded:\n{failed}\nEverything else was saved. Run this again.")
-    print("Next: make grade")
+    print("Next: grader mark, or grader grade")
 
 
 def _show(found: "Collection", settings: Settings) -> None:
@@ -47,15 +47,21 @@ def _show(found: "Collection", settings: Settings) -> None:
     print(f"Hand-ins in {channels}: {len(accounts)}. Files downloaded now: {found.fetched}.")
     for heading, names in (("New", found.new), ("Changed", found.changed)):
         terminal.show_list(f"{heading} in submissions/ ({len(names)})", [some(names)] if names else [])
-    last = {account.folder: account.versions[-1].time for account in accounts}
-    late = (f"{name}: {clock.shown(time)}" for name, time in last.items() if clock.days_late(time))
-    terminal.show_list("Posted after the deadline", late)
+    terminal.show_list("Posted after the deadline", _late(accounts, clock))
     terminal.show_list("Not downloaded", found.too_large)
     terminal.show_list(
         f"Changed by hand, so left alone. The new files are in {FILES_FOLDER}/", found.left_alone
     )
     terminal.show_list("Staff, whose files were passed over", found.staff)
     terminal.show_list("Please note", _cautions(found, settings, clock))
+
+
+def _late(accounts: Sequence[Account], clock: Clock) -> Iterator[str]:
+    for account in accounts:
+        first, last = account.versions[0].time, account.versions[-1].time
+        if clock.days_late(last):
+            choice = ". An earlier version was on time: to grade that, choose it in `grader mark`"
+            yield f"{account.folder}: {clock.shown(last)}{choice if clock.days_late(first) == 0 else ''}"
 
 
 def _cautions(found: "Collection", settings: Settings, clock: Clock) -> Iterator[str]:

@@ -48,6 +48,24 @@ def test_each_student_gets_their_own_feedback_once_and_then_only_corrections(mar
 
 
 @slow
+def test_an_exam_that_changes_no_total_is_not_called_a_new_grade(marked, discord):
+    marked.send()
+    marked.write({"marks.csv": sheet(*IDS.values(), exam=10)})
+    marked.send()
+    message, feedback = discord.inbox("ana")[1]
+    assert "still **8.00**" in message
+    assert "Exam: 10" in feedback
+
+
+@slow
+def test_collect_says_when_a_late_post_replaces_one_that_was_on_time(marked, discord):
+    discord.post("ana", report("000001", extra="1"), at=LATE)
+    discord.post("dan", report("000004"), at=LATE)
+    late = marked.collect().partition("Posted after the deadline\n")[2].splitlines()[:2]
+    assert ["on time" in line for line in late] == [True, False]
+
+
+@slow
 def test_new_wording_is_sent_only_when_asked_and_a_grade_may_go_back(marked, discord):
     marked.send()
     marked.write({"assignment.toml": f'language = "es"\n{SETTINGS}'})

@@ -68,7 +68,9 @@ def collect(
         if channel and channel not in posts.channels:
             posts.channels.append(channel)
         if not posts.channels:
-            raise UsageError("Name the channel, as in `make collect CHANNEL=123456789012345678`.")
+            raise UsageError(
+                "Name the channel, as in `grader collect 123456789012345678` or `make collect CHANNEL=…`."
+            )
         return _Collector(course, discord, posts, progress).run(channel)
 
 

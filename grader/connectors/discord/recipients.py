@@ -70,8 +70,9 @@ class Recipients:
     def _account(self, student_id: str, student: SubmissionResult) -> int | str:
         """The student's account, or else why it is not known."""
         if student_id in self._listed:
-            return (
-                self._listed[student_id] or f"their account in {DISCORD_FILE} has not posted in the channel"
+            return self._listed[student_id] or (
+                f"their account in {DISCORD_FILE} has not posted in the channel. Check its spelling, or ask "
+                "them to post any message there and collect again"
             )
         accounts = self._claims[student_id]
         stated = {i for number in accounts for ids in self.posts.accounts[number].stated_ids for i in ids}

@@ -74,9 +74,9 @@ class Outbox:
     def send(self, discord: Discord, letter: Letter, title: str, language: str) -> bool:
         """Sends it, and says whether the student could be messaged. Any other refusal is a DiscordError."""
         feedback, reference, delivery = letter.feedback, letter.reference, None
-        opening = say(
-            f"discord.{letter.kind}", language, title=title, total=feedback.total, before=letter.before
-        )
+        # A correction may leave the total as it was, as an exam mark often does.
+        kind = "reworded" if letter.before == feedback.total else letter.kind
+        opening = say(f"discord.{kind}", language, title=title, total=feedback.total, before=letter.before)
         text = f"{opening}\n{say('discord.closing', language, reference=reference)}"
         try:
             channel = discord.private_channel(feedback.account)
