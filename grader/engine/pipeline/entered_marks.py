@@ -19,6 +19,7 @@ from grader.engine.made_on.entries import (
 )
 from grader.engine.pipeline.entered_decisions import clash_note
 from grader.engine.scoring.rows import absence_in, merged, rows_by_submission
+from grader.messages import say
 
 PLACE = "the marking pages"
 
@@ -68,12 +69,21 @@ class EnteredMarks:
             self._add(row, rows, None, name)
             self.notes[name] = [*row.clashes, *self._take_exams(student, rows)]
             if row.changed:
-                self.notes[name].append(Note(Kind.MARK_AGAIN, {"questions": ", ".join(row.changed)}))
+                self.notes[name].append(self._to_mark_again(row.changed))
         self.absences: dict[str, tuple[str, list[Note]]] = {}  # by ID, what is decided and the clashes
         for absent in results.absent_without(set_aside):
             rows = [row for row in decisions.marks.rows if row.student_id == absent.student_id]
             self.absences[absent.student_id] = self._take_absent(absent.student_id, rows)
         self.sheet = self._without_replaced(decisions.marks)
+
+    def _to_mark_again(self, columns: Sequence[str]) -> Note:
+        in_spanish = (
+            say(f"instructor/marking.cell.{key}", "es")
+            if key in EXTRAS
+            else f"«{self._questions[key].title}»"
+            for key in columns
+        )
+        return Note(Kind.MARK_AGAIN, {"questions": ", ".join(columns), "questions.es": ", ".join(in_spanish)})
 
     def _row_of(self, student: SubmissionResult, in_sheet: Marks) -> _Row:
         row = _Row()

@@ -60,7 +60,8 @@ class Feedback:
         total = student.total.total
         if self.is_rough:
             yield self._say("rough")
-        yield " - ".join(filter(None, (self._say("title"), self.settings.course.name, who(student))))
+        course = self.settings.course
+        yield " - ".join(filter(None, (self._say("title"), course.name, course.title, who(student))))
         if student.submission in self._teams:
             yield self._say("team", ids=", ".join(self._teams[student.submission]))
         yield self._say("no_total") if total is None else self._say("total", total=figure(total))

@@ -114,6 +114,11 @@ class ClassPage:
         return [member.total.total for member in self.results.members if member.total.total is not None]
 
     @cached_property
+    def with_total(self) -> int:
+        """How many of the `counted` submissions have a total for each of their students."""
+        return sum(all(each.total.total is not None for each in s.members) for s in self.counted)
+
+    @cached_property
     def guides(self) -> dict[str, Guide]:
         """The guide to each question."""
         texts = {
@@ -121,6 +126,10 @@ class ClassPage:
             for key, question in self.questions.items()
         }
         return {key: Guide(*html) for key, html in self.typesetter.of_texts(texts).html.items()}
+
+    def level_name(self, level: str) -> str:
+        """What the page calls a level."""
+        return self.label("level", level)
 
     def name(self, student: SubmissionResult) -> str:
         """What to call a submission: its student's name, or else its own."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from grader.core.records.faults import Fault
-from grader.core.records.notes import Note
+from grader.core.records.notes import Kind, Note
 from grader.core.records.results import Forfeit, Play, Posted, SubmissionResult
 from grader.core.settings import Limits
 from grader.core.text import printable, some
@@ -23,7 +23,10 @@ def _table(note: Note) -> str:
 
 def note_text(note: Note, language: str) -> str:
     """A note as a sentence, on one line."""
-    text = printable(say(_table(note), language, **note.values_in(language)))
+    values = note.values_in(language)
+    if note.kind == Kind.REVIEWED and language != ENGLISH:  # the kind is an English word
+        values["kind"] = note_status(Note(Kind(values["kind"])), language)
+    text = printable(say(_table(note), language, **values))
     return f"{note.member}: {text}" if note.member else text
 
 
@@ -88,9 +91,14 @@ def remarks(
     limits: Limits,
     language: str = ENGLISH,
     wanted: Callable[[Note], bool] = lambda note: True,
+    level_name: Callable[[str], str] = str,
 ) -> list[str]:
     """Lines for the instructor: each `wanted` note, each cause of a forfeit, and why a number is missing."""
-    lines = [about(levels, note_text(note, language)) for levels, note in student.all_notes() if wanted(note)]
+    lines = [
+        about([*map(level_name, levels)], note_text(note, language))
+        for levels, note in student.all_notes()
+        if wanted(note)
+    ]
     for level, agent in student.levels.items():
         own = []
         if play := agent.play:
@@ -99,7 +107,7 @@ def remarks(
                 own.append(say("instructor/wording.as_loaded", language, score=play.score))
         if agent.reason:
             own.append(say("instructor/wording.set", language, score=agent.score, reason=agent.reason))
-        lines += [about([level], printable(line)) for line in own]
+        lines += [about([level_name(level)], printable(line)) for line in own]
     return lines
 
 

@@ -163,7 +163,8 @@ def _identified(
 
     typed = {i: name for line in identity.lines for i, name in zip(line.ids, line.names, strict=False)}
     team = tuple(Member(i, roster.names.get(i) or typed.get(i)) for i in sorted(ids))
-    names = ", ".join(member.name for member in team if member.name)
+    named = [member.name for member in team if member.name]
+    names = ("; " if "," in "".join(named) else ", ").join(named)  # Canvas writes "Surname, Name"
     return replace(
         download,
         student_id=min(ids, default=None),
