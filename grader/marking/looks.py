@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from grader.core.records.matches import AnswerMatch, Match
 from grader.core.records.notes import Effect, Kind, Note
-from grader.core.records.results import AnswerMatch, Match, SubmissionResult
+from grader.core.records.results import SubmissionResult
 from grader.engine.made_on.entries import left_over
 from grader.engine.reporting.next_steps import likely_wholes
 from grader.engine.reporting.wording import about, note_text

@@ -5,8 +5,9 @@ from functools import cached_property
 from pathlib import Path
 
 from grader.core.capped import Uncapped
+from grader.core.records.marks import Marks
 from grader.core.records.notes import Effect
-from grader.core.records.results import Marks, SubmissionResult
+from grader.core.records.results import SubmissionResult
 from grader.course.folder import Course
 from grader.engine.made_on.answers import BLANK, AnswerHashes, answer_hashes
 from grader.engine.made_on.entries import Owners

@@ -6,7 +6,8 @@ from functools import cached_property
 from typing import Any
 
 from grader.core.records.gradebooks import CanvasColumn, Worksheet
-from grader.core.records.results import Enrolled, Marks, SubmissionResult
+from grader.core.records.marks import Marks
+from grader.core.records.results import Enrolled, SubmissionResult
 from grader.core.records.submission import Choice, Reading
 from grader.core.text import fold
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from grader.core.records.results import TOP
+from grader.core.records.marks import TOP
 
 
 @dataclass(frozen=True)

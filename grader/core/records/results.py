@@ -1,20 +1,20 @@
 """The results of a run. results.json is these records, and every other output is drawn from them."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from grader.assignment import GameId, Question
-from grader.core.records.entries import ADJUSTMENT, COMMENT, DAYS_LATE, EXAM, EXCUSED
+from grader.core.records.entries import EXAM
 from grader.core.records.faults import Fault
 from grader.core.records.ladder import Figures, Ladder
+from grader.core.records.marks import Marks
+from grader.core.records.matches import AnswerMatch, Match
 from grader.core.records.notes import Kind, Note
-from grader.core.records.program import Excerpt, SourceLine
+from grader.core.records.posts import Posted
 from grader.core.settings import Settings
 
 FORMAT = 2
-TOP = 10.0  # grades and marks run from 0 to this
 
 
 @dataclass(frozen=True)
@@ -98,55 +98,6 @@ class AgentResult:
 
 
 @dataclass(frozen=True)
-class Ticks:
-    """How an answer's mark came from its question's rubric. The items that it did not earn, it missed."""
-
-    earned: tuple[str, ...]  # the items' names
-    adjustment: float = 0.0  # in the rubric's points
-
-
-@dataclass(frozen=True)
-class Marks:
-    """What the markers gave one submission, in the marks sheet or on the marking pages."""
-
-    answers: dict[str, float | None]  # by question
-    comments: dict[str, str] = field(default_factory=dict)  # by question
-    days_late: float | None = None
-    adjustment: float = 0.0
-    comment: str = ""
-    exam: float | None = None
-    exam_excused: bool = False
-    ticks: dict[str, Ticks] = field(default_factory=dict)  # by question, if it was marked by its rubric
-
-    def cells(self) -> dict[str, Any]:
-        """What is filled in, by its column in the marks sheet. The comments on answers are left out."""
-        cells: dict[str, Any] = {
-            **self.answers,
-            DAYS_LATE: self.days_late,
-            ADJUSTMENT: self.adjustment or None,
-            COMMENT: self.comment or None,
-            EXAM: EXCUSED if self.exam_excused else self.exam,
-        }
-        return {column: value for column, value in cells.items() if value is not None}
-
-    def with_cells(self, changed: Mapping[str, Any]) -> "Marks":
-        """A copy with other values in some columns. None clears one."""
-        if not changed:
-            return self
-        cells = self.cells() | dict(changed)
-        is_excused = cells.get(EXAM) == EXCUSED
-        return replace(
-            self,
-            answers={question: cells.get(question) for question in self.answers},
-            days_late=cells.get(DAYS_LATE),
-            adjustment=cells.get(ADJUSTMENT) or 0.0,
-            comment=cells.get(COMMENT) or "",
-            exam=None if is_excused else cells.get(EXAM),
-            exam_excused=is_excused,
-        )
-
-
-@dataclass(frozen=True)
 class Total:
     """The grades that follow from the agents and the marks. Each is None until it is known."""
 
@@ -164,35 +115,6 @@ class Member:
     name: str | None = None
     exam: float | str | None = None  # a mark, or EXCUSED
     total: Total = Total()
-
-
-@dataclass(frozen=True)
-class HandIn:
-    """One version of what an account posted on Discord."""
-
-    time: str  # in the course's time zone
-    days_late: float | None  # None if it depends on a time zone, and the course has none
-    files: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class Posted:
-    """How a download came from Discord."""
-
-    download: str
-    account: int
-    versions: tuple[HandIn, ...]  # the oldest first
-    counting: int  # the number of the one that was graded, from 1
-    is_repeat: bool = False  # a teammate handed in the same work
-
-    @property
-    def graded(self) -> HandIn:
-        """The version that was graded."""
-        return self.versions[self.counting - 1]
-
-    def choice(self, number: int) -> str:
-        """The value of the override that lets the version of this number count."""
-        return f"{number} of {len(self.versions)}"
 
 
 @dataclass(frozen=True)
@@ -318,51 +240,6 @@ class Absence:
     exam: float | None = None
     total: Total = Total()
     notes: tuple[Note, ...] = ()
-
-
-@dataclass(frozen=True)
-class Side:
-    """One of the two agents in a `Match`."""
-
-    submission: str
-    function: str
-    place: str  # empty if all its agents were compared together
-    lines: tuple[SourceLine, ...] = ()  # those that match the other side's
-
-    def among(self, excerpts: Sequence[Excerpt]) -> Sequence[Excerpt]:
-        """Those of its submission's excerpts that were compared."""
-        compared = [excerpt for excerpt in excerpts if excerpt.statements]
-        return [e for e in compared if (e.function, e.place) == (self.function, self.place)] or compared
-
-
-@dataclass(frozen=True)
-class Match:
-    """The evidence that one agent is a copy of another."""
-
-    first: Side
-    second: Side
-    overlap: float  # the share of the shorter one's code that the other has too
-    size: int  # of what they share, in runs of tokens
-    same_games: int  # in which they took the same actions throughout
-    games: int  # compared
-    constants: tuple[str, ...]  # unusual numbers that both use
-
-
-@dataclass(frozen=True)
-class AnswerSide:
-    """One of the two submissions in an `AnswerMatch`."""
-
-    submission: str
-    answers: dict[str, str]  # by question, a hash of each answer that has a shared passage
-
-
-@dataclass(frozen=True)
-class AnswerMatch:
-    """The evidence that written answers were copied."""
-
-    first: AnswerSide
-    second: AnswerSide
-    words: int  # in the passages that they share
 
 
 @dataclass(frozen=True)

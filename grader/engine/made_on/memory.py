@@ -9,8 +9,10 @@ from grader.core.cache import adapter
 from grader.core.errors import UsageError
 from grader.core.files import write_atomically
 from grader.core.records.entries import COMMENT, EXAM
+from grader.core.records.marks import Marks
+from grader.core.records.matches import AnswerMatch
 from grader.core.records.notes import Kind
-from grader.core.records.results import AnswerMatch, Marks, Results, SubmissionResult
+from grader.core.records.results import Results, SubmissionResult
 from grader.course.folder import Course
 from grader.engine.made_on.answers import AnswerHashes
 from grader.engine.made_on.ledger import Ledger

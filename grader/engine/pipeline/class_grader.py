@@ -10,9 +10,10 @@ from grader.core.cache import Cache
 from grader.core.capped import TooCostlyError, Uncapped
 from grader.core.errors import UsageError
 from grader.core.records.decisions import Override
+from grader.core.records.matches import Match, Side
 from grader.core.records.notes import Kind, Note
 from grader.core.records.program import FoundAgent
-from grader.core.records.results import AgentResult, Match, Side, SubmissionResult
+from grader.core.records.results import AgentResult, SubmissionResult
 from grader.core.records.submission import Choice
 from grader.core.settings import Settings
 from grader.course.folder import HANDOUT_NOTES, NOTEBOOK, TEMPLATE_FOLDER, Course

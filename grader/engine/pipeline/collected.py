@@ -7,7 +7,8 @@ from pathlib import Path
 
 from grader.core.records.decisions import Override
 from grader.core.records.notes import Kind, Note, translated
-from grader.core.records.results import HandIn, Posted, SubmissionResult
+from grader.core.records.posts import HandIn, Posted
+from grader.core.records.results import SubmissionResult
 from grader.core.text import some
 from grader.course.discord_settings import load_discord_settings
 from grader.course.folder import Course

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field, replace
 
 from grader.core.records.decisions import Decisions, MarkedRow, MarkSheet
 from grader.core.records.entries import ABSENCE, EXAM, EXTRAS, Entries, Entry, Key, Topic
+from grader.core.records.marks import Marks, Ticks
 from grader.core.records.notes import Kind, Note
-from grader.core.records.results import Marks, Results, SubmissionResult, Ticks
+from grader.core.records.results import Results, SubmissionResult
 from grader.engine.made_on.answers import AnswerHashes
 from grader.engine.made_on.entries import (
     Owners,

@@ -7,7 +7,8 @@ from hashlib import sha256
 
 import numpy as np
 
-from grader.core.records.results import AnswerMatch, AnswerSide, Results, SubmissionResult
+from grader.core.records.matches import AnswerMatch, AnswerSide
+from grader.core.records.results import Results, SubmissionResult
 from grader.engine.intake.answers.finding import ANY_QUESTION, Answer
 from grader.engine.reporting.typeset import Typesetter
 from grader.engine.similarity.passages import Sharing, Words, hashed, shared_passages

@@ -12,8 +12,9 @@ from pathlib import Path
 from grader.assignment import Rubric
 from grader.core.files import write_atomically
 from grader.core.records.ladder import Ladder, Rung
+from grader.core.records.marks import TOP, Ticks
 from grader.core.records.notes import Kind, Note
-from grader.core.records.results import TOP, AgentResult, Play, Results, SubmissionResult, Ticks
+from grader.core.records.results import AgentResult, Play, Results, SubmissionResult
 from grader.core.text import fold, printable
 from grader.engine.reporting.habits import feedback_on_habits
 from grader.engine.reporting.wording import figure, forfeit_text, is_for_students, note_text, who

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from grader.core.files import write_atomically
 from grader.core.records.entries import EXCUSED
-from grader.core.records.results import Absence, Marks, Results, SubmissionResult
+from grader.core.records.marks import Marks
+from grader.core.records.results import Absence, Results, SubmissionResult
 from grader.core.text import printable
 from grader.engine.reporting.wording import figure, note_status, remarks, standing, status
 

@@ -9,17 +9,10 @@ from html import escape
 from pathlib import Path
 from statistics import fmean, median
 
+from grader.core.records.marks import TOP
+from grader.core.records.matches import AnswerMatch, Match, Side
 from grader.core.records.notes import Kind
-from grader.core.records.results import (
-    TOP,
-    AnswerMatch,
-    Match,
-    Play,
-    Results,
-    Side,
-    SubmissionResult,
-    best_first,
-)
+from grader.core.records.results import Play, Results, SubmissionResult, best_first
 from grader.core.text import printable
 from grader.course.folder import OWN_AGENTS
 from grader.engine.intake.answers.finding import ANY_QUESTION, Answer

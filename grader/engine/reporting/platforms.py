@@ -11,7 +11,8 @@ from pathlib import Path
 from grader.core.files import write_atomically
 from grader.core.records.decisions import Decisions, Roster
 from grader.core.records.gradebooks import CanvasColumn, Participant, Scale, Worksheet
-from grader.core.records.results import TOP, Results, SubmissionResult
+from grader.core.records.marks import TOP
+from grader.core.records.results import Results, SubmissionResult
 from grader.core.settings import CourseDetails
 from grader.core.text import fold, printable
 from grader.engine.intake.downloads.listing import MOODLE

@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping
 
 from grader.core.records.faults import Fault
 from grader.core.records.notes import Kind, Note
-from grader.core.records.results import Forfeit, Play, Posted, SubmissionResult
+from grader.core.records.posts import Posted
+from grader.core.records.results import Forfeit, Play, SubmissionResult
 from grader.core.settings import Limits
 from grader.core.text import printable, some
 from grader.messages import SHARED, catalogue, say

@@ -3,8 +3,9 @@
 from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 
+from grader.core.records.matches import AnswerMatch, Match
 from grader.core.records.notes import Kind, Note, translated
-from grader.core.records.results import AnswerMatch, Match, Results, SubmissionResult
+from grader.core.records.results import Results, SubmissionResult
 from grader.core.text import MOST_NAMED
 from grader.messages import say
 

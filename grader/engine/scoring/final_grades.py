@@ -8,8 +8,9 @@ from dataclasses import replace
 
 from grader.core.records.decisions import Decisions, MarkedRow, Roster
 from grader.core.records.entries import ABSENT, EXAM
+from grader.core.records.marks import Marks
 from grader.core.records.notes import Kind, Note
-from grader.core.records.results import Absence, Marks, Results, SubmissionResult, Total
+from grader.core.records.results import Absence, Results, SubmissionResult, Total
 from grader.core.settings import Settings
 from grader.core.text import some
 from grader.engine.scoring import policy

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from grader.core.records.decisions import Decisions, MarkedRow, MarkSheet
 from grader.core.records.entries import ABSENCE, ABSENT, COMMENT, EXAM, EXCUSED
-from grader.core.records.results import Marks, SubmissionResult
+from grader.core.records.marks import Marks
+from grader.core.records.results import SubmissionResult
 
 Rows = dict[str, list[MarkedRow]]  # by submission
 ById = dict[str, list[SubmissionResult]]

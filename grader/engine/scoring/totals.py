@@ -3,7 +3,8 @@
 from collections.abc import Collection, Mapping
 
 from grader.assignment import Question, Rubric
-from grader.core.records.results import TOP, Marks, Total
+from grader.core.records.marks import TOP, Marks
+from grader.core.records.results import Total
 from grader.core.settings import Exam, Late, Settings
 
 

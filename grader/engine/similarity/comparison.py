@@ -12,7 +12,7 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
-from grader.core.records.results import Match, Side
+from grader.core.records.matches import Match, Side
 from grader.engine.similarity.fingerprints import Fingerprint
 
 MOST_HOLDERS = 8  # what more students have in common is an idiom, or came from class

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
+from grader.core.records.matches import Match
 from grader.core.records.program import MAIN_GUARD, Excerpt, SourceLine
-from grader.core.records.results import Match
 from grader.engine.similarity.fingerprints import RUN, Token, runs_of, tokens_of
 
 

@@ -18,7 +18,7 @@ from grader.core.records.entries import (
     Key,
     Topic,
 )
-from grader.core.records.results import TOP
+from grader.core.records.marks import TOP
 from grader.course.database import ClashError
 from grader.engine.intake.sheets.marks import MOST_DAYS, meaning
 from grader.marking.cells import Cells

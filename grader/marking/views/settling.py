@@ -9,7 +9,8 @@ from werkzeug import Response
 from grader.core.errors import UsageError
 from grader.core.records.decisions import id_decision
 from grader.core.records.entries import Topic
-from grader.core.records.results import TOP, SubmissionResult
+from grader.core.records.marks import TOP
+from grader.core.records.results import SubmissionResult
 from grader.core.text import as_id, unix_newlines
 from grader.course.database import ClashError
 from grader.course.lock import locked

@@ -6,7 +6,7 @@ import pytest
 from openpyxl import Workbook
 
 from grader.core.errors import UsageError
-from grader.core.records.results import Marks
+from grader.core.records.marks import Marks
 from grader.engine.intake.sheets.marks import load_marks
 from grader.engine.intake.sheets.roster import load_roster
 from tests.support import write_files

@@ -1,7 +1,7 @@
 """Code with its line numbers, and the lines of a copy that match."""
 
+from grader.core.records.matches import Match, Side
 from grader.core.records.program import Excerpt
-from grader.core.records.results import Match, Side
 from grader.core.records.submission import Choice
 from grader.core.settings import Settings
 from grader.engine.intake.code.agents import Code

@@ -12,8 +12,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from grader.assignment import Rubric, RubricItem
 from grader.core.capped import Uncapped
+from grader.core.records.marks import Marks, Ticks
 from grader.core.records.notes import Kind
-from grader.core.records.results import Marks, Ticks
 from grader.course.folder import Course
 from grader.engine.reporting.details import ResultFiles
 from grader.engine.reporting.page import ClassPage, page_html

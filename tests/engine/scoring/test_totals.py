@@ -4,8 +4,9 @@ from hypothesis import strategies as st
 
 from grader.assignment import Question
 from grader.core.records.decisions import Decisions, MarkedRow, MarkSheet, Override, Roster
+from grader.core.records.marks import Marks
 from grader.core.records.notes import Kind, Note
-from grader.core.records.results import AgentResult, Enrolled, Marks, Results, SubmissionResult
+from grader.core.records.results import AgentResult, Enrolled, Results, SubmissionResult
 from grader.core.settings import Settings
 from grader.engine.reporting.wording import status
 from grader.engine.scoring.final_grades import final_grades

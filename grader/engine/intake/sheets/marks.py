@@ -9,7 +9,7 @@ from grader.core.columns import EXTRAS, ID_HEADINGS, NAME_HEADINGS
 from grader.core.errors import UsageError
 from grader.core.records.decisions import MarkedRow, MarkSheet
 from grader.core.records.entries import ABSENT, EXCUSED
-from grader.core.records.results import TOP, Marks
+from grader.core.records.marks import TOP, Marks
 from grader.core.text import as_id, fold
 from grader.engine.intake.sheets.tables import Row, Sheet, find_sheets, read_sheet
 
