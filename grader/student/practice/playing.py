@@ -21,7 +21,7 @@ def choose(name: str | None, choices: Iterable[str], language: str) -> str:
     """
     choices = list(choices)
     for choice in choices:
-        if name is None or name in (choice, choice.split("/")[0]):
+        if name is None or f"{choice}/".startswith(f"{name}/"):
             return choice
     raise UsageError(say("check.unknown_choice", language, name=name, choices=", ".join(choices)))
 

@@ -55,6 +55,8 @@ def is_made_function(tree: ast.stmt | None, trees: Trees) -> bool:
 
 def is_named_after(name: str, level: Level, levels: Sequence[Level]) -> bool:
     """Whether a word of the name is close to the level's key, as `parcial` is to `partial`."""
+    if number := re.findall(r"\d+", level.key):  # `problem1` and `problem2` are close to each other
+        return re.findall(r"\d+", name)[:1] == number
     words = re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower())
     keys = [other.key for other in levels]
     is_close = any(get_close_matches(word, keys, 1, 0.75) == [level.key] for word in words)
