@@ -13,6 +13,11 @@ from grader.seeds import derive, uniforms
 PICTURED = ("sticky", "alternating", "leader")
 PICTURED_TURNS = 24
 APART = (0.02, -0.02)  # so that neither line hides the other when the states are the same
+SOMETIMES_ABSENT = (
+    *("total_turns", "random_horizon", "discount_factor"),
+    *("state_rewards", "state_count", "joint_dynamics", "transition_matrices", "joint_transition_matrix"),
+    *("p1", "p2"),  # which an agent from the first homework reads
+)
 
 
 class Presentation(TwoArmedPresentation):
@@ -40,14 +45,7 @@ class Presentation(TwoArmedPresentation):
 
     def hint(self, level: Level, fault: Fault) -> str | None:
         """A hint for an agent that failed on a key which its game does not have."""
-        keys = (
-            *self.assignment.info_keys - {"current_turn", "history"},
-            "joint_dynamics",
-            "state_count",
-            "p1",
-        )
-        keys += ("random_horizon", "discount_factor")
-        if fault.kind == "exception" and any(repr(key) in fault.message for key in keys):
+        if fault.kind == "exception" and any(repr(key) in fault.message for key in SOMETIMES_ABSENT):
             return self.say(f"handout.fault.{level.key}")
         return None
 
