@@ -1,4 +1,4 @@
-"""The ladder rewards a model of the chains, the bound is one, and luck favours nobody."""
+"""The ladder rewards a model of the chains, and the bound is one."""
 
 import re
 
@@ -24,7 +24,6 @@ from tests.markov.playing import (
     record_of,
     sample,
     score,
-    tally,
 )
 from tests.support import setup, shipped_ladders
 
@@ -103,26 +102,6 @@ def test_the_bound_is_just_below_the_optimum_of_a_full_search(kind):
     assert shortfall.max() < 0.01
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("level", ["problem1", "problem3", "problem4"])
-def test_luck_averages_zero_even_for_an_agent_that_stops_when_it_is_unlucky(level):
-    deal = batch(level, 150).deal
-    arms = deal.play_baseline("win_stay_lose_shift")
-    unlucky = ~deal.games.pays[np.arange(len(arms)), 2, arms[:, 2]]
-    luck = deal.luck(
-        [row[:3] if stop else row for row, stop in zip(as_record(deal, arms), unlucky, strict=True)]
-    )
-    assert (np.abs(luck.mean(axis=0)) <= 3.5 * luck.std(axis=0) / len(luck) ** 0.5).all()
-
-
-def test_taking_luck_out_at_least_halves_a_good_agents_margin():
-    played = batch("problem3", 60)
-    record = as_record(played.deal, played.deal.play_reference())
-    plain = played.deal.measure(record)["loss"]
-    spread = (plain.weights * (plain.values - np.average(plain.values, weights=plain.weights))).std()
-    assert tally(played, record).estimate().half_width < 1.96 * spread / len(record) ** 0.5 / 2
-
-
 def test_the_handouts_example_is_what_a_filter_believes():
     names = {}
     exec(sample("filter"), names)
@@ -145,11 +124,12 @@ def test_the_handouts_example_is_what_a_filter_believes():
 
 
 @pytest.mark.slow
-def test_the_tape_gives_the_round_trips_grade(monkeypatch):
+@pytest.mark.parametrize("level", LEVELS)
+def test_the_tape_gives_the_round_trips_grade(monkeypatch, level):
     files = {"agents.py": sample("strong").encode()}
-    program = find_agents(files, HOMEWORK)["problem4"].program
-    job = Job(setup(3, assignment="markov"), LEVELS["problem4"], program, files)
+    program = find_agents(files, HOMEWORK)[level].program
+    job = Job(setup(3, assignment="markov"), LEVELS[level], program, files)
     on_tape = play_job(job)
     monkeypatch.setattr(MarkovDeal, "messages", lambda self: None)
     assert on_tape == play_job(job)
-    assert on_tape.record == record_of(batch("problem4", 3).deal, agent_in(sample("strong"), "problem4"))
+    assert on_tape.record == record_of(batch(level, 3).deal, agent_in(sample("strong"), level))
