@@ -43,6 +43,7 @@ class Level:
     stub: str  # its file in student_agents/
     problem: str  # levels that face the same problem share their baselines
     noise: float = 1.0  # its share of the luck allowed in a grade, relative to the other levels
+    hidden: tuple[str, ...] = ()  # columns of the transcript that `env_info` must not give away
 
 
 @dataclass(frozen=True)
@@ -139,6 +140,12 @@ class Observer:
     message_size: int
     actions: int  # an action is a whole number below this
 
+    def start(self) -> Callable[[bytes], dict[str, Any]]:
+        """The function from a message to `env_info`, made in this process."""
+        module, factory = self.factory.split(":")
+        observe: Callable[[bytes], dict[str, Any]] = getattr(import_module(module), factory)(**self.options)
+        return observe
+
 
 @dataclass(frozen=True)
 class Messages:
@@ -184,13 +191,14 @@ class Assignment(ABC):
     """One assignment under one course's rules. docs/extending.md shows how to write one."""
 
     rules_type: ClassVar[type[Section]]  # validates the [games] table
-    folder: ClassVar[Path]  # holds ladder.json, stub.py.j2, messages/ and samples/
+    folder: ClassVar[Path]  # holds stub.py.j2, messages/, instructor/ and samples/
     info_keys: ClassVar[frozenset[str]]  # a function that reads these from its argument looks like an agent
     scoring_defaults: ClassVar[Mapping[str, int]] = {}  # where [scoring] needs other numbers of games
-    needed_packages: ClassVar[tuple[str, ...]] = ()  # that its observer imports, so [limits] must allow them
+    needed_packages: ClassVar[tuple[str, ...]] = ()  # libraries that it imports, so [limits] must list them
     equal_play_is_evidence: ClassVar[bool] = True  # of copying; not where all right answers play alike
     # All of its code that the students' kit holds. A module of another folder goes by its full name.
     public_modules: ClassVar[frozenset[str]] = frozenset({"assignment", "observation", "presentation"})
+    public_files: ClassVar[tuple[str, ...]] = ()  # data files of its folder that the kit needs too
 
     def __init__(self, rules: Any) -> None:
         self.rules = rules
@@ -203,7 +211,8 @@ class Assignment(ABC):
     @property
     def package(self) -> str:
         """The dotted name of its folder, such as "grader.bandits"."""
-        return type(self).__module__.rpartition(".")[0]
+        owner = next(kind for kind in type(self).__mro__ if "folder" in vars(kind))
+        return owner.__module__.rpartition(".")[0]
 
     @abstractmethod
     def levels(self) -> tuple[Level, ...]:
@@ -245,7 +254,12 @@ class Assignment(ABC):
 
     def say(self, key: str, language: str, /, **values: object) -> str:
         """The message `key` from this assignment's own messages/, with its fields filled in."""
-        return say_from(self._messages, key, language, **values)
+        try:
+            return say_from(self._messages, key, language, **values)
+        except (LookupError, TypeError, ValueError, OSError) as error:
+            topic, _, name = key.partition(".")
+            file, cause = self._messages / f"{topic}.toml", f"{type(error).__name__}: {error}"
+            raise LookupError(f"{file} has no usable text {name}.{language} ({cause})") from None
 
     def label(self, kind: str, key: str, language: str) -> str:
         """The name that people read for a "level", "cell", "metric", "baseline" or "column"."""

@@ -45,6 +45,9 @@ def test_a_wheel_and_a_git_url_both_grade_and_contain_misbehaviour_for_any_user(
         ordinary = {"user": NOBODY, "group": NOBODY, "extra_groups": [], "env": {"HOME": name, "CI": "true"}}
         for number, user in enumerate([{}] if os.geteuid() else [{}, ordinary]):
             grade_a_new_course(f"from-wheel-{number}", **user)
+            run(grader, "new", f"own-{number}", "--assignment", "custom", cwd=folder, **user)
+            for command in ("check-assignment", "grade", "release"):
+                run(grader, command, cwd=folder / f"own-{number}", **user)
             tests = ("tests/engine/arena", "--import-mode=importlib", "-p", "no:cacheprovider")
             assert "skipped" not in run(python, "-m", "pytest", *tests, cwd=folder, **user)
 

@@ -61,10 +61,25 @@ class Bandits(Assignment):
         """Full, partial and minimal. The first two face the same problem unless p2 is revealed."""
         full_problem = "p2_revealed" if self.rules.reveal_p2 else "p1_visible"
         minimal_names = ("minimal_information_agent", "reward_only_agent")
+        hidden_from_full = () if self.rules.reveal_p2 else ("p2",)
         return (
-            Level("full", ("full_information_agent",), "full_information.py", full_problem),
-            Level("partial", ("partial_information_agent",), "partial_information.py", "p1_visible"),
-            Level("minimal", minimal_names, "minimal_information.py", "minimal", noise=2.0),
+            Level(
+                "full",
+                ("full_information_agent",),
+                "full_information.py",
+                full_problem,
+                hidden=hidden_from_full,
+            ),
+            Level(
+                "partial",
+                ("partial_information_agent",),
+                "partial_information.py",
+                "p1_visible",
+                hidden=("p2",),
+            ),
+            Level(
+                "minimal", minimal_names, "minimal_information.py", "minimal", noise=2.0, hidden=("p1", "p2")
+            ),
         )
 
     def cells(self, level: Level) -> tuple[Cell, ...]:

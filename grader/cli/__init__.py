@@ -48,7 +48,15 @@ def main() -> None:
             _fail(3, f"The grader failed: {error}")
         _fail(2, f"{error.filename2 or error.filename}: {error.strerror}.")
     except Exception:
-        _fail(3, f"{traceback.format_exc()}\nThis is a fault in the grader itself.")
+        _fail_with(traceback.format_exc())
+
+
+def _fail_with(trace: str) -> None:
+    from grader.core.own_assignment import as_in_course
+
+    if as_in_course(trace) != trace:
+        _fail(2, f"{as_in_course(trace)}\nThis happened in the course's own assignment.")
+    _fail(3, f"{trace}\nThis is a fault in the grader itself.")
 
 
 def _fail(status: int, message: str) -> None:

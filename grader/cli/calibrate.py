@@ -1,5 +1,6 @@
 """`grader calibrate`."""
 
+from grader.core.errors import UsageError
 from grader.core.files import write_atomically
 from grader.core.settings import Settings
 from grader.course.folder import Course
@@ -14,7 +15,10 @@ def recalibrate(check: bool, jobs: int | None) -> bool:
 
     Unless `check` is set, the shipped file is first replaced by the new figures.
     """
-    settings = Settings(assignment=Course.here().settings.assignment)
+    settings = Course.here().settings
+    if settings.own:
+        raise UsageError("An assignment of your own needs no ladder.json. Each change is measured by itself.")
+    settings = Settings(assignment=settings.assignment)
     with progress_bar() as progress:
         fresh = calibrate(settings, jobs or available_cores(), progress)
     if not check:

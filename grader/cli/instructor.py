@@ -119,15 +119,19 @@ def new(
     assignment: Annotated[
         str | None,
         typer.Option(
-            metavar="NAME", help="bandits, markov, recommender, gridworld or coverage.  [default: bandits]"
+            metavar="NAME",
+            help="bandits, markov, recommender, gridworld, coverage, or custom to write your own.  "
+            "[default: bandits]",
         ),
     ] = None,
 ) -> None:
     """Make a course folder."""
     from grader.course.new import new_course
 
-    new_course(folder, old, assignment)
+    settings = new_course(folder, old, assignment).settings
     print(f"Made {folder}. Its rules are in assignment.toml. Next, in that folder: grader grade")
+    if settings.own:
+        print(f"The assignment is in {settings.assignment_name}/. After you edit it: grader check-assignment")
     if old:
         print("The old course's dates do not carry over. Set deadline and exam there.")
 
@@ -142,6 +146,18 @@ def questions(
     from grader.cli.questions import show_questions
 
     show_questions(update)
+
+
+@app.command()
+def check_assignment(
+    name: Annotated[
+        str | None, typer.Argument(metavar="NAME", help="One that ships.  [default: this course's]")
+    ] = None,
+) -> None:
+    """Check an assignment: its games repeat, its rungs are in order, and it gives nothing away."""
+    from grader.cli.check_assignment import check_and_show
+
+    raise typer.Exit(0 if check_and_show(name) else 1)
 
 
 @app.command()

@@ -23,11 +23,14 @@ adapter: Callable[[type[Value]], TypeAdapter[Value]] = cache(TypeAdapter)  # typ
 
 
 class Cache:
-    """Values stored in `folder`. Keys change with the grader's code and the versions of `packages`."""
+    """Values stored in `folder`. Keys change with the grader's code and the versions of `packages`.
 
-    def __init__(self, folder: Path, packages: tuple[str, ...] = ()) -> None:
+    They also change with `own_code`, the hash of an assignment of the instructor's own.
+    """
+
+    def __init__(self, folder: Path, packages: tuple[str, ...] = (), own_code: str = "") -> None:
         self.folder = folder
-        self.versions = library_versions(packages)
+        self.versions = library_versions(packages) | ({"assignment": own_code} if own_code else {})
 
     def key(self, *deciders: object) -> str:
         """The key for a value that depends on `deciders` alone. Pydantic must be able to serialise them."""

@@ -4,13 +4,14 @@ import difflib
 import json
 import re
 import tomllib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import date, datetime
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self, SupportsIndex, TypeVar
 
 from pydantic import (
     BaseModel,
+    ConfigDict,
     Field,
     SerializeAsAny,
     ValidationError,
@@ -22,6 +23,16 @@ from pydantic_core import ErrorDetails
 
 from grader.assignment import ASSIGNMENTS, Assignment, Section, assignment_type
 from grader.core.errors import UsageError
+from grader.core.own_assignment import (
+    PREFIX,
+    Imported,
+    OwnAssignment,
+    import_own,
+    imported,
+    is_own,
+    package_name,
+    read_own,
+)
 from grader.core.text import read_text, unix_newlines
 
 SETTINGS_FILE = "assignment.toml"
@@ -140,10 +151,17 @@ class Limits(Section):
         return packages
 
 
+class EarlierRules(Section):
+    """The [games] table as it was stored, for a version of an own assignment that is no longer there."""
+
+    model_config = ConfigDict(extra="allow")
+
+
 class Settings(Section):
     """The whole of assignment.toml. `games` is validated by the assignment's own `rules_type`."""
 
     assignment: str = "bandits"
+    code_hash: str = Field(default="", validate_default=True)  # of an own assignment; the grader fills it in
     language: Literal["en", "es"] = "en"
     games: SerializeAsAny[Section] = Field(default={}, validate_default=True)
     course: CourseDetails = Field(default={}, validate_default=True)
@@ -155,66 +173,127 @@ class Settings(Section):
     @field_validator("assignment")
     @classmethod
     def _known(cls, name: str) -> str:
+        if is_own(name):
+            return PREFIX + package_name(name)
         if name not in ASSIGNMENTS:
-            raise ValueError(f"there is no such assignment. {suggest(name, ASSIGNMENTS)}")
+            own = f' For one in a folder of this course, write "{PREFIX}NAME".'
+            raise ValueError(f"there is no such assignment. {suggest(name, ASSIGNMENTS)}{own}")
         return name
+
+    @field_validator("code_hash")
+    @classmethod
+    def _of_what_is_imported(cls, stored: str, info: ValidationInfo) -> str:
+        own = imported(info.data.get("assignment", ""))
+        return stored or (own.source.code_hash if own else "")
 
     @field_validator("games", mode="before")
     @classmethod
     def _by_the_assignments_rules(cls, table: Any, info: ValidationInfo) -> Section:
-        if "assignment" not in info.data:  # already reported
-            return Section()
-        return assignment_type(info.data["assignment"]).rules_type.model_validate(table)
+        kind = _type_named(info.data)
+        return (kind.rules_type if kind else EarlierRules).model_validate(table)
 
     @field_validator("scoring", mode="before")
     @classmethod
     def _over_the_assignments_defaults(cls, table: Any, info: ValidationInfo) -> Any:
-        if "assignment" not in info.data or not isinstance(table, dict):
-            return table
-        return {**assignment_type(info.data["assignment"]).scoring_defaults, **table}
+        kind = _type_named(info.data)
+        return {**kind.scoring_defaults, **table} if kind and isinstance(table, dict) else table
 
     @field_validator("limits")
     @classmethod
     def _with_the_assignments_packages(cls, limits: Limits, info: ValidationInfo) -> Limits:
-        needed = assignment_type(info.data["assignment"]).needed_packages if "assignment" in info.data else ()
-        for name in needed:
+        kind = _type_named(info.data)
+        for name in kind.needed_packages if kind else ():
             if name not in limits.packages:
-                raise ValueError(f"add {name} to packages, since this assignment's env_info is made with it")
+                raise ValueError(f"add {name} to packages, since this assignment is made with it")
         return limits
 
+    @property
+    def assignment_name(self) -> str:
+        """The assignment's name, as it goes into the names of files and columns."""
+        return package_name(self.assignment)
+
+    @property
+    def own(self) -> Imported | None:
+        """The instructor's own assignment, if these settings are for one, and for its present code."""
+        return _own_named(vars(self))
+
     def load_assignment(self) -> Assignment:
-        """The assignment that these settings name, under their rules."""
-        return assignment_type(self.assignment)(self.games)
+        """The assignment that these settings name, under their rules.
+
+        Raises UsageError if they were stored for an own assignment that has changed since.
+        """
+        if kind := _type_named(vars(self)):
+            return kind(self.games)
+        raise UsageError(f"{self.assignment_name}/ has changed since the class was graded. Run: grader grade")
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        """An own assignment travels with its settings, since another process may not have it."""
+        if not is_own(self.assignment):
+            return super().__reduce_ex__(protocol)
+        return _received, (self.own and self.own.source, self.model_dump_json())
+
+
+def _own_named(settings: Mapping[str, Any]) -> Imported | None:
+    own = imported(settings.get("assignment", ""))
+    return own if own and own.source.code_hash == settings.get("code_hash") else None
+
+
+def _type_named(settings: Mapping[str, Any]) -> type[Assignment] | None:
+    """None if the name is wrong, or is that of an own assignment that has changed or gone."""
+    if settings.get("assignment") in ASSIGNMENTS:
+        return assignment_type(settings["assignment"])
+    own = _own_named(settings)
+    return own.kind if own else None
+
+
+def _received(source: OwnAssignment | None, settings: str) -> Settings:
+    if source:
+        import_own(source)
+    return Settings.model_validate_json(settings)
 
 
 def load_settings(folder: Path) -> Settings:
-    """Read a course folder's assignment.toml. Raises UsageError if it is missing or wrong."""
+    """Read a course folder's assignment.toml, and import its own assignment if it has one.
+
+    Raises UsageError if either is missing or wrong.
+    """
     path = folder / SETTINGS_FILE
     if not path.is_file():
         raise UsageError(
             f"There is no {SETTINGS_FILE} here. Run this in a course folder, or make one: grader new DIR"
         )
-    return load_toml(path, Settings)
+    table = _read_toml(path)
+    name = str(table.get("assignment", "bandits"))
+    if is_own(name):
+        import_own(read_own(folder, name))
+    table.pop("code_hash", None)
+    own = imported(name)
+    kind = own.kind if own else assignment_type(name) if name in ASSIGNMENTS else None
+    rules = [f"games.{key}" for key in _keys(kind.rules_type)] if kind else []
+    return _validated(path, table, Settings, [key for key in _keys(Settings) if key != "code_hash"] + rules)
 
 
 def load_toml(path: Path, model: type[Model]) -> Model:
     """Read a TOML file into `model`. Raises UsageError with the key and the fix for each mistake."""
+    return _validated(path, _read_toml(path), model, _keys(model))
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
     text = unix_newlines(read_text(path).text)
     try:
-        table = tomllib.loads(text)
+        return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise TomlError(
             f"{path.name} is not valid TOML: {error}. Text goes in straight quotes, decimals take a point, "
             "and true and false are in lower case.",
             f"{path.name}:{toml_line(error, text)}",
         ) from None
+
+
+def _validated(path: Path, table: dict[str, Any], model: type[Model], keys: list[str]) -> Model:
     try:
         loaded = model.model_validate(table)
     except ValidationError as error:
-        keys = _keys(model)
-        name = str(table.get("assignment", "bandits"))
-        if model is Settings and name in ASSIGNMENTS:
-            keys += [f"games.{key}" for key in _keys(assignment_type(name).rules_type)]
         message = "\n".join(f"{path.name}: {_explain(e, keys)}" for e in error.errors())
         wrong = ", ".join(".".join(map(str, e["loc"])) for e in error.errors())
         raise TomlError(message, f"{path.name}: {wrong}") from None

@@ -76,7 +76,7 @@ class Course:
 
     def cache(self) -> Cache:
         """The course's cache, in .grader/cache/."""
-        return Cache(self.private / "cache", self.settings.limits.packages)
+        return Cache(self.private / "cache", self.settings.limits.packages, self.settings.code_hash)
 
     def has_secret(self) -> bool:
         """Whether there is a secret, in GRADER_SECRET or in .grader/secret."""

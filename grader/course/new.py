@@ -6,21 +6,22 @@ from pathlib import Path
 
 from grader.assignment import ASSIGNMENTS, assignment_type
 from grader.core.errors import UsageError
-from grader.core.files import write_atomically
+from grader.core.files import PACKAGE, write_atomically
 from grader.core.settings import SETTINGS_FILE, load_settings, suggest
 from grader.core.text import read_text, unix_newlines
 from grader.course.folder import REPORT_TEMPLATE, TEMPLATE_FOLDER, TEXTS, Course, starter
 from grader.course.question_folder import carried_over
 from grader.course.starting_files import starting_files
 
+CUSTOM = "custom"  # for --assignment: a copy of the example, for the instructor to rewrite
 DATE_LINE = re.compile(r"""^[ \t]*(?:course\.)?["']?(?:deadline|exam)["']?[ \t]*=[ \t]*["']?[0-9]""", re.M)
 
 
 def new_course(folder: Path, old: Path | None, assignment: str | None = None) -> Course:
     """Makes a course in an empty or new folder, with a secret of its own.
 
-    With `old`, its settings, texts, questions and template/ carry over. Its dates, secret, submissions,
-    marks and results never do.
+    With `old`, its settings, texts, questions, template/ and own assignment carry over. Its dates, secret,
+    submissions, marks and results never do.
     """
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise UsageError(f"{folder} already exists and is not an empty folder. Choose another name.")
@@ -28,7 +29,7 @@ def new_course(folder: Path, old: Path | None, assignment: str | None = None) ->
     if not (origin / SETTINGS_FILE).is_file():
         raise UsageError(f"{origin} is not a course folder: it has no {SETTINGS_FILE}.")
     settings = load_settings(origin)
-    if assignment not in (None, settings.assignment):
+    if assignment not in (None, CUSTOM if settings.own else settings.assignment):
         raise UsageError(f"{old} is a course on {settings.assignment}. Leave out --from or --assignment.")
 
     copies = {
@@ -38,6 +39,8 @@ def new_course(folder: Path, old: Path | None, assignment: str | None = None) ->
         **{name: old / name for name in TEXTS if old and (old / name).is_file()},
     }
     files = starting_files(settings, Course(origin, settings).questions)
+    if settings.own:
+        files |= settings.own.source.in_course()
     if old:
         given_out = (path for path in (old / TEMPLATE_FOLDER).rglob("*") if path.is_file())
         copies |= {path.relative_to(old).as_posix(): path for path in given_out}
@@ -62,9 +65,13 @@ def _without_dates(path: Path) -> str:
 
 
 def _settings_folder(assignment: str | None) -> Path:
+    """Where the first settings of a course on that assignment are."""
     if assignment is None:
         return starter("")
+    if assignment == CUSTOM:
+        return PACKAGE / "example"
     if assignment not in ASSIGNMENTS:
-        raise UsageError(f"There is no assignment called {assignment}. {suggest(assignment, ASSIGNMENTS)}")
+        choices = suggest(assignment, [*ASSIGNMENTS, CUSTOM])
+        raise UsageError(f"There is no assignment called {assignment}. {choices}")
     own = assignment_type(assignment).folder
     return own if (own / SETTINGS_FILE).is_file() else starter("")

@@ -1,6 +1,7 @@
 """The class as it stands at any moment: the last published run, and the entries made up to now."""
 
 import threading
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 from grader.assignment import Question
 from grader.core.errors import UsageError
 from grader.core.records.entries import Entries, Entry, Key
+from grader.core.settings import load_settings
 from grader.course.database import Database
 from grader.course.folder import Course
 from grader.course.rubric_edits import rubric_clashes, with_rubric_edits
@@ -64,4 +66,6 @@ class LiveClass:
         """Takes up the results if a run has published new ones. Raises UsageError as `Snapshot` does."""
         with self._reading_results:
             if published_at(self.out) != self.snapshot.published_at:
+                with suppress(UsageError):  # the next run reports a mistake
+                    load_settings(self.course.folder)  # imports an own assignment again, if it was edited
                 self.snapshot = Snapshot(self.course.folder, self.out, self.snapshot)

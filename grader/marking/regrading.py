@@ -1,5 +1,6 @@
 """Grades the class again in the background, so that totals and gradebooks follow what is entered."""
 
+import glob
 import multiprocessing
 import os
 import signal
@@ -13,6 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from grader.core.errors import GraderError, UsageError
+from grader.core.own_assignment import imported
 from grader.core.processes import die_with_parent
 from grader.core.records.results import Results
 from grader.course.folder import Course
@@ -117,8 +119,8 @@ class Regrader:
         self._thread.join()
 
     def _inputs(self) -> Inputs:
-        files = []
-        for pattern in OWN_FILES:
+        files, own = [], imported(self._live.course.settings.assignment)
+        for pattern in (*OWN_FILES, *map(glob.escape, own.source.in_course() if own else ())):
             for path in sorted(self._live.course.folder.glob(pattern)):
                 with suppress(FileNotFoundError):  # an editor is saving it
                     files.append((path, path.stat().st_mtime_ns))

@@ -79,7 +79,10 @@ class Markov(Assignment):
 
     def levels(self) -> tuple[Level, ...]:
         """One for each of the four problems."""
-        return tuple(Level(key, (f"{key}_agent",), f"{key}.py", key, NOISE[key]) for key in FAMILIES)
+        return tuple(
+            Level(key, (f"{key}_agent",), f"{key}.py", key, NOISE[key], hidden=("p1", "p2"))
+            for key in FAMILIES
+        )
 
     def cells(self, level: Level) -> tuple[Cell, ...]:
         """One for each family of games and horizon, named "family/horizon"."""

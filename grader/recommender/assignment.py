@@ -38,7 +38,9 @@ class Recommender(Assignment):
 
     def levels(self) -> tuple[Level, ...]:
         """There is one."""
-        return (Level("recommender", ("recommender_agent",), "recommender.py", "recommender"),)
+        return (
+            Level("recommender", ("recommender_agent",), "recommender.py", "recommender", hidden=("state",)),
+        )
 
     def cells(self, level: Level) -> tuple[Cell, ...]:
         """One for each type of reward."""

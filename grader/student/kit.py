@@ -2,7 +2,8 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from importlib import metadata
 from importlib.util import resolve_name
 from pathlib import Path
@@ -13,6 +14,7 @@ from grader.assignment import ASSIGNMENTS
 from grader.core.cache import distributions_of
 from grader.core.errors import UsageError
 from grader.core.files import PACKAGE
+from grader.core.own_assignment import OwnAssignment
 from grader.core.settings import Settings
 from grader.course.folder import REPORT_TEMPLATE, Course
 from grader.course.questions import KIT_QUESTIONS, kit_questions
@@ -46,7 +48,8 @@ def kit_files(course: Course, presentation: Presentation, calibration: Calibrati
     ]
     code, imported = _code(presentation)
     requirements, level = _requirements(settings, imported), presentation.assignment.levels()[0]
-    data += [COMMANDS_FILE, ANSWER_STYLE]
+    data += [COMMANDS_FILE, ANSWER_STYLE, *(own / name for name in presentation.assignment.public_files)]
+    copied = {_name_in_kit(path, settings): path.read_bytes() for path in [*code, *data]}
     texts = {
         "README.md": say(
             "kit.readme",
@@ -61,11 +64,11 @@ def kit_files(course: Course, presentation: Presentation, calibration: Calibrati
         "requirements-colab.txt": "".join(f"{_for_colab(line)}\n" for line in requirements),
         ".gitignore": ".grader/\n.venv/\n/dist/\n__pycache__/\n.ipynb_checkpoints/\n",
         **{f"{name.replace('.', '/')}.py": STAND_IN for name in STOOD_IN_FOR},
-        _name_in_kit(own / LADDER_FILE): calibration.to_json(),
+        _name_in_kit(own / LADDER_FILE, settings): _for_the_kit(calibration, settings, copied).to_json(),
     }
     return {
         **starting_files(settings, course.questions),
-        **{_name_in_kit(path): path.read_bytes() for path in [*code, *data]},
+        **copied,
         **{name: text.encode() for name, text in texts.items()},
         KIT_QUESTIONS: kit_questions(course.questions),
         "Makefile": (TEMPLATES / "kit.mk").read_bytes(),
@@ -77,11 +80,29 @@ def reference_figures(presentation: Presentation) -> dict[str, bytes]:
     """The file from which the kit plots the reference. It holds means over many games, and no action."""
     assignment = presentation.assignment
     curves = {level.key: reference_curves(presentation, level) for level in assignment.levels()}
-    return {_name_in_kit(assignment.folder / REFERENCE_FILE): to_json(curves)}
+    return {_name_in_kit(assignment.folder / REFERENCE_FILE, presentation.settings): to_json(curves)}
 
 
-def _name_in_kit(path: Path) -> str:
-    return path.relative_to(PACKAGE.parent).as_posix()
+def _packages(settings: Settings) -> dict[str, Path]:
+    """The folder of each package that the kit takes from."""
+    own = {settings.own.source.name: settings.own.copy} if settings.own else {}
+    return {"grader": PACKAGE, **own}
+
+
+def _name_in_kit(path: Path, settings: Settings) -> str:
+    for folder in _packages(settings).values():
+        if path.resolve().is_relative_to(folder.resolve()):
+            return path.resolve().relative_to(folder.resolve().parent).as_posix()
+    raise UsageError(f"{path} lies outside the assignment's folder, so it cannot go into the kit.")
+
+
+def _for_the_kit(calibration: Calibration, settings: Settings, files: Mapping[str, bytes]) -> Calibration:
+    """The same figures, marked as those of the part of an own assignment that is among `files`."""
+    if not settings.own:
+        return calibration
+    name = settings.own.source.name
+    part = {path.split("/", 1)[1]: content for path, content in files.items() if path.startswith(f"{name}/")}
+    return replace(calibration, code_hash=OwnAssignment(name, part).code_hash)
 
 
 def _settings_text(settings: Settings) -> str:
@@ -91,7 +112,7 @@ def _settings_text(settings: Settings) -> str:
         plain = {key: value for key, value in table.items() if not isinstance(value, dict | None)}
         return "".join(f"{key} = {to_json(value).decode()}\n" for key, value in plain.items())
 
-    values = settings.model_dump(mode="json")
+    values = settings.model_dump(mode="json", exclude={"code_hash"})
     tables = [f"\n[{name}]\n{lines(table)}" for name, table in values.items() if isinstance(table, dict)]
     return f"# {say('kit.settings', settings.language)}\n\n{lines(values)}{''.join(tables)}"
 
@@ -118,13 +139,15 @@ def _code(presentation: Presentation) -> tuple[list[Path], set[str]]:
 
     An assignment's modules are left out unless it lists them as public.
     """
-    assignment = presentation.assignment
+    assignment, packages = presentation.assignment, _packages(presentation.settings)
     own = assignment.package
-    public = {name if name.startswith("grader.") else f"{own}.{name}" for name in assignment.public_modules}
+    public = {
+        name if name.partition(".")[0] in packages else f"{own}.{name}" for name in assignment.public_modules
+    }
+    public.add(type(assignment).__module__)
     factories = [assignment.observer(level).factory.split(":")[0] for level in assignment.levels()]
     needed = [
         *ENTRY_POINTS,
-        type(assignment).__module__,
         type(presentation).__module__,
         *factories,
         *sorted(public),
@@ -135,7 +158,7 @@ def _code(presentation: Presentation) -> tuple[list[Path], set[str]]:
     while pending:
         name, importer, at_top = pending.pop()
         met.add(name)
-        path = _source(name)
+        path = _source(name, packages)
         if not path or name in found or name in INSTRUCTORS_COMMANDS:
             continue
         if _is_in_an_assignment(name) and name not in public:
@@ -150,25 +173,31 @@ def _code(presentation: Presentation) -> tuple[list[Path], set[str]]:
         parent = name.rpartition(".")[0]
         package = name if path.name == "__init__.py" else parent
         pending.append((parent, name, True))
-        for imported, at_top in _imports(ast.parse(path.read_bytes()), package):
+        for imported, at_top in imports(ast.parse(path.read_bytes()), package):
             pending.append((imported, name, at_top))
     return list(found.values()), met
 
 
-def _source(module: str) -> Path | None:
-    """The file of one of the grader's own modules; None for any other name."""
-    base = PACKAGE.parent.joinpath(*module.split("."))
+def _source(module: str, packages: Mapping[str, Path]) -> Path | None:
+    """The file of a module of these packages; None for any other name."""
+    package, *parts = module.split(".")
+    if package not in packages:
+        return None
+    base = packages[package].joinpath(*parts)
     path = base / "__init__.py" if base.is_dir() else base.with_suffix(".py")
-    return path if module.split(".")[0] == "grader" and path.is_file() else None
+    return path if path.is_file() else None
 
 
 def _is_in_an_assignment(module: str) -> bool:
+    """Whether it is below an assignment's package. Every package but the grader is an assignment."""
+    if not module.startswith("grader."):
+        return "." in module
     packages = [place.rpartition(".")[0] for place in ASSIGNMENTS.values()]
     inside = any(module.startswith(f"{package}.") for package in (*packages, *SHARED_BY_ASSIGNMENTS))
     return inside and module not in packages
 
 
-def _imports(node: ast.AST, package: str, at_top: bool = True) -> Iterator[tuple[str, bool]]:
+def imports(node: ast.AST, package: str, at_top: bool = True) -> Iterator[tuple[str, bool]]:
     """Each name that may be a module, and whether it is imported as soon as the importer is."""
     if isinstance(node, ast.Import):
         yield from ((alias.name, at_top) for alias in node.names)
@@ -182,4 +211,4 @@ def _imports(node: ast.AST, package: str, at_top: bool = True) -> Iterator[tuple
     ):
         deferred = node.body
     for child in ast.iter_child_nodes(node):
-        yield from _imports(child, package, at_top and child not in deferred)
+        yield from imports(child, package, at_top and child not in deferred)

@@ -9,8 +9,10 @@ from grader.course.question_folder import outdated, rubric_warnings
 from grader.engine.playing.calibration import ladders_of, load_calibration
 from grader.engine.playing.pool import available_cores
 from grader.engine.reporting.terminal import progress_bar
+from grader.engine.soundness.checks import require_none, require_sound
 from grader.presentation import presentation_of
 from grader.student.kit import kit_files, reference_figures
+from grader.student.kit_check import check_kit
 from grader.student.pdf import tools
 from grader.student.pdf.archives import zipped
 from grader.student.pdf.engine import Engine
@@ -30,6 +32,7 @@ def release_files(course: Course, engine: Engine | None, warn: Callable[[str], N
         warn(warning)
     settings, presentation = course.settings, presentation_of(course.settings)
     with progress_bar() as progress:
+        require_sound(course, progress)
         calibration = load_calibration(settings, course.cache(), available_cores(), progress)
     ladders = ladders_of(calibration, settings)
 
@@ -41,11 +44,13 @@ def release_files(course: Course, engine: Engine | None, warn: Callable[[str], N
         **handout_figures(presentation),
     }
     files = kit_files(course, presentation, calibration) | reference_figures(presentation) | handouts
+    if settings.own:
+        require_none(list(check_kit(course, files)))
     agents = {name: content for name, content in files.items() if name.startswith(AGENTS_FOLDER)}
     if failure := run_in_kernel(course, agents, NOTEBOOK).failure:
         raise GraderError(failure)
 
-    name = f"{settings.assignment}-kit"
+    name = f"{settings.assignment_name}-kit"
     kit = zipped({f"{name}/{path}": content for path, content in files.items()})
     return {f"{name}.zip": kit, **handouts}
 

@@ -10,6 +10,7 @@ TOKEN_BYTES = 2
 REPORT = b"\xff\xff"
 LENGTH_BYTES = 4
 MOST_REPORT_BYTES = 8192
+MOST_ACTIONS = 32_000  # the last token must stay below REPORT
 
 
 def action_tokens(actions: int) -> list[bytes]:

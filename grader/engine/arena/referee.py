@@ -18,7 +18,7 @@ from grader.core.settings import Limits
 from grader.engine.arena.connection import Connection, Output, WorkerLostError
 from grader.engine.arena.playback import Playback
 from grader.engine.arena.protocol import TOKEN_BYTES, action_tokens
-from grader.engine.arena.readable_paths import readable_paths
+from grader.engine.arena.readable_paths import home_of, readable_paths
 from grader.engine.arena.reports import FaultReader, Noticed, Report
 from grader.engine.arena.tape import Tape
 from grader.engine.arena.worker.loading import Manner
@@ -228,6 +228,7 @@ class Referee:
             "probing": self._probing,
             "demonstration_seconds": DEMONSTRATIONS_SHARE * self.limits.load_seconds,
             "observer": vars(agent_setup.observer),
+            "observer_home": home_of(agent_setup.observer.factory.split(":")[0].partition(".")[0]),
             "folder": str(self.folder),
             "readable_paths": vars(readable_paths(self.limits.packages)),
             "sandbox": agent_setup.sandbox,

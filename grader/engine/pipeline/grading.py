@@ -46,6 +46,7 @@ from grader.engine.reporting.page import write_page
 from grader.engine.reporting.platforms import write_platform_files
 from grader.engine.reporting.store import RESULTS_FILE, DamagedResultsError, load_results, publish
 from grader.engine.reporting.typeset import Typesetter
+from grader.engine.soundness.checks import require_sound
 
 SUBMISSIONS = Path("submissions")
 
@@ -99,6 +100,7 @@ def grade_class(
         for notice in filter(None, [outdated(course), *rubric_warnings(course.questions)]):
             notify(notice)
         inputs = _read_inputs(course, request, notify)
+        require_sound(course, progress)
         memory = CourseMemory() if inputs.is_sample else CourseMemory.load(course)
         version = max((entry.version for entry in inputs.entries.values()), default=0)
         _check_for_lost_entries(Database.of(course).path, memory.entries_version - version, notify)

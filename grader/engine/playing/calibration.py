@@ -30,9 +30,12 @@ class Calibration:
     games: int  # a cell
     problems: dict[str, dict[str, Baseline]]
     limits: dict[str, Limit] = field(default_factory=dict)  # by problem
+    code_hash: str = ""  # of an instructor's own assignment
 
     def is_for(self, settings: Settings) -> bool:
         """Whether it was measured under these settings."""
+        if self.code_hash != settings.code_hash:
+            return False
         same_rules = settings.games.model_validate(self.rules) == settings.games
         return same_rules and self.games == settings.scoring.baseline_games
 
@@ -54,8 +57,7 @@ def load_shipped(settings: Settings) -> Calibration:
 def load_calibration(settings: Settings, cache: Cache, jobs: int, progress: Progress) -> Calibration:
     """The calibration for these settings. If none ships or is cached, this takes minutes."""
     rules, games = settings.games.model_dump(mode="json"), settings.scoring.baseline_games
-    shipped = load_shipped(settings)
-    if shipped.is_for(settings):
+    if shipped_path(settings).exists() and (shipped := load_shipped(settings)).is_for(settings):
         return shipped
     deciders = "calibration", settings.assignment, rules, games
     return cache.get_or_compute(Calibration, deciders, lambda: calibrate(settings, jobs, progress))
@@ -102,7 +104,7 @@ def calibrate(settings: Settings, jobs: int, progress: Progress) -> Calibration:
         }
         for problem, level in levels.items()
     }
-    return Calibration(settings.games.model_dump(mode="json"), games, problems, limits)
+    return Calibration(settings.games.model_dump(mode="json"), games, problems, limits, settings.code_hash)
 
 
 def solve_limit(settings: Settings, level: Level) -> Limit | None:

@@ -16,6 +16,7 @@ from grader.engine.arena.referee import AgentSetup, Referee
 from grader.engine.arena.worker.loading import Manner
 from grader.engine.playing.batches import Tally, level_batches
 from grader.engine.playing.diagnosis import doubts, forfeits, remarks
+from grader.engine.playing.messages import require_readable
 from grader.engine.playing.schedule import deal_games, is_precise
 from grader.seeds import PRACTICE_SEED, derive, generator
 
@@ -83,6 +84,8 @@ def play(job: Job, manner: Manner) -> tuple[Outcome, Referee]:
     with Referee(_agent_setup(job, manner)) as referee:
         for batch in level_batches(setup.settings, level, setup.seed, setup.games):
             actions = referee.play(batch.deal, len(batch.games))
+            if referee.forfeits and setup.settings.own:  # a student must not pay for the instructor's slip
+                require_readable(assignment.observer(level), batch.deal, actions)
             record += actions
             tally.add(batch, actions)
             loss = tally.estimate()

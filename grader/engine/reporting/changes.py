@@ -9,8 +9,11 @@ def changed_rules(old: Results, new: Results) -> list[str]:
     reasons = []
     if old.secret_fingerprint != new.secret_fingerprint:
         reasons.append("The secret has changed, so the hidden games are different ones.")
-    if old.settings.assignment != new.settings.assignment or old.settings.games != new.settings.games:
+    rules = {"assignment", "games"}
+    if old.settings.model_dump_json(include=rules) != new.settings.model_dump_json(include=rules):
         reasons.append("The rules of the games have changed.")
+    elif old.settings.code_hash != new.settings.code_hash:
+        reasons.append(f"The code or data in {new.settings.assignment_name}/ has changed.")
     unplayed = {"agents_weight", "pass_mark"}
     if old.settings.scoring.model_dump(exclude=unplayed) != new.settings.scoring.model_dump(exclude=unplayed):
         reasons.append("The settings under [scoring] have changed.")

@@ -66,7 +66,7 @@ def _totals(results: Results) -> dict[str, float]:
 
 def _for_canvas(results: Results, roster: Roster, language: str) -> PlatformFile:
     """It has no row for an unknown grade, since Canvas takes a blank cell for a change."""
-    course, untitled = results.settings.course, f"Homework: {results.settings.assignment}"
+    course, untitled = results.settings.course, f"Homework: {results.settings.assignment_name}"
     wanted, own = course.canvas_column, printable(course.title) or untitled
     columns = _columns_meant(course, untitled, roster.canvas_columns)
     headings = ", ".join(f'"{column.heading}"' for column in columns or roster.canvas_columns)

@@ -75,7 +75,8 @@ def run_in_kernel(
 
 
 def _copy_course(course: Course, files: Mapping[str, bytes], copy: Path) -> None:
-    for name, content in files.items():
+    own = course.settings.own.source.in_course() if course.settings.own else {}
+    for name, content in {**own, **files}.items():
         write_atomically(copy / name, content)
     shutil.copyfile(course.folder / SETTINGS_FILE, copy / SETTINGS_FILE)
     write_atomically(copy / KIT_QUESTIONS, kit_questions(course.questions))

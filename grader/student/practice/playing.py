@@ -1,7 +1,6 @@
 """Playing in this very process, where prints, tracebacks and debuggers work."""
 
 from collections.abc import Callable, Iterable
-from importlib import import_module
 from typing import Any
 
 from grader.assignment import Assignment, Deal, GameId, Level
@@ -48,8 +47,7 @@ def play_game(
 ) -> None:
     """Play one game of `deal`. It appends to `actions`, so the caller has them even if the agent raises."""
     observer = assignment.observer(level)
-    module, factory = observer.factory.split(":")
-    observe = getattr(import_module(module), factory)(**observer.options)
+    observe = observer.start()
 
     def ask(message: bytes) -> int:
         actions.append(as_action(agent(observe(message)), observer.actions))

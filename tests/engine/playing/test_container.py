@@ -18,6 +18,7 @@ from grader.engine.playing.container import image
 from grader.engine.playing.container.image import FOR_PLAYING, FOR_THE_SANDBOX, Image
 from grader.marking.regrading import first_request
 from tests.made_on_support import code
+from tests.own_support import HALVING, own_course
 from tests.support import ONE_GAME, ROOT, needs_sandbox, write_files
 
 pytestmark = needs_sandbox
@@ -100,6 +101,18 @@ def test_a_class_plays_in_the_container_unasked_and_marking_needs_no_engine(cour
     (course.folder / "submissions/b.py").unlink()
     monkeypatch.setattr(venue, "why_unavailable", lambda: None)
     assert grade_class(course, REQUEST).results.students == run.results.students
+
+
+@pytest.mark.slow
+def test_an_own_assignment_goes_into_the_container_with_its_jobs(tmp_path, engine, monkeypatch):
+    course = own_course(tmp_path / "own", ("../submissions/000001.py", "", HALVING))
+    there = grade_class(course, REQUEST).results
+    monkeypatch.setattr(venue, "why_unavailable", lambda: None)
+    here = grade_class(course, REQUEST).results
+    assert ("container" in there.versions, "container" in here.versions) == (True, False)
+    assert there.versions["assignment"] == course.settings.code_hash
+    assert there.students == here.students
+    assert there.students[0].agents > 9
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """The container itself. These tests build its image, if GRADER_CONTAINER_ENGINE names an engine."""
 
 import os
-import shutil
 import signal
 import socket
 import subprocess
@@ -11,6 +10,7 @@ import pytest
 
 from grader.assignment import ASSIGNMENTS
 from grader.core.settings import Settings
+from grader.course.new import new_course
 from grader.engine.playing.container.engines import CONFINEMENT
 from grader.engine.playing.container.image import Image
 from grader.engine.reporting.store import load_results
@@ -36,10 +36,9 @@ def wait_for(condition):
         time.sleep(0.2)
 
 
-@pytest.mark.parametrize("assignment", ASSIGNMENTS)
-def test_the_sample_class_gets_the_same_results_to_the_last_digit(course, assignment):
-    course = shutil.move(course, course.with_name("a course: one, two"))
-    write_files(course, {"assignment.toml": f'assignment = "{assignment}"'})
+@pytest.mark.parametrize("assignment", [*ASSIGNMENTS, "custom"])
+def test_the_sample_class_gets_the_same_results_to_the_last_digit(tmp_path, assignment):
+    course = new_course(tmp_path / "a course: one, two", None, assignment).folder
     for out, options in (("here", []), ("there", ["--container"])):
         run = run_grader(course, "grade", "--games", 2, "--out", out, *options)
         assert run.returncode == 0, run.stderr

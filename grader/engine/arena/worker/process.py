@@ -46,6 +46,9 @@ class Worker:
         """Confines this process. No student's code has run yet."""
         setup, readable_paths = self.setup, self.setup["readable_paths"]
         module, factory = setup["observer"]["factory"].split(":")
+        package = module.partition(".")[0]
+        if package != "grader":  # an instructor's own, alone in its folder
+            sys.path.insert(0, setup["observer_home"])
         self.observe: Callable[[bytes], dict[str, Any]] = getattr(import_module(module), factory)(
             **setup["observer"]["options"]
         )
@@ -61,7 +64,7 @@ class Worker:
             sandbox.confine(readable, readable_paths["listable"], setup["memory_mb"], __file__, slot_size)
             if self.tape and not self.tape.is_defended():
                 self.tape = None
-        restrictions.allow_only(readable_paths["packages"], standard_path)
+        restrictions.allow_only(readable_paths["packages"], standard_path, package)
         self.loading.install(readable_paths["packages"], readable_paths["readable"])
 
     def load(self) -> Agent:

@@ -60,8 +60,11 @@ def forbid_side_effects(on_attempt: Callable[[], None]) -> None:
     sys.addaudithook(audit)
 
 
-def allow_only(packages: Mapping[str, str], standard_path: list[str]) -> None:
-    """Make the standard library and `packages` (name -> folder) all that can be imported."""
+def allow_only(packages: Mapping[str, str], standard_path: list[str], assignment: str) -> None:
+    """Make the standard library and `packages` (name -> folder) all that can be imported.
+
+    `assignment` is the package that the observer came from.
+    """
 
     class Allowed(MetaPathFinder):
         def find_spec(
@@ -72,5 +75,5 @@ def allow_only(packages: Mapping[str, str], standard_path: list[str]) -> None:
     sys.path[:] = standard_path
     sys.meta_path.append(Allowed())
     for name in list(sys.modules):
-        if name.split(".")[0] in {"grader", "landlock", "pyseccomp", "numpy"} - packages.keys():
+        if name.split(".")[0] in {"grader", assignment, "landlock", "pyseccomp", "numpy"} - packages.keys():
             del sys.modules[name]

@@ -29,7 +29,8 @@ MOST_EDITED = 50
 REPORT_ATTACHMENT = "handin.zip"  # the submission's files, inside a PDF from `grader report`
 EDITED = "edited-"  # begins the name of a source that a PDF attaches because it was edited on Overleaf
 CLUTTER = {"__MACOSX", "__pycache__", "node_modules", "site-packages", "Thumbs.db", "desktop.ini"}
-TOOLING = ("pyvenv.cfg", "messages/faults.toml")  # they mark a virtual environment, and the kit's own package
+# They mark a virtual environment, and the kit's packages: the grader, and an instructor's own assignment.
+TOOLING = ("pyvenv.cfg", "messages/faults.toml", "stub.py.j2")
 OTHER_ARCHIVES = (".rar", ".7z", ".tar", ".tgz", ".tar.gz")
 
 Part = tuple[str, Path]  # a file or folder, and its name inside the submission; "" for the whole of it

@@ -1,0 +1,108 @@
+"""Runs the checks of an assignment's games, in order."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from grader.core.errors import GraderError, UsageError
+from grader.core.own_assignment import as_in_course, authors_traceback
+from grader.core.processes import Progress
+from grader.course.folder import Course
+from grader.engine.playing.calibration import ladders_of, load_calibration
+from grader.engine.playing.pool import available_cores
+from grader.engine.soundness import fairness, interface, repeats, secrecy
+from grader.engine.soundness.trial import Trial
+
+Check = Callable[[Trial], Iterable[str]]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something that must hold of an assignment, and each way in which it does not."""
+
+    promise: str
+    problems: tuple[str, ...]
+
+
+def check_games(course: Course, progress: Progress) -> Iterator[Finding]:
+    """A finding for each promise. If the games cannot be played, the first is the only one."""
+    settings, trials = course.settings, list[Trial]()
+
+    def fits_the_interface() -> Iterable[str]:
+        trials.extend(Trial(settings, level) for level in settings.load_assignment().levels())
+        if not trials:
+            return ["It has no levels."]
+        return _first_failing(
+            trials,
+            interface.declarations,
+            interface.games,
+            interface.tape,
+            interface.in_a_worker,
+            interface.texts,
+        )
+
+    def games_repeat() -> Iterable[str]:
+        here = _first_failing(trials, repeats.from_their_seeds, repeats.observer_starts_afresh)
+        return here or repeats.in_another_process(trials)
+
+    def rungs_are_in_order() -> Iterable[str]:
+        ladders = ladders_of(
+            load_calibration(settings, course.cache(), available_cores(), progress), settings
+        )
+        return _first_failing(trials, lambda trial: fairness.rungs(trial, ladders[trial.level.key]))
+
+    first = finding("Games can be played, measured and worded", fits_the_interface)
+    yield first
+    if first.problems:
+        return
+    yield finding("Games repeat from their seeds", games_repeat)
+    hidden = partial(_first_failing, trials, secrecy.nothing_unshown, secrecy.nothing_hidden_is_shown)
+    yield finding("Messages hold nothing hidden", hidden)
+    yield finding(
+        "Neither a crash nor luck pays", partial(_first_failing, trials, fairness.forfeits, fairness.averages)
+    )
+    yield finding("The rungs are in order", rungs_are_in_order)
+
+
+def finding(promise: str, check: Callable[[], Iterable[str]]) -> Finding:
+    """What the check finds. If the assignment raises an error, that is the problem."""
+    try:
+        problems = list(check())
+    except (UsageError, GraderError) as error:
+        problems = [str(error)]
+    except Exception as error:
+        problems = [authors_traceback(error)]
+    return Finding(promise, tuple(dict.fromkeys(map(as_in_course, problems))))
+
+
+def require_sound(course: Course, progress: Progress) -> None:
+    """Raises UsageError if the course's own assignment fails a check. A pass is cached."""
+    own = course.settings.own
+
+    def passes() -> bool:
+        for found in check_games(course, progress):
+            require_none(found.problems)
+        return True
+
+    if own:
+        course.cache().get_or_compute(bool, ("sound", course.settings, own.source.files), passes)
+
+
+def require_none(problems: Sequence[str]) -> None:
+    """Raises UsageError with these problems of the course's assignment, if there are any."""
+    if problems:
+        heading = "The course's assignment fails a check. Mend it, and then run: grader check-assignment"
+        raise UsageError(as_in_course("\n".join([heading, *problems])))
+
+
+def _first_failing(trials: Sequence[Trial], *checks: Check) -> list[str]:
+    """The problems that the first of these checks finds, at any level. The later ones rest on it."""
+    for check in checks:
+        problems = [
+            f"{trial.level.key}: {problem}" if len(trials) > 1 else problem
+            for trial in trials
+            for problem in check(trial)
+        ]
+        if problems:
+            return problems
+    return []
