@@ -188,7 +188,7 @@ class Deal(ABC):
 
 
 class Assignment(ABC):
-    """One assignment under one course's rules. docs/extending.md shows how to write one."""
+    """One assignment under one course's rules. docs/own-assignment.md shows how to write one."""
 
     rules_type: ClassVar[type[Section]]  # validates the [games] table
     folder: ClassVar[Path]  # holds stub.py.j2, messages/, instructor/ and samples/

@@ -17,7 +17,7 @@ CODE_SPAN = re.compile(r"`[^`\n]*`")
 LINK = re.compile(r"\]\(([^)\s]+)\)")
 PATH = re.compile(r"(?<![\w./:-])(?:grader|tests)/[\w./-]*")
 GYMNASIUM_ID = re.compile(r"grader/\w+-v[0-9]+")
-MADE_BY_THE_READER = "grader/guessing/"  # the assignment that extending.md adds
+MADE_BY_THE_READER = "grader/guessing"  # the assignment that extending.md adds
 
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 

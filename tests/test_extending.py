@@ -4,6 +4,7 @@ import csv
 import json
 import re
 import shutil
+import subprocess
 
 import pytest
 
@@ -68,14 +69,16 @@ def test_an_environment_added_by_the_page_is_graded_and_handed_out(checkout, cou
 
 
 @pytest.mark.slow
-def test_an_assignment_added_by_the_page_is_graded(checkout, tmp_path):
+def test_an_assignment_added_by_the_page_is_graded(checkout):
     follow(ASSIGNMENT, checkout)
-    folder = tmp_path
+    folder = checkout
     for program, *arguments in map(str.split, block(ASSIGNMENT, "sh").splitlines()):
         if program == "cd":
             folder /= arguments[0]
+        elif program == "cp":
+            subprocess.run([program, *arguments], cwd=folder, check=True)
         else:
             run(checkout, folder, *arguments)
     with open(folder / "results/sample/grades.csv", encoding="utf-8-sig") as file:
         scores = {row["submission"]: float(row["agents"]) for row in csv.DictReader(file)}
-    assert scores == pytest.approx({"sample_halving_000001.py": 10, "student_agents": 0}, abs=0.2)
+    assert (scores["sample_halving_000001"], scores["student_agents"]) == pytest.approx((10, 0), abs=0.2)

@@ -225,8 +225,8 @@ def test_an_agent_can_neither_import_nor_read_the_assignment(tmp_path):
     }
     assert causes == {
         "imports.py": ["ModuleNotFoundError"],
-        "reads.py": ["forbidden_reading"],
-        "reads_the_copy.py": ["forbidden_reading"],
+        "reads.py": ["forbidden_access"],
+        "reads_the_copy.py": ["forbidden_access"],
     }
 
 

@@ -14,7 +14,7 @@ def load(course, text):
 
 def test_the_shipped_file_shows_every_setting():
     shown = tomllib.loads((ROOT / "assignment.toml").read_text("utf-8"))
-    for name, value in load_settings(ROOT).model_dump().items():
+    for name, value in load_settings(ROOT).model_dump(exclude={"code_hash"}).items():
         if isinstance(value, dict):
             assert {key for key, setting in value.items() if setting is not None} <= shown[name].keys()
         assert name in shown

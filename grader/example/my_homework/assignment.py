@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 from random import Random
+from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -37,6 +38,7 @@ class Guessing(Assignment):
     rules_type = Rules
     folder = Path(__file__).parent
     info_keys = frozenset({"low", "high"})  # by which a misnamed agent is recognised
+    scoring_defaults: ClassVar = {"min_games": 1000, "max_games": 10_000}  # short games take many
     equal_play_is_evidence = False  # of copying: here all good agents play alike
     rules: Rules
 

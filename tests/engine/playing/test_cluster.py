@@ -11,6 +11,8 @@ import pytest
 from grader.core.errors import UsageError
 from grader.engine.playing import cluster
 from grader.engine.playing.job import Job
+from grader.engine.reporting.store import load_results
+from tests.own_support import HALVING, own_course
 from tests.support import (
     THRESHOLD,
     grader_command,
@@ -51,6 +53,10 @@ def test_a_cluster_gives_identical_grades_sandboxed_even_if_a_node_is_killed(cou
 
         with Client(address) as client:
             client.wait_for_workers(2, timeout=60)
+
+        own = own_course(tmp_path / "own", ("../submissions/000001.py", "", HALVING)).folder
+        assert run_grader(own, "grade", "--scheduler", address).returncode == 0
+        assert load_results(own / "results").students[0].agents > 9
 
         command = grader_command("grade", "--games", 2, "--scheduler", address, "--out", "cluster")
         grading = subprocess.Popen(command, cwd=course)
