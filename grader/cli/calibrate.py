@@ -11,14 +11,16 @@ from grader.engine.reporting.terminal import progress_bar
 
 
 def recalibrate(check: bool, jobs: int | None) -> bool:
-    """Measure the baselines under the default rules, and return whether the shipped file agrees.
+    """Measure the baselines again, and return whether the shipped file agrees.
 
+    The rules are the course's if a ladder ships for them, and otherwise the default ones.
     Unless `check` is set, the shipped file is first replaced by the new figures.
     """
     settings = Course.here().settings
     if settings.own:
         raise UsageError("An assignment of your own needs no ladder.json. Each change is measured by itself.")
-    settings = Settings(assignment=settings.assignment)
+    if not load_shipped(settings).is_for(settings):
+        settings = Settings(assignment=settings.assignment)
     with progress_bar() as progress:
         fresh = calibrate(settings, jobs or available_cores(), progress)
     if not check:

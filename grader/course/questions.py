@@ -11,7 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 from grader.assignment import Question
 from grader.core.columns import EXTRAS, ID_HEADINGS, NAME_HEADINGS
 from grader.core.errors import UsageError
-from grader.core.settings import Settings
+from grader.core.settings import SETTINGS_FILE, Settings, load_settings
 from grader.core.text import printable
 from grader.course.question_file import parse_guide, parse_question, question_source, read_lines
 from grader.messages import say
@@ -94,6 +94,13 @@ def kit_questions(questions: Mapping[str, Question]) -> bytes:
 
 def _caution(settings: Settings) -> str:
     """What opens a shipped model answer, if the course's rules are not those that its figures are for."""
+    folder = settings.load_assignment().folder
+    if (
+        not settings.own
+        and (folder / SETTINGS_FILE).is_file()
+        and load_settings(folder).games == settings.games
+    ):
+        return ""  # what a new course is given
     rules, defaults = settings.games.model_dump(), type(settings.games)().model_dump()
     changed = ", ".join(f"`{name}`" for name in rules if rules[name] != defaults[name])
     return changed and say("handout.other_rules", settings.language, settings=changed)

@@ -45,13 +45,15 @@ class Calibration:
 
 
 def shipped_path(settings: Settings) -> Path:
-    """Where the assignment's ladder.json lies."""
-    return settings.load_assignment().folder / LADDER_FILE
+    """The assignment's ladder_NAME.json that was measured under these settings, or else its ladder.json."""
+    folder = settings.load_assignment().folder
+    fitting = (path for path in folder.glob("ladder_*.json") if _read(path).is_for(settings))
+    return next(fitting, folder / LADDER_FILE)
 
 
 def load_shipped(settings: Settings) -> Calibration:
-    """The calibration for the assignment's default rules."""
-    return adapter(Calibration).validate_json(shipped_path(settings).read_bytes())
+    """The calibration that ships for these settings, or else the one for the assignment's default rules."""
+    return _read(shipped_path(settings))
 
 
 def load_calibration(settings: Settings, cache: Cache, jobs: int, progress: Progress) -> Calibration:
@@ -115,6 +117,10 @@ def solve_limit(settings: Settings, level: Level) -> Limit | None:
             return None
         cells[cell.name] = CellLimit(round(limit.loss, DIGITS), limit.exact)
     return Limit(round(sum(limit.loss for limit in cells.values()) / len(cells), DIGITS), cells)
+
+
+def _read(path: Path) -> Calibration:
+    return adapter(Calibration).validate_json(path.read_bytes())
 
 
 def _play_chunk(chunk: tuple[Settings, Level, str, range]) -> dict[tuple[str, str], np.ndarray]:
