@@ -11,6 +11,7 @@ from grader.core.settings import load_toml
 from grader.core.text import as_id
 from grader.course.folder import Course
 from grader.course.posts import Posts
+from grader.messages import mistake
 
 DISCORD_FILE = "discord.toml"
 
@@ -39,11 +40,9 @@ def load_discord_settings(course: Course) -> DiscordSettings:
     students: dict[str, str | int] = {}
     for written, name in settings.students.items():
         if not (student_id := as_id(written, digits)):
-            raise UsageError(
-                f'{DISCORD_FILE}: under [students], "{written}" is not an ID of {digits} digits.'
-            )
+            raise UsageError(mistake("account_id", file=DISCORD_FILE, text=written, digits=digits))
         if student_id in students or _plain(name) in students.values():
-            raise UsageError(f'{DISCORD_FILE}: under [students], {written} or "{name}" is listed twice.')
+            raise UsageError(mistake("account_twice", file=DISCORD_FILE, id=written, name=name))
         students[student_id] = _plain(name)
     return settings.model_copy(update={"students": students})
 

@@ -10,21 +10,22 @@ from grader.core.errors import UsageError
 from grader.course.database import ClashError
 from grader.engine.reporting.templates import SCRIPT_SOURCE
 from grader.marking.views import grades, marking, overview, published, rubric, settling
-from grader.marking.views.common import Desk, described, go_to, marker, render, words
+from grader.marking.views.common import Desk, described, desk, go_to, marker, render, words
+from grader.messages import in_language
 
 MOST_REQUEST_BYTES = 400_000
 WITHOUT_A_NAME = ("static", "overview.ask_name", "overview.set_name", "overview.status")
 
 
-def application(desk: Desk) -> Flask:
+def application(shared: Desk) -> Flask:
     """The application. It trusts every request, so serve it only behind a `Guard`."""
     app = Flask(__name__)
-    app.config.update(DESK=desk, MAX_CONTENT_LENGTH=MOST_REQUEST_BYTES)
+    app.config.update(DESK=shared, MAX_CONTENT_LENGTH=MOST_REQUEST_BYTES)
     for screen in (overview, marking, rubric, settling, grades, published):
         app.register_blueprint(screen.routes)
     app.before_request(_require_a_name)
     app.after_request(_with_safe_headers)
-    app.register_error_handler(UsageError, lambda error: _refusal(str(error), 400))
+    app.register_error_handler(UsageError, _mistake)
     app.register_error_handler(ClashError, _clash)
     app.register_error_handler(404, _not_found)
     return app
@@ -48,6 +49,10 @@ def _with_safe_headers(response: Response) -> Response:
     response.headers["X-Content-Type-Options"] = "nosniff"
     response.headers["Cache-Control"] = "no-store"
     return response
+
+
+def _mistake(error: UsageError) -> AnyResponse:
+    return _refusal(in_language(error, desk().live.snapshot.results.settings.language), 400)
 
 
 def _clash(error: ClashError) -> AnyResponse:

@@ -24,7 +24,7 @@ from grader.engine.pipeline.grading import SUBMISSIONS, grade_class
 from grader.engine.pipeline.request import Request
 from grader.engine.reporting.store import load_results
 from grader.marking.live_class import LiveClass
-from grader.messages import say
+from grader.messages import in_language, say
 
 TICK = 0.25  # seconds between looks for a change
 QUIET = 1.5  # seconds without a change after which a run starts
@@ -145,7 +145,7 @@ class Regrader:
             except (UsageError, OSError) as error:
                 if not self.failure:  # a run makes deleted results again, and clears the failure
                     self.ask_for_a_run()
-                self.failure = str(error)
+                self.failure = in_language(error, self._live.snapshot.results.settings.language)
         if self._pool:
             self._pool.shutdown()
 
@@ -161,7 +161,7 @@ class Regrader:
             self._live.refresh()
             self.failure, self.graded_version = "", inputs.version
         except (UsageError, GraderError, OSError) as error:
-            self.failure = str(error)
+            self.failure = in_language(error, results.settings.language)
         except Exception as error:
             self._pool = None if isinstance(error, BrokenExecutor) else self._pool
             self.failure = "".join(traceback.format_exception(error))

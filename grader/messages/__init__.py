@@ -32,6 +32,26 @@ def say(key: str, language: str, /, **values: object) -> str:
     return say_from(SHARED, key, language, **values)
 
 
+class Bilingual(str):
+    """A message in English, for the terminal, that also has its Spanish, for the pages."""
+
+    spanish: str
+
+
+def mistake(key: str, /, **values: object) -> Bilingual:
+    """The message of that key about a mistake in one of the instructor's files. A value may be one too."""
+    name = f"instructor/mistakes.{key}"
+    text = Bilingual(say(name, "en", **values))
+    text.spanish = say(name, "es", **{field: getattr(v, "spanish", v) for field, v in values.items()})
+    return text
+
+
+def in_language(message: str | Exception, language: str) -> str:
+    """A message, or an error's, in that language if it has it."""
+    text = message.args[0] if isinstance(message, Exception) and message.args else message
+    return text.spanish if language == "es" and isinstance(text, Bilingual) else str(message)
+
+
 def all_texts(topic: str, language: str) -> list[str]:
     """Every shared message of one file, with its {fields} as they stand."""
 

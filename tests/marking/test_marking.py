@@ -7,7 +7,8 @@ import pytest
 
 from grader.core.errors import UsageError
 from grader.marking.claims import LAPSE, Claims
-from tests.marking_support import questions, submission
+from tests.marking_support import SETTINGS, questions, submission
+from tests.support import write_files
 
 FIRST, SECOND = "sample_000001", "sample_000002"
 
@@ -301,3 +302,18 @@ def test_no_mark_is_taken_while_the_database_is_not_the_one_that_was_read(group,
     path.write_bytes(whole)
     ana.page = page
     assert "9 / 10" in ana.press("tick:sloppy").text
+
+
+@pytest.mark.slow
+def test_mistakes_in_the_instructors_files_are_in_spanish_on_spanish_pages(group, ana):
+    files = sheet("000001,once", "000009,5") | {"assignment.toml": f'language = "es"\n{SETTINGS}'}
+    notes = group.grade(files)["000001"]["notes"]
+    assert 'marks.csv, row 2: one is "once", and should be' in notes
+    assert group.regrader.results.problems[1] == "marks.csv, row 3: no submission has the ID 000009."
+    for screen in ("/settle", "/class"):
+        assert "marks.csv, fila 2: one dice «once», y debe ser" in ana.open(screen).text
+        assert "marks.csv, fila 3: ninguna entrega tiene la clave 000009." in ana.text
+        assert "marks.csv, row" not in ana.text
+
+    write_files(group.folder, {"marks.csv": "nombre,one"})
+    assert "no tiene una fila de encabezados con student_id (o clave única)" in ana.open("/settle").text

@@ -256,13 +256,14 @@ class Results:
     questions: dict[str, Question]  # with the rubrics that the marks were worked out by
     roster: tuple[Enrolled, ...] = ()
     matches: tuple[Match | AnswerMatch, ...] = ()
-    problems: tuple[str, ...] = ()  # in the instructor's own files
+    problems: tuple[str, ...] = ()  # in the instructor's own files, in English
     marking_order: tuple[str, ...] = ()  # the submissions, as the marks sheet has them and then by ID
     absences: dict[str, Absence] = field(default_factory=dict)  # by ID
     source: str = ""  # where the submissions were, if that was not submissions/
     is_sample: bool = False  # of the sample class
     secret_from_environment: bool = False
     handout: str = ""  # the file in results/files/ with the texts that the students were given
+    problems_on_pages: tuple[str, ...] = ()  # the `problems`, in the course's language
     format: int = FORMAT
 
     @property

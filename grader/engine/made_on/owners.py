@@ -8,8 +8,9 @@ from grader.core.records.results import SubmissionResult
 from grader.engine.made_on.ledger import JudgedWork, digest
 from grader.engine.made_on.memory import CourseMemory, downloads_of
 from grader.engine.made_on.versions import CurrentDownloads
+from grader.messages import mistake
 
-OTHER_OWNER = "it has no ID, and may have been filled in for another student"
+OTHER_OWNER = "may have been filled in for another student"  # by which stored results show that problem
 
 
 def with_owners_checked(
@@ -21,7 +22,7 @@ def with_owners_checked(
     for row in sheet.rows:
         name = row.submission if row.submission in ids else row.submission.removeprefix("'")
         if not row.student_id and name in ids and _has_changed_hands(name, ids[name], memory, current):
-            problem = f"{OTHER_OWNER}: {name} now has the ID {ids[name]}. Enter the ID that the row is for."
+            problem = mistake("other_owner", submission=name, id=ids[name])
             row = replace(row, problems=(*row.problems, problem))
         rows.append(row)
     return replace(sheet, rows=tuple(rows))

@@ -34,6 +34,7 @@ from grader.engine.scoring.copies import between_strangers
 from grader.engine.scoring.final_grades import absence_of, final_grades
 from grader.engine.scoring.policy import with_scores
 from grader.engine.scoring.rows import marking_order
+from grader.messages import in_language
 
 
 class DecisionApplier:
@@ -119,7 +120,10 @@ class DecisionApplier:
         problems = [*written.roster.problems, *unused_overrides(from_file, students), *bad_rows]
         problems += [*entry_problems(results, self._entries, undecided), *self._collected.problems]
         results = replace(
-            results, problems=tuple(problems), marking_order=marking_order(played, written.marks)
+            results,
+            problems=tuple(map(str, problems)),
+            problems_on_pages=tuple(in_language(each, results.settings.language) for each in problems),
+            marking_order=marking_order(played, written.marks),
         )
         memory.shown_in(self._course, out).remember(results, current.versions, answers)
         return results

@@ -17,9 +17,7 @@ from grader.engine.intake.downloads.download import Download
 from grader.engine.intake.downloads.identity import NAMED_BY_HAND
 from grader.engine.made_on.memory import downloads_of
 from grader.engine.scoring.lateness import Clock
-from grader.messages import say
-
-CUT_SHORT = "The last `grader collect` did not finish, so hand-ins may be missing. Run it again."
+from grader.messages import mistake, say
 
 
 @dataclass(frozen=True)
@@ -34,7 +32,7 @@ class Collected:
     def __init__(self, course: Course, source: Path, is_its_folder: bool) -> None:
         self._folder, self._source = course.folder, source
         posts = load_record(course.folder / POSTS_FILE, Posts) if is_its_folder else Posts()
-        self.problems = [] if posts.is_complete else [CUT_SHORT]
+        self.problems = [] if posts.is_complete else [mistake("cut_short")]
         self._clock = Clock(course.settings)
         self._accounts = {a.folder: (number, a) for number, a in posts.accounts.items() if a.versions}
         self._listed = load_discord_settings(course).accounts_in(posts) if self._accounts else {}

@@ -20,9 +20,9 @@ from grader.engine.made_on.entries import (
 )
 from grader.engine.pipeline.entered_decisions import clash_note
 from grader.engine.scoring.rows import absence_in, merged, rows_by_submission
-from grader.messages import say
+from grader.messages import mistake, say
 
-PLACE = "the marking pages"
+PLACE = mistake("pages")
 
 
 @dataclass
@@ -174,13 +174,7 @@ class EnteredMarks:
 def entry_problems(results: Results, entries: Entries, undecided: Collection[str]) -> Iterator[str]:
     """A message for each rubric in doubt, and for each entry that would count but has lost its student."""
     for question in undecided:
-        yield (
-            f"The rubric of {question} was changed on {PLACE}, and then in its file. Its marks wait until "
-            "you choose one in `grader mark`."
-        )
+        yield mistake("two_rubrics", question=question)
     for entry in left_over(results, entries):
         if entry.key.topic != Topic.DECISION:  # whom those may be about is in the notes
-            yield (
-                f"On {PLACE}, {entry.key.name} was entered for {entry.key.subject}, who is no longer here. "
-                "Enter it again or drop it in `grader mark`."
-            )
+            yield mistake("left_over", name=entry.key.name, subject=entry.key.subject)

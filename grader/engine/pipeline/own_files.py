@@ -13,6 +13,7 @@ from grader.engine.intake.sheets.overrides import OVERRIDES_FILE, load_overrides
 from grader.engine.intake.sheets.roster import load_roster
 from grader.engine.intake.sheets.worksheet import load_worksheet
 from grader.engine.reporting.gradebook import blank_marks
+from grader.messages import mistake
 
 NO_DECISIONS = Decisions(Roster(), {}, MarkSheet())  # for the sample class
 
@@ -36,10 +37,7 @@ def require_same_numbers(sheet: MarkSheet, questions: Sequence[str], earlier: Se
     """Raises UsageError if marks stand under a question's number, and that number was another question's."""
     for number, (now, was) in enumerate(zip(questions, earlier, strict=False), start=1):
         if now != was and now in sheet.numbered:
-            raise UsageError(
-                f"{sheet.file} gives marks by the questions' numbers, and question {number} was {was} but is "
-                f"now {now}. Head each column with its question's name in place of its number."
-            )
+            raise UsageError(mistake("renumbered", file=sheet.file, number=number, was=was, now=now))
 
 
 def unused_overrides(
@@ -50,10 +48,11 @@ def unused_overrides(
     names = {student.submission for student in students} | wholes.keys()
     for name, override in overrides.items():
         for unknown in sorted({name, override.part_of or name} - names):
-            hint = "".join(f' Did you mean "{near}"?' for near in get_close_matches(unknown, names, 1))
-            yield f'{OVERRIDES_FILE}: no submission is called "{unknown}".{hint}'
+            near = get_close_matches(unknown, names, 1)
+            hint = mistake("did_you_mean", near=near[0]) if near else ""
+            yield mistake("no_submission", file=OVERRIDES_FILE, name=unknown, hint=hint)
         if name in wholes and (override.choices or override.scores or override.counts is not None):
-            yield f'{OVERRIDES_FILE}: "{name}" is graded as part of "{wholes[name]}". Use that name.'
+            yield mistake("is_a_part", file=OVERRIDES_FILE, name=name, whole=wholes[name])
 
 
 def start_own_files(folder: Path, results: Results, decisions: Decisions) -> list[str]:

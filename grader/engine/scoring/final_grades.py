@@ -9,7 +9,7 @@ from dataclasses import replace
 from grader.core.records.decisions import Decisions, MarkedRow, Roster
 from grader.core.records.entries import ABSENT, EXAM
 from grader.core.records.marks import Marks
-from grader.core.records.notes import Kind, Note
+from grader.core.records.notes import Kind, Note, translated
 from grader.core.records.results import Absence, Results, SubmissionResult, Total
 from grader.core.settings import Settings
 from grader.core.text import some
@@ -17,6 +17,7 @@ from grader.engine.scoring import policy
 from grader.engine.scoring.copies import copy_notes
 from grader.engine.scoring.rows import Rows, by_id, for_member, merged, rows_by_submission, with_any_of
 from grader.engine.scoring.totals import is_near_jump, total_of, with_exam
+from grader.messages import in_language, mistake
 
 ASKS_FOR_ID = (Kind.UNPAIRED, Kind.WEAK_ID)  # settling one of these gives the submission its ID
 ABOUT_THE_EXAM = (Kind.NO_EXAM, Kind.NEAR_JUMP)  # and so about one member of a team
@@ -143,7 +144,7 @@ def _has_exam(marks: Marks | None) -> bool:
 
 def _left_behind(student: SubmissionResult, marks: Marks, superseded: list[MarkedRow]) -> list[str]:
     """A problem for each row of a submission that was set aside, if it says something that `marks` do not."""
-    problems = []
+    problems: list[str] = []
     for row in superseded:
         lost = {
             "exam": _has_exam(row.marks) and not _has_exam(marks),
@@ -152,8 +153,7 @@ def _left_behind(student: SubmissionResult, marks: Marks, superseded: list[Marke
         }
         if columns := ", ".join(column for column, is_lost in lost.items() if is_lost):
             problems.append(
-                f"{row.place}: it gives {columns} for a submission that no longer counts. "
-                f"Move that to the row of {student.submission}, or clear it."
+                mistake("left_behind", place=row.place, columns=columns, submission=student.submission)
             )
     return problems
 
@@ -173,7 +173,8 @@ def _with_marks(
     problems = [problem for row in own for problem in row.problems]
     problems += _left_behind(student, marks or Marks({}), superseded)
     if problems:
-        return _flagged(student, Note(Kind.BAD_MARKS, {"problem": " ".join(problems)}))
+        values = translated("problem", lambda language: " ".join(in_language(p, language) for p in problems))
+        return _flagged(student, Note(Kind.BAD_MARKS, values))
     student = replace(student, marks=marks)
     counted = replace(marks or Marks({}), days_late=student.days_late)
     student = replace(student, total=total_of(student.agents, counted, results.settings, results.questions))

@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from grader.core.errors import UsageError
 from grader.core.settings import SETTINGS_FILE, Settings
+from grader.messages import mistake
 
 DAY = timedelta(days=1)
 FARTHEST_ZONES = timezone(timedelta(hours=-12)), timezone(timedelta(hours=14))
@@ -16,11 +17,9 @@ def time_zone(settings: Settings) -> tzinfo | None:
     """The zone that the course's settings name, if any. Raises UsageError if there is no such zone."""
     name = settings.course.timezone
     if name and name not in (zones := available_timezones()):
-        near = "".join(f' Did you mean "{zone}"?' for zone in get_close_matches(name, zones, 1, 0.8))
-        raise UsageError(
-            f'{SETTINGS_FILE}: course.timezone = "{name}": there is no such time zone.'
-            + (near or ' Give a region and a city, as in "America/Mexico_City".')
-        )
+        near = get_close_matches(name, zones, 1, 0.8)
+        hint = mistake("did_you_mean", near=near[0]) if near else mistake("zone_example")
+        raise UsageError(mistake("no_zone", file=SETTINGS_FILE, name=name, hint=hint))
     return ZoneInfo(name) if name else None
 
 

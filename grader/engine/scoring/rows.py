@@ -7,6 +7,7 @@ from grader.core.records.decisions import Decisions, MarkedRow, MarkSheet
 from grader.core.records.entries import ABSENCE, ABSENT, COMMENT, EXAM, EXCUSED
 from grader.core.records.marks import Marks
 from grader.core.records.results import SubmissionResult
+from grader.messages import mistake
 
 Rows = dict[str, list[MarkedRow]]  # by submission
 ById = dict[str, list[SubmissionResult]]
@@ -41,13 +42,13 @@ def rows_by_submission(students: Sequence[SubmissionResult], decisions: Decision
         has_no_marks = not any(row.marks.answers.values())  # only an exam, or an absence
         is_absent = not owners and row.student_id in decisions.roster.names and has_no_marks
         if not owners and not found and not is_absent:
-            found.append(f"no submission has the ID {row.student_id}." if row.student_id else "it has no ID.")
+            found.append(mistake("unknown_id", id=row.student_id) if row.student_id else mistake("lacks_id"))
         lists = [rows.setdefault(owner.submission, []) for owner in owners]
         if is_absent:
             lists = [without_submission.setdefault(row.student_id, [])]
         is_team = any(owner.team for owner in owners)
         found += dict.fromkeys(overlap for earlier in lists for overlap in _overlaps(row, earlier, is_team))
-        row = replace(row, problems=tuple(f"{row.place}: {problem}" for problem in found))
+        row = replace(row, problems=tuple(mistake("at", place=row.place, problem=each) for each in found))
         problems += row.problems
         for earlier in lists:
             earlier.append(row)
@@ -60,13 +61,12 @@ def rows_by_submission(students: Sequence[SubmissionResult], decisions: Decision
 def _misfits(row: MarkedRow, named: SubmissionResult | None, owners: Sequence[SubmissionResult]) -> list[str]:
     """What in the row cannot hold for the submission that it names, or for what its student handed in."""
     if named and row.student_id and row.student_id not in named.ids:
-        return [
-            f"the ID of {named.submission} is {', '.join(named.ids) or 'not known'}, not {row.student_id}."
-        ]
+        wrong = "other_id" if named.ids else "id_unknown"
+        return [mistake(wrong, submission=named.submission, ids=", ".join(named.ids), id=row.student_id)]
     if row.absence and owners:
-        return [f"it says {row.absence}, but this student has handed in {owners[0].submission}."]
+        return [mistake(row.absence, submission=owners[0].submission)]
     if named and named.team and not row.student_id and EXAM in row.marks.cells():
-        return [f"{named.submission} is a team's, and an exam mark is one student's. Enter their ID."]
+        return [mistake("team_exam", submission=named.submission)]
     return []
 
 
@@ -80,10 +80,7 @@ def _with_adjustment_checked(
     if not adjusted or None in ids or not lacking:
         return rows, []
     first = adjusted[0]
-    problem = (
-        f"{first.place}: an adjustment counts for the whole team. "
-        f"Give it to {', '.join(lacking)} too, or clear it."
-    )
+    problem = mistake("team_adjustment", place=first.place, ids=", ".join(lacking))
     return [replace(r, problems=(*r.problems, problem)) if r is first else r for r in rows], [problem]
 
 
@@ -141,15 +138,15 @@ def _by_name(students: Sequence[SubmissionResult]) -> dict[str, SubmissionResult
 
 def _overlaps(row: MarkedRow, earlier: Sequence[MarkedRow], is_team: bool) -> list[str]:
     """A problem for each earlier row of the student's or team's that gives another number for something."""
-    problems = []
+    problems: list[str] = []
     for other in for_member(earlier, row.student_id) if is_team else earlier:
         theirs = other.marks.cells()
         differing = [key for key, value in row.marks.cells().items() if theirs.get(key, value) != value]
         if (row.absence or other.absence) and {_absence(row), _absence(other)} == {ABSENT, EXCUSED}:
             differing.append(ABSENCE)
         if columns := ", ".join(key for key in differing if key != COMMENT):
-            whose = "team" if is_team else "student"
-            problems.append(f"this {whose} has marks in {other.place} too, which differ in {columns}.")
+            wrong = "team_twice" if is_team else "student_twice"
+            problems.append(mistake(wrong, place=other.place, columns=columns))
     return problems
 
 

@@ -12,6 +12,7 @@ from grader.core.records.entries import ABSENT, EXCUSED
 from grader.core.records.marks import TOP, Marks
 from grader.core.text import as_id, fold
 from grader.engine.intake.sheets.tables import Row, Sheet, find_sheets, read_sheet
+from grader.messages import mistake
 
 MOST_DAYS = 365
 ABSENT_WORDS = ("absent", "ausente", "np", "n_p", "no_presento", "falta", "falto")
@@ -28,9 +29,7 @@ def load_marks(folder: Path, questions: Sequence[str], digits: int) -> MarkSheet
     filled = [sheet for sheet in sheets if sheet.rows]
     contents = [[(row.student_id, row.marks, row.absence) for row in sheet.rows] for sheet in filled]
     if any(content != contents[0] for content in contents):
-        raise UsageError(
-            f"{filled[0].file} and {filled[1].file} hold different marks. Move one of them away."
-        )
+        raise UsageError(mistake("two_sheets", first=filled[0].file, second=filled[1].file))
     return (filled or sheets or [MarkSheet()])[0]
 
 
@@ -38,7 +37,7 @@ def _read_marks(path: Path, questions: Sequence[str], digits: int) -> MarkSheet:
     sheet = read_sheet(
         path,
         lambda row: not row.isdisjoint(ID_HEADINGS) and len(row - {""}) > 1,
-        "student_id and the questions",
+        mistake("marks_header"),
         (*ID_HEADINGS, *NAME_HEADINGS, *EXTRAS, *map(fold, questions)),
     )
     columns = _columns(sheet, questions)
@@ -47,13 +46,10 @@ def _read_marks(path: Path, questions: Sequence[str], digits: int) -> MarkSheet:
     # A question that was added later has no column, and is just not marked here.
     lacking = [key for key in questions if not columns[key]]
     if lacking and any(_fills(row, ignored) for row in sheet.rows):
-        raise UsageError(f"{path.name} has no column for {', '.join(lacking)}.")
+        raise UsageError(mistake("no_column", file=path.name, questions=", ".join(lacking)))
     for heading in ignored:
         if key := _meant_as(heading, sheet, columns):
-            raise UsageError(
-                f'{path.name}: is the column "{sheet.headings[heading]}" meant as {key}? '
-                "Head it so, or give it a different name."
-            )
+            raise UsageError(mistake("meant_as", file=path.name, heading=sheet.headings[heading], key=key))
     rows = [_read_row(row, sheet, columns, questions, digits) for row in sheet.rows if _fills(row, marking)]
     numbered = [
         key
@@ -129,10 +125,8 @@ def _read_row(row: Row, sheet: Sheet, columns: Columns, questions: Sequence[str]
             if not cells[key]:
                 cells[key], headed[key] = text, sheet.headings[heading]
             elif text and meaning(key, text) != meaning(key, cells[key]):
-                problems.append(
-                    f'{headed[key]} is "{cells[key][:40]}" but {sheet.headings[heading]} is "{text[:40]}". '
-                    "Clear one of them."
-                )
+                both = {"first": headed[key], "second": sheet.headings[heading]}
+                problems.append(mistake("two_columns", one=cells[key][:40], other=text[:40], **both))
 
     absence = _absence(cells[key] for key in questions)
 
@@ -141,9 +135,8 @@ def _read_row(row: Row, sheet: Sheet, columns: Columns, questions: Sequence[str]
         if isinstance(value, float) and low <= value <= high:
             return value
         if cells[key]:
-            words = ', "absent" or "excused"' if key == "exam" else ""
-            wanted = f"a number from {low:g} to {high:g}{words}"
-            problems.append(f'{headed[key]} is "{cells[key][:40]}", and should be {wanted}.')
+            wrong = "no_exam_mark" if key == "exam" else "no_number"
+            problems.append(mistake(wrong, heading=headed[key], text=cells[key][:40], low=low, high=high))
         return None
 
     excused = fold(cells["exam"]) in EXCUSED_WORDS
@@ -158,18 +151,15 @@ def _read_row(row: Row, sheet: Sheet, columns: Columns, questions: Sequence[str]
     )
     student_id = as_id(cells["student_id"], digits)
     if cells["student_id"] and not student_id:
-        problems.append(f'"{cells["student_id"][:40]}" is not an ID of {digits} digits.')
+        problems.append(mistake("no_id", text=cells["student_id"][:40], digits=digits))
     if row.overflows:
-        problems = ["it has more cells than the header. Put quotes around a value that holds a comma."]
+        problems = [mistake("overflows")]
     if re.search(r"\n[0-9]+[,;\t].*[,;\t]", "\n".join([marks.comment, *marks.comments.values()])):
-        problems.append("a comment opens a quote that runs on over the rows below it.")
+        problems.append(mistake("open_quote"))
     headings = list(sheet.headings)
     last = max(
         (min(map(headings.index, columns[key])) for key in questions if columns[key]), default=len(headings)
     )
     if row.ends_early and _fills(row, headings[last + 1 :]):
-        problems.append(
-            "it has fewer cells than the header, so a decimal comma may have shifted its marks. "
-            "Write 8.5 for 8,5, and give the row all its commas."
-        )
+        problems.append(mistake("ends_early"))
     return MarkedRow(row.place, student_id, row.cells.get("submission", ""), marks, tuple(problems), absence)

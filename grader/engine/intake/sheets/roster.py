@@ -11,6 +11,7 @@ from grader.core.records.results import Enrolled
 from grader.core.text import as_id, fold
 from grader.engine.intake.sheets.tables import Row, Sheet, find_sheets, read_sheet, scale_of
 from grader.engine.intake.sheets.worksheet import as_worksheet
+from grader.messages import mistake
 
 CANVAS_COLUMNS = ("Student", "ID", "SIS User ID", "SIS Login ID", "Section")
 NAMES = ("name", "full_name", "student_name", "nombre_completo", "student", "alumno", "estudiante")
@@ -33,7 +34,7 @@ def load_roster(folder: Path, digits: int) -> Roster:
     """The folder's roster, or an empty one. A row that cannot be used is among its `problems`."""
     paths = find_sheets(folder, "roster")
     if len(paths) > 1:
-        raise UsageError(f"There are two rosters, {paths[0].name} and {paths[1].name}. Keep one.")
+        raise UsageError(mistake("two_rosters", first=paths[0].name, second=paths[1].name))
     return _read_roster(paths[0], digits) if paths else Roster()
 
 
@@ -42,15 +43,12 @@ def _read_roster(path: Path, digits: int) -> Roster:
     if worksheet and not any(participant.student_id for participant in worksheet.participants):
         return Roster()  # it is there to be filled in, and lists no ID
     known = (*ID_HEADINGS, *NAMES, *GIVEN_NAMES, *SURNAMES, *map(fold, CANVAS_COLUMNS))
-    sheet = read_sheet(path, lambda row: not row.isdisjoint(ID_HEADINGS), "student_id or clave única", known)
+    sheet = read_sheet(path, lambda row: not row.isdisjoint(ID_HEADINGS), mistake("roster_header"), known)
     is_canvas = _is_from_canvas(sheet)
     # Canvas's own "ID" is not the student's.
     columns = ["sis_user_id", "sis_login_id"] if is_canvas else [sheet.column(*ID_HEADINGS)]
     if is_canvas and not sheet.column(*columns):
-        raise UsageError(
-            f"{path.name} is Canvas's export, but has neither SIS User ID nor SIS Login ID, and its ID is "
-            "Canvas's own number. Add the students' IDs in a column headed SIS User ID."
-        )
+        raise UsageError(mistake("no_sis_id", file=path.name))
     columns.sort(key=lambda column: -_whole_ids(sheet, column, digits))
     students: dict[str, Enrolled] = {}
     problems = []
@@ -59,11 +57,13 @@ def _read_roster(path: Path, digits: int) -> Roster:
         student_id = next(filter(None, (as_id(text, digits) for text in typed)), None)
         if not student_id:
             if not is_canvas or _is_a_canvas_student(row, name):
-                problems.append(f'{row.place}: "{typed[0]}" is not an ID of {digits} digits.')
+                problem = mistake("no_id", text=typed[0], digits=digits)
+                problems.append(mistake("at", place=row.place, problem=problem))
             continue
         canvas = _canvas_cells(row, name) if is_canvas else ()
         if students.setdefault(student_id, Enrolled(student_id, name, canvas)).name != name:
-            problems.append(f"{row.place}: {student_id} is also the ID of {students[student_id].name}.")
+            problem = mistake("id_twice", id=student_id, name=students[student_id].name)
+            problems.append(mistake("at", place=row.place, problem=problem))
     assignments = _assignments(sheet) if is_canvas else ()
     return Roster(tuple(students.values()), tuple(problems), sheet.encoding, assignments)
 

@@ -13,6 +13,7 @@ from typing import Any
 from grader.core.errors import UsageError
 from grader.core.records.gradebooks import Scale
 from grader.core.text import fold, read_text
+from grader.messages import mistake
 
 MOST_SHEET_BYTES = 10 * 2**20  # unpacked
 MOST_ROWS = 20_000
@@ -52,7 +53,7 @@ def find_sheets(folder: Path, stem: str) -> list[Path]:
     for path in named:
         is_newest = all(path.stat().st_mtime >= other.stat().st_mtime for other in named)
         if path.suffix.lower() in (".xls", ".ods", ".numbers", ".tsv") and is_newest:
-            raise UsageError(f"{path.name} cannot be read. Save it as {stem}.xlsx or {stem}.csv.")
+            raise UsageError(mistake("other_format", file=path.name, stem=stem))
     return [path for path in named if path.suffix.lower() in SUFFIXES]
 
 
@@ -76,18 +77,18 @@ def read_sheet(
         if headers := {n: len(row.intersection(known)) for n, row in tops if is_header(row)}:
             found.append((grid, max(headers, key=headers.__getitem__)))
     if not found:
-        raise UsageError(f"{path.name} has no header row with {wanted}.")
+        raise UsageError(mistake("no_header", file=path.name, wanted=wanted))
     if is_workbook and len(found) > 1:
-        raise UsageError(f"{path.name} has {len(found)} tabs with {wanted}. Keep one.")
+        raise UsageError(mistake("many_tabs", file=path.name, count=len(found), wanted=wanted))
     grid, at = max(found, key=lambda pair: len(pair[0][pair[1]]))
     if len(grid) > MOST_ROWS and any(grid[-1]):
         raise UsageError(f"{path.name} has more than {MOST_ROWS} rows.")
     keys = [fold(cell) for cell in grid[at]]
     if twice := [key for key in keys if key and keys.count(key) > 1]:
-        raise UsageError(f"{path.name}, row {at + 1}: two columns are headed {twice[0]}.")
+        raise UsageError(mistake("heading_twice", file=path.name, number=at + 1, heading=twice[0]))
     rows = [
         Row(
-            f"{path.name}, row {number}",
+            mistake("row", file=path.name, number=number),
             dict.fromkeys(keys, "") | dict(zip(keys, row, strict=False)),
             overflows=not is_workbook and len(row) > len(keys),
             ends_early=not is_workbook and grid is grids[0] and len(row) < len(keys),

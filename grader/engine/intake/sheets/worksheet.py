@@ -17,6 +17,7 @@ from grader.engine.intake.sheets.tables import (
     find_sheets,
     scale_of,
 )
+from grader.messages import mistake
 
 WORKSHEET = "worksheet"
 IDENTIFIER = re.compile(r"[^\W\d_][^\d]*([0-9]+)")  # "Participant 501234"
@@ -29,13 +30,10 @@ def load_worksheet(folder: Path, digits: int) -> Worksheet | None:
     """The folder's worksheet.csv, or else its roster.csv if that is one. Raises UsageError for a bad file."""
     for path in find_sheets(folder, WORKSHEET):
         if path.suffix.lower() != ".csv":
-            raise UsageError(f"{path.name} cannot go back to Moodle. Keep it as {WORKSHEET}.csv, as it came.")
+            raise UsageError(mistake("worksheet_format", file=path.name, stem=WORKSHEET))
         if worksheet := as_worksheet(path, digits):
             return worksheet
-        raise UsageError(
-            f"{path.name} is not a grading worksheet with points: it needs a participant first in each row, "
-            "and Grade beside Maximum Grade. Download it again from an assignment that is graded in points."
-        )
+        raise UsageError(mistake("no_worksheet", file=path.name))
     rosters = (as_worksheet(path, digits) for path in find_sheets(folder, "roster"))
     return next(filter(None, rosters), None)
 
