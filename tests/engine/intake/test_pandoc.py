@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import pytest
 
 from grader.core import capped
@@ -29,3 +33,15 @@ def test_one_submissions_macros_and_errors_do_not_reach_the_next():
             pandoc.convert("{", "latex", "plain")
     with Pandoc() as pandoc:
         assert pandoc.convert(r"\mine two", "latex", "plain").strip() == "two"
+
+
+def test_it_leaves_nothing_in_the_temporary_folder(tmp_path):
+    two_at_once = """
+from grader.engine.intake.answers.pandoc import Pandoc
+with Pandoc() as one, Pandoc() as other:
+    one.convert("a", "latex", "plain"), other.convert("a", "latex", "plain")
+"""
+    subprocess.run(
+        [sys.executable, "-c", two_at_once], env=os.environ | {"TMPDIR": str(tmp_path)}, check=True
+    )
+    assert list(tmp_path.iterdir()) == []

@@ -15,6 +15,7 @@ from grader.core import capped
 from grader.core.capped import TooCostlyError
 
 # A request and its reply are a line of JSON each. The last argument of `read` is its sandbox: no files.
+# An empty line ends it. A closed pipe might not, since a fork can hold the pipe open.
 SERVER = """
 local function convert(request)
   local tree = pandoc.read(request.text, request.source, nil, {})
@@ -22,6 +23,7 @@ local function convert(request)
   return pandoc.write(tree, request.target, options)
 end
 for line in io.lines() do
+  if line == "" then break end
   local _, done, result = pandoc.log.silence(function() return pcall(convert, pandoc.json.decode(line)) end)
   io.write(pandoc.json.encode({done, tostring(result)}), "\\n")
   io.flush()
@@ -54,7 +56,9 @@ class Pandoc:
         self._finished.set()
         self._watch.join()
         # After an error it may still be busy, or owe a reply.
-        if kind or _idle.setdefault(os.getpid(), self._process) is not self._process:
+        if kind:
+            _kill(self._process)
+        elif _idle.setdefault(os.getpid(), self._process) is not self._process:
             _end(self._process)
 
     def convert(self, text: str, source: str, target: str) -> str:
@@ -96,6 +100,11 @@ def _start() -> psutil.Popen:
 
 
 def _end(process: psutil.Popen) -> None:
+    """Let it end by itself, since only then does it remove the temporary file that it starts with."""
+    process.communicate(b"\n")
+
+
+def _kill(process: psutil.Popen) -> None:
     with suppress(psutil.Error):
         process.kill()
     process.communicate()
