@@ -12,8 +12,9 @@ from dataclasses import dataclass, field
 
 from grader.core.text import line_at, normalised, without_accents
 from grader.engine.intake.answers import latex, markdown, repairs
-from grader.engine.intake.answers.commands import Labels, Resolver, printed_only
+from grader.engine.intake.answers.commands import printed_only
 from grader.engine.intake.answers.pandoc import Pandoc, PandocError
+from grader.engine.intake.answers.resolver import Labels, Resolver
 from grader.engine.intake.answers.tree import Mistake, Node, as_typed, node, nodes_in, rewritten
 
 STYLES = {
