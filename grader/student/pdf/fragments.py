@@ -2,17 +2,17 @@
 
 import json
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from itertools import chain
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
 from grader.core.text import plain_name
-from grader.engine.intake.answers import commands, latex
+from grader.engine.intake.answers import commands, latex, repairs
 from grader.engine.intake.answers.document import Document, Reader
 from grader.engine.intake.answers.tree import Node, as_typed, node, rewritten, to_json
 from grader.student.pdf.characters import printable_only, with_maths_accents
-from grader.student.pdf.tex_check import packages_for
+from grader.student.pdf.tex_check import SUPPLIED, packages_for
 from grader.student.pdf.typst_maths import typst_formula
 
 TYPST_PREAMBLE = """\
@@ -30,6 +30,8 @@ TYPST_PREAMBLE = """\
 FIGURES = (".png", ".jpg", ".jpeg", ".pdf")
 GRAPHICS = re.compile(r"(\\includegraphics\*?\s*(?:\[[^\]]*\])?\s*)\{([^{}]*)\}")
 REQUEST = re.compile(r"\\(usepackage|usetikzlibrary)\s*(?:\[[^\]]*\])?\s*\{([^{}]*)\}")
+RULED = re.compile(r"\\(?:sout|uline)(?=\s*\{)")
+BRACE_OR_GAP = re.compile(rf"{repairs.FORMULA.pattern}|\\[a-zA-Z]+\s*|\\.|%.*?\n|[{{}}]|(?P<gap>\s+)", re.S)
 OPTIONS = {"euscript": "[mathscr]"}
 WAYS_TO_SET_ALGORITHMS = ("algorithm2e", "algorithmic", "algpseudocode")  # each has commands of its own
 
@@ -55,10 +57,30 @@ def as_latex(document: Document, reader: Reader, figures: Collection[str]) -> st
         part = GRAPHICS.sub(
             lambda found: f"{found[1]}{{{figure_named(found[2], figures) or found[2]}}}", part
         )
+        part = _word_by_word(part, own)
         return with_maths_accents(re.sub(r"\\renewcommand(?![a-zA-Z])", r"\\newcommand", part))
 
     declared = "".join(rf"\newtheorem{{{name}}}{{{titles[name]}}}" for name in theorems)
+    used = {command["name"] for command in commands.COMMAND.finditer(text)}
+    declared += "".join(code for name, code in SUPPLIED.items() if name in used and f"\\{name}" not in own)
     return declared + latex.outside_verbatim(text, repair)
+
+
+def _word_by_word(text: str, own: Collection[str]) -> str:
+    r"""The text with \sout{a b} as \sout{a} \sout{b}, since no line can break inside one."""
+    pieces, done = [], 0
+    while command := RULED.search(text, done):
+        start = text.index("{", command.end()) + 1
+        end = start if command[0] in own else max(start, latex.arguments(text, command.end(), 1)[1])
+        depth = 0
+        for token in BRACE_OR_GAP.finditer(text, start, end):
+            depth += (token[0] == "{") - (token[0] == "}")
+            if token["gap"] and not depth:
+                pieces += [text[done : token.start()], f"}}{token[0]}{command[0]}{{"]
+                done = token.end()
+        pieces.append(text[done:end])
+        done = end
+    return "".join(pieces) + text[done:]
 
 
 def latex_preamble(source: str, body: str) -> list[str]:
@@ -130,9 +152,9 @@ def _for_latex(item: Node) -> list[Node] | None:
     """Keeps pandoc from writing what needs a package that the report lacks, or runs off the page."""
     match item["t"], item.get("c", ""):
         case "Underline", inlines:
-            return [_latex(r"\underline{"), *inlines, _latex("}")]
+            return [_latex(r"\uline{"), *inlines, _latex("}")]
         case "Strikeout", inlines:
-            return [part for word in inlines for part in _struck(word)]
+            return [_latex(r"\sout{"), *inlines, _latex("}")]
         case "CodeBlock", [_, text]:  # within this environment, that text would end it
             return [node("CodeBlock", [["", [], []], text.replace(r"\end{verbatim}", r"\end {verbatim}")])]
         case "RawInline" | "RawBlock", [_, text] if latex.is_unanswered(text):
@@ -140,8 +162,3 @@ def _for_latex(item: Node) -> list[Node] | None:
         case "Image", [_, _, [name, _]]:
             return [_latex(rf"\includegraphics{{{unquote(name)}}}")]
     return None
-
-
-def _struck(word: Node) -> Iterable[Node]:
-    rule = r"}\rlap{\rule[0.5ex]{\wd0}{0.4pt}}\usebox0}"
-    return [word] if word["t"] in ("Space", "SoftBreak") else [_latex(r"\mbox{\sbox0{"), word, _latex(rule)]

@@ -34,6 +34,12 @@ PACKAGES = {
     }.items()
     for name in names.split()
 }
+# These come from packages that a TeX may lack, so an answer that uses one is given its definition.
+SUPPLIED = {
+    "enquote": r"\ProvideDocumentCommand{\enquote}{sm}{``#2''}",
+    "sout": r"\providecommand{\sout}[1]{\mbox{\sbox0{#1}\rlap{\rule[0.5ex]{\wd0}{0.4pt}}\usebox0}}",
+    "uline": r"\providecommand{\uline}[1]{\underline{\smash{#1}}}",
+}
 OWN_LANGUAGE = ("tikzpicture", "algorithm", "algorithmic")  # what these hold is left to TeX
 LISTS = ("itemize", "enumerate", "description")
 INNER_MATHS = re.compile(r"aligned|alignedat|gathered|split|array|subarray|[dr]*cases\*?|\w*matrix\*?")
@@ -42,7 +48,7 @@ WITH_COLUMNS = re.compile(
     rf"tabular[x*]?|longtable|(?:align|alignat|flalign|eqnarray)\*?|{INNER_MATHS.pattern}"
 )
 COLUMNS = {"cases": 2, "dcases": 2, "split": 2, "gathered": 1, "eqnarray": 3, "eqnarray*": 3}
-TO_TEXT = re.compile(r"text(?:bf|it|rm|tt|sf|sc|normal|up)?|[mhf]box|emph|(?:short)?intertext")
+TO_TEXT = re.compile(r"text(?:bf|it|rm|tt|sf|sc|normal|up)?|[mhf]box|emph|sout|uline|(?:short)?intertext")
 TO_MATHS = ("ensuremath", "boxed")
 ARGUMENTS = {
     **dict.fromkeys(("frac", "dfrac", "tfrac", "binom", "overset", "underset", "stackrel", "textcolor"), 2),
@@ -330,8 +336,7 @@ class _Check:
 
 def is_known(name: str) -> bool:
     """Whether an answer may use the command or environment of this name."""
-    known = known_commands()
-    return name in known["maths"] or name in known["others"] or name in PACKAGES or name == "result"
+    return any(name in names for names in (*known_commands().values(), PACKAGES, SUPPLIED, ["result"]))
 
 
 @cache

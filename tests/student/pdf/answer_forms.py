@@ -33,6 +33,7 @@ LATEX = [
     "\\begin{equation}\n\nx_\\max = \\text{UNO \\textbf{DOS} TRES}\n\n\\end{equation}",
     r"\DeclarePairedDelimiter{\abs}{\lvert}{\rvert} $\abs{x}$ \begin{tcolorbox}[title=UNO] DOS \checkmark \end{tcolorbox}",
     r"${n \choose k} \not\to \not\exists \vphantom{x} \text{UNO ~50 DOS}$ $1 \over 2$ \textpm \dag TRES",
+    "\\usepackage{ulem,soul}\\sout{UNO $a + b$ \\textbf{DOS TRES}\nCUATRO} \\hl{ÁRBOL CINCO} \\uline{SEIS} \\enquote{SIETE}",
 ]
 MARKDOWN = [
     "Cuesta $1 y PAGA $2. Con $5 de BONO y $x$ más, p1*T1 + p2*T2, ~50 TURNOS, 5% de ELLOS & #1 r_t.",

@@ -117,6 +117,18 @@ def test_the_page_and_typst_show_what_was_meant(tmp_path, text, suffix, shown):
 
 
 @pytest.mark.parametrize("engine", ENGINES)
+def test_a_heading_is_referred_to_by_its_title_and_a_struck_sentence_breaks_into_lines(tmp_path, engine):
+    text = r"\section{Mi regla}\label{sec:a} Ver \ref{sec:a}, \enquote{b}. \sout{" + "tachado " * 40 + "}"
+    course, answers, findings = reviewed(tmp_path, {"fixed_constant.tex": text})
+    with Pandoc() as pandoc:
+        on_the_page = html_of(pandoc, text + r" \hl{c}", latex=True)
+    assert (findings, "<s>tachado" in on_the_page, "<u>c</u>" in on_the_page) == ([], True, True)
+    for shown in (text_of(on_the_page), pdf_text(engine(course, answers, tmp_path / "built"))):
+        assert "Ver “Mi regla”, “b”." in shown
+        assert shown.count("tachado") == 40
+
+
+@pytest.mark.parametrize("engine", ENGINES)
 def test_every_symbol_reaches_the_pdf(tmp_path, engine):
     maths = (
         r"$\alpha \beta \theta \pi \le \ge \approx \in \to \infty \pm \times \gt \lt \% \cap \cup \forall$"

@@ -43,6 +43,7 @@ ALIASES = {
     r"\mathbbm": r"\mathbb",
     r"\mathds": r"\mathbb",
     r"\sen": r"\operatorname{sen}",
+    r"\hl": r"\uline",  # on the class page, a highlight means a copied passage
     **{rf"\{letter}": rf"{{\mathbb{{{letter}}}}}" for letter in "NRZ"},
 }
 # TeX's blackboard font has only capitals: it prints \mathbb{1} as ⊮.
@@ -61,6 +62,10 @@ SETUP = re.compile(
 )
 SHORT_LABEL = re.compile(r"(?<=\\begin\{enumerate\})\[([\w (]*?)\b([aAiI1])\b([.:)]*)\]")
 COUNTERS = {"a": "alph", "A": "Alph", "i": "roman", "I": "Roman", "1": "arabic"}
+LABELLED_HEADING = re.compile(
+    r"\\(?:(?:sub)*section|paragraph)\*?\{((?:[^{}]|\{[^{}]{0,100}\}){1,100})\}\s*\\label\{([^{}]*)\}"
+)
+REFERENCE = re.compile(r"\\(?:auto|name|[cC])?ref\{([^{}]*)\}")
 # After \\, TeX takes [0, 1] for a length.
 NOT_A_LENGTH = re.compile(r"(?<!\\)\\\\(?=\s*\[(?!\s*-?[0-9.]*\s*(?:pt|mm|cm|em|ex|in|\\[a-z]+)\s*\]))")
 
@@ -70,7 +75,12 @@ def repaired(text: str) -> str:
     text = latex.with_about_signs(latex.with_percent_signs(latex.document_body(text)))
     defined = {definition.name for definition in latex.definitions(text)}
 
+    # An answer's headings have no numbers, so a reference to one gives its title.
+    headings = LABELLED_HEADING.findall(latex.without_comments(text))
+    titles = {label: f"“{' '.join(title.split())}”" for title, label in headings}
+
     def repair(part: str) -> str:
+        part = REFERENCE.sub(lambda reference: titles.get(reference[1], reference[0]), part)
         part = FORMULA.sub(_repaired_in_place, with_known_commands(without_setup(part), defined))
         part = SHORT_LABEL.sub(lambda label: rf"[label={label[1]}\{COUNTERS[label[2]]}*{label[3]}]", part)
         return NOT_A_LENGTH.sub(r"\\\\{}", part)
