@@ -10,6 +10,7 @@ from grader.course.question_folder import (
     write_questions,
 )
 from grader.course.questions import QUESTIONS_FOLDER, shares
+from grader.student.pdf.questions import misprints
 
 
 def show_questions(update: bool) -> None:
@@ -39,5 +40,6 @@ def show_questions(update: bool) -> None:
         for key, question in questions.items()
         if question != course.questions[key]
     ]
-    for warning in filter(None, [*edited, *rubric_warnings(course.questions), outdated(course)]):
+    warnings = [*edited, *rubric_warnings(course.questions), *misprints(course), outdated(course)]
+    for warning in filter(None, warnings):
         print(f"\n{warning}")

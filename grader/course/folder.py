@@ -14,7 +14,7 @@ from grader.core.errors import UsageError
 from grader.core.files import PACKAGE
 from grader.core.settings import SETTINGS_FILE, Settings, TomlError, load_settings
 from grader.core.text import decode
-from grader.course.questions import load_questions
+from grader.course.questions import KIT_QUESTIONS, load_questions
 from grader.messages import say
 from grader.seeds import derive
 
@@ -58,6 +58,11 @@ class Course:
     @cached_property
     def questions(self) -> dict[str, Question]:
         """The written questions in order, by the name of their answer file without its suffix."""
+        if (self.folder / KIT_QUESTIONS).exists() and (self.folder / SECRET_FILE).exists():
+            raise UsageError(
+                f"{KIT_QUESTIONS} is from the students' kit, and would replace this course's questions with "
+                "ones that have no rubric. Delete it, and unpack a kit only into a folder of its own."
+            )
         return load_questions(self.folder, self.settings)
 
     @cached_property

@@ -160,7 +160,9 @@ def _check_that_students_may_read(section: Sequence[Line]) -> None:
         in_code ^= bool(FENCE.match(line.text))
         is_heading = not in_code and HEADING.fullmatch(line.text)
         is_labelled = fold(line.text.partition(":")[0]) in FOR_THE_MARKER
-        if is_heading or is_labelled or ITEM.fullmatch(line.text) or "<!--" in line.text:
+        item = ITEM.fullmatch(line.text)
+        has_points = item and re.search("[0-9]", item["points"])  # unlike "- Part (a): ..."
+        if is_heading or is_labelled or has_points or "<!--" in line.text:
             raise line.mistake(
                 f'students would read "{line.text.strip()[:40]}". A question holds no heading, comment, '
                 'rubric item or solution. Reword it, or move it under "## Rubric" or "## Model answer".'

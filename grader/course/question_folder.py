@@ -94,7 +94,12 @@ def rubric_warnings(questions: Mapping[str, Question]) -> list[str]:
     warnings = []
     for key, question in questions.items():
         points, out_of = question.rubric.most, question.rubric.out_of
-        if question.rubric.items and abs(points - out_of) > 1e-9:
+        if question.rubric.items and not points:
+            warnings.append(
+                f"The rubric of {key} has no item that earns points, so its marks start from 0. "
+                f'To take points off from full marks, add an item such as "- answered ({out_of:g}): Answers".'
+            )
+        elif question.rubric.items and abs(points - out_of) > 1e-9:
             warnings.append(
                 f"The rubric of {key} gives {points:g} points in all, but is marked out of {out_of:g}. "
                 f"If you did not mean that, delete its out_of line in {QUESTIONS_FOLDER}/{key}.md."

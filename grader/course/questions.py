@@ -1,6 +1,7 @@
 """A course's written questions: those in its questions/ folder, or else its assignment's."""
 
 import math
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import replace
@@ -41,8 +42,10 @@ def load_questions(folder: Path, settings: Settings) -> dict[str, Question]:
     for path in folder.iterdir():
         if path.name != QUESTIONS_FOLDER and path.name.lower().strip() in MISNAMED and path.is_dir():
             raise UsageError(f"{path.name}/ is not read. Call it {QUESTIONS_FOLDER}, or move it away.")
-    if not (folder / QUESTIONS_FOLDER).is_dir():
+    if not os.path.lexists(folder / QUESTIONS_FOLDER):
         return shipped_questions(settings)
+    if not (folder / QUESTIONS_FOLDER).is_dir():
+        raise UsageError(f"{QUESTIONS_FOLDER} is a file or a broken link. Make it a folder, or remove it.")
     questions = _read_folder(folder / QUESTIONS_FOLDER)
     if settings.scoring.agents_weight < 1 and not any(question.weight for question in questions.values()):
         raise UsageError(

@@ -18,6 +18,7 @@ from grader.student.pdf.archives import zipped
 from grader.student.pdf.engine import Engine
 from grader.student.pdf.handout import handout_figures, handout_markdown, handout_pdf
 from grader.student.pdf.own_template import has_own_template
+from grader.student.pdf.questions import misprints
 from grader.student.practice.kernel_run import run_in_kernel
 
 
@@ -28,7 +29,7 @@ def release_files(course: Course, engine: Engine | None, warn: Callable[[str], N
     """
     if message := outdated(course):
         raise UsageError(message)
-    for warning in rubric_warnings(course.questions):
+    for warning in rubric_warnings(course.questions) + misprints(course):
         warn(warning)
     settings, presentation = course.settings, presentation_of(course.settings)
     with progress_bar() as progress:

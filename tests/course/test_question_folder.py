@@ -4,18 +4,19 @@ from dataclasses import replace
 
 import pytest
 
-from grader.assignment import Rubric, RubricItem
+from grader.assignment import ASSIGNMENTS, Rubric, RubricItem
 from grader.core.errors import UsageError
 from grader.core.records.entries import Entry
-from grader.core.settings import load_settings
+from grader.core.settings import Settings, load_settings
 from grader.course.database import Database
 from grader.course.folder import Course
 from grader.course.new import new_course
 from grader.course.question_folder import WRITTEN_FOR, outdated
-from grader.course.questions import shipped_questions
+from grader.course.questions import KIT_QUESTIONS, kit_questions, shipped_questions
 from grader.course.rubric_edits import rubric_key
 from grader.course.starting_files import answer_template
 from grader.student.pdf.answers import read_answers
+from grader.student.pdf.questions import misprints
 from tests.student_support import command, student_folder
 from tests.support import write_files
 
@@ -96,6 +97,32 @@ def test_an_update_rewrites_only_what_was_not_edited(here):
     assert "periodic_random.md: text\n" in output
     assert "periodic_constant.md" not in output
     assert outdated(reread(here)) == ""
+
+
+def test_a_kit_unpacked_into_the_course_does_not_take_its_rubrics_away(here):
+    write_files(here, {KIT_QUESTIONS: kit_questions(reread(here).questions)})
+    with pytest.raises(UsageError, match="have no rubric"):
+        command("grade")
+    assert not (here / "results").exists()
+
+
+def test_a_rubric_of_deductions_alone_and_a_misprinted_question_are_named(here):
+    wrong = OWN.replace("Why?", r"See ![](plot.png) and $\foo{x}$ 🎰").replace(
+        "Rubric", "Rubric\n- a (-1): No"
+    )
+    write_files(here, {"questions/mine.md": wrong, "questions/fine.md": OWN})
+    first, second = command("questions").output.split("\n\n")[2:]
+    assert first.startswith("The rubric of mine has no item that earns points")
+    assert second.startswith(
+        "The question mine will be misprinted for students, at: “\\foo{x}”, “plot.png”, “🎰”."
+    )
+
+
+@pytest.mark.parametrize("language", ["en", "es"])
+@pytest.mark.parametrize("name", ASSIGNMENTS)
+@pytest.mark.slow
+def test_no_shipped_question_is_misprinted(tmp_path, name, language):
+    assert misprints(Course(tmp_path, Settings(assignment=name, language=language))) == []
 
 
 def test_a_damaged_record_of_the_rules_is_named(here):

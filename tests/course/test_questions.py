@@ -143,6 +143,17 @@ def test_a_comment_in_a_block_of_code_is_no_heading(tmp_path):
     assert questions_of(tmp_path, {"a.md": BARE.replace("\nQ\n", f"\n{text}\n")})["a"].text == text
 
 
+def test_a_questions_parts_are_not_taken_for_rubric_items(tmp_path):
+    text = "- Part (a): Why?\n- Part (b): How?"
+    assert questions_of(tmp_path, {"a.md": BARE.replace("\nQ\n", f"\n{text}\n")})["a"].text == text
+
+
+def test_a_link_to_questions_that_have_moved_does_not_bring_back_the_shipped_ones(tmp_path):
+    (tmp_path / "questions").symlink_to("moved")
+    with pytest.raises(UsageError, match="broken link"):
+        assert Course(tmp_path, Settings()).questions
+
+
 def test_no_slip_in_one_heading_or_in_both_lets_a_secret_into_the_question():
     def slips(heading):
         cut = [heading[:n] + heading[n + 1 :] for n in range(len(heading))]
