@@ -21,6 +21,12 @@ TYPST_PREAMBLE = """\
   stroke: 0.4pt, inset: 0.3em, baseline: 50% - 0.25em,
   text(top-edge: "bounds", bottom-edge: "bounds", body),
 )
+#show strike: struck => {
+  show math.equation.where(block: false): formula => context box(
+    place(horizon, line(length: measure(formula).width, stroke: 0.5pt)) + formula
+  )
+  struck
+}
 #let answer-figure(path) = layout(room => {
   let natural = measure(image(path))
   let factor = calc.min(1, room.width / natural.width, 11cm / natural.height)
