@@ -118,11 +118,20 @@ class Magics:
         saved = " ".join(" ".join(texts).split())
         levels = self.course.settings.load_assignment().levels()
         agents = {name: self.names.get(name) for level in levels for name in level.functions}
-        return [
-            name
-            for name, agent in agents.items()
-            if inspect.isfunction(agent) and " ".join(inspect.getsource(agent).split()) not in saved
-        ]
+        return [name for name, agent in agents.items() if self._code_as_run(agent) not in saved]
+
+    def _code_as_run(self, agent: Any) -> str:
+        """The words of a function that a cell defined. Empty for anything else, or if they are not kept."""
+        function = inspect.unwrap(agent)
+        if not (inspect.isfunction(function) and function.__globals__ is self.names):
+            return ""
+        try:
+            lines = inspect.getsourcelines(function)[0]
+        except OSError:  # as in a %%time cell
+            return ""
+        while lines and (not lines[-1].strip() or lines[-1].lstrip().startswith("#")):
+            lines.pop()  # a saved statement ends with its last line of code
+        return " ".join("".join(lines).split())
 
     def _show(self, command: list[str]) -> None:
         """Run a command in the course folder and print its output."""

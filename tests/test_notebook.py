@@ -1,3 +1,4 @@
+import linecache
 import sys
 from types import SimpleNamespace
 
@@ -13,6 +14,16 @@ from grader.student.practice.session import practise
 from tests.grading_support import as_submission, notebook
 from tests.student_support import student_folder
 from tests.support import function
+
+AGENT = "def full_information_agent(env_info):\n    return 1\n"
+
+
+def names_after(cell):
+    """A notebook's names once it has run the cell, whose source is kept as IPython keeps it."""
+    names = {}
+    linecache.cache["<cell>"] = (0, None, cell.splitlines(keepends=True), "<cell>")
+    exec(compile(cell, "<cell>", "exec"), names)
+    return names
 
 
 @pytest.fixture
@@ -49,11 +60,26 @@ def test_a_cell_that_turns_to_markdown_leaves_one_answer(course):
 
 
 def test_an_agent_that_was_run_but_not_saved_stops_the_check(course):
-    def full_information_agent(env_info):
-        return 1
-
     with pytest.raises(UsageError, match="does not hold full_information_agent"):
-        Magics(course, {"full_information_agent": full_information_agent}).check("")
+        Magics(course, names_after(AGENT)).check("")
+
+
+@pytest.mark.parametrize(
+    ("cell", "source_is_kept"),
+    [
+        (AGENT + "\n    # return 0\n", True),
+        (AGENT, False),
+        ("from shlex import quote as full_information_agent", True),
+    ],
+)
+def test_an_agent_that_is_saved_does_not_stop_the_check(course, monkeypatch, cell, source_is_kept):
+    (course.folder / NOTEBOOK).write_text(notebook(cell))
+    names, commands = names_after(cell), []
+    if not source_is_kept:
+        linecache.clearcache()
+    monkeypatch.setattr(Magics, "_show", lambda self, command: commands.append(command[-1]))
+    Magics(course, names).check("")
+    assert commands == ["check"]
 
 
 def test_in_colab_the_notebook_in_the_browser_is_what_is_checked(course, monkeypatch, capsys):
