@@ -39,6 +39,7 @@ class Pattern:
     by_omission: bool = False  # it fails to find out, so its cost is the whole regret of those turns
     share: float = 1.0  # of that cost
     values: dict[str, float] = field(default_factory=dict)  # more for its message to cite
+    telling: Bools | bool = True  # the slips that bear its hint out, to be pointed to if there are any
 
 
 def habits(
@@ -61,7 +62,8 @@ def habits(
         if pattern.share > 0.5:  # otherwise most of those turns are still to be explained
             unexplained &= ~pattern.blamed
         values = {"slips": int(slips.sum()), "occasions": int(pattern.occasions.sum()), **pattern.values}
-        yield Sighting(name, values, 100 * by_game / games.mean_turns, _first(turns, slips & short))
+        shown = _first(turns, slips & short & pattern.telling) or _first(turns, slips & short)
+        yield Sighting(name, values, 100 * by_game / games.mean_turns, shown)
 
 
 def _first(turns: Turns, slips: Bools) -> dict[int, int]:
@@ -170,13 +172,14 @@ def _threshold(t: Turns, side: int) -> Pattern:
     """With nothing known of arm 1, it goes by a cut in p1 that lies to this side of the middle."""
     cut, is_all_by_p1 = _goes_by_p1(t)
     blank = t.sees_p1 & (t.age == 0) & (t.pulls_of_1 == 0)
-    if side > 0 and not is_all_by_p1:  # to try arm 1 is right wherever the arms may last
-        blank &= _restless(t)
+    telling = _restless(t) | (side < 0)  # to try arm 1 is right wherever the arms may last
+    if not is_all_by_p1:
+        blank &= telling
     between = (side * t.p1 > 0) & (side * t.p1 < side * cut)
     is_habit = rate(between & t.against, blank) > 0.08 and rate(t.arm_1 == (t.p1 < cut), blank) > 0.9
     blamed = between if is_all_by_p1 else between & t.against & (t.pulls_of_1 == 0)
     values = {"cut": t.probability(cut), "middle": t.probability(0)}
-    return Pattern(blank & between, t.against, is_habit, blamed, values=values)
+    return Pattern(blank & between, t.against, is_habit, blamed, values=values, telling=telling)
 
 
 def _ignores_rewards(t: Turns) -> Pattern:

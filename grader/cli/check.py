@@ -46,7 +46,8 @@ def check_work(path: Path | None, games: int | None, use: Source | None) -> bool
     work = read_one_file(course, one_file) if one_file else read_work(course, path, use)
     practice = practise(course, work, games)
     result, levels = practice.graded.result, presentation.assignment.levels()
-    shown = [level for level in levels if one_file and _is_in(one_file, level, practice)] or levels
+    held = [level for level in levels if not one_file or _is_in(one_file, level, practice)]
+    shown = held or levels  # their notes may name what the file has in an agent's place
 
     everything: list[Advice] = []
     for level in shown:
@@ -76,7 +77,7 @@ def check_work(path: Path | None, games: int | None, use: Source | None) -> bool
         general += [Advice("fix" if finding.must_fix else "warning", finding.text) for finding in findings]
     show_advice(screen, general, language)
     fixes = sum(advice.weight == "fix" for advice in everything + general)
-    if len(shown) < len(levels):
+    if len(held) < len(levels):
         closing = say("check.one_file", language, check=command("check"))
     else:
         screen.print(estimate_line(practice, presentation), style="bold")

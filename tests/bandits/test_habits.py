@@ -96,6 +96,11 @@ def test_advice_never_pulls_both_ways():
     assert names(batch.deal.habits(record)) == ["stale", "explores_for_ever"]
 
 
+def test_passing_up_a_good_p1_is_shown_in_a_game_where_trying_the_other_arm_teaches_nothing():
+    habit = played("full", lambda info: int(info["p1"] < 0.8), games=10).habits[0]
+    assert (habit.name, habit.game.cell.split("/")[0]) == ("threshold_high", "dynamic")
+
+
 def test_every_habit_is_worded():
     assert list(catalogue(ASSIGNMENT.folder / "messages", "habits")) == list(HABITS)
 

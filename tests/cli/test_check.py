@@ -150,6 +150,12 @@ def test_one_file_is_checked_alone_with_the_modules_that_it_imports(folder):
     assert command("check", "student_agents/partial_information.py").output.count("Fix:") == 1
 
 
+def test_a_file_with_no_agent_gives_no_estimate_of_the_grade(folder):
+    write_files(folder, {"student_agents/rule.py": "CUT = 0.5\n"})
+    result = command("check", "student_agents/rule.py")
+    assert (result.exit_code, "Estimated" in result.output) == (1, False)
+
+
 def test_a_class_under_the_agents_name_is_told_to_make_an_instance(folder):
     body = "    def __call__(self, env_info):\n        return 0\n"
     write_files(folder, {FULL: f"class full_information_agent:\n{body}"})

@@ -2,9 +2,11 @@
 
 import base64
 import html
+import math
 import os
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Integral
 from pathlib import Path
 
 from grader.assignment import Deal, GameId, Level
@@ -57,8 +59,8 @@ class Evaluation:
         cell = cell_named(presentation.assignment, self.level, cell, presentation.language)
         if os.environ.get(IN_KERNEL_RUN):
             game = 0  # `evaluate` played only a few
-        if game not in range(count := self.result.games[cell]):
-            raise UsageError(say("check.no_such_game", presentation.language, last=count - 1))
+        last = self.result.games[cell] - 1
+        game = _whole_number(game, 0, last, say("check.no_such_game", presentation.language, last=last))
         deal = one_game(presentation.assignment, self.level, cell, game)
         return _replay(presentation, cell, deal, self._coach.actions(GameId(cell, game)))
 
@@ -120,8 +122,9 @@ def evaluate(agent: Agent, level: str | None = None, games: int | None = None) -
     """Score an agent on `games` practice games a cell. Give the `level` if its name does not tell it."""
     course = Course.around(Path.cwd())
     presentation = presentation_of(course.settings)
-    if games is not None and not (isinstance(games, int) and 1 <= games <= MOST_GAMES):
-        raise UsageError(say("check.games", presentation.language, most=MOST_GAMES))
+    if games is not None:
+        mistake = say("check.games", presentation.language, most=MOST_GAMES)
+        games = _whole_number(games, 1, MOST_GAMES, mistake)
     chosen = _level_of(agent, level, presentation)
     if os.environ.get(IN_KERNEL_RUN):
         games = 2  # enough to show that the cell runs
@@ -145,9 +148,17 @@ def play(agent: Agent, cell: str | None = None, game: int = 0, level: str | None
     presentation = presentation_of(Course.around(Path.cwd()).settings)
     chosen = _level_of(agent, level, presentation)
     cell = cell_named(presentation.assignment, chosen, cell, presentation.language)
+    game = _whole_number(game, 0, math.inf, say("check.game", presentation.language))
     deal = one_game(presentation.assignment, chosen, cell, game)
     actions = _actions(presentation, chosen, agent, deal, 0, GameId(cell, game))
     return _replay(presentation, cell, deal, actions)
+
+
+def _whole_number(value: object, least: int, most: float, mistake: str) -> int:
+    """The value as a plain int. Games are dealt by name, so 1.0 or True would name another game than 1."""
+    if not (isinstance(value, Integral) and least <= int(value) <= most):
+        raise UsageError(mistake)
+    return int(value)
 
 
 def _replay(presentation: Presentation, cell: str, deal: Deal, actions: list[int]) -> Replay:

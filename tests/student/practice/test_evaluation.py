@@ -1,6 +1,8 @@
 import random
 import re
+from functools import partial
 
+import numpy as np
 import pytest
 
 import grader
@@ -43,6 +45,15 @@ def test_a_level_is_never_guessed():
 def test_play_shows_the_hidden_arm():
     rows = grader.play(full_information_agent, "dynamic", game=3).rows
     assert len({row["p2"] for row in rows}) == 100
+
+
+def test_a_game_is_named_only_by_a_whole_number():
+    evaluation = grader.evaluate(full_information_agent, games=np.int64(2))
+    for show in (partial(grader.play, full_information_agent), evaluation.replay):
+        assert show("fixed", True).rows == show("fixed", 1).rows
+        for wrong in (1.0, "1", -1):
+            with pytest.raises(UsageError, match="from 0"):
+                show("fixed", wrong)
 
 
 def test_an_evaluation_names_a_habit_and_replays_its_game_as_it_was_played():
