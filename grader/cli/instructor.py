@@ -44,14 +44,17 @@ def grade(
     container: Annotated[
         bool, typer.Option("--container", help="Play in Docker or Podman, as where there is no sandbox.")
     ] = False,
+    keep_marks: Annotated[
+        list[str] | None,
+        typer.Option(metavar="QUESTION", help="Let the marks of a reworded question stand. May be repeated."),
+    ] = None,
 ) -> None:
     """Grade a class on hidden games. With no submissions, grade a sample class."""
     from grader.cli.grade import grade_and_show
     from grader.engine.pipeline.request import Request
 
-    grade_and_show(
-        Request(submissions, out, games, jobs, only, fetch, scheduler, no_sandbox, new_secret, container)
-    )
+    options = submissions, out, games, jobs, only, fetch, scheduler, no_sandbox, new_secret, container
+    grade_and_show(Request(*options, keep_marks=tuple(keep_marks or ())))
 
 
 @app.command()

@@ -14,6 +14,7 @@ from grader.marking.live_class import Moment
 from grader.marking.offers import Offer, Offers
 
 IN_THE_TABLE = (
+    Kind.BAD_MARKS,
     Kind.DAYS_UNKNOWN,
     Kind.NO_TIMEZONE,
     Kind.NO_EXAM,
@@ -116,6 +117,8 @@ class Looks:
             yield from (*self.at_any_time(student), *self.offers.withdrawals(student))
         else:
             yield from self.left_over()
+            for question in self._results.reworded:
+                yield from self.offers.for_rewording(question)
 
     def _look(self, student: SubmissionResult, levels: list[str], note: Note) -> Look:
         kind, language = note.kind, self._results.settings.language
@@ -193,7 +196,9 @@ class Looks:
                 return list(offers.withdrawals(student))
             case Kind.NEAR_JUMP | Kind.NOT_TYPESET | Kind.LIBRARY:
                 return [offers.review([student], kind)]
-            case Kind.BAD_MARKS | Kind.GRADER_FAULT | Kind.MARK_AGAIN | Kind.DAYS_UNKNOWN | Kind.NO_EXAM:
+            case Kind.BAD_MARKS:
+                return list(offers.for_bad_cells(student))
+            case Kind.GRADER_FAULT | Kind.MARK_AGAIN | Kind.DAYS_UNKNOWN | Kind.NO_EXAM:
                 return []
         return list(self._about_agents(student, levels, note))
 

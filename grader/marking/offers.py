@@ -4,14 +4,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum, auto
 
-from grader.core.records.decisions import Override, id_decision
+from grader.core.records.decisions import MarkedRow, Override, id_decision
 from grader.core.records.entries import Entry, Key, Topic, as_text
 from grader.core.records.notes import Kind, Note
 from grader.core.records.results import Option, SubmissionResult
 from grader.engine.made_on.ledger import digest
 from grader.engine.made_on.memory import downloads_of
 from grader.engine.made_on.overrides import Decision, decisions_of
+from grader.engine.made_on.wordings import given_marks, is_marked_in, wording_key, wording_of
 from grader.engine.pipeline.entered_decisions import merge_overrides, quoted
+from grader.engine.pipeline.entered_marks import bad_cell_key, is_left_out
 from grader.engine.reporting.next_steps import needs_its_reading
 from grader.engine.reporting.wording import version_text
 from grader.marking.live_class import Moment
@@ -209,6 +211,25 @@ class Offers:
             Offer(self._say("take", value=values["in_file"], file=values["file"]), (Entry(key, None),)),
         ]
 
+    def for_rewording(self, question: str) -> list[Offer]:
+        """To keep a reworded question's marks, or, unless the sheet has some, to take them all back."""
+        accepted = Entry(wording_key(question), wording_of(self._results.questions[question]))
+        keep = Offer(self._say("same_question"), (accepted,))
+        if is_marked_in(self._now.snapshot.in_files.marks, question):
+            return [keep]
+        cleared = [Entry(entry.key, None) for entry in given_marks(self._now.entries, question)]
+        return [keep, Offer(self._say("other_question", count=len(cleared)), (*cleared, accepted))]
+
+    def for_bad_cells(self, student: SubmissionResult) -> Iterator[Offer]:
+        """An offer to take for empty each of its cells in the marks sheet that holds no mark."""
+        for row, cell in self._bad_cells(student):
+            if not is_left_out(self._now.entries, row, cell):
+                yield Offer(self._say("leave_out"), (Entry(bad_cell_key(row, cell), True),), about=cell)
+
+    def _bad_cells(self, student: SubmissionResult) -> list[tuple[MarkedRow, str]]:
+        rows = self._now.snapshot.rows.get(student.submission, [])
+        return [(row, cell) for row in rows for cell, _ in row.bad_cells]
+
     def withdrawal(self, entry: Entry) -> Offer:
         """To drop an entry."""
         _, subject, name = entry.key
@@ -234,6 +255,10 @@ class Offers:
         for (topic, subject, _), entry in self._now.entries.items():
             if topic == Topic.LINK and subject in downloads_of(student) and entry.value is not None:
                 yield self.withdrawal(entry)
+        for row, cell in self._bad_cells(student):
+            if is_left_out(self._now.entries, row, cell):
+                about = self._say("left_out", cell=cell)
+                yield Offer(self._say("withdraw"), (Entry(bad_cell_key(row, cell), None),), about=about)
 
     def _decisions(self, downloads: Sequence[str]) -> list[Decision]:
         return [decision for name in downloads for decision in decisions_of(name, self._overrides)]

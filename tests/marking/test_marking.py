@@ -142,6 +142,9 @@ def test_marks_follow_the_rubric_and_wait_for_a_look_at_a_new_item(group, ana):
     ana.open("/rubric?question=one").press("save", points=["5,5", "4", "-1", "", ""], remove="sloppy")
     assert [group.totals()[student_id] for student_id in ("000001", "000002")] == ["5.50", "4.00"]
     assert "add up to 9.5" in ana.text
+    assert "add up to 11, but 10 points" in ana.press("save", points=["7", "4", "", ""]).text
+    assert "add up to 11, but 10 points" in ana.open_answer(FIRST).text
+    ana.open("/rubric?question=one")
 
     ana.press("save", points=["5.5", "4", "0.5", ""], text=["Idea", "Proof", "An example", ""])
     assert set(group.totals().values()) == {""}

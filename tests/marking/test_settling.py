@@ -73,6 +73,26 @@ def test_a_box_that_was_cleared_for_earlier_work_shows_the_sheets_value_again(gr
     assert 'value="3"' in ana.open("/grades").html
 
 
+def test_a_cell_that_cannot_be_read_is_left_out_until_it_changes(group, ana):
+    assert statuses(group, {"marks.csv": "student_id,one,days_late\n000001,8,two\n"}) == {
+        "000001": "bad marks"
+    }
+    ana.open("/settle").enter(FIRST, "days_late", "2")
+    assert statuses(group) == {"000001": "bad marks"}
+    ana.open("/settle").choose("days_late: two")
+    assert (group.totals()["000001"], group.regrader.results.problems) == ("6.00", ())
+    assert statuses(group, {"marks.csv": "student_id,one,days_late\n000001,8,ten\n"}) == {
+        "000001": "bad marks"
+    }
+    assert statuses(group, {"marks.csv": "student_id,one,days_late\n000001,8,two,5\n"}) == {
+        "000001": "bad marks"
+    }
+
+    group.grade({"marks.csv": "student_id,one,days_late\n000001,8,two\n"})
+    ana.open(f"/student?student={address_of(FIRST)}").choose("is taken for empty")
+    assert statuses(group) == {"000001": "bad marks"}
+
+
 def test_days_late_are_asked_again_for_new_work_and_never_dropped_in_silence(group, ana):
     ana.open("/grades").enter(FIRST, "days_late", "1")
     assert statuses(group, {f"submissions/{FIRST}/agents.py": "x = 1"}) == {"000001": "changed since marked"}

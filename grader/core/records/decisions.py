@@ -127,6 +127,7 @@ class MarkedRow:
     marks: Marks
     problems: tuple[str, ...] = ()
     absence: str = ""  # ABSENT or EXCUSED, if that stands in place of an answer's mark
+    bad_cells: tuple[tuple[str, str], ...] = ()  # each as "heading: text", with its line among the `problems`
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,8 @@ class Topic(StrEnum):
     DECISION = auto()  # a download, a key of overrides.toml: as `Override.decisions` gives it
     LINK = auto()  # a download, the link that it holds: the ID to file the code under, or ""
     RUBRIC = auto()  # nothing, a question: a Rubric
+    WORDING = auto()  # nothing, a question: the new wording that its marks hold for
+    BAD_CELL = auto()  # whom a row of the marks sheet names, a cell that is no mark: True, to leave it out
 
 
 class Key(NamedTuple):

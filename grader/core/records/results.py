@@ -264,6 +264,9 @@ class Results:
     secret_from_environment: bool = False
     handout: str = ""  # the file in results/files/ with the texts that the students were given
     problems_on_pages: tuple[str, ...] = ()  # the `problems`, in the course's language
+    reworded: dict[str, str] = field(
+        default_factory=dict
+    )  # by question whose marks wait, its earlier wording
     format: int = FORMAT
 
     @property

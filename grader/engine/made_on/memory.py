@@ -83,6 +83,15 @@ class ShownClass:
         return versions | {name: self.versions[name] for name in (*names, *gone) if name in self.versions}
 
 
+@dataclass(frozen=True)
+class Wording:
+    """A question as it stood when its marking began, or when a run was told to keep its marks."""
+
+    text: str
+    language: str  # of the course, in the last run
+    version: int  # of the latest entry at that time. A later one may give another wording
+
+
 @dataclass
 class CourseMemory:
     """All that a course remembers from one run to the next about its marks and decisions."""
@@ -90,6 +99,7 @@ class CourseMemory:
     folders: dict[str, ShownClass] = field(default_factory=dict)  # by path, from the course if it is inside
     ledger: Ledger = field(default_factory=Ledger)
     entries_version: int = 0  # of the latest entry from the marking pages that a run took in
+    wordings: dict[str, Wording] = field(default_factory=dict)  # by question
     format: int = FORMAT
 
     @classmethod

@@ -1,6 +1,6 @@
 """Applies the instructor's roster, overrides and marks to a class, where they still fit the work."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -22,10 +22,11 @@ from grader.engine.made_on.overrides import OverrideCheck
 from grader.engine.made_on.owners import with_owners_checked
 from grader.engine.made_on.rebuilding import keep_doubts, rebuild, recognise_unchanged
 from grader.engine.made_on.versions import CurrentDownloads
+from grader.engine.made_on.wordings import reworded
 from grader.engine.pipeline.class_grader import first_reading_of
 from grader.engine.pipeline.collected import Collected
 from grader.engine.pipeline.entered_decisions import merge_overrides
-from grader.engine.pipeline.entered_marks import EnteredMarks, entry_problems
+from grader.engine.pipeline.entered_marks import EnteredMarks, entry_problems, without_left_out
 from grader.engine.pipeline.own_files import unused_overrides
 from grader.engine.reporting.class_answers import ClassAnswers
 from grader.engine.reporting.details import ResultFiles
@@ -34,7 +35,7 @@ from grader.engine.scoring.copies import between_strangers
 from grader.engine.scoring.final_grades import absence_of, final_grades
 from grader.engine.scoring.policy import with_scores
 from grader.engine.scoring.rows import marking_order
-from grader.messages import in_language
+from grader.messages import in_language, mistake
 
 
 class DecisionApplier:
@@ -76,23 +77,33 @@ class DecisionApplier:
         self._collected.note_repeats(registered)
         return registered
 
-    def finish(self, results: Results, out: Path, typesetter: Typesetter) -> Results:
-        """The played results with their set scores, marks, flags and totals, as `out` will show them."""
+    def finish(
+        self, results: Results, out: Path, typesetter: Typesetter, keep_marks: Collection[str]
+    ) -> Results:
+        """The played results with their set scores, marks, flags and totals, as `out` will show them.
+
+        The marks of the questions in `keep_marks` count even if those were reworded.
+        """
         memory, current, written, played = self._memory, self._current, self._decisions, results.students
         set_aside = replace(written, overrides=self.overrides).set_aside(played)
         copied_answers = ClassAnswers(results, typesetter, set_aside).matches()
         results = replace(results, matches=between_strangers([*results.matches, *copied_answers], played))
         self._check.drop_stale_reviews(results)
-        results = replace(results, roster=written.roster.students)
+        in_doubt = reworded(results, written.marks, self._entries, memory, keep_marks)
+        results = replace(results, roster=written.roster.students, reworded=in_doubt)
         answers = answer_hashes(results, ResultFiles(out), self._cache)
         undecided = rubric_clashes(self._course.questions, self._entries)
 
-        sheet = with_owners_checked(written.marks, played, memory, current)
+        sheet = with_owners_checked(without_left_out(written.marks, self._entries), played, memory, current)
         applied = Decisions(written.roster, self.overrides, sheet)
         entered = EnteredMarks(results, applied, self._entries, answers, undecided)
         marks_check = MarksCheck(memory, current, answers, replace(applied, marks=entered.sheet))
         stale_marks = marks_check.notes(played, entered.absences)
-        applied = replace(applied, marks=replace(entered.sheet, rows=(*entered.sheet.rows, *entered.rows)))
+        rows = (
+            replace(row, marks=row.marks.with_cells(dict.fromkeys(in_doubt)))
+            for row in (*entered.sheet.rows, *entered.rows)
+        )
+        applied = replace(applied, marks=replace(entered.sheet, rows=tuple(rows)))
 
         deciding = {name: o for name, o in self._merged.overrides.items() if o.decisions()}
         orphans = orphan_notes(played, deciding, memory, current)
@@ -119,6 +130,7 @@ class DecisionApplier:
         from_file = {name: o for name, o in self._merged.overrides.items() if name in written.overrides}
         problems = [*written.roster.problems, *unused_overrides(from_file, students), *bad_rows]
         problems += [*entry_problems(results, self._entries, undecided), *self._collected.problems]
+        problems += [mistake("reworded", question=key) for key in in_doubt]
         results = replace(
             results,
             problems=tuple(map(str, problems)),

@@ -171,6 +171,26 @@ class EnteredMarks:
         return replace(sheet, rows=tuple(rows))
 
 
+def bad_cell_key(row: MarkedRow, cell: str) -> Key:
+    """The key of the entry that leaves out one of a row's `bad_cells`, for as long as it reads the same."""
+    return Key(Topic.BAD_CELL, row.student_id or row.submission, cell)
+
+
+def is_left_out(entries: Entries, row: MarkedRow, cell: str) -> bool:
+    """Whether one of a row's `bad_cells` is to be taken for empty."""
+    entry = entries.get(bad_cell_key(row, cell))
+    return bool(entry and entry.value)
+
+
+def without_left_out(sheet: MarkSheet, entries: Entries) -> MarkSheet:
+    """The sheet without the problems of the cells that were left out on the marking pages."""
+    rows = []
+    for row in sheet.rows:
+        settled = [problem for cell, problem in row.bad_cells if is_left_out(entries, row, cell)]
+        rows.append(replace(row, problems=tuple(each for each in row.problems if each not in settled)))
+    return replace(sheet, rows=tuple(rows))
+
+
 def entry_problems(results: Results, entries: Entries, undecided: Collection[str]) -> Iterator[str]:
     """A message for each rubric in doubt, and for each entry that would count but has lost its student."""
     for question in undecided:

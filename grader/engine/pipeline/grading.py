@@ -12,7 +12,7 @@ from grader.core.processes import Progress
 from grader.core.records.decisions import Decisions
 from grader.core.records.entries import Entries, Topic
 from grader.core.records.results import Results
-from grader.core.settings import load_settings
+from grader.core.settings import load_settings, suggest
 from grader.course.database import Database
 from grader.course.folder import AGENTS_FOLDER, Course, fingerprint, secret_in_environment
 from grader.course.lock import locked
@@ -133,7 +133,7 @@ def grade_class(
         )
         typesetter = Typesetter(files, course.cache(), reader, course.settings.language)
         typesetter.prepare(results.students, request.jobs or available_cores())
-        results = applier.finish(results, inputs.out, typesetter)
+        results = applier.finish(results, inputs.out, typesetter, request.keep_marks)
 
         keep_earlier = not request.follows_marking or _played(results) != _played(inputs.earlier)
         write_outputs = partial(_write_outputs, results, inputs.decisions, typesetter)
@@ -150,6 +150,8 @@ def grade_class(
 def _read_inputs(course: Course, request: Request, notify: Callable[[str], None]) -> _Inputs:
     """Also draws the secret, if the course needs one and may have a new one."""
     readable_paths(course.settings.limits.packages)  # a missing package is a wrong setting, not a wrong agent
+    for key in set(request.keep_marks) - course.questions.keys():
+        raise UsageError(f"--keep-marks {key}: there is no such question. {suggest(key, course.questions)}")
     source = course.folder / (request.submissions or SUBMISSIONS)
     is_sample = not request.submissions and not (source.is_dir() and list_entries(source))
     if is_sample:

@@ -20,6 +20,7 @@ class Request:
     no_sandbox: bool = False
     new_secret: bool = False  # in place of one that is lost
     container: bool = False  # even where this machine has a sandbox
+    keep_marks: tuple[str, ...] = ()  # of these questions, though they have been reworded
     # Only entries have changed. The database keeps the earlier ones, so history/ need not.
     follows_marking: bool = False
 

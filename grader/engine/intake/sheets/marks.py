@@ -129,6 +129,7 @@ def _read_row(row: Row, sheet: Sheet, columns: Columns, questions: Sequence[str]
                 problems.append(mistake("two_columns", one=cells[key][:40], other=text[:40], **both))
 
     absence = _absence(cells[key] for key in questions)
+    bad_cells = []
 
     def number(key: str, low: float = 0, high: float = TOP) -> float | None:
         value = meaning(key, cells[key])
@@ -137,6 +138,7 @@ def _read_row(row: Row, sheet: Sheet, columns: Columns, questions: Sequence[str]
         if cells[key]:
             wrong = "no_exam_mark" if key == "exam" else "no_number"
             problems.append(mistake(wrong, heading=headed[key], text=cells[key][:40], low=low, high=high))
+            bad_cells.append((f"{headed[key]}: {cells[key][:40]}", problems[-1]))
         return None
 
     excused = fold(cells["exam"]) in EXCUSED_WORDS
@@ -153,7 +155,7 @@ def _read_row(row: Row, sheet: Sheet, columns: Columns, questions: Sequence[str]
     if cells["student_id"] and not student_id:
         problems.append(mistake("no_id", text=cells["student_id"][:40], digits=digits))
     if row.overflows:
-        problems = [mistake("overflows")]
+        problems, bad_cells = [mistake("overflows")], []
     if re.search(r"\n[0-9]+[,;\t].*[,;\t]", "\n".join([marks.comment, *marks.comments.values()])):
         problems.append(mistake("open_quote"))
     headings = list(sheet.headings)
@@ -162,4 +164,5 @@ def _read_row(row: Row, sheet: Sheet, columns: Columns, questions: Sequence[str]
     )
     if row.ends_early and _fills(row, headings[last + 1 :]):
         problems.append(mistake("ends_early"))
-    return MarkedRow(row.place, student_id, row.cells.get("submission", ""), marks, tuple(problems), absence)
+    submission = row.cells.get("submission", "")
+    return MarkedRow(row.place, student_id, submission, marks, tuple(problems), absence, tuple(bad_cells))

@@ -1,0 +1,66 @@
+"""A question that is reworded after it was marked."""
+
+import pytest
+
+from grader.core.errors import UsageError
+from grader.course.folder import Course
+from grader.engine.pipeline.grading import grade_class
+from grader.engine.pipeline.request import Request
+from tests.marking_support import SETTINGS, questions
+from tests.support import HAS_SANDBOX
+
+pytestmark = pytest.mark.slow
+
+FIRST = "sample_000001"
+MARKS = {"marks.csv": "student_id,one\n000001,8\n"}
+
+
+def asking(text):
+    source = questions()["questions/one.md"].decode()
+    return {"questions/one.md": source.replace("Why explore?", text)}
+
+
+def keep_marks(group, question):
+    request = Request(jobs=1, no_sandbox=not HAS_SANDBOX, keep_marks=(question,))
+    grade_class(Course.around(group.folder), request)
+
+
+def test_marks_wait_until_the_question_is_said_to_be_the_same(group, ana):
+    group.grade(asking("Is $p = 1$ the maximo?"))  # nothing is marked yet
+    ana.open_answer(FIRST).press("tick:idea")
+    assert group.totals(asking("is  $p=1$\nthe máximo?"))["000001"] == "6.00"
+    assert group.totals(asking("Is $p ≠ 1$ the maximo?"))["000001"] == ""
+    assert "one was reworded" in group.regrader.results.problems[0]
+    assert "Is $p = 1$ the maximo? The question now First Is $p ≠ 1$" in ana.open("/settle").text
+
+    ana.choose("It is the same question")
+    assert (group.totals()["000001"], group.regrader.results.problems) == ("6.00", ())
+    assert group.totals(asking("Is $p = 1$ the maximo?"))["000001"] == ""
+
+
+def test_another_question_is_marked_afresh_and_that_can_be_undone(group, ana):
+    ana.open_answer(FIRST).press("tick:idea")
+    group.grade(asking("Why stop?"))
+    ana.open("/settle").choose("It is another question")
+    assert (group.totals()["000001"], group.regrader.results.problems) == ("", ())
+    assert "0 of 5" in ana.open_answer(FIRST).text
+
+    ana.client.post("/undecide", data={"seen": group.regrader.live.now().version})
+    assert (group.totals()["000001"], list(group.regrader.results.reworded)) == ("", ["one"])
+    assert group.totals(asking("Why explore?"))["000001"] == "6.00"
+
+
+def test_marks_in_a_sheet_wait_too_and_need_no_browser(group, ana):
+    assert group.totals(MARKS | asking("Why stop?"))["000001"] == ""
+    assert "It is another question" not in ana.open("/settle").text
+    with pytest.raises(UsageError, match="no such question"):
+        keep_marks(group, "on")
+    keep_marks(group, "two")
+    assert group.totals()["000001"] == ""
+    keep_marks(group, "one")
+    assert group.totals()["000001"] == "8.00"
+
+
+def test_a_translation_keeps_its_marks(group):
+    spanish = {"assignment.toml": f'language = "es"\n{SETTINGS}'} | asking("¿Por qué explorar?")
+    assert group.totals(MARKS | spanish)["000001"] == "8.00"
