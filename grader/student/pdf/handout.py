@@ -11,7 +11,7 @@ from grader.core.records.ladder import Ladder
 from grader.core.text import read_text, unix_newlines
 from grader.course.folder import HANDOUT_NOTES, Course
 from grader.course.questions import shares
-from grader.course.starting_files import TEMPLATES, render
+from grader.course.starting_files import TEMPLATES, render, stub_source
 from grader.messages import say
 from grader.presentation import Presentation
 from grader.student.pdf import tools
@@ -97,6 +97,7 @@ def _body(course: Course, presentation: Presentation, ladders: Mapping[str, Ladd
         notes=_notes(course),
         dates=[say(f"handout.{name}", language, date=in_its_zone(d)) for name, d in dates.items() if d],
         functions=", ".join(f"`{level.functions[0]}`" for level in levels),
+        counts_turns="current_turn" in stub_source(settings, levels[0]),  # not every env_info has it
         packages=", ".join(f"`{name}`" for name in settings.limits.packages) or "–",
         limits=settings.limits.model_dump(exclude={"packages"}),
         scoring=settings.scoring,
