@@ -5,7 +5,13 @@ import gymnasium
 from grader.bandits.environments import ENVIRONMENTS
 from grader.markov.games import FAMILIES
 
-GRIDS = {"GridWorld": "Flat", "GridWorld3D": "Cube", "Obstacles": "Obstacle", "Coverage": "Coverage"}
+GRIDS = {
+    "GridWorld": "Flat",
+    "GridWorld3D": "Cube",
+    "Obstacles": "Obstacle",
+    "Rooms": "Room",
+    "Coverage": "Coverage",
+}
 
 for environment in ENVIRONMENTS:
     gymnasium.register(

@@ -21,7 +21,7 @@ def no_window(monkeypatch):
 
 def test_the_ids_are_stable():
     names = "FixedBandit PeriodicBandit DynamicBandit FullyRandomBandit Recommender"
-    names += " GridWorld GridWorld3D Obstacles Coverage"
+    names += " GridWorld GridWorld3D Obstacles Rooms Coverage"
     names += " MarkovBandit MarkovProblem1 MarkovProblem2 MarkovProblem3 MarkovProblem4"
     assert {f"grader/{name}-v0" for name in names.split()} <= set(IDS)
 

@@ -25,6 +25,7 @@ class World(StrEnum):
     FLAT = "2d"
     CUBE = "3d"
     OBSTACLES = "obstacles"
+    ROOMS = "rooms"
     COVERAGE = "coverage"
 
 

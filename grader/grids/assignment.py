@@ -4,19 +4,20 @@ from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 from random import Random
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, Self
 
 import numpy as np
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
-from grader.assignment import Ask, Assignment, Cell, Deal, Level, Metric, Observer, Record, Section
+from grader.assignment import Ask, Assignment, Cell, Deal, Level, Metric, Observer, Record, Section, Sighting
+from grader.grids.habits import sightings
 from grader.grids.maps import Layout, Map, draw_map
 from grader.grids.observation import COVERAGE_MESSAGE, TARGET_MESSAGE
 from grader.grids.playing import Policy, play, play_policy
 from grader.grids.worlds import World
 from grader.seeds import derive, uniforms
 
-Maps = tuple[tuple[Annotated[int, Field(ge=3, le=20)], int], ...]  # (size, obstacles)
+Maps = tuple[tuple[Annotated[int, Field(ge=3, le=20)], int], ...]  # (size, obstacles or rooms)
 
 
 class GridRules(Section):
@@ -28,11 +29,17 @@ class GridRules(Section):
     @field_validator("maps")
     @classmethod
     def _possible(cls, maps: Maps) -> Maps:
-        if not maps or len(set(maps)) < len(maps):
-            raise ValueError("list at least one [size, obstacles], and each only once")
+        if len(set(maps)) < len(maps):
+            raise ValueError("list [size, obstacles] for every cell, and each only once")
         for size, obstacles in maps:
             cls.world_type.layout(size, obstacles)
         return maps
+
+    @model_validator(mode="after")
+    def _has_a_cell(self) -> Self:
+        if not self.layouts():
+            raise ValueError("there are no games: list at least one [size, obstacles] in maps")
+        return self
 
     def layouts(self) -> dict[str, Layout]:
         """The layout of each kind of map, by the name of its cell."""
@@ -47,6 +54,7 @@ class GridAssignment(Assignment):
     public_modules = Assignment.public_modules | {
         "grader.grids.drawing",
         "grader.grids.assignment",
+        "grader.grids.habits",
         "grader.grids.maps",
         "grader.grids.observation",
         "grader.grids.playing",
@@ -62,7 +70,7 @@ class GridAssignment(Assignment):
         """The class that plays the reference. Raises ModuleNotFoundError in the kit, which lacks it."""
 
     def cells(self, level: Level) -> tuple[Cell, ...]:
-        """One for each size and number of obstacles."""
+        """One for each size and number of obstacles or rooms."""
         return tuple(Cell(name, family=name) for name in self.rules.layouts())
 
     def observer(self, level: Level) -> Observer:
@@ -78,11 +86,12 @@ class GridAssignment(Assignment):
         return GridDeal(self, maps, seeds)
 
     def label(self, kind: str, key: str, language: str) -> str:
-        """A cell is named by its size and obstacles, and the rest as usual."""
+        """A cell is named by its size and its obstacles or rooms, and the rest as usual."""
         if kind != "cell":
             return super().label(kind, key, language)
         layout = self.rules.layouts()[key]
-        return self.say("names.cell", language, size=layout.size, obstacles=layout.obstacles)
+        name = "names.cell_of_rooms" if layout.rooms else "names.cell"
+        return self.say(name, language, size=layout.size, obstacles=layout.obstacles, rooms=layout.rooms)
 
 
 class GridDeal(Deal):
@@ -102,6 +111,11 @@ class GridDeal(Deal):
     def measure_baseline(self, name: str) -> dict[str, Metric]:
         """The same metrics for a baseline's moves."""
         return _measure(self.play_baseline(name))
+
+    def habits(self, record: Record) -> list[Sighting]:
+        """Those of grids/habits.py."""
+        paths = [[world.agent for world in self.replay(game, actions)] for game, actions in enumerate(record)]
+        return sightings(self.maps, paths, self.measure(record)["loss"].values)
 
     def endings(self, record: Record) -> list[World]:
         """Each game's final world. A forfeited one ends as if the agent stood still until time ran out."""

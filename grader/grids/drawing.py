@@ -86,9 +86,10 @@ class Window:
 def _colour(world: World, place: Place) -> str:
     if place not in world.map.free:
         return OBSTACLE
-    if world.has_target:
-        return TARGET if place == world.map.target else FREE
-    return VISITED if place in world.visited else FREE
+    if place == world.map.target:
+        return TARGET
+    shows_trail = world.map.layout.rooms or not world.has_target
+    return VISITED if shows_trail and place in world.visited else FREE
 
 
 @cache

@@ -11,7 +11,7 @@ from gymnasium.error import ResetNeeded
 from grader.core.episodes import checked_action
 from grader.grids.drawing import FRAMES_A_SECOND, Window, picture
 from grader.grids.maps import draw_map
-from grader.grids.worlds import CoverageWorld, CubeWorld, FlatWorld, ObstacleWorld, World
+from grader.grids.worlds import CoverageWorld, CubeWorld, FlatWorld, ObstacleWorld, RoomWorld, World
 
 Observation = dict[str, Any]
 
@@ -115,6 +115,24 @@ class ObstacleEnv(GridEnv):
 
     def _spaces(self) -> dict[str, spaces.Space[Any]]:
         return super()._spaces() | {"blocked": spaces.Box(0, 1, (4,), np.int64)}
+
+
+class RoomEnv(ObstacleEnv):
+    """The same observation and reward, on maps that walls divide into `rooms`, joined by doors."""
+
+    world_type = RoomWorld
+
+    def __init__(
+        self,
+        size: int = 9,
+        obstacles: int | None = None,
+        max_steps: int | None = None,
+        render_mode: str | None = None,
+        rooms: int | None = None,
+    ) -> None:
+        super().__init__(size, obstacles, max_steps, render_mode)
+        rooms = None if rooms is None else index(rooms)
+        self.layout = RoomWorld.divided(self.layout.size, rooms, self.layout.max_steps)
 
 
 class CoverageEnv(GridEnv):

@@ -8,7 +8,7 @@ from statistics import fmean
 
 from grader.assignment import assignment_type
 from grader.core.errors import UsageError
-from grader.grids.gym import CoverageEnv, CubeEnv, FlatEnv, GridEnv, ObstacleEnv
+from grader.grids.gym import CoverageEnv, CubeEnv, FlatEnv, GridEnv, ObstacleEnv, RoomEnv
 from grader.grids.playing import play_policy
 from grader.grids.worlds import World
 
@@ -16,9 +16,10 @@ WORLDS: dict[str, type[GridEnv]] = {
     "2d": FlatEnv,
     "3d": CubeEnv,
     "obstacles": ObstacleEnv,
+    "rooms": RoomEnv,
     "coverage": CoverageEnv,
 }
-ASSIGNMENT_OF = {"obstacles": "gridworld", "coverage": "coverage"}  # by world
+ASSIGNMENT_OF = {"obstacles": "gridworld", "rooms": "gridworld", "coverage": "coverage"}  # by world
 CURRICULUM = ((5, 3), (10, 12), (20, 48))  # size, obstacles
 
 
@@ -39,6 +40,8 @@ class Lesson:
     def __str__(self) -> str:
         layout = self.env().layout
         shape = " × ".join([str(self.size)] * layout.dimensions)
+        if layout.rooms:
+            return f"{self.world}, {shape} with {layout.rooms} rooms"
         return f"{self.world}, {shape}" + (f" with {layout.obstacles} obstacles" if layout.obstacles else "")
 
     @property

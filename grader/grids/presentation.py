@@ -1,6 +1,6 @@
 """How the grid assignments are shown to students."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -25,14 +25,21 @@ class GridPresentation(Presentation):
 
     def handout_picture(self) -> Picture:
         """A map of the first cell, as a game starts."""
+        (level,) = self.assignment.levels()
+        deal = self.assignment.deal(level, [self.assignment.cells(level)[0].name], [b"public: lesson"])
+        return self.side_by_side({"": next(deal.replay(0, []))})
+
+    def side_by_side(self, worlds: Mapping[str, World]) -> Picture:
+        """A picture as wide as the page, with each world under its title."""
         from grader.core import plots
         from grader.grids.drawing import picture
 
-        (level,) = self.assignment.levels()
-        deal = self.assignment.deal(level, [self.assignment.cells(level)[0].name], [b"public: lesson"])
-        figure, (axes,) = plots.panels(1, 1, 2.0, 0, 0.05)
-        axes.imshow(picture(next(deal.replay(0, []))))
-        axes.set_axis_off()
+        figure, grid = plots.panels(1, len(worlds), 2.0, 0.2 if any(worlds) else 0, 0.05)
+        figure.subplots_adjust(left=0.01)
+        for axes, (title, world) in zip(grid, worlds.items(), strict=True):
+            axes.imshow(picture(world))
+            axes.set_title(title, fontsize=plots.SMALL + 1.5, pad=2)
+            axes.set_axis_off()
         return Picture(".png", plots.as_png(figure))
 
     def by_turn(self, deal: Deal, record: Record) -> dict[str, Floats]:

@@ -1,7 +1,8 @@
-"""The rules of the four grid worlds. An instance is one game in progress."""
+"""The rules of the grid worlds. An instance is one game in progress."""
 
 import math
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from typing import Any, ClassVar
 
 from grader.grids.maps import Layout, Map, Place, around
@@ -119,6 +120,20 @@ class ObstacleWorld(World):
         """The agent, the target, and whether each action is blocked."""
         blocked = [place not in self.map.free for place in around(self.agent)]
         return super().observation() | {"blocked": blocked}
+
+
+class RoomWorld(ObstacleWorld):
+    """The same rules, on maps that walls divide into rooms."""
+
+    usual_obstacles = 0
+
+    @classmethod
+    def divided(cls, size: int, rooms: int | None = None, max_steps: int | None = None) -> Layout:
+        """The layout of its maps, with the usual values for None. Raises ValueError if it is impossible."""
+        rooms = max(size // 2 - 1, 2) if rooms is None else rooms
+        if size < 3 or rooms < 2:
+            raise ValueError(f"a map of rooms needs a size of 3 and 2 rooms at least, not {size} and {rooms}")
+        return replace(cls.layout(size, 0, max_steps), rooms=rooms)
 
 
 class CoverageWorld(World):

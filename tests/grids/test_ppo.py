@@ -25,7 +25,7 @@ def test_the_curriculum_grows_and_every_map_leaves_time_to_finish():
     assert [lesson.env().layout.max_steps for lesson in curriculum("2d")] == [100, 100, 400]
 
 
-@pytest.mark.parametrize("world", ["obstacles", "coverage"])
+@pytest.mark.parametrize("world", ["obstacles", "rooms", "coverage"])
 def test_the_planning_reference_plays_the_same_maps_from_the_start(world):
     lesson, games = Lesson(world, 5, None), []
     for seed in range(20):
@@ -77,3 +77,15 @@ def test_each_stage_of_the_curriculum_starts_from_the_one_before(tmp_path):
         PPO.load(tmp_path / f"models/2d-{size}.zip").policy.action_net.weight.norm() for size in (5, 10, 20)
     ]
     assert 1.2 * weights[0] < weights[1] < weights[2]  # they start near 0, and grow with training
+
+
+@needs_extra
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["GridWorld", "GridWorld3D", "Obstacles", "Rooms", "Coverage"])
+def test_stable_baselines_can_make_step_and_draw_several_at_once(name):
+    from stable_baselines3.common.env_util import make_vec_env
+
+    envs = make_vec_env(f"grader.envs:grader/{name}-v0", 2, seed=0)
+    envs.reset()
+    assert len(envs.step([0, 1])[1]) == 2
+    assert envs.render().shape[2] == 3

@@ -71,9 +71,8 @@ def test_a_replay_does_not_fail_in_the_reports_short_run_of_the_notebook(monkeyp
     assert len(grader.evaluate(full_information_agent).replay("fixed/constant", 30).rows) == 100
 
 
-@pytest.mark.parametrize("assignment", ["recommender", "gridworld", "coverage"])
-def test_an_assignment_without_habits_gives_a_hint_by_cell_and_a_game(tmp_path, assignment):
-    (tmp_path / "assignment.toml").write_text(f'assignment = "{assignment}"')
+def test_an_assignment_without_habits_gives_a_hint_by_cell_and_a_game(tmp_path):
+    (tmp_path / "assignment.toml").write_text('assignment = "recommender"')
     evaluation = grader.evaluate(lambda env_info: 0, games=4)
     advice = repr(evaluation).splitlines()[1]
     assert re.fullmatch(r"It lost .* above all in: .*\? See one of its worst games: \.replay.*", advice)
