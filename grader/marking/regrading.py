@@ -40,13 +40,25 @@ OWN_FILES = (
     "discord/posts.json",
 )
 
+FileTimes = tuple[tuple[Path, int], ...]  # the instructor's files, each with the time of its last change
+
 
 class Inputs(NamedTuple):
     """What a run starts from. Another is due when this changes."""
 
     version: int  # of the latest entry
-    files: tuple[tuple[Path, int], ...]  # the instructor's, with the time of their last change
+    files: FileTimes
     asked: int  # how often someone has asked for a run
+
+
+def file_times(course: Course) -> FileTimes:
+    """The instructor's files as they are now."""
+    files, own = [], imported(course.settings.assignment)
+    for pattern in (*OWN_FILES, *map(glob.escape, own.source.in_course() if own else ())):
+        for path in sorted(course.folder.glob(pattern)):
+            with suppress(FileNotFoundError):  # an editor is saving it
+                files.append((path, path.stat().st_mtime_ns))
+    return tuple(files)
 
 
 def first_request(course: Course, no_sandbox: bool) -> Request:
@@ -72,13 +84,16 @@ def _request_like(results: Results, no_sandbox: bool) -> Request:
 
 
 class Regrader:
-    """Keeps a live class's results up to date. `graded_version` is the latest entry that they include."""
+    """Keeps a live class's results up to date.
 
-    def __init__(self, live: LiveClass, graded_version: int, no_sandbox: bool) -> None:
+    `graded_version` is the latest entry that they include, and `files` are as they were before that run.
+    """
+
+    def __init__(self, live: LiveClass, graded_version: int, files: FileTimes, no_sandbox: bool) -> None:
         self._live, self._no_sandbox = live, no_sandbox
         self.failure = ""  # why the results are behind
         self._asked = self._waiting = 0
-        self._tried = self._inputs()._replace(version=graded_version)
+        self._tried = Inputs(graded_version, files, self._asked)
         self.graded_version = graded_version
         self._changed = threading.Condition()
         self._stopped = False
@@ -119,12 +134,7 @@ class Regrader:
         self._thread.join()
 
     def _inputs(self) -> Inputs:
-        files, own = [], imported(self._live.course.settings.assignment)
-        for pattern in (*OWN_FILES, *map(glob.escape, own.source.in_course() if own else ())):
-            for path in sorted(self._live.course.folder.glob(pattern)):
-                with suppress(FileNotFoundError):  # an editor is saving it
-                    files.append((path, path.stat().st_mtime_ns))
-        return Inputs(self._live.now().version, tuple(files), self._asked)
+        return Inputs(self._live.now().version, file_times(self._live.course), self._asked)
 
     def _follow(self) -> None:
         seen = self._tried

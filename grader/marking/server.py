@@ -19,7 +19,7 @@ from grader.marking.application import MOST_REQUEST_BYTES, application
 from grader.marking.claims import Claims
 from grader.marking.guard import Guard
 from grader.marking.live_class import LiveClass
-from grader.marking.regrading import Regrader
+from grader.marking.regrading import FileTimes, Regrader
 from grader.marking.views.common import Desk
 
 THREADS = 16  # most of which wait for a run, at worst
@@ -59,11 +59,14 @@ def listening(course: Course, host: str, port: int) -> Iterator[socket.socket]:
 
 
 @contextmanager
-def serving(course: Course, run: GradingRun, listener: socket.socket, host: str) -> Iterator[Server]:
-    """The pages for the class that `run` has just graded."""
+def serving(
+    course: Course, run: GradingRun, files: FileTimes, listener: socket.socket, host: str
+) -> Iterator[Server]:
+    """The pages for the class that `run` has just graded. `files` are as they were before it."""
     live, results = LiveClass(course, run.out), run.results
     # That the sample class was played without a sandbox is no consent for a real one.
-    regrader = Regrader(live, run.entries_version, no_sandbox=not results.sandbox and not results.is_sample)
+    no_sandbox = not results.sandbox and not results.is_sample
+    regrader = Regrader(live, run.entries_version, files, no_sandbox)
     desk, token = Desk(live, regrader, Claims()), secrets.token_urlsafe(24)
 
     bound, port = listener.getsockname()[:2]

@@ -5,10 +5,13 @@ import shutil
 
 import pytest
 
+from grader.cli import mark
 from grader.core.errors import UsageError
+from grader.engine.pipeline.grading import grade_class
 from grader.marking.claims import LAPSE, Claims
+from grader.marking.server import Server
 from tests.marking_support import SETTINGS, questions, submission
-from tests.support import write_files
+from tests.support import HAS_SANDBOX, write_files
 
 FIRST, SECOND = "sample_000001", "sample_000002"
 
@@ -320,3 +323,18 @@ def test_mistakes_in_the_instructors_files_are_in_spanish_on_spanish_pages(group
 
     write_files(group.folder, {"marks.csv": "nombre,one"})
     assert "no tiene una fila de encabezados con student_id (o clave única)" in ana.open("/settle").text
+
+
+@pytest.mark.slow
+def test_a_sheet_that_is_saved_while_the_pages_start_is_taken_in(folder, monkeypatch):
+    def grade_then_save(course, request):
+        run = grade_class(course, request)
+        write_files(folder, sheet("000001,7"))
+        return run
+
+    monkeypatch.chdir(folder)
+    monkeypatch.setattr(mark, "grade_with_progress", grade_then_save)
+    monkeypatch.setattr(mark.signal, "signal", lambda number, handler: None)
+    monkeypatch.setattr(Server, "run", lambda server: None)
+    mark.serve_and_show("127.0.0.1", 0, open_browser=False, no_sandbox=not HAS_SANDBOX)
+    assert "Grade: 7.00" in (folder / "results/feedback/000001.txt").read_text("utf-8")
