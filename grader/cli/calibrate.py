@@ -4,7 +4,7 @@ from grader.core.errors import UsageError
 from grader.core.files import write_atomically
 from grader.core.settings import Settings
 from grader.course.folder import Course
-from grader.engine.playing.calibration import calibrate, load_shipped, shipped_path
+from grader.engine.playing.calibration import calibrate, is_shipped, load_shipped, shipped_path
 from grader.engine.playing.pool import available_cores
 from grader.engine.reporting.calibrations import compare_calibrations
 from grader.engine.reporting.terminal import progress_bar
@@ -19,7 +19,7 @@ def recalibrate(check: bool, jobs: int | None) -> bool:
     settings = Course.here().settings
     if settings.own:
         raise UsageError("An assignment of your own needs no ladder.json. Each change is measured by itself.")
-    if not load_shipped(settings).is_for(settings):
+    if not is_shipped(settings):
         settings = Settings(assignment=settings.assignment)
     with progress_bar() as progress:
         fresh = calibrate(settings, jobs or available_cores(), progress)

@@ -56,11 +56,16 @@ def load_shipped(settings: Settings) -> Calibration:
     return _read(shipped_path(settings))
 
 
+def is_shipped(settings: Settings) -> bool:
+    """Whether a calibration ships for these very settings."""
+    return shipped_path(settings).exists() and load_shipped(settings).is_for(settings)
+
+
 def load_calibration(settings: Settings, cache: Cache, jobs: int, progress: Progress) -> Calibration:
     """The calibration for these settings. If none ships or is cached, this takes minutes."""
     rules, games = settings.games.model_dump(mode="json"), settings.scoring.baseline_games
-    if shipped_path(settings).exists() and (shipped := load_shipped(settings)).is_for(settings):
-        return shipped
+    if is_shipped(settings):
+        return load_shipped(settings)
     deciders = "calibration", settings.assignment, rules, games
     return cache.get_or_compute(Calibration, deciders, lambda: calibrate(settings, jobs, progress))
 

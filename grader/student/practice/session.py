@@ -11,7 +11,7 @@ from grader.engine.arena.worker.loading import Manner
 from grader.engine.arena.worker.sandbox import why_unavailable
 from grader.engine.intake.code.data_files import agents_files
 from grader.engine.pipeline.submissions import SubmissionGrader
-from grader.engine.playing.calibration import ladders_of, load_calibration, load_shipped, shipped_path
+from grader.engine.playing.calibration import is_shipped, ladders_of, load_calibration, shipped_path
 from grader.engine.playing.job import RECORDED_GAMES, Job, RunSetup, probe
 from grader.engine.playing.pool import available_cores, local_pool
 from grader.engine.playing.verdict import PlayedSubmission
@@ -34,11 +34,7 @@ class Practice:
 def practice_setup(course: Course, games: int | None = None) -> RunSetup:
     """The run setup for the practice games. Raises UsageError if a kit's rules have been edited."""
     can_calibrate = (course.settings.load_assignment().folder / "references.py").exists()  # a kit cannot
-    if (
-        not can_calibrate
-        and shipped_path(course.settings).exists()
-        and not load_shipped(course.settings).is_for(course.settings)
-    ):
+    if not can_calibrate and shipped_path(course.settings).exists() and not is_shipped(course.settings):
         raise UsageError(say("check.rules_changed", course.settings.language))
     with progress_bar() as progress:
         calibration = load_calibration(course.settings, course.cache(), available_cores(), progress)
