@@ -22,6 +22,8 @@ from grader.engine.scoring.stakes import points_by_cell
 from grader.engine.scoring.totals import rubric_points, weighted_sum
 from grader.messages import say
 
+MOST_DIGITS = 6
+
 
 def write_feedback(results: Results, folder: Path) -> None:
     """Write each student's feedback under `folder`, in the course's language."""
@@ -162,7 +164,11 @@ class Feedback:
             weight = self.settings.scoring.agents_weight
             earned = weighted_sum(student.agents, total.answers, weight)
             yield from ("", self._say("arithmetic", score=figure(total.homework)))
-            parts = {"agents": self._figure(student.agents), "answers": self._figure(total.answers)}
+            digits = digits_that_add_up(student.agents, total.answers, weight)
+            parts = {
+                "agents": self._figure(student.agents, digits),
+                "answers": self._figure(total.answers, digits),
+            }
             yield "  " + self._say(
                 "weighted", agents_weight=weight, answers_weight=1 - weight, sum=earned, **parts
             )
@@ -202,14 +208,23 @@ class Feedback:
             "rung", baseline=self._label("baseline", rung.baseline), loss=rung.loss, score=rung.score
         )
 
-    def _figure(self, value: float | None) -> str:
-        return figure(value, self._say("pending"))
+    def _figure(self, value: float | None, digits: int = 2) -> str:
+        return figure(value, self._say("pending"), digits)
 
     def _label(self, kind: str, key: str) -> str:
         return self.assignment.label(kind, key, self.language)
 
     def _say(self, key: str, **values: object) -> str:
         return printable(say(f"feedback.{key}", self.language, **values))
+
+
+def digits_that_add_up(agents: float | None, answers: float | None, weight: float) -> int:
+    """The fewest decimals of the two parts from which a calculator gives their weighted sum as printed."""
+    printed = figure(weighted_sum(agents, answers, weight))
+    for digits in range(2, MOST_DIGITS):
+        if figure(weighted_sum(round(agents or 0, digits), round(answers or 0, digits), weight)) == printed:
+            return digits
+    return MOST_DIGITS
 
 
 def _indented(lines: Iterable[str]) -> Iterator[str]:
