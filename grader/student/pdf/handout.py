@@ -26,7 +26,8 @@ CODE_OR_HEADING = re.compile(r"(^```.*?^```)|^#(?=#* )", re.M | re.S)
 
 def handout_markdown(course: Course, presentation: Presentation, ladders: Mapping[str, Ladder]) -> str:
     """The whole handout as Markdown. `ladders` is by level."""
-    byline = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", _byline(course))  # punctuation must not become markup
+    # Punctuation must not become markup. Parentheses cannot, and Jupyter would take \( for a formula.
+    byline = re.sub(r"[!-'*-/:-@\[-`{-~]", r"\\\g<0>", _byline(course))
     body = _body(course, presentation, ladders)
     sections = CODE_OR_HEADING.sub(lambda found: found[1] or "##", body)  # each a level down, below the title
     return "\n\n".join(filter(None, [f"# {presentation.title()}", byline, sections]))

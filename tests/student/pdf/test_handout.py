@@ -156,7 +156,7 @@ def test_an_unknown_horizon_is_explained_where_agents_are_told_it(tmp_path, game
 
 def test_the_exam_and_lateness_have_a_section_of_their_own(tmp_path):
     rules = section(handout(tmp_path, late={"grace_days": 2}, exam={"rule": "higher"}), "Exam and lateness")
-    assert re.search("the higher of the two.*Each day late.*grace: 2", rules, re.S)
+    assert re.search("the higher of the two.*Each day late.*Part of a day.*grace: 2", rules, re.S)
     assert "late" not in section(handout(tmp_path, late={"points_per_day": 0}), "Exam")
 
 
