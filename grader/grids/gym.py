@@ -36,7 +36,7 @@ class GridEnv(gymnasium.Env[Observation, int]):
         if render_mode not in (None, *self.metadata["render_modes"]):
             raise ValueError(f'render_mode must be "human", "rgb_array" or None, not {render_mode!r}')
         if obstacles and not self.world_type.usual_obstacles:
-            raise ValueError("this world has no obstacles; grader/Obstacles-v0 does")
+            raise ValueError("this world takes no obstacles; grader/Obstacles-v0 does")
         # `index` takes NumPy's integers and refuses a float.
         obstacles = None if obstacles is None else index(obstacles)
         max_steps = None if max_steps is None else index(max_steps)
