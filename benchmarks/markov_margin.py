@@ -1,8 +1,11 @@
 """Is the Markov homework's margin honest, and how many games does it take?
 
 As in honesty.py, each agent is graded under many secrets, and compared with its regret on many other games.
+Every grading is compared with that one figure, so its own error would pass for a bias in all of them.
+Hence the many games behind it, and a standard error of the bias that includes its error.
 """
 
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 
@@ -20,8 +23,8 @@ from grader.markov.assignment import MarkovDeal
 from grader.markov.observation import joint_matrix
 from grader.seeds import derive, generator
 
-SECRETS = 60
-LONG_RUN_CHUNKS, CHUNK_GAMES = 64, 250  # 16,000 games a cell
+SECRETS = 400
+LONG_RUN_CHUNKS, CHUNK_GAMES = 400, 400  # 160,000 games a cell
 CHANCE = 100 * (0.85 - 0.15) / 4  # a coin flip's exact loss
 
 SETTINGS = Settings(assignment="markov")
@@ -80,23 +83,31 @@ def plain_losses(level: Level, seed: bytes) -> dict[str, float]:
 def main() -> None:
     print(f"{SECRETS} secrets; the long-run loss is from {LONG_RUN_CHUNKS * CHUNK_GAMES} other games a cell")
     print(
-        f"  {'':30} {'long-run loss':>14} {'bias':>7} {'covers':>7} {'width':>6} {'margin':>7} {'games':>6}"
+        f"  {'':30} {'long-run loss':>14} {'bias':>14} {'covers':>7} {'width':>6} {'margin':>7} {'games':>6}"
     )
-    secrets, covered = [derive(b"markov margin", number) for number in range(SECRETS + LONG_RUN_CHUNKS)], []
+    covered, errors = [], defaultdict(list)
     for level in HOMEWORK.levels():
+        ladder = LADDERS[level.key]
+        secrets = [derive(b"markov margin", level.key, n) for n in range(SECRETS + LONG_RUN_CHUNKS)]
         with local_pool(available_cores()) as pool:
             graded = list(pool.map(grade, [level] * SECRETS, secrets[:SECRETS]))
             long_run = list(pool.map(plain_losses, [level] * LONG_RUN_CHUNKS, secrets[SECRETS:]))
         for name in AGENTS:
             loss, half_width, margin, games = np.array([results[name] for results in graded]).T
             chunks, chance = np.array([(losses[name], losses["no turn"]) for losses in long_run]).T
-            chunks -= np.polyfit(chance, chunks, 1)[0] * (chance - CHANCE)  # or its own error would count
+            chunks -= np.polyfit(chance, chunks, 1)[0] * (chance - CHANCE)  # takes out some of its luck
             truth, truth_error = chunks.mean(), chunks.std() / len(chunks) ** 0.5
+            bias, bias_error = loss.mean() - truth, np.hypot(truth_error, loss.std() / SECRETS**0.5)
             covered.append(np.mean(np.abs(loss - truth) <= half_width))
+            errors[name].append([ladder.score(x) - ladder.score(truth) for x in loss])
             print(
-                f"  {level.key} {name:21} {truth:7.3f} ±{truth_error:.3f} {loss.mean() - truth:+7.3f} "
+                f"  {level.key} {name:21} {truth:7.3f} ±{truth_error:.3f} {bias:+7.3f} ±{bias_error:.3f} "
                 f"{covered[-1]:7.1%} {half_width.mean() / (1.96 * loss.std()):6.2f} "
                 f"{margin.mean():7.3f} {games.mean():6.0f}",
                 flush=True,
             )
     print(f"  Coverage over all agents: {np.mean(covered):.1%}")
+    print("  Submissions: the mean error in `agents`, and how often it is within the promised margin")
+    for name, by_level in errors.items():
+        error = np.mean(by_level, axis=0)
+        print(f"  {name:30} {error.mean():+7.3f} {np.mean(np.abs(error) <= SETTINGS.scoring.margin):7.1%}")
