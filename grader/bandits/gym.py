@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from grader.bandits.games import Games, draw_games, sight
 from grader.bandits.rules import Rules
 from grader.core.episodes import checked_action
+from grader.core.frames import METADATA, Display, Frame, check_render_mode
 from grader.core.settings import suggest
 
 LEVELS = ("full", "partial", "minimal")
@@ -73,9 +74,13 @@ class BanditDealer(Dealer):
         return games, tables
 
 
-def _refuse_drawing(render_mode: str | None) -> None:
-    if render_mode is not None:
-        raise ValueError("the bandits draw nothing: leave render_mode out")
+def _show(display: Display, observation: Observation) -> None:
+    seen = {name: value.copy() for name, value in observation.items()}  # the agent may write on its own
+    turn, arm, reward = (seen.pop(name).item() for name in ("current_turn", "last_arm", "last_reward"))
+    if turn:
+        display.add(arm, reward, seen)
+    else:
+        display.start(seen)
 
 
 class BanditEnv(gymnasium.Env[Observation, int]):
@@ -86,10 +91,13 @@ class BanditEnv(gymnasium.Env[Observation, int]):
     and with `reveal_p2` also `last_p2`. `info` is empty. The arguments are those of `BanditDealer`.
     """
 
+    metadata = METADATA
+
     dealer_type: ClassVar[Callable[..., Dealer]] = BanditDealer
 
     def __init__(self, *names: str, render_mode: str | None = None, **options: Any) -> None:
-        _refuse_drawing(render_mode)
+        check_render_mode(render_mode)
+        self.render_mode, self._display = render_mode, Display()
         self._dealer = type(self).dealer_type(*names, **options)
         self.action_space = spaces.Discrete(2)  # type: ignore[assignment]
         self.observation_space = self._dealer.space()
@@ -111,21 +119,28 @@ class BanditEnv(gymnasium.Env[Observation, int]):
         self._turn += 1
         return self._observe(arm, reward), reward, self._turn == self._turns, False, {}
 
+    def render(self) -> Any:
+        """In "rgb_array" mode, a picture of the latest turns and of the observation."""
+        return self._display.frame() if self.render_mode else None
+
     def _observe(self, arm: int, reward: float) -> Observation:
         values = {"current_turn": self._turn, "last_arm": arm, "last_reward": reward}
         values |= {name: table[0, self._turn % table.shape[1]] for name, table in self._tables.items()}
-        return {name: np.array(value, ndmin=1) for name, value in values.items()}
+        observation = {name: np.array(value, ndmin=1) for name, value in values.items()}
+        if self.render_mode:
+            _show(self._display, observation)
+        return observation
 
 
 class BanditVectorEnv(VectorEnv[Observation, ArrayLike, NDArray[Any]]):
     """Many games of `BanditEnv` in a few arrays. A game that has ended starts again on the next step."""
 
-    metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
+    metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
 
     dealer_type: ClassVar[Callable[..., Dealer]] = BanditDealer
 
     def __init__(self, num_envs: int, *names: str, render_mode: str | None = None, **options: Any) -> None:
-        _refuse_drawing(render_mode)
+        check_render_mode(render_mode)
         if num_envs < 1:
             raise ValueError(f"num_envs must be at least 1, not {num_envs}")
         self._dealer, self.num_envs = type(self).dealer_type(*names, **options), num_envs
@@ -133,6 +148,8 @@ class BanditVectorEnv(VectorEnv[Observation, ArrayLike, NDArray[Any]]):
         self.action_space = batch_space(self.single_action_space, num_envs)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self._each, self._started = np.arange(num_envs), False
+        self.render_mode = render_mode
+        self._displays = [Display() for _ in range(num_envs)] if render_mode else []
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -168,9 +185,16 @@ class BanditVectorEnv(VectorEnv[Observation, ArrayLike, NDArray[Any]]):
                 self._tables[name][ended] = table
         return self._observe(arms, rewards), rewards, self._turn == self._turns, np.zeros_like(playing), {}
 
+    def render(self) -> tuple[Frame, ...] | None:
+        """In "rgb_array" mode, each game's picture."""
+        return tuple(display.frame() for display in self._displays) or None
+
     def _observe(self, arms: NDArray[Any], rewards: NDArray[Any]) -> Observation:
         values = {"current_turn": self._turn.copy(), "last_arm": arms, "last_reward": rewards.copy()}
         values |= {
             name: table[self._each, self._turn % table.shape[1]] for name, table in self._tables.items()
         }
-        return {name: value[:, None] if value.ndim == 1 else value for name, value in values.items()}
+        observations = {name: value[:, None] if value.ndim == 1 else value for name, value in values.items()}
+        for game, display in enumerate(self._displays):
+            _show(display, {name: value[game] for name, value in observations.items()})
+        return observations

@@ -10,6 +10,7 @@ from pydantic import Field
 
 from grader.assignment import Floats, Section
 from grader.core.episodes import checked_action
+from grader.core.frames import METADATA, Display, check_render_mode
 from grader.recommender.users import DriftingUser, RewardType, UserModel, features, glimpse, unit
 
 USUAL_ROWS, USUAL_FEATURES = 100, 5
@@ -26,7 +27,6 @@ class Arguments(Section):
     reward_std: float = Field(0.0, ge=0)
     obs_std: float = Field(0.0, ge=0)
     seed: int = Field(0, ge=0)  # of the matrices; reset(seed=…) seeds everything else
-    render_mode: None = None
 
 
 class RecommenderEnv(gymnasium.Env[Floats, int]):
@@ -37,13 +37,18 @@ class RecommenderEnv(gymnasium.Env[Floats, int]):
     Normal(0, `obs_std`), clipped to [−1, 1]. It terminates after `steps` steps. `info` is empty.
     """
 
+    metadata = METADATA
+
     def __init__(
         self,
         user_features: ArrayLike | None = None,
         item_features: ArrayLike | None = None,
         user_model: UserModel | None = None,
+        render_mode: str | None = None,
         **arguments: Any,
     ) -> None:
+        check_render_mode(render_mode)
+        self.render_mode, self._display = render_mode, Display()
         self.settings = settings = Arguments.model_validate(arguments)
         if user_model is not None:
             _check_model(user_model, settings)
@@ -67,17 +72,26 @@ class RecommenderEnv(gymnasium.Env[Floats, int]):
         super().reset(seed=seed)
         self.state: Floats = self.user_features[self.np_random.integers(len(self.user_features))].copy()
         self._left = self.settings.steps
-        return self._observe(), {}
+        observation = self._observe()
+        self._display.start({"observation": observation.copy()})
+        return observation, {}
 
     def step(self, action: int) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
         """Show an item. Raises ResetNeeded if no game is in progress."""
-        item = self.item_features[checked_action(action, len(self.item_features), playing=self._left > 0)]
+        action = checked_action(action, len(self.item_features), playing=self._left > 0)
+        item = self.item_features[action]
         reward = float(self.user_model.reward(self.state, item, self.np_random))
         state = np.array(self.user_model.preference_dynamics(self.state, item, self.np_random), np.float64)
         if state.shape != item.shape or not np.isfinite(state).all():
             raise ValueError(f"preference_dynamics must return {len(item)} finite numbers, not {state!r}")
         self.state, self._left = state, self._left - 1
-        return self._observe(), reward, self._left == 0, False, {}
+        observation = self._observe()
+        self._display.add(action, reward, {"observation": observation.copy()})
+        return observation, reward, self._left == 0, False, {}
+
+    def render(self) -> Any:
+        """In "rgb_array" mode, a picture of the latest turns and of the observation, but not the state."""
+        return self._display.frame() if self.render_mode else None
 
     def _observe(self) -> Floats:
         return glimpse(self.state, self.np_random.normal(0, self.settings.obs_std, self.state.shape))

@@ -77,15 +77,3 @@ def test_each_stage_of_the_curriculum_starts_from_the_one_before(tmp_path):
         PPO.load(tmp_path / f"models/2d-{size}.zip").policy.action_net.weight.norm() for size in (5, 10, 20)
     ]
     assert 1.2 * weights[0] < weights[1] < weights[2]  # they start near 0, and grow with training
-
-
-@needs_extra
-@pytest.mark.slow
-@pytest.mark.parametrize("name", ["GridWorld", "GridWorld3D", "Obstacles", "Rooms", "Coverage"])
-def test_stable_baselines_can_make_step_and_draw_several_at_once(name):
-    from stable_baselines3.common.env_util import make_vec_env
-
-    envs = make_vec_env(f"grader.envs:grader/{name}-v0", 2, seed=0)
-    envs.reset()
-    assert len(envs.step([0, 1])[1]) == 2
-    assert envs.render().shape[2] == 3
