@@ -89,9 +89,21 @@ def checks() -> None:
     for name in ASSIGNMENTS:
         samples = assignment_type(name).folder / "samples"
         with new_course("--assignment", name) as course:
-            for sample in sorted(samples.glob("sample_*_00000[123]")):  # the others are meant to fail
+            sound = [*samples.glob("sample_*_00000[123]"), *samples.glob("sample_memory_*")]
+            for sample in sorted(sound):  # the others are meant to fail
                 cost = run(*GRADER, "check", sample, cwd=course)
                 show(f"{name}, {sample.name}", cost, 2 if name == "bandits" else 5)
+            show(f"{name}, check-assignment", run(*GRADER, "check-assignment", cwd=course))
+
+
+def own_assignment() -> None:
+    print("The example of an instructor's own assignment")
+    with new_course("--assignment", "custom") as course:
+        show("check-assignment, with measuring the baselines", run(*GRADER, "check-assignment", cwd=course))
+        show("grade", run(*GRADER, "grade", cwd=course))
+        show("grade, with nothing changed", run(*GRADER, "grade", cwd=course))
+        show("check", run(*GRADER, "check", "my_homework/samples/sample_thirds_000002", cwd=course), 5)
+        show("release", run(*GRADER, "release", cwd=course))
 
 
 def class_commands(size: int, words: int) -> None:
@@ -126,5 +138,6 @@ def main() -> None:
     course_commands()
     student_commands()
     checks()
+    own_assignment()
     class_commands(size=4, words=30)
     class_commands(size=40, words=900)
