@@ -13,6 +13,7 @@ BENCHMARKS = (
     "marking",
     "honesty",
     "markov_margin",
+    "recommender_planning",
     "oracle",
     "vector_env",
 )

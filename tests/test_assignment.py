@@ -73,7 +73,7 @@ def homework(request):
 
 def test_the_settings_file_states_the_defaults_and_every_rule(homework):
     folder = homework.assignment.folder
-    if homework.name != "gridworld":  # its new courses depart from the defaults: see grids/test_rooms.py
+    if homework.name == "coverage":  # the others depart from the defaults: see test_rooms and test_planner
         assert load_settings(folder) == homework.settings
     table = tomllib.loads((folder / "assignment.toml").read_text("utf-8"))
     assert table["games"] == load_settings(folder).games.model_dump(mode="json")

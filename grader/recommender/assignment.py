@@ -90,9 +90,9 @@ class RecommenderDeal(Deal):
     def play_baseline(self, name: str) -> list[Turn]:
         """The turns of a baseline that plays all the games at once."""
         if name == "reference":
-            from grader.recommender.references import ParticleFilter  # the kit does not have it
+            from grader.recommender.references import ParticleFilter, Planner  # not in the kit
 
-            kind: type[Policy] = ParticleFilter
+            kind: type[Policy] = Planner if self.rules.reference_plans else ParticleFilter
         else:
             kind = BASELINES[name]
         policy = kind(self.rules, self.games.binary, generator(self.baseline_seed, name))

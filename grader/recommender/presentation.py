@@ -4,7 +4,7 @@ import numpy as np
 
 from grader import presentation
 from grader.assignment import Cell, Deal, Floats, Record
-from grader.recommender.assignment import RecommenderDeal
+from grader.recommender.assignment import Recommender, RecommenderDeal
 
 BESIDE_THE_AGENT = ("latest", "average")
 
@@ -13,6 +13,12 @@ class Presentation(presentation.Presentation):
     """The defaults, but with affinity plotted over time beside two baselines."""
 
     running_total = "affinity"
+
+    def topics(self, part: str) -> list[presentation.Topic]:
+        """Where the reference plans, the hints end with how to."""
+        assert isinstance(self.assignment, Recommender)
+        more = super().topics("planning") if part == "hints" and self.assignment.rules.reference_plans else []
+        return super().topics(part) + more
 
     def by_turn(self, deal: Deal, record: Record) -> dict[str, Floats]:
         """The affinity on each turn, of the agent and of those baselines."""

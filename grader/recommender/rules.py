@@ -18,6 +18,7 @@ class Rules(Section):
     obs_std: float = Field(2.0, ge=0.3, le=10)  # with less noise there is nothing to work out
     reward_std: float = Field(0.5, ge=0.1, le=10)
     catalogue: int = Field(0, ge=0)
+    reference_plans: bool = False  # a new course's assignment.toml turns it on
 
     _each_once = field_validator("rewards")(each_once)
 
