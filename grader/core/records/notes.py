@@ -75,6 +75,7 @@ class Kind(StrEnum):
     NO_CODE = "no_code", Effect.NO_SCORE
     MAY_BE_THE_STUB = "todo", Effect.NO_SCORE
     UNIDENTIFIED = "unidentified", Effect.NO_SCORE
+    OTHER_HOMEWORK = "other_homework", Effect.NO_SCORE
     AMBIGUOUS = "ambiguous", Effect.NO_SCORE
     UNMATCHED = "unmatched", Effect.NO_SCORE
     LIBRARY = "library", Effect.LOOK

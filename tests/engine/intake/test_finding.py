@@ -4,6 +4,7 @@ import pytest
 
 from grader.core.settings import Settings
 from grader.engine.intake.code.agents import find_agents
+from grader.engine.reporting.wording import note_text
 from tests.grading_support import as_submission, grade_files, grade_full, is_certain, kinds, notebook
 from tests.playground import CLEAN, FULL, USES_CUT, WRONG, playground
 from tests.support import THRESHOLD, function
@@ -69,6 +70,11 @@ def test_where_the_agent_is_unclear_there_is_no_guess_and_no_zero(files, kind, n
     found_agent = find(files)
     assert (is_certain(found_agent), kinds(found_agent)) == (False, [kind])
     assert named in str(found_agent.notes[0].values)
+
+
+def test_beside_a_stub_the_note_does_not_deny_that_the_name_is_there():
+    (note,) = find({"a.py": function(FULL, "pass"), "b.py": function("mi_agente", THRESHOLD)}).notes
+    assert f"{FULL} is missing or is still the stub" in note_text(note, "en")
 
 
 def test_real_work_under_a_leftover_todo_is_graded():

@@ -21,6 +21,7 @@ from grader.core.records.program import (
 )
 from grader.core.records.submission import Choice
 from grader.engine.intake.code.candidates import (
+    AGENTS_BY_HOMEWORK,
     gives_an_action,
     harness,
     is_agent_class,
@@ -135,6 +136,8 @@ class Code:
         if self.read.notes:
             return FoundAgent(None, tuple(self.read.notes))
         if candidates := self._candidates(level, has_stub=bool(named)):
+            if note := self._other_homework():
+                return FoundAgent(None, (note,), self._excerpts(candidates[:MOST_CANDIDATES]))
             return self._undecided(Kind.UNIDENTIFIED, level, candidates)
         if not any(self.sources.values()):
             return FoundAgent(None, (Note(Kind.NO_CODE),))
@@ -142,6 +145,20 @@ class Code:
         if file := self._written_elsewhere(level, has_stub=bool(named)):
             return FoundAgent(None, (Note(Kind.NOT_IN_EFFECT, function | {"file": file}),))
         return FoundAgent(None, (Note(Kind.STUB if named else Kind.MISSING, function),))
+
+    def _other_homework(self) -> Note | None:
+        """A note if it has the agents of another homework, and no sign of any work on this one."""
+        written = [d for d in self.definitions if not is_untouched(d.parsed)]
+        if any(name in d.name.lower() for d in written for name in self.required):
+            return None
+        likely = [d.name for d in written if self._is_likely(d)]
+        if any(is_named_after(name, level, self.levels) for name in likely for level in self.levels):
+            return None
+        defined = {d.name for d in self.definitions} - self.required
+        for homework, names in AGENTS_BY_HOMEWORK.items():
+            if theirs := sorted(defined & names):
+                return Note(Kind.OTHER_HOMEWORK, {"homework": homework, "functions": ", ".join(theirs)})
+        return None
 
     def _written_elsewhere(self, level: Level, has_stub: bool) -> str | None:
         """A file that may hold the agent where it does not run: in a comment, a raw cell, above a stub."""
@@ -178,8 +195,10 @@ class Code:
         note = Note(kind, {"required": level.functions[0], "candidates": listed})
         candidates = [self._candidate(d) for d in definitions[:MOST_PLAYED]]
         candidates += [Candidate(d.file, d.name) for d in definitions[MOST_PLAYED:]]
-        excerpts = tuple(_excerpt(self._plan(d)) for d in definitions if self._is_likely(d))
-        return FoundAgent(None, (note,), excerpts, tuple(candidates))
+        return FoundAgent(None, (note,), self._excerpts(definitions), tuple(candidates))
+
+    def _excerpts(self, definitions: list[_Definition]) -> tuple[Excerpt, ...]:
+        return tuple(_excerpt(self._plan(d)) for d in definitions if self._is_likely(d))
 
     def _candidate(self, definition: _Definition) -> Candidate:
         if isinstance(definition.parsed.tree, ast.ClassDef):

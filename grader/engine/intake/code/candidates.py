@@ -11,6 +11,19 @@ from grader.engine.intake.code.dependencies import closure
 AGENT_METHODS = re.compile(r"decide|act|choose|select|elegir|decidir|seleccionar|escoger")
 PLOTTING = {"plt", "sns"}
 Trees = Mapping[str, ast.stmt | None]  # each top-level name's definition
+# Written out, since the students' kit holds only one assignment. A test keeps the names true.
+AGENTS_BY_HOMEWORK = {
+    "bandits": {
+        "full_information_agent",
+        "partial_information_agent",
+        "minimal_information_agent",
+        "reward_only_agent",
+    },
+    "markov": {"problem1_agent", "problem2_agent", "problem3_agent", "problem4_agent"},
+    "recommender": {"recommender_agent"},
+    "gridworld": {"gridworld_agent"},
+    "coverage": {"coverage_agent"},
+}
 
 
 def takes_env_info(tree: ast.AST | None, info_keys: Collection[str], skip_arguments: int = 0) -> bool:
