@@ -118,5 +118,6 @@ def columns_over_time(columns: Mapping[str, Sequence[float]], turn: str) -> Figu
     for axes, (name, values) in zip(grid, columns.items(), strict=True):
         axes.plot(values, ".-", color=OWN, linewidth=1, markersize=3)
         axes.set_ylabel(name, fontsize=SMALL)
+        axes.locator_params(axis="x", integer=True)
     grid[-1].set_xlabel(turn, fontsize=SMALL)
     return figure
