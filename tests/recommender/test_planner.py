@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pytest
 from scipy.stats import sem
@@ -11,16 +13,15 @@ from grader.recommender.assignment import Recommender
 from grader.recommender.references import ParticleFilter, Planner
 from grader.recommender.rules import Rules
 from grader.seeds import derive
+from tests.support import ROOT
 
 NEW = load_settings(Recommender.folder)
 
 
-@pytest.fixture
-def earlier(tmp_path):
+@pytest.fixture(params=["first", "with_teams"])
+def earlier(request, tmp_path):
     """The settings of a course that was made before the reference could plan."""
-    lines = (Recommender.folder / "assignment.toml").read_text("utf-8").splitlines()
-    kept = [line for line in lines if not line.startswith("reference_plans")]
-    (tmp_path / "assignment.toml").write_text("\n".join(kept), "utf-8")
+    shutil.copy(ROOT / f"tests/released/recommender_{request.param}.toml", tmp_path / "assignment.toml")
     return load_settings(tmp_path)
 
 
