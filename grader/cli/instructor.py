@@ -59,7 +59,9 @@ def grade(
 
 @app.command()
 def mark(
-    port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any that is free.")] = 0,
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, metavar="N", help="The port. 0 takes a free one.")
+    ] = 0,
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address.")] = False,
     host: Annotated[
         str, typer.Option(metavar="ADDRESS", help="Listen here. 0.0.0.0 lets other machines in.")
@@ -76,10 +78,10 @@ def mark(
 def collect(
     channel: Annotated[
         str | None,
-        typer.Argument(metavar="CHANNEL_ID", help="Or its link.  [default: those collected before]"),
+        typer.Argument(metavar="CHANNEL_ID", help="The channel's ID or its link.  [default: as before]"),
     ] = None,
 ) -> None:
-    """Download the hand-ins of a Discord channel or forum into submissions/."""
+    """Download the hand-ins from Discord. Those of a channel or a forum go into submissions/."""
     from grader.cli.collect import collect_and_show
 
     collect_and_show(channel)
@@ -90,12 +92,12 @@ def send(
     only: Annotated[str | None, typer.Option(metavar="ID", help="Send to this student alone.")] = None,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask before sending.")] = False,
     again: Annotated[
-        bool, typer.Option("--again", help="Also send feedback whose words changed, and no mark.")
+        bool, typer.Option("--again", help="Also send feedback in which words changed, but no mark.")
     ] = False,
     pause: Annotated[float, typer.Option(min=0, max=600, help="Seconds between messages.")] = 1.0,
     no_sandbox: NoSandbox = False,
 ) -> None:
-    """Send each student their grade and feedback in a private message on Discord."""
+    """Send each student their grade and feedback. It goes in a private message on Discord."""
     from grader.cli.send import send_and_show
 
     send_and_show(only, yes, again, pause, no_sandbox)
@@ -117,7 +119,7 @@ def explain(
 
 @app.command()
 def new(
-    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
     old: Annotated[Path | None, typer.Option("--from", help="Last term's course folder.")] = None,
     assignment: Annotated[
         str | None,
@@ -145,7 +147,7 @@ def questions(
         bool, typer.Option("--update", help="After a change of rules or language, rewrite what is unedited.")
     ] = False,
 ) -> None:
-    """Write the questions and rubrics to questions/ for you to edit, or check that folder."""
+    """Write out the questions and rubrics for you to edit. If questions/ is there already, check it."""
     from grader.cli.questions import show_questions
 
     show_questions(update)
@@ -154,10 +156,11 @@ def questions(
 @app.command()
 def check_assignment(
     name: Annotated[
-        str | None, typer.Argument(metavar="NAME", help="One that ships.  [default: this course's]")
+        str | None,
+        typer.Argument(metavar="NAME", help="One that comes with the grader.  [default: this course's]"),
     ] = None,
 ) -> None:
-    """Check an assignment: its games repeat, its rungs are in order, and it gives nothing away."""
+    """Check that an assignment is sound. Its games repeat, its rungs are in order, and it leaks nothing."""
     from grader.cli.check_assignment import check_and_show
 
     raise typer.Exit(0 if check_and_show(name) else 1)
@@ -168,7 +171,7 @@ def calibrate(
     check: Annotated[bool, typer.Option("--check", help="Only compare; exit 1 if they differ.")] = False,
     jobs: Jobs = None,
 ) -> None:
-    """For developers: measure the baseline figures that ship with the grader again."""
+    """For developers: measure a shipped ladder again. This rewrites its file inside the grader."""
     from grader.cli.calibrate import recalibrate
 
     raise typer.Exit(0 if recalibrate(check, jobs) else 1)

@@ -30,10 +30,10 @@ class World(StrEnum):
 
 
 Size = Annotated[int, typer.Option(help="Squares along a side.")]
-Obstacles = Annotated[int | None, typer.Option(help="[default: 5 in obstacles, 3 in coverage]")]
-Steps = Annotated[int, typer.Option(min=1, help="How long to train on each size.")]
-Seed = Annotated[int, typer.Option(min=0, max=1_000_000)]
-Model = Annotated[Path | None, typer.Option(help="[default: models/WORLD-SIZE.zip]")]
+Obstacles = Annotated[int | None, typer.Option(help="How many.  [default: 5 in obstacles, 3 in coverage]")]
+Steps = Annotated[int, typer.Option(min=1, help="Steps of training for each model.")]
+Seed = Annotated[int, typer.Option(min=0, max=1_000_000, help="Another number gives another run.")]
+Model = Annotated[Path | None, typer.Option(help="The model's file.  [default: models/WORLD-SIZE.zip]")]
 Greedy = Annotated[bool, typer.Option("--greedy", help="Take the likeliest action instead of sampling.")]
 Replace = Annotated[bool, typer.Option("--replace", help="Write over a model that exists.")]
 
@@ -62,10 +62,10 @@ def evaluate(
     size: Size = 5,
     obstacles: Obstacles = None,
     model: Model = None,
-    episodes: Annotated[int, typer.Option(min=1, max=100_000)] = EPISODES,
+    episodes: Annotated[int, typer.Option(min=1, max=100_000, help="How many to play.")] = EPISODES,
     greedy: Greedy = False,
 ) -> None:
-    """A model's success rate, beside the planning reference's on the same maps."""
+    """Measure a model's success rate. The planning reference plays the same maps."""
     lesson = _lesson(world, size, obstacles)
     _test(lesson, _saved(model or lesson.model_path), episodes, greedy)
 
@@ -104,7 +104,7 @@ def run(
 
 @app.command()
 def curriculum(world: World, steps: Steps = STEPS, seed: Seed = 0, replace: Replace = False) -> None:
-    """Train and test on 5 × 5, 10 × 10 and 20 × 20, each from the model before."""
+    """Train and test on 5 × 5, 10 × 10 and 20 × 20. Each goes on from the model before."""
     _need_the_extra()
     from grader.grids import lessons
 

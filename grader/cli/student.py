@@ -13,7 +13,7 @@ from grader.student.pdf.engine import Engine
 app = typer.Typer()
 
 
-Use = Annotated[Source | None, typer.Option(help="Which counts, if both hold different work.")]
+Use = Annotated[Source | None, typer.Option(help="Which counts, if the files and the notebook differ.")]
 Games = Annotated[
     int | None,
     typer.Option(min=1, max=10_000, help="Fix the mean number of games a cell, whatever the margin."),
@@ -36,7 +36,7 @@ def check(
     games: Games = None,
     use: Use = None,
 ) -> None:
-    """Play practice games: the estimated grade, and what to fix."""
+    """Estimate the grade, and list what to fix. It plays practice games."""
     from grader.cli.check import check_work
 
     raise typer.Exit(0 if check_work(path, games, use) else 1)
@@ -67,7 +67,7 @@ def report(
     overleaf: Annotated[bool, typer.Option("--overleaf", help="Prepare it for Overleaf instead.")] = False,
     engine: Typesetter = None,
 ) -> None:
-    """Build the PDF to hand in, and the message to post with it."""
+    """Build the PDF to hand in. It comes with a message to post."""
     from grader.cli.report import make_report
 
     make_report(out, games, use, overleaf, engine)
