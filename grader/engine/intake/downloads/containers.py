@@ -29,8 +29,11 @@ MOST_EDITED = 50
 REPORT_ATTACHMENT = "handin.zip"  # the submission's files, inside a PDF from `grader report`
 EDITED = "edited-"  # begins the name of a source that a PDF attaches because it was edited on Overleaf
 CLUTTER = {"__MACOSX", "__pycache__", "node_modules", "site-packages", "Thumbs.db", "desktop.ini"}
-# They mark a virtual environment, and the kit's packages: the grader, and an instructor's own assignment.
-TOOLING = ("pyvenv.cfg", "messages/faults.toml", "stub.py.j2")
+TOOLING = ("pyvenv.cfg", "messages/faults.toml")  # they mark a virtual environment, and the kit's own package
+STUB_TEMPLATE = "stub.py.j2"  # it marks an instructor's own assignment in a kit
+# Only these are left out of that folder, since a student may take my_homework/ for the place to work in.
+OF_THE_ASSIGNMENT = {STUB_TEMPLATE, "messages", "ladder.json", "reference_curves.json"}
+OF_THE_ASSIGNMENT |= {"__init__.py", "assignment.py", "observation.py", "presentation.py"}
 OTHER_ARCHIVES = (".rar", ".7z", ".tar", ".tgz", ".tar.gz")
 
 Part = tuple[str, Path]  # a file or folder, and its name inside the submission; "" for the whole of it
@@ -73,8 +76,10 @@ def _walk(path: Path, name: str, depth: int) -> Iterator[Part]:
         raise RefusedError(Kind.TOO_DEEP, limit=str(MOST_DEPTH))
     yield name, path
     if path.is_dir() and not (depth and any((path / mark).exists() for mark in TOOLING)):
+        left_out = OF_THE_ASSIGNMENT if depth and (path / STUB_TEMPLATE).exists() else ()
         for child in list_entries(path):
-            yield from _walk(child, str(PurePosixPath(name, plain_name(child.name))), depth + 1)
+            if child.name not in left_out:
+                yield from _walk(child, str(PurePosixPath(name, plain_name(child.name))), depth + 1)
 
 
 @contextmanager
@@ -209,7 +214,7 @@ def open_zip(file: IO[bytes]) -> zipfile.ZipFile:
 def zip_members(archive: zipfile.ZipFile) -> Iterator[tuple[str, zipfile.ZipInfo]]:
     """Its files by name, without clutter and tooling."""
     named = [(plain_name(member.filename).replace("\\", "/"), member) for member in archive.infolist()]
-    tooling = tooling_folders(name for name, _ in named)
+    tooling = tooling_paths(name for name, _ in named)
     for name, member in named:
         if _leaves(name):
             yield name, member  # to be refused
@@ -217,17 +222,20 @@ def zip_members(archive: zipfile.ZipFile) -> Iterator[tuple[str, zipfile.ZipInfo
             yield str(PurePosixPath(name)), member
 
 
-def tooling_folders(names: Iterable[str]) -> set[PurePosixPath]:
-    """The folders among these paths that are a virtual environment or the kit's own package."""
-    marks = [f"/{mark}" for mark in TOOLING]
-    folders = {PurePosixPath(n.removesuffix(mark)) for n in names for mark in marks if n.endswith(mark)}
-    return folders - {PurePosixPath()}
+def tooling_paths(names: Iterable[str]) -> set[PurePosixPath]:
+    """The folders and files among these paths that are a virtual environment or the kit's own code."""
+    marks, found = [f"/{mark}" for mark in TOOLING], set()
+    for name in names:
+        found |= {PurePosixPath(name.removesuffix(mark)) for mark in marks if name.endswith(mark)}
+        if name.endswith(f"/{STUB_TEMPLATE}"):
+            found |= {PurePosixPath(name).with_name(other) for other in OF_THE_ASSIGNMENT}
+    return found - {PurePosixPath()}
 
 
 def is_ignored(name: str, tooling: set[PurePosixPath]) -> bool:
-    """Whether the path is clutter, or lies in one of the `tooling` folders."""
+    """Whether the path is clutter, or is one of the `tooling` paths, or lies in one."""
     parts = PurePosixPath(name).parts
-    folders = (PurePosixPath(*parts[:depth]) for depth in range(min(len(parts), MOST_DEPTH)))
+    folders = (PurePosixPath(*parts[:depth]) for depth in range(min(len(parts) + 1, MOST_DEPTH)))
     return any(map(_is_clutter, parts)) or bool(tooling and not tooling.isdisjoint(folders))
 
 

@@ -25,7 +25,7 @@ from grader.engine.intake.downloads.containers import (
     RefusedError,
     is_ignored,
     too_large,
-    tooling_folders,
+    tooling_paths,
 )
 
 MOST_SECONDS = 120
@@ -130,7 +130,7 @@ class _Clone:
             raise _GitError(f"it has no folder {folder}")
         listing = self._git("ls-tree", "-rlz", f"{commit}:{folder}", most=MOST_LISTING_BYTES)
         rows = [row.split("\t", 1) for row in listing.decode(errors="replace").split("\0")[:-1]]
-        tooling = tooling_folders(name for _, name in rows)
+        tooling = tooling_paths(name for _, name in rows)
         blobs = [
             (name, *row.split()) for row, name in rows if " blob " in row and not is_ignored(name, tooling)
         ]
