@@ -5,19 +5,29 @@ import tempfile
 from collections.abc import Mapping
 from dataclasses import fields, replace
 from pathlib import Path
+from typing import Any
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from grader.assignment import Question
 from grader.core.errors import UsageError
 from grader.core.files import write_atomically
+from grader.core.own_assignment import is_own
 from grader.core.settings import Settings
 from grader.course.database import Database
 from grader.course.folder import Course
 from grader.course.questions import QUESTIONS_FOLDER, question_files, shipped_questions
 from grader.course.rubric_edits import with_rubric_edits
 
-WRITTEN_FOR = f"{QUESTIONS_FOLDER}/.written_for.json"  # the assignment, language and rules at that time
+WRITTEN_FOR = f"{QUESTIONS_FOLDER}/.written_for.json"
+
+
+class WrittenFor(BaseModel):
+    """The settings at the time when questions/ was written."""
+
+    assignment: str
+    language: str
+    games: dict[str, Any]
 
 
 def questions_as_marked(course: Course) -> dict[str, Question]:
@@ -112,7 +122,7 @@ def _folder_files(questions: Mapping[str, Question], settings: Settings) -> dict
 
 
 def _record(settings: Settings) -> bytes:
-    return settings.model_dump_json(include={"assignment", "language", "games"}).encode()
+    return settings.model_dump_json(include=set(WrittenFor.model_fields)).encode()
 
 
 def _quoted(settings: Settings) -> dict[str, object]:
@@ -125,7 +135,12 @@ def _written_for(course: Course) -> Settings:
     if not path.is_file():
         return course.settings
     try:
-        return Settings.model_validate_json(path.read_bytes())
+        stored = WrittenFor.model_validate_json(path.read_bytes())
+        if course.settings.own and is_own(stored.assignment):  # it may have been renamed, or have lost a rule
+            stored.assignment = course.settings.assignment
+            rules = type(course.settings.games).model_fields
+            stored.games = {name: value for name, value in stored.games.items() if name in rules}
+        return Settings.model_validate(stored.model_dump())
     except ValidationError:
         raise UsageError(
             f"{WRITTEN_FOR} cannot be read. Check that the questions fit assignment.toml, and delete it."
