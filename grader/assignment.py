@@ -28,6 +28,10 @@ Record = Sequence[Sequence[int]]  # each game's actions; a forfeited game's list
 BaselineKind = Literal["chance", "textbook", "other", "reference"]
 
 
+class MissingTextError(LookupError):
+    """An assignment's messages/ lack a text, or it cites a value that there is not."""
+
+
 class Section(BaseModel):
     """A table of assignment.toml."""
 
@@ -41,7 +45,7 @@ class Level:
     key: str  # its column in grades.csv
     functions: tuple[str, ...]  # the name it must have, then other names that are accepted
     stub: str  # its file in student_agents/
-    problem: str  # levels that face the same problem share their baselines
+    problem: str  # levels of one problem share a ladder, so they need the same cells and baselines
     noise: float = 1.0  # its share of the luck allowed in a grade, relative to the other levels
     hidden: tuple[str, ...] = ()  # columns of the transcript that `env_info` must not give away
 
@@ -51,7 +55,7 @@ class Cell:
     """One kind of game. An agent's loss is the mean over its cells."""
 
     name: str
-    family: str  # luck is taken to work alike in the cells of a family
+    family: str  # its cells share a plot, and luck is taken to work alike in them
     share: float = 1.0  # how many games it gets, relative to the others; noisy cells want more
     exact_loss: float | None = None  # set where every agent has the same expected loss
 
@@ -164,7 +168,10 @@ class Deal(ABC):
 
     @abstractmethod
     def measure(self, record: Record) -> dict[str, Metric]:
-        """The metrics, "loss" among them. The weights of "loss" average 1 in the long run."""
+        """The metrics: "loss", which is scored, "reward", which is plotted, and any others.
+
+        The weights of "loss" average 1 in the long run.
+        """
 
     @abstractmethod
     def measure_baseline(self, name: str) -> dict[str, Metric]:
@@ -172,7 +179,10 @@ class Deal(ABC):
 
     @abstractmethod
     def transcript(self, game: int, actions: Sequence[int]) -> list[dict[str, int | float | str]]:
-        """A row for each turn played, hidden values included. `label("column", key)` heads each column."""
+        """A row for each turn played, hidden values included. `label("column", key)` heads each column.
+
+        The column "reward" is plotted over time, unless `Presentation.running_total` names another.
+        """
 
     def messages(self) -> Messages | None:
         """What `play` would send, if that can be listed in advance. The games are then played faster."""
@@ -198,7 +208,7 @@ class Assignment(ABC):
     equal_play_is_evidence: ClassVar[bool] = True  # of copying; not where all right answers play alike
     # All of its code that the students' kit holds. A module of another folder goes by its full name.
     public_modules: ClassVar[frozenset[str]] = frozenset({"assignment", "observation", "presentation"})
-    public_files: ClassVar[tuple[str, ...]] = ()  # data files of its folder that the kit needs too
+    public_files: ClassVar[tuple[str, ...]] = ()  # its data files, or folders of them, that the kit needs too
 
     def __init__(self, rules: Any) -> None:
         self.rules = rules
@@ -245,7 +255,7 @@ class Assignment(ABC):
                 title=self.say(f"questions.{key}.title", language, **rules),
                 text=self.say(f"questions.{key}.text", language, **rules),
             )
-            for key in catalogue(self._messages, "questions")
+            for key in self.tables("questions")
         }
 
     def limit(self, level: Level, cell: str) -> CellLimit | None:
@@ -257,9 +267,21 @@ class Assignment(ABC):
         try:
             return say_from(self._messages, key, language, **values)
         except (LookupError, TypeError, ValueError, OSError) as error:
-            topic, _, name = key.partition(".")
-            file, cause = self._messages / f"{topic}.toml", f"{type(error).__name__}: {error}"
-            raise LookupError(f"{file} has no usable text {name}.{language} ({cause})") from None
+            topic, *tables = *key.split("."), language
+            file, name = self._messages / f"{topic}.toml", ".".join(tables)
+            text: Any = self.tables(topic)
+            for table in tables:
+                text = text.get(table) if isinstance(text, dict) else None
+            if not isinstance(text, str):
+                raise MissingTextError(f'{file} lacks the text {name} = "..."') from None
+            raise MissingTextError(
+                f"{file}: {name} cannot be filled in ({type(error).__name__}: {error}). "
+                f"In braces it may cite {', '.join(values) or 'nothing'}. Double any other braces."
+            ) from None
+
+    def tables(self, topic: str) -> dict[str, Any]:
+        """The contents of its messages/`topic`.toml; empty if there is no such file. Do not change them."""
+        return catalogue(self._messages, topic) if (self._messages / f"{topic}.toml").exists() else {}
 
     def label(self, kind: str, key: str, language: str) -> str:
         """The name that people read for a "level", "cell", "metric", "baseline" or "column"."""

@@ -8,14 +8,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from itertools import zip_longest
-from typing import Any
 
 import numpy as np
 
 from grader.assignment import Cell, Deal, Floats, Level, Record
 from grader.core.records.faults import Fault
 from grader.core.settings import Settings
-from grader.messages import catalogue
 
 YOU = "you"  # the student's agent, beside the baselines' names
 
@@ -57,7 +55,7 @@ class Presentation:
         """The title of the homework: as set, or else the handout's, or else the first level's name."""
         if self.settings.course.title:
             return self.settings.course.title
-        if "title" in self._handout():
+        if "title" in self.assignment.tables("handout"):
             return self.say("handout.title")
         return self.label("level", self.assignment.levels()[0].key)
 
@@ -76,7 +74,7 @@ class Presentation:
                 title=self.say(f"handout.{part}.{name}.title", **numbers),
                 text=self.say(f"handout.{part}.{name}.text", **numbers),
             )
-            for name in self._handout().get(part, {})
+            for name in self.assignment.tables("handout").get(part, {})
         ]
 
     def handout_picture(self) -> Picture | None:
@@ -92,8 +90,7 @@ class Presentation:
 
         By default it is from the assignment's messages/hints.toml, if any: the cell's table, or [any_cell].
         """
-        folder = self.assignment.folder / "messages"
-        hints = catalogue(folder, "hints") if (folder / "hints.toml").exists() else {}
+        hints = self.assignment.tables("hints")
         return next((self.say(f"hints.{name}") for name in (cell, "any_cell") if name in hints), None)
 
     def by_turn(self, deal: Deal, record: Record) -> dict[str, Floats]:
@@ -124,10 +121,6 @@ class Presentation:
             if name != "turn" and not isinstance(value, str)
         }
         return Picture(".png", as_png(columns_over_time(columns, self.label("column", "turn"))))
-
-    def _handout(self) -> dict[str, Any]:
-        folder = self.assignment.folder / "messages"
-        return catalogue(folder, "handout") if (folder / "handout.toml").exists() else {}
 
 
 def presentation_of(settings: Settings) -> Presentation:

@@ -1,5 +1,6 @@
 """An assignment in the course folder: how it is found, and how everything follows it."""
 
+import json
 import pickle
 import shutil
 import subprocess
@@ -12,7 +13,10 @@ from grader.core import own_assignment
 from grader.core.errors import UsageError
 from grader.core.records.notes import Kind
 from grader.core.settings import Settings, load_settings
+from grader.course.folder import NOTEBOOK
 from grader.course.new import new_course
+from grader.course.question_folder import outdated, update_questions, write_questions
+from grader.course.starting_files import starting_files
 from grader.engine.intake.downloads.folders import read_submission
 from grader.engine.pipeline.grading import grade_class
 from grader.engine.pipeline.request import Request
@@ -78,13 +82,71 @@ def test_a_wrong_name_is_explained(tmp_path, name, message):
         (("../assignment.toml", "numbers = 100", "number = 100"), "Did you mean games.numbers"),
         (("../assignment.toml", "numbers = 100", "numbers = 1"), "greater than or equal to 10"),
         (("table.bin", "", "0" * (21 << 20)), "more than 20 MB"),
+        (("assignment.py", "Path(__file__).parent", 'Path("my_homework")'), r"write folder = Path\(__file__"),
+        (("messages/questions.toml", "How many", r"$\sum$"), "messages/questions.toml is not valid TOML"),
+        (("messages/questions.toml", "How many", r"$\theta$"), "bound.text.en has a tab(.*)single quotes"),
+        (("messages/questions.toml", "How many", r"$\frac12$"), "bound.text.en has a tab or another"),
     ],
-    ids=range(9),
+    ids=range(13),
 )
 def test_a_mistake_in_the_folder_is_named_with_the_path_that_its_author_knows(tmp_path, edit, message):
     with pytest.raises(UsageError, match=message) as raised:
         own_course(tmp_path, edit)
     assert own_assignment.COPY_PREFIX not in str(raised.value)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252", "utf-16"])
+def test_texts_may_be_saved_as_windows_saves_them(tmp_path, encoding):
+    clean = own_course(tmp_path, ("stub.py.j2", "", "# año\n"), ("instructor/rubric.md", "", "Sé justo.\n"))
+    for pattern in ("messages/*", "instructor/*", "stub.py.j2"):
+        for path in (tmp_path / "my_homework").glob(pattern):
+            path.write_text(path.read_text("utf-8"), encoding, newline="\r\n")
+    files = clean.settings.own.source.files
+    assert load_settings(tmp_path).own.source.files == files
+
+
+def test_a_message_loses_only_the_path_of_the_copy(tmp_path):
+    copy = own_course(tmp_path).settings.own.copy
+    assert own_assignment.as_in_course(f"Cannot read {copy}: no") == "Cannot read my_homework: no"
+
+
+@pytest.mark.parametrize(
+    ("first_lines", "heading"), [("", "### Guesser"), ('"""One.\n\nTwo."""\n', "### Guesser\n\nOne.\n\nTwo.")]
+)
+def test_the_notebook_gets_all_of_a_stubs_code(tmp_path, first_lines, heading):
+    docstring = '"""{{ say("stubs.title", language) }}"""\n\n'
+    course = own_course(tmp_path, ("stub.py.j2", docstring, first_lines))
+    cells = json.loads(starting_files(course.settings, {})[NOTEBOOK])["cells"]
+    title, code = ("".join(cell["source"]) for cell in cells[3:5])
+    assert (title, code.splitlines()[0]) == (heading, "import random")
+
+
+def test_without_questions_the_agents_must_be_the_whole_grade(tmp_path):
+    own_course(tmp_path)
+    (tmp_path / "my_homework/messages/questions.toml").unlink()
+    with pytest.raises(UsageError, match=r"no written question.*agents_weight = 1"):
+        _ = edited(tmp_path).questions
+    assert edited(tmp_path, ("../assignment.toml", "", "agents_weight = 1")).questions == {}
+
+
+def test_the_questions_are_updated_after_the_folder_is_renamed_and_a_rule_is_dropped(tmp_path):
+    spare = ("assignment.py", "    turns: int = F", "    spare: int = 1\n    turns: int = F")
+    write_questions(own_course(tmp_path, spare))
+    edits = ("../assignment.toml", "my_homework", "hw_3"), ("../assignment.toml", "100", "37")
+    edited(tmp_path, (spare[0], spare[2], spare[1]), *edits, load=False)
+    (tmp_path / "my_homework").rename(tmp_path / "hw_3")
+    assert "settings: numbers was 100 and is now 37." in outdated(edited(tmp_path))
+    assert update_questions(edited(tmp_path)) == {}
+    assert "with 37 numbers" in edited(tmp_path).questions["bound"].text
+    assert not outdated(edited(tmp_path))
+
+
+@pytest.mark.parametrize("handed_in", ["kit", "kit.zip"])
+def test_an_agent_that_a_student_put_in_the_assignments_folder_is_read(tmp_path, handed_in):
+    names = ("stub.py.j2", "assignment.py", "messages/names.toml", "mine.py")
+    write_files(tmp_path, {f"kit/my_homework/{name}": HALVING for name in names})
+    shutil.make_archive(tmp_path / "kit", "zip", tmp_path / "kit")
+    assert list(read_submission(tmp_path / handed_in).files) == ["my_homework/mine.py"]
 
 
 def test_only_what_a_game_can_depend_on_changes_the_cache(tmp_path):
@@ -203,6 +265,30 @@ def test_a_slip_in_the_observer_that_only_good_play_meets_costs_the_student_noth
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("low, high))", "low, high) * (1 + ((turn, low, high) == (9, 9, 99))))", "a message of 12 bytes"),
+        ("[len(guesses) for", "[np.inf if guesses[:3] == [0, 1, 2] else len(guesses) for", "not a finite"),
+    ],
+)
+def test_nor_does_a_slip_in_the_game(tmp_path, old, new, cause):
+    counts_up = 'def guessing_agent(env_info):\n    return env_info["low"]\n'
+    course = own_course(tmp_path, ("assignment.py", old, new), ("../submissions/000001.py", "", counts_up))
+    (agent,) = agents(course).values()
+    assert (agent.score, [note.kind for note in agent.notes]) == (None, [Kind.GRADER_FAULT])
+    assert cause in agent.notes[0].values["cause"]
+
+
+@pytest.mark.slow
+def test_a_course_without_samples_says_so(tmp_path):
+    own_course(tmp_path)
+    shutil.rmtree(tmp_path / "my_homework/samples")
+    with pytest.raises(UsageError, match="no sample class either"):
+        grade_class(edited(tmp_path), REQUEST)
+
+
+@pytest.mark.slow
 @needs_sandbox
 def test_an_agent_can_neither_import_nor_read_the_assignment(tmp_path):
     tries = {
@@ -243,35 +329,37 @@ def test_the_marking_pages_follow_an_edit(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("language", ["en", "es"])
-def test_a_renamed_assignment_goes_from_the_kit_to_a_grade(tmp_path, language):
+def test_a_renamed_assignment_goes_from_the_kit_to_a_grade(tmp_path):
     folder = tmp_path / "course"
     own_course(
         folder,
-        ("sizes.txt", "", "1"),
+        ("data/sizes.txt", "", "1"),
         ("assignment.py", "from .observation", "from hw_3.observation"),
         (
             "observation.py",
             "import struct",
-            "import struct\nopen(__file__.replace('observation.py', 'sizes.txt')).close()",
+            "import struct\nopen(__file__.replace('observation.py', 'data/sizes.txt')).close()",
         ),
-        ("../assignment.toml", './my_homework"', f"./hw_3/\"\nlanguage = '{language}'"),
-        ("assignment.py", "    rules: Rules\n", '    public_files = ("sizes.txt",)\n'),
+        ("../assignment.toml", './my_homework"', './hw_3/"\nlanguage = "es"'),
+        ("assignment.py", "    rules: Rules\n", '    public_files = ("data",)\n'),
         load=False,
     )
     (folder / "my_homework").rename(folder / "hw_3")
-    assert (released := run_grader(folder, "release")).returncode == 0, released.stderr
+    (temporary := tmp_path / "temporary").mkdir()
+    released = run_grader(folder, "release", env={"TMPDIR": str(temporary)})
+    assert released.returncode == 0, released.stderr
+    assert not list(temporary.glob(f"{own_assignment.COPY_PREFIX}*"))
     zipfile.ZipFile(folder / "dist/hw_3-kit.zip").extractall(tmp_path)
     kit = tmp_path / "hw_3-kit"
     names = sorted(path.name for path in (kit / "hw_3").iterdir())
     assert names == [
         "__init__.py",
         "assignment.py",
+        "data",
         "ladder.json",
         "messages",
         "observation.py",
         "reference_curves.json",
-        "sizes.txt",
         "stub.py.j2",
     ]
 
@@ -286,14 +374,15 @@ def test_a_renamed_assignment_goes_from_the_kit_to_a_grade(tmp_path, language):
     for command in (["check"], ["play", "guesser", "--plot"], ["report"]):
         status, output = run_in_kit(kit, *command)
         assert status == 0, output
-    assert not [name for name in read_submission(kit).files if name.startswith(("hw_3/", "grader/"))]
+    of_the_kit = [name for name in read_submission(kit).files if name.startswith(("hw_3/", "grader/"))]
+    assert of_the_kit == ["hw_3/data/sizes.txt"]
     shutil.copy(*(kit / "dist").glob("*.pdf"), folder / "submissions")
     assert run_grader(folder, "grade").returncode == 0
     (student,) = load_results(folder / "results").students
     assert (student.ids, [note.kind for _, note in student.all_notes()]) == (("000001",), [Kind.UNMARKED])
     assert student.agents > 9
 
-    write_files(kit, {"hw_3/sizes.txt": "2"})
+    write_files(kit, {"hw_3/data/sizes.txt": "2"})
     status, output = run_in_kit(kit, "check")
     assert (status, "kit" in output) == (2, True)
 

@@ -55,10 +55,12 @@ def _fail_with(trace: str) -> None:
     from grader.core.own_assignment import as_in_course
 
     if as_in_course(trace) != trace:
-        _fail(2, f"{as_in_course(trace)}\nThis happened in the course's own assignment.")
+        _fail(2, f"{trace}\nThis happened in the course's own assignment.")
     _fail(3, f"{trace}\nThis is a fault in the grader itself.")
 
 
 def _fail(status: int, message: str) -> None:
-    print(message, file=sys.stderr)
+    from grader.core.own_assignment import as_in_course
+
+    print(as_in_course(message), file=sys.stderr)
     sys.exit(status)

@@ -13,6 +13,7 @@ import shutil
 import sys
 import tempfile
 import threading
+import tomllib
 import traceback
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -25,26 +26,22 @@ from pathlib import Path
 from grader.assignment import Assignment
 from grader.core.errors import UsageError
 from grader.core.files import write_atomically
+from grader.core.text import read_text, unix_newlines
 
 PREFIX = "./"  # of its name in the settings
 MOST_MEGABYTES = 20  # every job carries the files with it
 MOST_FILES = 1000
-TAKEN = {
-    "grader",
-    "numpy",
-    "scipy",
-    "gymnasium",
-    "student_agents",
-    "report_template",
-    "submissions",
-    "results",
-}
-TAKEN |= {"questions", "template", "dist", "discord"}
+LIBRARIES = ("grader", "numpy", "scipy", "gymnasium", "matplotlib", "pydantic")
+FOLDERS = ("student_agents", "report_template", "submissions", "results", "questions", "template", "dist")
+TAKEN = {*LIBRARIES, *FOLDERS, "discord", *sys.stdlib_module_names}
+LEFT_BY_PROGRAMS = re.compile(r"[.#].*|~\$.*|.*~|Thumbs\.db|desktop\.ini|__pycache__")
 # No game may depend on these, so editing them replays nothing.
 TEXT_FOLDERS = ("messages", "instructor", "samples")
 TEXT_FILES = re.compile(r".*\.(md|j2)|ladder\.json|reference_curves\.json|assignment\.toml")
+TYPED_TEXTS = re.compile(r"messages/[^/]+\.toml|instructor/[^/]+\.md|stub\.py\.j2")  # read in any encoding
+# What TOML makes of \beta, \frac, \rho and \theta between double quotes.
+EATEN_BACKSLASH = re.compile(r"[\x08\f\r]|(?<=[^\n\t])\t[a-z]")
 COPY_PREFIX = "grader-assignment-"
-IN_A_COPY = re.compile(rf"""[^"'\n]*{COPY_PREFIX}\w+[/\\]""")
 
 
 @dataclass(frozen=True)
@@ -104,7 +101,7 @@ def read_own(course_folder: Path, setting: str) -> OwnAssignment:
             f'assignment = "{setting}": the folder must lie directly in the course folder, and its name may '
             'have only letters without accents, digits and underscores, as in "./my_homework".'
         )
-    if name in TAKEN or name in sys.stdlib_module_names:
+    if name in TAKEN:
         raise UsageError(f'assignment = "{setting}": the name {name} is taken. Give the folder another.')
     if not (course_folder / name / "assignment.py").is_file():
         raise UsageError(
@@ -119,7 +116,10 @@ def read_own(course_folder: Path, setting: str) -> OwnAssignment:
                 f"{name}/ holds more than {MOST_MEGABYTES} MB or {MOST_FILES} files. "
                 "Move out what the assignment does not need."
             )
-        files[path.relative_to(course_folder / name).as_posix()] = path.read_bytes()
+        inner = path.relative_to(course_folder / name).as_posix()
+        files[inner] = (
+            _as_utf8(path, f"{name}/{inner}") if TYPED_TEXTS.fullmatch(inner) else path.read_bytes()
+        )
     return OwnAssignment(name, files)
 
 
@@ -149,17 +149,39 @@ def authors_traceback(error: BaseException) -> str:
 
 def as_in_course(text: str) -> str:
     """The text, with the path of each copied file as it is in the course folder."""
-    return IN_A_COPY.sub("", text) if COPY_PREFIX in text else text
+    if COPY_PREFIX not in text:
+        return text
+    # The temporary folder may have a space in its name, or be another machine's.
+    home = rf"""(?:{re.escape(tempfile.gettempdir())}.|(?<![^\s"'])[^\s"']*)"""
+    return re.sub(rf"{home}{COPY_PREFIX}\w+[/\\]+", "", text)
 
 
 def _files_in(folder: Path) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder, followlinks=True):
-        folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "__pycache__")
-        for name in sorted(names):
-            if not re.fullmatch(
-                r"[.#].*|.*~|Thumbs\.db|desktop\.ini", name
-            ):  # editors and systems leave these
-                yield Path(parent, name)
+        folders[:] = sorted(name for name in folders if not LEFT_BY_PROGRAMS.fullmatch(name))
+        yield from (Path(parent, name) for name in sorted(names) if not LEFT_BY_PROGRAMS.fullmatch(name))
+
+
+def _as_utf8(path: Path, place: str) -> bytes:
+    """A text file, however it was saved. Raises UsageError if it is a TOML file with a slip."""
+    text = unix_newlines(read_text(path).text)
+    advice = "A text with a backslash goes in single quotes, as in '$\\theta$', or in three of them."
+    try:
+        texts = _texts_in(tomllib.loads(text) if path.suffix == ".toml" else {})
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"{place} is not valid TOML: {error}. Quotes must be straight. {advice}") from None
+    for key, value in texts:
+        if EATEN_BACKSLASH.search(value):
+            raise UsageError(f"{place}: {key} has a tab or another control character. {advice}")
+    return text.encode()
+
+
+def _texts_in(table: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from _texts_in(value, f"{prefix}{key}.")
+        elif isinstance(value, str):
+            yield prefix + key, value
 
 
 def _copy_of(source: OwnAssignment) -> Path:
@@ -193,4 +215,6 @@ def _the_assignment(names: Mapping[str, object], package: str) -> type[Assignmen
     missing = [name for name in ("rules_type", "folder", "info_keys") if not hasattr(kind, name)]
     if missing := missing + sorted(kind.__abstractmethods__):
         raise UsageError(f"{place}: {kind.__name__} lacks {', '.join(missing)}.")
+    if not (isinstance(kind.folder, Path) and kind.folder.is_absolute()):  # else not the copy's
+        raise UsageError(f"{place}: write folder = Path(__file__).parent in {kind.__name__}.")
     return kind

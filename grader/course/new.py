@@ -38,9 +38,10 @@ def new_course(folder: Path, old: Path | None, assignment: str | None = None) ->
         REPORT_TEMPLATE: starter(REPORT_TEMPLATE),
         **{name: old / name for name in TEXTS if old and (old / name).is_file()},
     }
-    files = starting_files(settings, Course(origin, settings).questions)
-    if settings.own:
-        files |= settings.own.source.in_course()
+    if settings.own:  # without stubs and answer files, which its next edit would outdate
+        files = settings.own.source.in_course()
+    else:
+        files = starting_files(settings, Course(origin, settings).questions)
     if old:
         given_out = (path for path in (old / TEMPLATE_FOLDER).rglob("*") if path.is_file())
         copies |= {path.relative_to(old).as_posix(): path for path in given_out}

@@ -43,7 +43,13 @@ def load_questions(folder: Path, settings: Settings) -> dict[str, Question]:
         if path.name != QUESTIONS_FOLDER and path.name.lower().strip() in MISNAMED and path.is_dir():
             raise UsageError(f"{path.name}/ is not read. Call it {QUESTIONS_FOLDER}, or move it away.")
     if not os.path.lexists(folder / QUESTIONS_FOLDER):
-        return shipped_questions(settings)
+        questions = shipped_questions(settings)
+        if settings.scoring.agents_weight < 1 and not any(question.weight for question in questions.values()):
+            raise UsageError(
+                "The assignment has no written question, so no grade would ever be complete. "
+                "Add one to its messages/questions.toml, or set agents_weight = 1 in assignment.toml."
+            )
+        return questions
     if not (folder / QUESTIONS_FOLDER).is_dir():
         raise UsageError(f"{QUESTIONS_FOLDER} is a file or a broken link. Make it a folder, or remove it.")
     questions = _read_folder(folder / QUESTIONS_FOLDER)
@@ -67,6 +73,7 @@ def shipped_questions(settings: Settings) -> dict[str, Question]:
     for_all = path.read_text("utf-8").strip() if (path := guide("rubric")) else ""
     questions = assignment.questions(language)
     for key, question in questions.items():
+        _check_key(key, f"The assignment's question {key}")
         if path := guide(key):
             question = parse_guide(read_lines(path), question)
         parts = [question.model_answer and _caution(settings), question.model_answer, for_all]
@@ -135,12 +142,16 @@ def _read_folder(folder: Path) -> dict[str, Question]:
 
 def _check_name(path: Path) -> None:
     """A file's stem is its question's key, which also names an answer file and a column of the marks."""
-    name, key = f"{QUESTIONS_FOLDER}/{path.name}", path.stem
+    name = f"{QUESTIONS_FOLDER}/{path.name}"
     if not path.is_file() or path.suffix != ".md":
         raise UsageError(f"{name} is not read: a question is a file NAME.md. Rename it, or move it away.")
+    _check_key(path.stem, name, path.suffix)
+
+
+def _check_key(key: str, name: str, suffix: str = "") -> None:
     if not KEY.fullmatch(key) or len(key) > MOST_KEY_LETTERS:
         raise UsageError(
-            f"{name}: rename it, as in my_question_2.md. A name starts with a letter, and has up to "
+            f"{name}: rename it, as in my_question_2{suffix}. A name starts with a letter, and has up to "
             f"{MOST_KEY_LETTERS} small letters without accents, digits and single underscores."
         )
     if key in COLUMNS or key.endswith("_comment"):

@@ -1,5 +1,6 @@
 """The files that students start from, written for the course's rules and language."""
 
+import ast
 import textwrap
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -80,6 +81,13 @@ def _notebook_source(settings: Settings, questions: Mapping[str, Question]) -> s
     return text + "\n"
 
 
+def _docstring_and_code(source: str) -> tuple[str, str]:
+    tree = ast.parse(source)
+    if (docstring := ast.get_docstring(tree)) is None:
+        return "", source
+    return docstring, "\n".join(source.split("\n")[tree.body[0].end_lineno :])
+
+
 def _notebook_cells(settings: Settings, questions: Mapping[str, Question]) -> Iterator[tuple[str, str]]:
     """Each cell's kind and source. All but the agents are magics or calls that grading skips."""
     presentation, language = presentation_of(settings), settings.language
@@ -92,8 +100,7 @@ def _notebook_cells(settings: Settings, questions: Mapping[str, Question]) -> It
     yield "code", render(TEMPLATES / "setup.py.j2", words=words).strip()
     yield "markdown", words("agents").strip()
     for level in levels:
-        docstring, source = stub_source(settings, level).split("\n", 1)
-        summary = docstring.strip('"')
+        summary, source = _docstring_and_code(stub_source(settings, level))
         yield "markdown", f"### {presentation.label('level', level.key)}\n\n{summary}".strip()
         yield "code", source.strip()
         yield "code", f"evaluate({level.functions[0]})"

@@ -48,7 +48,9 @@ def kit_files(course: Course, presentation: Presentation, calibration: Calibrati
     ]
     code, imported = _code(presentation)
     requirements, level = _requirements(settings, imported), presentation.assignment.levels()[0]
-    data += [COMMANDS_FILE, ANSWER_STYLE, *(own / name for name in presentation.assignment.public_files)]
+    data += [COMMANDS_FILE, ANSWER_STYLE]
+    for path in (own / name for name in presentation.assignment.public_files):
+        data += filter(Path.is_file, sorted(path.rglob("*"))) if path.is_dir() else [path]
     copied = {_name_in_kit(path, settings): path.read_bytes() for path in [*code, *data]}
     texts = {
         "README.md": say(

@@ -2,6 +2,7 @@
 
 import ast
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -16,25 +17,33 @@ from grader.student.kit import imports
 # What a kit installs, besides the packages that agents may import.
 IN_EVERY_KIT = {"grader", "matplotlib", "numpy", "PIL", "pydantic"}
 SHORTEST_TELLING = 80  # characters. A shorter text or definition may be in the kit by chance
+PRIVATE_FOLDER = re.compile(r"(grader/.+|[^/]+)/(samples|instructor)/")  # of a shipped assignment, or an own
 HAS_THE_REFERENCE = 7  # an exit status
-# Practises as a student would, on the kit's own copy of the grader, and then asks for the references.
+# Practises and draws as a student would, on the kit's own copy of the grader, and asks for the references.
 IN_THE_KIT = f"""
 import sys
 from contextlib import suppress
 from grader.core.records.submission import Submission
 from grader.course.folder import Course
+from grader.engine.playing.messages import messages_for
+from grader.presentation import presentation_of
 from grader.student.practice.playing import one_game
 from grader.student.practice.session import practise
 
 course = Course.here()
-assignment = course.settings.load_assignment()
+assignment, presentation = course.settings.load_assignment(), presentation_of(course.settings)
 functions = [level.functions[0] for level in assignment.levels()]
 agents = "".join(f"def {{name}}(env_info): return len(env_info) % 2\\n" for name in functions)
 practise(course, Submission("trial", {{"agents.py": agents.encode()}}), games=2)
 for level in assignment.levels():
+    deal = one_game(assignment, level, assignment.cells(level)[0].name, 0)
+    actions = [0] * len(messages_for(deal, 0, [0]))
+    presentation.draw_game(deal, 0, actions)
+    for record in ([actions], [[]]):
+        presentation.by_turn(deal, record)
     (name,) = (name for name, kind in assignment.baselines(level).items() if kind == "reference")
     with suppress(ImportError, OSError):
-        one_game(assignment, level, assignment.cells(level)[0].name, 0).measure_baseline(name)
+        deal.measure_baseline(name)
         sys.exit({HAS_THE_REFERENCE})
 """
 
@@ -57,33 +66,35 @@ def check_kit(course: Course, files: Mapping[str, bytes]) -> Iterator[str]:
     elif done.returncode:
         last_lines = "\n".join(done.stderr.strip().splitlines()[-4:])
         yield (
-            "Practice fails in the kit, which takes only the public_modules and public_files of the "
-            f"assignment's folder.\n{last_lines}"
+            "Practice or its pictures fail in the kit, which takes only the public_modules and public_files "
+            f"of the assignment's folder.\n{last_lines}"
         )
 
 
 def _given_away(course: Course, files: Mapping[str, bytes]) -> Iterator[str]:
     folder = course.settings.load_assignment().folder
-    # An answer may quote its question or the handout, but hardly in its longest paragraph.
-    private = {
-        f"the model answer of {key}": [max(question.model_answer.split("\n\n"), key=len)]
-        for key, question in course.questions.items()
-    }
+    private = {}
+    for key, question in course.questions.items():
+        # An answer may quote the handout too, but hardly in its longest paragraph.
+        paragraphs = [part for part in question.model_answer.split("\n\n") if part not in question.text]
+        private[f"part of the model answer of {key}."] = max(paragraphs, key=len, default="").encode()
     if (references := folder / "references.py").exists():
-        private["the code of references.py"] = list(_definitions(references.read_bytes()))
+        for name, code in _definitions(references.read_bytes()):
+            private[f"`{name}` of references.py. If that is no secret, have references.py import it."] = code
     for name, content in files.items():
-        if {"samples", "instructor"} & set(name.split("/")):
+        if PRIVATE_FOLDER.match(name):
             yield f"The kit holds {name}."
-        for what, parts in private.items():
-            if any(len(part) >= SHORTEST_TELLING and part.encode() in content for part in parts):
-                yield f"{name} holds part of {what}."
+        text = content.replace(b"\r\n", b"\n")
+        for what, part in private.items():
+            if len(part) >= SHORTEST_TELLING and part in text:
+                yield f"{name} holds {what}"
 
 
-def _definitions(source: bytes) -> Iterator[str]:
-    lines = source.decode(errors="replace").split("\n")
+def _definitions(source: bytes) -> Iterator[tuple[str, bytes]]:
+    lines = source.splitlines()
     for node in ast.parse(source).body:
         if isinstance(node, ast.FunctionDef | ast.ClassDef):
-            yield "\n".join(lines[node.lineno - 1 : node.end_lineno]).strip()
+            yield node.name, b"\n".join(lines[node.lineno - 1 : node.end_lineno]).strip()
 
 
 def _missing_libraries(settings: Settings, files: Mapping[str, bytes]) -> Iterator[str]:

@@ -149,9 +149,11 @@ class Referee:
 
     def _round_trip(self, worker: Connection, actions: list[int]) -> Ask:
         write, read, to_worker, from_worker = os.write, os.read, worker.to_worker, worker.from_worker
-        action_of, note = self.actions.get, actions.append
+        action_of, note, size = self.actions.get, actions.append, self.agent_setup.observer.message_size
 
         def ask(message: bytes) -> int:
+            if len(message) != size:  # the agent would be shown nonsense from here on
+                raise GraderError(f"the assignment sent a message of {len(message)} bytes, and not {size}")
             try:
                 write(to_worker, message)
                 token = read(from_worker, TOKEN_BYTES)

@@ -155,7 +155,8 @@ def _read_inputs(course: Course, request: Request, notify: Callable[[str], None]
     source = course.folder / (request.submissions or SUBMISSIONS)
     is_sample = not request.submissions and not (source.is_dir() and list_entries(source))
     if is_sample:
-        notify(f"Nothing in {SUBMISSIONS}/, so this grades {AGENTS_FOLDER}/ with the sample class.")
+        own_agents = f"{AGENTS_FOLDER}/ with " if (course.folder / AGENTS_FOLDER).is_dir() else ""
+        notify(f"Nothing in {SUBMISSIONS}/, so this grades {own_agents}the sample class.")
     usual_out = SAMPLE_RESULTS if is_sample else RESULTS
     out = course.folder / (request.out or usual_out)
     if out.resolve().is_relative_to(source.resolve()):
@@ -204,9 +205,12 @@ def _find_downloads(course: Course, request: Request, inputs: _Inputs, scratch: 
             scratch, course.private / "repositories", digits, fetches, inputs.collected.names
         )
         return finder.entries(inputs.source, _trusted_links(inputs.entries))
-    paths = list_entries(course.settings.load_assignment().folder / "samples")
+    samples = course.settings.load_assignment().folder / "samples"
+    paths = list_entries(samples) if samples.is_dir() else []
     if (course.folder / AGENTS_FOLDER).is_dir():
         paths.append(course.folder / AGENTS_FOLDER)
+    if not paths:
+        raise UsageError(f"There is no sample class either. Put a submission in {SUBMISSIONS}/.")
     return [Download(path.name, (as_part(path),), path.name) for path in paths]
 
 

@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from grader.assignment import Cell, Deal, Floats, GameId, Level, Metric, Record
+from grader.core.errors import GraderError
 from grader.core.records.ladder import Figures, Ladder
 from grader.core.records.results import Forfeit, Play
 from grader.core.settings import Settings
@@ -29,12 +30,20 @@ class Batch:
     @cached_property
     def baseline_metrics(self) -> dict[str, dict[str, Metric]]:
         """What each simple baseline makes of these games."""
-        return {name: self.deal.measure_baseline(name) for name in self.simple_baselines}
+        return {name: finite(self.deal.measure_baseline(name)) for name in self.simple_baselines}
 
     @property
     def baseline_losses(self) -> dict[str, Metric]:
         """Their losses alone."""
         return {name: metrics["loss"] for name, metrics in self.baseline_metrics.items()}
+
+
+def finite(metrics: dict[str, Metric]) -> dict[str, Metric]:
+    """The metrics. Raises GraderError for a NaN or an infinity, which would spoil a score or a ladder."""
+    for name, metric in metrics.items():
+        if not np.isfinite(metric.values * metric.weights).all():
+            raise GraderError(f'the assignment measured a "{name}" that is not a finite number')
+    return metrics
 
 
 def level_batches(settings: Settings, level: Level, seed: bytes, games: int | None) -> Iterator[Batch]:
@@ -77,7 +86,7 @@ class Tally:
         """Takes in the agent's actions in one batch."""
         self.first = self.first or (batch, record)
         self.cell = np.append(self.cell, [self.names.index(game.cell) for game in batch.games])
-        for name, metric in batch.deal.measure(record).items():
+        for name, metric in finite(batch.deal.measure(record)).items():
             so_far = self.metrics.get(name, Metric(np.zeros(0), np.zeros(0)))
             self.metrics[name] = Metric(
                 np.append(so_far.values, metric.values), np.append(so_far.weights, metric.weights)

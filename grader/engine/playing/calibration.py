@@ -13,6 +13,7 @@ from grader.core.cache import Cache, adapter
 from grader.core.processes import Progress
 from grader.core.records.ladder import Baseline, Ladder, Limit, build_ladder
 from grader.core.settings import Settings
+from grader.engine.playing.batches import finite
 from grader.engine.playing.pool import local_pool, run_all
 from grader.engine.playing.schedule import deal_games
 from grader.seeds import BASELINE_SEED
@@ -135,7 +136,7 @@ def _play_chunk(chunk: tuple[Settings, Level, str, range]) -> dict[tuple[str, st
     return {
         (baseline, name): _moments(metric)
         for baseline in assignment.baselines(level)
-        for name, metric in deal.measure_baseline(baseline).items()
+        for name, metric in finite(deal.measure_baseline(baseline)).items()
     }
 
 

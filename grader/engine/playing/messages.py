@@ -35,6 +35,8 @@ def require_readable(observer: Observer, deal: Deal, record: Record) -> None:
     observe = observer.start()
     for game, actions in enumerate(record):
         for message in messages_for(deal, game, actions):
+            if not isinstance(message, bytes):  # one that can change would spoil the games that are recorded
+                raise GraderError(f"the assignment sent a {type(message).__name__}. Give `ask` bytes")
             if len(message) != observer.message_size:
                 raise GraderError(
                     f"the assignment sent a message of {len(message)} bytes, "

@@ -1,5 +1,6 @@
 """Runs the checks of an assignment's games, in order."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -8,6 +9,7 @@ from grader.core.errors import GraderError, UsageError
 from grader.core.own_assignment import as_in_course, authors_traceback
 from grader.core.processes import Progress
 from grader.course.folder import Course
+from grader.course.questions import load_questions
 from grader.engine.playing.calibration import ladders_of, load_calibration
 from grader.engine.playing.pool import available_cores
 from grader.engine.soundness import fairness, interface, repeats, secrecy
@@ -29,23 +31,31 @@ def check_games(course: Course, progress: Progress) -> Iterator[Finding]:
     settings, trials = course.settings, list[Trial]()
 
     def fits_the_interface() -> Iterable[str]:
-        trials.extend(Trial(settings, level) for level in settings.load_assignment().levels())
-        if not trials:
-            return ["It has no levels."]
-        return _first_failing(
+        assignment = settings.load_assignment()
+        if problems := list(interface.levels(assignment)):
+            return problems
+        trials.extend(Trial(settings, level) for level in assignment.levels())
+        problems = _first_failing(
             trials,
             interface.declarations,
             interface.games,
+            interface.transcripts,
             interface.tape,
             interface.in_a_worker,
             interface.texts,
+            interface.stub,
         )
+        if not problems:
+            load_questions(course.folder, settings)
+        return problems
 
     def games_repeat() -> Iterable[str]:
         here = _first_failing(trials, repeats.from_their_seeds, repeats.observer_starts_afresh)
         return here or repeats.in_another_process(trials)
 
     def rungs_are_in_order() -> Iterable[str]:
+        if problems := list(fairness.shared_ladders(trials)):
+            return problems
         ladders = ladders_of(
             load_calibration(settings, course.cache(), available_cores(), progress), settings
         )
@@ -70,7 +80,7 @@ def finding(promise: str, check: Callable[[], Iterable[str]]) -> Finding:
         problems = list(check())
     except (UsageError, GraderError) as error:
         problems = [str(error)]
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         problems = [authors_traceback(error)]
     return Finding(promise, tuple(dict.fromkeys(map(as_in_course, problems))))
 
@@ -98,11 +108,13 @@ def require_none(problems: Sequence[str]) -> None:
 def _first_failing(trials: Sequence[Trial], *checks: Check) -> list[str]:
     """The problems that the first of these checks finds, at any level. The later ones rest on it."""
     for check in checks:
-        problems = [
-            f"{trial.level.key}: {problem}" if len(trials) > 1 else problem
-            for trial in trials
-            for problem in check(trial)
-        ]
-        if problems:
-            return problems
+        levels: dict[str, list[str]] = defaultdict(list)  # that have each problem
+        for trial in trials:
+            for problem in dict.fromkeys(check(trial)):
+                levels[problem].append(trial.level.key)
+        if levels:
+            return [
+                problem if len(keys) == len(trials) else f"{', '.join(keys)}: {problem}"
+                for problem, keys in levels.items()
+            ]
     return []

@@ -1,6 +1,6 @@
 """Whether better play earns a better score, and nothing else does."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -8,6 +8,21 @@ from grader.core.records.ladder import Ladder
 from grader.engine.soundness.trial import SURE, Trial, mean_range
 
 MOST_FOR_CHANCE = 0.5  # points above the lowest rung
+
+
+def shared_ladders(trials: Sequence[Trial]) -> Iterator[str]:
+    """Levels of one problem are scored on one ladder, so their baselines must do alike in the same games."""
+    first: dict[str, Trial] = {}
+    for trial in trials:
+        other = first.setdefault(trial.level.problem, trial)
+        if other is not trial and (
+            (other.cells, other.baselines) != (trial.cells, trial.baselines)
+            or other.baseline_losses != trial.baseline_losses
+        ):
+            yield (
+                f'{other.level.key} and {trial.level.key} share the ladder of "{trial.level.problem}", but '
+                "their cells or baselines differ. Give each level a `problem` of its own."
+            )
 
 
 def rungs(trial: Trial, ladder: Ladder) -> Iterator[str]:

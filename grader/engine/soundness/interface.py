@@ -1,12 +1,18 @@
 """Whether an assignment gives the engine what grader/assignment.py asks for."""
 
+import ast
 import json
-from collections.abc import Iterator, Mapping
+import pickle
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
+from jinja2 import TemplateError
 
-from grader.assignment import Metric
+from grader.assignment import Assignment, Metric, MissingTextError
 from grader.core.records.notes import Kind
 from grader.course.questions import shipped_questions
 from grader.course.starting_files import stub_source
@@ -19,6 +25,34 @@ from grader.engine.playing.messages import require_readable
 from grader.engine.soundness.trial import TRIAL_SEED, Trial
 from grader.presentation import presentation_of
 
+SEVERAL_TEXTS = ("info_keys", "needed_packages", "public_modules", "public_files")
+# A level's key is also a column of grades.csv and a key of overrides.toml.
+TAKEN_KEYS = {"submission", "student_id", "name", "agents", "margin", "answers", "late_penalty", "adjustment"}
+TAKEN_KEYS |= {"homework", "exam", "total", "status", "notes", "id", "score", "reason"}
+
+
+def levels(assignment: Assignment) -> Iterator[str]:
+    """Each level has a key, a function and a file of its own. No lone text stands for several."""
+    every = assignment.levels()
+    if not every:
+        yield "It has no levels."
+    several = {name: getattr(assignment, name) for name in SEVERAL_TEXTS}
+    for level in every:
+        several |= {f"{name} of {level.key}": getattr(level, name) for name in ("functions", "hidden")}
+        if not re.fullmatch(r"[\w-]+", level.key) or level.key in TAKEN_KEYS:
+            yield f'"{level.key}" cannot be a level\'s key, as it is taken or no plain word. Try level_1.'
+        if not re.fullmatch(r"[\w-]+\.py", level.stub):
+            yield f'The stub of {level.key} must be the name of a file, as in "agent.py".'
+    if lone := [(name, text) for name, text in several.items() if isinstance(text, str)]:
+        yield from (f'{name} is a text. A tuple of one takes a comma: ("{text}",)' for name, text in lone)
+        return
+    for what, names in {
+        "key": [level.key for level in every],
+        "stub": [level.stub.lower() for level in every],
+        "function": [name for level in every for name in level.functions],
+    }.items():
+        yield from (f"Two levels have the {what} {name}." for name, n in Counter(names).items() if n > 1)
+
 
 def declarations(trial: Trial) -> Iterator[str]:
     """The rules, cells, baselines and observer are as the engine needs them."""
@@ -27,8 +61,6 @@ def declarations(trial: Trial) -> Iterator[str]:
         yield 'Its baselines must be one "chance", one "reference" and at least one "textbook".'
     if not trial.cells or len(set(trial.cells)) < len(trial.cells):
         yield "It needs at least one cell, and each needs a name of its own."
-    if sum(other.key == trial.level.key for other in trial.assignment.levels()) > 1:
-        yield "Another level has the same key."
     if not 2 <= trial.observer.actions <= MOST_ACTIONS:
         yield f"Its observer must allow from 2 to {MOST_ACTIONS} actions."
     try:
@@ -42,27 +74,48 @@ def declarations(trial: Trial) -> Iterator[str]:
 
 
 def games(trial: Trial) -> Iterator[str]:
-    """Games can be played, forfeited, measured and shown."""
+    """Games can be played, forfeited and measured."""
     require_readable(trial.observer, trial.deal, trial.record)
+    try:
+        trial.shown(trial.played[0].messages)
+    except (pickle.PicklingError, AttributeError, TypeError) as error:
+        yield f"`env_info` must hold only data, such as numbers, texts, lists, dicts and arrays: {error}"
     if not all(trial.record):
         yield "A game ended before its first turn."
     if _goes_on_after_a_crash(trial):
         yield "`play` catches the errors of `ask`. Let them through: that is how a game is forfeited."
     forfeited = trial.deal.measure([[] for _ in trial.games])
+    for name in ("loss", "reward"):
+        if name not in trial.metrics:
+            yield f'`measure` gives no "{name}". The "loss" is scored, and the "reward" is plotted.'
     for metrics in (trial.metrics, forfeited):
         yield from _unusable(metrics, len(trial.games), "`measure`")
+    if forfeited.keys() != trial.metrics.keys():
+        yield "`measure` gives other metrics when games are forfeited."
     few = trial.games[: len(trial.cells)]
     for name in trial.baselines:
         metrics = trial.draw(few).measure_baseline(name)
         yield from _unusable(metrics, len(few), f"`measure_baseline` of {name}")
         if metrics.keys() != trial.metrics.keys():
             yield f"`measure_baseline` of {name} gives other metrics than `measure`."
-    rows = trial.deal.transcript(0, trial.record[0])
-    if len(rows) != len(trial.record[0]):
-        yield "`transcript` must give one row for each action."
-    for column in (presentation_of(trial.settings).running_total, *trial.level.hidden):
-        if rows and column not in rows[0]:
-            yield f'`transcript` has no column "{column}".'
+
+
+def transcripts(trial: Trial) -> Iterator[str]:
+    """Whole and forfeited games have a row for each turn, and all rows have the columns that are used."""
+    columns = set()
+    for game, actions in enumerate(trial.record[: len(trial.few)]):
+        for turns in (len(actions), len(actions) // 2, 0):
+            rows = trial.deal.transcript(game, actions[:turns])
+            if len(rows) != turns:
+                yield "`transcript` must give one row for each action, also of a game that stops short."
+            if any(list(row) != list(rows[0]) for row in rows):
+                yield "`transcript` must give the same columns on every turn."
+            columns |= {tuple(row) for row in rows[:1]}
+    uses = dict.fromkeys(trial.level.hidden, "which the level lists as hidden")
+    uses[presentation_of(trial.settings).running_total] = "which is plotted over time"
+    for column, use in uses.items():
+        if not all(column in some for some in columns):
+            yield f'`transcript` has no column "{column}", {use}.'
 
 
 def tape(trial: Trial) -> Iterator[str]:
@@ -102,29 +155,48 @@ def {trial.level.functions[0]}(env_info):
 
 
 def texts(trial: Trial) -> Iterator[str]:
-    """Everything has its words in the course's language, and the stub is known for one."""
-    settings, level, presentation = trial.settings, trial.level, presentation_of(trial.settings)
+    """Everything has its words in the course's language."""
+    level, presentation = trial.level, presentation_of(trial.settings)
+    families = Counter(cell.family for cell in trial.assignment.cells(level))
     named = {
         "level": [level.key],
-        "cell": trial.cells,
+        "cell": [*trial.cells, *(family for family, cells in families.items() if cells > 1)],
         "baseline": list(trial.baselines),
         "metric": list(trial.metrics),
         "column": ["turn", *trial.deal.transcript(0, trial.record[0])[0]],
     }
-    for kind, keys in named.items():
-        for key in dict.fromkeys(keys):
-            try:
-                presentation.label(kind, key)
-            except LookupError as error:
-                yield str(error)
-    for part in ("lesson", "hints", "closing"):
-        presentation.topics(part)
-    shipped_questions(settings)
-    found = find_agents({level.stub: stub_source(settings, level).encode()}, trial.assignment)[level.key]
+    wordings: list[Callable[[], object]] = [
+        *(partial(presentation.label, kind, key) for kind, keys in named.items() for key in keys),
+        presentation.title,
+        *(partial(presentation.topics, part) for part in ("lesson", "hints", "closing")),
+        *(partial(presentation.cell_hint, level, cell) for cell in trial.cells),
+        partial(shipped_questions, trial.settings),
+    ]
+    for habit in trial.deal.habits(trial.record):
+        for part in ("title", "evidence", "hint"):
+            wordings.append(partial(presentation.say, f"habits.{habit.name}.{part}", **habit.values))
+    for wording in wordings:
+        try:
+            wording()
+        except MissingTextError as error:
+            yield str(error)
+
+
+def stub(trial: Trial) -> Iterator[str]:
+    """The stub is Python, and is known for a stub when it is handed in untouched."""
+    level = trial.level
+    try:
+        source = stub_source(trial.settings, level)
+        ast.parse(source)
+    except (TemplateError, SyntaxError) as error:
+        yield f"stub.py.j2 does not give a Python file: {error}"
+        return
+    found = find_agents({level.stub: source.encode()}, trial.assignment)[level.key]
     if [note.kind for note in found.notes] != [Kind.STUB]:
         yield (
-            f"stub.py.j2 must define {level.functions[0]}, with a body that only returns a random choice. "
-            "Otherwise a stub that is handed in untouched would earn a score."
+            f"stub.py.j2 must define {level.functions[0]}. After any docstring, its body must be one line "
+            f"such as `return random.randrange({trial.observer.actions})`, without `env_info` or a TODO "
+            "comment. That is how the grader knows a stub that is handed in untouched."
         )
 
 
@@ -142,9 +214,6 @@ def _goes_on_after_a_crash(trial: Trial) -> bool:
 
 
 def _unusable(metrics: Mapping[str, Metric], games: int, source: str) -> Iterator[str]:
-    for name in ("loss", "reward"):
-        if name not in metrics:
-            yield f'{source} gives no "{name}".'
     for name, metric in metrics.items():
         arrays = metric.values, metric.weights
         if not all(

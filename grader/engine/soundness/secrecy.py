@@ -25,7 +25,9 @@ def nothing_unshown(trial: Trial) -> Iterator[str]:
     With the same actions, a bit that differs between two games tells of the game. If flipping it changes
     `env_info` in neither, it is left out.
     """
-    games = [trial.play(trial.deal, game, "one player").messages for game in range(FEW * len(trial.cells))]
+    turns = [len(actions) for actions in trial.record]
+    player = trial.games[turns.index(max(turns))]  # others may make an illegal move at once
+    games = [trial.play(trial.deal, game, player).messages for game in range(FEW * len(trial.cells))]
     for turn in range(TURNS):
         starts = [messages[: turn + 1] for messages in games if len(messages) > turn]
         if starts and (bit := _unshown_bit(trial, starts)) is not None:
@@ -47,7 +49,10 @@ def nothing_hidden_is_shown(trial: Trial) -> Iterator[str]:
             for column in trial.level.hidden:
                 hidden = [dict(_numbers(rows[game][turn][column], column)) for game in reached]
                 if place := _what_gives_away(hidden, shown):
-                    yield f'On turn {turn} in the cell {cell}, {place} gives away the hidden "{column}".'
+                    yield (
+                        f'On turn {turn} in the cell {cell}, {place} gives away the hidden "{column}". '
+                        "If the agent is meant to learn it so soon, take it out of the level's `hidden`."
+                    )
                     return
 
 

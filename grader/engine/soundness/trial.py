@@ -18,6 +18,7 @@ from grader.engine.playing.schedule import deal_games
 TRIAL_SEED = b"public: games that check an assignment"
 FEWEST_GAMES = 300
 FEWEST_A_CELL = 40
+FEW_A_CELL = 4  # games, for the checks that play the baselines
 MOST_TURNS = 100_000  # of one game
 SURE = 5  # standard errors. A sound assignment must not fail by chance
 
@@ -41,6 +42,7 @@ class Trial:
         self.cells = [cell.name for cell in self.assignment.cells(level)]
         each = max(FEWEST_A_CELL, FEWEST_GAMES // max(len(self.cells), 1))
         self.games = [GameId(cell, number) for number in range(each) for cell in self.cells]
+        self.few = self.games[: FEW_A_CELL * len(self.cells)]
 
     def draw(self, games: Sequence[GameId]) -> Deal:
         """A new deal of these games."""
@@ -77,6 +79,12 @@ class Trial:
     def metrics(self) -> dict[str, Metric]:
         """What the assignment measures of `record`."""
         return self.deal.measure(self.record)
+
+    @cached_property
+    def baseline_losses(self) -> dict[str, list[float]]:
+        """Each baseline's loss in each game of `few`."""
+        deal = self.draw(self.few)
+        return {name: deal.measure_baseline(name)["loss"].values.tolist() for name in self.baselines}
 
     def _actions(self, player: object) -> Iterator[int]:
         random = Random(str(player))

@@ -90,11 +90,12 @@ def _totals(
     by_turn = presentation.by_turn(batch.deal, [by_game[game] for game in batch.games])
 
     totals = {}
+    (name,) = (name for name, kind in presentation.assignment.baselines(level).items() if kind == "reference")
     for title, games in _panels(presentation, level, batch).items():
         lines = {_name(presentation, who): _running(values[games]) for who, values in by_turn.items()}
         if title in reference:  # where its games end sooner than the others', its total stays as it is
             shortfall = max(max(map(len, lines.values())) - len(reference[title]), 0)
-            lines[_name(presentation, "reference")] = np.pad(reference[title], (0, shortfall), "edge")
+            lines[_name(presentation, name)] = np.pad(reference[title], (0, shortfall), "edge")
         totals[title] = lines
     return totals
 

@@ -116,7 +116,9 @@ def _execute(code: list[str], folder: Path) -> tuple[int, str] | None:
     )
     environment = os.environ | {IN_KERNEL_RUN: "1", "PYTHONPATH": str(PACKAGE.parent)}
     try:
-        client.execute(cwd=str(folder), env=environment, cleanup_kc=True)
+        # The kernel is killed, so it cannot remove its own temporary files.
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+            client.execute(cwd=str(folder), env=environment | {"TMPDIR": scratch}, cleanup_kc=True)
     except (CellTimeoutError, DeadKernelError) as error:
         failures.append((started[-1], type(error).__name__))
     return failures[0] if failures else None

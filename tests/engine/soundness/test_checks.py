@@ -6,9 +6,13 @@ import pytest
 from grader.assignment import ASSIGNMENTS, Messages
 from grader.bandits.assignment import BanditDeal
 from grader.core.settings import Settings
-from grader.engine.soundness import interface, secrecy
-from grader.engine.soundness.checks import check_games
+from grader.engine.playing.calibration import load_calibration
+from grader.engine.soundness import interface, repeats, secrecy
+from grader.engine.soundness.checks import check_games, finding
 from grader.engine.soundness.trial import Trial
+from grader.presentation import presentation_of
+from grader.student.kit import kit_files
+from grader.student.kit_check import check_kit
 from tests.own_support import own_course
 from tests.support import run_grader
 
@@ -30,6 +34,11 @@ def method(name, body):
     return GAME, "    def _play_baseline", f"    def {name}:\n        {body}\n\n    def _play_baseline"
 
 
+def second_level(stub, problem):
+    return GAME, '("number",)),)', f'("number",)), Level("second", ("other_agent",), "{stub}", "{problem}"))'
+
+
+TWO_LEVELS = [second_level("second.py", "guessing"), ("messages/names.toml", "", 'level.second.en = "2"\n')]
 UNPLAYABLE = {
     'one "chance"': [(GAME, '"random": "chance", ', "")],
     "at least one cell": [(GAME, '(Cell("uniform", family="uniform"),)', "()")],
@@ -58,15 +67,44 @@ UNPLAYABLE = {
     "forfeits games (ModuleNotFoundError": [
         (OBSERVER, "        turn, low", "        import pydantic\n        turn, low")
     ],
-    "my_homework/messages/names.toml has no usable text metric.loss.en": [
+    "my_homework/messages/names.toml lacks the text metric.loss.en": [
         ("messages/names.toml", 'loss = { en = "Turns",', "loss = {")
     ],
-    "lesson.game.text.en (KeyError: 'k')": [("messages/handout.toml", "A whole number", "$2^{k}$")],
+    "lesson.game.text.en cannot be filled in (KeyError: 'k'). In braces it may cite numbers, turns": [
+        ("messages/handout.toml", "A whole number", "$2^{k}$")
+    ],
     "must define guessing_agent": [
         ("stub.py.j2", "random.randrange({{ rules.numbers }})", 'env_info["low"]')
     ],
+    "stub.py.j2 does not give a Python file": [("stub.py.j2", "rules.turns", "rules.guesses")],
+    'takes a comma: ("guessing_agent",)': [(GAME, '("guessing_agent",)', '("guessing_agent")')],
+    '"total" cannot be a level': [(GAME, '"guesser"', '"total"')],
+    "Two levels have the stub guessing.py": [second_level("guessing.py", "other")],
+    "sent a bytearray": [(GAME, "MESSAGE.pack(turn, low, high)", "bytearray(MESSAGE.pack(turn, low, high))")],
+    "must hold only data": [(OBSERVER, '"high": high}', '"high": high, "legal": {}.keys()}')],
+    "also of a game that stops short": [(GAME, "enumerate(actions)", "enumerate(actions or [0])")],
+    "same columns on every turn": [(GAME, '{"turn": turn,', '{"turn": turn, f"after {turn}": 1,')],
+    "lacks the text cell.both.en": [
+        (GAME, 'Cell("uniform", family="uniform"),', 'Cell("uniform", "both"), Cell("again", "both")')
+    ],
+    "habits.toml lacks the text slow.title.en": [
+        (GAME, "    Section,", "    Section, Sighting"),
+        method("habits(self, record)", "return [Sighting('slow', {}, np.ones(len(record)), {})]"),
+    ],
+    "question report: rename it": [("messages/questions.toml", "[bound.", "[report.")],
 }
 UNSOUND = {
+    'guesser and second share the ladder of "guessing"': [
+        *TWO_LEVELS,
+        (GAME, "GuessingDeal(self.rules,", "GuessingDeal(Rules(turns=9) if level.hidden else self.rules,"),
+    ],
+    "`measure_baseline` must not change it": [
+        (GAME, "        return self.measure([", "        self.numbers.sort()\n        return self.measure([")
+    ],
+    "'sizes.txt'. Keep data in the assignment's folder": [
+        ("../sizes.txt", "", "2"),
+        ("references.py", "// 2", '// int(__import__("pathlib").Path("sizes.txt").read_text())'),
+    ],
     "The same seeds gave other games": [(GAME, DRAW, "np.random.random(len(seeds))")],
     "Playing a game again": [(GAME, "self.numbers[game], 0,", "np.random.randint(100), 0,")],
     "the others that it is dealt with": [(GAME, DRAW, 'uniforms(seeds[:1], "number", len(seeds))[0]')],
@@ -91,6 +129,9 @@ UNSOUND = {
         method("luck(self, record)", "return np.array(self.numbers)[:, None] - 30.0")
     ],
     "must average 1": [(GAME, "np.ones(len(record))", "np.full(len(record), 2.0)")],
+    "is not a finite number": [
+        (GAME, "[len(guesses) for", "[np.nan if guesses == [49] and len(record) > 300 else len(guesses) for")
+    ],
     "not clearly better than": [("references.py", "(low + high) // 2", "low")],
     "halving (loss 5.": [
         ("references.py", "(low + high) // 2", "low + (high - low) // 4"),
@@ -113,8 +154,9 @@ IN_THE_KIT = {
     "can play the reference": [
         (GAME, "from .references import best_guess", "best_guess = lambda a, b: (a + b) // 2")
     ],
-    "holds part of the code of references.py": [
-        (GAME, "    rules: Rules\n", '    public_modules = Assignment.public_modules | {"references"}\n')
+    "holds `best_guess` of references.py": [
+        ("references.py", "\n", "\r\n"),
+        (GAME, "    rules: Rules\n", '    public_modules = Assignment.public_modules | {"references"}\n'),
     ],
     "my_homework.references is not public": [
         (GAME, "from .observation", "from . import references\nfrom .observation")
@@ -134,6 +176,7 @@ IN_THE_KIT = {
             '        (Guessing.folder / "sizes.txt").read_text()\n        self.rules, self.seeds =',
         ),
     ],
+    "could not convert": [(GAME, '{"turn": turn,', '{"turn": turn, "number/turn": b"?",')],
     "imports psutil. List it": [(GAME, "import numpy", "import psutil\nimport numpy")],
 }
 
@@ -144,6 +187,7 @@ def problems(course):
     return next((" ".join(found.problems) for found in findings if found.problems), "")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("expected", UNPLAYABLE)
 def test_a_breach_of_the_interface_is_named(tmp_path, expected):
     assert expected in problems(own_course(tmp_path, *UNPLAYABLE[expected]))
@@ -153,6 +197,7 @@ def test_a_breach_of_the_interface_is_named(tmp_path, expected):
 @pytest.mark.parametrize("expected", UNSOUND)
 def test_a_fault_that_would_give_wrong_grades_is_named(tmp_path, monkeypatch, expected):
     monkeypatch.delenv("PYTHONHASHSEED", raising=False)
+    monkeypatch.chdir(tmp_path)
     assert expected in problems(own_course(tmp_path, *UNSOUND[expected]))
 
 
@@ -164,8 +209,9 @@ def test_a_fault_that_would_give_wrong_grades_is_named(tmp_path, monkeypatch, ex
         sends("-1 if turn == 0 or guess % 2 else guess"),
         [*sends("number % 2"), SHOWN],
         [method("luck(self, record)", "return np.array(self.numbers)[:, None] - 49.5")],
+        TWO_LEVELS,
     ],
-    ids=["the same in every game", "the agent's own action", "a clue", "true luck"],
+    ids=["the same in every game", "the agent's own action", "a clue", "true luck", "one ladder for two"],
 )
 def test_what_is_harmless_passes(tmp_path, edits):
     assert problems(own_course(tmp_path, *edits)) == ""
@@ -173,8 +219,18 @@ def test_what_is_harmless_passes(tmp_path, edits):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("expected", IN_THE_KIT)
-def test_a_fault_of_the_kit_fails_the_check_and_stops_the_release(tmp_path, expected):
-    own_course(tmp_path, *IN_THE_KIT[expected])
+def test_a_fault_of_the_kit_is_named(tmp_path, expected):
+    course = own_course(tmp_path, *IN_THE_KIT[expected])
+    calibration = load_calibration(course.settings, course.cache(), 1, lambda *progress: None)
+    found = finding(
+        "", lambda: check_kit(course, kit_files(course, presentation_of(course.settings), calibration))
+    )
+    assert expected in " ".join(found.problems)
+
+
+@pytest.mark.slow
+def test_a_fault_of_the_kit_fails_the_check_and_stops_the_release(tmp_path):
+    own_course(tmp_path, *IN_THE_KIT[expected := "can play the reference"])
     checked, released = run_grader(tmp_path, "check-assignment"), run_grader(tmp_path, "release")
     assert (checked.returncode, checked.stdout.count("FAILED"), released.returncode) == (1, 1, 2)
     assert expected in checked.stdout
@@ -188,6 +244,13 @@ def test_every_assignment_that_ships_passes(tmp_path, name):
     done = run_grader(tmp_path, "check-assignment", name)
     assert done.returncode == 0, done.stdout + done.stderr
     assert [line.split()[0] for line in done.stdout.splitlines()] == ["ok"] * 6
+
+
+def test_games_differ_by_seed_though_most_first_moves_lose_at_once(tmp_path):
+    illegal = (GAME, "if guess == number:", "if guess == number or (turn == 0 and guess >= 5):")
+    never_found = (GAME, "[number in guesses for", "[number in guesses[1:] for")
+    settings = own_course(tmp_path, illegal, never_found).settings
+    assert not list(repeats.from_their_seeds(Trial(settings, *settings.load_assignment().levels())))
 
 
 def bandit_trial(level):
