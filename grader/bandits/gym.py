@@ -16,7 +16,7 @@ from grader.bandits.games import Games, draw_games, sight
 from grader.bandits.rules import Rules
 from grader.core.episodes import checked_action
 from grader.core.frames import METADATA, Display, Frame, check_render_mode
-from grader.core.settings import suggest
+from grader.core.text import suggest
 
 LEVELS = ("full", "partial", "minimal")
 NO_ARM = -1

@@ -6,7 +6,8 @@ from pydantic import Field, field_validator
 
 from grader.assignment import Section
 from grader.bandits.environments import ENVIRONMENTS
-from grader.core.settings import each_once, suggest
+from grader.core.settings import each_once
+from grader.core.text import suggest
 
 MOST_TURNS = 1000
 

@@ -1,25 +1,18 @@
 """assignment.toml, validated."""
 
-import difflib
-import json
-import re
-import tomllib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from datetime import date, datetime
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, SupportsIndex, TypeVar
+from typing import Annotated, Any, Literal, Self, SupportsIndex
 
 from pydantic import (
-    BaseModel,
     ConfigDict,
     Field,
     SerializeAsAny,
-    ValidationError,
     ValidationInfo,
     field_validator,
     model_validator,
 )
-from pydantic_core import ErrorDetails
 
 from grader.assignment import ASSIGNMENTS, Assignment, Section, assignment_type
 from grader.core.errors import UsageError
@@ -33,23 +26,15 @@ from grader.core.own_assignment import (
     package_name,
     read_own,
 )
-from grader.core.text import read_text, unix_newlines
+from grader.core.text import suggest
+from grader.core.toml_files import keys_of, read_toml, validated
 
 SETTINGS_FILE = "assignment.toml"
 MOST_GAMES = 10_000
 MOST_MEMBERS = 10
 
-Model = TypeVar("Model", bound=BaseModel)
 Score = Annotated[float, Field(ge=0, le=10)]
 Seconds = Annotated[float, Field(gt=0)]
-
-
-class TomlError(UsageError):
-    """A mistake in a TOML file. `place` gives the file with its line or keys, in no language."""
-
-    def __init__(self, message: str, place: str = "") -> None:
-        super().__init__(message)
-        self.place = place
 
 
 class CourseDetails(Section):
@@ -262,60 +247,15 @@ def load_settings(folder: Path) -> Settings:
         raise UsageError(
             f"There is no {SETTINGS_FILE} here. Run this in a course folder, or make one: grader new DIR"
         )
-    table = _read_toml(path)
+    table = read_toml(path)
     name = str(table.get("assignment", "bandits"))
     if is_own(name):
         import_own(read_own(folder, name))
     table.pop("code_hash", None)
     own = imported(name)
     kind = own.kind if own else assignment_type(name) if name in ASSIGNMENTS else None
-    rules = [f"games.{key}" for key in _keys(kind.rules_type)] if kind else []
-    return _validated(path, table, Settings, [key for key in _keys(Settings) if key != "code_hash"] + rules)
-
-
-def load_toml(path: Path, model: type[Model]) -> Model:
-    """Read a TOML file into `model`. Raises UsageError with the key and the fix for each mistake."""
-    return _validated(path, _read_toml(path), model, _keys(model))
-
-
-def _read_toml(path: Path) -> dict[str, Any]:
-    text = unix_newlines(read_text(path).text)
-    try:
-        return tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
-        raise TomlError(
-            f"{path.name} is not valid TOML: {error}. Text goes in straight quotes, decimals take a point, "
-            "and true and false are in lower case.",
-            f"{path.name}:{toml_line(error, text)}",
-        ) from None
-
-
-def _validated(path: Path, table: dict[str, Any], model: type[Model], keys: list[str]) -> Model:
-    try:
-        loaded = model.model_validate(table)
-    except ValidationError as error:
-        message = "\n".join(f"{path.name}: {_explain(e, keys)}" for e in error.errors())
-        wrong = ", ".join(".".join(map(str, e["loc"])) for e in error.errors())
-        raise TomlError(message, f"{path.name}: {wrong}") from None
-    if key := next(_taken_for_numbers(table, loaded), None):
-        raise TomlError(f"{path.name}: {key}: it should be a number", f"{path.name}: {key}")
-    return loaded
-
-
-def toml_line(error: Exception, text: str) -> int:
-    """The line of `text` that an error of tomllib names, or else the last."""
-    named = re.search(r"\(at line ([0-9]+)", str(error))
-    return int(named[1]) if named else text.rstrip().count("\n") + 1
-
-
-def _taken_for_numbers(table: dict[str, Any], loaded: object) -> Iterator[str]:
-    """Each `key = true` or `key = false` that Pydantic has read as a number."""
-    for key, value in table.items():
-        result = getattr(loaded, key, None)
-        if isinstance(value, dict):
-            yield from (f"{key}.{inner}" for inner in _taken_for_numbers(value, result))
-        elif isinstance(value, bool) and type(result) in (int, float):
-            yield f"{key} = {json.dumps(value)}"
+    rules = [f"games.{key}" for key in keys_of(kind.rules_type)] if kind else []
+    return validated(path, table, Settings, [key for key in keys_of(Settings) if key != "code_hash"] + rules)
 
 
 def each_once(names: tuple[str, ...]) -> tuple[str, ...]:
@@ -323,34 +263,3 @@ def each_once(names: tuple[str, ...]) -> tuple[str, ...]:
     if not names or len(set(names)) < len(names):
         raise ValueError("list at least one, and each only once")
     return names
-
-
-def suggest(word: str, choices: Iterable[str]) -> str:
-    """A sentence that offers the choice nearest to `word`, or lists them all if none is near."""
-    choices = list(choices)
-    nearest = difflib.get_close_matches(word, choices, n=1)
-    return f"Did you mean {nearest[0]}?" if nearest else f"Choose from: {', '.join(choices)}."
-
-
-def _keys(model: type[BaseModel]) -> list[str]:
-    keys = list(model.model_fields)
-    for name, field in model.model_fields.items():
-        if isinstance(field.annotation, type) and issubclass(field.annotation, BaseModel):
-            keys += [f"{name}.{key}" for key in _keys(field.annotation)]
-    return keys
-
-
-def _explain(error: ErrorDetails, keys: list[str]) -> str:
-    names = [part for part in error["loc"] if isinstance(part, str)]
-    key = ".".join(names)
-    if error["type"] == "extra_forbidden":
-        in_another_table = [known for known in keys if known.split(".")[-1] == names[-1]]
-        siblings = [known for known in keys if known.split(".")[:-1] == names[:-1]]
-        fix = f"Did you mean {in_another_table[0]}?" if in_another_table else suggest(key, siblings or keys)
-        return f"{key} is not a setting. {fix}"
-    reason = error["msg"].removeprefix("Value error, ").replace("Input should", "it should")
-    if error["type"] in ("tuple_type", "too_long", "missing") and not isinstance(error["input"], dict):
-        reason = "it should be a list in square brackets; a range has two numbers, as in [1, 300]"
-    if isinstance(error["input"], dict):
-        return f"[{key}]: {reason}"
-    return f"{key} = {json.dumps(error['input'], default=str, ensure_ascii=False)}: {reason}"

@@ -1,10 +1,11 @@
-"""Bytes to text, for the files that people type or save from a spreadsheet."""
+"""Bytes to text, for the files that people type or save, and text for the messages about them."""
 
+import difflib
 import math
 import os
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -109,3 +110,10 @@ def some(items: Sequence[str], separator: str = ", ") -> str:
     """The first few items as text, and how many more there are."""
     more = f" and {len(items) - MOST_NAMED} more" if len(items) > MOST_NAMED else ""
     return separator.join(items[:MOST_NAMED]) + more
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """A sentence that offers the choice nearest to `word`, or lists them all if none is near."""
+    choices = list(choices)
+    nearest = difflib.get_close_matches(word, choices, n=1)
+    return f"Did you mean {nearest[0]}?" if nearest else f"Choose from: {', '.join(choices)}."

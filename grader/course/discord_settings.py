@@ -7,8 +7,8 @@ from pydantic import Field
 
 from grader.assignment import Section
 from grader.core.errors import UsageError
-from grader.core.settings import load_toml
 from grader.core.text import as_id
+from grader.core.toml_files import load_toml
 from grader.course.folder import Course
 from grader.course.posts import Posts
 from grader.messages import mistake

@@ -12,8 +12,9 @@ from grader.assignment import Question
 from grader.core.cache import Cache
 from grader.core.errors import UsageError
 from grader.core.files import PACKAGE
-from grader.core.settings import SETTINGS_FILE, Settings, TomlError, load_settings
+from grader.core.settings import SETTINGS_FILE, Settings, load_settings
 from grader.core.text import decode
+from grader.core.toml_files import TomlError
 from grader.course.questions import KIT_QUESTIONS, load_questions
 from grader.messages import say
 from grader.seeds import derive

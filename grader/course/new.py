@@ -7,8 +7,8 @@ from pathlib import Path
 from grader.assignment import ASSIGNMENTS, assignment_type
 from grader.core.errors import UsageError
 from grader.core.files import PACKAGE, write_atomically
-from grader.core.settings import SETTINGS_FILE, load_settings, suggest
-from grader.core.text import read_text, unix_newlines
+from grader.core.settings import SETTINGS_FILE, load_settings
+from grader.core.text import read_text, suggest, unix_newlines
 from grader.course.folder import REPORT_TEMPLATE, TEMPLATE_FOLDER, TEXTS, Course, starter
 from grader.course.question_folder import carried_over
 from grader.course.starting_files import starting_files

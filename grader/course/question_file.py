@@ -12,8 +12,7 @@ from pathlib import Path
 
 from grader.assignment import Question, Rubric, RubricItem
 from grader.core.errors import UsageError
-from grader.core.settings import suggest
-from grader.core.text import fold, read_text, unix_newlines
+from grader.core.text import fold, read_text, suggest, unix_newlines
 
 MOST_BYTES = 100_000
 MOST_VALUE = 10_000

@@ -6,7 +6,7 @@ import numpy as np
 
 from grader.bandits.games import Games
 from grader.bandits.gym import BanditEnv, BanditVectorEnv, Dealer, Tables
-from grader.core.settings import suggest
+from grader.core.text import suggest
 from grader.markov.games import FAMILIES, cell_names, draw_games, kind_and_horizon, length_chances
 from grader.markov.observation import arm_matrices
 from grader.markov.rules import Rules

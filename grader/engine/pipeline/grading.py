@@ -12,7 +12,8 @@ from grader.core.processes import Progress
 from grader.core.records.decisions import Decisions
 from grader.core.records.entries import Entries, Topic
 from grader.core.records.results import Results
-from grader.core.settings import load_settings, suggest
+from grader.core.settings import load_settings
+from grader.core.text import suggest
 from grader.course.database import Database
 from grader.course.folder import AGENTS_FOLDER, Course, fingerprint, secret_in_environment
 from grader.course.lock import locked

@@ -7,8 +7,8 @@ import unicodedata
 from dataclasses import dataclass
 
 from grader.core.errors import UsageError
-from grader.core.settings import toml_line
 from grader.core.text import UNKNOWN, decode, printable, unix_newlines
+from grader.core.toml_files import toml_line
 from grader.course.folder import STUDENT_FILE, Course
 from grader.engine.intake.downloads.identity import MOST_FORM_CHARACTERS, typed_ids
 from grader.messages import say

@@ -12,8 +12,9 @@ from grader.core.errors import UsageError
 from grader.core.records.decisions import Override, id_decision
 from grader.core.records.notes import Effect, Kind
 from grader.core.records.submission import Choice, Reading
-from grader.core.settings import Settings, load_toml, suggest
-from grader.core.text import as_id, decode, plain_name
+from grader.core.settings import Settings
+from grader.core.text import as_id, decode, plain_name, suggest
+from grader.core.toml_files import load_toml
 
 OVERRIDES_FILE = "overrides.toml"
 REVIEWABLE = {
