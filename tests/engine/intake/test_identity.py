@@ -144,6 +144,8 @@ def test_digits_set_off_in_the_name_are_the_id(tmp_path, name, number):
         ("qlearning_500000.py", "500000", False),
         ("qlearning_262144_steps.py", "262144", False),
         ("agents_seed_123456.py", "123456", False),
+        ("team_1_701235_9002_agents.py", "701235", False),
+        ("team_1_701235_9000002_agents.py", "701235", False),
         ("tarea/table_100000.py", "100000", False),
     ],
 )

@@ -51,6 +51,13 @@ class Digits:
         is_counted = re.match(rf"[-_ ]?(?:{COUNTED})", self.after, re.I)
         return bool(self.number.endswith("000") or is_seed or is_counted)
 
+    def may_be_an_account(self) -> bool:
+        """Whether it stands as Canvas writes an account, before an attachment's number that is no ID."""
+        attachment = re.match(r"_([1-9][0-9]{3,})_", self.after)
+        if not attachment or len(attachment[1]) == len(self.number):
+            return False
+        return self.before.endswith("_") and not self.number.startswith("0")
+
     def is_in_a_code(self) -> bool:
         """Whether it is part of a UUID or a hexadecimal string."""
         name, at = self.before + self.number + self.after, len(self.before)

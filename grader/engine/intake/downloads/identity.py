@@ -26,7 +26,7 @@ MOST_IDS = 2 * MOST_MEMBERS  # of each kind
 MOST_QUOTED = 200  # characters of a line
 
 # Where a weak ID comes from. Each is a table under [id_source] in messages/notes.toml.
-MENTION, DATE, CODE, COUNT, INSIDE = "mention", "date", "code", "count", "inside"
+MENTION, DATE, CODE, COUNT, ACCOUNT, INSIDE = "mention", "date", "code", "count", "account", "inside"
 
 
 @dataclass(frozen=True)
@@ -117,7 +117,9 @@ def _doubt(digits: Digits, enrolled: Container[str], year: int) -> str:
         return CODE
     if digits.may_be_a_count():
         return COUNT
-    return DATE if digits.may_be_date(year) else ""
+    if digits.may_be_date(year):
+        return DATE
+    return ACCOUNT if digits.may_be_an_account() else ""
 
 
 def identify(title: str, files: Mapping[str, bytes], digits: int) -> Identity:
