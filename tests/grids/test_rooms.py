@@ -61,6 +61,7 @@ def test_a_new_course_gets_rooms_and_needs_no_measuring(tmp_path):
     settings = new_course(tmp_path, None, "gridworld").settings
     assert list(settings.games.layouts()) == ["9x9-3rooms", "11x11-4rooms", "13x13-5rooms"]
     assert load_shipped(settings).is_for(settings)
+    assert settings.limits.turn_milliseconds == 3  # value iteration on every turn takes more than 1
     assert not shipped_questions(settings)["planning"].model_answer.startswith("**")
     rungs = [(rung.baseline, rung.score) for rung in ladder().rungs]
     assert rungs == [("random", 0), ("lrta", 6.5), ("depth_first", 7), ("reference", 10)]
