@@ -163,6 +163,24 @@ class AStar(Planner):
         return end
 
 
+class Wary(Planner):
+    """Searches on every turn, and counts a square that it has not stood on as three steps."""
+
+    new_square = 3
+
+    def choose(self, free):
+        queue, seen = [(0, self.here, ())], set()
+        while True:
+            cost, square, route = heapq.heappop(queue)
+            if square == self.target:
+                return route[0]
+            if square not in seen:
+                seen.add(square)
+                for end in self.ways(square):
+                    step = 1 if end in self.visits else self.new_square
+                    heapq.heappush(queue, (cost + step, end, (*route, end)))
+
+
 class Frontier(Planner):
     """Walks over visited squares to the unvisited one from which the whole trip promises to be shortest."""
 

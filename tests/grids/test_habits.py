@@ -104,6 +104,18 @@ def test_a_planner_shows_no_habit(kind):
     assert scored(NEW_COURSE, as_function(kind), 100).habits == ()
 
 
+@pytest.mark.slow
+def test_a_wary_planner_is_not_told_that_it_has_no_plan_and_gains_by_the_hint():
+    class Bold(agents.Wary):
+        new_square = 1
+
+    wary, bold = (scored(NEW_COURSE, as_function(kind), 100) for kind in (agents.Wary, Bold))
+    (habit,) = wary.habits
+    title, hint = (habit_part(habit, part, NEW_COURSE.load_assignment(), "en") for part in ("title", "hint"))
+    assert ("plan" in title, "same cost as a free one" in hint) == (False, True)
+    assert (bold.loss < wary.loss, bold.habits) == (True, ())
+
+
 @pytest.mark.parametrize("settings", [NEW_COURSE, COVERAGE])
 def test_an_agent_with_no_habit_still_gets_a_hint(settings):
     presentation = presentation_of(settings)
