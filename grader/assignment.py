@@ -86,6 +86,10 @@ class Metric:
     values: Floats
     weights: Floats
 
+    def __post_init__(self) -> None:
+        for name in ("values", "weights"):  # they may come as lists, or as True and False
+            object.__setattr__(self, name, np.asarray(getattr(self, name), float))
+
 
 @dataclass(frozen=True)
 class Sighting:

@@ -12,7 +12,7 @@ from grader.engine.playing.pool import available_cores
 from grader.engine.reporting.terminal import progress_bar
 from grader.engine.soundness.checks import Finding, check_games, finding
 from grader.presentation import presentation_of
-from grader.student.kit import kit_files
+from grader.student.kit import kit_files, reference_figures
 from grader.student.kit_check import check_kit
 
 
@@ -36,7 +36,10 @@ def _findings(course: Course) -> list[Finding]:
 
         def kit_problems() -> Iterator[str]:
             calibration = load_calibration(course.settings, course.cache(), available_cores(), progress)
-            return check_kit(course, kit_files(course, presentation_of(course.settings), calibration))
+            presentation = presentation_of(course.settings)
+            return check_kit(
+                course, kit_files(course, presentation, calibration) | reference_figures(presentation)
+            )
 
         findings = list(check_games(course, progress))
         if not findings[0].problems:

@@ -25,8 +25,8 @@ import sys
 from contextlib import suppress
 from grader.core.records.submission import Submission
 from grader.course.folder import Course
-from grader.engine.playing.messages import messages_for
 from grader.presentation import presentation_of
+from grader.student.practice.figures import draw_figures
 from grader.student.practice.playing import one_game
 from grader.student.practice.session import practise
 
@@ -34,13 +34,13 @@ course = Course.here()
 assignment, presentation = course.settings.load_assignment(), presentation_of(course.settings)
 functions = [level.functions[0] for level in assignment.levels()]
 agents = "".join(f"def {{name}}(env_info): return len(env_info) % 2\\n" for name in functions)
-practise(course, Submission("trial", {{"agents.py": agents.encode()}}), games=2)
+practice = practise(course, Submission("trial", {{"agents.py": agents.encode()}}), games=2)
+records = {{key: outcome.record for key, outcome in practice.graded.outcomes.items()}}
+draw_figures(practice.setup, presentation, records)
 for level in assignment.levels():
     deal = one_game(assignment, level, assignment.cells(level)[0].name, 0)
-    actions = [0] * len(messages_for(deal, 0, [0]))
-    presentation.draw_game(deal, 0, actions)
-    for record in ([actions], [[]]):
-        presentation.by_turn(deal, record)
+    presentation.draw_game(deal, 0, [0])
+    presentation.by_turn(deal, [[]])
     (name,) = (name for name, kind in assignment.baselines(level).items() if kind == "reference")
     with suppress(ImportError, OSError):
         deal.measure_baseline(name)

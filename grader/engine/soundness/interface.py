@@ -216,7 +216,5 @@ def _goes_on_after_a_crash(trial: Trial) -> bool:
 def _unusable(metrics: Mapping[str, Metric], games: int, source: str) -> Iterator[str]:
     for name, metric in metrics.items():
         arrays = metric.values, metric.weights
-        if not all(
-            isinstance(a, np.ndarray) and a.shape == (games,) and np.isfinite(a).all() for a in arrays
-        ):
+        if not all(a.shape == (games,) and np.isfinite(a).all() for a in arrays):
             yield f'{source}: "{name}" needs arrays of values and weights, a finite number a game.'

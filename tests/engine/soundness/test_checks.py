@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from grader.assignment import ASSIGNMENTS, Messages
+from grader.assignment import ASSIGNMENTS, Messages, Metric
 from grader.bandits.assignment import BanditDeal
 from grader.core.settings import Settings
 from grader.engine.playing.calibration import load_calibration
@@ -251,6 +251,11 @@ def test_games_differ_by_seed_though_most_first_moves_lose_at_once(tmp_path):
     never_found = (GAME, "[number in guesses for", "[number in guesses[1:] for")
     settings = own_course(tmp_path, illegal, never_found).settings
     assert not list(repeats.from_their_seeds(Trial(settings, *settings.load_assignment().levels())))
+
+
+def test_a_metric_may_be_a_list_of_true_and_false():
+    metric = Metric([True, False], [1, 1])
+    assert (np.ptp(metric.values), metric.weights.dtype) == (1, float)
 
 
 def bandit_trial(level):
