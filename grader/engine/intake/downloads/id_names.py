@@ -52,9 +52,9 @@ class Digits:
         return bool(self.number.endswith("000") or is_seed or is_counted)
 
     def may_be_an_account(self) -> bool:
-        """Whether it stands as Canvas writes an account, before an attachment's number that is no ID."""
+        """Whether it stands as Canvas writes an account, before an attachment's number: no ID and no year."""
         attachment = re.match(r"_([1-9][0-9]{3,})_", self.after)
-        if not attachment or len(attachment[1]) == len(self.number):
+        if not attachment or len(attachment[1]) == len(self.number) or re.fullmatch(YEAR, attachment[1]):
             return False
         return self.before.endswith("_") and not self.number.startswith("0")
 
