@@ -6,10 +6,12 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from operator import attrgetter
+from types import SimpleNamespace
 
 import pytest
 
-from grader.core import own_assignment
+from grader.core import capped, own_assignment
 from grader.core.errors import UsageError
 from grader.core.records.notes import Kind
 from grader.core.settings import Settings, load_settings
@@ -186,6 +188,16 @@ def test_settings_bring_the_assignment_to_a_process_that_has_no_course_folder(tm
     )
     assert b"with 37 numbers" in shown
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.slow
+def test_a_spawned_helper_that_is_killed_leaves_no_copy(tmp_path, monkeypatch):
+    settings = own_course(tmp_path).settings
+    monkeypatch.setattr(capped, "sys", SimpleNamespace(platform="darwin"))
+    with capped.Capped() as helper:
+        copy = helper.call(attrgetter("own.copy"), settings)
+        assert copy.is_dir()
+    assert not copy.exists()
 
 
 def test_stored_settings_open_after_their_assignment_has_changed_but_cannot_play(tmp_path):

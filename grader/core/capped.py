@@ -3,6 +3,7 @@
 import multiprocessing
 import signal
 import sys
+import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
@@ -75,7 +76,8 @@ class Capped(Uncapped):
     def _start(self) -> tuple[multiprocessing.process.BaseProcess, Connection]:
         context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
         ours, theirs = context.Pipe()
-        process = context.Process(target=_serve, args=(theirs,), daemon=True)
+        self._scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+        process = context.Process(target=_serve, args=(theirs, self._scratch.name), daemon=True)
         process.start()
         theirs.close()
         self._helper = process, ours
@@ -88,6 +90,7 @@ class Capped(Uncapped):
             process.kill()
             process.join()
             connection.close()
+            self._scratch.cleanup()
 
 
 def usage(process: psutil.Process) -> tuple[float, int]:
@@ -104,7 +107,8 @@ def check_usage(process: psutil.Process, before: tuple[float, int]) -> None:
         raise TooCostlyError(f"{MOST_MEGABYTES} MB")
 
 
-def _serve(connection: Connection) -> None:
+def _serve(connection: Connection, scratch: str) -> None:
+    tempfile.tempdir = scratch  # this process is killed, so it cannot remove its temporary files
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the main process decides
     die_with_parent()
     with suppress(EOFError):
