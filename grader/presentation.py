@@ -14,6 +14,7 @@ import numpy as np
 from grader.assignment import Cell, Deal, Floats, Level, Record
 from grader.core.records.faults import Fault
 from grader.core.settings import Settings
+from grader.messages import say
 
 YOU = "you"  # the student's agent, beside the baselines' names
 
@@ -58,6 +59,12 @@ class Presentation:
         if "title" in self.assignment.tables("handout"):
             return self.say("handout.title")
         return self.label("level", self.assignment.levels()[0].key)
+
+    def allowed(self) -> str:
+        """What help and methods students may use: the handout's [allowed], or else the usual rule."""
+        if "allowed" in self.assignment.tables("handout"):
+            return self.say("handout.allowed", **self.numbers())
+        return say("handout.rules.allowed", self.language)
 
     def numbers(self) -> dict[str, object]:
         """What the texts of messages/handout.toml may cite in braces."""

@@ -168,6 +168,7 @@ def texts(trial: Trial) -> Iterator[str]:
     wordings: list[Callable[[], object]] = [
         *(partial(presentation.label, kind, key) for kind, keys in named.items() for key in keys),
         presentation.title,
+        presentation.allowed,
         *(partial(presentation.topics, part) for part in ("lesson", "hints", "closing")),
         *(partial(presentation.cell_hint, level, cell) for cell in trial.cells),
         partial(shipped_questions, trial.settings),

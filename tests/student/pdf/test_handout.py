@@ -3,6 +3,7 @@
 import ast
 import re
 import zipfile
+from dataclasses import replace
 
 import pytest
 
@@ -15,6 +16,7 @@ from grader.engine.playing.calibration import load_shipped
 from grader.presentation import presentation_of
 from grader.student.kit import kit_files
 from grader.student.pdf.handout import handout_figures, handout_markdown
+from tests.own_support import own_course
 from tests.student_support import ENGINES, FORM, command, pdf_text, student_folder
 from tests.support import run_grader, shipped_ladders, three_agents, write_files
 
@@ -181,3 +183,14 @@ def test_the_deadline_has_its_time_zone(tmp_path, deadline, printed):
     settings = Settings(language="es", course={"deadline": deadline, "timezone": "America/Mexico_City"})
     text = handout_markdown(Course(tmp_path, settings), presentation_of(settings), shipped_ladders())
     assert f"**Fecha de entrega:** {printed}" in map(str.strip, text.splitlines())
+
+
+def test_an_own_assignment_says_itself_which_methods_are_allowed(tmp_path):
+    course, ladder = own_course(tmp_path / "own"), shipped_ladders()["full"]
+    presentation = presentation_of(course.settings)
+    own = handout_markdown(course, presentation, {"guesser": replace(ladder, baselines={})})
+    assert ("- You may use AI assistants and any method.\n" in own, "machine learning" in own) == (
+        True,
+        False,
+    )
+    assert "You may not use machine learning" in handout(tmp_path)
