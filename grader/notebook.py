@@ -4,13 +4,12 @@ They are magics because the loader skips those, and because a cell magic takes L
 """
 
 import hashlib
-import inspect
 import json
 import os
 import shlex
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -32,7 +31,7 @@ from grader.student.practice.kernel_run import IN_KERNEL_RUN
 
 def load_ipython_extension(shell: Any) -> None:
     """Register the magics. IPython calls this on `%load_ext grader.notebook`."""
-    magics = Magics(Course.around(Path.cwd()), shell.user_ns)
+    magics = Magics(Course.around(Path.cwd()), shell.history_manager.input_hist_raw)
     kinds = {"student": "cell", "answer": "cell", "check": "line", "play": "line", "report": "line"}
     for name, kind in kinds.items():
         shell.register_magic_function(partial(_run_magic, getattr(magics, name)), kind, name)
@@ -48,10 +47,10 @@ def _run_magic(magic: Callable[..., None], *text: str) -> None:
 
 
 class Magics:
-    """The magics of one course. `names` is the notebook's namespace, and `line` is what follows the magic."""
+    """The magics of one course. `cells_run` grows as cells run, and `line` is what follows the magic."""
 
-    def __init__(self, course: Course, names: dict[str, Any]) -> None:
-        self.course, self.names, self.language = course, names, course.settings.language
+    def __init__(self, course: Course, cells_run: Sequence[str]) -> None:
+        self.course, self.cells_run, self.language = course, cells_run, course.settings.language
         self.in_colab = "google.colab" in sys.modules
 
     def student(self, line: str, cell: str) -> None:
@@ -95,7 +94,7 @@ class Magics:
         if self.in_colab:  # there the notebook is in the browser, not on the disk
             reply = import_module("google.colab._message").blocking_request("get_ipynb", timeout_sec=120)
             write_atomically(self.course.folder / NOTEBOOK, json.dumps(reply["ipynb"]))
-        elif unsaved := self._unsaved_agents():
+        elif unsaved := self._unsaved():
             raise UsageError(say("kit.notebook.unsaved", self.language, functions=", ".join(unsaved)))
         self._show([sys.executable, "-m", "grader", name, *self._words(line)])
 
@@ -108,30 +107,14 @@ class Magics:
         except ValueError:
             raise UsageError(say("check.open_quote", self.language)) from None
 
-    def _unsaved_agents(self) -> list[str]:
-        """The names of the agents whose code, as it last ran, is in no saved file."""
-        from grader.engine.intake.code.sources import read_sources
+    def _unsaved(self) -> list[str]:
+        from grader.student.practice.unsaved import unsaved_names
         from grader.student.practice.work import read_everything
 
-        sources = read_sources(read_everything(self.course).files).statements
-        texts = [parsed.statement.text for file in sources.values() for parsed in file]
-        saved = " ".join(" ".join(texts).split())
-        levels = self.course.settings.load_assignment().levels()
-        agents = {name: self.names.get(name) for level in levels for name in level.functions}
-        return [name for name, agent in agents.items() if self._code_as_run(agent) not in saved]
-
-    def _code_as_run(self, agent: Any) -> str:
-        """The words of a function that a cell defined. Empty for anything else, or if they are not kept."""
-        function = inspect.unwrap(agent)
-        if not (inspect.isfunction(function) and function.__globals__ is self.names):
-            return ""
-        try:
-            lines = inspect.getsourcelines(function)[0]
-        except OSError:  # as in a %%time cell
-            return ""
-        while lines and (not lines[-1].strip() or lines[-1].lstrip().startswith("#")):
-            lines.pop()  # a saved statement ends with its last line of code
-        return " ".join("".join(lines).split())
+        agents = [
+            name for level in self.course.settings.load_assignment().levels() for name in level.functions
+        ]
+        return unsaved_names(self.cells_run, read_everything(self.course).files, agents)
 
     def _show(self, command: list[str]) -> None:
         """Run a command in the course folder and print its output."""

@@ -73,7 +73,9 @@ def read_sources(files: Mapping[str, bytes]) -> Sources:
     for path, text in sources.written.items():
         if path.endswith(".py"):
             pieces[path], sources.texts[path] = [(None, text)], text
-    parsed = {path: [p for piece in code for p in _statements(path, *piece)] for path, code in pieces.items()}
+    parsed = {
+        path: [p for piece in code for p in statements_in(path, *piece)] for path, code in pieces.items()
+    }
     sources.statements = {path: list(_with_runs(path, parsed, {path})) for path in parsed}
     return sources
 
@@ -125,12 +127,15 @@ def _with_runs(path: str, parsed: Mapping[str, list[Parsed]], running: set[str])
         elif name.endswith(".ipynb"):
             yield from _with_runs(target, parsed, running | {target})
         elif module.isidentifier() and not any("__name__" in p.statement.code for p in parsed[target]):
-            yield from _statements(path, step.statement.cell, f"from {module} import *", step.statement.line)
+            yield from statements_in(
+                path, step.statement.cell, f"from {module} import *", step.statement.line
+            )
         else:
             yield step
 
 
-def _statements(file: str, cell: int | None, text: str, first_line: int = 1) -> list[Parsed]:
+def statements_in(file: str, cell: int | None, text: str, first_line: int = 1) -> list[Parsed]:
+    """The statements of one cell, or of a whole script if `cell` is None."""
     text = "\n" * (first_line - 1) + magics.with_exported_cells(text)
     tree = parse(text)
     if isinstance(tree, SyntaxError):
@@ -160,9 +165,9 @@ def _statements(file: str, cell: int | None, text: str, first_line: int = 1) -> 
     for node in tree.body:
         magic = magics.magic_of(node.value) if isinstance(node, ast.Expr) else None
         if magic and magic.body and magic.name in magics.RUN_THEIR_CODE:
-            parts = _statements(file, cell, magic.body, node.lineno + 1)
+            parts = statements_in(file, cell, magic.body, node.lineno + 1)
         elif timed := magics.timed_once(magic, f"timeit_{cell or 0}_{node.lineno}"):
-            parts = _statements(file, cell, timed, node.lineno)
+            parts = statements_in(file, cell, timed, node.lineno)
         elif cell is None and isinstance(node, ast.If) and _is_main_guard(node):
             parts = [
                 p for inner in node.body for p in _split(replace(blank, under_main=True), inner, encoded)
