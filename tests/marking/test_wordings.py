@@ -3,15 +3,17 @@
 import pytest
 
 from grader.core.errors import UsageError
+from grader.core.settings import Settings
 from grader.course.folder import Course
 from grader.engine.pipeline.grading import grade_class
 from grader.engine.pipeline.request import Request
-from tests.marking_support import SETTINGS, questions
-from tests.support import HAS_SANDBOX
+from tests.marking_support import SETTINGS, Class, questions, submission
+from tests.support import HAS_SANDBOX, write_files
 
 pytestmark = pytest.mark.slow
 
 FIRST = "sample_000001"
+IN_SPANISH = {"assignment.toml": f'language = "es"\n{SETTINGS}'}
 MARKS = {"marks.csv": "student_id,one\n000001,8\n"}
 
 
@@ -61,6 +63,13 @@ def test_marks_in_a_sheet_wait_too_and_need_no_browser(group, ana):
     assert group.totals()["000001"] == "8.00"
 
 
-def test_a_translation_keeps_its_marks(group):
-    spanish = {"assignment.toml": f'language = "es"\n{SETTINGS}'} | asking("¿Por qué explorar?")
-    assert group.totals(MARKS | spanish)["000001"] == "8.00"
+def test_a_change_of_language_lets_no_other_question_through(group):
+    assert group.totals(MARKS | IN_SPANISH | asking("¿Por qué parar?"))["000001"] == ""
+
+
+def test_the_assignments_own_translation_keeps_its_marks(tmp_path):
+    keys = list(Settings().load_assignment().questions("en"))
+    marks = {"marks.csv": f"student_id,{','.join(keys)}\n000001{',8' * len(keys)}\n"}
+    write_files(tmp_path, {"assignment.toml": SETTINGS} | submission("000001", "") | marks)
+    group = Class(tmp_path)
+    assert group.totals(IN_SPANISH)["000001"] == "8.00"

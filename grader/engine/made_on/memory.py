@@ -88,7 +88,6 @@ class Wording:
     """A question as it stood when its marking began, or when a run was told to keep its marks."""
 
     text: str
-    language: str  # of the course, in the last run
     version: int  # of the latest entry at that time. A later one may give another wording
 
 

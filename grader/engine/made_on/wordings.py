@@ -7,12 +7,12 @@ So the instructor says which it is, once for the question.
 import re
 import unicodedata
 from collections.abc import Collection
-from dataclasses import replace
 
-from grader.assignment import Question
+from grader.assignment import MissingTextError, Question
 from grader.core.records.decisions import MarkSheet
 from grader.core.records.entries import Entries, Entry, Key, Topic
 from grader.core.records.results import Results
+from grader.core.settings import Settings
 from grader.engine.made_on.memory import CourseMemory, Wording
 
 
@@ -42,21 +42,30 @@ def reworded(
 ) -> dict[str, str]:
     """The earlier wording of each question whose marks are in doubt. `memory` takes the others' as they are.
 
-    The marks of the questions in `kept` hold whatever their wording. So do those of a translated question.
+    The marks of the questions in `kept` hold whatever their wording.
     """
-    found, language = {}, results.settings.language
+    found = {}
     for key, question in results.questions.items():
-        now = Wording(wording_of(question), language, memory.entries_version)
+        now = Wording(wording_of(question), memory.entries_version)
         stored, entry = memory.wordings.setdefault(key, now), entries.get(wording_key(key))
         earlier = entry.value if entry and entry.value and entry.version > stored.version else stored.text
         is_marked = is_marked_in(sheet, key) or given_marks(entries, key)
         if _letters(earlier) == _letters(now.text):
-            memory.wordings[key] = replace(stored, language=language)
-        elif is_marked and key not in kept and stored.language == language:
+            continue
+        if is_marked and key not in kept and not _are_translations(results.settings, key, earlier, now.text):
             found[key] = earlier
         else:
             memory.wordings[key] = now
     return found
+
+
+def _are_translations(settings: Settings, key: str, *wordings: str) -> bool:
+    """Whether they are the assignment's own question, in its two languages."""
+    try:
+        questions = [settings.load_assignment().questions(language)[key] for language in ("en", "es")]
+    except (KeyError, MissingTextError):
+        return False
+    return {_letters(wording_of(question)) for question in questions} == set(map(_letters, wordings))
 
 
 def _letters(text: str) -> str:
