@@ -1,5 +1,6 @@
-"""Whether the messages hold only what an agent may know. These look at the first turns of each game."""
+"""Whether the messages hold only what an agent may know."""
 
+import pickle
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from grader.engine.soundness.trial import FEWEST_A_CELL, Trial
 
-TURNS = 3
+TURNS = 3  # that are looked at whole. After them an agent may rightly have learnt a hidden value
 FEW = 6  # games a cell, in which every bit is tried
 ALIKE = 0.99  # the correlation of ranks at which one value gives another away
 FEWEST_UNUSUAL = 8  # games in which a hidden value is not its commonest. With fewer, a match may be chance
@@ -23,19 +24,23 @@ def nothing_unshown(trial: Trial) -> Iterator[str]:
     """An agent can read its raw messages, so they must hold nothing that the observer leaves out.
 
     With the same actions, a bit that differs between two games tells of the game. If flipping it changes
-    `env_info` in neither, it is left out.
+    `env_info` in neither, it is left out. After the first turns, a bit is tried only when it first differs.
     """
     turns = [len(actions) for actions in trial.record]
     player = trial.games[turns.index(max(turns))]  # others may make an illegal move at once
     games = [trial.play(trial.deal, game, player).messages for game in range(FEW * len(trial.cells))]
-    for turn in range(TURNS):
-        starts = [messages[: turn + 1] for messages in games if len(messages) > turn]
-        if starts and (bit := _unshown_bit(trial, starts)) is not None:
-            yield (
-                f"On turn {turn}, byte {bit // 8} of the message tells of the game, and `env_info` does not "
-                "show it. An agent can read its messages, so leave that value out, or send 0."
-            )
-            return
+    tried = set[int]()
+    for turn in range(max(map(len, games))):
+        lasting = [messages for messages in games if len(messages) > turn]
+        telling = _telling_bits(lasting, turn)
+        for bit in sorted(telling if turn < TURNS else telling - tried):
+            if _is_unshown(trial, [messages[: turn + 1] for messages in lasting], bit):
+                yield (
+                    f"On turn {turn}, byte {bit // 8} of the message tells of the game, and `env_info` does "
+                    "not show it. An agent can read its messages, so leave that value out, or send 0."
+                )
+                return
+        tried |= telling
 
 
 def nothing_hidden_is_shown(trial: Trial) -> Iterator[str]:
@@ -56,38 +61,48 @@ def nothing_hidden_is_shown(trial: Trial) -> Iterator[str]:
                     return
 
 
-def _unshown_bit(trial: Trial, starts: Sequence[Sequence[bytes]]) -> int | None:
-    """Such a bit of the last message, given the first messages of some games."""
-    bits = np.array([_bits(start[-1]) for start in starts])
-    is_new = np.ones_like(bits, bool)
-    if len(starts[0]) > 1:  # a bit that repeats the last message's tells nothing more
-        is_new = bits != np.array([_bits(start[-2]) for start in starts])
-    as_sent = [trial.shown(start)[-1] for start in starts]
-    differs = bits.any(axis=0) & ~bits.all(axis=0)
-    for bit in map(int, np.flatnonzero(differs & is_new.any(axis=0))):
-        flipped = [_shown_if_flipped(trial, start, bit) for start in starts]
-        unshown = [game for game in range(len(starts)) if flipped[game] == as_sent[game]]
-        if set(bits[unshown, bit]) == {0, 1} and is_new[unshown, bit].any():
-            return bit
-    return None
+def _telling_bits(games: Sequence[Sequence[bytes]], turn: int) -> set[int]:
+    """The bits that differ between the games on that turn, and are new in at least one."""
+    bits, is_new = _bits_on(games, turn)
+    return set(np.flatnonzero(bits.any(axis=0) & ~bits.all(axis=0) & is_new.any(axis=0)).tolist())
 
 
-def _bits(message: bytes) -> NDArray[np.uint8]:
-    return np.unpackbits(np.frombuffer(message, np.uint8), bitorder="little")
+def _is_unshown(trial: Trial, starts: Sequence[Sequence[bytes]], bit: int) -> bool:
+    """Whether a bit of the last message is left out, given the first messages of some games."""
+    bits, is_new = _bits_on(starts, len(starts[0]) - 1)
+    unshown = [
+        _shown_if_flipped(trial, start, bit) == pickle.dumps(_env_info(trial, start)) for start in starts
+    ]
+    return set(bits[unshown, bit]) == {0, 1} and bool(is_new[unshown, bit].any())
+
+
+def _bits_on(games: Sequence[Sequence[bytes]], turn: int) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
+    """Each game's bits on that turn, and which are new. One that repeats the last message's tells nothing."""
+
+    def unpacked(turn: int) -> NDArray[np.uint8]:
+        messages = np.array([np.frombuffer(messages[turn], np.uint8) for messages in games])
+        return np.unpackbits(messages, axis=1, bitorder="little")
+
+    bits = unpacked(turn)
+    return bits, bits != unpacked(turn - 1) if turn else np.ones_like(bits, bool)
 
 
 def _shown_if_flipped(trial: Trial, messages: Sequence[bytes], bit: int) -> bytes | None:
     last = bytearray(messages[-1])
     last[bit // 8] ^= 1 << (bit % 8)
     try:
-        return trial.shown([*messages[:-1], bytes(last)])[-1]
+        return pickle.dumps(_env_info(trial, [*messages[:-1], bytes(last)]))
     except Exception:  # it has read the bit, and the message no longer makes sense
         return None
 
 
+def _env_info(trial: Trial, messages: Sequence[bytes]) -> dict[str, Any]:
+    *_, last = map(trial.observer.start(), messages)
+    return last
+
+
 def _shown_on(trial: Trial, messages: Sequence[bytes]) -> Numbers:
-    *_, env_info = map(trial.observer.start(), messages)
-    return dict(_numbers(env_info, "env_info"))
+    return dict(_numbers(_env_info(trial, messages), "env_info"))
 
 
 def _numbers(value: Any, place: str) -> Iterator[tuple[str, float]]:

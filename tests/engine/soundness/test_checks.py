@@ -120,6 +120,7 @@ UNSOUND = {
     ],
     "On turn 0, byte 6": sends("number"),
     "On turn 2, byte 7": sends("256 * (turn == 2 and number > 30)"),
+    "On turn 13, byte 6": sends("number if turn > 12 else 0"),
     "env_info['hint'][1] gives away the hidden \"number\"": [*sends("number"), SHOWN],
     "On turn 1 in the cell uniform": [*sends("number // 2 if turn else 0"), SHOWN],
     "crashes on the first turn": [
