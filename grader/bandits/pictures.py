@@ -11,13 +11,12 @@ from grader.bandits import metrics
 from grader.bandits.deal import TwoArmedDeal
 from grader.presentation import YOU, Picture
 
-BESIDE_THE_AGENT = ("coin_flip", "ucb1", "thompson")
-
 
 class TwoArmedPresentation(presentation.Presentation, ABC):
     """A presentation that plots regret, and both arms' probabilities."""
 
     running_total = "regret"
+    beside_the_agent = ("coin_flip", "ucb1", "thompson")  # in the plot over time
 
     @abstractmethod
     def mean_turns(self, cell: Cell) -> float:
@@ -43,7 +42,7 @@ class TwoArmedPresentation(presentation.Presentation, ABC):
         """The regret on each turn, of the agent and of three baselines."""
         assert isinstance(deal, TwoArmedDeal)
         arms = {YOU: metrics.as_arms(deal.games, record)}
-        arms |= {name: deal.play_baseline(name) for name in BESIDE_THE_AGENT}
+        arms |= {name: deal.play_baseline(name) for name in self.beside_the_agent}
         return {name: _regrets(deal, pulled) for name, pulled in arms.items()}
 
     def reference_by_turn(self, deal: Deal) -> Floats:

@@ -24,6 +24,7 @@ class Presentation(TwoArmedPresentation):
     """The Markov homework's handout numbers, hints and picture."""
 
     assignment: Markov
+    beside_the_agent = ("coin_flip", "ucb1", "discounted_greedy")
 
     def numbers(self) -> dict[str, object]:
         """The rules, the range of an alternating arm, and the horizons in words."""
