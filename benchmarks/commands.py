@@ -89,8 +89,9 @@ def checks() -> None:
     for name in ASSIGNMENTS:
         samples = assignment_type(name).folder / "samples"
         with new_course("--assignment", name) as course:
-            sound = [*samples.glob("sample_*_00000[123]"), *samples.glob("sample_memory_*")]
-            for sample in sorted(sound):  # the others are meant to fail
+            for sample in sorted(samples.glob("sample_*")):
+                if sample.name.startswith(("sample_crash", "sample_untouched")):  # meant to fail
+                    continue
                 cost = run(*GRADER, "check", sample, cwd=course)
                 show(f"{name}, {sample.name}", cost, 2 if name == "bandits" else 5)
             show(f"{name}, check-assignment", run(*GRADER, "check-assignment", cwd=course))
