@@ -9,7 +9,9 @@ import os
 import shlex
 import subprocess
 import sys
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -19,7 +21,7 @@ from IPython.display import display_html
 
 from grader.core.errors import UsageError
 from grader.core.files import PACKAGE, write_atomically
-from grader.course.folder import DEFAULT_OUT, NOTEBOOK, STUDENT_FILE, Course
+from grader.course.folder import AGENTS_FOLDER, DEFAULT_OUT, NOTEBOOK, STUDENT_FILE, Course
 from grader.engine.intake.answers.latex import is_unanswered, says_the_same
 from grader.messages import say
 from grader.student.pdf.cells import answer_file, saved_text
@@ -31,7 +33,8 @@ from grader.student.practice.kernel_run import IN_KERNEL_RUN
 
 def load_ipython_extension(shell: Any) -> None:
     """Register the magics. IPython calls this on `%load_ext grader.notebook`."""
-    magics = Magics(Course.around(Path.cwd()), shell.history_manager.input_hist_raw)
+    magics = Magics(Course.around(Path.cwd()))
+    shell.events.register("pre_run_cell", lambda info: magics.note_run(info.raw_cell))
     kinds = {"student": "cell", "answer": "cell", "check": "line", "play": "line", "report": "line"}
     for name, kind in kinds.items():
         shell.register_magic_function(partial(_run_magic, getattr(magics, name)), kind, name)
@@ -47,11 +50,16 @@ def _run_magic(magic: Callable[..., None], *text: str) -> None:
 
 
 class Magics:
-    """The magics of one course. `cells_run` grows as cells run, and `line` is what follows the magic."""
+    """The magics of one course. `line` is what follows a magic."""
 
-    def __init__(self, course: Course, cells_run: Sequence[str]) -> None:
-        self.course, self.cells_run, self.language = course, cells_run, course.settings.language
+    def __init__(self, course: Course) -> None:
+        self.course, self.language = course, course.settings.language
         self.in_colab = "google.colab" in sys.modules
+        self._cells_run: dict[int, set[str]] = defaultdict(set)  # by the last save before they ran
+
+    def note_run(self, cell: str) -> None:
+        """Take note of a cell that is about to run."""
+        self._cells_run[self._last_save()].add(cell)
 
     def student(self, line: str, cell: str) -> None:
         """%%student: save the cell as student.toml, unless it is blank."""
@@ -95,7 +103,7 @@ class Magics:
             reply = import_module("google.colab._message").blocking_request("get_ipynb", timeout_sec=120)
             write_atomically(self.course.folder / NOTEBOOK, json.dumps(reply["ipynb"]))
         elif unsaved := self._unsaved():
-            raise UsageError(say("kit.notebook.unsaved", self.language, functions=", ".join(unsaved)))
+            raise UsageError(say("kit.notebook.unsaved", self.language, names=", ".join(unsaved)))
         self._show([sys.executable, "-m", "grader", name, *self._words(line)])
 
     def _words(self, line: str) -> list[str]:
@@ -107,14 +115,22 @@ class Magics:
         except ValueError:
             raise UsageError(say("check.open_quote", self.language)) from None
 
+    def _last_save(self) -> int:
+        times = [0]
+        for path in (self.course.folder / AGENTS_FOLDER).rglob("*.ipynb"):
+            with suppress(FileNotFoundError):  # it is being saved
+                times.append(path.stat().st_mtime_ns)
+        return max(times)
+
     def _unsaved(self) -> list[str]:
+        """Only cells that ran after the last save count, so saving always settles it."""
         from grader.student.practice.unsaved import unsaved_names
         from grader.student.practice.work import read_everything
 
         agents = [
             name for level in self.course.settings.load_assignment().levels() for name in level.functions
         ]
-        return unsaved_names(self.cells_run, read_everything(self.course).files, agents)
+        return unsaved_names(self._cells_run[self._last_save()], read_everything(self.course).files, agents)
 
     def _show(self, command: list[str]) -> None:
         """Run a command in the course folder and print its output."""

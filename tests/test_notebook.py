@@ -1,4 +1,6 @@
+import os
 import sys
+import time
 from types import SimpleNamespace
 
 import pytest
@@ -16,8 +18,8 @@ from tests.support import function
 
 AGENT = "def full_information_agent(env_info):\n    return 1\n"
 WITH_HELPERS = (
-    "CUT = 0.5",
-    "def is_low(p):\n    return p < CUT",
+    "HALF = 0.5\nCUTS = [HALF]",
+    "def is_low(p):\n    return p < CUTS[0]",
     function("full_information_agent", "return is_low(env_info['p1'])"),
 )
 
@@ -28,7 +30,7 @@ def course(tmp_path):
 
 
 def test_a_cell_saves_its_answer_but_never_over_one_typed_in_the_file(course):
-    magics, path = Magics(course, []), course.folder / "report_template/answers/fixed_random.tex"
+    magics, path = Magics(course), course.folder / "report_template/answers/fixed_random.tex"
     magics.answer("fixed_random", "first")
     magics.answer("fixed_random", "second")
     assert path.read_text() == "second"
@@ -42,50 +44,57 @@ def test_a_cell_saves_its_answer_but_never_over_one_typed_in_the_file(course):
 def test_an_answer_cell_shows_a_preview_and_its_mistakes(course, monkeypatch, capsys):
     shown = []
     monkeypatch.setattr("grader.notebook.display_html", lambda html, raw: shown.append(html))
-    Magics(course, []).answer("fixed_random", "$p \\ne q$ \\result{full/score}\nand r_t")
+    Magics(course).answer("fixed_random", "$p \\ne q$ \\result{full/score}\nand r_t")
     assert "<mo>≠</mo>" in shown[0]
     (mistake,) = [line for line in capsys.readouterr().out.split("\n") if line.startswith("Fix:")]
     assert "fixed_random.tex:2: r_t has _" in mistake
 
 
 def test_a_cell_that_turns_to_markdown_leaves_one_answer(course):
-    magics = Magics(course, [])
+    magics = Magics(course)
     magics.answer("fixed_random", "**a**")
     magics.answer("fixed_random.md", "**a**")
     assert [path.name for path in course.folder.glob("*/answers/fixed_random*")] == ["fixed_random.md"]
 
 
+@pytest.fixture
+def magics(course, monkeypatch):
+    """Of a notebook that was saved and then run. A command only prints its name."""
+    (course.folder / NOTEBOOK).write_text(notebook(*WITH_HELPERS))
+    monkeypatch.setattr(Magics, "_show", lambda self, command: print(command[-1]))
+    magics = Magics(course)
+    for cell in WITH_HELPERS:
+        magics.note_run(cell)
+    return magics
+
+
 @pytest.mark.parametrize(
-    ("run_later", "unsaved"),
+    ("cell", "unsaved"),
     [
         (AGENT, "full_information_agent"),
-        ("def is_low(p):\n    return p <= CUT", "is_low"),
-        ("CUT = 0.4", "CUT"),
-        ("%%time\nCUT = min(0.4, 1)", "CUT"),
+        ("def is_low(p):\n    return p <= CUTS[0]", "is_low"),
+        ("CUTS[0] = 0.4", "CUTS"),
+        ("%%time\nHALF += 0.1", "HALF"),
+        ("def tune():\n    global CUTS\n    CUTS = [1]", "CUTS"),
     ],
 )
-def test_code_that_was_run_but_not_saved_stops_the_check(course, run_later, unsaved):
-    (course.folder / NOTEBOOK).write_text(notebook(*WITH_HELPERS))
-    with pytest.raises(UsageError, match=f"does not hold {unsaved} as"):
-        Magics(course, [*WITH_HELPERS, run_later]).check("")
+def test_a_change_that_was_run_stops_the_check_until_the_next_save(course, magics, capsys, cell, unsaved):
+    magics.note_run(cell)
+    with pytest.raises(UsageError, match=f"a change to {unsaved} that"):
+        magics.check("")
+    os.utime(course.folder / NOTEBOOK, (0, time.time() + 5))  # saved, with that cell deleted
+    magics.check("")
+    assert capsys.readouterr().out == "check\n"
 
 
 @pytest.mark.parametrize(
-    "run_later",
-    [
-        ["CUT = 0.4", "CUT=0.5  # as it was"],
-        ["p = 0.2\nprint(is_low(p))"],
-        ["CUT = (0.4"],
-        ["%%time\nCUT = 0.5", "%check --games 3", "%%answer fixed_random\nCUT = 1"],
-    ],
-    ids=["run again", "a name of its own", "a cell that never ran", "magics"],
+    "cell",
+    ["p = 0.2\nprint(is_low(p))", "HALF = (0.4", "%%time\nHALF = 0.5", "%%answer fixed_random\nHALF = 1"],
 )
-def test_code_that_is_saved_does_not_stop_the_check(course, monkeypatch, run_later):
-    (course.folder / NOTEBOOK).write_text(notebook(*WITH_HELPERS))
-    commands = []
-    monkeypatch.setattr(Magics, "_show", lambda self, command: commands.append(command[-1]))
-    Magics(course, [*WITH_HELPERS, *run_later]).check("")
-    assert commands == ["check"]
+def test_a_cell_that_changes_no_agent_does_not_stop_the_check(magics, capsys, cell):
+    magics.note_run(cell)
+    magics.check("")
+    assert capsys.readouterr().out == "check\n"
 
 
 def test_in_colab_the_notebook_in_the_browser_is_what_is_checked(course, monkeypatch, capsys):
@@ -94,7 +103,7 @@ def test_in_colab_the_notebook_in_the_browser_is_what_is_checked(course, monkeyp
     monkeypatch.setitem(sys.modules, "google.colab", SimpleNamespace())
     reply = SimpleNamespace(blocking_request=lambda *a, **k: {"ipynb": live})
     monkeypatch.setitem(sys.modules, "google.colab._message", reply)
-    Magics(course, []).check("--games 1")
+    Magics(course).check("--games 1")
     assert "student_agents/playground.ipynb" in capsys.readouterr().out
 
 
@@ -115,7 +124,7 @@ def test_the_receipt_has_the_score_that_an_agent_gets_in_a_real_kernel(course):
 
 @pytest.mark.slow
 def test_a_magic_keeps_a_windows_path_and_words_its_commands_as_magics(course, capsys):
-    magics = Magics(course, [])
+    magics = Magics(course)
     magics.check(r'"C:\Users\Ana María\tarea#3"')
     assert r"C:\Users\Ana María\tarea#3 does not exist" in capsys.readouterr().out
     magics.play("full --as-checked")

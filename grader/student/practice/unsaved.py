@@ -1,25 +1,29 @@
 """What a notebook has run and not saved. A check or a report would take the older code without a word."""
 
-import ast
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 
 from grader.engine.intake.code.dependencies import closure
 from grader.engine.intake.code.mentions import mentions_of
-from grader.engine.intake.code.sources import read_sources, statements_in
+from grader.engine.intake.code.sources import Parsed, read_sources, statements_in
 from grader.engine.intake.code.uses import Vocabulary
 
 
-def unsaved_names(cells_run: Sequence[str], files: Mapping[str, bytes], agents: Collection[str]) -> list[str]:
-    """The agents, and the names that they use, which were last set by a statement that no file holds."""
-    set_by: dict[str, str] = {}
+def unsaved_names(cells: Iterable[str], files: Mapping[str, bytes], agents: Collection[str]) -> list[str]:
+    """The agents, and the names that they use, which these cells set by a statement that no file holds."""
+    saved = _by_words(parsed for file in read_sources(files).statements.values() for parsed in file)
+    run = _by_words(parsed for cell in cells for parsed in statements_in("", 0, cell))
     uses: dict[str, set[str]] = defaultdict(set)
-    for number, cell in enumerate(cells_run):
-        for parsed in statements_in("", number, cell):
-            if parsed.tree:  # a cell that does not parse never ran
-                mentions = mentions_of(parsed, Vocabulary())
-                set_by |= dict.fromkeys(mentions.binds, ast.dump(parsed.tree))
-                uses |= dict.fromkeys(mentions.binds, mentions.now | mentions.later)
-    statements = read_sources(files).statements.values()
-    saved = {ast.dump(parsed.tree) for file in statements for parsed in file if parsed.tree}
-    return sorted(name for name in closure(uses, agents) & set_by.keys() if set_by[name] not in saved)
+    changed = set()
+    for words, parsed in (saved | run).items():
+        mentions = mentions_of(parsed, Vocabulary())
+        for name in mentions.binds | mentions.binds_later | mentions.stored_into:
+            uses[name] |= mentions.now | mentions.later
+            if words not in saved:
+                changed.add(name)
+    return sorted(changed & closure(uses, agents))
+
+
+def _by_words(statements: Iterable[Parsed]) -> dict[str, Parsed]:
+    """Those that parse, since no other can have run."""
+    return {" ".join(parsed.statement.text.split()): parsed for parsed in statements if parsed.tree}
