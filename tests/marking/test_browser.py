@@ -174,11 +174,20 @@ def wait_until(page, is_so):
 @contextmanager
 def slow_reply(page):
     """Holds back the first request of the block until its end."""
-    held = []
-    page.route("**/mark", lambda route: held.append(route), times=1)
+    # In the page, since `page.route` can miss a request that follows it at once.
+    page.evaluate("""() => {
+        const send = fetch;
+        window.fetch = async (address, options) => {
+            if (address.pathname.endsWith("/mark")) {
+                window.fetch = send;
+                await new Promise((resolve) => (window.release = resolve));
+            }
+            return send(address, options);
+        };
+    }""")
     yield
-    wait_until(page, lambda: held)
-    held[0].continue_()
+    wait_until(page, lambda: page.evaluate("'release' in window"))
+    page.evaluate("release()")
 
 
 def is_warned_on_leaving(page):
