@@ -1,6 +1,5 @@
 """Whether the messages hold only what an agent may know."""
 
-import pickle
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -32,15 +31,24 @@ def nothing_unshown(trial: Trial) -> Iterator[str]:
     tried = set[int]()
     for turn in range(max(map(len, games))):
         lasting = [messages for messages in games if len(messages) > turn]
-        telling = _telling_bits(lasting, turn)
-        for bit in sorted(telling if turn < TURNS else telling - tried):
-            if _is_unshown(trial, [messages[: turn + 1] for messages in lasting], bit):
+        bits = _bits(lasting, turn)
+        # A bit that repeats the last message's tells nothing more.
+        is_new = bits != _bits(lasting, turn - 1) if turn else np.ones_like(bits, bool)
+        telling = set(np.flatnonzero(bits.any(axis=0) & ~bits.all(axis=0) & is_new.any(axis=0)).tolist())
+        to_try = sorted(telling if turn < TURNS else telling - tried)
+        tried |= telling
+        if not to_try:
+            continue
+        starts = [messages[: turn + 1] for messages in lasting]
+        as_sent = [trial.shown(start[-1:], after=start[:-1]) for start in starts]
+        for bit in to_try:
+            unshown = [_shown_if_flipped(trial, start, bit) == as_sent[n] for n, start in enumerate(starts)]
+            if set(bits[unshown, bit]) == {0, 1} and is_new[unshown, bit].any():
                 yield (
                     f"On turn {turn}, byte {bit // 8} of the message tells of the game, and `env_info` does "
                     "not show it. An agent can read its messages, so leave that value out, or send 0."
                 )
                 return
-        tried |= telling
 
 
 def nothing_hidden_is_shown(trial: Trial) -> Iterator[str]:
@@ -61,48 +69,24 @@ def nothing_hidden_is_shown(trial: Trial) -> Iterator[str]:
                     return
 
 
-def _telling_bits(games: Sequence[Sequence[bytes]], turn: int) -> set[int]:
-    """The bits that differ between the games on that turn, and are new in at least one."""
-    bits, is_new = _bits_on(games, turn)
-    return set(np.flatnonzero(bits.any(axis=0) & ~bits.all(axis=0) & is_new.any(axis=0)).tolist())
+def _bits(games: Sequence[Sequence[bytes]], turn: int) -> NDArray[np.uint8]:
+    """[game, bit] of that turn's messages."""
+    sent = np.array([np.frombuffer(messages[turn], np.uint8) for messages in games])
+    return np.unpackbits(sent, axis=1, bitorder="little")
 
 
-def _is_unshown(trial: Trial, starts: Sequence[Sequence[bytes]], bit: int) -> bool:
-    """Whether a bit of the last message is left out, given the first messages of some games."""
-    bits, is_new = _bits_on(starts, len(starts[0]) - 1)
-    unshown = [
-        _shown_if_flipped(trial, start, bit) == pickle.dumps(_env_info(trial, start)) for start in starts
-    ]
-    return set(bits[unshown, bit]) == {0, 1} and bool(is_new[unshown, bit].any())
-
-
-def _bits_on(games: Sequence[Sequence[bytes]], turn: int) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
-    """Each game's bits on that turn, and which are new. One that repeats the last message's tells nothing."""
-
-    def unpacked(turn: int) -> NDArray[np.uint8]:
-        messages = np.array([np.frombuffer(messages[turn], np.uint8) for messages in games])
-        return np.unpackbits(messages, axis=1, bitorder="little")
-
-    bits = unpacked(turn)
-    return bits, bits != unpacked(turn - 1) if turn else np.ones_like(bits, bool)
-
-
-def _shown_if_flipped(trial: Trial, messages: Sequence[bytes], bit: int) -> bytes | None:
+def _shown_if_flipped(trial: Trial, messages: Sequence[bytes], bit: int) -> list[bytes] | None:
     last = bytearray(messages[-1])
     last[bit // 8] ^= 1 << (bit % 8)
     try:
-        return pickle.dumps(_env_info(trial, [*messages[:-1], bytes(last)]))
+        return trial.shown([bytes(last)], after=messages[:-1])
     except Exception:  # it has read the bit, and the message no longer makes sense
         return None
 
 
-def _env_info(trial: Trial, messages: Sequence[bytes]) -> dict[str, Any]:
-    *_, last = map(trial.observer.start(), messages)
-    return last
-
-
 def _shown_on(trial: Trial, messages: Sequence[bytes]) -> Numbers:
-    return dict(_numbers(_env_info(trial, messages), "env_info"))
+    *_, env_info = map(trial.observer.start(), messages)
+    return dict(_numbers(env_info, "env_info"))
 
 
 def _numbers(value: Any, place: str) -> Iterator[tuple[str, float]]:

@@ -58,7 +58,9 @@ class Trial:
     def shown(self, messages: Sequence[bytes], after: Sequence[bytes] = ()) -> list[bytes]:
         """Each message's `env_info`, pickled for comparing, from a new observer that first reads `after`."""
         observe = self.observer.start()
-        return [pickle.dumps(observe(message)) for message in (*after, *messages)][len(after) :]
+        for message in after:
+            observe(message)
+        return [pickle.dumps(observe(message)) for message in messages]
 
     @cached_property
     def deal(self) -> Deal:
