@@ -49,9 +49,9 @@ def reworded(
         now = Wording(wording_of(question), memory.entries_version)
         stored, entry = memory.wordings.setdefault(key, now), entries.get(wording_key(key))
         earlier = entry.value if entry and entry.value and entry.version > stored.version else stored.text
-        is_marked = is_marked_in(sheet, key) or given_marks(entries, key)
         if _letters(earlier) == _letters(now.text):
             continue
+        is_marked = is_marked_in(sheet, key) or given_marks(entries, key)
         if is_marked and key not in kept and not _are_translations(results.settings, key, earlier, now.text):
             found[key] = earlier
         else:
