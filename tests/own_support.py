@@ -6,6 +6,7 @@ from grader.course.new import new_course
 from tests.support import write_files
 
 QUICK = "[scoring]\nmin_games = 50\nmax_games = 50\nbaseline_games = 500\n"
+WEAKER_REFERENCE = ("references.py", "(low + high) // 2", "low + (high - low) // 3")
 HALVING = 'def guessing_agent(env_info):\n    return (env_info["low"] + env_info["high"]) // 2\n'
 
 
