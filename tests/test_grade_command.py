@@ -112,7 +112,7 @@ def test_without_a_sandbox_or_a_terminal_other_peoples_code_is_not_run(course, m
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="counts on Linux's process tree")
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_an_interrupted_run_leaves_no_process_and_the_earlier_results_whole(course, ending):
     write_files(course, {"submissions/ana.py": three_agents("while True: pass", "while True: pass")})
     earlier = {"results/grades.csv": b"earlier"}
@@ -120,7 +120,7 @@ def test_an_interrupted_run_leaves_no_process_and_the_earlier_results_whole(cour
     process = start(course, "--jobs", 2)
     family = until(lambda: len(found := process.children(recursive=True)) >= 6 and found)  # 2 workers, busy
     process.send_signal(ending)
-    assert process.wait(60) in (130, -signal.SIGKILL)
+    assert process.wait(60) == (130 if ending == signal.SIGINT else -ending)
     until(lambda: not any(map(is_running, family)))
     assert {name: (course / name).read_bytes() for name in earlier} == earlier
 
