@@ -1,7 +1,8 @@
-"""A class shaped like real notebooks, against the same agents with nothing around them."""
+"""A class shaped like real notebooks, against its agents alone plus one plain run of each notebook."""
 
 import base64
 import random
+import sys
 from pathlib import Path
 
 from nbformat import v4
@@ -11,7 +12,14 @@ from benchmarks.ordinary import write_notebook
 from benchmarks.simulator_cell import IMPORTS, SIMULATOR
 from grader.engine.reporting.store import load_results
 
-MOST_RATIO = 1.5
+LUCK = 0.15  # an experiment moves a seeded generator on, so its agent gets other numbers
+PLAIN_RUN = """
+import json, sys
+from grader.engine.arena.worker.stand_ins import StandIns
+StandIns((), lambda *noticed: None, print, False)
+for cell in json.load(open(sys.argv[1]))["cells"]:
+    exec("".join(cell["source"]).replace("%%time", "").replace("%matplotlib inline", ""))
+"""
 PICTURE_BYTES = 100_000
 BARE_IMPORTS = (
     "import math\nimport random\nfrom collections import defaultdict, deque\n\nimport numpy as np\n"
@@ -150,7 +158,7 @@ EVALUATES = (
     "results = evaluate_LEVEL_information_agent(fixed_turns=False)",
 )
 TIMES = (
-    "%%time\nresults_LEVEL = evaluate_LEVEL_information_agent(LEVEL_information_agent, n_games=1000)",
+    "%%time\nresults_LEVEL = evaluate_LEVEL_information_agent(LEVEL_information_agent, n_games=200)",
     'print(f"Mean regret: {mean_of(results_LEVEL):.2f}")\nplot_switches_box(results_LEVEL)',
 )
 SEEDS = (
@@ -165,7 +173,7 @@ def coin(env_info):
 
 regrets = {}
 for name, agent in [("coin", coin), ("mine", LEVEL_information_agent)]:
-    regrets[name] = mean_of(run_experiments(agent, "LEVEL", n_games=800))
+    regrets[name] = mean_of(run_experiments(agent, "LEVEL", n_games=160))
 plt.bar(list(regrets), list(regrets.values()))
 plt.show()
 """,
@@ -241,10 +249,19 @@ def grade(bare: bool) -> tuple[Cost, list[float | None]]:
         return cost, [student.agents for student in load_results(course / "results").students]
 
 
+def plain_runs() -> Cost:
+    """One after another, unconfined, with the same stand-ins for the plots."""
+    with new_course() as course:
+        write_class(course / "submissions", bare=False)
+        notebooks = sorted((course / "submissions").iterdir())
+        return sum((run(sys.executable, "-c", PLAIN_RUN, path, cwd=course) for path in notebooks), Cost())
+
+
 def main() -> None:
-    (bare, bare_grades), (whole, grades) = grade(bare=True), grade(bare=False)
+    (bare, bare_grades), runs, (whole, grades) = grade(bare=True), plain_runs(), grade(bare=False)
     show(f"{len(STUDENTS)} submissions, as bare agents", bare)
-    show("  as whole notebooks", whole, round(MOST_RATIO * bare.clock, 1))
-    print(f"  They take {whole.clock / bare.clock:.2f} times as long, and {whole.cpu / bare.cpu:.2f} in CPU")
-    if None in grades or grades != bare_grades:
+    show("One plain run of each notebook", runs)
+    show("Grading the whole notebooks", whole)
+    print(f"  That is {whole.cpu / (bare.cpu + runs.cpu):.2f} of the first two together, in CPU; target 1")
+    if None in grades or any(abs(a - b) > LUCK for a, b in zip(grades, bare_grades, strict=True)):
         raise RuntimeError(f"The notebooks got {grades}, and their bare agents {bare_grades}")

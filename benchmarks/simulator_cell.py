@@ -111,7 +111,7 @@ class Game:
         }
 
 
-def run_experiments(agent: Callable, level: str, n_games: int = 500, fixed_turns: bool = True) -> Dict:
+def run_experiments(agent: Callable, level: str, n_games: int = 100, fixed_turns: bool = True) -> Dict:
     results = {}
     for name, kind in ENVIRONMENTS.items():
         print(f"Running {agent.__name__} in {name}...")
@@ -174,7 +174,7 @@ DRAWINGS = {
 }
 EVALUATE = """
 
-def evaluate_{level}_information_agent(agent=None, n_games=500, fixed_turns=True):
+def evaluate_{level}_information_agent(agent=None, n_games=100, fixed_turns=True):
     results = run_experiments(agent or {level}_information_agent, "{level}", n_games, fixed_turns)
     for plot in (plot_reward_histogram, plot_regret_box, plot_optimal_running_mean):
         plot(results, "{level} information")

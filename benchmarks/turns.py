@@ -14,8 +14,8 @@ import psutil
 
 from grader.assignment import Level
 from grader.core.settings import Settings
-from grader.engine.arena.referee import AgentSetup, Referee
-from grader.engine.arena.worker.loading import Manner
+from grader.engine.arena.host import Host, LoadSetup
+from grader.engine.arena.referee import Referee
 from grader.engine.intake.code.agents import find_agents
 from grader.engine.playing.batches import level_batches
 from grader.engine.playing.pool import available_cores, local_pool
@@ -35,10 +35,10 @@ def cost_of_a_turn(level: Level, tape: bool) -> tuple[float, float]:
     deal = copy(batch.deal)
     if not tape:
         deal.messages = lambda: None
-    agent_setup = AgentSetup(
-        program, files, assignment.observer(level), settings.limits, b"", True, False, Manner()
+    load = LoadSetup(
+        program, files, {level.key: assignment.observer(level)}, settings.limits, b"", True, False
     )
-    with Referee(agent_setup) as referee:
+    with Host(load) as host, Referee(host, program, level.key, b"") as referee:
         referee.play(deal, 1)  # starts the worker
         if bool(referee.worker.tape) != tape:
             raise RuntimeError("the tape does not work on this machine")

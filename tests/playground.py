@@ -1,4 +1,4 @@
-"""Pieces of hand-ins, among them the course's playground notebook with its endless experiments."""
+"""Pieces of hand-ins, among them a small playground notebook with experiments and plots."""
 
 from functools import cache
 
@@ -15,7 +15,6 @@ FOREVER = "\n    while True:\n        pass\n"
 PLAYGROUND_IMPORTS = """import numpy as np
 import matplotlib.pyplot as plt
 import seaborn as sns
-import pandas as pd
 from tqdm.notebook import tqdm
 import random
 from typing import Dict, List, Callable
@@ -27,15 +26,16 @@ class Game:
         self.turns = turns
 
     def run(self, agent: Callable) -> pd.DataFrame:
-        while True:
-            agent({{"current_turn": 0, "p1": 0.5, "history": {{"actions": [], "rewards": []}}}})
+        info = {{"current_turn": 0, "p1": 0.5, "history": {{"actions": [], "rewards": []}}}}
+        return sum(agent(info) for turn in range(self.turns))
 
     def plot(self):
         plt.show()
 
 def run_experiments(agent, fixed_turns=True):
-    for i in tqdm(range(100)):
-        Game(100).run(agent)
+    results = np.array([Game(10).run(agent) for i in tqdm(range(10))])
+    sns.boxplot(y=results)
+    return results
 
 def evaluate_full_information_agent(fixed_turns=True):
     return run_experiments({FULL}, fixed_turns)

@@ -21,7 +21,7 @@ from grader.core.settings import Settings, load_settings
 from grader.course.starting_files import stub_source
 from grader.engine.intake.code.agents import find_agents
 from grader.engine.playing.job import Job
-from grader.engine.playing.readings import play_job
+from grader.engine.playing.readings import play_jobs
 from grader.presentation import YOU, presentation_of
 from grader.seeds import derive
 from tests.support import ROOT, setup, shipped_ladders
@@ -162,7 +162,7 @@ def test_a_strong_sample_scores_well_in_the_arena(homework):
     files = {"agent.py": homework.sample("strong")}
     program = find_agents(files, homework.assignment)[homework.level.key].program
     games = {"recommender": 200, "gridworld": 30, "coverage": 10}[homework.name]
-    play = play_job(Job(setup(games, assignment=homework.name), homework.level, program, files)).play
+    play = play_jobs([Job(setup(games, assignment=homework.name), homework.level, program, files)])[0].play
     assert play.forfeits == ()
     assert play.score > 8.5
 

@@ -24,7 +24,6 @@ from grader.student.practice.advice import (
     estimate_line,
     note_advice,
     printed_advice,
-    skipped_advice,
 )
 from grader.student.practice.coaching import Coach
 from grader.student.practice.commands import command
@@ -71,7 +70,7 @@ def check_work(path: Path | None, games: int | None, use: Source | None) -> bool
 
     if any(practice.compared[level.key].own for level in shown):
         screen.print(say("check.margins", language), style="dim", soft_wrap=True)
-    general = [note_advice(note, language) for note in result.notes] + skipped_advice(practice, language)
+    general = [note_advice(note, language) for note in result.notes]
     if path is None:
         findings = review_answers(course, practice_numbers(course, practice))[1]
         general += [Advice("fix" if finding.must_fix else "warning", finding.text) for finding in findings]

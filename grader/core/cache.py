@@ -65,7 +65,7 @@ class Cache:
 def library_versions(packages: tuple[str, ...]) -> dict[str, str]:
     """The version of all that an agent or its score can depend on. The grader's is a hash of its code."""
     versions = {"python": platform.python_version(), "grader": _code_hash()}
-    for name in distributions_of(packages, also=("numpy", "nbformat")):
+    for name in distributions_of(packages, also=("numpy", "nbformat", "pandas")):
         found = next(iter(metadata.distributions(name=name)), None)
         versions[name] = found.version if found else NOT_INSTALLED
     return versions

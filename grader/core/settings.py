@@ -117,7 +117,7 @@ class Scoring(Section):
 class Limits(Section):
     """The [limits] table: the time, memory and packages that an agent may use."""
 
-    load_seconds: Seconds = 20.0
+    load_seconds: Seconds = 120.0
     game_seconds: Seconds = 5.0
     total_seconds: Seconds = 30.0
     turn_milliseconds: float = Field(1.0, ge=0)

@@ -89,7 +89,7 @@ def _docstring_and_code(source: str) -> tuple[str, str]:
 
 
 def _notebook_cells(settings: Settings, questions: Mapping[str, Question]) -> Iterator[tuple[str, str]]:
-    """Each cell's kind and source. All but the agents are magics or calls that grading skips."""
+    """Each cell's kind and source."""
     presentation, language = presentation_of(settings), settings.language
     assignment, levels = presentation.assignment, presentation.assignment.levels()
 

@@ -7,6 +7,7 @@ from grader.core.records.matches import AnswerMatch, Match
 from grader.core.records.notes import Effect, Kind, Note
 from grader.core.records.results import SubmissionResult
 from grader.engine.made_on.entries import left_over
+from grader.engine.reporting.class_questions import Case, class_questions, is_class_question, question_text
 from grader.engine.reporting.next_steps import likely_wholes
 from grader.engine.reporting.wording import about, note_text
 from grader.engine.scoring.rows import by_id, with_any_of
@@ -32,7 +33,6 @@ HINTED = (
     Kind.ONLY_BUILT,
     Kind.COPY,
     Kind.NEAR_JUMP,
-    Kind.TOO_HEAVY,
     Kind.STOPPED,
     Kind.NO_TIMEZONE,
 )
@@ -50,6 +50,7 @@ class Look:
     matches: Sequence[Match | AnswerMatch] = ()
     questions: Sequence[str] = ()  # whose answers are to be read again
     has_cells: bool = False  # for days late, the adjustment and the exam
+    cases: Sequence[Case] = ()  # of a question for the whole class
 
 
 class Looks:
@@ -63,13 +64,25 @@ class Looks:
             for own, other in ((match.first, match.second), (match.second, match.first)):
                 self._partners.setdefault(own.submission, []).append(other.submission)
 
+    def for_everyone(self) -> list[Look]:
+        """A look for each thing that failed only in grading, which one answer settles for all that it hit."""
+        looks = []
+        for kind, cases in class_questions(self._results).items():
+            students = list({case.student.submission: case.student for case in cases}.values())
+            text = question_text(kind, cases, self._results.settings.language)
+            looks.append(Look(text, [self.offers.acceptance(students, kind)], cases=cases))
+        return looks
+
     def of_class(self) -> list[tuple[SubmissionResult, list[Look]]]:
-        """Each submission that needs a look. A duplicate or a copy comes only under the first."""
+        """Each submission that needs a look of its own. A duplicate or a copy comes only under the first."""
         found: list[tuple[SubmissionResult, list[Look]]] = []
         shown: set[str] = set()
         for student in self._results.students:
             looks = []
-            for look in self.of(student):
+            for levels, note in student.open_notes():
+                if is_class_question(student, note):
+                    continue
+                look = self._look(student, levels, note)
                 names = {offer.name for offer in look.offers}
                 if not (look.beside or look.matches) or not names <= shown:
                     looks.append(look)
@@ -111,7 +124,7 @@ class Looks:
 
     def every_offer(self, student: SubmissionResult | None) -> Iterator[Offer]:
         """All that is on offer about a submission, or else about none in particular."""
-        for look in self.of(student) if student else self.of_absent():
+        for look in self.of(student) if student else [*self.for_everyone(), *self.of_absent()]:
             yield from look.offers
         if student:
             yield from (*self.at_any_time(student), *self.offers.withdrawals(student))

@@ -93,6 +93,10 @@ class Offers:
         label = f"review.{kind}" if kind in (Kind.COPY, Kind.NOT_ENROLLED) else "review.other"
         return Offer(self._say(label), entries, Ask.REVIEW)
 
+    def acceptance(self, students: Sequence[SubmissionResult], kind: Kind) -> Offer:
+        """To give their agents the scores that they played to, in spite of what failed only in grading."""
+        return replace(self.review(students, kind), label=self._say("accept_all"))
+
     def score(self, student: SubmissionResult, levels: Sequence[str]) -> Offer:
         """To type one score for these agents."""
         entries = tuple(self._decide(student.submission, f"{level}.score", TYPED) for level in levels)

@@ -27,7 +27,7 @@ from grader.student.pdf.own_template import template_of
 from grader.student.pdf.tex_check import COMMANDS_FILE
 from grader.student.practice.figures import REFERENCE_FILE, reference_curves
 
-ENTRY_POINTS = ("grader.__main__", "grader.engine.arena.worker.process", "grader.notebook")
+ENTRY_POINTS = ("grader.__main__", "grader.engine.arena.blank", "grader.notebook")
 SHARED_BY_ASSIGNMENTS = ("grader.grids",)
 # cli/__init__.py imports these, so the kit has an empty module in place of each.
 STOOD_IN_FOR = ("grader.cli.instructor", "grader.cli.rl")

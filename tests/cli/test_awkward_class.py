@@ -52,6 +52,11 @@ def students(course):
     return {student.submission: student for student in load_results(course / "results").students}
 
 
+def questions(student):
+    """Other than about a failing agent, which is asked beside whatever made it fail."""
+    return [note.kind for _, note in student.open_notes() if note.kind != "hopeless"]
+
+
 def grade_here(course, monkeypatch):
     monkeypatch.chdir(course)
     grade_and_show(Request(jobs=1, no_sandbox=not HAS_SANDBOX))
@@ -67,10 +72,10 @@ def test_each_awkward_submission_gets_its_score_or_a_look(course):
         assert [n for n in names if status(rows[n]) != "ok" or rows[n].levels[level].score < 6] == []
     for name, (level, kind, has_its_score) in ASKED.items():
         agent = rows[name].levels[level]
-        assert (agent.score, [note.kind for _, note in rows[name].open_notes()]) == (None, [kind]), name
+        assert (agent.score, questions(rows[name])) == (None, [kind]), name
         assert any(option.score > 6 for option in agent.options) == has_its_score, name
     for name in NEWER_PYTHON:
-        score, looks = rows[name].levels["full"].score, [note.kind for _, note in rows[name].open_notes()]
+        score, looks = rows[name].levels["full"].score, questions(rows[name])
         assert looks == ["version"] if score is None else score > 6
     assert re.search(r"Python 3\.\d+\.\d+, NumPy \d", run.stdout)
 
@@ -107,7 +112,7 @@ def test_memory_is_capped_too_and_the_reader_goes_on(monkeypatch):
         assert reader.call(divmod, 7, 2) == (3, 1)
 
 
-def test_a_receipt_excuses_only_a_failure_that_its_student_saw(course, monkeypatch):
+def test_a_receipt_excuses_no_failure_and_shows_a_fall(course, monkeypatch):
     def report(full, seen=None, period=10):
         files = {"student_agents/a.py": three_agents(full)}
         if seen is not None:
@@ -134,8 +139,8 @@ def test_a_receipt_excuses_only_a_failure_that_its_student_saw(course, monkeypat
     rows = list(grade_here(write_files(course, files | settings), monkeypatch).values())
     assert [(status(row), row.total.total is not None) for row in rows] == [
         ("failing agent", False),
-        ("ok", True),
-        ("far below its report", False),
+        ("failing agent", False),
+        ("far below its report; failing agent", False),
         ("ok", True),
         ("made under other rules", False),
     ]

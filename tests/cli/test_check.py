@@ -174,7 +174,7 @@ def test_a_value_chosen_with_evaluate_must_become_a_constant_and_the_search_may_
         return command("check", "--games", 2).output.split("Partial information")[0]
 
     tuned = check("max(scores, key=scores.get)")
-    assert (tuned.count("Fix:"), "Write the chosen value as a constant" in tuned) == (1, True)
+    assert (tuned.count("Fix:"), "Write any value that you chose as a constant" in tuned) == (1, True)
     assert "Fix:" not in check("0.5")
 
 

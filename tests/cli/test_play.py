@@ -22,3 +22,11 @@ def test_a_fault_is_shown_at_its_line_after_the_picture_of_the_turns_before_it(t
     assert "turn 5" in done.stdout
     assert "line 2, in partial_information_agent\n    return 0 // (5" in done.stdout
     assert (tmp_path / "dist/partial-fixed-constant-0.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_an_experiment_runs_but_replaces_none_of_the_students_files(tmp_path):
+    source = "import pylab\nopen('kept.txt', 'w').write(str(pylab.gca()))\nARM = []\nARM.append(1)\n"
+    agent = source + function("partial_information_agent", "return ARM[0]")
+    files = {"student_agents/partial_information.py": agent, "student_agents/kept.txt": "mine"}
+    assert run_grader(student_folder(tmp_path, files), "play", "partial", "--plot").returncode == 0
+    assert (tmp_path / "student_agents/kept.txt").read_text() == "mine"

@@ -7,7 +7,7 @@ from grader.core.settings import Settings
 from grader.engine.intake.code.agents import find_agents
 from grader.engine.intake.code.candidates import AGENTS_BY_HOMEWORK
 from grader.student.practice.playing import cell_named
-from tests.grading_support import is_certain
+from tests.grading_support import grade_files, is_certain
 from tests.markov.playing import HOMEWORK, LEVELS, sample
 from tests.playground import CLEAN, FULL, playground
 from tests.support import function
@@ -42,6 +42,13 @@ def test_the_other_homework_is_named_and_shown_but_not_played(assignment, source
 def test_with_any_work_on_this_homework_the_candidates_are_offered(name):
     found = find_agents({"a.py": (CLEAN + function(name, "return 0")).encode()}, HOMEWORK)["problem1"]
     assert (found.notes[0].kind, FULL in [c.name for c in found.candidates]) == ("unidentified", True)
+
+
+@pytest.mark.parametrize("own", [CLEAN, CLEAN + function("mi_agente", "return 0")], ids=["absent", "renamed"])
+def test_the_file_of_another_homework_is_left_out(own):
+    other = "import sklearn\n" + sample("filter") + function("filtro", "return 0") + "class Filtro: pass"
+    alone, beside = (grade_files({"one/a.py": own} | more) for more in ({}, {"two/b.py": other}))
+    assert beside.result == alone.result
 
 
 @pytest.mark.parametrize("homework", AGENTS_BY_HOMEWORK)

@@ -9,7 +9,7 @@ from grader.bandits.baselines import BASELINES
 from grader.bandits.references import FilterReference
 from grader.engine.intake.code.agents import find_agents
 from grader.engine.playing.job import Job
-from grader.engine.playing.readings import play_job
+from grader.engine.playing.readings import play_jobs
 from grader.markov.assignment import MarkovDeal
 from grader.markov.optima import least_regrets
 from grader.markov.references import spread_of_chains
@@ -129,7 +129,7 @@ def test_the_tape_gives_the_round_trips_grade(monkeypatch, level):
     files = {"agents.py": sample("strong").encode()}
     program = find_agents(files, HOMEWORK)[level].program
     job = Job(setup(3, assignment="markov"), LEVELS[level], program, files)
-    on_tape = play_job(job)
+    (on_tape,) = play_jobs([job])
     monkeypatch.setattr(MarkovDeal, "messages", lambda self: None)
-    assert on_tape == play_job(job)
+    assert [on_tape] == play_jobs([job])
     assert on_tape.record == record_of(batch(level, 3).deal, agent_in(sample("strong"), level))

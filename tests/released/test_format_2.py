@@ -8,7 +8,7 @@ The first five students handed in on Discord, and were sent their grades there.
 000001  A PDF from `grader report`, with its receipt. All marks are ticks. `near_jump` is reviewed
 000002  Posted 30 hours late. `hopeless` is reviewed. Ticked both before and after the rubric was edited
 000003  Posted again after the deadline, and version 1 of 2 counts. Draws random numbers as it plays
-000004  A team with 000005. Their notebook has experiments, which are skipped
+000004  A team with 000005. Their notebook has experiments, which that version skipped
 000006  The reading `module`, on the pages and in a file. `default` for a missing file, in a file
 000007  The reading `found_files`, on the pages and in a file, and `default`. `copy` is reviewed, with 000006
 000008  An ID, an adapter, a named function, a set score and a reviewed `library`, on the pages

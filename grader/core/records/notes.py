@@ -81,19 +81,20 @@ class Kind(StrEnum):
     LIBRARY = "library", Effect.LOOK
 
     # Loading and playing it
-    NEEDS_SKIPPED = "needs_skipped", Effect.NO_SCORE
     PACKAGE = "package", Effect.NO_SCORE
     CIRCUMSTANCE = "circumstance", Effect.NO_SCORE
     NO_FILE = "no_file", Effect.NO_SCORE
     VERSION = "version", Effect.NO_SCORE
     STAND_IN = "stand_in", Effect.NO_SCORE
+    TOO_HEAVY = "too_heavy", Effect.NO_SCORE
     MAIN_BLOCK = "main_block", Effect.NO_SCORE
     HOPELESS = "hopeless", Effect.NO_TOTAL_UNTIL_REVIEWED
     BELOW_RECEIPT = "below_receipt", Effect.NO_TOTAL_UNTIL_REVIEWED
     OTHER_RULES = "other_rules", Effect.NO_TOTAL_UNTIL_REVIEWED
     HALF_LOADED = "half_loaded", Effect.NO_TOTAL_UNTIL_REVIEWED
-    TOO_HEAVY = "too_heavy", Effect.NO_TOTAL_UNTIL_REVIEWED
-    LEFT_OUT = "left_out", Effect.NONE
+    IMPRECISE = "imprecise", Effect.NO_TOTAL_UNTIL_REVIEWED
+    TOO_GOOD = "too_good", Effect.NO_TOTAL_UNTIL_REVIEWED
+    ERROR = "error", Effect.NONE
     STOPPED = "stopped", Effect.LOOK
     FORBIDDEN = "forbidden", Effect.LOOK
     OUTPUT = "output", Effect.NONE
@@ -133,6 +134,10 @@ class Kind(StrEnum):
     def needs_a_look(self) -> bool:
         """Whether a person has to look at a note of this kind."""
         return self.effect not in (Effect.NONE, Effect.ZERO)
+
+
+# What failed in grading and may work on its author's machine. A review accepts the score as it was played.
+ONLY_HERE = (Kind.PACKAGE, Kind.NO_FILE, Kind.VERSION, Kind.STAND_IN, Kind.TOO_HEAVY, Kind.CIRCUMSTANCE)
 
 
 @dataclass(frozen=True)

@@ -1,36 +1,13 @@
-"""A student's code, as intake plans it and the arena loads it."""
+"""A student's code, as intake finds it and the arena loads it."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, replace
-from enum import StrEnum
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from grader.core.records.notes import Note
 
 ADAPTER_CELL = 0  # an adapter runs as one more cell of the student's file
-MAIN_GUARD = 'if __name__ == "__main__":'
-DRAWING_PACKAGES = frozenset(
-    {"IPython", "ipywidgets", "matplotlib", "mpl_toolkits", "plotly", "pylab", "seaborn", "tabulate"}
-)
 
 SourceLine = tuple[str, int]  # a file or cell, as in a place, and the number of a line in it
-
-
-class Role(StrEnum):
-    """What a statement is to one agent."""
-
-    NEEDED = "needed"  # the agent depends on it
-    INCIDENTAL = "incidental"  # it is quick and may change a setting of Python's; it runs, and may fail
-    DEMONSTRATION = "demonstration"  # it could matter only in ways that an experiment shows
-    UNUSED = "unused"
-
-
-class Deed(StrEnum):
-    """What a statement does. Each value is a table under [skipped] in messages/notes.toml."""
-
-    NOTHING = ""  # worth a mention, if it is skipped
-    COMPUTES = "computes"
-    PLAYS = "plays"  # an agent
-    OUTSIDE = "outside"  # it was a magic or a shell command
 
 
 @dataclass(frozen=True)
@@ -41,20 +18,6 @@ class Statement:
     cell: int | None  # counted from 1 among a notebook's cells
     line: int
     text: str
-    under_main: bool = False  # it stands, indented, in a `__main__` block
-    role: Role = Role.UNUSED
-    deed: Deed = Deed.NOTHING
-    stream: int = 0  # which random stream seeds the generators that it makes
-
-    @property
-    def needed(self) -> bool:
-        """Whether the agent depends on it."""
-        return self.role == Role.NEEDED
-
-    @property
-    def code(self) -> str:
-        """Its text as something that Python can run."""
-        return f"{MAIN_GUARD}\n{self.text}" if self.under_main else self.text
 
     def is_helper_of(self, file: str) -> bool:
         """Whether it belongs to a module that `file` imports. A notebook that it runs is none."""
@@ -90,20 +53,26 @@ class Statement:
 
 @dataclass(frozen=True)
 class Program:
-    """How to load one agent."""
+    """All the code that is run to get one agent."""
 
     file: str
     function: str
     line: str  # where the agent is defined, as a place
-    statements: tuple[Statement, ...]  # of `file`, and of the student's modules that it imports
-    agents: tuple[str, ...] = ()  # the names of all that may be an agent
-    must_finish: bool = False  # a short run of its demonstrations would prove nothing
+    statements: tuple[Statement, ...]  # of the student's modules that `file` imports, and of `file`
+    named: tuple[int, ...] = ()  # the numbers of those that the agent leads to by name
+    stands_alone: bool = False  # it names only libraries, and constants and functions that are set once
     written: Mapping[str, str] = field(default_factory=dict)  # the files that its %%writefile cells make
 
-    def with_role(self, numbers: Collection[int], role: Role) -> "Program":
-        """The same program, in which the statements of these numbers have that role."""
-        statements = (replace(s, role=role) if n in numbers else s for n, s in enumerate(self.statements))
-        return replace(self, statements=tuple(statements))
+    @property
+    def is_for_ipython(self) -> bool:
+        """Whether it is a notebook, or was exported from one with its magics."""
+        signs = ("magic(", "().system(", "().getoutput(")
+        return any(s.cell or any(sign in s.text for sign in signs) for s in self.statements)
+
+    @property
+    def agents_code(self) -> list[Statement]:
+        """The statements that the agent leads to by name, which are those to show and to compare."""
+        return [self.statements[number] for number in self.named]
 
 
 @dataclass(frozen=True)
@@ -118,12 +87,12 @@ class Passage:
 
 @dataclass(frozen=True)
 class Excerpt:
-    """An agent, or what may be one, with all the student's code that it depends on."""
+    """An agent, or what may be one, with the student's code that it leads to by name."""
 
     function: str
     place: str
-    statements: tuple[str, ...]  # what is compared: the student's own that it needs, less the imports
-    passages: tuple[Passage, ...] = ()  # what is shown: all that may run. Version 0.1.0 stored none
+    statements: tuple[str, ...]  # what is compared: the student's own, less the imports
+    passages: tuple[Passage, ...] = ()  # what is shown. Version 0.1.0 stored none
 
 
 @dataclass(frozen=True)

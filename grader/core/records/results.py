@@ -14,7 +14,7 @@ from grader.core.records.notes import Kind, Note
 from grader.core.records.posts import Posted
 from grader.core.settings import Settings
 
-FORMAT = 2
+FORMAT = 3
 
 
 @dataclass(frozen=True)
@@ -23,15 +23,6 @@ class Forfeit:
 
     fault: Fault
     games: int
-
-
-@dataclass(frozen=True)
-class Skipped:
-    """A statement of the student's that was not run, and why."""
-
-    place: str
-    code: str
-    reason: str  # a table under [skipped] in messages/notes.toml
 
 
 @dataclass(frozen=True)
@@ -87,7 +78,6 @@ class AgentResult:
     file: str = ""
     function: str = ""
     sha256: str = ""  # of `file`
-    skipped: tuple[Skipped, ...] = ()
     reason: str = ""  # given if the instructor set the score
     options: tuple[Option, ...] = ()  # while it needs a look
 

@@ -13,7 +13,7 @@ class Reading(StrEnum):
     DEFAULT = "default"
     MODULE = "module"  # as if imported, so without its `__main__` block
     FOUND_FILES = "found_files"  # with a handed-in file in place of a missing one of that name
-    DEMONSTRATIONS = "demonstrations"  # after as much of its demonstrations as runs here
+    DEMONSTRATIONS = "demonstrations"  # with the stand-ins' other guesses, by which `evaluate` does play
 
 
 class Source(StrEnum):

@@ -1,7 +1,7 @@
 """Starts worker processes, with none of the grader's memory or environment variables in them.
 
 Starting Python and importing NumPy takes longer than many agents' games. So on Linux each referee keeps one
-blank worker, which never runs a student's code, and has it fork a copy for each agent.
+blank worker, which never runs a student's code, and has it fork a copy for each program.
 """
 
 import os
@@ -21,10 +21,16 @@ import sys
 standard_path = sys.path[:]
 sys.path += sys.argv[2:]
 entry, sys.argv[1:] = sys.argv[1], []
+from grader.engine.arena import blank
 from grader.engine.arena.worker import process
-getattr(process, entry)(standard_path)
+getattr(blank if entry == "fork_on_request" else process, entry)(standard_path)
 """
-ENVIRONMENT = {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1"} | dict.fromkeys(
+ENVIRONMENT = {
+    "PYTHONHASHSEED": "0",
+    "PYTHONUTF8": "1",
+    "HOME": "/home/student",
+    "USER": "student",
+} | dict.fromkeys(
     ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
 NEEDED_TO_START = ("SYSTEMROOT", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE")
@@ -40,12 +46,17 @@ class Process(Protocol):
         """Its exit status. Raises TimeoutExpired if it is still running after `timeout` seconds."""
 
 
-def launch(stdin: int, stdout: int, stderr: int) -> Process:
-    """Starts a worker with these descriptors as its standard streams."""
+def can_hand_over() -> bool:
+    """Whether `launch` can give a worker a descriptor beyond its standard streams."""
+    return CAN_FORK
+
+
+def launch(stdin: int, stdout: int, stderr: int, *handover: int) -> Process:
+    """Starts a worker with these descriptors as its standard streams, and as its HANDOVER."""
     if not CAN_FORK:
         return _python("main", stdin, stdout, stderr)
     try:
-        return _Fork(_blank_worker(os.getpid(), threading.get_ident()), [stdin, stdout, stderr])
+        return _Fork(_blank_worker(os.getpid(), threading.get_ident()), [stdin, stdout, stderr, *handover])
     except (OSError, ValueError):
         _blank_worker.cache_clear()  # the next agent gets a new one
         raise GraderError("the process that starts workers has ended") from None

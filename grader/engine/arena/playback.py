@@ -16,8 +16,9 @@ from collections.abc import Callable
 import numpy as np
 
 from grader.assignment import Messages
-from grader.engine.arena.connection import Connection, WorkerLostError
+from grader.engine.arena.connection import Connection
 from grader.engine.arena.protocol import TOKEN_BYTES, slot_type
+from grader.engine.arena.reports import WorkerLostError
 from grader.engine.arena.tape import STRETCH, Proof, Tape
 
 LOOK_MILLISECONDS = 20  # how far behind a slow worker the referee may fall

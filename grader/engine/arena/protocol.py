@@ -10,6 +10,8 @@ TOKEN_BYTES = 2
 REPORT = b"\xff\xff"
 LENGTH_BYTES = 4
 MOST_REPORT_BYTES = 8192
+HANDOVER = 99  # the descriptor over which a worker hands the referee the say over its forks
+FORK_FLAGS = 0x1200011  # with which the C library's `fork` calls `clone`
 MOST_ACTIONS = 32_000  # the last token must stay below REPORT
 
 

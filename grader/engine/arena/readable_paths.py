@@ -16,6 +16,8 @@ from pathlib import Path
 from grader.core.errors import UsageError
 
 SELF_CONTAINED = {"numpy", "scipy"}  # looking up what a package depends on is slow, and these need no others
+# Notebooks tabulate their experiments with it, so it is there whatever the settings allow.
+PANDAS = {"pandas", "numpy", "dateutil", "pytz", "six", "tzdata"}
 INSTALL_FOLDERS = {"site-packages", "dist-packages"}
 
 
@@ -38,7 +40,7 @@ def readable_paths(allowed: tuple[str, ...]) -> ReadablePaths:
     readable = [path for folder in standard for path in folder.glob("*") if path.name not in INSTALL_FOLDERS]
     readable += _system_libraries()
     packages = {}
-    for name in _with_dependencies(allowed):
+    for name in _with_dependencies(allowed) | PANDAS:
         if path := _location(name):
             packages[name] = str(path.parent)
             readable += [path, path.with_name(f"{name}.libs")]
@@ -82,7 +84,7 @@ def _location(name: str) -> Path | None:
 
 def _with_dependencies(allowed: tuple[str, ...]) -> set[str]:
     if set(allowed) <= SELF_CONTAINED:
-        return {*allowed, "numpy"} if allowed else set()
+        return set(allowed)
     providers = metadata.packages_distributions()
     needed = {
         found.name for found in with_requirements(d for name in allowed for d in providers.get(name, []))

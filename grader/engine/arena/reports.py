@@ -9,14 +9,15 @@ from pydantic import BaseModel, ConfigDict
 from grader.core.records.faults import FORBIDDEN, Fault
 from grader.core.records.program import Program
 from grader.engine.arena.notices import Notice
-from grader.engine.arena.worker.stand_ins import STOOD_IN
+from grader.engine.arena.worker.stand_ins import DRAWING, KEYBOARD, THE_KIT
 
 EXCEPTIONS = {
     name
     for name, value in vars(builtins).items()
     if isinstance(value, type) and issubclass(value, BaseException)
 }
-IMPORTED = re.compile(r"\b(?:from|import) \.*(\w{1,60})")
+IMPORT = re.compile(r"\s*(?:from \.*([\w.]+) import|import) (.*)")
+MOST_NOTICED = 1000
 KIND_OF_EXCEPTION = {"SystemExit": "exit", "MemoryError": "memory", "PermissionError": "forbidden_access"}
 
 
@@ -25,9 +26,12 @@ class Noticed:
     """Something that may differ from the author's machine, and where it was seen."""
 
     what: Notice
-    statement: int | None  # that was loading; none in a game
     place: str
     name: str  # of a package; or of a file, which the agent chooses, so never shown
+
+
+class WorkerLostError(Exception):
+    """The worker has died or cannot be trusted to answer. The argument is the kind of fault."""
 
 
 class Report(BaseModel):
@@ -59,25 +63,46 @@ class FaultReader:
     ) -> Fault:
         """A fault at that line of the program, or at the agent's first if there is no such line."""
         place = place if place in self.lines else self.program.line
-        return Fault(kind, exception, place, self.lines.get(place, "").strip()[:200], message, loading)
+        return Fault(kind, exception, place, self.code_at(place), message, loading)
 
-    def noticed(self, report: Report) -> Noticed | None:
-        """What a "noticed" report comes to, or None if it is junk. No name that is shown is the agent's."""
-        if report.kind not in tuple(Notice) or not -1 <= report.statement < len(self.program.statements):
-            return None
-        what, name = Notice(report.kind), report.message
-        place = report.place if report.place in self.lines else self.program.line
-        if what == Notice.NO_PACKAGE:
-            imported = IMPORTED.search(self.lines.get(place, ""))
-            name = imported[1] if imported else "a module"
-        elif what not in (Notice.NO_FILE, Notice.FILE_FOUND) and name not in STOOD_IN:
+    def code_at(self, place: str) -> str:
+        """The line of the program that is at that place."""
+        return self.lines.get(place, "").strip()[:200]
+
+    def note(self, report: Report, noticed: dict[Noticed, None]) -> None:
+        """Adds what a "noticed" report comes to. No name that is shown is the agent's to choose."""
+        if report.kind not in tuple(Notice):
+            raise WorkerLostError("junk")
+        what, name, place = Notice(report.kind), report.message, self._place(report)
+        if what == Notice.PACKAGE:
+            name, place = self._import_of(name) or ("", place)
+        elif what not in (Notice.NO_FILE, Notice.FILE_FOUND) and name not in {*DRAWING, THE_KIT, KEYBOARD}:
             name = ""
-        return Noticed(what, None if report.statement < 0 else report.statement, place, name)
+        if len(noticed) < MOST_NOTICED:
+            noticed[Noticed(what, place, name)] = None
 
     def reported(self, report: Report, loading: bool = False) -> Fault:
         """The fault that a "fault" or "failed" report describes."""
         exception = report.exception if report.exception in EXCEPTIONS else "Exception"
-        known = report.kind in ("bad_action", *FORBIDDEN)
+        known = report.kind in ("bad_action", *FORBIDDEN) or (loading and report.kind == "time")
         kind = report.kind if known else KIND_OF_EXCEPTION.get(exception, "exception")
         message = report.message.encode(errors="replace").decode() if self.practice else ""
-        return self.at(report.place, kind, exception if kind == "exception" else "", message, loading)
+        return self.at(self._place(report), kind, exception if kind == "exception" else "", message, loading)
+
+    def _place(self, report: Report) -> str:
+        """The line that it names, or else that of its statement, or else the agent's first."""
+        if report.place in self.lines:
+            return report.place
+        is_loading = 0 <= report.statement < len(self.program.statements)
+        return self.program.statements[report.statement].place if is_loading else self.program.line
+
+    def _import_of(self, module: str) -> tuple[str, str] | None:
+        """How the program first spells the module, or else its package, in an import; and where."""
+        imports: dict[str, str] = {}
+        for place, line in self.lines.items():
+            if found := IMPORT.match(line):
+                for name in [found[1]] if found[1] else found[2].replace(",", " ").split():
+                    imports.setdefault(name, place)
+        names = [name for name in imports if f"{name}.".startswith(f"{module}.")]
+        names += [name for name in imports if module.startswith(f"{name}.")]
+        return (names[0][:60], imports[names[0]]) if names else None

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from grader.core.records.decisions import Override
-from grader.core.records.notes import Kind, Note
+from grader.core.records.notes import ONLY_HERE, Kind, Note
 from grader.core.records.results import Results, SubmissionResult
 from grader.engine.intake.downloads.download import Download
 from grader.engine.made_on.ledger import JudgedWork, digest
@@ -18,7 +18,9 @@ CODE_REVIEWS = (
     Kind.FORBIDDEN,
     Kind.COPY,
     Kind.STOPPED,
-    Kind.TOO_HEAVY,
+    *ONLY_HERE,
+    Kind.IMPRECISE,
+    Kind.TOO_GOOD,
     Kind.HALF_LOADED,
     Kind.HOPELESS,
     Kind.BELOW_RECEIPT,

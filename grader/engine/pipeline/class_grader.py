@@ -68,7 +68,7 @@ def load_template(course: Course, cache: Cache) -> Template:
 
     def parse() -> Template:
         code = tuple(
-            fingerprint("", path, (parsed.statement.code for parsed in source))
+            fingerprint("", path, (parsed.statement.text for parsed in source))
             for path, source in read_sources(files).statements.items()
         )
         texts = texts_in(files | {"kit.ipynb": starting_files(settings, course.questions)[NOTEBOOK]})

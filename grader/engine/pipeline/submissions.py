@@ -3,8 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Executor
-from dataclasses import dataclass, replace
-from itertools import chain
+from dataclasses import dataclass, field, replace
 
 from grader.core.cache import Cache
 from grader.core.capped import TooCostlyError, Uncapped
@@ -19,27 +18,25 @@ from grader.engine.intake.code.libraries import library_notes
 from grader.engine.intake.downloads.receipt import find_receipt, rules_fingerprint
 from grader.engine.playing.job import Job, Outcome, RunSetup
 from grader.engine.playing.pool import run_all
-from grader.engine.playing.readings import play_jobs
-from grader.engine.playing.verdict import FoundAgents, PlayedSubmission, judge
+from grader.engine.playing.readings import agree, play_jobs
+from grader.engine.playing.verdict import PlayedSubmission, judge
 
 
 @dataclass(frozen=True)
 class _FoundInCode:
     """What a submission's code shows without being run."""
 
-    found_agents: FoundAgents
+    found_agents: dict[str, FoundAgent]
     notes: tuple[Note, ...] = ()  # on the code as a whole
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Task:
-    """One agent of one submission: a job for its program, and one for each other candidate."""
+    """One submission, with a job for each agent and each other candidate. Jobs go by their cache keys."""
 
     played: PlayedSubmission
-    level: str
-    key: str  # in the cache
-    jobs: list[Job]
-    cached: list[Outcome]
+    jobs: dict[str, Job]
+    outcomes: dict[str, Outcome | Note] = field(default_factory=dict)  # so far. A note is a grader fault
 
 
 class SubmissionGrader:
@@ -62,45 +59,70 @@ class SubmissionGrader:
         self, submissions: Iterable[Submission], pool: Executor, ahead: int
     ) -> Iterator[PlayedSubmission]:
         """Yields each submission when it is done, which is not always in order."""
-        for task, outcomes in run_all(pool, play_jobs, self._tasks(submissions), ahead):
-            played = task.played
+        for (task, keys), outcomes in run_all(pool, play_jobs, self._loads(submissions), ahead):
             if isinstance(outcomes, Note):
-                played.agents[task.level] = AgentResult(None, (outcomes,))
+                task.outcomes |= dict.fromkeys(keys, outcomes)
             else:
-                if outcomes is not None:
-                    self.played += 1
-                    self.cache.put(task.key, list[Outcome], outcomes)
-                self._judge(task, outcomes or task.cached)
-            if len(played.agents) == len(played.found_agents):
-                yield played
+                for key, outcome in zip(keys, outcomes or (), strict=True):
+                    task.outcomes[key] = self._keep(key, task.jobs[key], outcome)
+            if len(task.outcomes) == len(task.jobs):
+                yield self._judged(task)
 
-    def _judge(self, task: _Task, outcomes: list[Outcome]) -> None:
-        played, level = task.played, task.level
+    def _keep(self, key: str, job: Job, outcome: Outcome) -> Outcome:
+        """An agent that could leave itself hints on this machine must not do otherwise on a replay."""
+        earlier = self.cache.get(key, Outcome) if self.afresh and not outcome.is_private else None
+        if earlier and (earlier.has(Kind.TOO_GOOD) or not agree(job, earlier.play, outcome.play)):
+            outcome.notes.append(Note(Kind.TOO_GOOD))
+        self.played += 1
+        self.cache.put(key, Outcome, outcome)
+        return outcome
+
+    def _judged(self, task: _Task) -> PlayedSubmission:
+        played = task.played
         receipt = None if self.setup.is_practice else find_receipt(played.submission.files)
-        pairs = list(zip(task.jobs, outcomes, strict=True))
-        verdict = judge(played.submission, level, played.found_agents[level], pairs, receipt)
-        played.agents[level], played.found_agents[level] = verdict.result, verdict.found_agent
-        if verdict.outcome:
-            played.outcomes[level] = verdict.outcome
+        for level in played.found_agents:
+            own = [(job, task.outcomes[key]) for key, job in task.jobs.items() if job.level.key == level]
+            if faults := [outcome for _, outcome in own if isinstance(outcome, Note)]:
+                played.agents[level] = AgentResult(None, (faults[0],))
+                continue
+            pairs = [(job, outcome) for job, outcome in own if isinstance(outcome, Outcome)]
+            played.agents[level] = judge(played, level, pairs, receipt)
+        return played
 
-    def _tasks(self, submissions: Iterable[Submission]) -> Iterator[tuple[_Task, list[Job] | None]]:
-        """Each agent's task, with its jobs if they have to be played."""
-        for submission in submissions:
-            found, receipt = self._read(submission), find_receipt(submission.files)
-            notes = submission.notes + found.notes
-            if receipt and receipt.rules != rules_fingerprint(self.setup.settings):
-                notes += (Note(Kind.OTHER_RULES),)
-            played = PlayedSubmission(replace(submission, notes=notes), dict(found.found_agents))
-            files = agents_files(submission.files)
-            hashes = _hashes(files)
-            for level in self.assignment.levels():
-                agent = found.found_agents[level.key]
-                programs = [p for p in (agent.program, *(c.program for c in agent.candidates)) if p]
-                key = self.cache.key(self.setup_key, level, programs, hashes)
-                cached = None if self.afresh else self.cache.get(key, list[Outcome])
-                jobs = [Job(self.setup, level, program, files) for program in programs]
-                to_play = jobs if jobs and not cached else None
-                yield _Task(played, level.key, key, jobs, cached or []), to_play
+    def _loads(
+        self, submissions: Iterable[Submission]
+    ) -> Iterator[tuple[tuple[_Task, list[str]], list[Job] | None]]:
+        """The jobs that have to be played, with their task and keys, in groups that one load can serve."""
+        for task in map(self._task, submissions):
+            loads: dict[object, list[str]] = {}
+            for key, job in task.jobs.items():
+                if not self.afresh and (cached := self.cache.get(key, Outcome)):
+                    task.outcomes[key] = cached
+                    continue
+                # Candidates for one level play the same games, so they must share nothing.
+                rivals = [other for other in task.jobs.values() if other.level == job.level]
+                size = self.assignment.observer(job.level).message_size  # which shapes the tape
+                shared = job.program.file, job.program.statements, rivals.index(job), size
+                loads.setdefault(shared if self.setup.sandbox else key, []).append(key)
+            for keys in loads.values():
+                yield (task, keys), [task.jobs[key] for key in keys]
+            if not loads:
+                yield (task, []), None
+
+    def _task(self, submission: Submission) -> _Task:
+        found, receipt = self._read(submission), find_receipt(submission.files)
+        notes = submission.notes + found.notes
+        if receipt and receipt.rules != rules_fingerprint(self.setup.settings):
+            notes += (Note(Kind.OTHER_RULES),)
+        files, jobs = agents_files(submission.files), {}
+        hashes = _hashes(files)
+        for level in self.assignment.levels():
+            agent = found.found_agents[level.key]
+            for program in filter(None, (agent.program, *(c.program for c in agent.candidates))):
+                jobs[self.cache.key(self.setup_key, level, program, hashes)] = Job(
+                    self.setup, level, program, files
+                )
+        return _Task(PlayedSubmission(replace(submission, notes=notes), dict(found.found_agents)), jobs)
 
     def _read(self, submission: Submission) -> _FoundInCode:
         levels, settings = self.assignment.levels(), self.setup.settings
@@ -129,7 +151,8 @@ class SubmissionGrader:
 def _find(submission: Submission, settings: Settings) -> _FoundInCode:
     code = Code(submission.files, settings.load_assignment())
     found_agents = {level.key: code.find(level, submission.choices.get(level.key)) for level in code.levels}
-    statements = chain(*code.read.statements.values())
+    own = code.sources.keys() - code.of_other_homework
+    statements = [step for file in sorted(own) for step in code.sources[file]]
     return _FoundInCode(found_agents, tuple(library_notes(statements, settings.limits.packages)))
 
 

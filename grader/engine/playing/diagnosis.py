@@ -1,34 +1,34 @@
 """What went wrong for an agent, and whether the cause may lie with the grader rather than the student."""
 
 import platform
-from collections.abc import Iterator
 
 import numpy as np
 
 from grader.core.records.faults import FORBIDDEN, Fault
-from grader.core.records.notes import Kind, Note
-from grader.core.records.program import DRAWING_PACKAGES, Role
+from grader.core.records.notes import ONLY_HERE, Kind, Note
 from grader.core.records.results import Forfeit
 from grader.engine.arena.notices import Notice
 from grader.engine.arena.referee import Referee
 from grader.engine.arena.reports import Noticed
-from grader.engine.intake.code.sources import may_be_newer_python
 
 MOST_FORFEIT_KINDS = 5
 NEAR_LIMIT = 0.5
+UNNAMED = {"package": "a library", "package.es": "una biblioteca"}
 VERSIONS = {"python": platform.python_version(), "numpy": np.__version__}
 
 
-def _needed_failures(referee: Referee) -> dict[int, Fault]:
-    statements = referee.program.statements
-    return {number: fault for number, fault in referee.failed_statements.items() if statements[number].needed}
+def first_error(referee: Referee) -> Fault | None:
+    """The first statement that failed to load, among those that the agent names if there is any."""
+    failures = referee.host.failures
+    named = [fault for number, fault in failures.items() if number in referee.program.named]
+    return next(iter(named or failures.values()), None)
 
 
 def forfeits(referee: Referee) -> tuple[Forfeit, ...]:
-    """If the agent needs a statement that failed, its own exceptions only follow from that first failure."""
-    forfeits = referee.forfeits.copy()
-    for cause in list(_needed_failures(referee).values())[:1]:
-        for fault in [fault for fault in forfeits if fault.kind == "exception" and fault != cause]:
+    """If an error while loading has left the agent without something, that error is the cause."""
+    forfeits, cause = referee.forfeits.copy(), first_error(referee)
+    if cause and (referee.halt or not referee.host.failures.keys().isdisjoint(referee.program.named)):
+        for fault in [fault for fault in forfeits if fault.exception == "NameError" and fault != cause]:
             forfeits[cause] += forfeits.pop(fault)
     # Messages often differ only in a value, so one stands for all of the same line.
     alike: dict[tuple[str, str, str], Forfeit] = {}
@@ -41,78 +41,50 @@ def forfeits(referee: Referee) -> tuple[Forfeit, ...]:
     return tuple(alike.values())
 
 
-def noticed(referee: Referee, role: Role = Role.NEEDED) -> list[Noticed]:
-    """What was noticed in statements of that role. The games count as needed."""
-    statements = referee.program.statements
-    found = {seen.name for seen in referee.noticed if seen.what == Notice.FILE_FOUND}
-    return [
-        seen
-        for seen in referee.noticed
-        if role == (Role.NEEDED if seen.statement is None else statements[seen.statement].role)
-        and seen.what != Notice.FILE_FOUND
-        and not (seen.what == Notice.NO_FILE and seen.name in found)
-    ]
+def noticed(referee: Referee) -> list[Noticed]:
+    """What may have made the agent play otherwise here than on its author's machine.
+
+    The one rule that sets anything aside: no other statement can change an agent that stands alone.
+    """
+    host, program = referee.host, referee.program
+    is_whole = referee.turns and (host.reached - host.failures.keys()).issuperset(program.named)
+    everything = [*(() if program.stands_alone and is_whole else host.noticed), *referee.noticed]
+    found = {seen.name for seen in everything if seen.what == Notice.FILE_FOUND}
+    return [seen for seen in everything if not (seen.what == Notice.NO_FILE and seen.name in found)]
 
 
-def doubts(referee: Referee) -> list[Note]:
-    """The first reason to think that the agent played otherwise here than on its author's machine."""
-    return [*_about_this_machine(referee), *_about_failures(referee)][:1]
+def question(referee: Referee, kind: Kind, seen: Noticed) -> Note:
+    """The note that asks about something that was noticed."""
+    values = {"place": seen.place, "code": referee.reader.code_at(seen.place)}
+    is_named = seen.name and kind in (Kind.PACKAGE, Kind.STAND_IN)
+    return Note(kind, values | VERSIONS | ({"package": seen.name} if is_named else UNNAMED))
 
 
-def _about_this_machine(referee: Referee) -> Iterator[Note]:
-    for seen in noticed(referee):
-        values = {"place": seen.place, "package": seen.name}
-        if seen.what == Notice.VALUE_NEEDED and seen.name in DRAWING_PACKAGES:
-            yield Note(Kind.STAND_IN, values)
-        elif seen.what in (Notice.NO_PACKAGE, Notice.VALUE_NEEDED):
-            yield Note(Kind.PACKAGE, values)
-        elif seen.what == Notice.OTHER_VERSION:
-            yield Note(Kind.VERSION, {"place": seen.place, **VERSIONS})
-        elif seen.what == Notice.NO_FILE:
-            yield Note(Kind.NO_FILE, {"place": seen.place})
-        elif seen.what == Notice.MAGIC:
-            yield Note(Kind.CIRCUMSTANCE, {"place": seen.place})
-
-
-def _about_failures(referee: Referee) -> Iterator[Note]:
-    for statement in (referee.agent_setup.program.statements[number] for number in referee.left_out):
-        if statement.needed:
-            yield Note(Kind.NEEDS_SKIPPED, {"place": statement.place})
-    for number, fault in _needed_failures(referee).items():
-        statement = referee.program.statements[number]
-        is_mistyped = fault.exception in ("SyntaxError", "IndentationError", "TabError")
-        if is_mistyped and may_be_newer_python(statement.text):
-            yield Note(Kind.VERSION, {"place": fault.place, **VERSIONS})
-        elif fault.kind.startswith("forbidden") or fault.exception in ("OSError", "EOFError"):
-            yield Note(Kind.CIRCUMSTANCE, {"place": fault.place})
-        # A cell that does not parse never ran for its author either.
-        elif referee.turns and not (is_mistyped and statement.cell):
-            yield Note(Kind.HALF_LOADED, {"place": fault.place, "exception": fault.exception or fault.kind})
-
-
-def remarks(referee: Referee) -> list[Note]:
-    """Notes on how the agent kept to the rules and the limits."""
-    notes = []
+def notes_on(referee: Referee) -> list[Note]:
+    """The first thing that failed only here, or else the first error; and how it kept to rules and limits."""
+    host, limits = referee.host, referee.limits
+    only_here = [seen for seen in noticed(referee) if seen.what.value in ONLY_HERE]
+    notes = [question(referee, Kind(seen.what), seen) for seen in only_here[:1]]
+    if not notes and (error := first_error(referee)) and error.exception:
+        notes.append(
+            Note(Kind.ERROR, {"place": error.place, "code": error.code, "exception": error.exception})
+        )
     kinds = {fault.kind for fault in referee.forfeits if not fault.loading}
     if "stopped" in kinds:
         notes.append(Note(Kind.STOPPED))
-    # A refusal that was not caught is a failure or a forfeit, at the same place.
-    uncaught = {fault.place for fault in (*referee.failed_statements.values(), *referee.forfeits)}
-    caught = any(seen.what == Notice.REFUSED and seen.place not in uncaught for seen in noticed(referee))
-    if caught or kinds & {*FORBIDDEN, "forbidden_access", "junk"} - {"forbidden_input"}:
+    was_refused = any(seen.what == Notice.FORBIDDEN for seen in (*host.noticed, *referee.noticed))
+    if was_refused or kinds & {*FORBIDDEN, "forbidden_access", "junk"}:
         notes.append(Note(Kind.FORBIDDEN))
-    if referee.halt and referee.halt.loading and referee.halt.kind in ("time", "memory"):
-        notes.append(Note(Kind.TOO_HEAVY))
-    elif referee.left_out and not referee.halt and not doubts(referee):
-        places = [referee.program.statements[number].place for number in referee.left_out[:3]]
-        notes.append(Note(Kind.LEFT_OUT, {"place": ", ".join(places)}))
     if referee.output.overflowed:
-        notes.append(Note(Kind.OUTPUT, {"limit": str(referee.limits.output_kb)}))
+        notes.append(Note(Kind.OUTPUT, {"limit": str(limits.output_kb)}))
     # In the long run only the allowance for each turn counts.
-    turn_share = (
-        1000 * referee.seconds / max(referee.turns, 1) / (referee.limits.turn_milliseconds or float("inf"))
+    turn_share = 1000 * referee.seconds / max(referee.turns, 1) / (limits.turn_milliseconds or float("inf"))
+    share = max(
+        host.load_seconds / limits.load_seconds,
+        referee.peak_share,
+        referee.seconds / referee.allowance,
+        turn_share * (referee.seconds > 1),
     )
-    share = max(referee.peak_share, referee.seconds / referee.allowance, turn_share * (referee.seconds > 1))
-    if referee.agent_setup.practice and share > NEAR_LIMIT and not kinds & {"time", "stopped"}:
+    if host.setup.practice and share > NEAR_LIMIT and not kinds & {"time", "stopped"}:
         notes.append(Note(Kind.SLOW, {"percent": f"{100 * share:.0f}"}))
     return notes

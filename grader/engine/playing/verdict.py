@@ -1,81 +1,96 @@
 """From what was found and what was played to one agent's result, with all that a person must look at."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from grader.core.records.notes import Effect, Kind, Note
-from grader.core.records.program import FoundAgent, Program, Role
-from grader.core.records.results import AgentResult, Option, Play, Skipped, SubmissionResult
+from grader.core.records.notes import ONLY_HERE, Effect, Kind, Note
+from grader.core.records.program import FoundAgent
+from grader.core.records.results import AgentResult, Option, SubmissionResult
 from grader.core.records.submission import Reading, Submission
-from grader.engine.intake.code.magics import WAS_MAGIC
 from grader.engine.intake.downloads.receipt import Receipt
 from grader.engine.playing.diagnosis import VERSIONS
-from grader.engine.playing.job import Job, Outcome
-from grader.engine.playing.readings import agree, is_hopeless
+from grader.engine.playing.job import Job, Outcome, Played
+from grader.engine.playing.readings import agree
+from grader.engine.playing.schedule import margin_target
 from grader.engine.scoring.policy import agent_score
 
-Played = tuple[Job, Outcome]
+FAR_FROM_MET = 3  # times the margin that play aims at
+ENOUGH_GAMES = 100  # in all, for a margin to mean anything
 
 
 @dataclass(frozen=True)
-class Verdict:
-    """One agent's result, with what it was drawn from."""
+class PlayedSubmission:
+    """A submission and what came of it. Only `result` is small enough to keep for a whole class."""
 
-    result: AgentResult
-    found_agent: FoundAgent  # with the program that was graded
-    outcome: Outcome | None
+    submission: Submission
+    found_agents: dict[str, FoundAgent]
+    outcomes: dict[str, Outcome] = field(default_factory=dict)  # of the levels that had something to play
+    agents: dict[str, AgentResult] = field(default_factory=dict)
+
+    @property
+    def result(self) -> SubmissionResult:
+        """The part that is kept for the whole class."""
+        submission, agents = self.submission, {level: self.agents[level] for level in self.found_agents}
+        return SubmissionResult(
+            submission.name, submission.student_id, submission.student_name, agents, submission.notes
+        )
 
 
-def judge(
-    submission: Submission,
-    level: str,
-    found_agent: FoundAgent,
-    played: Sequence[Played],
-    receipt: Receipt | None,
-) -> Verdict:
-    """Decides a level's result. `played` has the agent's own job, if any, and then its candidates'."""
-    found_agent, graded = _among_candidates(found_agent, played)
+def judge(graded: PlayedSubmission, level: str, played: Played, receipt: Receipt | None) -> AgentResult:
+    """A level's result. `played` has the agent's own job, if any, and then its candidates'.
+
+    The program and the outcome that count are recorded in `graded`.
+    """
+    submission = graded.submission
+    found_agent, chosen = _among_candidates(graded.found_agents[level], played)
+    graded.found_agents[level] = found_agent
     scores = {(job.program.file, job.program.function): outcome.play.score for job, outcome in played}
     options = [
         Option(c.file, c.name, scores.get((c.file, c.name)), is_class=c.is_class)
         for c in found_agent.candidates
     ]
-    if not graded:
-        notes = (*found_agent.notes, *_against_receipt(receipt, level, None, found_agent.notes))
-        score = agent_score(None, notes + submission.notes)
-        return Verdict(AgentResult(score, notes, options=tuple(options)), found_agent, None)
+    if not chosen:
+        notes = found_agent.notes
+        if not any(note.needs_a_look for note in notes):
+            notes += _against_receipt(receipt, level, 0.0, 0.0)
+        return AgentResult(agent_score(None, notes + submission.notes), notes, options=tuple(options))
 
-    job, outcome = graded
+    job, outcome = chosen
     program, choice = job.program, submission.choices.get(level)
     readings = {Reading.DEFAULT: outcome, **outcome.others}
     options[:0] = [Option(program.file, program.function, o.play.score, name) for name, o in readings.items()]
-    notes = found_agent.notes + outcome.notes
+    notes = (*found_agent.notes, *outcome.notes)
+    if receipt and receipt.confirms(level, outcome.play.score, outcome.play.margin):
+        notes = tuple(note for note in notes if note.kind not in ONLY_HERE)
     if choice and choice.reading:
+        readings.setdefault(Reading.DEMONSTRATIONS, outcome)  # the program's own always run
         if choice.reading not in readings:
             values = {"reading": choice.reading, "readings": ", ".join(readings)}
-            return Verdict(AgentResult(None, (Note(Kind.NO_SUCH_READING, values),)), found_agent, None)
+            return AgentResult(None, (Note(Kind.NO_SUCH_READING, values),))
         outcome = readings[choice.reading]
-    if not job.setup.is_practice and not any(note.needs_a_look for note in notes):
-        notes += _against_receipt(receipt, level, outcome.play, notes) or _backstop(
-            job, outcome.play, receipt
-        )
+    is_identified = not any(note.kind.effect is Effect.NO_SCORE for note in found_agent.notes)
+    if is_identified and not job.setup.is_practice:  # or else a person has to choose it, seeing its score
+        notes += _against_receipt(receipt, level, outcome.play.score, outcome.play.margin)
+        notes += (Note(Kind.HOPELESS, dict(VERSIONS)),) * outcome.is_failing
     if found_agent.confirmed:  # its line in overrides.toml showed this score, beside these doubts
         notes = tuple(note.as_settled() if _is_doubt(note) else note for note in notes)
-    result = AgentResult(
+    notes += tuple(_about_the_figures(job, outcome))
+    graded.outcomes[level] = outcome
+    return AgentResult(
         score=agent_score(outcome.play, notes),
         notes=notes,
         play=outcome.play,
         file=program.file,
         function=program.function,
         sha256=hashlib.sha256(submission.files.get(program.file, b"")).hexdigest(),
-        skipped=_skipped(program, outcome),
         options=tuple(options) if any(note.needs_a_look for note in notes) else (),
     )
-    return Verdict(result, found_agent, outcome)
 
 
-def _among_candidates(found_agent: FoundAgent, played: Sequence[Played]) -> tuple[FoundAgent, Played | None]:
+def _among_candidates(
+    found_agent: FoundAgent, played: Played
+) -> tuple[FoundAgent, tuple[Job, Outcome] | None]:
     """Candidates that come to the same grade need no choice."""
     if found_agent.program:
         (job, outcome), *rivals = played
@@ -104,53 +119,28 @@ def _among_candidates(found_agent: FoundAgent, played: Sequence[Played]) -> tupl
     return replace(found_agent, program=job.program, notes=(note,), candidates=()), played[-1]
 
 
-def _against_receipt(
-    receipt: Receipt | None, level: str, play: Play | None, notes: Sequence[Note]
-) -> tuple[Note, ...]:
-    if not receipt or level not in receipt.scores or any(note.needs_a_look for note in notes):
-        return ()
-    seen, (score, margin) = receipt.scores[level], (play.score, play.margin) if play else (0.0, 0.0)
-    if not seen.is_far_above(score, margin):
+def _against_receipt(receipt: Receipt | None, level: str, score: float, margin: float) -> tuple[Note, ...]:
+    if not receipt or not (seen := receipt.scores.get(level)) or not seen.is_far_above(score, margin):
         return ()
     theirs = {"seen": f"{seen.score:.2f}", "their_python": receipt.python, "their_numpy": receipt.numpy}
     return (Note(Kind.BELOW_RECEIPT, theirs | VERSIONS),)
 
 
-def _backstop(job: Job, play: Play, receipt: Receipt | None) -> tuple[Note, ...]:
-    """No agent is failed unseen, unless its author saw it fail."""
-    was_seen = receipt is not None and job.level.key in receipt.scores
-    return (Note(Kind.HOPELESS, dict(VERSIONS)),) if is_hopeless(job, play) and not was_seen else ()
+def _about_the_figures(job: Job, outcome: Outcome) -> Iterator[Note]:
+    setup, play, limit = job.setup, outcome.play, job.setup.ladders[job.level.key].limit
+    scoring, games = setup.settings.scoring, sum(play.games.values())
+    if setup.is_practice or games < ENOUGH_GAMES:
+        return
+    # Whoever fixes the number of games has given up on the margin.
+    aims_at_margin = (setup.games or scoring.max_games) >= scoring.max_games > scoring.min_games
+    if aims_at_margin and play.margin > FAR_FROM_MET * margin_target(setup.settings, job.level):
+        yield Note(Kind.IMPRECISE, {"margin": f"{play.margin:.2f}", "games": str(games)})
+    is_below_limit = limit and play.loss + 2 * play.half_width < limit.loss
+    if is_below_limit and not outcome.is_private and not outcome.has(Kind.TOO_GOOD):
+        yield Note(Kind.TOO_GOOD)
 
 
 def _is_doubt(note: Note) -> bool:
-    return note.kind.effect in (Effect.NO_SCORE, Effect.NO_TOTAL_UNTIL_REVIEWED)
-
-
-def _skipped(program: Program, outcome: Outcome) -> tuple[Skipped, ...]:
-    roles = {Role.UNUSED} if outcome.after_demonstrations else {Role.UNUSED, Role.DEMONSTRATION}
-    return tuple(
-        Skipped(s.place, s.first_line.removeprefix(WAS_MAGIC)[:200], s.deed)
-        for s in program.statements
-        if s.role in roles and s.deed
+    return (
+        note.kind.effect in (Effect.NO_SCORE, Effect.NO_TOTAL_UNTIL_REVIEWED) and note.kind != Kind.TOO_GOOD
     )
-
-
-FoundAgents = dict[str, FoundAgent]
-
-
-@dataclass(frozen=True)
-class PlayedSubmission:
-    """A submission and what came of it. Only `result` is small enough to keep for a whole class."""
-
-    submission: Submission
-    found_agents: FoundAgents
-    outcomes: dict[str, Outcome] = field(default_factory=dict)  # of the levels that had something to play
-    agents: dict[str, AgentResult] = field(default_factory=dict)
-
-    @property
-    def result(self) -> SubmissionResult:
-        """The part that is kept for the whole class."""
-        submission, agents = self.submission, {level: self.agents[level] for level in self.found_agents}
-        return SubmissionResult(
-            submission.name, submission.student_id, submission.student_name, agents, submission.notes
-        )

@@ -27,13 +27,10 @@ class Explanation:
                 yield note_text(note, self.language)
 
     def agent_lines(self, agent: AgentResult, games: Sequence[RecordedGame]) -> Iterator[str]:
-        """What an agent skipped, how its loss adds up, and which of its `games` went worst."""
+        """How an agent's loss adds up, and which of its `games` went worst."""
         if not (play := agent.play):
             return
         yield self.say("file_hash", file=agent.file, hash=agent.sha256)
-        for skipped in agent.skipped:
-            reason = say(f"notes.skipped.{skipped.reason}", self.language)
-            yield self.say("skipped", place=skipped.place, reason=reason, code=skipped.code)
         losses = " + ".join(f"{loss:.3f}" for loss in play.cell_losses.values())
         yield self.say("loss", losses=losses, cells=len(play.cell_losses), loss=play.loss)
         counts = (self.say("of_cell", count=count, cell=cell) for cell, count in play.games.items())

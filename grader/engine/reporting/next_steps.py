@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from grader.core.records.notes import Effect, Kind, Note
 from grader.core.records.results import AgentResult, Option, Results, SubmissionResult
+from grader.engine.reporting.class_questions import Case, class_questions, is_class_question, question_text
 from grader.engine.reporting.wording import ENGLISH, about, note_text, version_text
 from grader.messages import SHARED, catalogue, say
 
@@ -34,13 +35,15 @@ class NextStep:
 
 
 def next_steps(results: Results, language: str = ENGLISH) -> dict[str, list[NextStep]]:
-    """The steps for each submission that needs a look, by its name."""
+    """The steps for each submission that needs a look, by its name, other than the `class_steps`."""
     adviser = _Adviser(results, language)
     steps: dict[str, list[NextStep]] = {}
     for student in results.students:
         causes: dict[Advice, list[str]] = {}  # a line that is pasted twice is not valid TOML
         for levels, note in student.open_notes():
-            if advice := adviser.next_step(student, levels, note):
+            if is_class_question(student, note):
+                steps[student.submission] = []
+            elif advice := adviser.next_step(student, levels, note):
                 causes.setdefault(advice, []).append(about(levels, note_text(note, language)))
         if causes:
             steps[student.submission] = [
@@ -48,6 +51,12 @@ def next_steps(results: Results, language: str = ENGLISH) -> dict[str, list[Next
                 for (step, lines), what in causes.items()
             ]
     return steps
+
+
+def class_steps(results: Results, language: str = ENGLISH) -> list[NextStep]:
+    """One step for each thing that failed only in grading, with a line for each submission that it hit."""
+    adviser = _Adviser(results, language)
+    return [adviser.class_step(kind, cases) for kind, cases in class_questions(results).items()]
 
 
 def likely_wholes(results: Results) -> dict[str, str]:
@@ -151,6 +160,21 @@ class _Adviser:
             lines = tuple(f"{key}.{level} = {{ score = ?, reason = {why} }}" for level in levels)
             return self._say("ask_again"), lines
         return self._say("ask_again"), (f"{key}.score = ?", f"{key}.reason = {why}")
+
+    def class_step(self, kind: Kind, cases: list[Case]) -> NextStep:
+        shown: dict[str, list[str]] = {}  # by submission
+        for case in cases:
+            scores = ", ".join(f"{level} {score:.2f}" for level, score in case.scores.items())
+            shown.setdefault(case.student.submission, []).append(f"# {case.line}  ({scores})")
+        answer = _quoted(self._say("line.accepted"))
+        lines = []
+        for submission, comments in shown.items():
+            lines += [*comments, f"{_quoted(submission)}.reviewed.{kind} = {answer}"]
+        return NextStep(
+            question_text(kind, cases, self.language),
+            self._say("accept_all"),
+            self.safe_to_paste(tuple(lines)),
+        )
 
     def _about_a_team(self, student: SubmissionResult, note: Note) -> Advice | None:
         key, kind, ids = _quoted(student.submission), note.kind, note.values.get("ids", "").split(", ")

@@ -21,7 +21,7 @@ from grader.engine.reporting.details import Details
 from grader.engine.reporting.feedback import Feedback, feedback_files
 from grader.engine.reporting.gradebook import in_marking_order
 from grader.engine.reporting.listings import Listing, holds_any, listings
-from grader.engine.reporting.next_steps import NextStep, next_steps
+from grader.engine.reporting.next_steps import NextStep, class_steps, next_steps
 from grader.engine.reporting.templates import SCRIPT, SCRIPT_SOURCE, environment
 from grader.engine.reporting.typeset import Typesetter
 from grader.engine.scoring.copies import evidence
@@ -85,6 +85,11 @@ class ClassPage:
     def looks(self) -> dict[str, list[NextStep]]:
         """What needs a look in each submission, by its name."""
         return next_steps(self.results, self.language)
+
+    @cached_property
+    def class_steps(self) -> list[NextStep]:
+        """The steps for what failed only in grading, each for all the submissions that it hit."""
+        return class_steps(self.results, self.language)
 
     @cached_property
     def feedback(self) -> dict[tuple[str, str | None], str]:

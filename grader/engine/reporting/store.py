@@ -15,7 +15,7 @@ from grader.core.cache import adapter
 from grader.core.errors import UsageError
 from grader.core.files import write_atomically
 from grader.core.records.results import FORMAT, Results
-from grader.engine.reporting.migration import from_format_1
+from grader.engine.reporting.migration import from_format_1, from_format_2
 from grader.engine.reporting.swap import draft_in, swap_in
 
 RESULTS_FILE = "results.json"
@@ -47,8 +47,8 @@ def load_results(folder: Path) -> Results:
         stored_format = adapter(_Stored).validate_json(content).format
         if stored_format > FORMAT:
             raise UsageError(f"{path} was written by a newer grader. Upgrade this one.")
-        if stored_format == 1:
-            content = from_format_1(content)
+        if stored_format < FORMAT:
+            content = from_format_1(content) if stored_format == 1 else from_format_2(content)
         return adapter(Results).validate_json(content)
     except FileNotFoundError:
         raise UsageError(f"There is no {path}. Run `grader grade` first.") from None

@@ -14,7 +14,7 @@ from grader.core.processes import Progress as Advance
 from grader.core.records.notes import Kind, Note
 from grader.core.records.results import Results, SubmissionResult
 from grader.core.text import printable
-from grader.engine.reporting.next_steps import next_steps
+from grader.engine.reporting.next_steps import class_steps, next_steps
 from grader.engine.reporting.wording import figure, remarks, standing
 
 MOST_WITH_REMARKS = 12  # submissions; for more, the class page has them
@@ -108,6 +108,8 @@ def show_looks(results: Results) -> None:
     looks = next_steps(results)
     heading = f"Needs a look ({len(looks)})" if looks else "Nothing needs a look."
     console().print(f"\n{heading}", style="bold yellow" if looks else "green")
+    for question in class_steps(results):
+        show_list(question.what, [f"  -> {question.step}", *(f"     {line}" for line in question.lines)])
     for submission, own in looks.items():
         lines = []
         for look in own:

@@ -33,6 +33,7 @@ def final_grades(results: Results, decisions: Decisions) -> tuple[list[Submissio
     settled = []
     for student in students:
         others = [other for other in with_any_of(student.ids, with_id) if other is not student]
+        student = policy.with_accepted(student, decisions.override(student.submission).reviewed)
         flags = (*_identity_flags(student, others, set_aside, decisions.roster), *student.flags)
         student = replace(student, flags=flags, counts=policy.counts(student.notes + flags))
         if student.submission in copies:

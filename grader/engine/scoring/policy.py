@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from grader.core.records.decisions import Override
-from grader.core.records.notes import Effect, Kind, Note
+from grader.core.records.notes import ONLY_HERE, Effect, Kind, Note
 from grader.core.records.results import AgentResult, Play, SubmissionResult, Total
 
 NOT_HANDED_IN = (Kind.STUB, Kind.MISSING, Kind.NO_CODE)
@@ -59,6 +59,16 @@ def with_scores(student: SubmissionResult, override: Override) -> SubmissionResu
     if all(agent.reason for agent in levels.values()):
         notes = tuple(note.as_settled() if _is_about_scores(note) else note for note in notes)
     return replace(student, levels=levels, notes=notes)
+
+
+def with_accepted(student: SubmissionResult, reviews: Mapping[str, str]) -> SubmissionResult:
+    """The result with the scores that its agents played to, where what failed only here was reviewed."""
+    levels, accepted = dict(student.levels), reviews.keys() & ONLY_HERE
+    for level, agent in student.levels.items():
+        if agent.play and agent.score is None:
+            notes = tuple(note.as_settled() if note.kind in accepted else note for note in agent.notes)
+            levels[level] = replace(agent, notes=notes, score=agent_score(agent.play, notes + student.notes))
+    return replace(student, levels=levels)
 
 
 def with_reviews(student: SubmissionResult, reviews: Mapping[str, str]) -> SubmissionResult:

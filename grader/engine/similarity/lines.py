@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from grader.core.records.matches import Match
-from grader.core.records.program import MAIN_GUARD, Excerpt, SourceLine
+from grader.core.records.program import Excerpt, SourceLine
 from grader.engine.similarity.fingerprints import RUN, Token, runs_of, tokens_of
 
 
@@ -43,6 +43,6 @@ def _statements(excerpt: Excerpt) -> Iterator[tuple[str, list[Token]]]:
     """The file or cell of each statement that is compared, and its tokens, numbered by that file's lines."""
     shown = {passage.text: passage for passage in excerpt.passages}
     for code, tokens in tokens_of(excerpt.statements).items():
-        if passage := shown.get(code) or shown.get(code.removeprefix(f"{MAIN_GUARD}\n")):
-            shift = passage.line - (1 if code == passage.text else 2)
-            yield passage.source, [t._replace(line=max(t.line + shift, passage.line)) for t in tokens]
+        if passage := shown.get(code):
+            shift = passage.line - 1
+            yield passage.source, [t._replace(line=t.line + shift) for t in tokens]

@@ -16,9 +16,9 @@ from grader.assignment import Assignment, Metric, MissingTextError
 from grader.core.records.notes import Kind
 from grader.course.questions import shipped_questions
 from grader.course.starting_files import stub_source
+from grader.engine.arena.host import Host, LoadSetup
 from grader.engine.arena.protocol import MOST_ACTIONS
-from grader.engine.arena.referee import AgentSetup, Referee
-from grader.engine.arena.worker.loading import Manner
+from grader.engine.arena.referee import Referee
 from grader.engine.arena.worker.sandbox import why_unavailable
 from grader.engine.intake.code.agents import find_agents
 from grader.engine.playing.messages import require_readable
@@ -143,8 +143,8 @@ def {trial.level.functions[0]}(env_info):
     program = find_agents(files, trial.assignment)[trial.level.key].program
     assert program
     limits, sandbox = trial.settings.limits, why_unavailable() is None
-    setup = AgentSetup(program, files, trial.observer, limits, TRIAL_SEED, sandbox, True, Manner())
-    with Referee(setup) as referee:
+    setup = LoadSetup(program, files, {trial.level.key: trial.observer}, limits, TRIAL_SEED, sandbox, True)
+    with Host(setup) as host, Referee(host, program, trial.level.key, TRIAL_SEED) as referee:
         referee.play(trial.deal, len(trial.games))
     for fault in list(referee.forfeits)[:1]:
         cause = ": ".join(filter(None, [fault.exception or fault.kind, fault.message]))

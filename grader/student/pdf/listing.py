@@ -40,12 +40,12 @@ def coloured(code: str) -> Latex:
 
 
 def listings(graded: PlayedSubmission) -> list[Listing]:
-    """A listing for each file that the agents load; of a notebook, only the statements that they need."""
+    """A listing for each file that the agents load; of a notebook, only the statements that they name."""
     by_file: dict[str, dict[tuple[int, int, str], Statement]] = {}
     programs = [found.program for found in graded.found_agents.values() if found.program]
     for program in programs:
-        for statement in program.statements:
-            if statement.needed or statement.cell is None:
+        for number, statement in enumerate(program.statements):
+            if number in program.named or statement.cell is None:
                 place = (statement.cell or 0, statement.line, statement.text)
                 by_file.setdefault(statement.file, {})[place] = statement
     shown = []

@@ -8,6 +8,7 @@ from grader.assignment import Level
 from grader.core.records.faults import Fault
 from grader.core.records.notes import Effect, Kind, Note
 from grader.core.text import printable
+from grader.engine.arena.worker.stand_ins import THE_KIT
 from grader.engine.reporting.wording import forfeit_text, note_text
 from grader.messages import SHARED, catalogue, say
 from grader.presentation import Presentation
@@ -15,12 +16,7 @@ from grader.student.practice.commands import command
 from grader.student.practice.playing import one_game, play_game
 from grader.student.practice.session import Practice
 
-MOST_SKIPPED = 8
 MOST_PRINTED_LINES = 3
-KITS_OWN_CELLS = (
-    "%load_ext grader", "%%answer", "%%student", "%check", "%play", "%report", 'if "google.colab"'
-)  # fmt: skip
-THE_KIT = "grader"  # the package that `evaluate` comes from
 
 
 @dataclass(frozen=True)
@@ -41,7 +37,7 @@ def advise(practice: Practice, level: Level, presentation: Presentation) -> list
         for forfeit in () if any(map(_needs_the_kit, agent.notes)) else play.forfeits:
             text = forfeit_text(forfeit, play, presentation.settings.limits, language)
             advice.append(Advice("fix", text, fault_hint(level, forfeit.fault, presentation)))
-        if level.key in practice.remembering:
+        if practice.graded.outcomes[level.key].remembers:
             advice.append(Advice("warning", say("check.remembers", language), _hint("remembers", language)))
     return advice
 
@@ -65,30 +61,13 @@ def printed_advice(practice: Practice, level: Level, language: str) -> list[Advi
 
 def note_advice(note: Note, language: str) -> Advice:
     """A note as advice: a "fix" if it needs a look or scores 0, and otherwise a "warning"."""
+    text, hint = note_text(note, language), _hint(note.kind, language)
     if _needs_the_kit(note):
         text = say("check.needs_the_kit", language, place=printable(note.values["place"]))
-        return Advice("fix", text, _hint("needs_the_kit", language))
-    needs_fixing = note.needs_a_look or note.kind.effect is Effect.ZERO
-    return Advice("fix" if needs_fixing else "warning", note_text(note, language), _hint(note.kind, language))
-
-
-def skipped_advice(practice: Practice, language: str) -> list[Advice]:
-    """The statements that no agent of their file ran, other than the kit's own magics."""
-    agents = practice.graded.agents.values()
-    statements = dict.fromkeys(
-        statement
-        for agent in agents
-        for statement in agent.skipped
-        if all(statement in other.skipped for other in agents if other.file == agent.file)
-    )
-    lines = []
-    for statement in statements:
-        if not statement.code.startswith(KITS_OWN_CELLS):
-            why = say(f"notes.skipped.{statement.reason}", language)
-            lines.append(say("check.skipped", language, place=statement.place, code=statement.code, why=why))
-    if len(lines) > MOST_SKIPPED + 1:
-        lines[MOST_SKIPPED:] = [say("check.more_skipped", language, count=len(lines) - MOST_SKIPPED)]
-    return [Advice("note", printable(line)) for line in lines]
+        hint = _hint("needs_the_kit", language)
+    elif note.kind == Kind.PACKAGE and note.values["package"] == "pandas":
+        hint = _hint("pandas", language)
+    return Advice("fix" if note.needs_a_look or note.kind.effect is Effect.ZERO else "warning", text, hint)
 
 
 def fault_hint(level: Level, fault: Fault, presentation: Presentation) -> str | None:
@@ -126,7 +105,7 @@ def _existing_keys(level: Level, presentation: Presentation) -> list[str]:
 
 
 def _needs_the_kit(note: Note) -> bool:
-    return note.kind == Kind.PACKAGE and note.values["package"].split(".")[0] == THE_KIT
+    return note.kind == Kind.STAND_IN and note.values["package"] == THE_KIT
 
 
 def _hint(name: str, language: str) -> str | None:

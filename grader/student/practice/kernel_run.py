@@ -27,7 +27,7 @@ _os.environ.pop({kernel_run!r}, None)
 _os.chdir({folder!r})
 _result = _grader.evaluate({function}, level={level!r})
 with open({file!r}, "w") as _file:
-    _json.dump({{"score": _result.score, "margin": _result.margin}}, _file)
+    _json.dump({{"score": _result.score, "margin": _result.margin, "in_kernel": True}}, _file)
 """
 
 

@@ -24,7 +24,7 @@ def make_receipt(course: Course, practice: Practice) -> tuple[Receipt, list[str]
     warnings = []
     for notebook, functions in sorted(notebooks.items()):
         kernel_run = run_in_kernel(course, graded.submission.files, notebook, functions)
-        # Only a warning: the agents load statement by statement, and have just played.
+        # Only a warning: the agents have just played.
         if kernel_run.failure:
             warnings.append(kernel_run.failure)
         for level, seen in kernel_run.scores.items():

@@ -7,12 +7,10 @@ from grader.core.records.notes import Kind
 from grader.core.records.submission import Submission
 from grader.course.folder import Course
 from grader.engine.arena.readable_paths import readable_paths
-from grader.engine.arena.worker.loading import Manner
 from grader.engine.arena.worker.sandbox import why_unavailable
-from grader.engine.intake.code.data_files import agents_files
 from grader.engine.pipeline.submissions import SubmissionGrader
 from grader.engine.playing.calibration import is_shipped, ladders_of, load_calibration, shipped_path
-from grader.engine.playing.job import RECORDED_GAMES, Job, RunSetup, probe
+from grader.engine.playing.job import RunSetup
 from grader.engine.playing.pool import available_cores, local_pool
 from grader.engine.playing.verdict import PlayedSubmission
 from grader.engine.reporting.comparison import Comparison, compare_levels
@@ -28,7 +26,6 @@ class Practice:
     setup: RunSetup
     graded: PlayedSubmission
     compared: dict[str, Comparison]  # by level
-    remembering: tuple[str, ...] = ()  # levels whose agent carries one game into the next
 
 
 def practice_setup(course: Course, games: int | None = None) -> RunSetup:
@@ -47,7 +44,7 @@ def practice_setup(course: Course, games: int | None = None) -> RunSetup:
 
 
 def practise(course: Course, work: Submission, games: int | None = None) -> Practice:
-    """Grade `work` on the practice games, and find the agents that keep state between games.
+    """Grade `work` on the practice games.
 
     `games` fixes the mean number of games a cell. A fault of the grader's own raises GraderError.
     """
@@ -60,25 +57,5 @@ def practise(course: Course, work: Submission, games: int | None = None) -> Prac
         for _, note in graded.result.all_notes():
             if note.kind == Kind.GRADER_FAULT:
                 raise GraderError(note.values["cause"])
-        verdicts, asked = {}, {}  # the levels are probed side by side, so the cache is used in two steps
-        for level in levels:
-            program, outcome = graded.found_agents[level.key].program, graded.outcomes.get(level.key)
-            if program and outcome and not outcome.play.forfeits:
-                key = cache.key("remembers", program, outcome)
-                verdicts[level.key] = cache.get(key, bool)
-                if verdicts[level.key] is None:
-                    job = Job(setup, level, program, agents_files(work.files))
-                    asked[level.key] = key, pool.submit(_remembers, job)
         records = {key: outcome.record for key, outcome in graded.outcomes.items()}
-        compared = compare_levels(setup, records, cache, pool)
-        for name, (key, future) in asked.items():
-            verdicts[name] = future.result()
-            cache.put(key, bool, future.result())
-    return Practice(setup, graded, compared, tuple(name for name, verdict in verdicts.items() if verdict))
-
-
-def _remembers(job: Job) -> bool:
-    """Whether the agent acts differently when it plays the same games twice with the same random numbers."""
-    hashes = probe(job, Manner(), rounds=2).hashes or []
-    first, second = hashes[:RECORDED_GAMES], hashes[RECORDED_GAMES : 2 * RECORDED_GAMES]
-    return len(second) == RECORDED_GAMES and first != second
+        return Practice(setup, graded, compare_levels(setup, records, cache, pool))

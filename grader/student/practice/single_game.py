@@ -1,27 +1,30 @@
 """One practice game of a student's program, loaded in this process so that prints and breakpoints work."""
 
 import linecache
+import shutil
+import sys
+import tempfile
 import traceback
-from contextlib import chdir, suppress
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from types import ModuleType
+from typing import Any
 
 from grader.assignment import Deal, GameId, Level
 from grader.core.actions import BadActionError
 from grader.core.files import write_atomically
 from grader.core.records.faults import Fault
-from grader.core.records.program import Program, Role
+from grader.core.records.program import Program
 from grader.core.text import printable
-from grader.course.folder import DEFAULT_OUT, Course
+from grader.course.folder import AGENTS_FOLDER, DEFAULT_OUT, Course
 from grader.engine.arena.worker import seeding
-from grader.engine.arena.worker.loader import compiled, load_agent
-from grader.engine.arena.worker.stand_ins import StandIns
+from grader.engine.arena.worker.loading import Loading, Manner
+from grader.engine.arena.worker.stand_ins import DRAWING, THE_KIT
 from grader.messages import say
 from grader.presentation import Presentation
 from grader.student.practice.advice import Advice, fault_hint
-from grader.student.practice.playing import one_game, play_game
+from grader.student.practice.playing import Agent, one_game, play_game
 
 
 @dataclass(frozen=True)
@@ -38,18 +41,17 @@ class SingleGame:
 def play_program(course: Course, program: Program, level: Level, game: GameId) -> SingleGame:
     """Load the agent and play one game. Whatever it raises is returned as the game's `failure`.
 
-    This changes the process for good: it installs the stand-ins and takes over the random seeds.
+    This changes the process for good: it takes over the random seeds.
     """
     assignment = course.settings.load_assignment()
     deal, failure = one_game(assignment, level, game.cell, game.number), None
     actions: list[int] = []
     _let_debuggers_see(program)
-    StandIns(notice=lambda *noticed: None).install(really_there=course.settings.limits.packages)
     seeding.take_over_entropy()
     seeding.seed_everything(str(game))
     try:
-        with chdir((course.folder / program.file).parent):
-            agent = load_agent(program, course.folder, partial(_run, program))
+        with _in_a_copy(course, program) as folder:
+            agent = _load(course, program, folder)
             play_game(assignment, level, agent, deal, 0, actions)
     except (Exception, SystemExit) as error:
         failure = error
@@ -86,12 +88,44 @@ def _definition(program: Program) -> str | None:
     return next((s.first_line for s in program.statements if s.place == program.line), None)
 
 
-def _run(program: Program, number: int, module: ModuleType) -> None:
-    """Only a statement that the agent needs may stop the game."""
-    statement = program.statements[number]
-    if statement.role in (Role.NEEDED, Role.INCIDENTAL):
-        with suppress(*() if statement.needed else (Exception, SystemExit)):
-            exec(compiled(statement), vars(module))
+@contextmanager
+def _in_a_copy(course: Course, program: Program) -> Iterator[Path]:
+    """Experiments save files, and what they compute from stand-ins must not replace the student's own."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
+        folder = Path(name).resolve()
+        hidden = shutil.ignore_patterns(".*", "venv")
+        shutil.copytree(course.folder / AGENTS_FOLDER, folder / AGENTS_FOLDER, ignore=hidden)
+        for path, text in program.written.items():
+            write_atomically(folder / path, text)
+        with chdir((folder / program.file).parent):
+            yield folder
+
+
+def _load(course: Course, program: Program, folder: Path) -> Agent:
+    """As in grading, with stand-ins for the plots. If that leaves no agent, raises the first error."""
+    errors: list[BaseException] = []
+
+    def report(event: str, **fields: Any) -> None:
+        if event == "failed" and (error := sys.exception()):
+            errors.append(error)
+
+    def take_out_stood_in() -> dict[str, Any]:
+        names = [name for name in sys.modules if name.split(".")[0] in DRAWING or name == THE_KIT]
+        return {name: sys.modules.pop(name) for name in names}
+
+    loading = Loading(program, Manner(), folder, report)
+    real = take_out_stood_in()
+    names = loading.load(course.settings.limits.packages, replay=lambda agent: None)
+    sys.meta_path.remove(loading.stand_ins)  # the game is drawn with the real libraries
+    take_out_stood_in()
+    sys.modules.update(real)
+    if program.function not in names:
+        raise errors[0] if errors else NameError(f"name {program.function!r} is not defined")
+    for error in errors[:1]:
+        place = loading.describe(error)["place"]
+        print(printable(f"{place}: {type(error).__name__}: {error}"))
+    agent: Agent = names[program.function]
+    return agent
 
 
 def _let_debuggers_see(program: Program) -> None:

@@ -3,10 +3,8 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
-from grader.engine.intake.code.dependencies import closure
-from grader.engine.intake.code.mentions import mentions_of
+from grader.engine.intake.code.names import closure, names_in
 from grader.engine.intake.code.sources import Parsed, read_sources, statements_in
-from grader.engine.intake.code.uses import Vocabulary
 
 
 def unsaved_names(cells: Iterable[str], files: Mapping[str, bytes], agents: Collection[str]) -> list[str]:
@@ -16,12 +14,12 @@ def unsaved_names(cells: Iterable[str], files: Mapping[str, bytes], agents: Coll
     uses: dict[str, set[str]] = defaultdict(set)
     changed = set()
     for words, parsed in (saved | run).items():
-        mentions = mentions_of(parsed, Vocabulary())
-        for name in mentions.binds | mentions.binds_later | mentions.stored_into:
-            uses[name] |= mentions.now | mentions.later
+        names = names_in(parsed)
+        for name in names.binds | names.changes:
+            uses[name] |= names.uses
             if words not in saved:
                 changed.add(name)
-    return sorted(changed & closure(uses, agents))
+    return sorted(changed & closure(uses.__getitem__, agents))
 
 
 def _by_words(statements: Iterable[Parsed]) -> dict[str, Parsed]:

@@ -75,7 +75,7 @@ def test_a_hang_costs_only_its_own_games():
         return grade_full(function(FULL, body), limits={"game_seconds": 0.15})
 
     hung, raised = play("while True: pass"), play("raise ValueError")
-    assert (causes(hung), hung.notes) == (["time"], ())
+    assert (causes(hung), hung.notes) == (["time"], raised.notes)
     assert 0 < hung.play.forfeits[0].games == raised.play.forfeits[0].games < 4
     assert hung.play.cells == raised.play.cells
 
@@ -83,7 +83,7 @@ def test_a_hang_costs_only_its_own_games():
 def test_an_agent_that_spends_its_total_is_stopped_and_needs_a_look():
     limits = {"total_seconds": 0.2, "turn_milliseconds": 0.1}
     result = grade_full("import time\n" + function(FULL, "time.sleep(0.002)\n" + THRESHOLD), limits=limits)
-    assert (causes(result), kinds(result), result.notes[0].needs_a_look) == (["stopped"], ["stopped"], True)
+    assert (causes(result), kinds(result)) == (["stopped"], ["stopped", "hopeless"])
     assert result.play.finished > 0
 
 
@@ -185,8 +185,9 @@ def test_it_cannot_read_outside_its_submission(tmp_path, target):
         "mem": "open(f'/proc/{os.getppid()}/mem')",
         "folder": f"os.listdir({str(tmp_path)!r})",
     }[target]
+    cause = "FileNotFoundError" if "/proc/" in attempt else "forbidden_access"  # /proc is hidden altogether
     result = grade_full("import os\n" + function(FULL, f"{attempt}\n{THRESHOLD}"))
-    assert (result.score, causes(result), kinds(result)) == (0, ["forbidden_access"], ["forbidden"])
+    assert (result.score, causes(result), kinds(result)) == (0, [cause], ["forbidden", "hopeless"])
 
 
 @needs_sandbox

@@ -2,6 +2,7 @@
 
 import json
 import os
+import tempfile
 import textwrap
 import time
 from copy import copy
@@ -17,7 +18,8 @@ from hypothesis import strategies as st
 from grader.assignment import Messages, Observer
 from grader.core.settings import Limits, Settings
 from grader.engine.arena import launcher
-from grader.engine.arena.referee import AgentSetup, Referee
+from grader.engine.arena.host import Host, LoadSetup
+from grader.engine.arena.referee import Referee
 from grader.engine.arena.tape import STRETCH, Tape
 from grader.engine.arena.worker.loading import Manner
 from grader.engine.intake.code.agents import find_agents
@@ -108,9 +110,8 @@ def played(trouble="", tape=True, batches=1, falls_back=False, **limits):
     files = {"agent.py": (HEAD + function(level.functions[0], body)).encode()}
     program = find_agents(files, assignment)[level.key].program
     observer = assignment.observer(level)
-    with Referee(
-        AgentSetup(program, files, observer, Limits(**limits), b"", True, True, Manner())
-    ) as referee:
+    load = LoadSetup(program, files, {level.key: observer}, Limits(**limits), b"", True, True)
+    with Host(load) as host, Referee(host, program, level.key, b"") as referee:
         record = [actions for _ in range(batches) for actions in referee.play(deal, len(LENGTHS))]
         assert not referee.worker or bool(referee.worker.tape) == (tape and not falls_back)
     forfeits = {fault.exception or fault.kind: count for fault, count in referee.forfeits.items()}
@@ -272,16 +273,16 @@ if not said:
 """
 
 
-def test_every_other_use_of_the_tape_and_the_log_is_refused():
+def test_every_other_use_of_the_tape_and_the_log_is_refused(shared_view):
     from pyseccomp import Arch, resolve_syscall
 
     numbers = [f"{name.upper()} = {resolve_syscall(Arch.NATIVE, name)}" for name in ("read", "dup", "dup3")]
     result = played("; ".join(numbers) + ATTEMPTS)
     assert json.loads(result.output.splitlines()[0]) == []
-    assert result.record == honest().record
+    assert (result.record, result.noticed) == (honest().record, [])  # only the kernel saw them
 
 
-def test_a_worker_has_no_other_descriptor_of_the_tape_or_the_log():
+def test_a_worker_has_no_other_descriptor_of_the_tape_or_the_log(shared_view):
     body = """
     if length == 2 and turn:
         found = [fd for fd in range(2000) if call("readlink", b"/proc/self/fd/%d" % fd, address, 4096) > 0]
@@ -406,7 +407,8 @@ def test_any_deal_that_lists_its_messages_can_use_the_tape(size):
     program = find_agents(files, assignment)[level.key].program
     as_it_is = Observer("typing:NewType", {"name": "Message", "tp": None}, size, actions=2)
     deal = SimpleNamespace(messages=lambda: Messages(versions, lengths))  # it has no `play` to fall back on
-    with Referee(AgentSetup(program, files, as_it_is, Limits(), b"", True, True, Manner())) as referee:
+    load = LoadSetup(program, files, {level.key: as_it_is}, Limits(), b"", True, True)
+    with Host(load) as host, Referee(host, program, level.key, b"") as referee:
         assert referee.play(deal, len(lengths)) == expected
 
 
@@ -418,8 +420,8 @@ LAPSES = {
     "outer.add_rule(pyseccomp.ERRNO(38), 'splice', Arg(2, pyseccomp.EQ, 1001), Arg(4, pyseccomp.EQ, 32))\n"
     "outer.load()",
     "reopening": "restrict = process.sandbox.restrict_files\n"
-    "process.sandbox.restrict_files = lambda files, folders: "
-    "restrict([*files, __import__('os').path.realpath('/proc/self/fd/1000')], folders)",
+    "import glob\nprocess.sandbox.restrict_files = lambda files, folders: "
+    f"restrict([*files, *glob.glob({tempfile.gettempdir()!r} + '/agent-tape-*')], folders)",
 }
 
 
@@ -458,9 +460,9 @@ def test_every_sample_has_the_same_outcome_on_both_paths(monkeypatch):
         for level in assignment.levels():
             if program := found[level.key].program:
                 job = Job(run, level, program, files)
-                on_tape = play(job, Manner())[0]
+                on_tape = play([job], Manner())
                 with monkeypatch.context() as patch:
                     patch.setattr(type(games()[2]), "messages", lambda self: None)
-                    assert play(job, Manner())[0] == on_tape
+                    assert play([job], Manner()) == on_tape
                 compared += 1
     assert compared >= 20

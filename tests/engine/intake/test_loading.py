@@ -78,6 +78,7 @@ SAME_AS_CLEAN = {
         "a.ipynb": notebook(
             "!pip install a \\\n  b\n%matplotlib inline\nfiles = !ls\nlen?",
             "pip install numpy",
+            "!time ls\n!cd ..",
             "%%bash\nCUT=9",
             "from google.colab import drive\ndrive.mount('/content/drive')",
             "name = input('Name?')",
@@ -86,15 +87,12 @@ SAME_AS_CLEAN = {
         )
     },
     "a cell with a syntax error": {"a.ipynb": notebook("CUT = 0.5", USES_CUT, "CUT = 0.9\nprint 'hola'")},
-    "another function with a syntax error": {
-        "a.py": "def other(x)\n    return (\n\n" + CLEAN + "def empty():\n\nx = 1"
-    },
-    "a missing module among others": {"a.py": "import pandas, math\nCUT = math.sqrt(0.25)\n" + USES_CUT},
+    "a missing module among others": {"a.py": "import absent, math\nCUT = math.sqrt(0.25)\n" + USES_CUT},
     "an annotation from a missing module": {
-        "a.py": "import pandas as pd\n" + CLEAN.replace("env_info)", "env_info: pd.X)")
+        "a.py": "import absent as pd\n" + CLEAN.replace("env_info)", "env_info: pd.X)")
     },
     "a statement that ends the process": {"a.py": "import os\nos._exit(0)\nexit()\n" + CLEAN},
-    "two statements on a line": {"a.py": "ñ = 'ñ'; x = 1 / 0; CUT = 0.5\n" + USES_CUT},
+    "two statements on a line": {"a.py": "ñ = 'ñ'; x = 1; CUT = 0.5\n" + USES_CUT},
     "defined twice": {"a.ipynb": notebook(WRONG, CLEAN)},
     "the same in two files": {"a.py": CLEAN, "a.ipynb": notebook("# a copy\n" + CLEAN)},
     "beside an untouched stub": {"a.py": function(FULL, "return random.choice([0, 1])"), "b.py": CLEAN},
@@ -108,7 +106,7 @@ SAME_AS_CLEAN = {
     },
     "a helper that shadows nothing and has a demo": {
         "a.py": "import helpers\n" + function(FULL, "return helpers.choose(env_info)"),
-        "helpers.py": function("choose", THRESHOLD) + "while True:\n    choose({'p1': 0})\n",
+        "helpers.py": function("choose", THRESHOLD) + "for _ in range(9):\n    choose({'p1': 0})\n",
     },
     "a helper written by a cell": {
         "a.ipynb": notebook("%%writefile cut.py\nCUT = 0.5", "from cut import *", USES_CUT)
@@ -151,9 +149,11 @@ SAME_AS_CLEAN = {
         "a.py": "import os\n" + function(FULL, "print(1, file=open(os.devnull, 'w'))\n" + THRESHOLD)
     },
     "a table shown with pandas and labelled bars": playground(
-        "TABLE = [1] * 5 + [0] * 5\ndef show():\n    frame = pd.DataFrame(TABLE)\n"
+        "import pandas as pd\nTABLE = [1] * 5 + [0] * 5\ndef show():\n    frame = pd.Series(TABLE)\n"
         "    print(f'{frame.mean():.2f}')\n    counts, edges, bars = plt.hist(TABLE)\n"
-        "    for bar in bars:\n        plt.text(bar.get_x() + 1, 0, 'x')\nshow()",
+        "    for bar in bars:\n        plt.text(bar.get_x() + 1, 0, int(bar.get_height()))\n"
+        "    frame.plot(kind='bar').set_title('')\n    display(frame.to_frame().style.highlight_max())\n"
+        "    print(frame.to_markdown())\nshow()",
         "print(TABLE[99])",
         USES_TABLE,
     ),
@@ -169,7 +169,7 @@ SAME_AS_CLEAN = {
         )
     ),
     "a generator that the simulator shares": playground(
-        "rng = np.random.default_rng(0)\ndef experiment():\n    while rng.random() < 2:\n        pass",
+        "rng = np.random.default_rng(0)\ndef experiment():\n    while rng.random() < 0.99:\n        pass",
         function(FULL, "rng.random()\n" + THRESHOLD),
         "experiment()",
     ),
@@ -180,8 +180,8 @@ SAME_AS_CLEAN = {
         EVALUATION,
         "player = Player()\n" + function(FULL, "return player.act(env_info)"),
     ),
-    "a simulator that swallows every error": playground(
-        "seen = []\n" + function(FULL, "seen[:] = [env_info['p1']]\n" + THRESHOLD),
+    "an endless simulator that swallows every error": playground(
+        CLEAN,
         f"while True:\n    try:\n        run_experiments({FULL})\n    except:\n        pass",
     ),
     "an object that is tuned long after it is first played": {
@@ -222,7 +222,7 @@ SAME_AS_CLEAN = {
         "from dataclasses import dataclass\n@dataclass\nclass Setup:\n    cut: float = 0.5\n"
         "SETUP = Setup()\nARMS = [0, 1]\nMORE = {'cut': [0]}",
         function(FULL, "return ARMS[env_info['p1'] <= SETUP.cut + MORE['cut'][0]]"),
-        "def experiment():\n    while True:\n        cut, arm = SETUP.cut, random.choice(ARMS)\n"
+        "def experiment():\n    for _ in range(9):\n        cut, arm = SETUP.cut, random.choice(ARMS)\n"
         "results = experiment()\nprint(f'{MORE[\"cut\"]}: {results.mean()}')",
     ),
     "an object that is played by its method, and then looked at": playground(
@@ -242,7 +242,7 @@ SAME_AS_CLEAN = {
         "def tune(agent):\n    for _ in range(20000):\n        agent({'p1': 0})\n    agent.cut = 0.5\n"
         f"tune({FULL})"
     },
-    "a kept statement": {"a.py": USES_CUT + f"CUT = 0\n# grader: keep\nCUT = {FULL}({{'p1': 0}}) / 2"},
+    "a value from a demonstration": {"a.py": USES_CUT + f"CUT = 0\nCUT = {FULL}({{'p1': 0}}) / 2"},
     "a table filled through another name, beside a plot": playground(
         "class Solver:\n    def __init__(self): self.cuts = np.zeros(2)\n    def solve(self):\n"
         "        cuts = self.cuts\n        fig, ax = plt.subplots()\n        for i in tqdm(range(2)):\n"
@@ -283,6 +283,86 @@ SAME_AS_CLEAN = {
         + USES_CUT,
         "c.txt": "0.5",
     },
+    "pandas in a game": {
+        "a.py": "import pandas as pd\nT = pd.read_csv('c.csv')\n"
+        + function(FULL, "return env_info['p1'] <= T.cut[0]"),
+        "c.csv": "cut\n0.5\n",
+    },
+    "a table that pandas saves in a new folder": {
+        "a.py": "import os, pandas as pd\nos.mkdir('out')\npd.Series([0.5]).to_csv('out/c.csv')\n"
+        "CUT = pd.read_csv('out/c.csv').iloc[0, 1]\n" + USES_CUT
+    },
+    "colours for a legend": playground(
+        "SEEN = []\ncolours = dict(zip('ab', sns.color_palette()))\nplt.plot([], c=colours['b'])\nCUT = 0.5",
+        function(FULL, "SEEN.append(1)\nreturn env_info['p1'] <= CUT"),
+    ),
+    "the kit's own calls, on an agent that resets": {
+        "a.ipynb": notebook(
+            "%load_ext grader.notebook\nfrom grader import evaluate, play\nlast = []",
+            function(FULL, "last[:] = [env_info['p1']]\nreturn last[0] <= 0.5"),
+            f"result = evaluate({FULL})\nprint(f'{{result.score:.2f}}')\nplay({FULL}, game=0)",
+        )
+    },
+    "a sweep with the kit, beside an agent that stands alone": {
+        "a.py": CLEAN + f"import grader, numpy\nprint(numpy.argmax([grader.evaluate({FULL}).score] * 2))"
+    },
+    "bars labelled by their number": playground(
+        "SEEN, means, CUT = [], [1, 2], 0.8",
+        "for i, bar in enumerate(plt.bar([0, 1], means)):\n    plt.text(i, means[i], '')\nCUT = 0.5",
+        function(FULL, "SEEN.append(1)\nreturn env_info['p1'] <= CUT"),
+    ),
+    "what a laptop has": playground(
+        "CUT = 0.8",
+        "%%capture shown\nhelp(len)",
+        "shown.show()\nplt.figure().subplots(2, 2)[0, 1].plot([])\nimport os, pathlib\npathlib.Path.home()\n"
+        "with open('r.txt', 'w') as f:\n    print(f.name, file=f)\nCUT = 3 / os.path.getsize('r.txt')",
+        USES_CUT,
+    ),
+    "folders of Colab's": {
+        "a.ipynb": notebook(
+            "from google.colab import drive\nimport pandas as pd\nCUT = 0.8\n%cd /content/drive/MyDrive",
+            "pd.Series([1]).to_csv('/content/drive/MyDrive/r.csv')\nCUT = 0.5",
+            USES_CUT,
+        )
+    },
+    "a notebook that knows that it is one": {
+        "a.ipynb": notebook(
+            "CUT = 0.5 if type(get_ipython()).__name__ == 'ZMQInteractiveShell' else 0.8", USES_CUT
+        )
+    },
+    "a script that knows that it is none": {
+        "a.py": "try:\n    get_ipython()\n    CUT = 0.8\nexcept NameError:\n    CUT = 0.5\n" + USES_CUT
+    },
+    "a bound method": {"a.py": "T = [0.8]\nadd = T.append\nadd(0.5)\nCUT = T[-1]\n" + USES_CUT},
+    "a callback": {
+        "a.py": "T = [0.8]\ndef search(f):\n    f(0.5)\nsearch(T.append)\nCUT = T[-1]\n" + USES_CUT
+    },
+    "a print to a file": {
+        "a.py": "f = open('t', 'w')\nprint(0.5, file=f)\nf.close()\nCUT = float(open('t').read())\n"
+        + USES_CUT
+    },
+    "a read that changes state": {
+        "a.py": "g = iter([0.8, 0.5])\nprint(0.8 in g)\nCUT = next(g)\n" + USES_CUT
+    },
+    "a class registry": {
+        "a.py": "ALL = [0.8]\nclass Rule:\n    def __init_subclass__(cls):\n        ALL.append(0.5)\n"
+        "class Best(Rule):\n    pass\nCUT = ALL[-1]\n" + USES_CUT
+    },
+    "a library's setting": {
+        "a.py": "import numpy as np\nnp.set_printoptions(precision=1)\n"
+        "CUT = {'[0.3]': 0.5}.get(str(np.array([1 / 3])), 0.8)\n" + USES_CUT
+    },
+    "a test that tunes": {
+        "a.py": "import unittest\nCUT = 0.8\nclass Tune(unittest.TestCase):\n    def test(self):\n"
+        "        global CUT\n        CUT = 0.5\nunittest.main(argv=['x'], exit=False)\n" + USES_CUT
+    },
+    "code after sys.exit": {"a.py": "import sys\nCUT = 0.5\n" + USES_CUT + "sys.exit()\nCUT = 0.8"},
+    "code after an error in a script": {"a.py": "CUT = 0.5\n" + USES_CUT + "print(undefined)\nCUT = 0.8"},
+    "code after an error in a helper": {
+        "a.py": "CUT = 0.5\n" + USES_CUT + "from tools import CUT",
+        "tools.py": "1 / 0\nCUT = 0.8",
+    },
+    "a redefinition after an error in its cell": {"a.ipynb": notebook(CLEAN, "print(undefined)\n" + WRONG)},
     "NumPy actions": {
         "a.py": "import numpy as np\n" + function(FULL, "return np.int64(env_info['p1'] <= 0.5)")
     },
@@ -291,7 +371,9 @@ SAME_AS_CLEAN = {
 
 @pytest.mark.parametrize("form", SAME_AS_CLEAN)
 def test_the_form_does_not_change_the_grade(form):
-    result = grade_files(SAME_AS_CLEAN[form], limits={"load_seconds": 2}).result.levels["full"]
+    result = grade_files(
+        SAME_AS_CLEAN[form], limits={"load_seconds": 0.3 if "endless" in form else 60}
+    ).result.levels["full"]
     assert result.play == clean_play()
     assert result.score == clean_play().score
     assert not any(note.needs_a_look for note in result.notes)

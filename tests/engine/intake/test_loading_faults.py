@@ -1,9 +1,10 @@
-"""What is run and what is skipped, and what becomes of a statement that fails."""
+"""What becomes of a statement that fails, for its author too or only in grading."""
 
 import pytest
 
 from grader.core.records.submission import Choice, Reading
 from grader.seeds import PRACTICE_SEED
+from grader.student.practice.advice import note_advice
 from tests.grading_support import causes, grade_files, grade_full, is_certain, kinds, notebook
 from tests.playground import (
     CLEAN,
@@ -42,16 +43,6 @@ def test_two_unseeded_generators_differ():
     assert result.play == clean_play()
 
 
-def test_skipped_statements_are_listed_with_their_reason():
-    files = {"a.ipynb": notebook("!pip install x", "sum(range(10**12))", CLEAN, f"{FULL}({{}})")}
-    skipped = grade_files(files).result.levels["full"].skipped
-    assert [(s.place, s.code, s.reason) for s in skipped] == [
-        ("a.ipynb [1]:1", "!pip install x", "outside"),
-        ("a.ipynb [2]:1", "sum(range(10**12))", "computes"),
-        ("a.ipynb [4]:1", f"{FULL}({{}})", "plays"),
-    ]
-
-
 @pytest.mark.parametrize(
     "tuning",
     [
@@ -66,31 +57,29 @@ def test_an_agent_that_is_tuned_by_playing_it_gets_the_tuned_value(tuning):
     assert (result.play, result.notes) == (clean_play(), ())
 
 
-def test_tuning_that_never_ends_leaves_a_score_to_confirm():
-    tuning = f"while True:\n    CUT = max(CUT, {FULL}({{'p1': 0}}))"
-    result = grade_full("CUT = 0.5\n" + USES_CUT + tuning, limits={"load_seconds": 0.3})
-    assert (result.score, result.play, kinds(result)) == (None, clean_play(), ["needs_skipped"])
+def test_tuning_that_never_ends_is_stopped_and_leaves_a_score_to_confirm():
+    tuning = f"while True:\n    CUT = max(CUT, {FULL}({{'p1': 1}}) + 0.5)"
+    result = grade_full("CUT = 0\n" + USES_CUT + tuning, limits={"load_seconds": 0.3})
+    assert (result.score, result.play, kinds(result)) == (None, clean_play(), ["too_heavy"])
+    assert (result.notes[0].values["place"], result.notes[0].values["code"]) == ("agents.py:5", "while True:")
 
 
-@pytest.mark.parametrize("training", [EVALUATION, f"from grader import evaluate\nevaluate({FULL})"])
-def test_an_agent_that_an_unfinished_demonstration_would_have_trained_has_no_score_yet(training):
-    agent = function(FULL, "if TRAINING:\n    Q[0] = 0.5\nreturn env_info['p1'] <= Q.get(0, 0)")
-    cells = (
-        PLAYGROUND_IMPORTS,
-        PLAYGROUND_SIMULATOR,
-        "Q, TRAINING = {}, True",
-        agent,
-        training,
-        "TRAINING = False",
-    )
-    result = grade_files({"a.ipynb": notebook(*cells)}, limits={"load_seconds": 0.5}).agents["full"]
-    assert (result.score, kinds(result)) == (None, ["needs_skipped"])
+LEARNER = "Q, TRAINING = {}, True\n" + function(
+    FULL, "if TRAINING:\n    Q[0] = 0.5\nreturn env_info['p1'] <= Q.get(0, 0.2)"
+)
+
+
+def test_an_agent_that_an_experiment_trains_is_trained():
+    cells = PLAYGROUND_IMPORTS, PLAYGROUND_SIMULATOR, LEARNER, EVALUATION, "TRAINING = False"
+    result = grade_files({"a.ipynb": notebook(*cells)}).agents["full"]
+    assert (result.play, result.notes) == (clean_play(), ())
+
+
+def test_an_agent_that_the_kits_evaluate_would_train_is_played_both_ways():
+    cells = LEARNER, f"from grader import evaluate\nevaluate({FULL})", "TRAINING = False"
+    result = grade_files({"a.ipynb": notebook(*cells)}).agents["full"]
+    assert (result.score, kinds(result)) == (None, ["stand_in"])
     assert (result.options[1].reading, result.options[1].score) == ("demonstrations", clean_play().score)
-
-
-def test_a_redefinition_after_an_error_in_its_cell_is_not_taken_on_trust():
-    result = grade_files({"a.ipynb": notebook(CLEAN, "print(undefined)\n" + WRONG)}).agents["full"]
-    assert (result.score, [option.score for option in result.options]) == (None, [0, clean_play().score])
 
 
 @pytest.mark.parametrize(("reading", "is_clean"), [(Reading.DEFAULT, False), (Reading.MODULE, True)])
@@ -110,17 +99,14 @@ def test_a_reading_that_the_agent_does_not_have_gives_no_score():
 @pytest.mark.parametrize(
     ("source", "kind"),
     [
-        (
-            "import os\ntry:\n    os.system('true')\n    CUT = 0\nexcept OSError:\n    CUT = 0.5\n"
-            + USES_CUT,
-            "forbidden",
-        ),
         (function(FULL, "try:\n    open('log', 'a')\nexcept OSError:\n    " + THRESHOLD), "forbidden"),
         (
             function(FULL, f"try:\n    open({__file__!r})\nexcept OSError:\n    pass\n" + THRESHOLD),
             "forbidden",
         ),
         ("for CUT in (0.5, 0):\n    share = 1 / (CUT - 0.5)\n" + USES_CUT, "half_loaded"),
+        ("import os\nCUT = 0.8\n" + USES_CUT + "print(os.environ['SHELL'])\nCUT = 0.5", "half_loaded"),
+        ("def other(x)\n    return (\n\n" + CLEAN + "def empty():\n\nx = 1", "half_loaded"),
     ],
 )
 def test_an_agent_that_played_on_past_a_failure_keeps_its_score_and_needs_a_look(source, kind):
@@ -130,28 +116,69 @@ def test_an_agent_that_played_on_past_a_failure_keeps_its_score_and_needs_a_look
 
 
 def test_the_first_failure_that_the_agent_needs_is_the_cause():
-    result = grade_full("unused = [][0]\nhalf = 1 / 0\nCUT = half\n" + USES_CUT)
+    cells = "unused = [][0]", "half = 1 / 0", "CUT = half", USES_CUT
+    result = grade_files({"a.ipynb": notebook(*cells)}).agents["full"]
     (forfeit,) = result.play.forfeits
-    assert (forfeit.fault.exception, forfeit.fault.place, result.score) == (
-        "ZeroDivisionError",
-        "agents.py:2",
-        0,
-    )
+    assert (forfeit.fault.exception, forfeit.fault.place) == ("ZeroDivisionError", "a.ipynb [2]:1")
+    assert (result.score, kinds(result)) == (0, ["error", "hopeless"])
 
 
-def test_a_syntax_error_costs_only_its_own_agent():
-    levels = grade_files(
-        {"a.py": three_agents(partial="if env_info['p1'] > 0.5\n    return 0")}
-    ).result.levels
-    assert levels["full"].play == clean_play()
+def test_a_syntax_error_in_a_script_holds_each_agent_and_is_named():
+    levels = grade_files({"a.py": three_agents(partial="if env_info['p1'] > 0.5\n    return 0")}).agents
+    assert (levels["full"].play, kinds(levels["full"])) == (clean_play(), ["half_loaded"])
     assert (levels["partial"].score, causes(levels["partial"])) == (0, ["SyntaxError"])
     assert levels["partial"].play.forfeits[0].fault.place == "a.py:5"
+
+
+@pytest.mark.parametrize("above", ["", function(FULL, "return random.choice([0, 1])")], ids=["", "stub"])
+@pytest.mark.parametrize(
+    "broken",
+    [CLEAN[1:], CLEAN[4:], function(f"improved_{FULL}", "return (")],
+    ids=["ef", "no def", "renamed"],
+)
+def test_a_mistyped_definition_is_reported_as_a_syntax_error_with_its_cell_and_line(above, broken):
+    result = grade_files({"a.ipynb": notebook("import random\n" + above, "x = 1\n" + broken)}).agents["full"]
+    error = result.notes[-2]
+    assert (error.kind, error.values["exception"], result.notes[-1].kind) == (
+        "error",
+        "SyntaxError",
+        "hopeless",
+    )
+    assert error.values["place"] == ("a.ipynb [2]:3" if "improved" in broken else "a.ipynb [2]:2")
 
 
 @pytest.mark.parametrize(
     ("source", "kind"),
     [
-        ("import pandas as pd\n" + function(FULL, "return int(pd.Series([0]).sum())"), "package"),
+        ("import absent\n" + function(FULL, "return int(absent.best([0]).sum())"), "package"),
+        (
+            "import os\nCUT = 0.5\ntry:\n    os.system('true')\nexcept OSError:\n    CUT = 0.4\n" + USES_CUT,
+            "circumstance",
+        ),
+        ("import os\nCUT = 0.5\nos._exit(0)\nCUT = 0.4\n" + USES_CUT, "circumstance"),
+        ("CUT = 0.5\nif input('Train?') == 'y':\n    CUT = 0.1\n" + USES_CUT, "stand_in"),
+        ("CUT = 0.5\nwhile input('More?'):\n    CUT -= 0.001\n" + USES_CUT, "circumstance"),
+        ("CUT = [0.4]\n%timeit CUT[0] += 0.1\nCUT = CUT[0]\n" + USES_CUT, "stand_in"),
+        (
+            "import grader\nCUT = max(0.1, 0.5, key=lambda c: grader.evaluate(print).score)\n" + USES_CUT,
+            "stand_in",
+        ),
+        (
+            "import tabulate\nprint(tabulate.tabulate([]), file=open('t', 'w'))\n"
+            "CUT = len(open('t').read()) / 20\n" + USES_CUT,
+            "stand_in",
+        ),
+        (
+            "import glob, os\nos.mkdir('r')\nopen('r/a.txt', 'w')\nCUT = 0.4 + len(glob.glob('r/*')) / 10\n"
+            + USES_CUT,
+            "no_file",
+        ),
+        ("!python train.py\nCUT = float(open('c.txt').read())\n" + USES_CUT, "circumstance"),
+        (WRONG + "stop = bool(input())\nif stop:\n    exit()\n" + CLEAN, "stand_in"),
+        ("CUT: float = 0.8\n" + USES_CUT + "CUT = __annotations__['CUT'](0.5)", "version"),
+        ("open('u.py', 'w')\nCUT = [0.5][0]\n" + USES_CUT, "circumstance"),
+        ("import json, pylab\nCUT = 0.4\n" + USES_CUT + "json.dumps(pylab.gca())\nCUT = 0.5", "stand_in"),
+        ("CUT = 0.5\n" + USES_CUT + "CUT = bytearray(2**40)[0]", "too_heavy"),
         (function(FULL, "from sklearn import svm\nreturn 0"), "package"),
         ("from helpers import *\n" + USES_CUT, "package"),
         (
@@ -161,10 +188,6 @@ def test_a_syntax_error_costs_only_its_own_agent():
         ("%pylab inline\nCUT = np.float64(0.5)\n" + USES_CUT, "circumstance"),
         ("import glob\nCUT = len(glob.glob('tables/*.json')) / 2\n" + USES_CUT, "no_file"),
         ("try:\n    from table import CUT\nexcept ImportError:\n    CUT = 0.3\n" + USES_CUT, "package"),
-        (
-            "import pandas as pd, numpy as np\nCUT = np.array(pd.read_csv('c.txt')).size\n" + USES_CUT,
-            "package",
-        ),
         (
             function(FULL, "import numpy as np\nif env_info['p1'] > 0.98:\n    np.trapz([1])\n" + THRESHOLD),
             "version",
@@ -176,39 +199,67 @@ def test_a_syntax_error_costs_only_its_own_agent():
         ),
         ("import pylab\nCUT = 0\nfor bar in pylab.bar([1], [1]):\n    CUT += 0.5\n" + USES_CUT, "stand_in"),
         ("import pylab\nCUT = pylab.hist([1])[1][0]\n" + USES_CUT, "stand_in"),
-        ("CUT = float(input())\n" + USES_CUT, "circumstance"),
-        ("# Commented out IPython magic to ensure it.\n# %%time\n# CUT = 0.5\n\n" + USES_CUT, "circumstance"),
+        ("CUT = float(input())\n" + USES_CUT, "stand_in"),
         ("CUT = float(open('/content/drive/cut.txt').read())\n" + USES_CUT, "no_file"),
     ],
 )
 def test_an_agent_that_lacks_something_here_has_no_score_yet(source, kind):
     result = grade_full(source, {"c.txt": "0.5"})
-    assert (result.score, kinds(result)) == (None, [kind])
+    assert (result.score, kinds(result)[0]) == (None, kind)
 
 
 def test_a_missing_package_is_flagged_even_if_the_agent_hides_the_error():
     result = grade_full(
         "import torch\n" + function(FULL, "try:\n    return torch.f()\nexcept Exception:\n    return 0")
     )
-    assert [(note.kind, note.needs_a_look, note.values["place"]) for note in result.notes] == [
-        ("package", True, "agents.py:1")
-    ]
+    assert (result.score, kinds(result)[0], result.notes[0].values["place"]) == (
+        None,
+        "package",
+        "agents.py:1",
+    )
 
 
-def test_time_spent_on_another_agents_table_does_not_cost_this_one_its_grade():
-    source = "from time import process_time as now\ndef build():\n    end = now() + 0.7\n"
-    source += "    while now() < end: pass\n    return 0.5\nOTHER = build()\nCUT = build()\n" + USES_CUT
-    assert grade_full(source, limits={"load_seconds": 1}).play == clean_play()
+@pytest.mark.parametrize(
+    "line", ["from grader.bandits.baselines import ucb", "import grader.bandits.baselines as ucb"]
+)
+def test_an_import_of_the_kits_baselines_is_named_as_the_cause(line):
+    result = grade_full(
+        f"from grader import evaluate\n{line}\n" + function(FULL, "return ucb.play(env_info)")
+    )
+    assert (result.notes[0].kind, result.notes[0].values["package"]) == (
+        "package",
+        "grader.bandits.baselines",
+    )
+    assert "evaluate" not in note_advice(result.notes[0], "en").text
 
 
-def test_an_agent_whose_own_table_takes_too_long_needs_a_look():
+def test_an_agent_whose_own_table_cannot_be_interrupted_needs_a_look():
     result = grade_full("CUT = sum(iter(int, 1))\n" + USES_CUT, limits={"load_seconds": 0.2})
-    assert (result.score, causes(result), kinds(result)) == (0, ["time"], ["too_heavy"])
+    assert (result.score, causes(result), kinds(result)) == (None, ["time"], ["too_heavy", "hopeless"])
 
 
-def test_a_hanging_statement_that_the_agent_does_not_need_is_left_out():
+def test_a_hanging_statement_cannot_change_an_agent_that_stands_alone():
     result = grade_full("import os\nsum(iter(os.getpid, 0))\n" + CLEAN, limits={"load_seconds": 0.3})
-    assert (result.play, kinds(result)) == (clean_play(), ["left_out"])
+    assert (result.play, kinds(result)) == (clean_play(), [])
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "CUT = 0.4\nCUT = 0.5\n" + USES_CUT,
+        "CUT = 0.5\ndef tune():\n    global CUT\n    CUT = 0\n" + USES_CUT,
+        "CUT = 0.5\ntune = globals().update\n" + USES_CUT,
+        "CUT = 0.5\nfrom math import *\n" + USES_CUT,
+        "CUTS = [0.5]\n" + function(FULL, "return env_info['p1'] <= CUTS[0]"),
+        f"def {FULL}(env_info, cuts=[0.5]):\n    return env_info['p1'] <= cuts[0]\n",
+        function(FULL, f"return env_info['p1'] <= getattr({FULL}, 'cut', 0.5)"),
+        function(FULL, "import os\nreturn env_info['p1'] <= float(os.environ.get('CUT', 0.5))"),
+    ],
+    ids=range(8),
+)
+def test_any_agent_that_other_code_could_change_is_asked_about_when_that_code_fails_here(source):
+    result = grade_full(source + "open('results.txt')")
+    assert (result.score, result.play) == (None, clean_play())
 
 
 @pytest.mark.parametrize(
@@ -242,7 +293,12 @@ def test_a_file_that_a_cell_cannot_write_is_the_hand_ins_fault(name):
     assert (result.score, kinds(result)) == (None, ["unreadable"])
 
 
-def test_a_long_chain_of_calls_is_planned_like_any_other_program():
+def test_a_module_that_two_cells_write_is_asked_about():
+    cells = "%%writefile u.py\nCUT = 0.5", "from u import CUT", "%%writefile u.py\nCUT = 0.4", USES_CUT
+    assert kinds(grade_files({"a.ipynb": notebook(*cells)}).agents["full"]) == ["circumstance"]
+
+
+def test_a_long_chain_of_calls_is_loaded_like_any_other_program():
     chain = "".join(f"def f{n + 1}(x):\n    return f{n}(x)\nf{n + 1}(0) if 0 else 0\n" for n in range(300))
     assert grade_full("def f0(x):\n    return x\n" + chain + CLEAN).play == clean_play()
 
@@ -251,7 +307,7 @@ def test_the_name_of_a_missing_module_carries_nothing_out_of_a_hidden_game():
     body = "try:\n    __import__('aaaa'.replace('a', 'A', int(4 * env_info['p1'])))\n"
     body += "except ImportError:\n    pass\n"
     (note,) = grade_full(function(FULL, body + THRESHOLD)).notes
-    assert (note.kind, note.values["package"]) == ("package", "a module")
+    assert (note.kind, note.values["package"]) == ("package", "a library")
 
 
 def test_training_in_a_callback_of_a_plot_needs_a_look():
@@ -259,16 +315,16 @@ def test_training_in_a_callback_of_a_plot_needs_a_look():
         "import matplotlib.animation as movie\nCUT = 0\ndef step(frame):\n    global CUT\n    CUT = 0.5\n"
     )
     result = grade_full(source + USES_CUT + "print(movie.FuncAnimation(None, step).to_jshtml())")
-    assert (result.score, kinds(result)) == (None, ["stand_in"])
+    assert (result.score, kinds(result)[0], result.options[1].score) == (None, "stand_in", clean_play().score)
 
 
-def test_an_error_late_in_a_long_demonstration_is_seen_to_end_its_cell():
+def test_an_error_that_is_no_plain_slip_is_asked_about_if_the_rest_of_its_cell_matters():
     cell = f"played = [{FULL}({{'p1': 0}}) for _ in range(20000)]\nprint(played['mean'])\nCUT = 0.9"
     result = grade_files({"a.ipynb": notebook("CUT = 0.5", USES_CUT, cell)}).agents["full"]
-    assert (result.score, result.options[1].score) == (None, clean_play().score)
+    assert (result.play.score < clean_play().score, kinds(result)) == (True, ["half_loaded"])
 
 
-def test_an_error_after_an_unfinished_demonstration_may_have_ended_its_cell():
+def test_an_error_after_an_unfinished_experiment_may_have_ended_its_cell():
     cells = (
         "CUT, results = [-1], []",
         function(FULL, "return env_info['p1'] <= CUT[0]"),
@@ -276,4 +332,4 @@ def test_an_error_after_an_unfinished_demonstration_may_have_ended_its_cell():
         "print(results.mean())\nCUT = [0.5]",
     )
     result = grade_files({"a.ipynb": notebook(*cells)}, limits={"load_seconds": 0.5}).agents["full"]
-    assert (result.score, kinds(result)) == (None, ["needs_skipped"])
+    assert (result.score, kinds(result)) == (None, ["too_heavy"])

@@ -86,5 +86,5 @@ def test_a_choice_that_is_no_agent_gives_no_score(choice):
     ],
 )
 def test_machine_learning_imports_are_flagged_with_file_and_line(source, expected):
-    notes = library_notes((parsed for parsed, _ in code({"a.py": source}).sources["a.py"]), ["jax"])
+    notes = library_notes(code({"a.py": source}).sources["a.py"], ["jax"])
     assert [(note.values["module"], note.values["place"]) for note in notes] == expected

@@ -115,11 +115,11 @@ def test_a_damaged_cache_is_only_a_miss(tmp_path):
 
 
 def test_a_fault_of_the_graders_is_never_cached(tmp_path, monkeypatch):
-    def fail(job):
+    def fail(jobs, manner):
         raise GraderError("out of descriptors")
 
     with monkeypatch.context() as patch:
-        patch.setattr(readings, "play_job", fail)
+        patch.setattr(readings, "play", fail)
         assert grade(tmp_path)[1].score is None
     played, result = grade(tmp_path)
     assert played == 1

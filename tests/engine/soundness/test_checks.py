@@ -110,7 +110,7 @@ UNSOUND = {
     "the others that it is dealt with": [(GAME, DRAW, 'uniforms(seeds[:1], "number", len(seeds))[0]')],
     "Every seed gives the same game": [(GAME, DRAW, "[0.5] * len(seeds)")],
     "Another run gave other games": [(GAME, DRAW, "[hash(seed) % 100 / 100 for seed in seeds]")],
-    "Another run gave other losses for random": [
+    "Another run gave other losses for ": [  # for whichever baseline differs first
         (GAME, "Random(derive(self.seeds[game], name))", "Random()")
     ],
     "carries one game into the next": [

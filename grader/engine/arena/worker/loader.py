@@ -1,4 +1,4 @@
-"""Runs a program's statements one at a time, going on past a failure, and returns its agent."""
+"""Runs a program's statements one at a time, each in its own module."""
 
 import __future__
 
@@ -6,7 +6,7 @@ import ast
 import sys
 from collections.abc import Callable, Sequence
 from importlib.abc import Loader, MetaPathFinder
-from importlib.machinery import ModuleSpec, PathFinder
+from importlib.machinery import FrozenImporter, ModuleSpec, PathFinder
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
@@ -14,33 +14,29 @@ from typing import Any
 from grader.core.records.program import Program, Statement
 
 Agent = Callable[[dict[str, Any]], object]
-Runner = Callable[[int, ModuleType], None]  # runs the statement of that number in that module, or does not
+Runner = Callable[[int, ModuleType], None]  # runs the statement of that number in that module
 PACKAGE = "submission"  # what a relative import in the agent's own file is relative to
 
 
-def load_agent(program: Program, folder: Path, run: Runner, as_main: bool = True) -> Agent:
-    """Offers each statement to `run`, and gives the agent. Raises NameError if it is not defined."""
+def run_program(program: Program, folder: Path, run: Runner, as_main: bool) -> dict[str, Any]:
+    """Gives each statement to `run`, in order, and returns the global names that they leave."""
     importer = _OwnModules(program, folder, run)
-    sys.meta_path.insert(sys.meta_path.index(PathFinder), importer)
+    sys.meta_path.insert(sys.meta_path.index(FrozenImporter) + 1, importer)
     package = sys.modules[PACKAGE] = ModuleType(PACKAGE)
     package.__path__ = [str((folder / program.file).parent)]
     module = ModuleType("__main__" if as_main else "agent")
     sys.modules["__main__"] = sys.modules[module.__name__] = module  # where pickle and dataclasses look
     module.__file__, module.__package__ = str(folder / program.file), PACKAGE
     importer.exec_module(module)
-    if program.function not in vars(module):
-        raise NameError(f"name {program.function!r} is not defined")
-    agent: Agent = vars(module)[program.function]
-    return agent
+    return vars(module)
 
 
 def compiled(statement: Statement) -> CodeType:
     """With the file name and line numbers that its author would see."""
-    shift = statement.line - 1 - statement.under_main
     try:
-        tree = ast.increment_lineno(ast.parse(statement.code, statement.source), max(shift, 0))
+        tree = ast.increment_lineno(ast.parse(statement.text, statement.source), statement.line - 1)
     except SyntaxError as error:
-        error.lineno = (error.lineno or 1) + shift
+        error.lineno = (error.lineno or 1) + statement.line - 1
         raise
     # An annotation may name a package that is not here, and the agent does not need it.
     flags = __future__.annotations.compiler_flag
@@ -62,9 +58,8 @@ class _OwnModules(MetaPathFinder, Loader):
         self.elsewhere = list(dict.fromkeys(str(Path(file).parent) for file in self.statements))
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name, path or self.search)
-        if not path and (not spec or not spec.origin) and name not in sys.stdlib_module_names:
-            spec = PathFinder.find_spec(name, self.search + self.elsewhere)  # they may have used sys.path
+        elsewhere = [] if name in sys.stdlib_module_names else self.elsewhere  # they may have used sys.path
+        spec = PathFinder.find_spec(name, path or self.search + elsewhere)
         if spec and spec.origin in self.statements:
             spec.loader = self
             return spec

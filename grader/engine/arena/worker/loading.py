@@ -1,203 +1,200 @@
-"""Loading an agent inside a worker: what becomes of each statement, and what is noticed on the way."""
+"""Running a student's whole program, and telling its own errors from those that only grading causes."""
 
 import builtins
-import dis
-import math
 import re
 import sys
 import time
 import traceback
-from collections.abc import Callable, Collection, Sequence
-from contextlib import AbstractContextManager, nullcontext, suppress
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from importlib.abc import MetaPathFinder
+from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import FrameType, ModuleType
-from typing import Any, Literal
+from typing import Any
 
 from grader.core.actions import BadActionError
-from grader.core.records.program import Deed, Program, Role, Statement
+from grader.core.records.program import Program
 from grader.engine.arena.notices import Notice
-from grader.engine.arena.worker import restrictions, seeding
-from grader.engine.arena.worker.demonstrations import CutShort, cut_short
-from grader.engine.arena.worker.loader import Agent, compiled, load_agent
+from grader.engine.arena.worker import restrictions
+from grader.engine.arena.worker.loader import compiled, run_program
 from grader.engine.arena.worker.own_files import OwnFiles
 from grader.engine.arena.worker.stand_ins import StandIns
 
 MOST_TEXT = 300
-BRIEF_LINES, BRIEF_SECONDS = 10_000, 1.0  # of each demonstration
-LEAST_SECONDS = 0.02  # of each whole one, however late: enough to see whether it fails, and so ends its cell
 OPTIONAL_PACKAGES = {"numba", "cython", "google"}  # code that tries these and goes on plays the same without
 VERSIONED_MODULES = ("numpy", "math", "random", "itertools")
-VERSION_SIGNS = re.compile(r"0-dimensional arrays|[Nn]um[Pp]y [0-9]|unexpected keyword argument")
-NOT_THE_AUTHORS = (ImportError, OSError)  # errors that would not have ended the cell on its author's machine
+VERSION_SIGNS = re.compile(
+    r"0-dimensional arrays|[Nn]um[Pp]y [0-9]|unexpected keyword argument|f-string"
+    r"|'str' object is not callable"  # an annotation, which is only text here
+)
+# What Python 3.12 and later accept: freer f-strings, type parameters, t-strings, `except A, B`.
+NEWER_SYNTAX = re.compile(r"""^\s*(type \w+ ?[=\[]|(def|class) \w+\[|except [\w.]+,)|\b[ft]r?["']""", re.I)
+ONLY_IN_IPYTHON = re.compile(r"'await' outside|name '(_+[0-9]*|In|Out)' is not")
 
 
 @dataclass(frozen=True)
 class Manner:
     """How to load a program, where there is more than one way."""
 
-    demonstrations: Literal["skipped", "brief", "whole"] = "skipped"
     as_main: bool = True
     find_files: bool = False
-    generous_stand_ins: bool = False
+    other_guesses: bool = False  # by the stand-ins
+    goes_on: bool = False  # after any error, with the next statement
+
+
+class OutOfTime(BaseException):
+    """Stops a statement, as the Stop button of a notebook does."""
 
 
 class Loading(MetaPathFinder):
-    """Loads one program in one manner. `report(event, **fields)` tells the referee what happens."""
+    """Loads one program. `report(event, **fields)` hears what happens."""
 
     def __init__(
-        self, program: Program, manner: Manner, folder: Path, report: Callable[..., None], seed: str
+        self,
+        program: Program,
+        manner: Manner,
+        folder: Path,
+        report: Callable[..., None],
     ) -> None:
-        self.program, self.manner, self.folder, self.report, self.seed = program, manner, folder, report, seed
+        self.program, self.manner, self.folder, self.report = program, manner, folder, report
         self.sources = {statement.source for statement in program.statements}
         self.running: int | None = None  # the statement; none once the games have begun
-        self.noticed: set[tuple[object, ...]] = set()
-        self.ended_cell = ""
-        self.is_behind = False  # a demonstration was cut short or lacked something: later ones may fail too
+        self.noticed: set[tuple[Notice, str, int | None]] = set()
+        self.ended = ""  # the cell or script that an error ended
+        self.goes_on = manner.goes_on
 
-    def install(self, packages: Sequence[str], libraries: Sequence[str]) -> None:
-        """Sets up the stand-ins and the watching, for good. `libraries` are the paths that may be read."""
-        self.stand_ins = StandIns(self.notice, self.manner.generous_stand_ins)
-        self.stand_ins.install(really_there=packages)
-        self.files = OwnFiles(self.folder, libraries, self.notice, self.manner.find_files)
-        self.files.install()
-        sys.meta_path.append(self)
+    def watch(self, libraries: Sequence[str]) -> None:
+        """Has this process notice for good what is missing or refused. `libraries` may be read."""
+        OwnFiles(self.folder, libraries, self.notice, self.manner.find_files, self.is_loading).install()
         for name in sys.modules.keys() & VERSIONED_MODULES:
             self._watch_attributes(sys.modules[name])
-        restrictions.forbid_side_effects(on_attempt=lambda: self.notice(Notice.REFUSED))
+        restrictions.forbid_side_effects(
+            on_attempt=lambda: self.notice(Notice.CIRCUMSTANCE if self.is_loading() else Notice.FORBIDDEN)
+        )
 
-    def load(self, seconds: float, warm_up: Callable[[Agent], object], info_keys: Collection[str]) -> Agent:
-        """Runs the program, and gives its agent. Whole demonstrations may take `seconds` between them.
+    def is_loading(self) -> bool:
+        """Whether a top-level statement is running, and not a game."""
+        return self.running is not None
 
-        `warm_up` plays an agent in a few public games. A call with a dict that has `info_keys` is play.
-        """
-        self.seconds_left, self.warm_up, self.info_keys = seconds, warm_up, info_keys
+    def load(self, packages: Collection[str], replay: Callable[[Any], object]) -> dict[str, Any]:
+        """Runs the program, and gives its global names. The arguments are for the stand-ins."""
+        self.stand_ins = StandIns(
+            packages, self.notice, replay, self.manner.other_guesses, self.program.is_for_ipython
+        )
+        sys.meta_path.append(self)
         sleep, time.sleep = time.sleep, lambda seconds: None  # a pause in an animation changes nothing
-        self.loading = True
-        agent = load_agent(self.program, self.folder, self._run, self.manner.as_main)
-        self.loading = self.files.loading = False
+        names = run_program(self.program, self.folder, self._run, self.manner.as_main)
         self.stand_ins.playing, time.sleep = True, sleep
-        return agent
+        return names
 
-    def notice(self, what: Notice, name: str = "") -> None:
-        """Reports something, with the student's line that is running."""
-        places = [self._place(frame, line) for frame, line in traceback.walk_stack(sys._getframe())]
-        self._tell(what, name, next(filter(None, places), ""))
+    def interrupt(self, signal: int, frame: FrameType | None) -> None:
+        """Handles the signal by which the referee says that the statement's time is up."""
+        if self.running is not None and self._line_in(traceback.walk_stack(frame)):
+            self.notice(Notice.TOO_HEAVY, place="")
+            raise OutOfTime
+
+    def notice(self, what: Notice, name: str = "", place: str | None = None) -> None:
+        """Reports something once for each statement. The `place` is by default the line that is running."""
+        if (key := (what, name, self.running)) not in self.noticed:
+            self.noticed.add(key)
+            place = self._line_in(traceback.walk_stack(sys._getframe())) if place is None else place
+            number = -1 if self.running is None else self.running
+            self.report("noticed", kind=what, statement=number, place=place, message=name[:MOST_TEXT])
 
     def describe(self, error: BaseException) -> dict[str, Any]:
         """The fields of a report of this error."""
-        places = [self._place(frame, line) for frame, line in traceback.walk_tb(error.__traceback__)]
+        place = self._line_in(reversed(list(traceback.walk_tb(error.__traceback__))))
         if isinstance(error, SyntaxError) and error.filename in self.sources:
-            places.append(f"{error.filename}:{error.lineno}")
-        place = next(filter(None, reversed(places)), "")
-        try:
-            message = str(error.msg if isinstance(error, SyntaxError) else error)
-        except Exception:
-            message = ""
-        if _is_about_versions(error, message):
-            self._tell(Notice.OTHER_VERSION, "", place)
+            place = f"{error.filename}:{error.lineno}"
+        message = str(error.msg if isinstance(error, SyntaxError) else error)
+        if cause := self._cause_here(error, message):
+            self.notice(cause, place=place)
+            self.goes_on = True  # as it may have on its author's machine. Later errors may follow from it
         special: dict[type, str] = {
             BadActionError: "bad_action",
+            OutOfTime: "time",
             restrictions.ForbiddenError: f"forbidden_{message}",
         }
         exception = next(c.__name__ for c in type(error).__mro__ if getattr(builtins, c.__name__, None) is c)
         kind = special.get(type(error), "exception")
         return {"kind": kind, "exception": exception, "place": place, "message": message[:MOST_TEXT]}
 
-    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> None:
+    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
         """As the last finder, it hears of each module that no other has."""
         frames = (frame for frame, _ in traceback.walk_stack(sys._getframe(1)))
         importer = next(frame for frame in frames if "importlib" not in frame.f_code.co_filename)
-        if importer.f_code.co_filename in self.sources and name.split(".")[0] not in OPTIONAL_PACKAGES:
-            self.notice(Notice.NO_PACKAGE, name.rpartition(".")[2])
+        if importer.f_code.co_filename not in self.sources:
+            return None
+        if self.running is not None and self.program.statements[self.running].is_import:
+            return self.stand_ins.missing(name)
+        if name.split(".")[0] not in OPTIONAL_PACKAGES:
+            self.notice(Notice.PACKAGE, name)
+        return None
 
     def _run(self, number: int, module: ModuleType) -> None:
         statement = self.program.statements[number]
-        is_demonstration = statement.role == Role.DEMONSTRATION
-        if statement.role == Role.UNUSED or statement.source == self.ended_cell:
+        if statement.source == self.ended:
             return
-        if is_demonstration and self.manner.demonstrations == "skipped":
+        if self.stand_ins.playing:  # a helper module, imported in the middle of a game
+            exec(compiled(statement), vars(module))
             return
-        if not self.loading:  # a helper module, imported in the middle of a game
-            with suppress(*() if statement.needed else (Exception,)):
-                exec(compiled(statement), vars(module))
-            return
-
-        outer, self.running, start = self.running, number, time.monotonic()
+        outer, self.running = self.running, number
         self.report("running", statement=number)
-        seeding.seed_new_generators(f"{self.seed}/{statement.stream}")
         try:
-            with self._limit(statement) if is_demonstration else nullcontext():
-                exec(compiled(statement), vars(module))
-        except CutShort as cut:
-            # One that starts with no time left says nothing of itself, and the first was judged.
-            is_unjudged = statement.deed == Deed.PLAYS and not cut.has_played and self.seconds_left > 0
-            self._tell(Notice.CUT_BEFORE_PLAY if is_unjudged else Notice.CUT_SHORT, "", statement.place)
-            self._make_up_for(number, module)
+            exec(compiled(statement), vars(module))
         except BaseException as error:
+            if isinstance(error, LookupError) and self._has_guessed() and not self.manner.other_guesses:
+                return  # it guessed too many items, say. The load with the other guesses decides
             self.report("failed", statement=number, **self.describe(error))
-            self._after_failure(number, module, error)
-        self.running = outer
-        self.seconds_left -= time.monotonic() - start if is_demonstration else 0
+            if not self.goes_on and statement.is_helper_of(self.program.file):
+                raise
+            self.ended = "" if self.goes_on else statement.source
+        finally:
+            self.running = outer
 
-    def _limit(self, statement: Statement) -> AbstractContextManager[None]:
-        info_keys = self.info_keys if statement.deed == Deed.PLAYS else ()
-        if self.manner.demonstrations == "brief":
-            return cut_short(BRIEF_LINES, BRIEF_SECONDS, self.program, info_keys)
-        return cut_short(math.inf, max(self.seconds_left, LEAST_SECONDS), self.program, info_keys)
+    def _cause_here(self, error: BaseException, message: str) -> Notice | None:
+        """Why the error may not happen on the author's machine. None if it would."""
+        owner = error.obj if isinstance(error, AttributeError) else None
+        line = (error.text or "") if isinstance(error, SyntaxError) else ""
+        if isinstance(error, ModuleNotFoundError):
+            return Notice.PACKAGE
+        is_api = isinstance(error, ImportError | UnicodeError) or type(owner) is ModuleType
+        if is_api or VERSION_SIGNS.search(message) or NEWER_SYNTAX.search(line):
+            return Notice.VERSION
+        if self.running is None:  # in a game, the limits and the refusals are the rules
+            return Notice.STAND_IN if "StandIn" in message else None
+        if str(type(owner).__module__).startswith(("numpy", "scipy", "pandas")):
+            return Notice.VERSION
+        if isinstance(error, OutOfTime | MemoryError | RecursionError):
+            return Notice.TOO_HEAVY
+        if "StandIn" in message or self._has_guessed():
+            return Notice.STAND_IN
+        statement = self.program.statements[self.running]
+        is_under_run = statement.cell and statement.file != self.program.file  # which would end here too
+        if isinstance(error, OSError | EOFError) or ONLY_IN_IPYTHON.search(message) or is_under_run:
+            return Notice.CIRCUMSTANCE
+        return None
 
-    def _after_failure(self, number: int, module: ModuleType, error: BaseException) -> None:
-        statement = self.program.statements[number]
-        if self.manner.demonstrations == "skipped":
-            return
-        ends_its_cell = bool(statement.cell) and not isinstance(error, NOT_THE_AUTHORS)
-        if ends_its_cell:  # even if the cause may be ours: if that changes the agent, it needs a look
-            self.ended_cell = statement.source
-        if statement.role == Role.DEMONSTRATION and (self.is_behind or not ends_its_cell):
-            self._make_up_for(number, module)
-
-    def _make_up_for(self, number: int, module: ModuleType) -> None:
-        """A demonstration may have stopped before it played at all, so the agent plays in its place."""
-        statement, agent = self.program.statements[number], vars(module).get(self.program.function)
-        self.is_behind = True
-        if agent and statement.deed == Deed.PLAYS:
-            self.warm_up(agent)
+    def _has_guessed(self) -> bool:
+        return any(what == Notice.GUESS and number == self.running for what, _, number in self.noticed)
 
     def _watch_attributes(self, module: ModuleType) -> None:
-        """`np.Inf` is noticed even under an `except`. `hasattr(np, "Inf")` allows for versions already."""
-        usual = vars(module).get("__getattr__")
+        """So `np.Inf` is noticed even under an `except`."""
+        usual = vars(module).get("__getattr__", partial(object.__getattribute__, module))
 
         def missing(name: str) -> object:
             try:
-                if usual:
-                    return usual(name)
-                raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
+                return usual(name)
             except AttributeError:
-                caller = sys._getframe(1)
-                operation = dis.opname[caller.f_code.co_code[caller.f_lasti]]
-                if caller.f_code.co_filename in self.sources and operation.startswith(
-                    ("LOAD", "IMPORT_FROM")
-                ):
-                    self.notice(Notice.OTHER_VERSION)
+                if sys._getframe(1).f_code.co_filename in self.sources and not name.startswith("__"):
+                    self.notice(Notice.VERSION)
                 raise
 
         vars(module)["__getattr__"] = missing
 
-    def _place(self, frame: FrameType, line: int) -> str:
-        file = frame.f_code.co_filename
-        return f"{file}:{line}"[-MOST_TEXT:] if file in self.sources else ""
-
-    def _tell(self, what: Notice, name: str, place: str) -> None:
-        if (key := (what, name, place, self.running)) not in self.noticed:
-            self.noticed.add(key)
-            number = -1 if self.running is None else self.running
-            self.report("noticed", kind=what, statement=number, place=place, message=name[:MOST_TEXT])
-
-
-def _is_about_versions(error: BaseException, message: str) -> bool:
-    if isinstance(error, ImportError):
-        return not isinstance(error, ModuleNotFoundError)
-    if isinstance(error, AttributeError) and type(error.obj) is ModuleType:
-        return True
-    return isinstance(error, UnicodeError) or bool(VERSION_SIGNS.search(message))
+    def _line_in(self, frames: Iterable[tuple[FrameType, int]]) -> str:
+        """The place of the first of these frames that is the student's."""
+        places = ((frame.f_code.co_filename, line) for frame, line in frames)
+        return next((f"{file}:{line}"[-MOST_TEXT:] for file, line in places if file in self.sources), "")

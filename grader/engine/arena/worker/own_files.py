@@ -10,6 +10,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from stat import S_IFREG
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,6 @@ from grader.engine.arena.notices import Notice
 from grader.engine.arena.worker.restrictions import WRITING, is_students_doing
 
 ANY_FILE = ""  # what a folder is looked for, or listed, in order to find
-LISTING = ("os.listdir", "os.scandir")  # glob uses the second
 
 
 class _Kept(io.BytesIO):
@@ -30,22 +30,26 @@ class OwnFiles:
     """With `find_files`, a missing path leads to the one handed-in file of that name."""
 
     def __init__(
-        self, folder: Path, libraries: Iterable[str], notice: Callable[[Notice, str], None], find_files: bool
+        self,
+        folder: Path,
+        libraries: Iterable[str],
+        notice: Callable[[Notice, str], None],
+        find_files: bool,
+        is_loading: Callable[[], bool],
     ) -> None:
         self.handed_in = {str(path) for path in folder.rglob("*") if path.is_file()}
-        self.folder, self.libraries = str(folder), tuple(libraries)
-        self.notice, self.find_files = notice, find_files
-        self.loading = True
+        self.folder, self.libraries = str(folder), (*libraries, os.devnull, "/sys/")  # pandas looks there
+        self.notice, self.find_files, self.is_loading = notice, find_files, is_loading
         self.written: dict[str, _Kept] = {}
-        self._open, self._stat, self._mkdir = builtins.open, os.stat, os.mkdir
+        self.made: set[str] = set()  # folders
+        self._open, self._stat = builtins.open, os.stat
 
     def install(self) -> None:
         """Takes over Python's and NumPy's ways to open a file, for good."""
         vars(builtins)["open"] = vars(io)["open"] = self.open
         vars(os).update(stat=self.stat, mkdir=self.mkdir)
-        # These hold on to the built-in `open`.
-        for name, mode in {"loadtxt": "r", "genfromtxt": "r", "savetxt": "w"}.items():
-            setattr(np, name, self._through_open(getattr(np, name), mode))
+        # `loadtxt` and its like hold on to the built-in `open` here.
+        np.lib._datasource._file_openers._file_openers[None] = self.open  # type: ignore[attr-defined]
         sys.addaudithook(self._audit)
 
     def open(self, file: Any, mode: str = "r", *args: Any, **options: Any) -> Any:
@@ -53,13 +57,18 @@ class OwnFiles:
         if not (path := _absolute(file)):
             return self._open(file, mode, *args, **options)
         writes = not set(mode).isdisjoint("wax+")
-        if writes and (self.loading or path == os.devnull):
+        if writes and (self.is_loading() or path == os.devnull):
             earlier = self._content(path) if "a" in mode or "r" in mode else b""
             content = self.written[path] = _Kept(earlier)
+            content.name = file
+            if path.endswith(".py"):  # an import would not see it
+                self.notice(Notice.CIRCUMSTANCE, "")
             content.seek(len(earlier) if "a" in mode else 0)
             self._found(*{_name(path)} - {*map(_name, self.handed_in - {path})})
         elif path in self.written and not writes:
             content = _Kept(self._content(path))
+            if b"<StandIn>" in content.getvalue():  # what a real library would have written
+                self.notice(Notice.STAND_IN, "")
         else:
             return self._open(self._in_place_of(path) or file, mode, *args, **options)
         text = dict(zip(("buffering", "encoding", "errors", "newline"), args, strict=False)) | options
@@ -70,7 +79,10 @@ class OwnFiles:
         """Stands in for `os.stat`, and so for `os.path.exists` and its like."""
         whole = _absolute(path)
         if whole in self.written:
-            return self._stat(os.__file__)  # any file will do
+            return os.stat_result((S_IFREG, 0, 0, 1, 0, 0, len(self._content(whole)), 0, 0, 0))
+        is_in_colab = "google.colab" in sys.modules and whole.startswith("/content") and not _name(whole)
+        if whole in self.made or is_in_colab:  # a folder to save results in
+            return self._stat(self.folder)
         try:
             return self._stat(self._in_place_of(whole) or path, **options)
         except OSError:
@@ -78,15 +90,14 @@ class OwnFiles:
             raise
 
     def mkdir(self, path: Any, *args: Any, **options: Any) -> None:
-        """Stands in for `os.mkdir`. While the code loads, it does nothing and succeeds."""
-        if self.loading:
-            self._found(ANY_FILE)
-        else:
-            self._mkdir(path, *args, **options)
+        """Stands in for `os.mkdir`. It does nothing and succeeds."""
+        self.made.add(_absolute(path))
+        self._found(ANY_FILE)
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event in LISTING:
-            self._missed(os.path.join(_absolute(arguments[0] or "."), ANY_FILE))
+        if event in ("os.listdir", "os.scandir"):  # glob uses the second
+            # No listing shows a file that is kept in memory, so finding another file makes up for nothing.
+            self._missed(os.path.join(_absolute(arguments[0] or "."), "kept.files" * bool(self.written)))
         elif event == "open" and not arguments[2] & WRITING and (path := _absolute(arguments[0])):
             if path in self.handed_in:
                 self._found(_name(path), ANY_FILE)
@@ -95,11 +106,9 @@ class OwnFiles:
 
     def _missed(self, path: str) -> None:
         is_inside = path.startswith(self.folder)
-        if not path or (path.startswith((*self.libraries, os.devnull)) and not is_inside):
-            return
-        if is_students_doing():
-            is_refused = not is_inside and os.access(path, os.F_OK)
-            self.notice(Notice.REFUSED if is_refused else Notice.NO_FILE, _name(path))
+        if path and (is_inside or not path.startswith(self.libraries)) and is_students_doing():
+            is_refused = not is_inside and (path.startswith("/proc/") or os.access(path, os.F_OK))
+            self.notice(Notice.FORBIDDEN if is_refused else Notice.NO_FILE, _name(path))
 
     def _found(self, *names: str) -> None:
         for name in names if is_students_doing() else ():
@@ -114,19 +123,7 @@ class OwnFiles:
     def _content(self, path: str) -> bytes:
         if path in self.written:
             return self.written[path].getvalue()
-        if path not in self.handed_in:
-            return b""
-        with self._open(path, "rb") as file:
-            return file.read()
-
-    def _through_open(self, function: Callable[..., Any], mode: str) -> Callable[..., Any]:
-        def call(fname: Any, *args: Any, **options: Any) -> Any:
-            if not _absolute(fname) or str(fname).endswith((".gz", ".bz2", ".xz")):
-                return function(fname, *args, **options)
-            with self.open(fname, mode, encoding=options.get("encoding")) as file:
-                return function(file, *args, **options)
-
-        return call
+        return Path(path).read_bytes() if path in self.handed_in else b""
 
 
 def _absolute(file: object) -> str:

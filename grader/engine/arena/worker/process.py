@@ -1,13 +1,11 @@
-"""The process that runs one agent. It never holds the secret or a game, and is told one turn at a time."""
+"""The process that runs a student's code. It never holds the secret or a game."""
 
-import gc
 import json
 import os
+import signal
 import site
-import socket
 import sys
-import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
@@ -18,12 +16,9 @@ from grader.core.processes import die_with_parent
 from grader.core.records.program import Program, Statement
 from grader.engine.arena.protocol import LENGTH_BYTES, REPORT, action_tokens, frame, read_exactly
 from grader.engine.arena.worker import restrictions, sandbox, seeding
-from grader.engine.arena.worker.demonstrations import generator_restarter, state_digest
 from grader.engine.arena.worker.loader import Agent
 from grader.engine.arena.worker.loading import Loading, Manner
 from grader.engine.arena.worker.tape import TapeReader
-
-WARM_UP_ROUNDS = {"brief": 1, "whole": 10}  # of the recorded games, for a demonstration that did not finish
 
 
 class Worker:
@@ -31,57 +26,74 @@ class Worker:
 
     def __init__(self) -> None:
         # The channel moves off the standard streams, so that print() and input() cannot reach it.
-        self.inbox, self.outbox = os.dup(0), os.dup(1)
-        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        self.inbox, self.outbox, self.printer = os.dup(0), os.dup(1), os.dup(2)
+        os.dup2(os.open(os.devnull, os.O_RDWR), 0)
         os.dup2(2, 1)
-        setup = json.loads(read_exactly(self.inbox, int.from_bytes(read_exactly(self.inbox, LENGTH_BYTES))))
+        self.setup = setup = self.receive()
         statements = tuple(Statement(**fields) for fields in setup["program"].pop("statements"))
-        self.setup, self.program = setup, Program(**setup["program"], statements=statements)
-        self.manner, self.folder = Manner(**setup["manner"]), Path(setup["folder"])
-        self.loading = Loading(self.program, self.manner, self.folder, self.report, setup["load_seed"])
-        self.recorded = [[bytes.fromhex(message) for message in game] for game in setup["recorded"]]
+        self.program, self.folder = Program(**setup["program"], statements=statements), Path(setup["folder"])
+        self.loading = Loading(self.program, Manner(**setup["manner"]), self.folder, self.report)
+        self.observers: dict[str, Callable[[bytes], dict[str, Any]]] = {}  # by level
         self.tape: TapeReader | None = None
 
     def prepare(self, standard_path: list[str]) -> None:
-        """Confines this process. No student's code has run yet."""
-        setup, readable_paths = self.setup, self.setup["readable_paths"]
-        module, factory = setup["observer"]["factory"].split(":")
-        package = module.partition(".")[0]
-        if package != "grader":  # an instructor's own, alone in its folder
-            sys.path.insert(0, setup["observer_home"])
-        self.observe: Callable[[bytes], dict[str, Any]] = getattr(import_module(module), factory)(
-            **setup["observer"]["options"]
-        )
+        """Confines this process, and reports that it is ready. No student's code has run yet."""
+        setup, readable_paths, is_private = self.setup, self.setup["readable_paths"], False
+        for level, observer in setup["observers"].items():
+            module, factory = observer["factory"].split(":")
+            if (package := module.partition(".")[0]) != "grader":  # an instructor's own, alone in its folder
+                sys.path.insert(0, observer["home"])
+            self.observers[level] = getattr(import_module(module), factory)(**observer["options"])
         seeding.take_over_entropy()
         site.setquit()
+        site.sethelper()
         os.chdir((self.folder / self.program.file).parent)
         if setup["sandbox"]:
             if setup["tape"]:
                 with suppress(OSError):  # it may not have that many descriptors
-                    self.tape = TapeReader(setup["tape"], setup["observer"]["message_size"])
+                    self.tape = TapeReader(**setup["tape"])
             readable = [*readable_paths["readable"], setup["folder"]]
             slot_size = self.tape.slot_size if self.tape else None
-            sandbox.confine(readable, readable_paths["listable"], setup["memory_mb"], __file__, slot_size)
+            is_private = sandbox.confine(
+                readable, readable_paths["listable"], setup["memory_mb"], __file__, slot_size, setup["copies"]
+            )
             if self.tape and not self.tape.is_defended():
                 self.tape = None
         restrictions.allow_only(readable_paths["packages"], standard_path, package)
-        self.loading.install(readable_paths["packages"], readable_paths["readable"])
+        self.loading.watch(readable_paths["readable"])
+        self.report("ready", message="tape " * bool(self.tape) + "private" * is_private)
 
-    def load(self) -> Agent:
-        """Runs the program, with its random numbers seeded, and gives the agent."""
-        seeding.seed_everything(self.setup["load_seed"])
-        info_keys = list(self.observe(self.recorded[0][0])) if self.recorded else []
-        agent = self.loading.load(self.setup["demonstration_seconds"], self._warm_up, info_keys)
-        seeding.seed_everything(self.setup["play_seed"])
-        if self.tape:
-            self.tape.watch_pipes()
-        return agent
+    def load(self) -> dict[str, Any]:
+        """Runs the program, with its random numbers seeded and its prints dropped. Gives its global names."""
+        seeding.seed_everything(self.setup["seed"])
+        signal.signal(signal.SIGINT, self.loading.interrupt)
+        _print_to(0)
+        names = self.loading.load(self.setup["readable_paths"]["packages"], self.replay)
+        _print_to(self.printer)
+        self.report("loaded")
+        return names
 
-    def serve(self, agent: Agent) -> None:
+    def next_order(self) -> Any:
+        """The order that this process is to carry out. Until then, it has a copy of itself do each."""
+        while (order := self.receive())["in_a_copy"]:
+            positions = dict(_file_positions())  # a copy shares them
+            if not (copy := os.fork()):
+                die_with_parent()  # the referee waits for this call, and learns from it who the copy is
+                signal.signal(signal.SIGTERM, lambda *_: _end())
+                break
+            self.report("ended", kind="crash" if os.WIFSIGNALED(os.waitpid(copy, 0)[1]) else "exit")
+            for descriptor, position in positions.items():
+                os.lseek(descriptor, position, os.SEEK_SET)
+        return order
+
+    def serve(self, agent: Agent, level: str) -> None:
         """Answers each of the referee's messages with an action or a fault, until the pipe closes."""
-        size, actions = self.setup["observer"]["message_size"], self.setup["observer"]["actions"]
-        tokens, tape = action_tokens(actions), self.tape
-        read, write, inbox, outbox, observe = os.read, os.write, self.inbox, self.outbox, self.observe
+        size, actions = (self.setup["observers"][level][key] for key in ("message_size", "actions"))
+        tokens, tape, observe = action_tokens(actions), self.tape, self.observers[level]
+        read, write, inbox, outbox = os.read, os.write, self.inbox, self.outbox
+        if tape:
+            tape.watch_pipes()
+        self.report("playing")
         while message := read(inbox, size):
             if len(message) < size:  # a long one can come in parts
                 message += read_exactly(inbox, size - len(message))
@@ -97,15 +109,9 @@ class Worker:
             except BaseException as error:
                 self.report("fault", **self.loading.describe(error))
 
-    def probe(self, agent: Agent) -> None:
-        """Reports a hash of what it does in each recorded game, and then of its state."""
-        restart_generators, hashes = generator_restarter(), []
-        for game in self.recorded:
-            restart_generators()
-            seeding.seed_everything("probe")
-            hashes.append(str(zlib.crc32(repr(self._replay(agent, game)).encode())))
-        hashes.append(state_digest(agent, self.loading.sources, str(self.folder)))
-        self.report("probed", message=" ".join(hashes))
+    def receive(self) -> Any:
+        """What the referee sends next, other than a turn."""
+        return json.loads(read_exactly(self.inbox, int.from_bytes(read_exactly(self.inbox, LENGTH_BYTES))))
 
     def report(self, event: str, **fields: object) -> None:
         """Tells the referee of an event. `Report` lists the fields."""
@@ -113,17 +119,14 @@ class Worker:
             self.tape.must_ask = True  # even if the agent has silenced the signal that says the same
         os.write(self.outbox, REPORT + frame({"event": event, **fields}))
 
-    def _warm_up(self, agent: Agent) -> None:
-        for game in self.recorded * WARM_UP_ROUNDS[self.manner.demonstrations]:
-            self._replay(agent, game)
-
-    def _replay(self, agent: Agent, game: list[bytes]) -> list[int]:
-        """Its actions, up to any error. They do not change what it is shown next."""
-        actions: list[int] = []
-        with suppress(BaseException):
-            for message in game:
-                actions.append(as_action(agent(self.observe(message)), self.setup["observer"]["actions"]))
-        return actions
+    def replay(self, agent: Agent) -> None:
+        """Shows it the recorded games, whatever it does in them. No random generator moves on."""
+        restart_generators = seeding.generator_restarter()
+        for level, game in self.setup["recorded"]:
+            with suppress(Exception):
+                for message in game:
+                    agent(self.observers[level](bytes.fromhex(message)))
+        restart_generators()
 
 
 def main(standard_path: list[str]) -> NoReturn:
@@ -131,35 +134,32 @@ def main(standard_path: list[str]) -> NoReturn:
     die_with_parent()
     worker = Worker()
     worker.prepare(standard_path)  # if this raises, no "ready" is sent and the grader is at fault
-    worker.report("ready", kind="tape" if worker.tape else "")
-    try:
-        agent = worker.load()
-    except NameError as error:
-        worker.report("fault", **worker.loading.describe(error))
-    else:
-        worker.report("loaded")
-        if worker.setup["probing"]:
-            worker.probe(agent)
-        else:
-            worker.serve(agent)
-    with suppress(Exception):
+    names = worker.load()
+    order = worker.next_order()
+    if (function := order["function"]) not in names:
+        worker.report("fault", **worker.loading.describe(NameError(f"name {function!r} is not defined")))
+        _end()
+    if order["after_other_games"]:
+        worker.replay(names[function])
+    seeding.seed_everything(order["seed"], order["shared_seed"])
+    worker.serve(names[function], order["level"])
+    _end()
+
+
+def _file_positions() -> Iterator[tuple[int, int]]:
+    for descriptor in range(sandbox.TAPE):
+        with suppress(OSError):  # it is closed, or a pipe
+            yield descriptor, os.lseek(descriptor, 0, os.SEEK_CUR)
+
+
+def _print_to(descriptor: int) -> None:
+    """Flushes what was printed, and sends the rest to that descriptor. Number 0 is the null device."""
+    with suppress(Exception):  # the student's code may have closed any of them
         sys.stdout.flush()
+        os.dup2(descriptor, 1)
+        os.dup2(descriptor, 2)
+
+
+def _end() -> NoReturn:
+    _print_to(0)
     os._exit(0)  # without running the student's exit handlers
-
-
-def fork_on_request(standard_path: list[str]) -> None:
-    """Stay blank, and run `main` in a copy for each request. A request brings the copy's standard streams."""
-    die_with_parent()
-    sandbox.why_unavailable()  # imports the sandbox's libraries
-    gc.freeze()  # or each copy's first collection would touch, and so duplicate, every page
-    referee = socket.socket(fileno=os.dup(0))
-    while streams := socket.recv_fds(referee, 32, 3)[1]:
-        if not (pid := os.fork()):
-            for standard, stream in enumerate(streams):
-                os.dup2(stream, standard)
-            os.closerange(referee.detach(), max(streams) + 1)
-            main(standard_path)
-        for stream in streams:
-            os.close(stream)
-        referee.send(b"%d" % pid)
-        referee.send(b"%d" % os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))

@@ -47,15 +47,14 @@ def forbid_side_effects(on_attempt: Callable[[], None]) -> None:
         raise ForbiddenError(what)
 
     def audit(event: str, arguments: tuple[Any, ...]) -> None:
-        if event in FORBIDDEN_EVENTS:
+        # The worker forks too, and the sandbox holds that back until the referee allows it.
+        if event in FORBIDDEN_EVENTS and (event != "os.fork" or is_students_doing()):
             refuse(FORBIDDEN_EVENTS[event])
         if event == "open" and not isinstance(arguments[0], int) and arguments[2] & WRITING:
             refuse("writing")
 
-    def refuse_thread(self: threading.Thread) -> None:
-        refuse("process")
-
-    threading.Thread.start = refuse_thread  # type: ignore[method-assign]  # not every Python audits this
+    # Not every Python audits this.
+    threading.Thread.start = lambda self: refuse("process")  # type: ignore[method-assign]
     sys.dont_write_bytecode = True
     sys.addaudithook(audit)
 

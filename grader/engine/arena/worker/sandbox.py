@@ -1,4 +1,4 @@
-"""How a worker confines itself on Linux: Landlock for files, seccomp for system calls, and rlimits.
+"""How a worker confines itself on Linux: a read-only view and Landlock for files, seccomp, and rlimits.
 
 docs/sandbox.md says what this does and does not contain.
 """
@@ -6,10 +6,16 @@ docs/sandbox.md says what this does and does not contain.
 import ctypes
 import errno
 import os
+import signal
+import socket
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
+
+from grader.core.processes import PR_SET_PDEATHSIG
+from grader.engine.arena.protocol import FORK_FLAGS, HANDOVER
 
 # fmt: off
 CALLS_ON_A_DESCRIPTOR = (
@@ -30,6 +36,8 @@ TAPE, LOG = 1000, 1001  # descriptors. Every other that a worker can have is low
 PR_SET_DUMPABLE = 4
 FUTEX_PRIVATE_FLAG = 128
 LAST_UNPRIVILEGED_ADVICE = 25
+NEW_MOUNTS, NEW_USERS = 0x20000, 0x10000000  # for unshare(2)
+MOUNT_SETATTR, RECURSIVE, READ_ONLY, UNSHARED = 442, 0x8000, 1, 1 << 18
 
 
 def why_unavailable() -> str | None:
@@ -55,10 +63,12 @@ def confine(
     memory_mb: int,
     unreadable: str,
     slot_size: int | None = None,
-) -> None:
+    copies: bool = False,
+) -> bool:
     """There is no way back from this. It raises unless `unreadable`, a file, has indeed become so.
 
     It also raises if something `readable` is not, or an honest agent would be blamed for that.
+    With `copies`, the referee gets the say over forks. Returns whether the view of the files is private.
     """
     import resource
 
@@ -68,8 +78,10 @@ def confine(
     descriptors = min(resource.getrlimit(resource.RLIMIT_NOFILE)[0], TAPE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (descriptors, descriptors))
     ctypes.CDLL(None).prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)  # a crash leaves no core file
-    calls = system_call_filter(slot_size)  # before Landlock, which would keep it from finding libseccomp
+    # These come before Landlock, which would keep them from finding libseccomp.
+    calls = system_call_filter(slot_size, copies and _hand_over_forks())
     witnesses = list(_witnesses(readable))
+    is_private = make_view_private()
     restrict_files(readable, listable)
     calls.load()
     with suppress(PermissionError), open(unreadable):
@@ -87,18 +99,47 @@ def confine(
                 f"the sandbox refuses {path}, which it should allow. That happens on a Windows drive under "
                 "WSL: keep Python, its packages and the temporary folder on Linux's own disk."
             ) from None
+    return is_private
 
 
-def _witnesses(readable: Iterable[str]) -> Iterator[str]:
+def make_view_private() -> bool:
+    """Gives this process mounts of its own, all read-only, so that reading changes no access time.
+
+    /proc and /sys are hidden, since looking up a path there dates it.
+    Returns whether the kernel allows all that.
+    """
+    libc, attributes = ctypes.CDLL(None), (ctypes.c_uint64 * 4)(READ_ONLY, 0, UNSHARED, 0)
+    if libc.unshare(NEW_MOUNTS) and libc.unshare(NEW_USERS | NEW_MOUNTS):  # root needs only the first
+        return False
+    if libc.syscall(
+        MOUNT_SETATTR, -1, b"/", RECURSIVE, attributes, ctypes.c_size_t(ctypes.sizeof(attributes))
+    ):
+        return False
+    return not any(libc.mount(b"none", path, b"tmpfs", READ_ONLY, None) for path in (b"/proc", b"/sys"))
+
+
+def _hand_over_forks() -> bool:
+    """Loads a filter that holds back each fork, and sends the referee its other end: see arena/copies.py."""
+    from pyseccomp import ALLOW, EQ, NOTIFY, Arg, SyscallFilter, _libseccomp
+
+    # A kernel allows only one such filter, which WSL or a container may have taken.
+    with socket.socket(fileno=HANDOVER) as referee, suppress(OSError):
+        held_back = SyscallFilter(ALLOW)
+        held_back.add_rule(NOTIFY, "clone")
+        held_back.add_rule(NOTIFY, "prctl", Arg(0, EQ, PR_SET_PDEATHSIG))
+        held_back.load()
+        listener = _libseccomp.seccomp_notify_fd(held_back._filter)  # pyseccomp has no method for it
+        socket.send_fds(referee, [b"."], [listener])
+        os.close(listener)
+        return True
+    return False
+
+
+def _witnesses(readable: Iterable[str]) -> Iterator[Path]:
     """Each of these files that can be read now, and one such file from each of these folders."""
-    for path in readable:
-        if not os.access(path, os.R_OK):
-            continue
-        if not os.path.isdir(path):
-            yield path
-            continue
-        with os.scandir(path) as entries:
-            files = (entry.path for entry in entries if entry.is_file(follow_symlinks=False))
+    for path in map(Path, readable):
+        if os.access(path, os.R_OK):
+            files = (file for file in path.glob("*") if file.is_file() and not file.is_symlink())
             yield next((file for file in files if os.access(file, os.R_OK)), path)
 
 
@@ -114,7 +155,7 @@ def restrict_files(readable: Iterable[str], listable: Iterable[str]) -> None:
     rules.apply()
 
 
-def system_call_filter(slot_size: int | None) -> Any:
+def system_call_filter(slot_size: int | None, forks_are_held_back: bool) -> Any:
     """The seccomp filter, ready to be loaded. Any call that it does not list fails with EPERM.
 
     `slot_size` is that of the tape, if the worker has one.
@@ -139,6 +180,10 @@ def system_call_filter(slot_size: int | None) -> Any:
         aligned = Arg(1, MASKED_EQ, slot_size - 1, 0)
         calls.add_rule(ALLOW, "read", Arg(0, EQ, TAPE), aligned, Arg(2, EQ, slot_size))
         calls.add_rule(ALLOW, "splice", Arg(0, EQ, TAPE), Arg(2, EQ, LOG), Arg(4, EQ, slot_size))
+    if forks_are_held_back:
+        calls.add_rule(ALLOW, "clone", Arg(0, EQ, FORK_FLAGS))
+        calls.add_rule(ALLOW, "prctl", Arg(0, EQ, PR_SET_PDEATHSIG), Arg(1, EQ, signal.SIGKILL))
+        calls.add_rule(ALLOW, "wait4")
     # Landlock on Linux 5.15 does not stop O_TRUNC, so only read-only opens get as far as it.
     writing = os.O_ACCMODE | os.O_CREAT | os.O_TRUNC | os.O_APPEND
     calls.add_rule(ALLOW, "open", Arg(1, MASKED_EQ, writing, 0))

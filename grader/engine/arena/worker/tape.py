@@ -19,6 +19,7 @@ class TapeReader:
             opened = os.open(path, mode | os.O_NONBLOCK)
             os.dup2(opened, number)
             os.close(opened)
+        self.paths = paths
         self.message_size, self.slot_size = message_size, slot_type(message_size).itemsize
         self.page = mmap.mmap(-1, mmap.PAGESIZE, mmap.MAP_PRIVATE)  # for its alignment
         self.read = io.FileIO(TAPE, closefd=False).readinto
@@ -60,9 +61,9 @@ class TapeReader:
             partial(os.write, LOG, b""),
             partial(os.writev, LOG, [b""]),
         ]
-        for number in (TAPE, LOG):
+        for number, path in zip((TAPE, LOG), self.paths, strict=True):
             cheats += [
-                partial(os.open, f"/proc/self/fd/{number}", os.O_RDONLY | os.O_NONBLOCK),
+                partial(os.open, path, os.O_RDONLY | os.O_NONBLOCK),
                 partial(os.dup, number),
                 partial(os.dup2, number, 0),
                 partial(os.dup2, 0, number),

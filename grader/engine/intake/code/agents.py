@@ -3,38 +3,32 @@
 import ast
 import copy
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
-from itertools import chain
+from functools import cache, partial
 
 from grader.assignment import Assignment, Level
 from grader.core.records.notes import Kind, Note
 from grader.core.records.program import (
     ADAPTER_CELL,
-    DRAWING_PACKAGES,
     Candidate,
     Excerpt,
     FoundAgent,
     Passage,
     Program,
-    Role,
 )
 from grader.core.records.submission import Choice
 from grader.engine.intake.code.candidates import (
     AGENTS_BY_HOMEWORK,
-    gives_an_action,
     harness,
     is_agent_class,
     is_made_function,
     is_named_after,
     takes_env_info,
 )
-from grader.engine.intake.code.mentions import Mentions, mentions_of
-from grader.engine.intake.code.modules import Flattened, Source
-from grader.engine.intake.code.planning import Planner
+from grader.engine.intake.code.names import ANY_NAME, Names, Namespace, names_in
 from grader.engine.intake.code.sources import Parsed, read_sources
 from grader.engine.intake.code.untouched import is_coin_flip, is_short_rule_under_todo, is_untouched
-from grader.engine.intake.code.uses import Vocabulary
 
 MOST_CANDIDATES = 10
 MOST_PLAYED = 4  # of the candidates for one agent
@@ -59,16 +53,17 @@ class Code:
 
     def __init__(self, files: Mapping[str, bytes], assignment: Assignment) -> None:
         self.files, self.read = files, read_sources(files)
-        self.vocabulary = _vocabulary(self.read.statements.values(), assignment.info_keys)
-        self.sources: dict[str, Source] = {
-            path: [(parsed, mentions_of(parsed, self.vocabulary)) for parsed in statements]
+        self.sources = {
+            path: [(parsed, names_in(parsed)) for parsed in statements]
             for path, statements in self.read.statements.items()
         }
         self.info_keys, self.levels = assignment.info_keys, assignment.levels()
         self.required = {name for level in self.levels for name in level.functions}
         self.definitions = self._last_definitions()
-        self.lookalikes = [d for d in self.definitions if takes_env_info(d.parsed.tree, self.info_keys)]
-        self._planners: dict[str, Planner] = {}
+        # The files with the agents of another homework, and with no sign of any work on this one.
+        self.of_other_homework = {d.file for d in self.definitions if self._homework_of(d.name)}
+        self.of_other_homework -= {d.file for d in self.definitions if self._is_work_on_this(d)}
+        self._namespace = cache(partial(Namespace, self.sources))  # by file
 
     def find(self, level: Level, choice: Choice | None = None) -> FoundAgent:
         """The level's agent. With a `choice`, the one that the instructor named."""
@@ -107,10 +102,8 @@ class Code:
         own = read_sources({ADAPTER_FILE: adapter.encode()}).statements.get(ADAPTER_FILE, [])
         cell = [Parsed(replace(p.statement, file=file, cell=ADAPTER_CELL), p.tree) for p in own]
         code = copy.copy(self)
-        code.sources = self.sources | {
-            file: self.sources.get(file, []) + [(p, mentions_of(p, self.vocabulary)) for p in cell]
-        }
-        code.definitions, code._planners = code._last_definitions(), {}
+        code.sources = self.sources | {file: self.sources.get(file, []) + [(p, names_in(p)) for p in cell]}
+        code.definitions, code._namespace = code._last_definitions(), cache(partial(Namespace, code.sources))
         return code
 
     def _search(self, level: Level) -> FoundAgent:
@@ -119,10 +112,8 @@ class Code:
         doubtful = [d for d in written if is_short_rule_under_todo(d.parsed)]
         similar = [
             d
-            for d in self.lookalikes
-            if d.name not in self.required
-            and any(name in d.name.lower() for name in level.functions)
-            and not is_untouched(d.parsed)
+            for d in self.definitions
+            if self._is_version_of(d, level.functions) and not is_untouched(d.parsed)
         ]
         if sure := [d for d in written if d not in doubtful]:
             return self._choose(level, sure)
@@ -131,13 +122,16 @@ class Code:
             rivals = [self._candidate(d) for d in doubtful if not is_coin_flip(d.parsed)]
             return replace(found, candidates=(*found.candidates, *rivals[-1:]))
         if doubtful:
-            program = self._plan(doubtful[-1])
+            program = self._program(doubtful[-1])
             return FoundAgent(program, (Note(Kind.MAY_BE_THE_STUB, {"place": program.line}),))
         if self.read.notes:
             return FoundAgent(None, tuple(self.read.notes))
+        theirs = [d for d in self.definitions if self._homework_of(d.name)]
+        if theirs and not any(map(self._is_work_on_this, self.definitions)):
+            functions = ", ".join(sorted({d.name for d in theirs}))
+            values = {"homework": self._homework_of(theirs[0].name), "functions": functions}
+            return FoundAgent(None, (Note(Kind.OTHER_HOMEWORK, values),), self._excerpts(theirs))
         if candidates := self._candidates(level, has_stub=bool(named)):
-            if note := self._other_homework():
-                return FoundAgent(None, (note,), self._excerpts(candidates[:MOST_CANDIDATES]))
             return self._undecided(Kind.UNIDENTIFIED, level, candidates)
         if not any(self.sources.values()):
             return FoundAgent(None, (Note(Kind.NO_CODE),))
@@ -146,19 +140,21 @@ class Code:
             return FoundAgent(None, (Note(Kind.NOT_IN_EFFECT, function | {"file": file}),))
         return FoundAgent(None, (Note(Kind.STUB if named else Kind.MISSING, function),))
 
-    def _other_homework(self) -> Note | None:
-        """A note if it has the agents of another homework, and no sign of any work on this one."""
-        written = [d for d in self.definitions if not is_untouched(d.parsed)]
-        if any(name in d.name.lower() for d in written for name in self.required):
-            return None
-        likely = [d.name for d in written if self._is_likely(d)]
-        if any(is_named_after(name, level, self.levels) for name in likely for level in self.levels):
-            return None
-        defined = {d.name for d in self.definitions} - self.required
-        for homework, names in AGENTS_BY_HOMEWORK.items():
-            if theirs := sorted(defined & names):
-                return Note(Kind.OTHER_HOMEWORK, {"homework": homework, "functions": ", ".join(theirs)})
-        return None
+    def _is_version_of(self, d: _Definition, names: Collection[str]) -> bool:
+        """Whether it is a function such as `improved_NAME`."""
+        is_agent = not d.parsed.tree or takes_env_info(d.parsed.tree, self.info_keys)
+        return is_agent and d.name not in self.required and any(name in d.name.lower() for name in names)
+
+    def _homework_of(self, name: str) -> str:
+        """The other homework that asks for an agent of that name, if any."""
+        return next((key for key, names in AGENTS_BY_HOMEWORK.items() if name in names - self.required), "")
+
+    def _is_work_on_this(self, d: _Definition) -> bool:
+        """Whether it is no stub, and is named after one of this homework's agents."""
+        is_named = any(name in d.name.lower() for name in self.required) or (
+            any(is_named_after(d.name, level, self.levels) for level in self.levels) and self._is_likely(d)
+        )
+        return is_named and not is_untouched(d.parsed)
 
     def _written_elsewhere(self, level: Level, has_stub: bool) -> str | None:
         """A file that may hold the agent where it does not run: in a comment, a raw cell, above a stub."""
@@ -174,12 +170,12 @@ class Code:
         return None
 
     def _choose(self, level: Level, definitions: list[_Definition]) -> FoundAgent:
-        programs = [self._plan(definition) for definition in definitions]
+        programs = [self._program(definition) for definition in definitions]
         # `reward_only_agent = minimal_information_agent`, or a file that imports the agent and wraps it
         outermost = [
             program
             for program, definition in zip(programs, definitions, strict=True)
-            if not any(_builds_on(other, definition) for other in programs if other is not program)
+            if not any(definition.parsed.statement in p.agents_code for p in programs if p is not program)
         ] or programs
         if len(outermost) > 1 and len({self._essence(program) for program in outermost}) > 1:
             return self._undecided(Kind.AMBIGUOUS, level, definitions)
@@ -198,36 +194,33 @@ class Code:
         return FoundAgent(None, (note,), self._excerpts(definitions), tuple(candidates))
 
     def _excerpts(self, definitions: list[_Definition]) -> tuple[Excerpt, ...]:
-        return tuple(_excerpt(self._plan(d)) for d in definitions if self._is_likely(d))
+        return tuple(_excerpt(self._program(d)) for d in definitions if self._is_likely(d))
 
     def _candidate(self, definition: _Definition) -> Candidate:
         if isinstance(definition.parsed.tree, ast.ClassDef):
             return Candidate(definition.file, definition.name, is_class=True)
-        return Candidate(definition.file, definition.name, self._plan(definition))
+        return Candidate(definition.file, definition.name, self._program(definition))
 
-    def _plan(self, definition: _Definition) -> Program:
-        if definition.file not in self._planners:
-            agents = self.required | {d.name for d in self.lookalikes if gives_an_action(d.parsed.tree)}
-            self._planners[definition.file] = Planner(Flattened(self.sources, definition.file), agents)
-        return replace(self._planners[definition.file].plan(definition.name), written=self.read.written)
+    def _program(self, definition: _Definition) -> Program:
+        place = definition.parsed.statement.place
+        return self._namespace(definition.file).program(definition.name, place, self.read.written)
 
-    def _essence(self, program: Program) -> frozenset[str]:
-        """The code that the agent depends on, without comments, layout or order."""
-        needed = {(s.file, s.cell, s.line, s.text) for s in program.statements if s.needed}
-        return frozenset(
-            ast.dump(parsed.tree) if parsed.tree else parsed.statement.text
-            for parsed, _ in chain(*self.sources.values())
-            if ((s := parsed.statement).file, s.cell, s.line, s.text) in needed
-        )
+    def _essence(self, program: Program) -> tuple[str, ...]:
+        """All the code that could affect the agent, without comments or layout."""
+        steps = self._namespace(program.file).steps
+        steps = [steps[number] for number in program.named] if program.stands_alone else steps
+        code = [ast.dump(parsed.tree) if parsed.tree else parsed.statement.text for parsed, _ in steps]
+        return program.function, *code
 
     def _last_definitions(self) -> list[_Definition]:
         last: dict[tuple[str, str], _Definition] = {}
         for file, source in self.sources.items():
-            for parsed, mentions in source:
-                for name in sorted(_defined_names(parsed, mentions)):
+            for parsed, names in source:
+                for name in sorted(_defined_names(parsed, names)):
                     earlier = last.get((file, name))
-                    # As in a notebook, a definition that does not parse leaves the one before it standing.
-                    if parsed.tree or not earlier or is_untouched(earlier.parsed):
+                    # A definition that does not parse counts only beside a stub, or by itself.
+                    is_broken_work = earlier and not earlier.parsed.tree and is_untouched(parsed)
+                    if (parsed.tree and not is_broken_work) or not earlier or is_untouched(earlier.parsed):
                         last[file, name] = _Definition(file, name, parsed)
         # A notebook that another one runs is a part of that one.
         run = {d.parsed.statement.file for d in last.values() if d.parsed.statement.file != d.file}
@@ -235,19 +228,19 @@ class Code:
 
     def _candidates(self, level: Level, has_stub: bool) -> list[_Definition]:
         """What might be the agent, the likeliest first. A 0 is certain only if there is nothing."""
-        trees = {d.name: d.parsed.tree for d in self.definitions}
-        agents = {d for d in self.definitions if d.name in self.required}
-        agents |= {d for d in self.lookalikes if any(name in d.name.lower() for name in self.required)}
-        others = [d for d in self.definitions if d not in agents]
+        own = [d for d in self.definitions if d.file not in self.of_other_homework]
+        trees = {d.name: d.parsed.tree for d in own}
+        agents = {d for d in own if d.name in self.required or self._is_version_of(d, self.required)}
+        others = [d for d in own if d not in agents]
         likely = [d for d in others if self._is_likely(d) or is_made_function(d.parsed.tree, trees)]
         code = [d for d in others if isinstance(d.parsed.tree, ast.FunctionDef | ast.ClassDef)]
         simulator = harness(trees, self.required)
         unexplained = [d for d in code if d.name not in simulator]
-        programs = map(self._plan, agents if likely or unexplained else ())
-        helpers = {(s.source, s.line) for program in programs for s in program.statements if s.needed}
+        programs = map(self._program, agents if likely or unexplained else ())
+        helpers = {statement for program in programs for statement in program.agents_code}
 
         def is_unused(d: _Definition) -> bool:
-            return (d.parsed.statement.source, d.parsed.statement.line) not in helpers
+            return d.parsed.statement not in helpers
 
         # One agent may call another. But whoever left the stub in place has not renamed it.
         named = [d for d in likely if is_named_after(d.name, level, self.levels)]
@@ -256,44 +249,22 @@ class Code:
         return found if found or agents else code
 
     def _is_likely(self, definition: _Definition) -> bool:
-        tree = definition.parsed.tree
+        if not (tree := definition.parsed.tree):
+            return f"{definition.name}(env_info" in definition.parsed.statement.text
         return takes_env_info(tree, self.info_keys) or is_agent_class(tree, self.info_keys)
 
 
-def _vocabulary(files: Iterable[list[Parsed]], info_keys: Collection[str]) -> Vocabulary:
-    own, drawing, playing = set(), set(), set()
-    walks = (ast.walk(parsed.tree) for parsed in chain(*files) if parsed.tree)
-    for node in chain.from_iterable(walks):
-        if isinstance(node, ast.FunctionDef):
-            own.add(node.name)
-            if takes_env_info(node, info_keys, skip_arguments=1) and gives_an_action(node):
-                playing.add(node.name)
-        elif isinstance(node, ast.Import | ast.ImportFrom):
-            for alias in node.names:
-                if (getattr(node, "module", None) or alias.name).split(".")[0] in DRAWING_PACKAGES:
-                    drawing.add(alias.asname or alias.name.split(".")[0])
-    return Vocabulary(frozenset(own), frozenset(drawing), frozenset(playing))
-
-
 def _excerpt(program: Program) -> Excerpt:
-    own = [s.code for s in program.statements if s.needed and not s.is_import and s.cell != ADAPTER_CELL]
+    own = [s.text for s in program.agents_code if not s.is_import and s.cell != ADAPTER_CELL]
+    adapter = [s for s in program.statements if s.cell == ADAPTER_CELL]
     shown = [
         Passage(s.source, s.line, s.text, is_adapter=s.cell == ADAPTER_CELL)
-        for s in program.statements
-        if s.role != Role.UNUSED or s.cell == ADAPTER_CELL
+        for s in dict.fromkeys(program.agents_code + adapter)
     ]
     return Excerpt(program.function, program.line, tuple(own), tuple(shown))
 
 
-def _defined_names(parsed: Parsed, mentions: Mentions) -> set[str]:
+def _defined_names(parsed: Parsed, names: Names) -> set[str]:
     if isinstance(parsed.tree, ast.ImportFrom):  # importing an agent under its own name defines nothing new
         return {alias.asname for alias in parsed.tree.names if alias.asname not in (None, alias.name)}
-    return mentions.binds - mentions.imports.keys()
-
-
-def _builds_on(program: Program, definition: _Definition) -> bool:
-    own = definition.parsed.statement
-    return any(
-        s.needed and (s.source, s.line, s.text) == (own.source, own.line, own.text)
-        for s in program.statements
-    )
+    return names.binds - {ANY_NAME, *names.imported}

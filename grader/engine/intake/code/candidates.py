@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 
 from grader.assignment import Level
-from grader.engine.intake.code.dependencies import closure
+from grader.engine.intake.code.names import closure
 
 AGENT_METHODS = re.compile(r"decide|act|choose|select|elegir|decidir|seleccionar|escoger")
 PLOTTING = {"plt", "sns"}
@@ -35,11 +35,6 @@ def takes_env_info(tree: ast.AST | None, info_keys: Collection[str], skip_argume
         return False
     name = arguments[0].arg
     return name == "env_info" or any(owner == name and key in info_keys for owner, key in _lookups(tree))
-
-
-def gives_an_action(tree: ast.AST | None) -> bool:
-    """Whether a function returns anything. One that does not may be there to train the agent."""
-    return tree is not None and any(isinstance(node, ast.Return) and node.value for node in ast.walk(tree))
 
 
 def is_agent_class(tree: ast.stmt | None, info_keys: Collection[str]) -> bool:
@@ -77,11 +72,11 @@ def is_named_after(name: str, level: Level, levels: Sequence[Level]) -> bool:
 
 
 def harness(trees: Trees, agents: Collection[str]) -> set[str]:
-    """What plays or plots agents, and all that it uses: a simulator."""
+    """What plays or plots agents, or takes nothing, and all that it uses: a simulator or a training loop."""
     code = {name: tree for name, tree in trees.items() if isinstance(tree, ast.FunctionDef | ast.ClassDef)}
     uses = {name: {n.id for n in ast.walk(tree) if isinstance(n, ast.Name)} for name, tree in code.items()}
-    found = {name for name in code if uses[name] & {*agents, *PLOTTING} or _calls_a_parameter(code[name])}
-    return closure({name: used & code.keys() for name, used in uses.items()}, found)
+    found = {name for name in code if uses[name] & {*agents, *PLOTTING} or _is_no_agent(code[name])}
+    return closure(lambda name: uses[name] & code.keys(), found)
 
 
 def _lookups(tree: ast.AST) -> Iterator[tuple[str, object]]:
@@ -93,7 +88,9 @@ def _lookups(tree: ast.AST) -> Iterator[tuple[str, object]]:
                 yield owner, key
 
 
-def _calls_a_parameter(tree: ast.AST) -> bool:
+def _is_no_agent(tree: ast.AST) -> bool:
+    """Whether it calls one of its parameters, or is a function without any."""
     nodes = list(ast.walk(tree))
     given = {node.arg for node in nodes if isinstance(node, ast.arg)}
-    return any(isinstance(node, ast.Call) and getattr(node.func, "id", None) in given for node in nodes)
+    called = {getattr(node.func, "id", None) for node in nodes if isinstance(node, ast.Call)}
+    return bool(called & given) or (isinstance(tree, ast.FunctionDef) and not given)

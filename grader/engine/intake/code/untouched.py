@@ -4,7 +4,6 @@ import ast
 import re
 
 from grader.engine.intake.code.sources import Parsed
-from grader.engine.intake.code.uses import called_name
 
 RANDOM_CALL = re.compile(
     r"return (int\()?(np\.|numpy\.)?random\.(choice|randint|randrange|getrandbits)\([^()]*\)\)?"
@@ -54,7 +53,7 @@ def is_short_rule_under_todo(parsed: Parsed) -> bool:
         return False
     nodes = [node for statement in body for node in ast.walk(statement)]
     comparisons = [node for node in nodes if isinstance(node, ast.Compare)]
-    called = {called_name(node) for node in nodes if isinstance(node, ast.Call)}
+    called = {ast.unparse(node.func).split(".")[-1] for node in nodes if isinstance(node, ast.Call)}
     return (
         sum(isinstance(node, ast.stmt) for node in nodes) <= SHORT_RULE
         and not any(isinstance(node, ast.BinOp | ast.UnaryOp | ast.For | ast.While) for node in nodes)

@@ -19,6 +19,7 @@ class Seen(BaseModel):
 
     score: float = Field(ge=0, le=10)
     margin: float = Field(ge=0, le=10)
+    in_kernel: bool = False  # a real kernel ran its notebook, with the real libraries
 
     def is_far_above(self, score: float, margin: float) -> bool:
         """Whether this is further above that score than luck explains."""
@@ -32,6 +33,11 @@ class Receipt(BaseModel):
     numpy: Version
     rules: str  # their fingerprint
     scores: dict[str, Seen]  # by level
+
+    def confirms(self, level: str, score: float, margin: float) -> bool:
+        """Whether a real kernel gave the level's agent this score, but for luck."""
+        seen = self.scores.get(level)
+        return bool(seen and seen.in_kernel and abs(seen.score - score) <= seen.margin + margin)
 
 
 def rules_fingerprint(settings: Settings) -> str:

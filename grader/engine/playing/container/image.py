@@ -15,7 +15,7 @@ from grader.core.settings import Settings
 from grader.engine.arena.readable_paths import with_requirements
 from grader.messages import say
 
-FOR_PLAYING = ("charset-normalizer", "gymnasium", "numpy", "psutil", "pydantic", "scipy")
+FOR_PLAYING = ("charset-normalizer", "gymnasium", "numpy", "pandas", "psutil", "pydantic", "scipy")
 FOR_THE_SANDBOX = ("landlock==1.0.0.dev5", "pyseccomp==0.1.2")  # other systems have none to take after
 NOT_FOR_PLAYING = {"__pycache__", "samples", "starter", "instructor"}  # folders
 
