@@ -257,6 +257,7 @@ class Results:
     reworded: dict[str, str] = field(
         default_factory=dict
     )  # by question whose marks wait, its earlier wording
+    is_held: bool = False  # one of the `problems` is no one student's, and so may be anyone's
     format: int = FORMAT
 
     @property

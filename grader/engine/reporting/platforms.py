@@ -18,6 +18,7 @@ from grader.core.text import fold, printable
 from grader.engine.intake.downloads.listing import MOODLE
 from grader.engine.intake.sheets.roster import CANVAS_COLUMNS
 from grader.engine.reporting.gradebook import as_csv, without_formulas
+from grader.engine.scoring.gate import released_totals
 from grader.messages import say
 
 HOMEWORK = re.compile("(?:tarea|homework|hw)(?:_?0*([0-9]+))?")  # a folded title, such as that of "Tarea 3"
@@ -57,13 +58,6 @@ def write_platform_files(results: Results, decisions: Decisions, folder: Path) -
             write_atomically(folder / file.name, file.text)
 
 
-def _totals(results: Results) -> dict[str, float]:
-    """The totals that are known, by ID."""
-    totals = {member.student_id: member.total.total for member in results.members if member.counts}
-    totals |= {student_id: absence.total.total for student_id, absence in results.absences.items()}
-    return {student_id: total for student_id, total in totals.items() if student_id and total is not None}
-
-
 def _for_canvas(results: Results, roster: Roster, language: str) -> PlatformFile:
     """It has no row for an unknown grade, since Canvas takes a blank cell for a change."""
     course, untitled = results.settings.course, f"Homework: {results.settings.assignment_name}"
@@ -77,7 +71,7 @@ def _for_canvas(results: Results, roster: Roster, language: str) -> PlatformFile
     heading, scale = (columns[0].heading, columns[0].scale) if columns else (own, Scale())
     if not scale:
         return PlatformFile("Canvas", None, _say("no_points", language, column=heading))
-    totals = _totals(results)
+    totals = released_totals(results)
     graded = [
         [*s.canvas, scale.text(totals[s.student_id])] for s in roster.students if s.student_id in totals
     ]
@@ -120,7 +114,7 @@ def _may_take(column: CanvasColumn, title: str) -> bool:
 
 def _for_moodle(results: Results, roster: Roster, worksheet: Worksheet, language: str) -> PlatformFile:
     """The worksheet as it came, but for the grades that are known and any formula that a student typed."""
-    totals, uploads = _totals(results), _uploads(results)
+    totals, uploads = released_totals(results), _uploads(results)
     ids = [row.student_id or roster.id_of(None, row.name) for row in worksheet.participants]
     rows_of = Counter(ids)
     rows, placed, graded = [list(worksheet.header)], set[str](), 0
@@ -157,7 +151,8 @@ def _grade(
         return totals.get(student_id) if agree else None, [student_id]
     if len({student.submission for student in uploads}) != 1:
         return None, []
-    return uploads[0].total.total, [] if uploads[0].team else uploads[0].ids
+    shared = {totals.get(member) for member in uploads[0].ids}
+    return shared.pop() if len(shared) == 1 else None, [] if uploads[0].team else uploads[0].ids
 
 
 def _uploads(results: Results) -> dict[str, list[tuple[str, SubmissionResult]]]:

@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 
 from grader.core.errors import UsageError
+from grader.core.records.notes import Kind, Note
 from grader.core.records.results import Absence, AgentResult, Member, Results, SubmissionResult, Total
 from grader.core.settings import Settings
 from grader.course.folder import Course
@@ -155,7 +156,7 @@ def test_what_may_not_be_points_gives_no_scale(text):
 @pytest.mark.parametrize(("header", "heading"), [(ENGLISH, "Email address"), (SPANISH, "Correo")])
 def test_moodle_gets_its_worksheet_back_with_only_the_known_grades(tmp_path, name, header, heading):
     text = worksheet(header, heading, ("Ana", "a@x", ""), ("Beto", "b@x", '"7,00"'), ("Eva", "e@x", ""))
-    students = graded("Sample Ana_501_assignsubmission_file", None, 8.5), graded("b", "000002", None)
+    students = graded("Sample Ana_501_assignsubmission_file", "000001", 8.5), graded("b", "000002", None)
     assert file_for(tmp_path, {name: text}, *students).text == text.replace(
         "a@x,Enviado,", 'a@x,Enviado,"17,00"'
     )
@@ -212,7 +213,7 @@ def test_what_a_student_typed_stays_text_and_what_moodle_reads_stays_exact(tmp_p
 
 def test_equal_grades_are_not_taken_for_the_maximum(tmp_path):
     text = "Identifier,Full name,Group,Grade,Maximum,Modified\nParticipant 5,Ana,,3.00,50.00,-\n"
-    file = file_for(tmp_path, {"worksheet.csv": text}, graded("Ana_5_assignsubmission_file", None, 8))
+    file = file_for(tmp_path, {"worksheet.csv": text}, graded("Ana_5_assignsubmission_file", "000001", 8))
     assert file.text.splitlines()[1] == "Participant 5,Ana,,40.00,50.00,-"
 
 
@@ -225,3 +226,12 @@ def test_a_worksheet_without_points_is_refused(tmp_path):
 def test_a_rough_look_has_no_file_to_import(tmp_path):
     files = {"roster.csv": EXPORT, "worksheet.csv": worksheet(ENGLISH, "ID number", ("Ana", "000001", ""))}
     assert file_for(tmp_path, files, graded("a", "000001", 8), games=1) is None
+
+
+@pytest.mark.parametrize("kind", [kind for kind in Kind if kind.needs_a_look])
+def test_no_total_with_an_open_question_is_exported(tmp_path, kind):
+    student = graded("Sample Ana_501_assignsubmission_file", "000001", 8, flags=(Note(kind),))
+    assert "Ana" not in file_for(tmp_path, {"roster.csv": EXPORT}, student).text
+    (tmp_path / "roster.csv").unlink()
+    text = worksheet(ENGLISH, "Email address", ("Ana", "a@x", ""))
+    assert grades(file_for(tmp_path, {"worksheet.csv": text}, student)) == [""]

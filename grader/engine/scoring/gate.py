@@ -1,0 +1,12 @@
+"""The one place that decides which totals may leave the course folder, for Canvas, Moodle or Discord."""
+
+from grader.core.records.results import Results
+
+
+def released_totals(results: Results) -> dict[str, float]:
+    """By ID, each total about which no question is open."""
+    if results.is_sample or results.is_rough or results.is_held:
+        return {}
+    totals = {m.student_id: m.total.total for m in results.members if m.counts and not m.open_notes()}
+    totals |= {student_id: a.total.total for student_id, a in results.absences.items() if not a.notes}
+    return {student_id: total for student_id, total in totals.items() if student_id and total is not None}
