@@ -11,6 +11,7 @@ BENCHMARKS = (
     "strong",
     "comparing_answers",
     "marking",
+    "sequences",
     "honesty",
     "markov_margin",
     "recommender_planning",

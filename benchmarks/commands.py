@@ -14,6 +14,7 @@ from grader.assignment import ASSIGNMENTS, assignment_type
 from tests.connectors.stand_in import CHANNEL, TOKEN, StandIn
 from tests.connectors.support import SETTINGS, sheet
 from tests.connectors.support import report as hand_in
+from tests.connectors.support import students as accounts
 
 SENTENCE = (
     "With $p_1$ known, the agent pulls arm 1 while its index $\\nu(s, f)$ exceeds $p_1$, 5% of the time. "
@@ -120,6 +121,7 @@ def class_commands(size: int, words: int) -> None:
         show("collect", run(*GRADER, "collect", CHANNEL, cwd=course, env=env))
         show("collect, with nothing new", run(*GRADER, "collect", cwd=course, env=env))
         show("grade", run(*GRADER, "grade", cwd=course))
+        (course / "discord.toml").write_text(accounts(**{f"sample{n}": i for n, i in enumerate(ids)}))
         (course / "marks.csv").write_text(sheet(*ids))
         show("grade, with new marks", run(*GRADER, "grade", cwd=course), 2)
         mark = run_until("Mark at", *GRADER, "mark", "--no-browser", cwd=course)

@@ -16,10 +16,11 @@ from grader.course.folder import Course
 from tests.marking_support import running
 from tests.support import ONE_GAME, write_files
 
-SIZE, MARKED = 400, 150
-PAUSE = 0.4  # seconds between answers; far less than reading takes, so that regrades run all the while
+SIZE, MARKED, BOXES = 400, 150, 40
+PAUSE = 0.4  # seconds between answers; far less than reading takes
 SCREENS = ("", "settle", "grades", "class")
 # From the key going down to the frame after the one that shows what it did.
+PANEL, TOTALS = '".panel"), { childList: true', '"tbody"), { childList: true, subtree: true'
 TIMER = """
 window.waits = [];
 let pressed = null;
@@ -52,6 +53,20 @@ def show(name: str, waits: list[float]) -> None:
     print(f"  {name:24} {figures}; {sum(wait > 100 for wait in waits)} of {len(waits)} over 100 ms")
 
 
+def totals_following(page: Page, address: str) -> list[float]:
+    """In Grades, the wait from leaving a box to the frame that shows its student's new total."""
+    page.goto(address + "grades", timeout=120_000)
+    page.evaluate(f"() => {{ {TIMER.replace(PANEL, TOTALS)} }}")
+    with_a_total = page.locator("tbody tr", has=page.locator("[id^=total] b"))
+    waits = []
+    for number in range(BOXES):
+        with_a_total.nth(number).locator('.cell[data-name="adjustment"]').focus()
+        page.keyboard.type("-1")
+        waits.append(wait_for(page, "Enter"))
+        time.sleep(PAUSE)
+    return waits
+
+
 def main() -> None:
     with new_course() as course, sync_playwright() as playwright:
         files = {"assignment.toml": ONE_GAME}
@@ -67,6 +82,9 @@ def main() -> None:
         keys = f"mean {mean(counts):.1f}, most {max(counts)}"
         print(f"  Keys for each of the {len(counts)} marks of {items} items: {keys}")
 
+        # The sheet marks all but the first question, so that each mark on the pages gives a total.
+        rows = "".join(f"{number:06},{',8' * (len(questions) - 1)}\n" for number in range(1, SIZE + 1))
+        write_files(course, {"marks.csv": f"student_id,{','.join(questions)}\n{rows}"})
         for name in ("first start, with grading", "start"):
             start = time.perf_counter()
             with running(course):
@@ -86,6 +104,8 @@ def main() -> None:
             assert f"{MARKED} of {SIZE}" in page.inner_text("#progress")
             show("a tick, until saved", ticks)
             show("the next answer", moves)
+
+            show("a total follows a box", totals_following(page, address))
 
             start = time.perf_counter()
             assert page.request.get(address + "grades.csv", timeout=120_000).ok

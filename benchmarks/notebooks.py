@@ -239,7 +239,7 @@ def write_class(folder: Path, bare: bool) -> None:
                 picture = base64.b64encode(random.Random(len(cells)).randbytes(PICTURE_BYTES)).decode()
                 outputs = [v4.new_output("display_data", {"image/png": picture})]
                 cells.append(v4.new_code_cell(experiment.replace("LEVEL", level), outputs=outputs))
-        write_notebook(folder / f"sample_{number + 1:06}.ipynb", cells)
+        write_notebook(folder / f"{number + 1:06}.ipynb", cells)
 
 
 def grade(bare: bool) -> tuple[Cost, list[float | None]]:

@@ -67,7 +67,7 @@ def source(number: int) -> str:
 
 def write_class(folder: Path, size: int) -> list[Path]:
     folder.mkdir(parents=True, exist_ok=True)
-    paths = [folder / f"sample_{number + 1:06}.ipynb" for number in range(size)]
+    paths = [folder / f"{number + 1:06}.ipynb" for number in range(size)]
     for number, path in enumerate(paths):
         write_notebook(path, [nbformat.v4.new_code_cell(source(number))])
     return paths

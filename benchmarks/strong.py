@@ -89,7 +89,7 @@ def write_class(folder: Path) -> None:
     folder.mkdir(exist_ok=True)
     for number, (worth, (start, learn)) in enumerate(zip(WORTHS, LEARNERS, strict=True), start=1):
         source = HEAD + WITH_P1.format(worth=worth) + MINIMAL.format(start=start, learn=learn)
-        (folder / f"sample_{number:06}.py").write_text(source)
+        (folder / f"{number:06}.py").write_text(source)
 
 
 def main() -> None:

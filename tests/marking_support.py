@@ -44,19 +44,27 @@ def submission(student_id, answer, name=None, code=NO_AGENTS):
 class GradedOnRequest:
     """In place of the background regrader: grades here and now, when a page waits for the results."""
 
-    failure, is_busy = "", False
+    failure = ""
 
     def __init__(self, folder):
         self.folder, self.live, self.notices = folder, None, []
         self.catch_up(None)
 
+    @property
+    def is_busy(self):
+        return self.live.now().needs_a_run or self.is_asked
+
+    def ask_for_a_run(self):
+        self.is_asked = True
+
     def catch_up(self, seconds):
+        self.is_asked = False
         course = Course(self.folder, load_settings(self.folder))
         request = Request(jobs=1, no_sandbox=not HAS_SANDBOX, follows_marking=True)
         run = grade_class(course, request, notify=self.notices.append)
-        self.live = self.live or LiveClass(course, run.out)
-        self.live.refresh()
-        self.graded_version, self.results = run.entries_version, run.results
+        if self.live:
+            self.live.take_up(run)
+        self.live, self.results = self.live or LiveClass(course, run), run.results
         return True
 
 
@@ -164,7 +172,9 @@ class Marker:
 
     def enter(self, owner, name, value):
         cell = next(
-            c for c in self.page.cells if c["name"] == name and c["owner"] in (owner, address_of(owner))
+            c
+            for c in self.page.cells
+            if c["name"] == name and (c["owner"] == address_of(owner) or c["member"] == owner)
         )
         response = self.client.post("/cell", data=cell | {"value": value}, headers={"X-Requested-With": "x"})
         cell["seen"] = (response.get_json(silent=True) or {}).get("seen", cell["seen"])

@@ -148,8 +148,7 @@ def test_the_marking_pages_follow_an_edit(tmp_path):
     own_course(tmp_path, ("../submissions/000001.py", "", HALVING))
     group = Class(tmp_path)
     write_files(tmp_path, {"my_homework/maps.csv": "1,2"})
-    assert run_grader(tmp_path, "grade").returncode == 0
-    group.regrader.live.refresh()
+    group.grade()
     assert (
         group.regrader.live.snapshot.results.settings.load_assignment().folder.joinpath("maps.csv").exists()
     )

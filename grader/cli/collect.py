@@ -48,7 +48,7 @@ def _show(found: "Collection", settings: Settings) -> None:
     for heading, names in (("New", found.new), ("Changed", found.changed)):
         terminal.show_list(f"{heading} in submissions/ ({len(names)})", [some(names)] if names else [])
     terminal.show_list("Posted after the deadline", _late(accounts, clock))
-    terminal.show_list("Not downloaded", found.too_large)
+    terminal.show_list("Not downloaded, being too large or past an account's limit of files", found.too_large)
     terminal.show_list(
         f"Changed by hand, so left alone. The new files are in {FILES_FOLDER}/", found.left_alone
     )

@@ -7,6 +7,7 @@ from rich.table import Table
 
 from grader.assignment import Assignment
 from grader.core.errors import UsageError
+from grader.course.database import Database
 from grader.course.folder import Course, fingerprint
 from grader.engine.pipeline.earlier_runs import EarlierRuns, require_secret
 from grader.engine.pipeline.names import pick
@@ -36,6 +37,9 @@ def explain_grade(name: str, game: str | None, out: Path) -> None:
         _show_game(game_named(game, games, language), results.settings.load_assignment(), words)
         return
 
+    later = Database.of(course, results.is_sample).latest(after=results.version) if results.version else {}
+    if any(entry.marker for entry in later.values()):
+        raise UsageError(f"{out} does not yet hold all that was entered on the pages. Run `grader grade`.")
     for member in student.members:
         print("\n".join(Feedback(results, language).lines(member)), end="\n\n")
     show_list(words.say("heading", name=name), words.submission_lines(student))

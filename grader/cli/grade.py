@@ -17,7 +17,7 @@ from grader.engine.pipeline.request import Request
 from grader.engine.reporting import terminal
 from grader.engine.reporting.changes import changed_grades, changed_rules
 from grader.engine.reporting.platforms import platform_files
-from grader.engine.reporting.wording import ENGLISH
+from grader.engine.reporting.wording import ENGLISH, note_text
 
 MOST_UNMARKED = 10  # named one by one
 WAITING = "Another `grader grade` is running in this course. Waiting for it to end."
@@ -57,6 +57,9 @@ def _show(run: GradingRun) -> None:
     if earlier:
         grades = changed_grades(earlier, results) or ["No grade changed."]
         terminal.show_list("Since the last run", changed_rules(earlier, results) + grades)
+    terminal.show_list(
+        "Given twice, and the later counts", sorted(_given_twice(results) - _given_twice(earlier))
+    )
     absent = (f"{student.student_id} {student.name}" for student in results.absent)
     terminal.show_list("Not handed in, or not yet identified", absent)
     if not results.is_sample:
@@ -66,6 +69,13 @@ def _show(run: GradingRun) -> None:
     if results.is_rough:
         terminal.show_rough(results, earlier)
     terminal.show_looks(results)
+
+
+def _given_twice(results: Results | None) -> set[str]:
+    notes = ((student, note) for student in (results.students if results else ()) for note in student.flags)
+    return {
+        f"{s.submission}: {note_text(note, ENGLISH)}" for s, note in notes if note.kind == Kind.GIVEN_TWICE
+    }
 
 
 def _unmarked(results: Results) -> list[str]:

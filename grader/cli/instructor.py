@@ -90,7 +90,7 @@ def collect(
 @app.command()
 def send(
     only: Annotated[str | None, typer.Option(metavar="ID", help="Send to this student alone.")] = None,
-    yes: Annotated[bool, typer.Option("--yes", help="Do not ask before sending.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask. Confirms no new account.")] = False,
     again: Annotated[
         bool, typer.Option("--again", help="Also send feedback in which words changed, but no mark.")
     ] = False,

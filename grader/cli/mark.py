@@ -1,5 +1,6 @@
 """`grader mark`: grades the class as it was last graded, and serves the marking pages."""
 
+import gc
 import signal
 import threading
 import webbrowser
@@ -29,13 +30,13 @@ def serve_and_show(host: str, port: int, open_browser: bool, no_sandbox: bool) -
             if open_browser:  # some browsers do not return until they are closed
                 threading.Thread(target=webbrowser.open, args=(server.address,), daemon=True).start()
             signal.signal(signal.SIGTERM, signal.default_int_handler)
+            gc.freeze()  # or each full collection would hold a key up while it walks the whole class
             server.run()
 
             regrader = server.desk.regrader
-            if regrader.is_busy:
-                print("\nBringing the results up to date.", flush=True)
+            print("\nBringing the results up to date.", flush=True)
             if not regrader.catch_up(None):
                 raise UsageError(
                     f"{regrader.failure}\nAll marks are saved. Correct this, and run `grader grade`."
                 )
-            print(f"\nEverything is saved. The results are in {run.out}.")
+            print(f"Everything is saved. The results are in {run.out}.")

@@ -8,20 +8,25 @@ from typing import TYPE_CHECKING
 
 import typer
 
+from grader.cli.grade import WAITING as GRADING
 from grader.cli.grade import grade_with_progress
 from grader.connectors.discord.access import Access, take_access
 from grader.connectors.discord.recipients import Feedback, Recipients
 from grader.core.errors import UsageError
+from grader.core.records.entries import Topic
 from grader.core.text import as_id, printable
+from grader.course.discord_settings import DISCORD_FILE
 from grader.course.folder import Course
 from grader.course.lock import locked
+from grader.course.old_posts import migrate_posts
+from grader.course.posts import record, recorded
 from grader.engine.reporting import terminal
 from grader.engine.scoring.lateness import Clock
 from grader.marking.regrading import first_request
 from grader.presentation import presentation_of
 
 if TYPE_CHECKING:
-    from grader.connectors.discord.sending import Letter, Outbox
+    from grader.connectors.discord.sending import Letter
 
 WAITING = "Another `grader send` is running in this course. Waiting for it to end."
 KINDS = {"grade": "", "correction": " (a correction; before: {before})", "reworded": " (new wording)"}
@@ -32,77 +37,102 @@ def send_and_show(only: str | None, yes: bool, again: bool, pause: float, no_san
     course, access = Course.here(), take_access()
     # These need the extra, which `take_access` has checked for.
     from grader.connectors.discord.client import connected
-    from grader.connectors.discord.sending import Outbox
+    from grader.connectors.discord.sending import settle
 
     with locked(course, partial(print, WAITING, flush=True), "sending"):
-        recipients, outbox = _graded(no_sandbox, only), Outbox(course.folder)
+        with locked(course, partial(print, GRADING, flush=True)):
+            migrate_posts(course)
         with connected(access) as discord:
-            outbox.settle(discord)
-        letters = _listed(course, recipients, outbox, again)
+            settle(course, discord)  # before the grading, which goes by what was sent
+        recipients, asks = _graded(no_sandbox, only), not yes and sys.stdin.isatty()
+        letters, new = _listed(course, recipients, again, asks)
         if not letters:
             print("There is nothing to send.")
             return
-        if not yes:
-            if not sys.stdin.isatty():
-                raise UsageError("Nothing was sent. To send this without being asked, add --yes.")
-            if not typer.confirm(f"Send these {len(letters)}?"):
-                print("Nothing was sent.")
+        if asks:
+            question = f"Send these {len(letters)}?"
+            if not typer.confirm(f"Is each new account that student's own? {question}" if new else question):
+                print(f"Nothing was sent. To correct an account, name it under [students] in {DISCORD_FILE}.")
                 return
+            record(course, {(Topic.ACCOUNT, each.student_id, ""): each.account for each in new})
             now = set(_graded(no_sandbox, only).ready)
             if any(letter.feedback not in now for letter in letters):
                 raise UsageError("Nothing was sent: grades have changed since that list. Run this again.")
-        _send(course, access, outbox, letters, pause)
+        elif not yes:
+            raise UsageError("Nothing was sent. To send this without being asked, add --yes.")
+        _send(course, access, letters, pause)
 
 
 def _graded(no_sandbox: bool, only: str | None) -> Recipients:
     """Grading again is what proves that the feedback holds every mark and file as they now stand."""
     course = Course.here()
-    recipients = Recipients(course, grade_with_progress(course, first_request(course, no_sandbox)).results)
-    if only is not None:
-        student_id = as_id(only, course.settings.course.id_digits) or only
-        recipients.ready = [each for each in recipients.ready if each.student_id == student_id]
-        recipients.withheld = [each for each in recipients.withheld if each.student_id == student_id]
-        if not recipients.ready and not recipients.withheld:
-            raise UsageError(f"Nothing was sent: no student has the ID {printable(only)}.")
+    results = grade_with_progress(course, first_request(course, no_sandbox)).results
+    recipients = Recipients(course, results, only and (as_id(only, course.settings.course.id_digits) or only))
+    if only is not None and not recipients.ready and not recipients.withheld:
+        raise UsageError(f"Nothing was sent: no student has the ID {printable(only)}.")
     return recipients
 
 
-def _listed(course: Course, recipients: Recipients, outbox: "Outbox", again: bool) -> list["Letter"]:
-    """Prints who gets what, and gives the letters."""
-    due = [letter for feedback in recipients.ready if (letter := outbox.letter(feedback))]
+def _listed(
+    course: Course, recipients: Recipients, again: bool, asks: bool
+) -> tuple[list["Letter"], list[Feedback]]:
+    """Prints who gets what. Gives the letters, and the feedback whose account nobody has confirmed."""
+    from grader.connectors.discord.sending import last_sent, letter_after
+
+    last = last_sent(course)
+    confirmed = {*last, *recipients.listed.items()}
+    confirmed |= {(student_id, number) for (student_id, _), number in recorded(course, Topic.ACCOUNT).items()}
+    new = [each for each in recipients.ready if (each.student_id, each.account) not in confirmed]
+    ready = [each for each in recipients.ready if asks or each not in new]
+    due = [x for each in ready if (x := letter_after(last.get((each.student_id, each.account)), each))]
     letters = [letter for letter in due if again or letter.kind != "reworded"]
-    withheld = [f"{each.who}: {each.why}" for each in recipients.withheld]
-    terminal.show_list(f"Not sent ({len(withheld)})", withheld)
-    lines = (f"{_to(x.feedback)}: {x.feedback.total}{KINDS[x.kind].format(before=x.before)}" for x in letters)
+
+    terminal.show_list(f"Not sent ({len(recipients.withheld)})", recipients.withheld)
+    if new and not asks:
+        _show_unconfirmed(new, has_table=bool(recipients.listed))
+    lines = (_line(letter, letter.feedback in new) for letter in letters)
     terminal.show_list(f"To send, each with its file from results/feedback/ ({len(letters)})", lines)
-    if has_it := len(recipients.ready) - len(letters):
+    if has_it := len(ready) - len(letters):
         print(f"Already have their grade: {has_it}.")
     if reworded := len(due) - len(letters):
         print(f"For {reworded} of them the feedback's words have changed. To send those too, add --again.")
-    if letters and (collected_at := recipients.posts.collected_at):
-        print(f"Posts after {Clock(course.settings).shown(collected_at)} have not been collected.")
-    return letters
+    if letters:
+        latest = max(post.time for a in recipients.posts.accounts.values() for post in a.posts.values())
+        print(f"The latest post that was collected is of {Clock(course.settings).shown(latest)}.")
+    return letters, new
 
 
-def _send(
-    course: Course, access: Access, outbox: "Outbox", letters: Sequence["Letter"], pause: float
-) -> None:
+def _line(letter: "Letter", is_new: bool) -> str:
+    remark = " (new account)" if is_new else KINDS[letter.kind].format(before=letter.before)
+    return f"{_to(letter.feedback)}: {letter.feedback.total}{remark}"
+
+
+def _show_unconfirmed(new: Sequence[Feedback], has_table: bool) -> None:
+    heading = (
+        f"Not sent until you confirm their accounts ({len(new)}). Anyone can post a classmate's ID, so read "
+        f"each line. Then paste them {'under [students] in' if has_table else 'at the end of'} {DISCORD_FILE}"
+    )
+    lines = [f"{each.student_id} = {each.account}  # {_to(each)}" for each in new]
+    terminal.show_list(heading, lines if has_table else ["[students]", *lines])
+
+
+def _send(course: Course, access: Access, letters: Sequence["Letter"], pause: float) -> None:
     from grader.connectors.discord.client import connected
+    from grader.connectors.discord.sending import send
 
-    title, sent, closed = presentation_of(course.settings).title()[:200], 0, []
+    title = presentation_of(course.settings).title()[:200]
+    ended: dict[str, list[str]] = {"sent": [], "found": [], "closed": []}
     try:
         with connected(access) as discord, terminal.progress_bar() as progress:
             for done, letter in enumerate(letters, start=1):
-                if outbox.send(discord, letter, title, course.settings.language):
-                    sent += 1
-                else:
-                    closed.append(_to(letter.feedback))
+                ended[send(course, discord, letter, title)].append(_to(letter.feedback))
                 progress("Sending", done, len(letters))
                 time.sleep(pause if done < len(letters) else 0)  # Discord bars bots that open many at once
     finally:
-        print(f"Sent: {sent} of {len(letters)}.")
+        print(f"Sent: {len(ended['sent'])} of {len(letters)}.")
+        terminal.show_list("Not sent again, since Discord shows that they have it", ended["found"])
         heading = "Cannot be messaged. Ask them to allow direct messages from the server, and run this again"
-        terminal.show_list(heading, closed)
+        terminal.show_list(heading, ended["closed"])
 
 
 def _to(feedback: Feedback) -> str:

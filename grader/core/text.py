@@ -1,6 +1,8 @@
 """Bytes to text, for the files that people type or save, and text for the messages about them."""
 
 import difflib
+import hashlib
+import json
 import math
 import os
 import re
@@ -104,6 +106,11 @@ def printable(text: str) -> str:
 def plain_name(name: str) -> str:
     """A file's name as valid, composed Unicode, whatever form the file system gave it in."""
     return unicodedata.normalize("NFC", os.fsencode(name).decode(errors="replace"))
+
+
+def digest(*values: object) -> str:
+    """A hash of values that JSON can hold."""
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def some(items: Sequence[str], separator: str = ", ") -> str:

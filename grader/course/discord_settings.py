@@ -1,16 +1,17 @@
 """discord.toml: what the instructor knows about the channel and the accounts in it."""
 
-from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import date
 
 from pydantic import Field
 
 from grader.assignment import Section
 from grader.core.errors import UsageError
+from grader.core.records.entries import Topic
 from grader.core.text import as_id
 from grader.core.toml_files import load_toml
 from grader.course.folder import Course
-from grader.course.posts import Posts
+from grader.course.posts import Posts, record, recorded
 from grader.messages import mistake
 
 DISCORD_FILE = "discord.toml"
@@ -23,14 +24,13 @@ class DiscordSettings(Section):
     staff: tuple[str | int, ...] = ()
     students: dict[str, str | int] = Field(default_factory=dict)  # each one's account, by ID
 
-    def staff_in(self, posts: Posts) -> set[int]:
-        """The accounts of the staff."""
-        return {number for name in self.staff for number in _accounts_called(name, posts)}
 
-    def accounts_in(self, posts: Posts) -> dict[str, int | None]:
-        """Each listed student's account, by ID. None if no one account of that name has posted."""
-        found = {student_id: [*_accounts_called(name, posts)] for student_id, name in self.students.items()}
-        return {student_id: each[0] if len(each) == 1 else None for student_id, each in found.items()}
+@dataclass(frozen=True)
+class Listed:
+    """The accounts that discord.toml names, by their numbers."""
+
+    staff: set[int]
+    students: dict[str, int | None]  # by ID. None if no account that has posted has had that name, or several
 
 
 def load_discord_settings(course: Course) -> DiscordSettings:
@@ -47,13 +47,20 @@ def load_discord_settings(course: Course) -> DiscordSettings:
     return settings.model_copy(update={"students": students})
 
 
+def pin_accounts(course: Course, settings: DiscordSettings, posts: Posts) -> Listed:
+    """The accounts that are named. Each name's is recorded, since a username can pass to someone else."""
+    pinned = {name: number for (_, name), number in recorded(course, Topic.USERNAME).items()}
+    for name in map(_plain, (*settings.staff, *settings.students.values())):
+        holders = [number for number, account in posts.accounts.items() if name in account.usernames]
+        if name.isdecimal() and int(name) in posts.accounts:  # a username can be made to look like a number
+            pinned[name] = int(name)
+        elif len(holders) == 1:
+            pinned.setdefault(name, holders[0])
+    record(course, {(Topic.USERNAME, "", name): number for name, number in pinned.items()})
+    staff = {pinned[name] for name in map(_plain, settings.staff) if name in pinned}
+    students = {student_id: pinned.get(_plain(name)) for student_id, name in settings.students.items()}
+    return Listed(staff, students)
+
+
 def _plain(name: str | int) -> str:
     return str(name).strip().removeprefix("@").lower()
-
-
-def _accounts_called(name: str | int, posts: Posts) -> Iterator[int]:
-    name = _plain(name)
-    if name.isdecimal() and int(name) in posts.accounts:  # a username can be made to look like a number
-        yield int(name)
-    else:
-        yield from (number for number, account in posts.accounts.items() if account.username.lower() == name)

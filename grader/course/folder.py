@@ -80,6 +80,11 @@ class Course:
             (folder / ".gitignore").write_text("*\n")
         return folder
 
+    def name_of(self, path: Path) -> str:
+        """What the record calls a folder: its path from the course, which may be moved, if it is inside."""
+        path, top = path.resolve(), self.folder.resolve()
+        return (path.relative_to(top) if path.is_relative_to(top) else path).as_posix()
+
     def cache(self) -> Cache:
         """The course's cache, in .grader/cache/."""
         return Cache(self.private / "cache", self.settings.limits.packages, self.settings.code_hash)

@@ -1,22 +1,20 @@
 """The record of who posted what on Discord, and when. `grader collect` writes it, and grading reads it."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum, auto
 from pathlib import Path
-from typing import TypeVar
+from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
+from grader.core.cache import adapter
+from grader.core.records.entries import Entry, Key, Topic, as_text
+from grader.core.text import digest
+from grader.course.database import Database
+from grader.course.folder import Course
 
-from grader.core.errors import UsageError
-from grader.core.files import write_atomically
-
-FOLDER = Path("discord")
-POSTS_FILE = FOLDER / "posts.json"
-FILES_FOLDER = FOLDER / "files"  # every file that was ever fetched, in a folder for each account
-FORMAT = 1
-
-Record = TypeVar("Record")
+FILES_FOLDER = Path("discord/files")  # every file that was ever fetched, in a folder for each account
+STAMP_FILE = ".collected"  # in a collected folder, so that it is known for one under any name
 
 
 @dataclass(frozen=True)
@@ -50,6 +48,7 @@ class Doubt(StrEnum):
     DELETED = auto()
     NOT_FETCHED = auto()
     LINK = auto()
+    GONE = auto()
     LATE_PART = auto()
     LATE_EXTRA = auto()
     BY_HAND = auto()
@@ -63,9 +62,13 @@ class Version:
     time: datetime
     files: tuple[PostedFile, ...]
     adds_work: bool  # and not only pictures, text or a link
-    is_whole: bool = False  # the post replaced all that came before it
     doubts: tuple[tuple[Doubt, str], ...] = ()  # each with the file or link that it is about
     link: str = ""  # if that is all there is
+
+    @property
+    def contents(self) -> dict[str, str]:
+        """The hash of each file, by name."""
+        return {file.name: file.sha256 for file in self.files}
 
 
 @dataclass
@@ -78,10 +81,15 @@ class Account:
     versions: tuple[Version, ...] = ()  # the oldest first; none if the account handed nothing in
     stated_ids: tuple[tuple[str, ...], ...] = ()  # those that each of its files or texts gives
     placed: dict[str, str] = field(default_factory=dict)  # the hash of each file put in its folder, by name
+    usernames: list[str] = field(default_factory=list)  # every one that it has been seen with, in lower case
 
     def stored(self, course_folder: Path, file: PostedFile) -> Path:
         """Where one of its files is kept."""
         return course_folder / FILES_FOLDER / self.folder / file.stored
+
+    def stamp(self, contents: Mapping[str, str]) -> bytes:
+        """What the STAMP_FILE of its folder says once those files have been put there."""
+        return digest(self.folder, contents).encode()
 
 
 @dataclass
@@ -90,29 +98,32 @@ class Posts:
 
     channels: list[int] = field(default_factory=list)
     accounts: dict[int, Account] = field(default_factory=dict)  # by Discord's number
-    collected_at: datetime | None = None
-    is_complete: bool = True  # false while `grader collect` runs, and after one that was cut short
-    format: int = FORMAT
+    is_complete: bool = True  # false while `grader collect` takes in new posts, and if it was cut short
 
 
-@dataclass(frozen=True)
-class _Numbered:
-    format: int
+def load_posts(course: Course) -> Posts:
+    """What the course's record holds. Call `migrate_posts` first."""
+    accounts = {number: value for (number, _), value in recorded(course, Topic.POSTS).items()}
+    channels = recorded(course, Topic.CHANNELS).get(("", ""), {})
+    return adapter(Posts).validate_python(channels | {"accounts": accounts})
 
 
-def load_record(path: Path, kind: type[Record]) -> Record:
-    """One of the records in discord/, or an empty one. Raises UsageError if it is damaged or too new."""
-    if not path.exists():
-        return kind()
-    content = path.read_bytes()
-    try:
-        if TypeAdapter(_Numbered).validate_json(content).format > FORMAT:
-            raise UsageError(f"{path} was written by a newer grader. Update this one.")
-        return TypeAdapter(kind).validate_json(content)
-    except ValidationError:
-        raise UsageError(f"{path} is damaged. Restore it from your copy of the course.") from None
+def as_values(posts: Posts) -> dict[tuple[Topic, str, str], object]:
+    """The posts as `record` takes them. Each account has its own entry, so that few change at a time."""
+    accounts = {(Topic.POSTS, str(number), ""): account for number, account in posts.accounts.items()}
+    return {(Topic.CHANNELS, "", ""): replace(posts, accounts={}), **accounts}
 
 
-def save_record(path: Path, record: object) -> None:
-    """Writes one of the records in discord/, in one step."""
-    write_atomically(path, TypeAdapter(type(record)).dump_json(record, indent=1))
+def recorded(course: Course, topic: Topic) -> dict[tuple[str, str], Any]:
+    """The latest values of a topic by their student and name, the oldest first."""
+    entries = Database.of(course).latest(topics=[topic])
+    return {(key.student, key.name): entry.value for key, entry in entries.items() if entry.value}
+
+
+def record(course: Course, values: Mapping[tuple[Topic, str, str], object]) -> None:
+    """Saves those that have changed, all or none. Each is given by its topic, student and name."""
+    database = Database.of(course)
+    before = {key: as_text(e.value) for key, e in database.latest(topics={key[0] for key in values}).items()}
+    entries = (Entry(Key(topic, name, student), value) for (topic, student, name), value in values.items())
+    if changed := [entry for entry in entries if as_text(entry.value) != before.get(entry.key, "")]:
+        database.add(changed)

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from grader.assignment import Question
-from grader.core.records.entries import Entries, Key, Topic
+from grader.core.records.entries import Basis, Entries, Key, Topic, as_text
 
 
 def rubric_key(question: str) -> Key:
     """The key of the entry that holds a question's changed rubric."""
-    return Key(Topic.RUBRIC, "", question)
+    return Key(Topic.RUBRIC, question)
 
 
 def with_rubric_edits(questions: Mapping[str, Question], entries: Entries) -> dict[str, Question]:
@@ -27,6 +27,7 @@ def rubric_clashes(questions: Mapping[str, Question], entries: Entries) -> list[
     clashing = []
     for key, question in questions.items():
         entry = entries.get(rubric_key(key))
-        if entry and entry.value and entry.clashes(entry.value, question.rubric):
+        own = as_text(question.rubric)
+        if entry and entry.value and entry.made_on != Basis(own) and as_text(entry.value) != own:
             clashing.append(key)
     return clashing

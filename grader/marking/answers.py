@@ -2,16 +2,16 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
-from grader.core.records.entries import AnswerMark, Entry, Key, Topic
+from grader.core.records.entries import AnswerMark, Entry, Topic
 from grader.core.records.results import SubmissionResult
-from grader.engine.made_on.answers import BLANK
-from grader.engine.made_on.entries import MarkedAnswer, State, marked_answer
-from grader.engine.made_on.memory import stale_columns
+from grader.core.records.work import BLANK, Work
+from grader.engine.decisions.marked import MarkedAnswer, State, marked_answer
 from grader.marking.live_class import Moment
 from grader.marking.snapshot import address_of
 
-TO_MARK = (State.UNMARKED, State.CHANGED, State.NEW_ITEMS, State.CLASH)
+TO_MARK = (State.UNMARKED, State.CHANGED, State.NEW_ITEMS)
 DONE = (State.MARKED, State.IN_SHEET)
 
 
@@ -30,10 +30,15 @@ class Answer:
     """One student's answer to a question."""
 
     student: SubmissionResult
+    work: Work
     question: str
-    made_on: str  # its hash
     group: str  # the same for identical answers
     marked: MarkedAnswer
+
+    @property
+    def made_on(self) -> str:
+        """Its hash."""
+        return self.work.answers.get(self.question, "")
 
     @property
     def address(self) -> str:
@@ -48,33 +53,29 @@ class Answer:
     @property
     def judgement(self) -> Judgement:
         """What it has been given on the marking pages, even if that no longer counts."""
-        if not self.marked.entry:
+        if not self.marked.ticked:
             return Judgement()
-        mark = self.marked.entry.value
+        mark = self.marked.ticked.value
+        if self.marked.in_sheet is not None:  # which has replaced the ticks
+            return Judgement(comments=mark.comments)
         return Judgement(mark.earned, mark.adjustment, mark.comments, mark.later)
 
-    def entry(self, judgement: Judgement, judged: tuple[str, ...], seen: int, in_sheet: str) -> Entry:
+    def entry(self, judgement: Judgement, judged: tuple[str, ...], seen: int) -> Entry:
         """The entry that gives it this judgement, by the rubric items `judged`.
 
-        The marker had seen the entries up to the version `seen`, and `as_text` of the sheet's mark.
+        The marker had seen the entries up to the version `seen`.
         """
-        student = self.student
         if judgement.earned:  # the tick of a removed item must not come back with its name
             judgement = replace(judgement, earned=tuple(name for name in judgement.earned if name in judged))
-        source = "" if self.is_blank else student.sha256  # whatever turns up for a blank one is new to them
-        mark = AnswerMark(self.made_on, source, student.student_id, judged, **vars(judgement))
-        return Entry(Key(Topic.MARK, student.submission, self.question), mark, in_sheet, seen)
+        mark = AnswerMark(judged, **vars(judgement))
+        return replace(self.work.entry(Topic.MARK, self.question, mark), version=seen)
 
     def entry_unseen(self, judgement: Judgement, judged: tuple[str, ...], seen: int) -> Entry:
-        """The same for an answer that is not on the screen, whose sheet mark the marker has not seen.
-
-        If it has no mark yet, it keeps the comments that it was given.
-        """
-        entry = self.marked.entry
+        """The same for an answer that is not on the screen. If it has no mark yet, it keeps its comments."""
         if self.marked.state == State.UNMARKED:
             comments = dict.fromkeys((*self.judgement.comments, *judgement.comments))
             judgement = replace(judgement, comments=tuple(comments))
-        return self.entry(judgement, judged, seen, entry.overrules if entry else "")
+        return self.entry(judgement, judged, seen)
 
 
 class Answers:
@@ -82,24 +83,17 @@ class Answers:
 
     def __init__(self, now: Moment, key: str) -> None:
         self.key, self.question = key, now.questions[key]
-        snapshot = now.snapshot
-        entries = snapshot.owners.sort(
-            entry for (topic, _, name), entry in now.entries.items() if name == key and topic == Topic.MARK
-        )
+        snapshot, self.record = now.snapshot, now.record_of(key)
         self.all: list[Answer] = []
         for name in snapshot.aid.order(key):
-            student, made_on = snapshot.students[name], snapshot.hashes[name].get(key, "")
-            in_sheet = snapshot.in_sheet(name).answers.get(key)
-            marked = marked_answer(
-                student, made_on, self.question.rubric, entries.get((name, key), []), in_sheet
-            )
-            if marked.state == State.IN_SHEET and key in stale_columns(student):
-                marked = replace(marked, state=State.CHANGED)
-            self.all.append(Answer(student, key, made_on, snapshot.group_of(student, key), marked))
+            student, work = snapshot.students[name], snapshot.works[name]
+            given = (self.record.about(work, topic).get(key) for topic in (Topic.MARK, Topic.NUMBER))
+            marked = marked_answer(self.question.rubric, *given)
+            self.all.append(Answer(student, work, key, snapshot.group_of(student, key), marked))
 
     def of(self, student: SubmissionResult) -> Answer | None:
         """A submission's answer."""
-        return next((answer for answer in self.all if answer.student is student), None)
+        return next((answer for answer in self.all if answer.work.name == student.submission), None)
 
     def in_state(self, *states: State) -> list[Answer]:
         """Those that are in one of these states."""
@@ -131,3 +125,9 @@ class Answers:
             text for answer in self.all if answer is not beside for text in answer.judgement.comments
         )
         return [text for text, _ in used.most_common()]
+
+
+@lru_cache(maxsize=4)
+def answers_at(now: Moment, key: str) -> Answers:
+    """The answers to a question. A key's request and the next one ask for the same."""
+    return Answers(now, key)

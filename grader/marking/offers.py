@@ -1,282 +1,131 @@
-"""The choices that the pages offer about a submission. Each is a button, and the entries that it saves."""
+"""The buttons on the pages, each with the entries that it saves: the remedies, and what no line can say."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from enum import StrEnum, auto
+from collections.abc import Iterator
+from dataclasses import dataclass
 
-from grader.core.records.decisions import MarkedRow, Override, id_decision
-from grader.core.records.entries import Entry, Key, Topic, as_text
+from grader.core.records.decisions import Override
+from grader.core.records.entries import Entry, Topic, as_text, quoted
 from grader.core.records.notes import Kind, Note
-from grader.core.records.results import Option, SubmissionResult
-from grader.engine.made_on.ledger import digest
-from grader.engine.made_on.memory import downloads_of
-from grader.engine.made_on.overrides import Decision, decisions_of
-from grader.engine.made_on.wordings import given_marks, is_marked_in, wording_key, wording_of
-from grader.engine.pipeline.entered_decisions import merge_overrides, quoted
-from grader.engine.pipeline.entered_marks import bad_cell_key, is_left_out
-from grader.engine.reporting.next_steps import needs_its_reading
-from grader.engine.reporting.wording import version_text
+from grader.core.records.results import SubmissionResult
+from grader.core.records.work import Work
+from grader.core.text import digest
+from grader.engine.decisions.from_sheet import bad_cell_key
+from grader.engine.decisions.record import Decision
+from grader.engine.decisions.wordings import given_marks, wording_key, wording_of
+from grader.engine.reporting.remedies import Remedy
 from grader.marking.live_class import Moment
 from grader.messages import say
-
-TYPED = "typed"  # in an offer that asks for something, the value of each entry that is to hold it
-
-
-class Ask(StrEnum):
-    """What has to be typed or picked beside an offer's button."""
-
-    ID = auto()
-    NAME = auto()
-    REVIEW = auto()
-    SCORE = auto()  # and its reason
-    ADAPTER = auto()
-    SUBMISSION = auto()
 
 
 @dataclass(frozen=True)
 class Offer:
-    """A choice. `about` and the code of `option` are shown beside its button."""
+    """A button. If its remedy asks for something, that replaces each value of its entries but None."""
 
-    label: str
+    remedy: Remedy
     entries: tuple[Entry, ...]
-    ask: Ask | None = None
-    about: str = ""
-    option: Option | None = None
-    start: str = ""  # of what is to be typed
 
     @property
     def name(self) -> str:
         """What a form calls it. A form holds nothing else of it, so it can save only what is on offer."""
-        entries = [(entry.key, as_text(entry.value), entry.overrules) for entry in self.entries]
-        return digest(self.ask, entries, self.option and self.option.file)
+        entries = [(entry.key, as_text(entry.value), as_text(entry.made_on)) for entry in self.entries]
+        return digest(self.remedy.ask, entries)
 
 
 class Offers:
     """Makes offers about the class at one moment."""
 
     def __init__(self, now: Moment) -> None:
-        self._now, self._results = now, now.snapshot.results
-        self._in_file = now.snapshot.in_files.overrides
-        self._overrides = merge_overrides(self._in_file, now.entries).overrides
-        self._assignment, self._language = (
-            self._results.settings.load_assignment(),
-            self._results.settings.language,
-        )
+        self._now, self._results = now, now.results
+        self._works = {name: work for work in now.record.works for name in work.downloads}
 
-    def identity(self, student: SubmissionResult, ids: Sequence[str] = ()) -> list[Offer]:
-        """One offer for each of these IDs, and one for an ID to type."""
-        typed = Offer(
-            self._say("set_id"),
-            self._give_id(student, TYPED),
-            Ask.ID,
-            start=" ".join(member.student_id for member in student.team),
-        )
-        return [*(self.team(student, [student_id]) for student_id in ids), typed]
+    def of(self, remedy: Remedy) -> Offer:
+        """The remedy, with its decisions as entries about the work as it is now."""
+        entries = []
+        for download, key, value in remedy.decisions:
+            if key == "part_of" and not remedy.ask:
+                value = self._works[str(value)].key
+            elif key.endswith(".reading"):  # the rest of the choice stays
+                key = key.removesuffix(".reading")
+                chosen = self._now.record.overrides.get(download, Override()).decisions().get(key)
+                value = (chosen if isinstance(chosen, dict) else {}) | {"reading": value}
+            keys = [f"{level}.score" for level in self._results.ladders] if key == "score" else [key]
+            entries += [self._decide(download, each, value) for each in keys]
+        return Offer(remedy, tuple({entry.key: entry for entry in entries}.values()))
 
-    def team(self, student: SubmissionResult, ids: Sequence[str]) -> Offer:
-        """To say that it is the work of these students, and of nobody else."""
-        names = self._now.snapshot.in_files.roster.names
-        name = ", ".join(names[student_id] for student_id in ids if student_id in names)
-        label = self._say("is_team" if len(ids) > 1 else "is_id", id=", ".join(ids), name=name)
-        return Offer(label.strip(), self._give_id(student, id_decision(ids)))
-
-    def _give_id(self, student: SubmissionResult, value: object) -> tuple[Entry, ...]:
-        return tuple(self._decide(name, "id", value) for name in downloads_of(student))
-
-    def name(self, student: SubmissionResult) -> Offer:
-        """To type the student's name."""
-        return Offer(self._say("set_name"), (self._decide(student.submission, "name", TYPED),), Ask.NAME)
-
-    def review(self, students: Sequence[SubmissionResult], kind: Kind) -> Offer:
-        """To record that their notes of this kind were looked at."""
-        entries = tuple(self._decide(student.submission, f"reviewed.{kind}", TYPED) for student in students)
-        label = f"review.{kind}" if kind in (Kind.COPY, Kind.NOT_ENROLLED) else "review.other"
-        return Offer(self._say(label), entries, Ask.REVIEW)
-
-    def acceptance(self, students: Sequence[SubmissionResult], kind: Kind) -> Offer:
-        """To give their agents the scores that they played to, in spite of what failed only in grading."""
-        return replace(self.review(students, kind), label=self._say("accept_all"))
-
-    def score(self, student: SubmissionResult, levels: Sequence[str]) -> Offer:
-        """To type one score for these agents."""
-        entries = tuple(self._decide(student.submission, f"{level}.score", TYPED) for level in levels)
-        about = self._level(levels[0]) if len(levels) == 1 else self._say("all_agents")
-        return Offer(self._say("set_score"), entries, Ask.SCORE, about)
-
-    def zero(self, student: SubmissionResult, level: str, why: str) -> Offer:
-        """To give an agent 0, for a reason that is a message of its own."""
-        reason = self._say(f"zero.{why}")
-        entry = self._decide(student.submission, f"{level}.score", (0.0, reason))
-        return Offer(self._say("give_zero"), (entry,), about=f"{self._level(level)}: {reason}")
-
-    def candidates(self, student: SubmissionResult, level: str) -> Iterator[Offer]:
-        """An offer for each thing that may be this level's agent."""
-        agent, name = student.levels[level], student.submission
-        chosen = self._overrides.get(name, Override()).decisions().get(level)
-        for option in agent.options:
-            if option.is_class:
-                yield replace(self.adapter(student, level), option=option)
-                continue
-            choice = {"file": option.file, "function": option.function}
-            if isinstance(chosen, dict) and "adapter" in chosen:
-                choice = chosen
-            if option.reading and needs_its_reading(agent):
-                choice = choice | {"reading": option.reading}
-            yield Offer(
-                self._say("choose"), (self._decide(name, level, choice),), None, self._level(level), option
-            )
-
-    def adapter(self, student: SubmissionResult, level: str) -> Offer:
-        """To type a function that makes the student's code into this level's agent."""
-        entry = self._decide(student.submission, level, TYPED)
-        function = next(each.functions[0] for each in self._assignment.levels() if each.key == level)
-        start = f"def {function}(env_info):\n    "
-        return Offer(self._say("use_adapter"), (entry,), Ask.ADAPTER, self._level(level), start=start)
-
-    def counts(self, student: SubmissionResult, others: Sequence[SubmissionResult]) -> Offer:
-        """To let this one count, of several with one ID."""
-        undone = (self._decide(other.submission, "counts", None) for other in others)
-        entries = (self._decide(student.submission, "counts", True), *undone)
-        return Offer(self._say("counts"), entries, about=student.submission)
-
-    def versions(self, student: SubmissionResult) -> Iterator[Offer]:
-        """An offer to grade each version that was posted on Discord."""
-        for posted in student.posted:
-            for number in range(1, len(posted.versions) + 1):
-                entry = self._decide(posted.download, "version", posted.choice(number))
-                yield Offer(
-                    self._say("version"), (entry,), about=version_text(posted, number, self._language)
-                )
-
-    def set_aside(self, student: SubmissionResult) -> Offer:
-        """To leave a submission out of the class."""
-        return Offer(self._say("set_aside"), (self._decide(student.submission, "counts", False),))
-
-    def join(self, student: SubmissionResult, parts: Sequence[SubmissionResult]) -> Offer:
-        """To grade the others as parts of this one."""
-        entries = [self._decide(part.submission, "part_of", student.submission) for part in parts]
-        entries += [self._decide(each.submission, "counts", None) for each in (student, *parts)]
-        return Offer(self._say("join"), tuple(entries))
-
-    def part_of(self, student: SubmissionResult, likely: str = "") -> Offer:
-        """To join this one to the submission that it `likely` belongs to, or else to one that is picked."""
-        entries = (
-            self._decide(student.submission, "part_of", likely or TYPED),
-            self._decide(student.submission, "counts", None),
-        )
-        if likely:
-            return Offer(self._say("part_of"), entries, about=self._say("same_number", other=likely))
-        return Offer(self._say("part_of"), entries, Ask.SUBMISSION)
-
-    def link(self, student: SubmissionResult, link: str) -> Offer:
-        """To fetch the code that a submission links to, under its student's ID."""
-        return Offer(
-            self._say("fetch"), (Entry(Key(Topic.LINK, student.submission, link), student.student_id or ""),)
-        )
-
-    def confirmation(self, student: SubmissionResult, key: str, note: Note) -> Offer:
-        """To say that decisions or marks hold for the changed work too."""
-        return Offer(self._say(key), (self._decide(student.submission, key, note.values["made_on"]),))
-
-    def drop_doubted(self, student: SubmissionResult, note: Note) -> Offer:
-        """To take back the decisions that the note doubts."""
-        doubted = [
-            d for d in self._decisions(downloads_of(student)) if d.is_listed_in(note, student.submission)
-        ]
-        return Offer(self._say("drop"), tuple(self._decide(d.download, d.key, None) for d in doubted))
-
-    def for_orphan(self, student: SubmissionResult, orphan: str) -> list[Offer]:
-        """To move to this submission, or to drop, what was decided about a download that is gone."""
-        own = self._decisions([orphan])
-        parts = [name for name, override in self._overrides.items() if override.part_of == orphan]
-        dropped = [self._decide(orphan, decision.key, None) for decision in own]
-        moved = [
-            self._decide(student.submission, d.key, d.value) for d in own if d.value != student.submission
-        ]
-        moved += [
-            self._decide(p, "part_of", None if p == student.submission else student.submission) for p in parts
-        ]
-        unjoined = [self._decide(part, "part_of", None) for part in parts]
-        about = "; ".join(map(_described, own))
-        return [
-            Offer(self._say("move"), (*dropped, *moved), about=about),
-            Offer(self._say("drop"), (*dropped, *unjoined)),
-        ]
-
-    def for_clash(self, note: Note) -> list[Offer]:
-        """To choose between an entry and what a file says."""
-        values = note.values
-        key = Key(Topic(values["topic"]), values["subject"], values["name"])
-        entry = self._now.entries.get(key, Entry(key, None))
-        return [
-            Offer(
-                self._say("keep", value=values["on_page"]), (Entry(key, entry.value, values["overrules"]),)
-            ),
-            Offer(self._say("take", value=values["in_file"], file=values["file"]), (Entry(key, None),)),
-        ]
+    def only_on_pages(self, student: SubmissionResult, note: Note) -> list[Offer]:
+        """What settles a note through the record itself, and not through a decision."""
+        work = self._works[student.submission]
+        match note.kind:
+            case Kind.LINKED:
+                return [
+                    self._offer(
+                        "fetch", work.entry(Topic.LINK, note.values["link"], student.student_id or "")
+                    )
+                ]
+            case Kind.STALE_MARKS:
+                return [self._offer("marks_made_on", *self._now.record.renewed_marks(work))]
+            case Kind.STALE_OVERRIDE:
+                return self._for_doubted(work)
+            case Kind.UNMATCHED | Kind.NO_SUCH_READING:
+                return list(self.withdrawals(student))
+            case Kind.BAD_MARKS:
+                return list(self._for_bad_cells(work))
+        return []
 
     def for_rewording(self, question: str) -> list[Offer]:
         """To keep a reworded question's marks, or, unless the sheet has some, to take them all back."""
         accepted = Entry(wording_key(question), wording_of(self._results.questions[question]))
-        keep = Offer(self._say("same_question"), (accepted,))
-        if is_marked_in(self._now.snapshot.in_files.marks, question):
+        keep, given = self._offer("same_question", accepted), given_marks(self._now.entries, question)
+        if any(entry.key.source for entry in given):
             return [keep]
-        cleared = [Entry(entry.key, None) for entry in given_marks(self._now.entries, question)]
-        return [keep, Offer(self._say("other_question", count=len(cleared)), (*cleared, accepted))]
-
-    def for_bad_cells(self, student: SubmissionResult) -> Iterator[Offer]:
-        """An offer to take for empty each of its cells in the marks sheet that holds no mark."""
-        for row, cell in self._bad_cells(student):
-            if not is_left_out(self._now.entries, row, cell):
-                yield Offer(self._say("leave_out"), (Entry(bad_cell_key(row, cell), True),), about=cell)
-
-    def _bad_cells(self, student: SubmissionResult) -> list[tuple[MarkedRow, str]]:
-        rows = self._now.snapshot.rows.get(student.submission, [])
-        return [(row, cell) for row in rows for cell, _ in row.bad_cells]
-
-    def withdrawal(self, entry: Entry) -> Offer:
-        """To drop an entry."""
-        _, subject, name = entry.key
-        value = entry.value.value if entry.key.topic == Topic.EXTRA else entry.value
-        about = f"{subject}: {_described(Decision(subject, name, value))} ({entry.marker})"
-        return Offer(self._say("withdraw"), (Entry(entry.key, None),), about=about)
+        cleared = [Entry(entry.key, None) for entry in given]
+        return [keep, self._offer("other_question", *cleared, accepted, count=len(cleared))]
 
     def withdrawals(self, student: SubmissionResult) -> Iterator[Offer]:
         """An offer to take back each thing that was decided about a submission, here or in overrides.toml."""
-        for decision in self._decisions(downloads_of(student)):
-            taken_back = self._decide(decision.download, decision.key, None)
-            entry = self._now.entries.get(taken_back.key)
-            source = entry.marker if entry and entry.value is not None else "overrides.toml"
-            about = f"{decision.download}: {_described(decision)} ({source})"
-            yield Offer(self._say("withdraw"), (taken_back,), about=about)
-        for name in downloads_of(student):
-            for decision in decisions_of(name, self._in_file):
-                key = Key(Topic.DECISION, name, decision.key)
-                entry = self._now.entries.get(key)
-                if entry and entry.value is None and entry.overrules == as_text(decision.value):
-                    about = f"{name}: {_described(decision)} (overrides.toml)"
-                    yield Offer(self._say("apply_again"), (Entry(key, None),), about=about)
-        for (topic, subject, _), entry in self._now.entries.items():
-            if topic == Topic.LINK and subject in downloads_of(student) and entry.value is not None:
-                yield self.withdrawal(entry)
-        for row, cell in self._bad_cells(student):
-            if is_left_out(self._now.entries, row, cell):
-                about = self._say("left_out", cell=cell)
-                yield Offer(self._say("withdraw"), (Entry(bad_cell_key(row, cell), None),), about=about)
+        work = self._works[student.submission]
+        for each in self._now.record.decisions(work):
+            line = each.found.replaced
+            if each.value is not None:
+                about = f"{each.download}: {_described(each)} ({each.found.entry.marker})"
+                yield self._offer("withdraw", self._decide(each.download, each.key, None), about=about)
+            elif line and line.value is not None:
+                about = f"{each.download}: {each.key} ({line.marker})"
+                yield self._offer("apply_again", Entry(each.found.entry.key, None), about=about)
+        for key, entry in self._now.entries.items():
+            is_its_own = key.work in work.downloads.values() or entry.value in work.ids
+            if key.topic == Topic.LINK and entry.value is not None and is_its_own:
+                yield self._offer("withdraw", Entry(key, None), about=f"{key.name} ({entry.marker})")
+        yield from self._for_bad_cells(work, left_out=True)
 
-    def _decisions(self, downloads: Sequence[str]) -> list[Decision]:
-        return [decision for name in downloads for decision in decisions_of(name, self._overrides)]
+    def _for_doubted(self, work: Work) -> list[Offer]:
+        """To say that the decisions that are in question hold for the work as it is, or to drop them."""
+        doubted = [d for d in self._now.record.decisions(work) if d.value is not None and not d.found.holds]
+        about = "; ".join(map(_described, doubted))
+        return [
+            self._offer("made_on", *(each.renewed for each in doubted), about=about),
+            self._offer("drop", *(self._decide(each.download, each.key, None) for each in doubted)),
+        ]
+
+    def _for_bad_cells(self, work: Work, left_out: bool = False) -> Iterator[Offer]:
+        """An offer to take for empty each of its cells in the sheet that holds no mark, or no longer to."""
+        rows = self._now.snapshot.in_files.marks.rows
+        for row in (row for row in rows if row.student_id in work.ids or row.submission in work.downloads):
+            for cell, _ in row.bad_cells:
+                entry = self._now.entries.get(key := bad_cell_key(row, cell))
+                if left_out and entry and entry.value:
+                    yield self._offer("withdraw", Entry(key, None), about=self._say("left_out", cell=cell))
+                elif not left_out and not (entry and entry.value):
+                    yield self._offer("leave_out", Entry(key, True), about=cell)
+
+    def _offer(self, label: str, /, *entries: Entry, about: str = "", **values: object) -> Offer:
+        return Offer(Remedy(self._say(label, **values), about=about), entries)
 
     def _decide(self, download: str, key: str, value: object) -> Entry:
-        """An entry in place of what overrides.toml says, which the page shows."""
-        in_file = self._in_file.get(download, Override()).decisions().get(key)
-        return Entry(Key(Topic.DECISION, download, key), value, as_text(in_file))
-
-    def _level(self, level: str) -> str:
-        return self._assignment.label("level", level, self._language)
+        return self._works[download].subject(download, key).entry(Topic.DECISION, key, value)
 
     def _say(self, key: str, /, **values: object) -> str:
-        return say(f"instructor/marking.offer.{key}", self._language, **values)
+        return say(f"instructor/marking.offer.{key}", self._results.settings.language, **values)
 
 
 def _described(decision: Decision) -> str:

@@ -1,6 +1,7 @@
-"""Grades the class again in the background, so that totals and gradebooks follow what is entered."""
+"""Brings results/ up to date in the background, and plays the class again when that is needed."""
 
 import glob
+import math
 import multiprocessing
 import os
 import signal
@@ -16,19 +17,20 @@ from typing import NamedTuple
 from grader.core.errors import GraderError, UsageError
 from grader.core.own_assignment import imported
 from grader.core.processes import die_with_parent
-from grader.core.records.results import Results
 from grader.course.folder import Course
+from grader.course.lock import locked
 from grader.engine.intake.downloads.containers import list_entries
 from grader.engine.pipeline.earlier_runs import RESULTS
-from grader.engine.pipeline.grading import SUBMISSIONS, grade_class
+from grader.engine.pipeline.grading import SUBMISSIONS, grade_class, publish_again
 from grader.engine.pipeline.request import Request
-from grader.engine.reporting.store import load_results
+from grader.engine.reporting.store import TO_IMPORT, load_results
 from grader.marking.live_class import LiveClass
 from grader.messages import in_language, say
 
 TICK = 0.25  # seconds between looks for a change
-QUIET = 1.5  # seconds without a change after which a run starts
-MOST_WAIT = 20  # seconds after which it starts even though people keep marking
+QUIET = 3  # seconds without an entry after which the results are written
+MOST_WAIT = 60  # seconds after which they are, even though people keep marking
+RETRY = 3  # seconds after which a failure to write is tried again, since a disk may be freed
 OWN_FILES = (
     "assignment.toml",
     "overrides.toml",
@@ -37,7 +39,6 @@ OWN_FILES = (
     "worksheet.*",
     "questions/*",
     "discord.toml",
-    "discord/posts.json",
 )
 
 FileTimes = tuple[tuple[Path, int], ...]  # the instructor's files, each with the time of its last change
@@ -73,38 +74,28 @@ def first_request(course: Course, no_sandbox: bool) -> Request:
             f"{RESULTS}/ holds a class, but {SUBMISSIONS}/ is empty. Put the submissions there, or first run "
             "`grader grade` with their path."
         )
-    return _request_like(earlier, no_sandbox)
-
-
-def _request_like(results: Results, no_sandbox: bool) -> Request:
-    source = Path(results.source) if results.source else None
-    return Request(
-        source, games=results.games, no_sandbox=no_sandbox, container="container" in results.versions
-    )
+    path, container = Path(earlier.source) if earlier.source else None, "container" in earlier.versions
+    return Request(path, games=earlier.games, no_sandbox=no_sandbox, container=container)
 
 
 class Regrader:
-    """Keeps a live class's results up to date.
+    """Keeps a live class and its results up to date. `files` are as they were before its run."""
 
-    `graded_version` is the latest entry that they include, and `files` are as they were before that run.
-    """
-
-    def __init__(self, live: LiveClass, graded_version: int, files: FileTimes, no_sandbox: bool) -> None:
+    def __init__(self, live: LiveClass, files: FileTimes, no_sandbox: bool) -> None:
         self._live, self._no_sandbox = live, no_sandbox
         self.failure = ""  # why the results are behind
         self._asked = self._waiting = 0
-        self._tried = Inputs(graded_version, files, self._asked)
-        self.graded_version = graded_version
+        self._tried = Inputs(live.snapshot.results.version, files, self._asked)
         self._changed = threading.Condition()
-        self._stopped = False
+        self._stopped, self._retry_at = False, math.inf
         self._pool: ProcessPoolExecutor | None = None
         self._thread = threading.Thread(target=self._follow, daemon=True)
         self._thread.start()
 
     @property
     def is_busy(self) -> bool:
-        """Whether a run is due or under way."""
-        return self._inputs() != self._tried
+        """Whether the class is being played again, or is about to be. Writing the results does not count."""
+        return self._has_to_play(self._inputs())
 
     def ask_for_a_run(self) -> None:
         """Has the class graded again though no entry has changed, as for a new submission."""
@@ -136,6 +127,12 @@ class Regrader:
     def _inputs(self) -> Inputs:
         return Inputs(self._live.now().version, file_times(self._live.course), self._asked)
 
+    def _has_to_play(self, inputs: Inputs) -> bool:
+        if inputs == self._tried:
+            return False
+        has_only_entries = inputs._replace(version=self._tried.version) == self._tried
+        return not has_only_entries or bool(self.failure) or self._live.now().needs_a_run
+
     def _follow(self) -> None:
         seen = self._tried
         last_change = last_run = time.monotonic()
@@ -146,38 +143,52 @@ class Regrader:
                 inputs, now = self._inputs(), time.monotonic()
                 if inputs != seen:
                     seen, last_change = inputs, now
-                if inputs == self._tried:
+                    for name in TO_IMPORT if inputs != self._tried else ():  # so that none is used stale
+                        (self._live.out / name).unlink(missing_ok=True)
+                if now > self._retry_at:
+                    self._retry_at = math.inf
+                    self._run(inputs)
+                elif inputs == self._tried:
                     last_run = now
-                    self._live.refresh()  # someone may have run `grader grade`
-                elif self._waiting or now - last_change > QUIET or now - last_run > MOST_WAIT:
+                elif self._waiting or self.is_busy or now - last_change > QUIET or now - last_run > MOST_WAIT:
                     self._run(inputs)
                     last_run = time.monotonic()
             except (UsageError, OSError) as error:
-                if not self.failure:  # a run makes deleted results again, and clears the failure
-                    self.ask_for_a_run()
                 self.failure = in_language(error, self._live.snapshot.results.settings.language)
+                self._retry_at = time.monotonic() + RETRY
         if self._pool:
             self._pool.shutdown()
 
     def _run(self, inputs: Inputs) -> None:
-        results = self._live.snapshot.results
-        only_entries = inputs.files == self._tried.files
-        # Another process, since grading forks and would keep the pages waiting.
-        self._pool = self._pool or ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _start_worker)
+        live, results = self._live, self._live.snapshot.results
         try:
-            request = replace(_request_like(results, self._no_sandbox), follows_marking=only_entries)
-            if self._pool.submit(_grade, self._live.course, request).result() != self._live.out:
-                raise UsageError(say("instructor/marking.other_class", results.settings.language))
-            self._live.refresh()
-            self.failure, self.graded_version = "", inputs.version
+            with locked(live.course):  # or a `grader grade` could come between the look and the writing
+                now, has_to_play = live.now(), self._has_to_play(inputs) or not (live.out / "files").is_dir()
+                if not has_to_play:
+                    publish_again(now.snapshot.run, now.results, now.snapshot.typesetter)
+            if has_to_play:
+                self._play(follows_marking=inputs.files == self._tried.files)
+                inputs = inputs._replace(version=live.snapshot.results.version)  # with the run's own entries
+            self.failure = ""
         except (UsageError, GraderError, OSError) as error:
             self.failure = in_language(error, results.settings.language)
+            self._retry_at = time.monotonic() + RETRY if isinstance(error, OSError) else math.inf
         except Exception as error:
             self._pool = None if isinstance(error, BrokenExecutor) else self._pool
             self.failure = "".join(traceback.format_exception(error))
         with self._changed:
             self._tried = inputs
             self._changed.notify_all()
+
+    def _play(self, follows_marking: bool) -> None:
+        live = self._live
+        request = replace(first_request(live.course, self._no_sandbox), follows_marking=follows_marking)
+        # Games are played in forks, which a process with threads cannot safely make.
+        self._pool = self._pool or ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _start_worker)
+        run = self._pool.submit(grade_class, live.course, request).result()
+        if run.out != live.out:
+            raise UsageError(say("instructor/marking.other_class", run.results.settings.language))
+        live.take_up(run)
 
 
 def _start_worker() -> None:
@@ -186,7 +197,3 @@ def _start_worker() -> None:
     server = multiprocessing.parent_process()
     if server and not server.is_alive():  # it was killed while this one was starting
         os._exit(1)
-
-
-def _grade(course: Course, request: Request) -> Path:
-    return grade_class(course, request).out

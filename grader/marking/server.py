@@ -63,10 +63,10 @@ def serving(
     course: Course, run: GradingRun, files: FileTimes, listener: socket.socket, host: str
 ) -> Iterator[Server]:
     """The pages for the class that `run` has just graded. `files` are as they were before it."""
-    live, results = LiveClass(course, run.out), run.results
+    live, results = LiveClass(course, run), run.results
     # That the sample class was played without a sandbox is no consent for a real one.
     no_sandbox = not results.sandbox and not results.is_sample
-    regrader = Regrader(live, run.entries_version, files, no_sandbox)
+    regrader = Regrader(live, files, no_sandbox)
     desk, token = Desk(live, regrader, Claims()), secrets.token_urlsafe(24)
 
     bound, port = listener.getsockname()[:2]

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -65,7 +66,9 @@ def grade_here(course, monkeypatch):
 
 def test_each_awkward_submission_gets_its_score_or_a_look(course):
     shutil.copytree(SAMPLES / "awkward", course / "submissions")
-    run = run_grader(write_files(course, {"assignment.toml": QUICK}), "grade")
+    ids = re.findall("_([0-9]{6})", " ".join(path.name for path in (SAMPLES / "awkward").iterdir()))
+    roster = "\n".join(["student_id", "400007", *ids])
+    run = run_grader(write_files(course, {"assignment.toml": QUICK, "roster.csv": roster}), "grade")
     rows = students(course)
     assert rows.keys() == {*ASKED, *NEWER_PYTHON, *(name for names in GRADED.values() for name in names)}
     for level, names in GRADED.items():
@@ -97,7 +100,7 @@ def test_the_first_choice_for_the_playgrounds_stub_is_zero(course):
 )
 def test_a_costly_submission_is_named_and_the_rest_are_graded(course, monkeypatch, name, expected):
     monkeypatch.setattr(capped, "MOST_SECONDS", 1)
-    costly = {f"submissions/000002 {name}": (SAMPLES / "costly" / name).read_bytes()}
+    costly = {f"submissions/000002{Path(name).suffix}": (SAMPLES / "costly" / name).read_bytes()}
     write_files(course, costly | {"submissions/000001.py": three_agents(), "assignment.toml": QUICK})
     assert [status(row) for row in grade_here(course, monkeypatch).values()] == ["ok", expected]
 

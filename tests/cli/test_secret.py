@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from grader.engine.reporting.store import load_results
-from tests.made_on_support import marks
 from tests.support import ONE_GAME, THRESHOLD, function, run_grader, write_files
+from tests.term_support import marks
 
 pytestmark = pytest.mark.slow
 

@@ -86,6 +86,10 @@ class StandIn:
         message |= changed | {"edited_timestamp": at.isoformat()}
         message["attachments"] += self._attachments(files)
 
+    def rename(self, name, new_name):
+        self.users[new_name] = self.users.pop(name)
+        self.users[new_name]["username"] = new_name
+
     def delete(self, message):
         self.messages[int(message["channel_id"])].remove(message)
 

@@ -1,15 +1,18 @@
 """A course whose homework is handed in on the stand-in."""
 
 import io
+import sys
 import zipfile
 from datetime import UTC, datetime, timedelta
 
 from grader.cli.collect import collect_and_show
 from grader.cli.send import send_and_show
-from grader.course.posts import POSTS_FILE, Posts, load_record
+from grader.course.folder import Course
+from grader.course.posts import load_posts
+from grader.engine.intake.downloads.containers import list_entries
 from tests.connectors.stand_in import CHANNEL, TOKEN
-from tests.made_on_support import Term, code, marks
 from tests.support import HAS_SANDBOX, write_files
+from tests.term_support import Term, code, marks
 
 DEADLINE = datetime(2027, 3, 16, 6, tzinfo=UTC)  # the end of March 15 in Mexico City
 LATE = DEADLINE + timedelta(hours=30)
@@ -36,6 +39,11 @@ def sheet(*ids, **changed):
     return "\n".join([rows[0][0], *(row[1] for row in rows)]) + "\n"
 
 
+def students(**ids):
+    """A discord.toml that gives each username's ID."""
+    return "[students]\n" + "".join(f'{student_id} = "{name}"\n' for name, student_id in ids.items())
+
+
 class DiscordCourse(Term):
     def __init__(self, course, monkeypatch, capsys):
         write_files(course, {"assignment.toml": SETTINGS})
@@ -57,13 +65,22 @@ class DiscordCourse(Term):
     def send(self, only=None, yes=True, again=False):
         return self._run(send_and_show, only, yes, again, 0, not HAS_SANDBOX)
 
+    def confirm(self, answer=True, **more):
+        """Runs `grader send` in a terminal, and answers its question."""
+        with self.monkeypatch.context() as patch:
+            patch.setattr(sys.stdin, "isatty", lambda: True)
+            patch.setattr("typer.confirm", lambda question: print(question) or answer)
+            return self.send(yes=False, **more)
+
     def submissions(self):
         """The names of each submission's files, by the username in its folder's name."""
         folders = sorted((self.course / "submissions").glob("discord-*"))
-        return {f.name.removeprefix("discord-"): sorted(path.name for path in f.iterdir()) for f in folders}
+        return {
+            f.name.removeprefix("discord-"): sorted(path.name for path in list_entries(f)) for f in folders
+        }
 
     def versions(self, username):
-        accounts = load_record(self.course / POSTS_FILE, Posts).accounts.values()
+        accounts = load_posts(Course.here()).accounts.values()
         return next(account.versions for account in accounts if account.username == username)
 
     def totals(self):

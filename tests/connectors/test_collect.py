@@ -16,8 +16,8 @@ from grader.core.errors import UsageError
 from grader.engine.intake.downloads.containers import MOST_BYTES
 from tests.connectors.stand_in import CHANNEL, FORUM, PRIVATE_THREAD, TOKEN, error, too_many, user
 from tests.connectors.support import LATE, report, sheet
-from tests.made_on_support import code
-from tests.support import grader_command, run_grader
+from tests.support import grader_command
+from tests.term_support import code
 
 slow = pytest.mark.slow
 
@@ -40,7 +40,9 @@ def test_every_page_thread_forward_and_reply_is_collected_once(term, discord):
     assert term.submissions() == {name: [f"{name[0]}.py"] for name in names}
     assert "the files of 4 of these" in said
     assert "sample.instructor" in said
+    stored = (term.course / "marking.sqlite").read_bytes()
     assert "Files downloaded now: 0" in term.collect(None)
+    assert (term.course / "marking.sqlite").read_bytes() == stored
     assert len(discord.file_headers) == 6
     assert not any("authorization" in headers.lower() for headers in discord.file_headers)
     assert not any(TOKEN.encode() in path.read_bytes() for path in term.course.rglob("*") if path.is_file())
@@ -55,7 +57,7 @@ def test_empty_replies_name_the_switch(term, discord, switch, named):
     setattr(discord, switch, False)
     with pytest.raises(UsageError, match=named):
         term.collect()
-    assert not (term.course / "discord").exists()
+    assert sorted(os.listdir(term.course)) == [".grader", "assignment.toml"]
 
 
 def test_a_wrong_token_channel_or_address_is_named(term, discord, monkeypatch):
@@ -123,7 +125,7 @@ def test_hidden_private_threads_are_warned_of_and_not_taken_for_deleted(term, di
 
 
 @slow
-def test_a_rate_limit_and_an_expired_link_are_waited_out(term, discord):
+def test_a_rate_limit_is_waited_out_and_an_expired_link_is_new_in_the_next_run(term, discord):
     discord.post("ana", {"a.py": "a = 1"})
     discord.before = lambda request: too_many() if discord.calls[request.endpoint] == 1 else None
 
@@ -131,6 +133,8 @@ def test_a_rate_limit_and_an_expired_link_are_waited_out(term, discord):
         discord.signature = 1
 
     discord.before_file = expire
+    with pytest.raises(UsageError, match=r"(?s)its link answered 404.*Run this again"):
+        term.collect()
     term.collect()
     assert (term.course / "submissions/discord-ana/a.py").read_text() == "a = 1"
     assert len(discord.file_headers) == 2
@@ -177,7 +181,13 @@ def test_hostile_names_sizes_and_links_stay_inside_their_own_submission(term, di
     found = term.submissions()
     assert len(found.pop("x-1-assignsubmission-file")) == len(names)
     assert (found["big"], found["liar"], found["link"], found["module"]) == ([], [], [], ["_helper.py"])
-    assert sorted(os.listdir(term.course)) == [".grader", "assignment.toml", "discord", "submissions"]
+    assert sorted(os.listdir(term.course)) == [
+        ".grader",
+        "assignment.toml",
+        "discord",
+        "marking.sqlite",
+        "submissions",
+    ]
     assert "which_version" in term.grade()["discord-big"]
     assert len(term.rows) == 6
     assert term.rows["discord-canvas"].student_id == "000002"
@@ -185,17 +195,17 @@ def test_hostile_names_sizes_and_links_stay_inside_their_own_submission(term, di
 
 @slow
 def test_what_the_instructor_put_in_submissions_is_never_touched(term, discord):
-    term.write({"submissions/discord-ana/mine.py": code("000009")})
+    term.write({"submissions/discord-ana/mine.py": code("000009"), "submissions/cy/a.py": code("000003")})
     discord.post("ana", {"agents.py": code("000001")}, at=LATE - timedelta(days=5))
     discord.post("bea", {"agents.py": code("000002")})
     term.collect()
     term.write({"submissions/discord-bea/agents.py": code("000002", 0.4)})
     discord.post("bea", {"agents.py": code("000002", 0.6)})
     assert "left alone" in term.collect()
-    assert term.submissions() == {"ana": ["mine.py"], "ana-1001": ["agents.py"], "bea": ["agents.py"]}
+    assert term.submissions() == {"ana": ["mine.py"], "bea": ["agents.py"]}
     assert "0.4" in (term.course / "submissions/discord-bea/agents.py").read_text()
-    assert term.grade() == {"discord-bea": ["which_version"]}
-    assert term.rows["discord-ana"].posted == ()
+    assert term.grade() == {"discord-ana": ["which_version"], "discord-bea": ["which_version"]}
+    assert (term.rows["discord-ana"].student_id, term.rows["cy"].posted) == ("000001", ())
 
 
 @slow
@@ -207,6 +217,17 @@ def test_staff_and_earlier_homework_are_left_out_once_named(term, discord):
     term.write({"discord.toml": 'since = 2027-03-01\nstaff = ["@Assistant"]'})
     term.collect()
     assert term.submissions() == {"ana": ["new.py"]}
+
+
+@slow
+def test_a_student_who_takes_an_assistants_old_username_is_no_staff(term, discord):
+    term.write({"discord.toml": 'staff = ["assistant"]'})
+    discord.post("assistant", {"kit.py": "kit = 1"})
+    term.collect()
+    discord.rename("assistant", "doctor")
+    discord.post("assistant", {"mine.py": "mine = 1"})
+    term.collect()
+    assert list(term.submissions().values()) == [["mine.py"]]
 
 
 @slow
@@ -228,15 +249,6 @@ def test_a_killed_run_is_noticed_and_the_next_fetches_only_the_rest(term, discor
         process.kill()
     killed.set()
     with pytest.raises(UsageError, match="did not finish"):
-        term.send()
+        term.grade()
     assert "Files downloaded now: 2" in term.collect(None)
     assert term.submissions() == {f"s{number}": ["handin.zip"] for number in range(1, 5)}
-
-
-@slow
-def test_a_damaged_or_newer_record_is_refused(term):
-    for content, cause in (("{", "damaged"), ('{"format": 2}', "newer grader")):
-        term.write({"discord/posts.json": content})
-        done = run_grader(term.course, "collect", CHANNEL, env={"DISCORD_TOKEN": TOKEN})
-        assert (done.returncode, cause in done.stderr) == (2, True)
-        assert (term.course / "discord/posts.json").read_text() == content

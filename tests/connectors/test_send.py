@@ -4,6 +4,8 @@ import os
 import subprocess
 import sys
 import threading
+import tomllib
+from datetime import timedelta
 
 import pytest
 
@@ -11,21 +13,27 @@ from grader.cli.grade import grade_and_show
 from grader.core.errors import UsageError
 from grader.engine.pipeline.request import Request
 from tests.connectors.stand_in import PRIVATE_THREAD, TOKEN, error
-from tests.connectors.support import LATE, SETTINGS, report, sheet
-from tests.made_on_support import code
+from tests.connectors.support import DEADLINE, LATE, SETTINGS, report, sheet, students
 from tests.support import HAS_SANDBOX, grader_command
+from tests.term_support import code
 
 slow = pytest.mark.slow
 IDS = {"ana": "000001", "bea": "000002", "cy": "000003"}
 
 
 @pytest.fixture
-def marked(term, discord):
+def unconfirmed(term, discord):
     for name, student_id in IDS.items():
         discord.post(name, report(student_id))
     term.collect()
     term.write({"marks.csv": sheet(*IDS.values())})
     return term
+
+
+@pytest.fixture
+def marked(unconfirmed):
+    unconfirmed.write({"discord.toml": students(**IDS)})
+    return unconfirmed
 
 
 def counts(discord):
@@ -98,11 +106,43 @@ def test_nothing_goes_without_a_yes_to_the_list_as_it_stands(marked, discord, mo
 
 
 @slow
-def test_nothing_provisional_is_sent(marked, discord):
+def test_a_mistake_that_may_be_anyones_stops_every_message(marked, discord):
     marked.write({"overrides.toml": '"nobody".counts = true'})
-    with pytest.raises(UsageError, match="Nothing was sent"):
+    with pytest.raises(UsageError, match=r"(?s)nobody.*Nothing was sent"):
         marked.send()
-    marked.write({"overrides.toml": "", "assignment.toml": SETTINGS.replace("_games = 1", "_games = 2")})
+    assert counts(discord) == [0, 0, 0]
+
+
+@slow
+def test_nothing_is_sent_after_a_collection_that_was_cut_short(marked, discord, monkeypatch):
+    discord.post("ana", report("000001", "Better."))
+    monkeypatch.setattr("grader.connectors.discord.client.Discord.download", lambda *_: sys.exit())
+    with pytest.raises(SystemExit):
+        marked.collect()
+    with pytest.raises(UsageError, match=r"(?s)did not finish.*Nothing was sent"):
+        marked.send()
+    assert counts(discord) == [0, 0, 0]
+
+
+@slow
+def test_a_mistake_in_one_students_row_holds_only_that_student(marked, discord):
+    marked.write({"marks.csv": sheet(*IDS.values()).replace("000002,,8", "000002,,eight")})
+    assert "000002: needs a look" in marked.send()
+    assert counts(discord) == [1, 0, 1]
+
+
+@slow
+def test_the_next_homework_in_the_same_channel_is_not_sent_as_a_correction(marked, discord):
+    marked.send()
+    discord.post("ana", report("000001", **{"markov.py": "states = 3"}), at=DEADLINE + timedelta(days=7))
+    marked.collect()
+    assert "000001: needs a look" in marked.send()
+    assert counts(discord) == [1, 1, 1]
+
+
+@slow
+def test_nothing_provisional_is_sent(marked, discord):
+    marked.write({"assignment.toml": SETTINGS.replace("_games = 1", "_games = 2")})
     grade_and_show(Request(games=1, jobs=1, no_sandbox=not HAS_SANDBOX))
     with pytest.raises(UsageError, match="rough look"):
         marked.send()
@@ -122,20 +162,74 @@ def test_the_sample_class_gets_nothing(term, discord):
 
 
 @slow
-def test_an_account_in_doubt_gets_nothing_until_the_instructor_names_it(marked, discord):
+def test_an_account_in_doubt_gets_nothing_until_the_instructor_names_it(unconfirmed, discord):
     discord.post("impostor", report("000001", "Mine."))
     discord.post("di", text="I sent mine by mail")
-    marked.collect()
-    marked.write({"submissions/mail.py": code("000004"), "marks.csv": sheet(*IDS.values(), "000004")})
-    assert marked.grade()["discord-ana"] == ["duplicate"]
-    marked.write({"overrides.toml": '"discord-ana".counts = true'})
-    said = marked.send()
-    assert "ana and impostor gave this ID" in said
+    unconfirmed.collect()
+    unconfirmed.write({"submissions/mail.py": code("000004"), "marks.csv": sheet(*IDS.values(), "000004")})
+    assert unconfirmed.grade()["discord-ana"] == ["duplicate"]
+    unconfirmed.write({"overrides.toml": '"discord-ana".counts = true'})
+    said = unconfirmed.confirm()
+    assert "which account is whose (@ana with 000001, @impostor with 000001)" in said
     assert "000004: not handed in on Discord" in said
     assert counts(discord) == [0, 1, 1]
-    marked.write({"discord.toml": '[students]\n000001 = "ana"\n000004 = "di"\n000003 = "someone.else"'})
-    assert "000003: needs a look: another's ID" in marked.send()
+    unconfirmed.write({"discord.toml": '[students]\n000001 = "ana"\n000004 = "di"\n000003 = "someone.else"'})
+    assert "000003: needs a look: another's ID" in unconfirmed.send()
     assert [len(discord.inbox(name)) for name in ("ana", "di", "impostor")] == [1, 1, 0]
+
+
+@slow
+def test_a_first_match_is_confirmed_by_a_person_and_only_once(unconfirmed, discord):
+    said = unconfirmed.confirm(answer=False)
+    assert said.count("(new account)") == 3
+    assert "Is each new account that student's own?" in said
+    assert "until you confirm their accounts (3)" in unconfirmed.send()
+    assert discord.private == {}
+
+    discord.closed = {"bea": 403}
+    unconfirmed.confirm(only="000002")
+    discord.closed = {}
+    assert "until you confirm their accounts (2)" in unconfirmed.send()
+    assert counts(discord) == [0, 1, 0]
+
+
+@slow
+@pytest.mark.parametrize("before", ["", students(ana="000001")])
+def test_yes_confirms_no_account_and_prints_the_lines_that_do(unconfirmed, discord, before):
+    unconfirmed.write({"discord.toml": before})
+    block = unconfirmed.send().partition("discord.toml\n")[2].partition("@cy\n")
+    assert counts(discord) == [bool(before), 0, 0]
+    pasted = before + block[0] + block[1]
+    assert tomllib.loads(pasted)["students"]["000003"] == int(discord.users["cy"]["id"])
+    unconfirmed.write({"discord.toml": pasted})
+    unconfirmed.send()
+    assert counts(discord) == [1, 1, 1]
+
+    unconfirmed.write({"discord.toml": "", "marks.csv": sheet(*IDS.values(), adjustment=1)})
+    unconfirmed.send()  # those that were sent to stay confirmed
+    assert counts(discord) == [2, 2, 2]
+
+
+@slow
+def test_an_account_that_posts_only_a_classmates_id_does_not_get_their_grade(term, discord):
+    discord.post("impostor", report("000001"))
+    term.collect()
+    term.write({"marks.csv": sheet("000001")})
+    assert "000001 -> @impostor" in term.send()
+    assert discord.private == {}
+
+
+@slow
+@pytest.mark.parametrize("was_seen", [True, False])
+def test_a_listed_username_that_passes_to_another_account_takes_no_grade_along(marked, discord, was_seen):
+    if was_seen:
+        marked.grade()
+    discord.rename("ana", "ana.new")
+    discord.post("ana", text="Hello")
+    marked.collect()
+    said = marked.send()
+    assert [len(discord.inbox(name)) for name in ("ana.new", "ana")] == [was_seen, 0]
+    assert ("000001 -> @ana.new" if was_seen else "000001: needs a look: another's ID") in said
 
 
 @slow
@@ -150,9 +244,9 @@ def test_a_member_of_a_team_is_messaged_only_through_their_own_account(term, dis
         sheet(student_id, exam=exam).splitlines() for student_id, exam in zip(team, (3, 4, 5), strict=True)
     ]
     term.write({"marks.csv": "\n".join([rows[0][0], *(row[1] for row in rows)])})
-    assert term.send().count("which account is whose") == 3
+    assert term.confirm().count("which account is whose") == 3
     term.write({"discord.toml": '[students]\n000001 = "ana"\n000003 = "cy"'})
-    assert "000002: a team's post" in term.send()
+    assert "000002: it is not clear which account is whose" in term.confirm()
     assert counts(discord) == [1, 0, 1]
     for name, total in (("ana", "3.00"), ("cy", "5.00")):
         ((text, feedback),) = discord.inbox(name)
@@ -202,7 +296,7 @@ def test_four_hundred_students_in_private_threads(term, discord):
         discord.post(f"s{student_id}", {"agents.py": code(student_id)}, place=place)
     term.collect()
     term.write({"marks.csv": sheet(*ids)})
-    assert "Sent: 400 of 400." in term.send()
+    assert "Sent: 400 of 400." in term.confirm()
     for student_id in ids:
         ((_, feedback),) = discord.inbox(f"s{student_id}")
         assert student_id in feedback.splitlines()[0]

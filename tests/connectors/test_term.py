@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from grader.marking.snapshot import address_of
 from tests.connectors.support import SETTINGS, report
 from tests.marking_support import Class, questions
 
@@ -53,9 +54,10 @@ def test_each_grade_reaches_its_own_student_and_both_platforms(term, discord):
     assert column(term, "canvas.csv", 5) == ["100.00", "65.00", "30.00", "60.00", "40.00", "0.00"]
     assert column(term, "moodle.csv", 2) == ["13.00", "6.00", "12.00", "8.00", "0.00"]
 
-    term.send()
+    term.confirm()
     assert [len(discord.inbox(name)) for name in NAMES] == [0, 0, 0, 1, 0]  # bea posted what is now cy's
     term.write({"discord.toml": f'[students]\n{A} = "ana"\n{B} = "bea"\n{C} = "cy"'})
+    group.grade()
     marker.open("/settle").choose("Ya lo revisé")
     term.send()
     for name, student_id in zip(NAMES[:4], IDS, strict=False):
@@ -64,6 +66,9 @@ def test_each_grade_reaches_its_own_student_and_both_platforms(term, discord):
 
     marker.open_answer("discord-ana").press("tick:proof")
     term.write({"assignment.toml": COURSE.replace("03-13", "03-14")})
+    assert "000004 Sample di: needs a look: changed since sent" in term.send()
+    group.grade()
+    marker.open(f"/student?student={address_of('discord-di')}").choose("Ya lo revisé")
     term.send()
     assert [len(discord.inbox(name)) for name in NAMES] == [2, 2, 1, 2, 0]
     assert "ahora es **5.00** de 10 (antes: 4.00)" in discord.inbox("di")[1][0]

@@ -1,6 +1,6 @@
 """Which version counts, and how late it is."""
 
-from datetime import timedelta
+from datetime import date, datetime, timedelta
 
 import pytest
 
@@ -14,9 +14,9 @@ from grader.engine.intake.downloads.identity import Identity
 from grader.engine.scoring.lateness import Clock
 from tests.connectors.stand_in import ON_TIME
 from tests.connectors.support import DEADLINE, LATE, SETTINGS, ZONE, report, sheet
-from tests.made_on_support import code
 from tests.marking_support import Class
 from tests.support import ROOT
+from tests.term_support import code
 
 slow = pytest.mark.slow
 MINUTE = timedelta(minutes=1)
@@ -54,6 +54,9 @@ def history(*posts):
         (["r.pdf:ABq#", "kit.zip:ABqr"], "kit.zip:ABqr", "replaces"),
         (["a.py:AB", "why.py:AB2"], "why.py:AB2", "replaces"),
         (["r.pdf:ABq#", "b.py:B2"], "r.pdf:ABq# b.py:B2", "overlaps"),
+        (["a.py:AB util.py:", "util_1.py:2"], "a.py:AB util.py: util_1.py:2", "overlaps"),
+        (["a.py:AB image.png:1", "image.png:2"], "a.py:AB image.png:2", "lacks"),
+        (["r.pdf:ABq# image.png:1", "image.png:2"], "r.pdf:ABq# image.png:2", ""),
         (["r.pdf:ABq#", "r.pdf:qr"], "r.pdf:qr", "lacks"),
         (["r.pdf:ABq#-"], "r.pdf:ABq#-", "deleted"),
         (["r.pdf:ABq#", "https://files.example/new"], "r.pdf:ABq#", "link"),
@@ -109,6 +112,18 @@ def test_days_late_follow_from_the_deadline_and_the_zone(course, rounding, after
     assert Clock(settings).days_late(DEADLINE + after) == days
 
 
+@pytest.mark.parametrize(
+    "course",
+    [
+        {"deadline": "2027-03-15", "timezone": "America/Mexico_City"},
+        {"deadline": "2027-03-15T23:59:00-06:00"},
+    ],
+)
+def test_another_deadline_is_read_in_the_courses_zone(course):
+    deadlines = (None, date(2027, 3, 16), datetime(2027, 3, 17, 6), DEADLINE - timedelta(days=1))
+    assert [Clock(Settings(course=course), each).days_late(LATE) for each in deadlines] == [2, 1, 0, 3]
+
+
 def test_an_unknown_zone_is_refused():
     with pytest.raises(UsageError, match="no such time zone"):
         Clock(Settings(course={"timezone": "CDMX"}))
@@ -127,7 +142,7 @@ def test_lateness_reaches_the_total_and_an_earlier_version_can_count(term, disco
     discord.post("shot", {"why.png": "?"})
     discord.post("same", report(ids[5]))
     discord.post("part", {"agents.py": code(threshold=0.4)})
-    discord.post("part", text=f"Mi clave única: {ids[4]}")
+    discord.post("part", text=f"Clave única: {ids[4]}")
     discord.edit(added, LATE, report(ids[2]))
     discord.edit(reworded, LATE, content="Thanks")
     term.collect()
@@ -145,8 +160,38 @@ def test_lateness_reaches_the_total_and_an_earlier_version_can_count(term, disco
 
     discord.post("repost", report(ids[0], extra="2"))
     term.collect()
-    assert term.grade(marks=sheet(*ids, days_late=0)) == {"discord-repost": ["which_version"]}
+    assert term.grade(marks=sheet(*ids, days_late=0)) == {
+        "discord-repost": ["which_version", "stale_marks"],  # the sheet does not say for which version
+        "discord-part": ["stale_marks"],
+    }
     assert term.totals()["added"] == 8
+
+
+@slow
+def test_a_file_that_was_added_on_time_is_not_made_late_by_a_later_edit(term, discord):
+    post = discord.post("ana", text="soon")
+    discord.edit(post, DEADLINE - MINUTE, report("000001"))
+    discord.edit(post, LATE, content="Here it is")
+    term.collect()
+    assert term.grade(marks=sheet("000001")) == {}
+    assert term.totals() == {"ana": 8}
+    assert term.rows["discord-ana"].posted[0].graded.moment == DEADLINE - MINUTE
+
+
+@slow
+def test_going_back_late_to_work_that_was_on_time_needs_a_look(term, discord):
+    ids = {"back": "000001", "both.late": "000002", "renamed": "000003", "in.time": "000004"}
+    for name, student_id in ids.items():
+        discord.post(name, report(student_id), at=ON_TIME)
+        discord.post(name, report(student_id, "B"), at=LATE if name == "both.late" else None)
+        (content,) = report(student_id).values()
+        again = {"final.zip": content, "proof.png": "?"} if name == "renamed" else report(student_id)
+        discord.post(name, again, at=None if name == "in.time" else LATE + MINUTE)
+    term.collect()
+    looks = {f"discord-{name}": ["which_version"] for name in ("back", "both-late", "renamed")}
+    assert term.grade() == looks
+    assert term.grade(overrides='"discord-back".version = "1 of 3"', marks=sheet(*ids.values()))
+    assert term.totals() == {"back": 8, "both-late": None, "renamed": None, "in-time": 8}
 
 
 @slow
@@ -199,7 +244,22 @@ def test_posts_in_doubt_are_settled_on_the_marking_pages(term, discord):
 @slow
 def test_names_that_discord_changed_still_give_the_answer_and_the_id(term):
     files = {"ana_012345_2027_agentes.py": code(), "luis_123456_2027_agentes.py": code(threshold=0.4)}
+    (term.course / "roster.csv").write_text("student_id\n000001\n012345\n123456\n")
     term.grade(files | {"eva_000001/agents.py": code(), "eva_000001/fixed_constant_1.tex": "Explore first."})
     assert [row.student_id for row in term.rows.values()] == ["012345", "000001", "123456"]
     assert set(files) < set(term.rows)
     assert list(find_answers({"fixed_constant_1.tex": b"Explore."}, ["fixed_constant"])) == ["fixed_constant"]
+
+
+@slow
+def test_each_member_is_as_late_as_their_own_deadline_makes_them(term, discord):
+    term.write({"assignment.toml": SETTINGS.replace("03-15", "03-15\nteam_size = 3")})
+    discord.post("ana", report(["000001", "000002", "000003"]), at=LATE)
+    term.collect()
+    head, *rows = sheet("000001", "000002", "000003").splitlines()
+    deadlines = ("", "2027-03-16", "2027-03-17 06:00")
+    text = "".join(f"{row},{day}\n" for row, day in zip((head, *rows), ("deadline", *deadlines), strict=True))
+    assert term.grade(marks=text) == {}
+    assert [member.total.total for member in term.results.members] == [6, 7, 8]
+    feedback = [(term.course / f"results/feedback/00000{n}.txt").read_text() for n in (1, 2)]
+    assert ["Your own deadline: 2027-03-16" in text for text in feedback] == [False, True]

@@ -79,6 +79,7 @@ def test_a_class_is_marked_by_keys_alone_and_the_totals_follow(folder, browser):
         page.get_by_label("Days late: Sample B").fill("1")
         page.keyboard.type("\n2\n")
         expect(page.locator(f"#total-{address_of('sample_000003')}")).to_contain_text("4.00")
+        assert page.request.get(address + "grades.csv").ok  # which waits for results/ to follow
         assert totals(folder) == ["5.50", "5.00", "4.00", "0.00", "0.00"]
         assert "All of a, 1 and 0" in (folder / "results/feedback/000003.txt").read_text("utf-8")
         assert not trouble

@@ -10,7 +10,7 @@ from grader.core.errors import UsageError
 from grader.core.records.entries import Entry, Key, Topic
 from grader.course.database import ClashError, Database
 
-FIRST, SECOND = (Key(Topic.STUDENT, student_id, "exam") for student_id in ("000001", "000002"))
+FIRST, SECOND = (Key(Topic.EXTRA, "exam", student_id) for student_id in ("000001", "000002"))
 
 
 @pytest.fixture
@@ -34,7 +34,10 @@ def test_a_clash_saves_nothing_and_a_repeat_is_no_clash(database):
         database.save([Entry(SECOND, 1.0), Entry(FIRST, 8.0)], "Beto")
     assert (clash.value.theirs.marker, values(database)) == ("Ana", {FIRST: 7.0})
     database.save([Entry(FIRST, 8.0, version=clash.value.theirs.version)], "Beto")
-    assert [(entry.marker, entry.value) for entry in database.history(FIRST)] == [("Beto", 8.0), ("Ana", 7.0)]
+    assert [(entry.marker, entry.value) for entry in database.history([Topic.EXTRA], "exam")] == [
+        ("Beto", 8.0),
+        ("Ana", 7.0),
+    ]
 
 
 def test_of_markers_who_save_at_once_exactly_one_succeeds(database):
@@ -54,7 +57,7 @@ def test_undo_does_not_take_back_what_another_has_changed_since(database):
     database.save([Entry(FIRST, 7.0)], "Ana")
     database.save([Entry(FIRST, 8.0, version=1)], "Beto")
     with pytest.raises(ClashError):
-        database.undo("Ana", [Topic.STUDENT])
+        database.undo("Ana", [Topic.EXTRA])
     assert values(database) == {FIRST: 8.0}
 
 
@@ -63,11 +66,11 @@ def test_undo_goes_back_through_every_earlier_state(tmp_path_factory, steps):
     database, states = Database(tmp_path_factory.mktemp("undo") / "marking.sqlite"), [{}]
     for step in steps:
         if step is None:
-            database.undo("Ana", [Topic.STUDENT])
+            database.undo("Ana", [Topic.EXTRA])
             states = states[:-1] or [{}]
         else:
             database.save([Entry(key, value, version=99) for key, value in step.items()], "Ana")
-            states += [states[-1] | step] if states[-1] | step != states[-1] else []
+            states += [states[-1] | step] if step else []
         assert values(database) == states[-1]
 
 

@@ -7,9 +7,11 @@ import pytest
 
 from grader.cli import mark
 from grader.core.errors import UsageError
+from grader.core.records.entries import Topic
 from grader.engine.pipeline.grading import grade_class
 from grader.marking.claims import LAPSE, Claims
 from grader.marking.server import Server
+from grader.marking.snapshot import address_of
 from tests.marking_support import SETTINGS, questions, submission
 from tests.support import HAS_SANDBOX, write_files
 
@@ -190,27 +192,58 @@ def test_marks_pass_to_a_new_file_with_the_same_answer_and_id(group, ana):
     assert (rows["000001"]["total"], rows["000002"]["status"]) == ("10.00", "changed since marked")
 
 
-def test_the_sheet_and_the_pages_merge_and_neither_wins_in_silence(group, ana):
-    ana.open_answer(FIRST).press("tick:idea")
-    rows = group.grade(sheet("000001,9", "000002,7"))
-    assert [(rows[i]["total"], rows[i]["status"]) for i in ("000001", "000002")] == [
-        ("", "two values"),
-        ("7.00", "ok"),
-    ]
-    ana.open("/settle").choose("Keep 6")
-    assert group.totals()["000001"] == "6.00"
-    assert group.totals(sheet("000001,8", "000002,7"))["000001"] == ""
-    ana.open("/settle").choose("Take 8")
+def test_of_the_sheet_and_the_pages_the_later_counts_and_the_run_says_so(group, ana):
+    ana.open_answer(FIRST).press("tick:idea", "save", comment="See me")
+    row = group.grade(sheet("000001,9", "000002,7"))["000001"]
+    assert (row["total"], row["status"]) == ("9.00", "ok")
+    assert "one is 9, from marks.csv. That came after 6, from Ana." in row["notes"]
+    assert "See me" in group.feedback("000001")
+    assert re.search(r"marks\.csv: 9 .* Ana: 6", ana.open_answer(FIRST).text)  # its history
 
     assert "The marks sheet gives it 7" in ana.open_answer(SECOND).text
     ana.press("tick:proof")
-    assert [group.totals()[student_id] for student_id in ("000001", "000002")] == ["8.00", "4.00"]
+    assert "one is 4, from Ana. That came after 7" in group.grade()["000002"]["notes"]
+    assert group.totals(sheet("000002,7", "000001,9", "000003,1"))["000002"] == "4.00"
+    ana.press("undo")
+    assert group.totals()["000002"] == "7.00"
+    assert group.totals(sheet("000002,7"))["000001"] == "6.00"  # an emptied cell takes back only its own
+
+
+def test_the_totals_on_the_pages_need_no_run(group, ana, monkeypatch):
+    monkeypatch.setattr(group.regrader, "catch_up", None)
+    ana.open_answer(FIRST).press("tick:idea").open("/grades").enter(FIRST, "days_late", "2")
+    assert "6.00 ▼ 4.00 ok" in ana.open(f"/grades?only={address_of(FIRST)}").text
+    assert "000002" not in ana.text
+    assert "4.00" in ana.open(f"/student?student={address_of(FIRST)}").text
+
+
+def test_a_number_for_an_earlier_answer_is_kept_with_one_key(group, ana):
+    group.grade(sheet("000001,7"))
+    assert group.totals(submission("000001", "Something else."))["000001"] == ""
+    ana.open_answer(FIRST).press("keep")
+    assert group.totals()["000001"] == "7.00"
+    assert group.totals(sheet())["000001"] == ""
+
+
+def test_marks_follow_the_answers_when_two_files_swap_names(group, ana):
+    (group.folder / "roster.csv").unlink()  # or the names would be taken for IDs
+    ana.open_answer(FIRST).press("all").open_answer(SECOND).press("tick:proof")
+    first, second, spare = (group.folder / "submissions" / name for name in (FIRST, SECOND, "spare"))
+    for old, new in ((first, spare), (second, first), (spare, second)):
+        old.rename(new)
+    rows = group.grade()
+    assert [(rows[i]["submission"], rows[i]["total"]) for i in ("000001", "000002")] == [
+        (SECOND, "10.00"),
+        (FIRST, "4.00"),
+    ]
+    assert "A pull also teaches" in ana.open_answer(SECOND).text
+    assert "10 / 10" in ana.text
 
 
 @pytest.mark.parametrize("typed", ["nan", "1e3", "11", "two"])
 def test_an_adjustment_that_is_no_number_in_range_is_refused(group, ana, typed):
     ana.open_answer(FIRST).press("save", adjustment=typed)
-    assert (ana.status, group.regrader.live.database.latest()) == (400, {})
+    assert (ana.status, group.regrader.live.database.latest(topics=[Topic.MARK])) == (400, {})
     assert "is not a number from -10 to 10" in ana.text
 
 
@@ -322,7 +355,7 @@ def test_mistakes_in_the_instructors_files_are_in_spanish_on_spanish_pages(group
         assert "marks.csv, row" not in ana.text
 
     write_files(group.folder, {"marks.csv": "nombre,one"})
-    assert "no tiene una fila de encabezados con student_id (o clave única)" in ana.open("/settle").text
+    assert "no tiene una fila de encabezados con student_id (o clave única)" in ana.open("/class").text
 
 
 @pytest.mark.slow

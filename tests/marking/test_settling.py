@@ -55,22 +55,34 @@ def test_a_box_does_not_overwrite_another_markers_value_unseen(group, ana):
     assert group.totals()["000001"] == "5.00"
 
 
-def test_a_box_replaces_the_sheets_value_that_it_showed_and_no_other(group, ana):
+def test_a_box_and_a_cell_of_the_sheet_each_replace_the_other(group, ana):
     group.grade({"marks.csv": "student_id,one,days_late\n000001,8,3\n"})
     ana.open("/grades").enter(FIRST, "days_late", "")
     assert group.totals()["000001"] == "8.00"
     ana.enter(FIRST, "days_late", "1")
-    assert statuses(group, {"marks.csv": "student_id,one,days_late\n000001,8,2\n"}) == {
-        "000001": "two values"
-    }
+    assert group.totals({"marks.csv": "student_id,one,days_late\n000001,8,2\n"})["000001"] == "6.00"
+    ana.open("/grades").enter(FIRST, "days_late", "1")
+    assert group.totals()["000001"] == "7.00"
 
 
-def test_a_box_that_was_cleared_for_earlier_work_shows_the_sheets_value_again(group, ana):
-    group.grade({"marks.csv": "student_id,one,days_late\n000001,8,3\n"})
-    ana.open("/grades").enter(FIRST, "days_late", "")
-    group.grade({f"submissions/{FIRST}/agents.py": "x = 1"})
-    assert group.regrader.results.students[0].marks.days_late == 3
-    assert 'value="3"' in ana.open("/grades").html
+@pytest.mark.parametrize("has_other_work", [False, True])
+def test_days_late_follow_the_student_when_their_files_name_passes_to_another(group, ana, has_other_work):
+    (group.folder / "roster.csv").unlink()  # or the names would be taken for IDs
+    ana.open("/grades").enter(FIRST, "days_late", "3")
+    folder = group.folder / "submissions"
+    (folder / FIRST).rename(folder / "again")
+    (folder / "sample_000002").rename(folder / FIRST)
+    rows = group.grade({"submissions/again/agents.py": "x = 1"} if has_other_work else {})
+    expected = ("", "changed since marked") if has_other_work else ("5.00", "ok")
+    assert [(rows[i]["total"], rows[i]["status"]) for i in ("000001", "000002")] == [expected, ("8.00", "ok")]
+
+
+def test_days_late_for_a_wrong_id_are_a_question_for_the_right_one(group, ana):
+    ana.open("/grades").enter(FIRST, "days_late", "3")
+    ana.open(f"/student?student={address_of(FIRST)}").choose("Set the ID", text="000006")
+    assert statuses(group) == {"000006": "changed since marked"}
+    ana.open("/settle").choose("holds for this work")
+    assert group.totals()["000006"] == "5.00"
 
 
 def test_a_cell_that_cannot_be_read_is_left_out_until_it_changes(group, ana):
@@ -100,11 +112,10 @@ def test_days_late_are_asked_again_for_new_work_and_never_dropped_in_silence(gro
     ana.open("/settle").enter(FIRST, "days_late", "1")
     assert group.totals()["000001"] == "7.00"
 
-    shutil.rmtree(group.folder / "submissions" / FIRST)
-    group.grade({"marks.csv": "student_id,one\n"})
-    assert "days_late was entered for sample_000001" in group.regrader.results.problems[0]
-    ana.open("/settle").choose("Take back")
-    assert group.regrader.results.problems == ()
+    away = shutil.move(group.folder / "submissions" / FIRST, group.folder / "away")
+    assert ("000001" in group.grade(), group.regrader.results.problems) == (False, ())
+    shutil.move(away, group.folder / "submissions/restored")
+    assert group.totals()["000001"] == "7.00"
 
 
 def test_an_absent_student_gets_0_only_when_someone_says_so_and_until_they_hand_in(group, ana):
@@ -127,7 +138,6 @@ def test_an_id_is_given_checked_and_asked_again_for_another_file(group, ana):
 
     changed = statuses(group, submission(None, "Someone else's.", "nameless", code="y = 2"))
     assert "changed since decided" in changed["nameless"]
-    assert "decided before" in ana.open("/settle").choose("Set the ID", text="777777").text
     ana.open("/settle").choose("They hold for this work")
     assert statuses(group) == {}
 
@@ -136,7 +146,7 @@ def test_a_decision_is_refused_if_the_work_or_another_marker_got_there_first(gro
     group.grade(submission(None, "Mine.", "nameless"))
     ana.open("/settle")
     group.grade(submission(None, "Other.", "nameless"))
-    assert "have changed since this page" in ana.choose("Set the ID", text="000006").text
+    assert "the work has changed" in ana.choose("Set the ID", text="000006").text
 
     page = f"/student?student={address_of('nameless')}"
     ana.open(page)
@@ -162,6 +172,8 @@ def test_a_submission_that_was_set_aside_can_be_found_and_brought_back(group, an
     page = f"student?student={address_of(FIRST)}"
     ana.open(page).choose("Set it aside")
     assert page in ana.open("/settle").html
+    assert statuses(group) == {"000001": "set aside"}
+    assert "It was set aside by Ana" in group.grade()["000001"]["notes"]
     ana.open(page).choose("Take back")
     assert group.totals()["000001"] == "8.00"
 
@@ -173,7 +185,7 @@ def test_days_late_do_not_vanish_in_silence_with_the_database(group, ana):
     with pytest.raises(UsageError, match=r"marking\.sqlite is missing"):
         group.grade()
     assert group.totals({"marking.sqlite": ""})["000001"] == "8.00"
-    assert "lacks the last changes that were made on the marking pages (1)" in group.regrader.notices[-1]
+    assert "is older than the last run" in group.regrader.notices[-1]
 
 
 def test_half_a_point_more_does_not_replace_the_sheets_mark(group, ana):
@@ -224,8 +236,7 @@ def test_overrides_toml_keeps_working_beside_the_pages(group, ana):
     assert ana.open(page).choose("Full information", score="7", text="").status == 400
     ana.open(page).choose("Full information", score="7", text="Seen")
     assert statuses(group, {"overrides.toml": line % 7}) == {}
-    assert statuses(group, {"overrides.toml": line % 9}) == {"000001": "two values"}
-    ana.open("/settle").choose("Take 9")
+    assert statuses(group, {"overrides.toml": line % 9}) == {}
     assert group.grade()["000001"]["full"] == "9.00"
     ana.open(page).choose("Take back")
     assert group.grade()["000001"]["full"] == "0.00"
@@ -236,12 +247,31 @@ def test_overrides_toml_keeps_working_beside_the_pages(group, ana):
     )
 
 
-def test_decisions_about_a_renamed_file_can_be_moved_to_it(group, ana):
+def test_decisions_follow_a_renamed_file(group, ana):
     ana.open(f"/student?student={address_of(FIRST)}").choose("Full information", score="7", text="Seen")
     (group.folder / "submissions" / FIRST).rename(group.folder / "submissions/renamed")
-    assert statuses(group) == {"000001": "override under another name"}
-    ana.open("/settle").choose("Apply them to this submission")
     assert (statuses(group), group.grade()["000001"]["full"]) == ({}, "7.00")
+
+
+def test_an_exam_that_was_missed_or_excused_stays_in_words(group, ana):
+    ana.open("/grades")
+    for student_id, value in {"000001": "ausente", "000002": "exenta", "000006": "absent"}.items():
+        ana.enter(student_id, "exam", value)
+    ana.enter("000006", "absence", "absent")
+    rows = group.grade()
+    assert [(rows[i]["exam"], rows[i]["total"]) for i in ("000001", "000002", "000006")] == [
+        ("absent", "0.00"),
+        ("excused", "8.00"),
+        ("absent", "0.00"),
+    ]
+    assert "You were absent from the exam" in group.feedback("000001")
+    assert 'value="absent"' in ana.open("/grades").html
+
+
+def test_a_0_for_nothing_counts_in_the_figures_of_the_class(group, ana):
+    ana.open("/grades").enter("000006", "absence", "absent")
+    totals = dict(group.regrader.live.now().page.distributions())["total"]
+    assert (totals.passed, sum(totals.counts), totals.mean) == (5, 6, pytest.approx(40 / 6))
 
 
 def test_a_link_is_fetched_only_once_it_is_trusted(group, ana, tmp_path, monkeypatch):

@@ -68,7 +68,6 @@ def test_a_missing_exam_holds_only_that_member(group):
     ("rows", "problem"),
     [
         ((f"{A},pair,8,,", f"{B},pair,7,,"), "this team has marks in marks.csv, row 2 too"),
-        ((f"{A},pair,8,-2,", f"{B},pair,,,"), f"counts for the whole team. Give it to {B} too"),
         ((",pair,8,,9",), "an exam mark is one student's"),
         ((f"{A},pair,8,,", f"{B},,absent,,"), "this student has handed in pair"),
         ((f"{C},pair,8,,",), f"the ID of pair is {A}, {B}, not {C}"),
@@ -80,8 +79,25 @@ def test_rows_that_cannot_hold_for_a_team_leave_it_without_totals(group, rows, p
 
 
 @slow
-def test_an_adjustment_on_every_row_counts_once(group):
-    assert group.totals(sheet(f"{A},pair,8,-2,", f"{B},pair,,-2,")) == {A: "6.00", B: "6.00"}
+@pytest.mark.parametrize(
+    ("rows", "totals"),
+    [
+        ((f"{A},pair,8,-2,", f"{B},pair,,-2,"), ("6.00", "6.00")),
+        ((",pair,8,-2,",), ("6.00", "6.00")),
+        ((f"{A},pair,8,-2,", f"{B},pair,,,"), ("6.00", "8.00")),
+        ((f"{A},pair,8,-2,", f"{B},pair,,1,"), ("6.00", "9.00")),
+    ],
+)
+def test_each_member_has_their_own_adjustment_and_reads_no_other(group, rows, totals):
+    assert group.totals(sheet(*rows)) == dict(zip((A, B), totals, strict=True))
+    assert ("-2.00" in group.feedback(B)) == (totals[1] == "6.00")
+
+
+@slow
+def test_days_late_and_comments_on_any_row_are_the_whole_teams(group):
+    rows = f"student_id,one,days_late,comment\n{A},8,,Clear\n{B},,2,Late\n"
+    assert group.totals({"marks.csv": rows}) == {A: "6.00", B: "6.00"}
+    assert all("Clear\n  Late" in group.feedback(member) for member in (A, B))
 
 
 @slow
@@ -145,11 +161,9 @@ def test_members_change_on_the_pages_and_the_marks_stay_with_the_work(group):
     ana.open("/grades")
     for student_id, exam in ((A, "2"), (C, "excused"), (E, "6.5")):
         ana.enter(student_id, "exam", exam)
-    ana.enter("pair", "adjustment", "1")
-    assert group.totals() == {A: "2.00", C: "7.00", E: "7.00"}
-    rows = group.grade(sheet(f"{A},,,,3"))
-    assert "two values" in rows[A]["status"]
-    assert cells(rows, "total") == {A: "", C: "7.00", E: "7.00"}
+    ana.enter(C, "adjustment", "1")
+    assert group.totals() == {A: "2.00", C: "7.00", E: "6.50"}
+    assert group.totals(sheet(f"{A},,,,3")) == {A: "3.00", C: "7.00", E: "6.50"}
 
 
 @slow
@@ -183,12 +197,12 @@ def test_a_zero_for_nothing_is_no_mark_for_work_that_comes_later(group):
 
 
 @slow
-def test_an_absence_that_the_sheet_and_the_pages_decide_differently_is_a_clash(group):
+def test_of_two_decisions_on_an_absence_the_later_counts(group):
     ana = group.marker("Ana").open("/grades")
     ana.enter(C, "absence", "excused")
-    assert C not in group.totals(sheet(f"{C},,absent,,"))
-    ana.open("/settle").choose("marks.csv")
-    assert group.totals()[C] == "0.00"
+    assert group.totals(sheet(f"{C},,absent,,"))[C] == "0.00"
+    ana.open("/grades").enter(C, "absence", "excused")
+    assert group.totals()[C] == ""
 
 
 @slow

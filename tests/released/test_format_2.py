@@ -20,21 +20,16 @@ The first five students handed in on Discord, and were sent their grades there.
 
 import csv
 import re
+import shutil
 from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
 
-from grader.core.settings import load_settings
-from grader.course.folder import Course
 from grader.engine.reporting.store import load_results
-from grader.marking.application import application
-from grader.marking.claims import Claims
-from grader.marking.live_class import LiveClass
 from grader.marking.snapshot import address_of
-from grader.marking.views.common import Desk
 from tests.connectors.stand_in import TOKEN, StandIn, user
-from tests.marking_support import Marker
+from tests.marking_support import Class
 from tests.support import HAS_SANDBOX, run_grader
 
 OWN_FILES = (
@@ -58,6 +53,12 @@ GRADES = {
     "000010": "7.85,7.16,6.50,7.17,1.79,6.75,0.00,0.00,7.00,,7.00,ok",
     "000011": "7.84,6.99,,,,7.19,0.00,0.00,,7.00,,agent not identified",
     "000012": ",,,,,,,,0.00,0.00,0.00,not handed in",
+}
+# The gradebook now says in words where an exam was missed or excused.
+IN_WORDS = GRADES | {
+    student_id: ",".join([*GRADES[student_id].split(",")[:9], word, *GRADES[student_id].split(",")[10:]])
+    for word, ids in {"excused": (3, 5, 6, 8, 10), "absent": (9,)}.items()
+    for student_id in (f"{number:06}" for number in ids)
 }
 # The score and the loss of each agent that played.
 PLAYS = {
@@ -169,21 +170,9 @@ def discord():
     stand_in.stop()
 
 
-class NeverGrades:
-    """In place of the regrader, so that the pages show the results that are in the folder."""
-
-    failure, is_busy, graded_version = "", False, 0
-
-    def catch_up(self, seconds):
-        return True
-
-
 @pytest.fixture
-def marker(course):
-    live = LiveClass(Course(course, load_settings(course)), course / "results")
-    pages = application(Desk(live, NeverGrades(), Claims()))
-    pages.testing = True
-    return Marker(pages, "Another marker")
+def marker(regraded):
+    return Class(regraded).marker("Another marker")
 
 
 def grades(course):
@@ -207,7 +196,7 @@ def send(course, discord):
 
 def test_a_regrade_changes_no_grade_and_no_status(stored, regraded):
     assert grades(stored) == GRADES
-    assert grades(regraded) == GRADES
+    assert grades(regraded) == IN_WORDS
 
 
 def test_a_regrade_leaves_the_instructors_files_alone(stored, regraded):
@@ -303,6 +292,37 @@ def test_the_open_look_is_settled_by_the_line_that_was_offered(tmp_path):
     with (unpack(tmp_path) / "overrides.toml").open("a", encoding="utf-8") as file:
         file.write('"sample_kim_000011".minimal = { file = "agents.py", function = "my_last_agent" }\n')
     output(tmp_path, "grade")
-    assert grades(tmp_path) == GRADES | {
+    assert grades(tmp_path) == IN_WORDS | {
         "000011": "7.84,6.99,8.77,7.87,1.91,7.19,0.00,0.00,7.59,7.00,7.59,near the exam rule's jump"
     }
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("lost", ["results", ".grader/made_on.json"])
+def test_it_opens_whole_without_one_of_its_old_stores(tmp_path, lost):
+    path = unpack(tmp_path) / lost
+    shutil.rmtree(path) if path.is_dir() else path.unlink()
+    output(tmp_path, "grade")
+    assert grades(tmp_path) == IN_WORDS
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("lost", ["results", ".grader/made_on.json", "nothing"])
+def test_what_changed_before_the_upgrade_is_a_question(tmp_path, lost):
+    shutil.rmtree(unpack(tmp_path) / lost, ignore_errors=True)
+    if lost.endswith("json"):
+        (tmp_path / lost).unlink()
+    (tmp_path / "submissions/sample_fito_000006/answers/fixed_random.md").write_text("No idea.")
+    output(tmp_path, "grade")
+    after = grades(tmp_path)
+    assert [student_id for student_id in IN_WORDS if after[student_id] != IN_WORDS[student_id]] == ["000006"]
+    asks_about_code = lost.endswith("json")  # which alone had its hash
+    assert ",,changed since marked" in after["000006"]
+    assert ("changed since decided" in after["000006"]) == asks_about_code
+
+
+def test_the_old_stores_are_kept_as_they_were(regraded):
+    kept = {path.name: path.read_bytes() for path in regraded.glob(".grader/before_format_3/*")}
+    with ZipFile(Path(__file__).with_name("format_2.zip")) as archive:
+        old = ("marking.sqlite", ".grader/made_on.json", "discord/posts.json", "discord/sent.json")
+        assert kept == {Path(name).name: archive.read(name) for name in (*old, "results/results.json")}

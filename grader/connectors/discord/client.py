@@ -1,16 +1,14 @@
-"""The few calls to Discord that the grader makes. Only this module knows hikari."""
+"""The few calls to Discord that the grader makes."""
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Iterator, Sequence
+from collections.abc import Awaitable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import datetime
 from typing import TypeVar
 
 import aiohttp
 import hikari
-from hikari.messages import MessageSnapshot
 from yarl import URL
 
 from grader.connectors.discord.access import Access
@@ -36,6 +34,9 @@ NO_INTENT = (
 INTENT = (
     hikari.ApplicationFlags.MESSAGE_CONTENT_INTENT | hikari.ApplicationFlags.MESSAGE_CONTENT_INTENT_LIMITED
 )
+WITH_THREADS = (
+    hikari.GuildTextChannel | hikari.GuildNewsChannel | hikari.GuildForumChannel | hikari.GuildMediaChannel
+)
 
 
 class DiscordError(UsageError):
@@ -46,43 +47,12 @@ class DiscordError(UsageError):
         self.code = code
 
 
-class NotFetchedError(Exception):
-    """An attachment was not downloaded. The message says why."""
-
-
-@dataclass(frozen=True)
-class Attachment:
-    """A file in a message, as Discord describes it."""
-
-    number: int
-    name: str
-    title: str  # what the name was before Discord changed it, without its suffix
-    size: int
-    url: str
-    uploaded: datetime
-
-
-@dataclass(frozen=True)
-class Message:
-    """What a person posted. A forward has the text and the files of the message that it forwards."""
-
-    number: int
-    place: int  # the channel or thread
-    author: int
-    username: str
-    time: datetime
-    edited: datetime | None
-    text: str
-    attachments: tuple[Attachment, ...]
-
-
 @dataclass(frozen=True)
 class Channel:
     """A channel, and the places in it that hold messages."""
 
     name: str
     places: dict[int, bool]  # whether each is a private thread
-    has_messages: bool
     may_hide_threads: bool  # private ones, which the bot has not been added to
 
 
@@ -135,12 +105,8 @@ class Discord:
         if isinstance(channel, hikari.TextableGuildChannel):
             places[number] = isinstance(channel, hikari.GuildPrivateThread)
         if isinstance(channel, hikari.GuildThreadChannel):
-            return Channel(name, places, bool(channel.last_message_id), False)
-        if isinstance(channel, hikari.GuildForumChannel | hikari.GuildMediaChannel):
-            has_messages = bool(channel.last_thread_id)
-        elif isinstance(channel, hikari.GuildTextChannel | hikari.GuildNewsChannel):
-            has_messages = bool(channel.last_message_id)
-        else:
+            return Channel(name, places, False)
+        if not isinstance(channel, WITH_THREADS):
             raise DiscordError(f"{number} is not a text channel, a forum or a thread.")
 
         threads = [*self._call(self._rest.fetch_active_threads(channel.guild_id))]
@@ -158,28 +124,16 @@ class Discord:
         places |= {
             int(t.id): isinstance(t, hikari.GuildPrivateThread) for t in threads if t.parent_id == number
         }
-        return Channel(name, places, has_messages, may_hide)
+        return Channel(name, places, may_hide)
 
-    def history(self, place: int) -> tuple[list[Message], bool]:
-        """What people have posted in a channel or thread, and whether Discord showed any message at all."""
+    def history(self, place: int) -> list[hikari.Message]:
+        """What people have posted in a channel or thread."""
         messages = self._call(self._rest.fetch_messages(place))
-        return [_message(message) for message in messages if _is_by_a_person(message)], bool(messages)
+        return [message for message in messages if _is_by_a_person(message)]
 
-    def download(self, message: Message, attachment: Attachment, most_bytes: int) -> bytes:
-        """An attachment's content. Raises NotFetchedError if it is too large or cannot be had."""
-        if attachment.size > most_bytes:
-            raise NotFetchedError(f"it is larger than {most_bytes >> 20} MB")
-        try:
-            return self._runner.run(self._content(attachment.url, most_bytes))
-        except NotFetchedError:  # links expire, and the message has new ones
-            try:
-                again = _message(self._call(self._rest.fetch_message(message.place, message.number)))
-            except DiscordError as error:
-                if error.code not in (10003, 10008):
-                    raise
-                raise NotFetchedError("its post was deleted") from None
-            urls = {each.number: each.url for each in again.attachments}
-            return self._runner.run(self._content(urls.get(attachment.number, attachment.url), most_bytes))
+    def download(self, attachment: hikari.Attachment, most_bytes: int) -> bytes:
+        """An attachment's content, unless it is too large."""
+        return self._runner.run(self._content(attachment.url, most_bytes))
 
     def private_channel(self, account: int) -> int:
         """The channel of the bot's private messages with an account."""
@@ -190,35 +144,32 @@ class Discord:
         file = hikari.Bytes(content, file_name, "text/plain; charset=utf-8")
         self._call(self._rest.create_message(channel, text, attachment=file, nonce=reference))
 
-    def has_sent(self, channel: int, reference: str) -> bool:
-        """Whether a private channel holds a message of the bot's with this reference."""
+    def sent_in(self, channel: int) -> list[str]:
+        """The text of each message that the bot has sent in a private channel, the latest first."""
         messages = self._call(self._rest.fetch_messages(channel))
-        return any(message.author.is_bot and reference in (message.content or "") for message in messages)
+        return [message.content or "" for message in messages if message.author.is_bot]
 
     async def _content(self, address: str, most_bytes: int) -> bytes:
         content = bytearray()
         try:
             url = URL(address, encoded=address.isascii())
             if not self._access.serves_files(url.scheme, url.host, url.port):
-                raise NotFetchedError("its link does not lead to Discord's own files")
+                raise DiscordError("its link does not lead to Discord's own files")
             async with self._files.get(url, allow_redirects=False) as reply:
                 if reply.status != 200:
-                    raise NotFetchedError(f"its link answered {reply.status}")
+                    raise DiscordError(f"its link answered {reply.status}")
                 async for piece in reply.content.iter_chunked(2**16):
                     content += piece
                     if len(content) > most_bytes:
-                        raise NotFetchedError(f"it is larger than {most_bytes >> 20} MB")
+                        raise DiscordError(f"it is larger than {most_bytes >> 20} MB")
         except (aiohttp.ClientError, TimeoutError, ValueError):
-            raise NotFetchedError("the download broke off") from None
+            raise DiscordError("the download broke off") from None
         return bytes(content)
 
     def _call(self, request: Awaitable[Reply]) -> Reply:
-        async def reply() -> Reply:
-            return await request
-
         code = 0
         try:
-            return self._runner.run(reply())
+            return self._runner.run(asyncio.wait_for(request, None))  # `run` takes only a coroutine
         except hikari.UnauthorizedError:
             cause = "Discord refused DISCORD_TOKEN. Get a new one in the Developer Portal: Bot, Reset Token."
         except hikari.RateLimitTooLongError as error:
@@ -239,20 +190,11 @@ def _is_by_a_person(message: hikari.Message) -> bool:
     return is_typed and not (message.author.is_bot or message.webhook_id)
 
 
-def _message(message: hikari.Message) -> Message:
-    parts: Sequence[hikari.Message | MessageSnapshot] = [message, *message.message_snapshots]
-    attachments = tuple(
-        Attachment(int(file.id), file.filename, file.title or "", file.size, file.url, file.id.created_at)
-        for part in parts
-        for file in part.attachments
-    )
-    return Message(
-        int(message.id),
-        int(message.channel_id),
-        int(message.author.id),
-        message.author.username,
-        message.timestamp,
-        message.edited_timestamp,
-        "\n".join(part.content for part in parts if part.content),
-        attachments,
-    )
+def files_in(message: hikari.Message) -> list[hikari.Attachment]:
+    """Its own files, and those of a message that it forwards."""
+    return [*message.attachments, *(file for part in message.message_snapshots for file in part.attachments)]
+
+
+def text_in(message: hikari.Message) -> str:
+    """Its own text, and that of a message that it forwards."""
+    return "\n".join(filter(None, [message.content, *(part.content for part in message.message_snapshots)]))

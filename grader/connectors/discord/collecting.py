@@ -1,21 +1,15 @@
 """Brings a channel's hand-ins into submissions/. It can be stopped at any point, and run again."""
 
-import hashlib
-from collections.abc import Callable, Iterator, Sequence
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
 
-from grader.connectors.discord.client import (
-    READING,
-    Attachment,
-    Channel,
-    Discord,
-    DiscordError,
-    Message,
-    NotFetchedError,
-)
+from hikari import Attachment, Message
+
+from grader.connectors.discord.client import READING, Channel, Discord, DiscordError, files_in, text_in
 from grader.connectors.discord.names import TEXT_FILE, file_name, folder_name
 from grader.connectors.discord.versions import History
 from grader.core.capped import Capped
@@ -23,20 +17,22 @@ from grader.core.errors import UsageError
 from grader.core.files import write_atomically
 from grader.core.processes import Progress
 from grader.core.text import plain_name
-from grader.course.discord_settings import load_discord_settings
+from grader.course.database import Database
+from grader.course.discord_settings import load_discord_settings, pin_accounts
 from grader.course.folder import Course
 from grader.course.lock import locked
-from grader.course.posts import POSTS_FILE, Account, Post, PostedFile, Posts, load_record, save_record
+from grader.course.old_posts import migrate_posts
+from grader.course.posts import STAMP_FILE, Account, Post, PostedFile, Posts, as_values, load_posts, record
 from grader.engine.intake.downloads.containers import MOST_BYTES, list_entries
 from grader.engine.intake.downloads.download import Download, FirstReading
+from grader.engine.intake.downloads.hashes import sha256_of
 from grader.engine.intake.downloads.identity import NAMED_BY_HAND
 from grader.engine.pipeline.class_grader import first_reading_of
 from grader.engine.pipeline.grading import SUBMISSIONS
 from grader.engine.scoring.lateness import Clock
 
 MOST_FILES = 200  # that are fetched for one account
-# A file that came with its message was uploaded about then.
-UPLOAD_BEFORE, UPLOAD_AFTER = timedelta(hours=1), timedelta(seconds=10)
+UPLOAD = timedelta(seconds=10)  # a file that came with its message was uploaded no later than this after it
 
 
 @dataclass
@@ -51,7 +47,7 @@ class Collection:
     left_alone: list[str] = field(default_factory=list)  # since they were changed by hand
     staff: list[str] = field(default_factory=list)  # whose files were passed over
     in_the_open: set[int] = field(default_factory=set)  # accounts whose files the whole channel can see
-    too_large: list[str] = field(default_factory=list)
+    too_large: list[str] = field(default_factory=list)  # or past the MOST_FILES
     failed: list[str] = field(default_factory=list)
 
 
@@ -64,7 +60,9 @@ def collect(
 ) -> Collection:
     """Collects that channel, or else all that were collected before. Raises UsageError if Discord refuses."""
     with locked(course, on_wait):
-        posts = load_record(course.folder / POSTS_FILE, Posts)
+        Database.of(course).require()
+        migrate_posts(course)
+        posts = load_posts(course)
         if channel and channel not in posts.channels:
             posts.channels.append(channel)
         if not posts.channels:
@@ -79,111 +77,105 @@ class _Collector:
         self._course, self._discord, self._posts, self._progress = course, discord, posts, progress
         self._settings, self._clock = load_discord_settings(course), Clock(course.settings)
         self._submissions, self._found = course.folder / SUBMISSIONS, Collection(posts)
-        by_hand = list_entries(self._submissions) if self._submissions.is_dir() else []
-        self._taken = {path.name.lower() for path in by_hand} | {a.folder for a in posts.accounts.values()}
 
     def run(self, only: int | None) -> Collection:
-        posts, began = self._posts, datetime.now(UTC)
-        owners = self._discord.owners()
+        posts, owners = self._posts, self._discord.owners()
         messages = [
             message for number in ([only] if only else posts.channels) for message in self._read(number)
         ]
-        staff = owners | self._settings.staff_in(posts)
+        staff = owners | pin_accounts(self._course, self._settings, posts).staff
         self._found.in_the_open -= staff
-        self._found.staff = sorted({m.username for m in messages if m.author in staff and m.attachments})
+        self._found.staff = sorted(
+            {m.author.username for m in messages if m.author.id in staff and files_in(m)}
+        )
 
-        posts.is_complete = False
-        self._save()
-        self._fetch([m for m in messages if m.author not in staff and self._is_recent(m.edited or m.time)])
+        posts.is_complete &= posts == load_posts(self._course)
+        record(self._course, as_values(posts))
+        self._fetch(m for m in messages if m.author.id not in staff and self._is_recent(_last_change(m)))
         with Capped() as reader:
             read = partial(first_reading_of, self._course, self._course.cache(), reader)
             for done, (number, account) in enumerate(posts.accounts.items(), start=1):
                 self._make_versions(account, [] if number in staff else [*account.posts.values()], read)
+                self._place(account)
                 self._progress("Sorting", done, len(posts.accounts))
-        self._save()
-        for account in posts.accounts.values():
-            self._place(account)
-        posts.collected_at, posts.is_complete = began, True
-        self._save()
+        posts.is_complete = True
+        record(self._course, as_values(posts))
         return self._found
 
     def _read(self, number: int) -> list[Message]:
         """The channel's messages. Notes each in its account's posts, and what has been deleted."""
-        channel, shows_any = self._discord.channel(number), False
+        channel = self._discord.channel(number)
         messages: list[Message] = []
         for done, place in enumerate(channel.places, start=1):
-            history, is_shown = self._discord.history(place)
-            messages += history
-            shows_any |= is_shown
+            messages += self._discord.history(place)
             self._progress("Reading", done, len(channel.places))
-        if not shows_any:
-            doubt = "" if channel.has_messages else "If it is not empty: "
-            raise DiscordError(f"Discord shows the bot no message in #{channel.name}. {doubt}{READING}")
+        if not messages:
+            raise DiscordError(f"Discord shows the bot no post in #{channel.name}. If it has any: {READING}")
         self._found.channels.append(channel)
 
-        present = {message.number for message in messages}
+        # Every file counts as deleted until it is seen again.
         for account in self._posts.accounts.values():
             for key, post in account.posts.items():
-                is_in_sight = post.place in channel.places or not channel.may_hide_threads
-                if post.channel == number and key not in present and is_in_sight:
+                if post.channel == number and (post.place in channel.places or not channel.may_hide_threads):
                     files = tuple(replace(file, is_deleted=True) for file in post.files)
                     account.posts[key] = replace(post, files=files)
-        for message in sorted(messages, key=lambda message: message.number):
+        for message in sorted(messages, key=lambda message: message.id):
             self._note(message, number)
-            if message.attachments and not channel.places[message.place]:
-                self._found.in_the_open.add(message.author)
+            if files_in(message) and not channel.places[message.channel_id]:
+                self._found.in_the_open.add(message.author.id)
         return messages
 
     def _note(self, message: Message, channel: int) -> None:
-        accounts = self._posts.accounts
-        if message.author not in accounts:
-            folder = folder_name(message.username, message.author, self._taken)
-            accounts[message.author] = Account(message.username, folder)
-            self._taken.add(folder)
-        account = accounts[message.author]
-        account.username, before = message.username, account.posts.get(message.number)
+        accounts, author, username = self._posts.accounts, int(message.author.id), message.author.username
+        if author not in accounts:
+            folder = folder_name(username, author, {account.folder for account in accounts.values()})
+            accounts[author] = Account(username, folder)
+        account = accounts[author]
+        account.username, before = username, account.posts.get(message.id)
+        account.usernames = sorted({*account.usernames, username.lower()})
 
         files = {_number(file): replace(file, is_deleted=True) for file in (before.files if before else ())}
         names: set[str] = set()
-        for attachment in message.attachments:
-            if attachment.number not in files:
-                name = file_name(attachment.name, attachment.title, names)
-                time = _time_of(attachment, message, is_added=before is not None)
-                files[attachment.number] = PostedFile(name, f"{attachment.number}-{name}", time)
-            files[attachment.number] = replace(files[attachment.number], is_deleted=False)
-            names.add(files[attachment.number].name.lower())
-        time = before.time if before and before.text == message.text else message.edited or message.time
-        account.posts[message.number] = Post(channel, message.place, time, message.text, (*files.values(),))
+        for attachment in files_in(message):
+            # The time of the last edit would not do, since that may have changed only the text.
+            is_added = message.edited_timestamp and attachment.id.created_at > message.timestamp + UPLOAD
+            time = attachment.id.created_at if is_added else message.timestamp
+            name = file_name(attachment.filename, attachment.title or "", names)
+            file = files.get(attachment.id) or PostedFile(name, f"{attachment.id}-{name}", time)
+            files[attachment.id] = replace(file, time=time, is_deleted=False)
+            names.add(file.name.lower())
+        time = before.time if before and before.text == text_in(message) else _last_change(message)
+        post = Post(channel, int(message.channel_id), time, text_in(message), tuple(files.values()))
+        account.posts[int(message.id)] = post
 
-    def _fetch(self, messages: Sequence[Message]) -> None:
-        for done, message in enumerate(sorted(messages, key=lambda message: message.number), start=1):
-            account = self._posts.accounts[message.author]
-            post = account.posts[message.number]
-            attachments = {attachment.number: attachment for attachment in message.attachments}
-            files = (self._fetched(account, message, attachments.get(_number(f)), f) for f in post.files)
-            account.posts[message.number] = replace(post, files=tuple(files))
-            self._progress("Downloading", done, len(messages))
+    def _fetch(self, messages: Iterable[Message]) -> None:
+        """Brings what it can into discord/files/, and gives each file the hash of what is then there."""
+        wanted = {(int(message.id), int(f.id)): f for message in messages for f in files_in(message)}
+        for done, account in enumerate(self._posts.accounts.values(), start=1):
+            for key, post in account.posts.items():
+                files = (self._fetched(account, wanted.get((key, _number(f))), f) for f in post.files)
+                account.posts[key] = replace(post, files=tuple(files))
+            self._progress("Downloading", done, len(self._posts.accounts))
 
-    def _fetched(
-        self, account: Account, message: Message, attachment: Attachment | None, file: PostedFile
-    ) -> PostedFile:
-        path, what = account.stored(self._course.folder, file), f"{account.folder}: {file.name}"
-        if path.exists():
-            return file if file.sha256 else replace(file, sha256=_sha256(path.read_bytes()))
-        if not attachment:
-            return file
-        if sum(bool(f.sha256) for post in account.posts.values() for f in post.files) >= MOST_FILES:
-            self._found.too_large.append(f"{what}: the account has posted more than {MOST_FILES} files")
-            return file
+    def _fetched(self, account: Account, attachment: Attachment | None, file: PostedFile) -> PostedFile:
+        path = account.stored(self._course.folder, file)
+        placed = self._submissions / account.folder / file.name
+        if not path.exists():
+            if file.sha256 and _hash_of(placed) == file.sha256:
+                write_atomically(path, placed.read_bytes())  # it may be the last copy, and will be replaced
+            elif attachment:
+                self._download(attachment, path, f"{account.folder}: {file.name}")
+        return replace(file, sha256=_hash_of(path))
+
+    def _download(self, attachment: Attachment, path: Path, what: str) -> None:
+        if attachment.size > MOST_BYTES or len([*path.parent.glob("[0-9]*")]) >= MOST_FILES:
+            self._found.too_large.append(what)
+            return
         try:
-            content = self._discord.download(message, attachment, MOST_BYTES)
-        except NotFetchedError as error:
-            lines = self._found.too_large if attachment.size > MOST_BYTES else self._found.failed
-            lines.append(f"{what}: {error}")
-            return replace(file, sha256="")
-        write_atomically(path, content)
-        self._found.fetched += 1
-        return replace(file, sha256=_sha256(content))
+            write_atomically(path, self._discord.download(attachment, MOST_BYTES))
+            self._found.fetched += 1
+        except DiscordError as error:
+            self._found.failed.append(f"{what}: {error}")
 
     def _make_versions(
         self, account: Account, posts: Sequence[Post], read: Callable[[Download, str], FirstReading]
@@ -191,11 +183,11 @@ class _Collector:
         def first_reading(file: PostedFile) -> FirstReading:
             title = file.name if file.name.lower().endswith(NAMED_BY_HAND) else ""
             parts = ((file.name, account.stored(self._course.folder, file)),)
-            return read(Download(file.name, parts, title), _sha256(f"{file.name} {file.sha256}".encode()))
+            return read(Download(file.name, parts, title), sha256_of(f"{file.name} {file.sha256}".encode()))
 
         def keep_text(text: str, time: datetime) -> PostedFile:
             content = text.encode(errors="replace")
-            file = PostedFile(TEXT_FILE, f"text-{_sha256(content)[:16]}.txt", time, _sha256(content))
+            file = PostedFile(TEXT_FILE, f"text-{sha256_of(content)[:16]}.txt", time, sha256_of(content))
             if not (path := account.stored(self._course.folder, file)).exists():
                 write_atomically(path, content)
             return file
@@ -216,50 +208,37 @@ class _Collector:
     def _place(self, account: Account) -> None:
         """Makes the account's folder hold its latest version, unless that would touch a file of someone's."""
         folder = self._submissions / account.folder
-        files = account.versions[-1].files if account.versions else ()
-        wanted = {file.name: file.sha256 for file in files}
-        if wanted == account.placed and folder.exists() == bool(account.versions):
+        latest = account.versions[-1] if account.versions else None
+        stamp, wanted = folder / STAMP_FILE, latest.contents if latest else {}
+        if latest and stamp.exists() and stamp.read_bytes() == account.stamp(wanted):
+            account.placed = wanted  # which a restored record may not know
             return
-        ours = {*account.placed.items(), *((f.name, f.sha256) for v in account.versions for f in v.files)}
-        there = _contents(folder)
-        if there is None or not set(there.values()) <= ours:
-            self._found.left_alone += [account.folder] if account.versions or account.placed else []
+        ours = {*account.placed.items(), *(each for v in account.versions for each in v.contents.items())}
+        there = list_entries(folder) if folder.is_dir() else []
+        is_plain = not (folder.is_symlink() or folder.is_file() or any(map(Path.is_symlink, there)))
+        if not is_plain or any((plain_name(path.name), _hash_of(path)) not in ours for path in there):
+            self._found.left_alone += [account.folder] if latest or account.placed else []
             return
-        for path, (name, sha256) in there.items():
-            if wanted.get(name) != sha256:
+        if latest:
+            write_atomically(stamp, b"")  # so that a folder that is left half done is not graded
+            for path in there:
                 path.unlink()
-        for file in files:
-            write_atomically(folder / file.name, account.stored(self._course.folder, file).read_bytes())
-        if account.versions:
-            folder.mkdir(parents=True, exist_ok=True)  # with no file, it still needs a look
+            for file in latest.files:
+                write_atomically(folder / file.name, account.stored(self._course.folder, file).read_bytes())
+            write_atomically(stamp, account.stamp(wanted))
             (self._found.changed if there else self._found.new).append(account.folder)
-        elif folder.exists() and not any(folder.iterdir()):
-            folder.rmdir()
+        elif folder.exists() and {*folder.iterdir()} <= {*there, stamp}:
+            shutil.rmtree(folder)
         account.placed = wanted
 
-    def _save(self) -> None:
-        save_record(self._course.folder / POSTS_FILE, self._posts)
+
+def _last_change(message: Message) -> datetime:
+    return message.edited_timestamp or message.timestamp
 
 
-def _contents(folder: Path) -> dict[Path, tuple[str, str]] | None:
-    """The name and hash of each file in a folder. None if it is, or holds, anything but plain files."""
-    if folder.is_symlink() or folder.is_file():
-        return None
-    paths = list_entries(folder) if folder.exists() else []
-    if any(path.is_symlink() or not path.is_file() for path in paths):
-        return None
-    return {path: (plain_name(path.name), _sha256(path.read_bytes())) for path in paths}
-
-
-def _time_of(attachment: Attachment, message: Message, is_added: bool) -> datetime:
-    """Since when the message has had the file. `is_added` if the message was once seen without it."""
-    came_with_it = message.time - UPLOAD_BEFORE <= attachment.uploaded <= message.time + UPLOAD_AFTER
-    return message.edited if message.edited and (is_added or not came_with_it) else message.time
+def _hash_of(path: Path) -> str:
+    return sha256_of(path.read_bytes()) if path.is_file() else ""
 
 
 def _number(file: PostedFile) -> int:
     return int(file.stored.partition("-")[0])
-
-
-def _sha256(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()

@@ -1,15 +1,17 @@
-"""Whose grade is final, and which account is surely theirs."""
+"""Each student's feedback and the account that it goes to, or else why it goes nowhere."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from grader.core.errors import UsageError
 from grader.core.records.results import Results, SubmissionResult
-from grader.course.discord_settings import DISCORD_FILE, load_discord_settings
+from grader.core.text import some
+from grader.course.discord_settings import DISCORD_FILE, load_discord_settings, pin_accounts
 from grader.course.folder import Course
-from grader.course.posts import POSTS_FILE, Posts, load_record
+from grader.course.posts import load_posts
 from grader.engine.reporting import feedback
 from grader.engine.reporting.wording import figure, status, who
+from grader.engine.scoring.gate import released_totals
 
 
 @dataclass(frozen=True)
@@ -25,68 +27,56 @@ class Feedback:
     text: str
 
 
-@dataclass(frozen=True)
-class Withheld:
-    """A student who gets no message, and why."""
-
-    student_id: str | None
-    who: str
-    why: str
-
-
 class Recipients:
-    """The class's `ready` feedback, and who is `withheld`. Raises UsageError if no grade can be final."""
+    """The `ready` feedback of the class or of one student, and a line for each who is `withheld`.
 
-    def __init__(self, course: Course, results: Results) -> None:
+    Raises UsageError if no grade can be final.
+    """
+
+    def __init__(self, course: Course, results: Results, only: str | None) -> None:
         _require_final(results)
-        self.posts = load_record(course.folder / POSTS_FILE, Posts)
-        self._listed = load_discord_settings(course).accounts_in(self.posts)
-        self._listed_accounts = set(self._listed.values())
-        self._claims: dict[str, set[int]] = {}  # the accounts that have handed in under each ID
-        for student in results.students:
-            for student_id in student.ids:
-                self._claims.setdefault(student_id, set()).update(p.account for p in student.posted)
-        self._teams = {student.submission for student in results.students if student.team}
+        self.posts, self._released = load_posts(course), released_totals(results)
+        self.listed = pin_accounts(course, load_discord_settings(course), self.posts).students
+        # Each ID with each account that has anything to do with it.
+        self._pairs = {(i, posted.account) for s in results.students for i in s.ids for posted in s.posted}
+        self._pairs |= {(i, n) for n, a in self.posts.accounts.items() for ids in a.stated_ids for i in ids}
+        self._pairs |= {(student_id, number) for student_id, number in self.listed.items() if number}
         self._wording = feedback.Feedback(results, results.settings.language)
-        found = [self._of(member) for member in results.members if not member.is_superseded]
-        found += [Withheld(s.student_id, f"{s.student_id} {s.name}", "no hand-in") for s in results.absent]
+        found = [self._of(m) for m in results.members if not m.is_superseded and only in (None, m.student_id)]
+        found += [
+            f"{s.student_id} {s.name}: no hand-in" for s in results.absent if only in (None, s.student_id)
+        ]
         self.ready = [each for each in found if isinstance(each, Feedback)]
-        self.withheld = [each for each in found if isinstance(each, Withheld)]
+        self.withheld = [each for each in found if isinstance(each, str)]
 
-    def _of(self, student: SubmissionResult) -> Feedback | Withheld:
+    def _of(self, student: SubmissionResult) -> Feedback | str:
         student_id, name = student.student_id, who(student) or student.submission
-        if student.open_notes() or not student.counts or not student_id:
-            why = status(student) if student.open_notes() else "whose it is"
-            return Withheld(student_id, name, f"needs a look: {why}")
-        if student.total.total is None:
-            return Withheld(student_id, name, "not fully marked")
+        if student_id not in self._released or not student.counts:
+            why = f"needs a look: {status(student)}" if student.open_notes() else "not fully marked"
+            return f"{name}: {why}"
         account = self._account(student_id, student)
         if isinstance(account, str):
-            return Withheld(student_id, name, account)
+            return f"{name}: {account}"
         username, text = self.posts.accounts[account].username, "\n".join(self._wording.lines(student)) + "\n"
         figures = tuple(None if number is None else round(number, 2) for number in _figures(student))
-        return Feedback(student_id, name, account, username, figure(student.total.total), figures, text)
+        return Feedback(
+            student_id, name, account, username, figure(self._released[student_id]), figures, text
+        )
 
     def _account(self, student_id: str, student: SubmissionResult) -> int | str:
-        """The student's account, or else why it is not known."""
-        if student_id in self._listed:
-            return self._listed[student_id] or (
-                f"their account in {DISCORD_FILE} has not posted in the channel. Check its spelling, or ask "
-                "them to post any message there and collect again"
+        """The account that is listed for them or that matches them one to one, or else why none does."""
+        if student_id in self.listed:
+            return self.listed[student_id] or (
+                f"no account in the channel has had their username in {DISCORD_FILE}, or several have. Check "
+                "it, or give the user ID. If they have not posted there, ask them to, and collect again"
             )
-        accounts = self._claims[student_id]
-        stated = {i for number in accounts for ids in self.posts.accounts[number].stated_ids for i in ids}
+        step = f'Under [students] in {DISCORD_FILE}, add {student_id} = "their username"'
         if not student.posted:
-            why = "not handed in on Discord"
-        elif student.submission in self._teams:
-            why = "a team's post does not show which account is whose"
-        elif len(accounts) > 1:
-            why = f"{' and '.join(sorted(self.posts.accounts[n].username for n in accounts))} gave this ID"
-        elif accounts & self._listed_accounts or len(stated) > 1:  # as for a team that has split since
-            why = f"{self.posts.accounts[student.posted[0].account].username} posted another ID too"
-        else:
-            return student.posted[0].account
-        return f'{why}. Under [students] in {DISCORD_FILE}, add {student_id} = "their username"'
+            return f"not handed in on Discord. {step}"
+        account = student.posted[0].account
+        pairs = sorted((i, n) for i, n in self._pairs if i == student_id or n == account)
+        shown = some([f"@{self.posts.accounts[n].username} with {i}" for i, n in pairs])
+        return account if len(pairs) == 1 else f"it is not clear which account is whose ({shown}). {step}"
 
 
 def _require_final(results: Results) -> None:
@@ -94,7 +84,7 @@ def _require_final(results: Results) -> None:
         raise UsageError("Nothing was sent: submissions/ is empty, and the sample class gets no messages.")
     if results.is_rough:
         raise UsageError("Nothing was sent: these grades are a rough look. Grade again without --games.")
-    if results.problems:
+    if results.is_held:
         raise UsageError("\n".join([*results.problems, "Nothing was sent. Correct this and run again."]))
 
 

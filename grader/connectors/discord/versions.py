@@ -16,9 +16,6 @@ CHATTER = re.compile(r"https://([\w-]+\.)*(discord\.com|discord\.gg|tenor\.com|g
 PROSE_CHARACTERS = 200  # a post this long may be an answer that was typed into Discord
 MOST_TEXTS = 30  # of an account's posts, in its TEXT_FILE
 
-Read = Callable[[PostedFile], FirstReading]
-KeepText = Callable[[str, datetime], PostedFile]  # stores a text as a TEXT_FILE
-
 
 @dataclass(frozen=True)
 class _Held:
@@ -28,6 +25,7 @@ class _Held:
     agents: frozenset[str]
     work: frozenset[str]  # those agents, and the answers
     ids: frozenset[str]
+    is_deleted: bool = False
 
     @property
     def role(self) -> tuple[str, frozenset[str] | str]:
@@ -39,23 +37,47 @@ class _Held:
         """Whether it is a report or a zip with code, and so is meant to stand alone."""
         return bool(self.agents) and self.file.name.lower().endswith(PACKAGES)
 
+    def replaces(self, old: "_Held") -> bool:
+        """Whether it surely does: by its name, or as a report of the same students."""
+        is_report = self.is_package and bool(self.ids) and old.ids <= self.ids
+        return old.work <= self.work and (
+            is_report or _unnumbered(self.file.name) == _unnumbered(old.file.name)
+        )
+
+    def overlaps(self, old: "_Held") -> bool:
+        """Whether it has some of that file's work, or may correct it, as helper_1.py does helper.py."""
+        is_renamed = _unnumbered(self.file.name) == old.file.name.lower()
+        return bool(self.work & old.work) or (
+            is_renamed and not old.work and not self.file.name.lower().endswith(PICTURES)
+        )
+
 
 class History:
     """The `versions` that an account's posts make, and the `stated_ids` of their files and texts."""
 
-    def __init__(self, posts: Iterable[Post], read: Read, keep_text: KeepText) -> None:
-        self._read, self._keep_text = read, keep_text
+    def __init__(
+        self,
+        posts: Iterable[Post],
+        read: Callable[[PostedFile], FirstReading],
+        keep_text: Callable[[str, datetime], PostedFile],
+    ) -> None:
+        self._keep_text = keep_text  # it stores a text as a TEXT_FILE
         self._posts = sorted(posts, key=lambda post: post.time)
         self._held: list[_Held] = []
         self._doubts: list[tuple[Doubt, str]] = []
         self.versions: list[Version] = []
-        self.stated_ids: set[tuple[str, ...]] = set()
+
+        fetched = [_held(file, read(file)) for post in self._posts for file in post.files if file.sha256]
+        # A file that was deleted and posted again is not deleted.
+        there = {held.role for held in fetched if not held.file.is_deleted}
+        self._fetched = {held.file: replace(held, is_deleted=held.role not in there) for held in fetched}
 
         texts = [(post, read(keep_text(post.text, post.time))) for post in self._posts if _may_tell(post)]
         self._with_id = [post for post, reading in texts if reading.identity.ids]
         self._with_link = [post for post, reading in texts if reading.link or _bare_link(post)]
         self._prose = [post for post, r in texts if len(post.text) >= PROSE_CHARACTERS and not r.agents]
-        self.stated_ids |= {tuple(sorted(r.identity.ids)) for _, r in texts if r.identity.ids}
+        stated = [*(held.ids for held in fetched), *(reading.identity.ids for _, reading in texts)]
+        self.stated_ids = {tuple(sorted(ids)) for ids in stated if ids}
 
         # An edit that adds a file is a post of its own.
         events: list[tuple[datetime, Sequence[PostedFile], str]] = []
@@ -81,17 +103,13 @@ class History:
             self._close(time, adds_work=True, link=link)
 
     def _add_files(self, time: datetime, files: Sequence[PostedFile]) -> None:
-        posted = [self._reading(file) for file in files if file.sha256]
-        self.stated_ids |= {tuple(sorted(held.ids)) for held in posted if held.ids}
+        posted = [self._fetched[file] for file in files if file.sha256]
         missing = [(Doubt.NOT_FETCHED, file.name) for file in files if not file.sha256]
         # The same file again is no new version, and so is never late.
-        repeats = {held.role: held.file for held in posted}
+        repeats = {held.role for held in posted}
         known = {held.role for held in self._held}
-        self._held = [_posted_again(held, repeats.get(held.role)) for held in self._held]
         new = [held for held in posted if held.role not in known]
         if not new and not missing:
-            if self.versions:
-                self.versions[-1] = replace(self.versions[-1], doubts=self._all_doubts())
             return
 
         adds_work = any(not held.file.name.lower().endswith(PICTURES) for held in new)
@@ -104,37 +122,27 @@ class History:
             kept = []
         self._doubts = [*(() if is_whole else self._doubts), *doubts, *missing]
         self._held = [*kept, *again, *new]
-        self._close(time, adds_work, is_whole)
+        self._close(time, adds_work)
 
     def _stays(self, old: _Held, new: Sequence[_Held], doubts: list[tuple[Doubt, str]]) -> bool:
         """Whether an earlier file is still part of the submission. Adds to `doubts` if that is unsure."""
         work, name = frozenset[str]().union(*(held.work for held in new)), old.file.name
         if any(held.file.name.lower() == name.lower() for held in new):
-            if not old.work <= work:
+            # Discord calls every pasted picture image.png, and each may be a page of the answers.
+            if not old.work <= work or (name.lower().endswith(PICTURES) and self._lacks_answers()):
                 doubts.append((Doubt.LACKS, name))
             return False
-        if not old.work & work:
-            return not (old.file.is_deleted and not old.work and work)
-        if not old.work <= work:
-            doubts.append((Doubt.OVERLAPS, next(held.file.name for held in new if held.work & old.work)))
-            return True
-        is_sure = old.file.is_deleted or any(
-            _unnumbered(held.file.name) == _unnumbered(name)
-            or (held.is_package and held.ids and old.ids <= held.ids)
-            for held in new
-            if old.work <= held.work
-        )
-        if not is_sure:
-            doubts.append((Doubt.REPLACES, name))
-        return False
+        if old.work and old.work <= work:
+            if not old.is_deleted and not any(held.replaces(old) for held in new):
+                doubts.append((Doubt.REPLACES, name))
+            return False
+        if old.is_deleted and not old.work and work:
+            return False
+        doubts += [(Doubt.OVERLAPS, held.file.name) for held in new if held.overlaps(old)]
+        return True
 
     def _close(
-        self,
-        time: datetime,
-        adds_work: bool,
-        is_whole: bool = False,
-        more_doubts: Sequence[tuple[Doubt, str]] = (),
-        link: str = "",
+        self, time: datetime, adds_work: bool, more_doubts: Sequence[tuple[Doubt, str]] = (), link: str = ""
     ) -> None:
         files = [held.file for held in self._held]
         # An ID may come in a later post. Text that the files make needless stays out, so marks keep holding.
@@ -146,25 +154,17 @@ class History:
         if texts := list(dict.fromkeys(post.text for post in told))[:MOST_TEXTS]:
             files.append(self._keep_text("\n\n".join(texts), time))
         self._doubts += more_doubts
-        self.versions.append(Version(time, tuple(files), adds_work, is_whole, self._all_doubts(), link))
+        deleted = [(Doubt.DELETED, held.file.name) for held in self._held if held.is_deleted]
+        doubts = tuple(dict.fromkeys([*self._doubts, *deleted]))
+        self.versions.append(Version(time, tuple(files), adds_work, doubts, link))
 
     def _lacks_answers(self) -> bool:
         return all(len(held.work) == len(held.agents) for held in self._held)
 
-    def _all_doubts(self) -> tuple[tuple[Doubt, str], ...]:
-        deleted = [(Doubt.DELETED, held.file.name) for held in self._held if held.file.is_deleted]
-        return tuple(dict.fromkeys([*self._doubts, *deleted]))
 
-    def _reading(self, file: PostedFile) -> _Held:
-        reading = self._read(file)
-        work = {f"agent {level}" for level in reading.agents} | reading.answers
-        return _Held(file, reading.agents, frozenset(work), frozenset(reading.identity.ids))
-
-
-def _posted_again(held: _Held, again: PostedFile | None) -> _Held:
-    if not again or again.is_deleted:
-        return held
-    return replace(held, file=replace(held.file, is_deleted=False))
+def _held(file: PostedFile, reading: FirstReading) -> _Held:
+    work = {f"agent {level}" for level in reading.agents} | reading.answers
+    return _Held(file, reading.agents, frozenset(work), frozenset(reading.identity.ids))
 
 
 def _may_tell(post: Post) -> bool:

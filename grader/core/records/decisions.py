@@ -1,17 +1,18 @@
 """What the instructor's own files say: the roster, the marks and the overrides."""
 
-from collections.abc import Collection, Mapping, Sequence
+import re
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from grader.core.records.gradebooks import CanvasColumn, Worksheet
-from grader.core.records.marks import Marks
-from grader.core.records.results import Enrolled, SubmissionResult
+from grader.core.records.results import Enrolled
 from grader.core.records.submission import Choice, Reading
 from grader.core.text import fold
 
-CONFIRMATIONS = ("made_on", "marks_made_on")  # keys that say what was decided on, and decide nothing
+MOST_NAME_WORDS = 10
+NAME_END = re.compile(r" [-/] |[()]|\.(?:py|ipynb|pdf|zip|md|tex|txt)\b", re.I)  # in a file's name
 FIELDS = {"id": "student_id", "name": "name", "part_of": "part_of", "counts": "counts", "version": "version"}
 
 
@@ -26,8 +27,8 @@ class Override:
     reviewed: Mapping[str, str] = field(default_factory=dict)  # kind of note -> what was decided
     choices: Mapping[str, Choice] = field(default_factory=dict)  # by level
     scores: Mapping[str, tuple[float, str]] = field(default_factory=dict)  # by level, with the reason
-    made_on: tuple[str, ...] = ()  # hashes of work, copied from notes to confirm that the decisions hold
-    marks_made_on: tuple[str, ...] = ()  # the same for the marks
+    made_on: str = ""  # a `Work.token`, copied from a note to confirm that the decisions hold
+    marks_made_on: str = ""  # the same for the marks
     version: str | None = None  # which of those posted on Discord counts, as in "1 of 2"
 
     @property
@@ -45,13 +46,11 @@ class Override:
         return {key: value for key, value in values.items() if value is not None}
 
     def deciding(self, key: str, value: Any) -> "Override":
-        """A copy with one more decision, given as `decisions` gives it, or with one more confirmation."""
+        """A copy with one more decision, given as `decisions` gives it."""
         table, _, inner = key.partition(".")
         changed: dict[str, Any]
         if key in FIELDS:
             changed = {FIELDS[key]: tuple(value) if isinstance(value, list) else value}
-        elif key in CONFIRMATIONS:
-            changed = {key: (*getattr(self, key), value)}
         elif table == "reviewed":
             changed = {"reviewed": {**self.reviewed, inner: value}}
         elif inner == "score":
@@ -61,25 +60,19 @@ class Override:
             changed = {"choices": {**self.choices, key: replace(Choice(**value), reading=reading)}}
         return replace(self, **changed)
 
-    def without(self, keys: Collection[str]) -> "Override":
-        """A copy that lacks the decisions under these keys, which are those of `decisions`."""
-        return replace(
-            self,
-            student_id=None if "id" in keys else self.student_id,
-            name=None if "name" in keys else self.name,
-            part_of=None if "part_of" in keys else self.part_of,
-            counts=None if "counts" in keys else self.counts,
-            version=None if "version" in keys else self.version,
-            choices={level: choice for level, choice in self.choices.items() if level not in keys},
-            scores={level: score for level, score in self.scores.items() if f"{level}.score" not in keys},
-            reviewed={kind: text for kind, text in self.reviewed.items() if f"reviewed.{kind}" not in keys},
-        )
-
 
 def id_decision(ids: Collection[str]) -> str | tuple[str, ...]:
     """One or more IDs as the value of an override's `id`."""
     ordered = sorted(set(ids))
     return ordered[0] if len(ordered) == 1 else tuple(ordered)
+
+
+@dataclass(frozen=True)
+class Mention:
+    """An ID, an account or a full name from the roster, in the name of a file."""
+
+    ids: tuple[str, ...]  # several, if it fits several students
+    is_whole: bool = True  # no word stands beside it, which could make it a stranger's longer name
 
 
 @dataclass(frozen=True)
@@ -103,6 +96,56 @@ class Roster:
         found = self._ids.get(canvas_id or _words(name or ""), [])
         return found[0] if len(found) == 1 else None
 
+    def mentions(self, text: str) -> list[Mention]:
+        """The students' IDs in the text, and then their names. A name inside a longer one does not count."""
+        found = [Mention((number,)) for number in re.findall("[0-9]+", text) if number in self.names]
+        for part in NAME_END.split(text):
+            words, reached = fold(part).split("_"), 0
+            for start in range(len(words)):
+                for end in range(min(len(words), start + MOST_NAME_WORDS), max(start, reached), -1):
+                    if ids := self._called(words[start:end]):
+                        beside = words[:start][-1:] + words[end:][:1]
+                        found.append(Mention(ids, is_whole=not any(map(str.isalpha, beside))))
+                        reached = end
+                        break
+        return found
+
+    def _called(self, words: list[str]) -> tuple[str, ...]:
+        """Whose full name or account the words are, and then anyone whose longer name holds them all."""
+        ids = self._by_full_name.get("".join(words), []) + self._by_account.get("_".join(words), [])
+        if not ids:
+            return ()
+        longer = set.intersection(*(self._by_word.get(word, set()) for word in words))
+        return tuple(dict.fromkeys(ids + sorted(longer)))
+
+    @cached_property
+    def _by_full_name(self) -> dict[str, list[str]]:
+        """Platforms put the surnames first or last, and Canvas runs the words together."""
+        ids: dict[str, list[str]] = {}
+        for student in self.students:
+            words = fold(student.name).split("_")
+            for cut in range(len(words)) if len(words) > 1 else ():
+                ids.setdefault("".join(words[cut:] + words[:cut]), []).append(student.student_id)
+        return ids
+
+    @cached_property
+    def _by_account(self) -> dict[str, list[str]]:
+        """A short number may stand in a name for any other reason."""
+        ids: dict[str, list[str]] = {}
+        for student in self.students:
+            account = fold(student.account)
+            if account and not (account.isdecimal() and len(account) < len(student.student_id)):
+                ids.setdefault(account, []).append(student.student_id)
+        return ids
+
+    @cached_property
+    def _by_word(self) -> dict[str, set[str]]:
+        ids: dict[str, set[str]] = {}
+        for student in self.students:
+            for word in _words(student.name):
+                ids.setdefault(word, set()).add(student.student_id)
+        return ids
+
     @cached_property
     def _ids(self) -> dict[str | tuple[str, ...], list[str]]:
         ids: dict[str | tuple[str, ...], list[str]] = {}
@@ -124,9 +167,8 @@ class MarkedRow:
     place: str
     student_id: str | None
     submission: str  # says whose it is when there is no ID
-    marks: Marks
+    cells: dict[str, float | str]  # by column; an answer's comment under its question and `_comment`
     problems: tuple[str, ...] = ()
-    absence: str = ""  # ABSENT or EXCUSED, if that stands in place of an answer's mark
     bad_cells: tuple[tuple[str, str], ...] = ()  # each as "heading: text", with its line among the `problems`
 
 
@@ -141,11 +183,6 @@ class MarkSheet:
     numbered: tuple[str, ...] = ()  # questions whose marks stand under a heading such as q1
     listed: tuple[tuple[str, str | None], ...] = ()  # the submission and the ID in every row, blank or not
 
-    @cached_property
-    def has_exam(self) -> bool:
-        """Whether anyone has an exam mark."""
-        return any(row.marks.exam is not None for row in self.rows)
-
 
 @dataclass(frozen=True)
 class Decisions:
@@ -155,22 +192,3 @@ class Decisions:
     overrides: Mapping[str, Override]
     marks: MarkSheet
     worksheet: Worksheet | None = None
-
-    def override(self, submission: str) -> Override:
-        """A submission's override; an empty one if it has none."""
-        return self.overrides.get(submission, Override())
-
-    def not_set_aside(self, students: Sequence[SubmissionResult]) -> list[SubmissionResult]:
-        """Those chosen to count, and those not ruled out that have a student whom no chosen one has."""
-        chosen = {i for s in students if self.override(s.submission).counts for i in s.ids}
-
-        def stands(student: SubmissionResult) -> bool:
-            counts = self.override(student.submission).counts
-            is_replaced = bool(student.ids) and chosen.issuperset(student.ids)
-            return not is_replaced if counts is None else counts
-
-        return list(filter(stands, students))
-
-    def set_aside(self, students: Sequence[SubmissionResult]) -> set[str]:
-        """The names of the submissions that do not count, by the overrides."""
-        return {s.submission for s in students} - {s.submission for s in self.not_set_aside(students)}

@@ -1,4 +1,4 @@
-"""What people enter on the marking pages. The marking database keeps each entry, and every earlier one."""
+"""An entry is one thing that a person did or decided, or that a run showed. The record only adds them."""
 
 import json
 from collections.abc import Mapping
@@ -8,39 +8,65 @@ from typing import Any, NamedTuple
 
 from pydantic_core import to_jsonable_python
 
-DAYS_LATE, ADJUSTMENT, COMMENT = EXTRAS = ("days_late", "adjustment", "comment")
-EXAM, ABSENCE = "exam", "absence"
-ABSENT, EXCUSED = "absent", "excused"
+DAYS_LATE, DEADLINE, ADJUSTMENT, COMMENT, EXAM = "days_late", "deadline", "adjustment", "comment", "exam"
+EXTRAS = (DAYS_LATE, DEADLINE, ADJUSTMENT, COMMENT, EXAM)
+ABSENCE, ABSENT, EXCUSED = "absence", "absent", "excused"
 
 
 class Topic(StrEnum):
-    """What an entry is about. That decides what its key's subject and name are, and its value's type."""
+    """What an entry is about. That decides what its key's name is, and its value's type."""
 
-    MARK = auto()  # a submission, a question: an AnswerMark
-    EXTRA = auto()  # a submission, one of EXTRAS: an Extra
-    STUDENT = auto()  # an ID, EXAM or ABSENCE: a number, ABSENT or EXCUSED
-    DECISION = auto()  # a download, a key of overrides.toml: as `Override.decisions` gives it
-    LINK = auto()  # a download, the link that it holds: the ID to file the code under, or ""
-    RUBRIC = auto()  # nothing, a question: a Rubric
-    WORDING = auto()  # nothing, a question: the new wording that its marks hold for
-    BAD_CELL = auto()  # whom a row of the marks sheet names, a cell that is no mark: True, to leave it out
+    MARK = auto()  # a question: an AnswerMark
+    NUMBER = auto()  # a question, or its column of comments: what the marks sheet has there
+    EXTRA = auto()  # one of EXTRAS, or ABSENCE: one student's value
+    DECISION = auto()  # a key of overrides.toml: as `Override.decisions` gives it
+    LINK = auto()  # a link in a submission: the ID to file its code under, or ""
+    RUBRIC = auto()  # a question: a Rubric
+    WORDING = auto()  # a question: the wording that its marks hold for
+    BAD_CELL = auto()  # a cell of the marks sheet that is no mark: True, to leave it out
+    SHOWN = auto()  # a serial number: the Work, as a run showed it
+    READ = auto()  # nothing: the values in the row or the table that is its source, as last read
+    FILE = auto()  # "marks" or "overrides": the name and the content of that file, as last read
+    CHANNELS = auto()  # nothing: those of Discord that were collected, and whether that finished
+    POSTS = (
+        auto()
+    )  # nothing: the posts of the account whose number stands for the student, and their versions
+    USERNAME = auto()  # a username in discord.toml: the number of the account that it stands for
+    ACCOUNT = auto()  # nothing: the number of the account that the instructor confirmed as the student's
+    SENT = auto()  # a message's reference: a Delivery
 
 
 class Key(NamedTuple):
-    """The thing that an entry gives a value to."""
+    """The thing that an entry gives a value to. The pages and each cell of a file have keys of their own."""
 
     topic: Topic
-    subject: str
     name: str
+    student: str = ""  # the ID, or a team's IDs
+    work: str = ""  # a `Work.key`
+    source: str = ""  # the file and the place in it; empty for the marking pages
+
+
+@dataclass(frozen=True)
+class Basis:
+    """What a person had before them when they gave a value."""
+
+    part: str  # a hash of the answer, the code or the whole
+    files: str = ""  # a hash of what that was drawn from. While it stays, a new `part` is the grader's doing
+    others: tuple[str, ...] = ()  # what else they took into account. Any may go, but none may come
+
+    def covers(self, now: "Basis") -> bool:
+        """Whether a value that was given on this basis holds for `now` too."""
+        is_same = self.part == now.part or (self.files != "" and self.files == now.files)
+        return is_same and set(now.others) <= set(self.others)
+
+
+UNKNOWN = Basis("unknown")  # it covers nothing, so the person is asked
 
 
 @dataclass(frozen=True)
 class AnswerMark:
     """What a marker made of one answer. It holds no number, so that it follows the rubric's points."""
 
-    made_on: str  # the answer's hash
-    source: str  # the hash of the submission's files; empty if the answer was blank
-    student_id: str | None
     judged: tuple[str, ...]  # the rubric items that the marker saw
     earned: tuple[str, ...] | None  # those that they ticked; None if they have given no mark yet
     adjustment: float = 0.0  # in the rubric's points
@@ -49,33 +75,34 @@ class AnswerMark:
 
 
 @dataclass(frozen=True)
-class Extra:
-    """A submission's days late, adjustment or comment."""
-
-    value: float | str | None  # None if it was cleared
-    source: str  # the hash of the submission's files
-    student_id: str | None
-
-
-@dataclass(frozen=True)
 class Entry:
-    """A value for a key. None takes back the earlier one."""
+    """A value for a key. None with a basis says that there is none; without, it withdraws the key's last."""
 
     key: Key
     value: Any
-    overrules: str = ""  # `as_text` of what one of the instructor's files said, if the person saw that
+    made_on: Basis | None = None
     version: int = 0  # of a saved entry, its own number; of one to save, the latest that the person had seen
-    marker: str = ""
+    marker: str = ""  # the name of a person or of a file; empty if a run made it
     time: str = ""  # ISO 8601, in UTC
-
-    def clashes(self, on_page: object, in_file: object) -> bool:
-        """Whether a file gives another value than this entry's, which nobody has chosen against."""
-        return in_file is not None and as_text(in_file) not in (as_text(on_page), self.overrules)
 
 
 Entries = Mapping[Key, Entry]  # the latest for each key
 
 
+def last_version(entries: Entries) -> int:
+    """The number of the latest entry, or 0."""
+    return max((entry.version for entry in entries.values()), default=0)
+
+
 def as_text(value: object) -> str:
     """A value as JSON that is the same whenever the value is. Empty for None."""
     return "" if value is None else json.dumps(to_jsonable_python(value), sort_keys=True)
+
+
+def quoted(value: object) -> str:
+    """An entered value in a few words. Of an adapter, only that it is one."""
+    if isinstance(value, dict):
+        return ", ".join(key if key == "adapter" else str(part) for key, part in value.items())
+    if isinstance(value, tuple | list):
+        return ", ".join(map(quoted, value))
+    return f"{value:g}" if isinstance(value, float) else str(value)[:200]

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from grader.core.records.entries import ADJUSTMENT, COMMENT, DAYS_LATE, EXAM, EXCUSED
+from grader.core.records.entries import ABSENT, ADJUSTMENT, COMMENT, DAYS_LATE, DEADLINE, EXAM, EXCUSED
 
 TOP = 10.0  # grades and marks run from 0 to this
 
@@ -28,6 +28,8 @@ class Marks:
     comment: str = ""
     exam: float | None = None
     exam_excused: bool = False
+    exam_absent: bool = False  # and so `exam` is 0
+    deadline: str = ""  # the student's own, in ISO 8601
     ticks: dict[str, Ticks] = field(default_factory=dict)  # by question, if it was marked by its rubric
 
     def cells(self) -> dict[str, Any]:
@@ -37,7 +39,8 @@ class Marks:
             DAYS_LATE: self.days_late,
             ADJUSTMENT: self.adjustment or None,
             COMMENT: self.comment or None,
-            EXAM: EXCUSED if self.exam_excused else self.exam,
+            EXAM: EXCUSED if self.exam_excused else ABSENT if self.exam_absent else self.exam,
+            DEADLINE: self.deadline or None,
         }
         return {column: value for column, value in cells.items() if value is not None}
 
@@ -46,13 +49,20 @@ class Marks:
         if not changed:
             return self
         cells = self.cells() | dict(changed)
-        is_excused = cells.get(EXAM) == EXCUSED
+        exam = cells.get(EXAM)
         return replace(
             self,
             answers={question: cells.get(question) for question in self.answers},
             days_late=cells.get(DAYS_LATE),
             adjustment=cells.get(ADJUSTMENT) or 0.0,
             comment=cells.get(COMMENT) or "",
-            exam=None if is_excused else cells.get(EXAM),
-            exam_excused=is_excused,
+            exam=exam_mark(exam),
+            exam_excused=exam == EXCUSED,
+            exam_absent=exam == ABSENT,
+            deadline=cells.get(DEADLINE) or "",
         )
+
+
+def exam_mark(exam: float | str | None) -> float | None:
+    """The number that counts for an exam, which may be ABSENT or EXCUSED."""
+    return (0.0 if exam == ABSENT else None) if isinstance(exam, str) else exam

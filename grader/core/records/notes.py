@@ -120,11 +120,9 @@ class Kind(StrEnum):
     PARTLY_MARKED = "partly_marked", Effect.NONE
     BAD_MARKS = "bad_marks", Effect.NO_TOTAL_UNTIL_FIXED
     STALE_MARKS = "stale_marks", Effect.NO_TOTAL_UNTIL_FIXED
-    MARK_AGAIN = "mark_again", Effect.NO_TOTAL_UNTIL_FIXED
-    CLASH = "clash", Effect.NO_TOTAL_UNTIL_FIXED
     STALE_OVERRIDE = "stale_override", Effect.NO_TOTAL_UNTIL_FIXED
-    ORPHANED_OVERRIDE = "orphaned_override", Effect.NO_TOTAL_UNTIL_FIXED
-    UNSEEN_OVERRIDE = "unseen_override", Effect.LOOK
+    GIVEN_TWICE = "given_twice", Effect.NONE
+    SENT = "sent", Effect.LOOK
     NO_EXAM = "no_exam", Effect.NO_TOTAL_UNTIL_FIXED
     DAYS_UNKNOWN = "days_unknown", Effect.LOOK
     NEAR_JUMP = "near_jump", Effect.LOOK

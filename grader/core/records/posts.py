@@ -1,6 +1,7 @@
-"""How a submission came from Discord: each version that was posted, and the one that counts."""
+"""How a submission came from Discord, with each version that was posted, and what was sent back."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
 
 @dataclass(frozen=True)
@@ -10,6 +11,7 @@ class HandIn:
     time: str  # in the course's time zone
     days_late: float | None  # None if it depends on a time zone, and the course has none
     files: tuple[str, ...]
+    moment: datetime | None = None  # of the post. None only in older results
 
 
 @dataclass(frozen=True)
@@ -30,3 +32,16 @@ class Posted:
     def choice(self, number: int) -> str:
         """The value of the override that lets the version of this number count."""
         return f"{number} of {len(self.versions)}"
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """A message with a grade that was sent, or that was about to be when its run ended."""
+
+    account: int
+    channel: int
+    reference: str  # in the message's text, by which it can be found again
+    total: str
+    figures: tuple[float | None, ...]  # a change in any of these is a correction
+    words: str  # a hash of the feedback
+    is_confirmed: bool = False  # it is known to have arrived

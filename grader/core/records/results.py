@@ -1,11 +1,9 @@
 """The results of a run. results.json is these records, and every other output is drawn from them."""
 
 import math
-from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
 from grader.assignment import GameId, Question
-from grader.core.records.entries import EXAM
 from grader.core.records.faults import Fault
 from grader.core.records.ladder import Figures, Ladder
 from grader.core.records.marks import Marks
@@ -103,7 +101,7 @@ class Member:
 
     student_id: str
     name: str | None = None
-    exam: float | str | None = None  # a mark, or EXCUSED
+    extras: dict[str, float | str] = field(default_factory=dict)  # such as their exam and their adjustment
     total: Total = Total()
 
 
@@ -111,7 +109,7 @@ class Member:
 class SubmissionResult:
     """Everything that a run found out about one submission. Whatever goes to a student comes from `members`.
 
-    A team's has its lowest ID, all its names, no exam mark, and a total only if its members all have that.
+    A team's has its lowest ID, all its names, no extras, and a total only if its members all have that.
     """
 
     submission: str
@@ -152,7 +150,7 @@ class SubmissionResult:
 
     @property
     def members(self) -> list["SubmissionResult"]:
-        """The result for each of its students, with their own ID, name, exam, flags and total."""
+        """The result for each of its students, with their own ID, name, extras, flags and total."""
         return [self._for(member) for member in self.team] or [self]
 
     def _for(self, member: Member) -> "SubmissionResult":
@@ -161,7 +159,7 @@ class SubmissionResult:
             student_id=member.student_id,
             name=member.name,
             flags=tuple(note for note in self.flags if note.member in (None, member.student_id)),
-            marks=self.marks and self.marks.with_cells({EXAM: member.exam}),
+            marks=self.marks and self.marks.with_cells(member.extras),
             total=member.total,
             team=(),
         )
@@ -193,6 +191,10 @@ class SubmissionResult:
         """Whether another submission counts for this student in its place."""
         return any(note.kind == Kind.SUPERSEDED for note in self.flags)
 
+    def flagged(self, *notes: Note) -> "SubmissionResult":
+        """A copy with more flags."""
+        return replace(self, flags=self.flags + notes) if notes else self
+
     def all_notes(self) -> list[tuple[list[str], Note]]:
         """Each note once, with the levels that it is about; none if it is about the whole submission."""
         found: list[tuple[list[str], Note]] = [([], note) for note in self.notes + self.flags]
@@ -220,6 +222,7 @@ class Enrolled:
     student_id: str
     name: str
     canvas: tuple[str, ...] = ()  # the cells that Canvas knows the student by
+    account: str = ""  # the user name on Blackboard or Brightspace
 
 
 @dataclass(frozen=True)
@@ -227,7 +230,7 @@ class Absence:
     """The grade of a student who has no submission that counts."""
 
     decision: str = ""  # ABSENT, which is a 0 for the homework, or EXCUSED; empty until the instructor says
-    exam: float | None = None
+    exam: float | str | None = None  # a mark, ABSENT or EXCUSED
     total: Total = Total()
     notes: tuple[Note, ...] = ()
 
@@ -258,6 +261,7 @@ class Results:
         default_factory=dict
     )  # by question whose marks wait, its earlier wording
     is_held: bool = False  # one of the `problems` is no one student's, and so may be anyone's
+    version: int = 0  # of the latest entry that the grades follow from
     format: int = FORMAT
 
     @property
@@ -270,12 +274,8 @@ class Results:
 
     @property
     def absent(self) -> list[Enrolled]:
-        """The students who have no submission, or only ones that are set aside."""
-        return self.absent_without({s.submission for s in self.students if s.is_superseded})
-
-    def absent_without(self, set_aside: Collection[str]) -> list[Enrolled]:
-        """Those who have no submission but these. With no roster, the class is whoever handed in."""
-        present = {i for s in self.students if s.submission not in set_aside for i in s.ids}
+        """Those whose every submission is set aside. With no roster, the class is whoever handed in."""
+        present = {i for s in self.students if not s.is_superseded for i in s.ids}
         names = {member.student_id: member.name or "" for member in self.members if member.student_id}
         everyone = self.roster or [Enrolled(student_id, name) for student_id, name in names.items()]
         return [student for student in everyone if student.student_id not in present]

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from grader.core.errors import UsageError
+from grader.core.records.entries import Topic
 from grader.core.records.results import Results
 from grader.course.database import Database
 from grader.course.folder import SECRET_FILE, Course, fingerprint, secret_in_environment
-from grader.engine.made_on.memory import MEMORY_FILE
 from grader.engine.pipeline.own_files import read_marks_sheet
 from grader.engine.reporting.store import RESULTS_FILE, DamagedResultsError, load_results
+from grader.engine.upgrade.old_class import MEMORY_FILE
 
 RESULTS = Path("results")
 SAMPLE_RESULTS = RESULTS / "sample"
@@ -26,7 +27,7 @@ class EarlierRuns:
     @classmethod
     def of(cls, course: Course, out: Path, in_out: Results | None) -> "EarlierRuns":
         """Looks in `out` and in the course's results/. `in_out` is what `out` holds, if it was read."""
-        was_graded, found = (course.private / MEMORY_FILE).exists(), {}
+        was_graded, found = (course.folder / MEMORY_FILE).exists(), {}
         for folder in dict.fromkeys([out, course.folder / RESULTS]):
             is_for_samples = folder.resolve() == (course.folder / SAMPLE_RESULTS).resolve()
             if is_for_samples or not (folder / RESULTS_FILE).exists():
@@ -60,5 +61,7 @@ def require_secret(course: Course, past: EarlierRuns) -> None:
 
 
 def _has_marked_submissions(course: Course) -> bool:
-    """Whether anything was entered on the marking pages, or in a marks sheet that a run wrote."""
-    return Database.of(course).path.exists() or any(row.submission for row in read_marks_sheet(course).rows)
+    """Whether the record shows a class, or there are marks in a sheet that a run wrote."""
+    database = Database.of(course)
+    is_recorded = database.latest(topics=[Topic.SHOWN]) or database.rows_of_format_1()
+    return bool(is_recorded) or any(row.submission for row in read_marks_sheet(course).rows)

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from grader.core.capped import Capped
 from grader.core.errors import UsageError
 from grader.core.processes import Progress
 from grader.core.records.decisions import Decisions
-from grader.core.records.entries import Entries, Topic
+from grader.core.records.entries import Entries, Topic, last_version
 from grader.core.records.results import Results
 from grader.core.settings import load_settings
 from grader.core.text import suggest
@@ -18,23 +18,27 @@ from grader.course.database import Database
 from grader.course.folder import AGENTS_FOLDER, Course, fingerprint, secret_in_environment
 from grader.course.lock import locked
 from grader.course.question_folder import outdated, rubric_warnings
-from grader.course.rubric_edits import with_rubric_edits
 from grader.engine.arena.readable_paths import readable_paths
+from grader.engine.decisions.grades import Played, grade
+from grader.engine.decisions.take_in import added
 from grader.engine.intake.downloads.containers import list_entries
 from grader.engine.intake.downloads.download import Download
 from grader.engine.intake.downloads.folders import as_part
 from grader.engine.intake.downloads.links import Line, trusted_line
 from grader.engine.intake.downloads.listing import DownloadFinder
-from grader.engine.made_on.memory import CourseMemory
-from grader.engine.pipeline.applying import DecisionApplier
+from grader.engine.intake.downloads.register import with_first_reading
 from grader.engine.pipeline.class_games import play_class
+from grader.engine.pipeline.class_grader import first_reading_of
 from grader.engine.pipeline.collected import Collected
+from grader.engine.pipeline.deciding import Deciding
 from grader.engine.pipeline.earlier_runs import RESULTS, SAMPLE_RESULTS, EarlierRuns, require_secret
 from grader.engine.pipeline.only import pick_only, require_the_others, with_the_same_setup
 from grader.engine.pipeline.own_files import (
     NO_DECISIONS,
+    copies_of_own_files,
     read_decisions,
     require_same_numbers,
+    restore_own_files,
     start_own_files,
 )
 from grader.engine.pipeline.request import Request
@@ -48,6 +52,8 @@ from grader.engine.reporting.platforms import write_platform_files
 from grader.engine.reporting.store import RESULTS_FILE, DamagedResultsError, load_results, publish
 from grader.engine.reporting.typeset import Typesetter
 from grader.engine.soundness.checks import require_sound
+from grader.engine.upgrade.old_class import old_memory
+from grader.engine.upgrade.starting import start_record
 
 SUBMISSIONS = Path("submissions")
 
@@ -63,7 +69,7 @@ class GradingRun:
     decisions: Decisions  # the instructor's files, as they were read
     started_files: list[str]  # those that this run created for the instructor to fill in
     only: str | None  # the submission that the request named
-    entries_version: int  # of the latest entry from the marking pages that it took in
+    played: Played  # from which `grade` gives the results again, for other entries
 
 
 @dataclass(frozen=True)
@@ -102,16 +108,18 @@ def grade_class(
             notify(notice)
         inputs = _read_inputs(course, request, notify)
         require_sound(course, progress)
-        memory = CourseMemory() if inputs.is_sample else CourseMemory.load(course)
-        version = max((entry.version for entry in inputs.entries.values()), default=0)
-        _check_for_lost_entries(Database.of(course).path, memory.entries_version - version, notify)
-        memory.entries_version = version
         downloads = _find_downloads(course, request, inputs, Path(scratch))
         venue = choose_venue(course, request, inputs.is_sample, notify, accept_no_sandbox)
         results = _empty_results(course, request, inputs, venue)
 
-        applier = DecisionApplier(course, inputs.decisions, inputs.entries, memory, reader, inputs.collected)
-        downloads = applier.register(downloads, {} if inputs.is_sample else inputs.past.results)
+        deciding = Deciding(inputs.entries, inputs.decisions, inputs.collected)
+        first_reading = partial(first_reading_of, course, course.cache(), reader)
+        downloads = inputs.collected.as_chosen(downloads, deciding.versions())
+        downloads = [with_first_reading(download, first_reading) for download in downloads]
+        database = Database.of(course, inputs.is_sample)
+        if not inputs.is_sample and start_record(course, inputs.past.results, downloads, inputs.decisions):
+            deciding.entries = database.latest()
+        downloads, overrides = deciding.register(downloads, course.settings.course.team_size)
         only = None
         if request.only and inputs.earlier:
             named = pick_only(request, downloads, course.settings.course.id_digits)
@@ -125,7 +133,7 @@ def grade_class(
             request,
             results,
             downloads,
-            overrides=applier.overrides,
+            overrides=overrides,
             container=venue.container,
             only=only,
             files=files,
@@ -134,18 +142,24 @@ def grade_class(
         )
         typesetter = Typesetter(files, course.cache(), reader, course.settings.language)
         typesetter.prepare(results.students, request.jobs or available_cores())
-        results = applier.finish(results, inputs.out, typesetter, request.keep_marks)
+        played, new = deciding.finish(results, typesetter, course.name_of(inputs.out), request.keep_marks)
+        new += copies_of_own_files(course.folder, inputs.decisions, deciding.entries)
+        results = grade(played, added(deciding.entries, new))
+        if database.add(new) != results.version:  # the pages have saved something meanwhile
+            results = replace(results, version=last_version(deciding.entries))
 
         keep_earlier = not request.follows_marking or _played(results) != _played(inputs.earlier)
         write_outputs = partial(_write_outputs, results, inputs.decisions, typesetter)
         history = publish(results, inputs.out, write_outputs, keep_earlier)
-        started_files = []
-        if not inputs.is_sample:
-            memory.save(course)
-            started_files = start_own_files(course.folder, results, inputs.decisions)
+        started = [] if inputs.is_sample else start_own_files(course.folder, results, inputs.decisions)
         return GradingRun(
-            results, inputs.out, inputs.earlier, history, inputs.decisions, started_files, only, version
+            results, inputs.out, inputs.earlier, history, inputs.decisions, started, only, played
         )
+
+
+def publish_again(run: GradingRun, results: Results, typesetter: Typesetter) -> None:
+    """Publishes `grade` of the run's class with later entries. Call it under the course's lock."""
+    publish(results, run.out, partial(_write_outputs, results, run.decisions, typesetter), keep_earlier=False)
 
 
 def _read_inputs(course: Course, request: Request, notify: Callable[[str], None]) -> _Inputs:
@@ -162,11 +176,19 @@ def _read_inputs(course: Course, request: Request, notify: Callable[[str], None]
     out = course.folder / (request.out or usual_out)
     if out.resolve().is_relative_to(source.resolve()):
         raise UsageError(f"The results would land among the submissions, in {out}. Give another --out.")
-    decisions = NO_DECISIONS if is_sample else read_decisions(course)
-    collected = Collected(course, source, source.resolve() == (course.folder / SUBMISSIONS).resolve())
-    entries = Database.of(course, is_sample).latest()
     earlier = load_results(out) if request.only else _results_if_any(out, notify)
     past = EarlierRuns.of(course, out, earlier)
+    if not is_sample:
+        shown = [
+            old_memory(course).get("entries_version", 0),
+            *(each.version for each in past.results.values()),
+        ]
+        Database.of(course).require(max(shown), notify)
+    collected = Collected(course, source, source.resolve() == (course.folder / SUBMISSIONS).resolve())
+    entries = Database.of(course, is_sample).latest()
+    for notice in restore_own_files(course.folder, entries):
+        notify(notice)
+    decisions = NO_DECISIONS if is_sample else read_decisions(course)
     shipped = course.settings.load_assignment().questions(course.settings.language)
     for other_order in (shipped, *(results.questions for results in past.results.values())):
         require_same_numbers(decisions.marks, list(course.questions), list(other_order))
@@ -175,19 +197,6 @@ def _read_inputs(course: Course, request: Request, notify: Callable[[str], None]
     if not course.has_secret():
         course.draw_secret()
     return _Inputs(source, out, is_sample, decisions, entries, earlier, past, collected)
-
-
-def _check_for_lost_entries(path: Path, lost: int, notify: Callable[[str], None]) -> None:
-    """Raises UsageError if the marking database is gone. An older one was put there on purpose."""
-    if lost > 0 and not path.exists():
-        raise UsageError(
-            f"{path} is missing, with all that was entered on the marking pages. Restore it from your copy. "
-            "To go on without all that, put an empty file in its place."
-        )
-    if lost > 0:
-        notify(
-            f"{path} lacks the last changes that were made on the marking pages ({lost}). Make them again."
-        )
 
 
 def _results_if_any(out: Path, notify: Callable[[str], None]) -> Results | None:
@@ -202,9 +211,8 @@ def _find_downloads(course: Course, request: Request, inputs: _Inputs, scratch: 
     if not inputs.is_sample:
         digits = course.settings.course.id_digits
         fetches = partial(request.fetches, id_digits=digits)
-        finder = DownloadFinder(
-            scratch, course.private / "repositories", digits, fetches, inputs.collected.names
-        )
+        store, roster = course.private / "repositories", inputs.decisions.roster
+        finder = DownloadFinder(scratch, store, digits, fetches, inputs.collected.names, roster)
         return finder.entries(inputs.source, _trusted_links(inputs.entries))
     samples = course.settings.load_assignment().folder / "samples"
     paths = list_entries(samples) if samples.is_dir() else []
@@ -231,7 +239,7 @@ def _empty_results(course: Course, request: Request, inputs: _Inputs, venue: Ven
         request.games,
         ladders={},
         students=(),
-        questions=with_rubric_edits(course.questions, inputs.entries),
+        questions=course.questions,
         source=str(request.submissions or ""),
         is_sample=inputs.is_sample,
         secret_from_environment=bool(secret_in_environment()),

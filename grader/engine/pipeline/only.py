@@ -8,7 +8,6 @@ from grader.core.errors import UsageError
 from grader.core.records.results import Results
 from grader.core.text import printable, some
 from grader.engine.intake.downloads.download import Download
-from grader.engine.made_on.memory import downloads_of
 from grader.engine.pipeline.names import pick
 from grader.engine.pipeline.request import Request
 from grader.engine.reporting.changes import changed_rules
@@ -42,7 +41,7 @@ def require_the_others(only: Download, downloads: Sequence[Download], earlier: R
     present = {name for download in downloads for name in download.names}
     missing = []
     for row in earlier.students:
-        names = downloads_of(row)
+        names = (row.submission, *row.joined)
         is_own = only.name in names or (row.ids and set(row.ids) <= set(only.ids))
         if not is_own:
             missing += [name for name in names if name not in present]

@@ -1,16 +1,18 @@
 """The instructor's own files in a course folder: the roster, the overrides and the marks."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from difflib import get_close_matches
+from base64 import b64decode, b64encode
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from grader.core.errors import UsageError
-from grader.core.records.decisions import Decisions, MarkSheet, Override, Roster
-from grader.core.records.results import Results, SubmissionResult
+from grader.core.records.decisions import Decisions, MarkSheet, Roster
+from grader.core.records.entries import Entries, Entry, Key, Topic
+from grader.core.records.results import Results
 from grader.course.folder import Course
 from grader.engine.intake.sheets.marks import load_marks
 from grader.engine.intake.sheets.overrides import OVERRIDES_FILE, load_overrides
 from grader.engine.intake.sheets.roster import load_roster
+from grader.engine.intake.sheets.tables import find_sheets
 from grader.engine.intake.sheets.worksheet import load_worksheet
 from grader.engine.reporting.gradebook import blank_marks
 from grader.messages import mistake
@@ -40,19 +42,24 @@ def require_same_numbers(sheet: MarkSheet, questions: Sequence[str], earlier: Se
             raise UsageError(mistake("renumbered", file=sheet.file, number=number, was=was, now=now))
 
 
-def unused_overrides(
-    overrides: Mapping[str, Override], students: Sequence[SubmissionResult]
-) -> Iterator[str]:
-    """A message for each name in overrides.toml that is no submission's, or is only a part of one."""
-    wholes = {part: student.submission for student in students for part in student.joined}
-    names = {student.submission for student in students} | wholes.keys()
-    for name, override in overrides.items():
-        for unknown in sorted({name, override.part_of or name} - names):
-            near = get_close_matches(unknown, names, 1)
-            hint = mistake("did_you_mean", near=near[0]) if near else ""
-            yield mistake("no_submission", file=OVERRIDES_FILE, name=unknown, hint=hint)
-        if name in wholes and (override.choices or override.scores or override.counts is not None):
-            yield mistake("is_a_part", file=OVERRIDES_FILE, name=name, whole=wholes[name])
+def restore_own_files(folder: Path, entries: Entries) -> Iterator[str]:
+    """Writes a lost marks sheet or overrides.toml again, as it was last read, and says so."""
+    present = {"marks": bool(find_sheets(folder, "marks")), "overrides": (folder / OVERRIDES_FILE).exists()}
+    for kind in (kind for kind, is_there in present.items() if not is_there):
+        if (entry := entries.get(Key(Topic.FILE, kind))) and entry.value:
+            name, content = entry.value
+            (folder / Path(name).name).write_bytes(b64decode(content))
+            yield f"{name} was missing, so it was written again as it was last read. Edit it to change that."
+
+
+def copies_of_own_files(folder: Path, files: Decisions, entries: Entries) -> Iterator[Entry]:
+    """An entry with the content of each of those two files that says something and has changed."""
+    names = {"marks": files.marks.rows and files.marks.file, "overrides": files.overrides and OVERRIDES_FILE}
+    for kind, name in names.items():
+        key = Key(Topic.FILE, kind)
+        copy = [name, b64encode((folder / str(name)).read_bytes()).decode()] if name else None
+        if copy != (entries[key].value if key in entries else None):
+            yield Entry(key, copy)
 
 
 def start_own_files(folder: Path, results: Results, decisions: Decisions) -> list[str]:

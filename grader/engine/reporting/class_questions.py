@@ -1,50 +1,125 @@
-"""What failed only in grading, as one question for each cause, whoever it happened to."""
+"""A class's open questions, sorted into those that are asked once for all and each submission's own."""
 
+from collections import Counter
 from dataclasses import dataclass
+from itertools import chain
 
-from grader.core.records.notes import ONLY_HERE, Kind, Note
+from grader.core.records.notes import ONLY_HERE, Kind
 from grader.core.records.results import Results, SubmissionResult
 from grader.core.text import printable
+from grader.engine.reporting.remedies import Question, Remedy, ids_in, remedies, review
 from grader.messages import say
 
 
 @dataclass(frozen=True)
 class Case:
-    """One line of one submission, and the scores that its agents played to all the same."""
+    """One submission's part in a question for the class."""
 
     student: SubmissionResult
-    note: Note
-    scores: dict[str, float]  # by level
-
-    @property
-    def line(self) -> str:
-        """The place and the code. Results of format 2 have only the place."""
-        return printable(f"{self.note.values['place']}  {self.note.values.get('code', '')}".strip())
+    line: str  # what to judge it by
+    scores: dict[str, float]  # by level: those that its agents played to all the same
+    remedy: Remedy
 
 
-def class_questions(results: Results) -> dict[Kind, list[Case]]:
-    """The open cases of each cause."""
-    questions: dict[Kind, list[Case]] = {}
-    for student in results.students:
-        for levels, note in student.open_notes():
-            if is_class_question(student, note):
-                plays = {level: student.levels[level].play for level in levels}
-                scores = {level: play.score for level, play in plays.items() if play}
-                questions.setdefault(note.kind, []).append(Case(student, note, scores))
-    return questions
+@dataclass(frozen=True)
+class ClassQuestion:
+    """Alike questions that one answer settles."""
+
+    topic: str  # names its messages
+    text: str
+    cases: list[Case]
 
 
-def question_text(kind: Kind, cases: list[Case], language: str) -> str:
-    """The cause, what can be done about it, and how many submissions it hit."""
-    packages = ", ".join(sorted({case.note.values_in(language).get("package", "") for case in cases}))
-    count = len({case.student.submission for case in cases})
-    cause = say(
-        f"instructor/steps.only_here.{kind}", language, **cases[0].note.values, packages=printable(packages)
-    )
-    return say("instructor/steps.class_question", language, count=count, cause=cause)
+class Questions:
+    """The open questions of a class."""
+
+    def __init__(self, results: Results, language: str) -> None:
+        copies = _linked_by_copies(results)
+        self._claims = Counter(student_id for s in results.students for student_id in _possible_ids(s))
+        self.by_submission = {
+            student.submission: [
+                Question(
+                    results,
+                    language,
+                    student,
+                    levels,
+                    note,
+                    copies[student.submission] if note.kind == Kind.COPY else (),
+                )
+                for levels, note in student.open_notes()
+            ]
+            for student in results.students
+        }
+
+    def own(self, submission: str) -> list[Question]:
+        """Those of a submission's that are asked neither of the class nor under another submission."""
+        return [q for q in self.by_submission[submission] if not self._is_for_class(q) and _is_first(q)]
+
+    def for_class(self) -> list[ClassQuestion]:
+        """One for each kind that is asked once."""
+        alike: dict[Kind, list[Question]] = {}
+        for question in filter(self._is_for_class, chain(*self.by_submission.values())):
+            alike.setdefault(question.note.kind, []).append(question)
+        return [_as_one(kind, questions) for kind, questions in alike.items()]
+
+    def _is_for_class(self, q: Question) -> bool:
+        """An ID that may be another's needs a choice of its own, as does an agent with several readings."""
+        if q.note.kind == Kind.WEAK_ID:
+            return [self._claims[student_id] for student_id in _possible_ids(q.student)] == [1]
+        agents = [a for a in q.student.levels.values() if any(note.kind == q.note.kind for note in a.notes)]
+        return q.note.kind in (*ONLY_HERE, Kind.SENT) and all(len(agent.options) <= 1 for agent in agents)
 
 
-def is_class_question(student: SubmissionResult, note: Note) -> bool:
-    """Whether the note is asked with those like it. An agent with several readings has its own choice."""
-    agents = [agent for agent in student.levels.values() if any(n.kind == note.kind for n in agent.notes)]
-    return note.kind in ONLY_HERE and all(len(agent.options) <= 1 for agent in agents)
+def _as_one(kind: Kind, questions: list[Question]) -> ClassQuestion:
+    first, count = questions[0], len({q.student.submission for q in questions})
+    packages = ", ".join(sorted({q.note.values_in(q.language).get("package", "") for q in questions}))
+    text = _say(first, f"class.{kind}", count=count, packages=packages)
+    return ClassQuestion("only_here" if kind in ONLY_HERE else kind, text, [_case(q) for q in questions])
+
+
+def _case(q: Question) -> Case:
+    student, note = q.student, q.note
+    if note.kind == Kind.WEAK_ID:
+        names = [each.name for each in q.results.roster if each.student_id == note.values["ids"]]
+        line = _say(
+            q, "case.stranger" if q.results.roster and not names else "case.weak_id", name="".join(names)
+        )
+        return Case(student, line, {}, remedies(q)[0][0])
+    if note.kind == Kind.SENT:
+        # With the totals in it, the line differs from any that accepted an earlier change.
+        line = _say(q, "case.sent", id=note.member or student.student_id)
+        return Case(student, line, {}, review(q, _say(q, "line.sent"))[0])
+    line = printable(f"{note.values['place']}  {note.values.get('code', '')}".strip())  # format 2 has no code
+    scores = {level: play.score for level in q.levels if (play := student.levels[level].play)}
+    return Case(student, line, scores, review(q, _say(q, "line.accepted"))[0])
+
+
+def _is_first(q: Question) -> bool:
+    """A duplicate or a copy is asked about only under the first of those that it concerns."""
+    if q.note.kind == Kind.DUPLICATE:
+        return q.student is next(each for each in q.with_one_id if not each.is_superseded)
+    return not q.copies or q.copies[0] == q.student.submission
+
+
+def _linked_by_copies(results: Results) -> dict[str, list[str]]:
+    """For each unreviewed suspected copy, all that a chain of them links to it, and itself, in order."""
+    linked = {
+        student.submission: [student.submission]
+        for student in results.students
+        if any(note.kind == Kind.COPY for _, note in student.open_notes())
+    }
+    for match in results.matches:
+        one, other = linked.get(match.first.submission), linked.get(match.second.submission)
+        if one and other and one is not other:
+            linked |= dict.fromkeys(one + other, sorted(one + other))
+    return linked
+
+
+def _possible_ids(student: SubmissionResult) -> set[str]:
+    return {*student.ids, *(student_id for note in student.notes for student_id in ids_in(note))}
+
+
+def _say(q: Question, key: str, **more: object) -> str:
+    return printable(
+        say(f"instructor/steps.{key}", q.language, **(q.note.values_in(q.language) | more))
+    ).strip()

@@ -175,6 +175,8 @@ class Feedback:
             for posted in student.posted:
                 when = {"number": posted.counting, "of": len(posted.versions), "time": posted.graded.time}
                 yield "  " + self._say("posted_version" if len(posted.versions) > 1 else "posted", **when)
+            if marks and marks.deadline:
+                yield "  " + self._say("own_deadline", deadline=marks.deadline)
             if student.days_late:
                 yield "  " + self._say("late", days=student.days_late, points=total.late_penalty)
             if marks:
@@ -182,6 +184,8 @@ class Feedback:
                     yield "  " + self._say("adjustment", points=marks.adjustment)
                 if abs(earned - total.late_penalty + marks.adjustment - total.homework) > 0.01:
                     yield "  " + self._say("clipped")
+                if marks.exam_absent:
+                    yield self._say("absent")
                 if marks.exam is not None:
                     exam = self.settings.exam
                     values = {"exam": marks.exam, "total": figure(total.total), "rest": 1 - exam.weight}

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from grader.core.files import write_atomically
-from grader.core.records.entries import EXCUSED
+from grader.core.records.entries import EXAM, EXCUSED
 from grader.core.records.marks import Marks
 from grader.core.records.results import Absence, Results, SubmissionResult
 from grader.core.text import printable
@@ -33,6 +33,7 @@ def write_gradebooks(results: Results, folder: Path) -> None:
 def blank_marks(results: Results) -> bytes:
     """A marks sheet to fill in, as CSV. It has a byte-order mark, without which Excel garbles accents."""
     to_fill = [*results.questions, "days_late", "adjustment", "comment", "exam"]
+    to_fill += ["deadline"] if any(student.posted for student in results.students) else []
     blanks = [None] * len(to_fill)
     members = (member for student in in_marking_order(results) for member in student.members)
     rows = ([member.student_id, member.name, member.submission, *blanks] for member in members)
@@ -58,7 +59,7 @@ def _row(student: SubmissionResult, results: Results) -> dict[str, Value]:
         "late_penalty": student.total.late_penalty if student.marks or student.days_late else None,
         "adjustment": marks.adjustment if student.marks else None,
         "homework": student.total.homework,
-        "exam": marks.exam,
+        "exam": marks.cells().get(EXAM),
         "total": student.total.total,
         # One that is set aside is ok only if its student has another.
         "status": standing(student) if student.student_id in results.absences else status(student),

@@ -23,15 +23,39 @@ def from_format_1(content: bytes) -> bytes:
 
 
 def from_format_2(content: bytes) -> bytes:
-    """Convert a results.json of format 2, in which some of a program's statements were not run."""
+    """Convert a results.json of format 2.
+
+    There some of a program's statements were not run, a team's members had only their exams to themselves,
+    and there were more kinds of doubt about marks and decisions.
+    """
     results = json.loads(content)
+    for absence in results.get("absences", {}).values():
+        absence["notes"] = list(map(_as_one_doubt, absence["notes"]))
     for student in results["students"]:
+        student["flags"] = list(map(_as_one_doubt, student["flags"]))
+        for member in student.get("team", ()):
+            member["extras"] = {} if member["exam"] is None else {"exam": member["exam"]}
         for agent in student["levels"].values():
             agent["notes"] = [note for note in agent["notes"] if note["kind"] != "left_out"]
             for note in agent["notes"]:
                 if note["kind"] in ("needs_skipped", "too_heavy"):
                     note.update(kind="too_heavy", values={"place": agent["file"]} | note["values"])
     return json.dumps(results).encode()
+
+
+def _as_one_doubt(note: dict[str, Any]) -> dict[str, Any]:
+    kind, values = note["kind"], note["values"]
+    if kind == "superseded":
+        return note | {"values": {"who": "the instructor", "who.es": "quien califica"}}
+    if kind in ("stale_marks", "mark_again") or (kind == "clash" and values["topic"] != "decision"):
+        names = values.get("questions") or values["name"]
+        return note | {"kind": "stale_marks", "values": {"questions": names, "what": names, "made_on": ""}}
+    if kind in ("clash", "orphaned_override", "unseen_override"):
+        return note | {
+            "kind": "stale_override",
+            "values": {"keys": values.get("name"), "made_on": ""} | values,
+        }
+    return note
 
 
 def _record_from_format_1(fields: dict[str, Any]) -> dict[str, Any]:

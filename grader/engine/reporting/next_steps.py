@@ -1,33 +1,31 @@
-"""What needs a person, each with its next step."""
+"""What needs a person, each with its remedies as lines to paste."""
 
-import re
-from collections.abc import Sequence
+import json
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
 
-from grader.core.records.notes import Effect, Kind, Note
-from grader.core.records.results import AgentResult, Option, Results, SubmissionResult
-from grader.engine.reporting.class_questions import Case, class_questions, is_class_question, question_text
-from grader.engine.reporting.wording import ENGLISH, about, note_text, version_text
+from grader.core.records.notes import Kind
+from grader.core.records.results import Results, SubmissionResult
+from grader.core.text import printable
+from grader.engine.reporting.class_questions import Case, Questions
+from grader.engine.reporting.remedies import Question, Remedy, remedies
+from grader.engine.reporting.wording import ENGLISH, about, note_text
 from grader.messages import SHARED, catalogue, say
 
-DOWNLOAD_NUMBER = re.compile(r"\(([0-9]+)\)\.")
-LINE_TO_PASTE = re.compile(r'(?P<submission>"[^"]*")\.(?P<key>[^ ]+) = ')
 # The results do not show whether overrides.toml has these keys. Any other leaves one of these notes.
 UNTRACED_KEYS = ("id", "part_of", "counts", "version", "made_on", "marks_made_on")
 TRACES = (Kind.STALE_OVERRIDE, Kind.REVIEWED, Kind.CHOSEN, Kind.ADAPTED, Kind.UNMATCHED, Kind.NO_SUCH_READING)
 CONFIRMATIONS = {  # the key that says what a decision was made on
     Kind.STALE_MARKS: "marks_made_on",
     Kind.STALE_OVERRIDE: "made_on",
-    Kind.UNSEEN_OVERRIDE: "made_on",
 }
 STEPS = "instructor/steps"
-
-Advice = tuple[str, tuple[str, ...]]  # what to do, and lines to paste
 
 
 @dataclass(frozen=True)
 class NextStep:
-    """What needs a look in one submission, and what to do about it."""
+    """What needs a look, and what to do about it."""
 
     what: str
     step: str
@@ -36,212 +34,103 @@ class NextStep:
 
 def next_steps(results: Results, language: str = ENGLISH) -> dict[str, list[NextStep]]:
     """The steps for each submission that needs a look, by its name, other than the `class_steps`."""
-    adviser = _Adviser(results, language)
-    steps: dict[str, list[NextStep]] = {}
-    for student in results.students:
-        causes: dict[Advice, list[str]] = {}  # a line that is pasted twice is not valid TOML
-        for levels, note in student.open_notes():
-            if is_class_question(student, note):
-                steps[student.submission] = []
-            elif advice := adviser.next_step(student, levels, note):
-                causes.setdefault(advice, []).append(about(levels, note_text(note, language)))
-        if causes:
-            steps[student.submission] = [
-                NextStep(" ".join(what), step, adviser.safe_to_paste(lines))
-                for (step, lines), what in causes.items()
-            ]
-    return steps
+    questions, writer = Questions(results, language), _Writer(results, language)
+    return {
+        name: list(writer.steps(questions.own(name)))
+        for name, asked in questions.by_submission.items()
+        if asked
+    }
 
 
 def class_steps(results: Results, language: str = ENGLISH) -> list[NextStep]:
-    """One step for each thing that failed only in grading, with a line for each submission that it hit."""
-    adviser = _Adviser(results, language)
-    return [adviser.class_step(kind, cases) for kind, cases in class_questions(results).items()]
+    """One step for each question to the class, with a line for each submission that it is about."""
+    writer = _Writer(results, language)
+    return [
+        NextStep(question.text, writer.say(f"paste.{question.topic}"), tuple(writer.block(question.cases)))
+        for question in Questions(results, language).for_class()
+    ]
 
 
-def likely_wholes(results: Results) -> dict[str, str]:
-    """For each submission, the one without an ID to which the browser gave the same download number."""
-    found = {s.submission: DOWNLOAD_NUMBER.search(s.submission) for s in results.students}
-    numbers = {name: number[1] for name, number in found.items() if number}
-    without_id = {
-        numbers[student.submission]: student.submission
-        for student in results.students
-        if student.submission in numbers and any(note.kind == Kind.NO_ID for note in student.flags)
-    }
-    return {name: without_id[number] for name, number in numbers.items() if number in without_id}
-
-
-def needs_its_reading(agent: AgentResult) -> bool:
-    """Whether a choice has to name a reading too: if the agent was named already, or has several."""
-    was_named = any(note.kind in (Kind.CHOSEN, Kind.ADAPTED) for note in agent.notes)
-    return was_named or sum(bool(option.reading) for option in agent.options) > 1
-
-
-def _quoted(text: str) -> str:
-    """The text as a TOML string that is safe to print."""
-    return '"' + "".join(c if c.isprintable() and c not in '"\\' else f"\\U{ord(c):08X}" for c in text) + '"'
-
-
-def _id_line(key: str, ids: Sequence[str]) -> str:
-    quoted = ", ".join(map(_quoted, ids))
-    return f"{key}.id = [{quoted}]" if len(ids) > 1 else f"{key}.id = {quoted}"
-
-
-class _Adviser:
+class _Writer:
     def __init__(self, results: Results, language: str) -> None:
-        self.language, self.students_language = language, results.settings.language
-        self.any_id = "?" * results.settings.course.id_digits
-        self.allows_teams = results.settings.course.team_size > 1
-        self.likely_wholes = likely_wholes(results)
-        self.suspects = {
-            s.submission for s in results.students for _, note in s.open_notes() if note.kind == Kind.COPY
-        }
-        self.partners: dict[str, list[str]] = {}
-        for match in results.matches:
-            self.partners.setdefault(match.first.submission, []).append(match.second.submission)
+        self.language = language
+        self.overridden = {s.submission for s in results.students if _shows_an_override(s)}
+        self.with_several = {s.submission for s in results.students if len(s.open_notes()) > 1}
 
-        self.overridden = {_quoted(s.submission) for s in results.students if _shows_an_override(s)}
-        self.printed: set[str] = set()  # the keys in the steps so far
+    def steps(self, questions: list[Question]) -> Iterator[NextStep]:
+        """Questions with the same advice share a step, since a line pasted twice is not valid TOML."""
+        causes: dict[tuple[str, tuple[str, ...]], list[Question]] = {}
+        for question in questions:
+            causes.setdefault(self._advice(question), []).append(question)
+        for (step, lines), alike in causes.items():
+            what = " ".join(about(q.levels, note_text(q.note, self.language)) for q in alike)
+            others = [remedy for q in alike for remedy in remedies(q)[1]]
+            comments = [f"# {line}" for remedy in others for line in self._lines(remedy, is_usual=False)]
+            heading = [f"# {self.say('line.others')}"] if comments else []
+            yield NextStep(what, self.say(step), tuple(dict.fromkeys([*lines, *heading, *comments])))
 
-    def safe_to_paste(self, lines: tuple[str, ...]) -> tuple[str, ...]:
-        """TOML takes each key once, so a line says when overrides.toml may have its key already."""
-        safe, keys = [], set()
-        for line in lines:
-            if start := LINE_TO_PASTE.match(line):
-                keys.add(start[0])
-                may_be_there = start["key"] in UNTRACED_KEYS or start["submission"] in self.overridden
-                if may_be_there or start[0] in self.printed:
-                    line += f"  # {self._say('line.replaces')}"
-            safe.append(line)
-        self.printed |= keys
-        return tuple(safe)
+    def block(self, cases: list[Case]) -> Iterator[str]:
+        """Each submission's cases as comments, and then its one answer."""
+        for _, group in groupby(cases, lambda case: case.student.submission):
+            for case in group:
+                scores = ", ".join(f"{level} {score:.2f}" for level, score in case.scores.items())
+                yield f"# {case.line}  ({scores})" if scores else f"# {case.line}"
+            yield from self._lines(case.remedy)
 
-    def next_step(self, student: SubmissionResult, levels: list[str], note: Note) -> Advice | None:
-        key, kind, steps = _quoted(student.submission), note.kind, catalogue(SHARED, STEPS)
-        agents = {level: student.levels[level] for level in levels}
-        if kind == Kind.NOT_FETCHED and note.values["link"].lower() == "links.txt":  # the list, not a link
-            return self._say("whose_list"), ()
-        if kind in steps["fix"]:
-            return self._say(f"fix.{kind}"), ()
-        if kind == Kind.COPY:
-            return self._comparison(student.submission)
-        if kind in CONFIRMATIONS:
-            line = f"{key}.{CONFIRMATIONS[kind]} = {_quoted(note.values['made_on'])}"
-            return self._say(f"confirm.{kind}"), (line,)
-        if kind == Kind.WEAK_ID:
-            likeliest = note.values["ids"].split(", ")[0]
-            return self._say("weak_id"), (f"{key}.id = {_quoted(likeliest)}",)
-        if advice := self._about_a_team(student, note):
-            return advice
-        if kind in (Kind.NO_ID, Kind.CONFLICTING_IDS):
-            return self._say("give_id"), (f'{key}.id = "{self.any_id}"',)
-        if kind == Kind.NOT_ENROLLED:
-            ids = [self.any_id if i in note.values["id"].split(", ") else i for i in student.ids]
-            return self._say("not_enrolled"), (_id_line(key, ids), self._review_line(key, kind))
-        if kind == Kind.DUPLICATE:
-            return self._say("duplicate", key=key), (f"{key}.counts = true",)
-        if kind == Kind.WHICH_VERSION:
-            return self._versions(student, note.values["download"])
-        if kind == Kind.UNPAIRED:
-            return self._pairing(student)
-        if kind == Kind.LINKED:
-            return self._say("linked"), (f"{student.student_id or self.any_id} {note.values['link']}",)
-        if kind.effect is Effect.NO_SCORE and any(agent.options for agent in agents.values()):
-            return self._choices(key, agents)
-        if kind == Kind.NOT_IN_EFFECT:
-            return self._say("not_in_effect"), tuple(
-                self._zero_line(key, level, "missing") for level in levels
-            )
-        if kind in steps["review"] or student.agents is not None:
-            step = f"review.{kind}" if kind in steps["review"] else "graded_without"
-            return self._say(step), (self._review_line(key, kind),)
-        why = _quoted(self._say("line.why"))
-        if 0 < len(levels) < len(student.levels):
-            lines = tuple(f"{key}.{level} = {{ score = ?, reason = {why} }}" for level in levels)
-            return self._say("ask_again"), lines
-        return self._say("ask_again"), (f"{key}.score = ?", f"{key}.reason = {why}")
-
-    def class_step(self, kind: Kind, cases: list[Case]) -> NextStep:
-        shown: dict[str, list[str]] = {}  # by submission
-        for case in cases:
-            scores = ", ".join(f"{level} {score:.2f}" for level, score in case.scores.items())
-            shown.setdefault(case.student.submission, []).append(f"# {case.line}  ({scores})")
-        answer = _quoted(self._say("line.accepted"))
-        lines = []
-        for submission, comments in shown.items():
-            lines += [*comments, f"{_quoted(submission)}.reviewed.{kind} = {answer}"]
-        return NextStep(
-            question_text(kind, cases, self.language),
-            self._say("accept_all"),
-            self.safe_to_paste(tuple(lines)),
-        )
-
-    def _about_a_team(self, student: SubmissionResult, note: Note) -> Advice | None:
-        key, kind, ids = _quoted(student.submission), note.kind, note.values.get("ids", "").split(", ")
-        if kind == Kind.TOO_MANY_IDS or (kind == Kind.CONFLICTING_IDS and self.allows_teams):
-            return self._say("give_team"), (_id_line(key, ids), _id_line(key, [self.any_id]))
-        if kind == Kind.MISTYPED_MEMBER:
-            return self._say("give_members"), (_id_line(key, [*ids, self.any_id]),)
-        if kind == Kind.TWO_TEAMS:
-            return self._say("two_teams"), (_id_line(key, student.ids), f"{key}.counts = false")
-        return None
-
-    def _comparison(self, submission: str) -> Advice | None:
-        """A pair is listed once, under the first of the two."""
-        names = [name for name in (submission, *self.partners.get(submission, ())) if name in self.suspects]
-        self.suspects -= set(names)
-        lines = tuple(self._review_line(_quoted(name), Kind.COPY) for name in dict.fromkeys(names))
-        return (self._say("review.copy"), lines) if lines else None
-
-    def _versions(self, student: SubmissionResult, download: str) -> Advice:
-        return self._say("which_version"), tuple(
-            f'{_quoted(download)}.version = "{posted.choice(number)}"'
-            f"  # {version_text(posted, number, self.language)}"
-            for posted in student.posted
-            if posted.download == download
-            for number in range(1, len(posted.versions) + 1)
-        )
-
-    def _pairing(self, student: SubmissionResult) -> Advice:
-        key = _quoted(student.submission)
-        if partner := self.likely_wholes.get(student.submission):
-            return self._say("same_number", partner=partner), (f"{key}.part_of = {_quoted(partner)}",)
-        return self._say("unpaired"), (f"{key}.part_of = {_quoted(self._say('line.with_code'))}",)
-
-    def _choices(self, key: str, agents: dict[str, AgentResult]) -> Advice:
-        lines = []
-        for level, agent in agents.items():
-            kinds = {note.kind for note in agent.notes}
-            if Kind.MAY_BE_THE_STUB in kinds:
-                lines.append(self._zero_line(key, level, "stub"))
-            by_reading = needs_its_reading(agent)
-            for option in agent.options:
-                lines.append(self._option_line(f"{key}.{level}", option, by_reading, Kind.ADAPTED in kinds))
-        has_class = any(option.is_class for agent in agents.values() for option in agent.options)
-        return self._say("choose_or_adapt" if has_class else "choose"), tuple(dict.fromkeys(lines))
-
-    def _option_line(self, agent: str, option: Option, by_reading: bool, is_adapted: bool) -> str:
-        scores = "" if option.score is None else f"  # {self._say('line.scores', score=option.score)}"
-        if is_adapted:
-            return f"# {self._say('line.add_reading', reading=_quoted(option.reading), agent=agent)}{scores}"
-        parts = [f"file = {_quoted(option.file)}"]
-        parts.append(
-            'adapter = "adapters/NAME.py"' if option.is_class else f"function = {_quoted(option.function)}"
-        )
-        if by_reading and option.reading:
-            parts.append(f"reading = {_quoted(option.reading)}")
-        return f"{agent} = {{ {', '.join(parts)} }}{scores}"
-
-    def _zero_line(self, key: str, level: str, reason: str) -> str:
-        """The student reads the reason, so it is in the course's language wherever the line is shown."""
-        text = say(f"{STEPS}.line.{reason}", self.students_language)
-        return f"{key}.{level} = {{ score = 0, reason = {_quoted(text)} }}"
-
-    def _review_line(self, key: str, kind: Kind) -> str:
-        return f"{key}.reviewed.{kind} = {_quoted(self._say('line.decision'))}"
-
-    def _say(self, name: str, /, **values: object) -> str:
+    def say(self, name: str, /, **values: object) -> str:
         return say(f"{STEPS}.{name}", self.language, **values)
+
+    def _advice(self, q: Question) -> tuple[str, tuple[str, ...]]:
+        """The name of the step, and the usual lines."""
+        kind, values, usual = q.note.kind, q.note.values, remedies(q)[0]
+        if kind == Kind.NOT_FETCHED and values["link"].lower() == "links.txt":  # the list, not a link
+            return "whose_list", ()
+        if kind == Kind.LINKED:
+            return "step.linked", (f"{q.student.student_id or q.any_id} {printable(values['link'])}",)
+        if key := CONFIRMATIONS.get(kind):
+            usual = [q.remedy(key, key, values["made_on"])]
+        has_a_step = kind in catalogue(SHARED, STEPS)["step"]
+        step = f"step.{kind}" if has_a_step else f"asks.{usual[0].ask or 'nothing'}"
+        return step, tuple(line for remedy in usual for line in self._lines(remedy))
+
+    def _lines(self, remedy: Remedy, is_usual: bool = True) -> Iterator[str]:
+        for download, key, value in remedy.decisions:
+            name, level = _toml(download), key.partition(".")[0]
+            last = self._warning(download, key) if is_usual else remedy.label
+            comment = "".join(f"  # {printable(words)}" for words in (remedy.remark, last) if words)
+            match value:
+                case (score, reason) if key == "score":
+                    yield f"{name}.score = {_toml(score)}{comment}"
+                    yield f"{name}.reason = {_toml(reason)}"
+                case (score, reason) if key.endswith(".score"):
+                    yield f"{name}.{level} = {_toml({'score': score, 'reason': reason})}{comment}"
+                case str() if key.endswith(".reading"):  # TOML cannot add to the adapter's own line
+                    yield (
+                        "# "
+                        + self.say("line.add_reading", reading=_toml(value), agent=f"{name}.{level}")
+                        + comment
+                    )
+                case _ if value is not None:
+                    yield f"{name}.{key} = {_toml(value)}{comment}"
+
+    def _warning(self, download: str, key: str) -> str:
+        """TOML takes each key once, so a line says when the file or another step may have its key."""
+        may_be_there = key in UNTRACED_KEYS or download in self.overridden
+        may_repeat = download in self.with_several and not key.startswith("reviewed.")
+        return self.say("line.replaces") if may_be_there or may_repeat else ""
+
+
+def _toml(value: object) -> str:
+    """A value as TOML that is safe to print. A number that is still to be typed is a question mark."""
+    if isinstance(value, str):
+        return (
+            '"'
+            + "".join(c if c.isprintable() and c not in '"\\' else f"\\U{ord(c):08X}" for c in value)
+            + '"'
+        )
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{key} = {_toml(part)}" for key, part in value.items()) + " }"
+    return "?" if value is None else json.dumps(value).removesuffix(".0")
 
 
 def _shows_an_override(student: SubmissionResult) -> bool:

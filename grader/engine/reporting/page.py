@@ -88,7 +88,7 @@ class ClassPage:
 
     @cached_property
     def class_steps(self) -> list[NextStep]:
-        """The steps for what failed only in grading, each for all the submissions that it hit."""
+        """The steps for the questions that are asked once for the class."""
         return class_steps(self.results, self.language)
 
     @cached_property
@@ -109,7 +109,21 @@ class ClassPage:
     @cached_property
     def totals(self) -> list[float]:
         """The total of each student who has one."""
-        return [member.total.total for member in self.results.members if member.total.total is not None]
+        totals = [each.total.total for each in self.results.members]
+        totals += [absence.total.total for absence in self.results.absences.values()]
+        return [total for total in totals if total is not None]
+
+    @cached_property
+    def questions_left(self) -> int:
+        """How many submissions need a look, and how many mistakes the instructor's files have."""
+        return sum(bool(student.open_notes()) for student in self.results.students) + len(
+            self.results.problems
+        )
+
+    @cached_property
+    def has_posts(self) -> bool:
+        """Whether any work came from Discord, which alone tells when it was handed in."""
+        return any(student.posted for student in self.results.students)
 
     @cached_property
     def with_total(self) -> int:

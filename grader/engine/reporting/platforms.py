@@ -48,6 +48,8 @@ def platform_files(results: Results, decisions: Decisions, language: str) -> lis
         files.append(_for_canvas(results, decisions.roster, language))
     if decisions.worksheet:
         files.append(_for_moodle(results, decisions.roster, decisions.worksheet, language))
+    if results.is_held:
+        return [PlatformFile(file.platform, None, _say("held", language)) for file in files]
     return files
 
 

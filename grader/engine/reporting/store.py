@@ -21,7 +21,8 @@ from grader.engine.reporting.swap import draft_in, swap_in
 RESULTS_FILE = "results.json"
 MANIFEST = ".written.json"  # the hash of each output as it was written
 HISTORY = "history"
-TO_SEND = ("canvas.csv", "moodle.csv", "feedback/*.txt")
+TO_IMPORT = ("canvas.csv", "moodle.csv")
+TO_SEND = (*TO_IMPORT, "feedback/*.txt")
 ALWAYS_KEPT = (RESULTS_FILE, "grades.csv")
 
 

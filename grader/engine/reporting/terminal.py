@@ -76,7 +76,7 @@ def show_class(results: Results, only: str | None = None) -> None:
 
 
 def _is_only_a_remark(note: Note) -> bool:
-    return not note.needs_a_look and note.kind != Kind.UNMARKED
+    return not note.needs_a_look and note.kind not in (Kind.UNMARKED, Kind.GIVEN_TWICE)
 
 
 def show_list(heading: str, lines: Iterable[str]) -> None:

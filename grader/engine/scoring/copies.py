@@ -1,6 +1,6 @@
 """Suspected copies, as a note for each submission."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 from grader.core.records.matches import AnswerMatch, Match
@@ -18,8 +18,9 @@ def between_strangers(
     return tuple(m for m in matches if ids[m.first.submission].isdisjoint(ids[m.second.submission]))
 
 
-def copy_notes(results: Results, set_aside: Collection[str]) -> dict[str, Note]:
-    """The note for each submission that is in a suspected copy with no side `set_aside`, by its name."""
+def copy_notes(results: Results) -> dict[str, Note]:
+    """The note for each submission that is in a suspected copy with no side set aside, by its name."""
+    set_aside = {student.submission for student in results.students if student.is_superseded}
     by_submission: dict[str, list[Match | AnswerMatch]] = {}
     for match in results.matches:
         pair = match.first.submission, match.second.submission

@@ -1,11 +1,14 @@
 """How many days late a hand-in is, by the deadline and the course's time zone."""
 
 import math
+from dataclasses import replace
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from difflib import get_close_matches
 from zoneinfo import ZoneInfo, available_timezones
 
 from grader.core.errors import UsageError
+from grader.core.records.posts import Posted
+from grader.core.records.results import SubmissionResult
 from grader.core.settings import SETTINGS_FILE, Settings
 from grader.messages import mistake
 
@@ -24,13 +27,12 @@ def time_zone(settings: Settings) -> tzinfo | None:
 
 
 class Clock:
-    """A course's deadline and time zone. Raises UsageError if there is no such zone."""
+    """A course's time zone, and its deadline or another. Raises UsageError if there is no such zone."""
 
-    def __init__(self, settings: Settings) -> None:
-        deadline = settings.course.deadline
-        self._deadline, self._rounding = _last_moment(deadline) if deadline else None, settings.late.rounding
-        own_zone = self._deadline.tzinfo if self._deadline else None
-        self.zone = time_zone(settings) or own_zone
+    def __init__(self, settings: Settings, deadline: date | None = None) -> None:
+        deadlines = [_last_moment(each) for each in (deadline, settings.course.deadline) if each]
+        self._deadline, self._rounding = deadlines[0] if deadlines else None, settings.late.rounding
+        self.zone = time_zone(settings) or next((each.tzinfo for each in deadlines if each.tzinfo), None)
 
     def days_late(self, moment: datetime) -> float | None:
         """The days late at that moment. None if that depends on a time zone, and the course has none."""
@@ -62,3 +64,18 @@ def _last_moment(deadline: date) -> datetime:
     if not isinstance(deadline, datetime):
         return datetime.combine(deadline, time.max)
     return deadline.replace(second=deadline.second or 59, microsecond=time.max.microsecond)
+
+
+def days_by_own_deadline(student: SubmissionResult, deadline: str, settings: Settings) -> float | None:
+    """The days late of a submission's posts, by a deadline in ISO 8601. None if they cannot be told."""
+    clock = Clock(
+        settings, (date if len(deadline) == len("2027-03-15") else datetime).fromisoformat(deadline)
+    )
+
+    def recounted(posted: Posted) -> Posted:
+        versions = (
+            replace(v, days_late=clock.days_late(v.moment) if v.moment else None) for v in posted.versions
+        )
+        return replace(posted, versions=tuple(versions))
+
+    return replace(student, posted=tuple(map(recounted, student.posted))).days_by_posts

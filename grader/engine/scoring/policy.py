@@ -8,6 +8,7 @@ from grader.core.records.notes import ONLY_HERE, Effect, Kind, Note
 from grader.core.records.results import AgentResult, Play, SubmissionResult, Total
 
 NOT_HANDED_IN = (Kind.STUB, Kind.MISSING, Kind.NO_CODE)
+ONE_STUDENTS = (Kind.NO_EXAM, Kind.NEAR_JUMP, Kind.SENT)  # a teammate may not read what they say
 # With one of these, another submission stands for the student, or may.
 NOT_THE_STUDENTS_OWN = (
     Kind.DUPLICATE,
@@ -52,16 +53,18 @@ def with_download_notes(
 
 def with_scores(student: SubmissionResult, override: Override) -> SubmissionResult:
     """The result with the scores that the instructor set, and the notes that they answer settled."""
+    if not override.scores and not override.reviewed:
+        return student
     levels, notes = dict(student.levels), student.notes
     for level, (score, reason) in override.scores.items():
         settled = tuple(note.as_settled() for note in levels[level].notes)
         levels[level] = replace(levels[level], score=score, reason=reason, notes=settled)
     if all(agent.reason for agent in levels.values()):
         notes = tuple(note.as_settled() if _is_about_scores(note) else note for note in notes)
-    return replace(student, levels=levels, notes=notes)
+    return _with_accepted(replace(student, levels=levels, notes=notes), override.reviewed)
 
 
-def with_accepted(student: SubmissionResult, reviews: Mapping[str, str]) -> SubmissionResult:
+def _with_accepted(student: SubmissionResult, reviews: Mapping[str, str]) -> SubmissionResult:
     """The result with the scores that its agents played to, where what failed only here was reviewed."""
     levels, accepted = dict(student.levels), reviews.keys() & ONLY_HERE
     for level, agent in student.levels.items():
@@ -73,6 +76,8 @@ def with_accepted(student: SubmissionResult, reviews: Mapping[str, str]) -> Subm
 
 def with_reviews(student: SubmissionResult, reviews: Mapping[str, str]) -> SubmissionResult:
     """The result with the reviewed kinds of note settled, except where they explain an empty score."""
+    if not reviews:
+        return student
 
     def settled(notes: tuple[Note, ...]) -> tuple[Note, ...]:
         return tuple(note.as_settled() if note.kind in reviews else note for note in notes)

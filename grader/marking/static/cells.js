@@ -21,7 +21,7 @@ async function send(box) {
   if (!reply.ok) return show(box, "failed", error);
   box.defaultValue = value;
   if (box.value === value) show(box, "saved");
-  dispatchEvent(new Event("saved"));
+  dispatchEvent(new CustomEvent("saved", { detail: box.dataset.owner }));
 }
 
 const save = (box) => saves.set(box, (saves.get(box) ?? Promise.resolve()).then(() => send(box)));

@@ -7,15 +7,19 @@ const EVERY = screen === "mark" ? 15_000 : 1500; // ms
 let { published } = status.dataset;
 // A page of looks is drawn again only for its own changes, or it would move while it is being read.
 let isBehind = "busy" in status.dataset;
-addEventListener("saved", () => (isBehind = true));
+addEventListener("saved", ({ detail }) => {
+  isBehind = true;
+  bringInTotals(detail).catch(() => {}); // the next poll says if the server is gone
+});
 
 const isTyping = () =>
   document.activeElement.matches("input, textarea, select") || document.querySelector(".cell:is(.saving, .failed)") || hasTyping();
 
-async function bringInTotals() {
+// With an owner, only that row is asked for, which is quicker.
+async function bringInTotals(owner) {
   const parts = document.querySelectorAll("[data-live]");
   if (!parts.length) return;
-  const fresh = parse((await ask(location.href)).text);
+  const fresh = parse((await ask(owner ? `grades?only=${owner}` : location.href)).text);
   for (const part of parts) {
     const replacement = fresh.getElementById(part.id);
     if (replacement && replacement.innerHTML !== part.innerHTML) part.replaceChildren(...replacement.childNodes);

@@ -9,11 +9,10 @@ from flask import Response, abort, current_app, g, redirect, request
 from werkzeug import Response as AnyResponse
 
 from grader.core.errors import UsageError
-from grader.core.records.entries import Entry, Topic
+from grader.core.records.entries import Entry, Topic, quoted
 from grader.core.records.results import SubmissionResult
+from grader.engine.decisions.marked import State
 from grader.engine.intake.sheets.marks import meaning
-from grader.engine.made_on.entries import State
-from grader.engine.pipeline.entered_decisions import quoted
 from grader.engine.reporting.templates import environment
 from grader.marking.claims import Claims
 from grader.marking.live_class import LiveClass, Moment
@@ -22,6 +21,7 @@ from grader.marking.snapshot import address_of
 from grader.messages import say
 
 TEMPLATES = Path(__file__).parent.parent / "templates"
+WITHOUT_GRADES = ("mark", "answers", "rubric", "name", "refusal")  # screens
 NAME_COOKIE = "marker"
 MOST_CHARACTERS = 5000  # of a comment, a reason or a rubric item
 
@@ -61,7 +61,7 @@ def words(key: str, /, **values: object) -> str:
 
 def described(entry: Entry) -> str:
     """What someone has entered, in a few words."""
-    value = entry.value.value if entry.key.topic == Topic.EXTRA and entry.value else entry.value
+    value = entry.value
     if value is None or entry.key.topic in (Topic.MARK, Topic.RUBRIC):
         return words("nothing" if value is None else "something_else")
     return quoted(value)
@@ -70,7 +70,8 @@ def described(entry: Entry) -> str:
 def render(template: str, status: int = 200, **values: Any) -> Response:
     """The page that a template makes of these values and of the class."""
     snapshot = now().snapshot
-    shared = {"now": now(), "page": snapshot.page, "results": snapshot.results, "regrader": desk().regrader}
+    page = snapshot.page if template in WITHOUT_GRADES else now().page
+    shared = {"now": now(), "page": page, "results": page.results, "regrader": desk().regrader}
     shared |= {"screen": template, "marker": marker(), "root": request.script_root}
     shared |= {"m": words, "address_of": address_of, "State": State}
     templates = environment(snapshot.results.settings.language, TEMPLATES)

@@ -1,5 +1,7 @@
 """The table of lateness, adjustments, exams and absent students."""
 
+from dataclasses import replace
+
 from flask import Blueprint, abort, request
 from werkzeug import Response
 
@@ -10,18 +12,17 @@ from grader.core.records.entries import (
     ADJUSTMENT,
     COMMENT,
     DAYS_LATE,
+    DEADLINE,
     EXAM,
     EXCUSED,
     EXTRAS,
-    Entry,
-    Extra,
-    Key,
     Topic,
 )
 from grader.core.records.marks import TOP
+from grader.core.records.work import Work
 from grader.course.database import ClashError
-from grader.engine.intake.sheets.marks import MOST_DAYS, meaning
-from grader.marking.cells import Cells
+from grader.engine.intake.sheets.marks import MOST_DAYS, as_deadline, meaning
+from grader.marking.cells import Cells, as_shown
 from grader.marking.views.common import (
     described,
     desk,
@@ -40,45 +41,42 @@ RANGES = {DAYS_LATE: (0, MOST_DAYS), ADJUSTMENT: (-TOP, TOP), EXAM: (0, TOP)}
 
 @routes.get("/grades")
 def show() -> Response:
-    """A row for each student."""
-    return render("grades", cells=Cells(now()))
+    """A row for each student, or `only` for the one whose box has just been saved."""
+    return render("grades", cells=Cells(now()), only=request.args.get("only"))
 
 
 @routes.post("/cell")
 def save() -> tuple[dict[str, object], int]:
     """Saves one box. In a clash, the reply has the version with which to overwrite the other's value."""
-    form, snapshot, database = request.form, now().snapshot, desk().live.database
-    owner, name = form["owner"], form["name"]
-    value = _value(name, form["value"].strip())
-    if name in EXTRAS:
-        student = snapshot.by_address.get(owner)
-        if not student or student.sha256 != form["source"]:
-            raise UsageError(words("error.class_changed"))
-        key, stored = (
-            Key(Topic.EXTRA, student.submission, name),
-            Extra(value, student.sha256, student.student_id),
-        )
-        entry = Entry(key, stored, form["in_sheet"], seen_version())
-    else:
-        entry = Entry(Key(Topic.STUDENT, owner, name), value, form["in_sheet"], seen_version())
+    form, snapshot = request.form, now().snapshot
+    name, student = form["name"], snapshot.by_address.get(form["owner"])
+    work = snapshot.works[student.submission] if student else Work({}, (form["owner"],))
+    if as_shown(work) != form["shown"] or form["member"] not in ("", *work.ids):
+        raise UsageError(words("error.class_changed"))
+    value, members = _value(name, form["value"].strip()), [form["member"]] if form["member"] else work.ids
+    entries = [work.entry(Topic.EXTRA, name, value, member) for member in members or [""]]
     try:
-        database.save([entry], marker())
+        version = desk().live.database.save([replace(e, version=seen_version()) for e in entries], marker())
     except ClashError as clash:
         theirs = clash.theirs
         message = words("grades.clash", marker=theirs.marker, value=described(theirs))
-        return {"error": message, "seen": theirs.version}, 409
-    return {"seen": max((saved.version for saved in database.history(entry.key)[:1]), default=0)}, 200
+        return {"error": message, "seen": now().version}, 409
+    return {"seen": version}, 200
 
 
 def _value(name: str, text: str) -> float | str | None:
-    if name not in (*RANGES, COMMENT, ABSENCE):
+    if name not in (*EXTRAS, ABSENCE):
         abort(400)
     if not text:
         return None
     if name == COMMENT:
         return typed_text(text)
+    if name == DEADLINE:
+        if not (deadline := as_deadline(text)):
+            raise UsageError(words("error.date", text=text[:40]))
+        return deadline
     if name == ABSENCE:
         return text if text in (ABSENT, EXCUSED) else abort(400)
-    if name == EXAM and meaning(EXAM, text) in (0.0, EXCUSED):
+    if name == EXAM and meaning(EXAM, text) in (ABSENT, EXCUSED):
         return meaning(EXAM, text)
     return typed_number(text, *RANGES[name])

@@ -8,11 +8,11 @@ from werkzeug import Response
 
 from grader.assignment import Rubric
 from grader.core.errors import UsageError
-from grader.core.records.entries import Entry, Topic, as_text
+from grader.core.records.entries import Entry, Topic
 from grader.course.database import ClashError
 from grader.engine.intake.answers.finding import ANY_QUESTION
 from grader.engine.scoring.totals import rubric_mark
-from grader.marking.answers import DONE, TO_MARK, Answer, Answers, Judgement
+from grader.marking.answers import DONE, TO_MARK, Answer, Answers, Judgement, answers_at
 from grader.marking.snapshot import address_of
 from grader.marking.views.common import (
     asked_question,
@@ -36,7 +36,7 @@ CONFIRMING = ("keep", "all", "none", "overrule")  # actions that give a mark eve
 @routes.get("/mark")
 def show() -> Response:
     """An answer, or with none named the first that is free to mark."""
-    answers = Answers(now(), asked_question())
+    answers = answers_at(now(), asked_question())
     if "student" not in request.args:
         return _to_first_free(answers, answers.in_state(*TO_MARK))
     answer = answers.of(asked_student()) or abort(404)
@@ -50,7 +50,7 @@ def act() -> Response:
     action, _, argument = request.form["do"].partition(":")
     if action == "undo":
         return _undo()
-    answers = Answers(now(), asked_question())
+    answers = answers_at(now(), asked_question())
     answer = answers.of(asked_student()) or abort(404)
     shown = _shown_judgement()
     judgement = _after(action, argument, _with_typed(shown, answers.question.rubric), answers.question.rubric)
@@ -63,7 +63,7 @@ def act() -> Response:
             _save(answers, answer, judgement, action)
         except ClashError as clash:
             return _clash_screen(answer, judgement, clash.theirs)
-        answers = Answers(desk().live.now(), answers.key)
+        answers = answers_at(desk().live.now(), answers.key)
         answer = next(other for other in answers.all if other.student.submission == answer.student.submission)
 
     followers = answers.to_follow(answer)
@@ -82,7 +82,7 @@ def act() -> Response:
 @routes.get("/answers")
 def listing() -> Response:
     """All answers to a question with their marks, or only those that earned one rubric item."""
-    answers, item = Answers(now(), asked_question()), request.args.get("item")
+    answers, item = answers_at(now(), asked_question()), request.args.get("item")
     listed = [answer for answer in answers.all if not item or item in (answer.judgement.earned or ())]
     numbers = {answer.address: number for number, answer in enumerate(answers.all, start=1)}
     return render("answers", answers=answers, listed=listed, item=item, numbers=numbers)
@@ -145,18 +145,18 @@ def _adjusts_no_mark(answers: Answers, action: str, shown: Judgement, judgement:
 
 def _save(answers: Answers, answer: Answer, judgement: Judgement, action: str) -> None:
     judged, seen = tuple(request.form.getlist("judged")), seen_version()
-    entry = answer.entry(
-        judgement, judged, seen, "" if judgement.earned is None else request.form["in_sheet"]
-    )
-    old = answer.marked.entry
+    entry, old, given = answer.entry(judgement, judged, seen), answer.marked.ticked, answer.marked.given
     shown = _shown_judgement()
     gives_a_mark = action in CONFIRMING or (
         (judgement.earned, judgement.adjustment) != (shown.earned, shown.adjustment)
     )
     if old and judgement.earned is not None and not gives_a_mark:
-        # A comment or "come back" is no look at a changed answer, at new items or at the sheet's mark.
-        entry = replace(entry, value=replace(old.value, **vars(judgement)), overrules=old.overrules)
+        # A comment or "come back" is no look at a changed answer, or at new items.
+        entry = replace(entry, value=replace(old.value, **vars(judgement)), made_on=old.made_on)
     entries = [entry]
+    if action == "keep" and given and answer.marked.in_sheet is not None:
+        kept = answer.work.entry(Topic.NUMBER, answers.key, given.entry.value, source=given.entry.key.source)
+        entries.append(replace(kept, version=seen))
     if action == "group":
         confirmed = request.form.getlist("followers")
         followers = [other for other in answers.identical(answer) if other.address in confirmed]
@@ -166,16 +166,15 @@ def _save(answers: Answers, answer: Answer, judgement: Judgement, action: str) -
 
 def _undo() -> Response:
     try:
-        keys = desk().live.database.undo(marker(), (Topic.MARK, Topic.RUBRIC), seen_version())
+        keys = desk().live.database.undo(marker(), (Topic.MARK, Topic.NUMBER, Topic.RUBRIC), seen_version())
     except ClashError as clash:
         raise UsageError(words("mark.cannot_undo", marker=clash.theirs.marker)) from None
     if not keys:
         raise UsageError(words("mark.nothing_to_undo"))
-    topic, _, question = keys[0]
-    student = request.form["student"]
+    topic, question, student = keys[0].topic, keys[0].name, request.form["student"]
     if topic == Topic.MARK:
-        marked = next(entry for entry in desk().live.database.history(keys[0]) if entry.value)
-        student = next((address_of(owner.submission) for owner in now().snapshot.owners.of(marked)), "")
+        work = now().record_of(question).holders.get(keys[0].work)
+        student = address_of(work.name) if work else ""
     if student and question in now().questions:
         return go_to("mark", question=question, student=student, undone=topic)
     return go_to("mark", question=request.form["question"], student=request.form["student"], undone="gone")
@@ -190,9 +189,9 @@ def _to_first_free(answers: Answers, candidates: Sequence[Answer]) -> Response:
 
 
 def _clash_screen(answer: Answer, mine: Judgement, theirs: Entry) -> Response:
-    answers = Answers(now(), answer.question)
+    answers = answers_at(now(), answer.question)
     answer = answers.of(answer.student) or abort(404)
-    if theirs.key.subject != answer.student.submission:
+    if theirs.key.work != answer.work.key:
         return _screen(answers, answer, 409, notice=words("mark.group_clash", marker=theirs.marker))
     return _screen(answers, answer, 409, theirs=theirs, mine=mine)
 
@@ -200,7 +199,8 @@ def _clash_screen(answer: Answer, mine: Judgement, theirs: Entry) -> Response:
 def _screen(answers: Answers, answer: Answer, status: int = 200, **shown: object) -> Response:
     snapshot, student, rubric = now().snapshot, answer.student, answers.question.rubric
     details = snapshot.typesetter.files.details(student.details)
-    history = desk().live.database.history((answer.marked.entry or answer.entry(Judgement(), (), 0, "")).key)
+    works = answers.record.keys_of(answer.work)
+    history = desk().live.database.history((Topic.MARK, Topic.NUMBER), answers.key, works)
     return render(
         "mark",
         status,
@@ -221,6 +221,5 @@ def _screen(answers: Answers, answer: Answer, status: int = 200, **shown: object
         mark_of=lambda mark: (
             None if mark.earned is None else rubric_mark(rubric, mark.earned, mark.adjustment)
         ),
-        in_sheet=as_text(answer.marked.in_sheet),
         query=request.args,
     )

@@ -22,14 +22,14 @@ def show() -> Response:
     """How far each question's marking has come, and what is left."""
     snapshot = now().snapshot
     own = [e for e in now().entries.values() if e.marker == marker() and e.key.topic == Topic.MARK]
+    last = max(own, key=lambda entry: entry.version, default=None)
     return render(
         "overview",
         questions=[Answers(now(), key) for key in now().questions],
-        last=max(own, key=lambda entry: entry.version, default=None),
+        last=last,
+        last_work=last and now().record.holders.get(last.key.work),
         after=request.args.get("after"),
-        platform_files=platform_files(
-            snapshot.results, snapshot.in_files, snapshot.results.settings.language
-        ),
+        platform_files=platform_files(now().results, snapshot.in_files, snapshot.results.settings.language),
     )
 
 
@@ -59,7 +59,7 @@ def status() -> dict[str, object]:
     return {
         "busy": regrader.is_busy,
         "failure": regrader.failure,
-        "published": str(now().snapshot.published_at),
+        "published": f"{now().snapshot.number} {now().version}",
     }
 
 

@@ -1,12 +1,14 @@
 """What a run publishes: the class page, the gradebooks, the feedback and the students' documents."""
 
+from io import BytesIO
 from urllib.parse import urlencode
 
-from flask import Blueprint, Response, send_from_directory
+from flask import Blueprint, Response, abort, send_file, send_from_directory
 
 from grader.core.errors import UsageError
 from grader.engine.reporting.details import PICTURES
 from grader.engine.reporting.page import page_html
+from grader.engine.reporting.platforms import platform_files
 from grader.marking.snapshot import address_of
 from grader.marking.views.common import desk, now, words
 
@@ -24,15 +26,26 @@ def class_page() -> Response:
         return "student?" + urlencode({"student": address_of(submission)})
 
     links = [(words("nav.overview"), "./"), (words("nav.settle"), "settle"), (words("nav.grades"), "grades")]
-    html = "".join(page_html(now().snapshot.page, links, settled_at))
+    html = "".join(page_html(now().page, links, settled_at))
     return Response(html.encode(errors="replace"), mimetype="text/html")
 
 
-@routes.get("/<any('grades.csv', 'grades.xlsx', 'canvas.csv', 'moodle.csv'):name>")
+@routes.get("/<any('grades.csv', 'grades.xlsx'):name>")
 def gradebook(name: str) -> Response:
-    """A gradebook that holds everything entered so far."""
+    """A gradebook that holds everything entered so far, for the work as it is now."""
+    desk().regrader.ask_for_a_run()
     _require_latest()
     return send_from_directory(desk().live.out.resolve(), name, as_attachment=True)
+
+
+@routes.get("/<any('canvas.csv', 'moodle.csv'):name>")
+def platform_file(name: str) -> Response:
+    """A file to import. It is made here, since the one in results/ goes as soon as anyone enters more."""
+    desk().regrader.ask_for_a_run()
+    _require_latest()
+    files = platform_files(now().results, now().snapshot.in_files, now().results.settings.language)
+    text = next((file.text for file in files if file.name == name), None) or abort(404)
+    return send_file(BytesIO(text.encode()), "text/csv", as_attachment=True, download_name=name)
 
 
 @routes.get("/feedback/<name>")

@@ -7,10 +7,10 @@ from werkzeug import Response
 
 from grader.assignment import Rubric, RubricItem
 from grader.core.errors import UsageError
-from grader.core.records.entries import Entry, as_text
+from grader.core.records.entries import Basis, Entry, Topic, as_text
 from grader.course.rubric_edits import rubric_key
-from grader.engine.made_on.entries import State
-from grader.marking.answers import Answers
+from grader.engine.decisions.marked import State
+from grader.marking.answers import answers_at
 from grader.marking.views.common import (
     asked_question,
     desk,
@@ -32,7 +32,7 @@ MOST_POINTS = 1000
 def show() -> Response:
     """The rubric as a form, with how many answers have each item."""
     key = asked_question()
-    answers, own = Answers(now(), key), now().snapshot.own_questions[key].rubric
+    answers, own = answers_at(now(), key), now().snapshot.own_questions[key].rubric
     earned = [name for answer in answers.all for name in answer.judgement.earned or ()]
     return render(
         "rubric",
@@ -41,7 +41,7 @@ def show() -> Response:
         own=own,
         in_file=as_text(own),
         outdated=answers.in_state(State.NEW_ITEMS),
-        history=desk().live.database.history(rubric_key(key)),
+        history=desk().live.database.history([Topic.RUBRIC], key),
         student=request.args.get("student", ""),
     )
 
@@ -50,18 +50,18 @@ def show() -> Response:
 def save() -> Response:
     """Saves the form's rubric, goes back to the course's own, or lets marks stand that lack new items."""
     key, action, seen = asked_question(), request.form["do"], seen_version()
-    answers = Answers(now(), key)
+    answers = answers_at(now(), key)
     if action == "stand":
         judged, outdated = tuple(request.form.getlist("judged")), answers.in_state(State.NEW_ITEMS)
         entries = [answer.entry_unseen(answer.judgement, judged, seen) for answer in outdated]
     elif action == "own":
         entries = [Entry(rubric_key(key), None, version=seen)]
     else:
-        entries = [Entry(rubric_key(key), _typed_rubric(key), request.form["in_file"], seen)]
+        entries = [Entry(rubric_key(key), _typed_rubric(key), Basis(request.form["in_file"]), seen)]
     desk().live.database.save(entries, marker())
 
     student = request.form["student"]
-    has_a_choice = action == "save" and Answers(desk().live.now(), key).in_state(State.NEW_ITEMS)
+    has_a_choice = action == "save" and answers_at(desk().live.now(), key).in_state(State.NEW_ITEMS)
     return go_to("mark" if student and not has_a_choice else "rubric", question=key, student=student)
 
 
@@ -69,7 +69,7 @@ def _typed_rubric(key: str) -> Rubric:
     """Raises UsageError for an item that lacks its text or its points."""
     form = request.form
     # A new item must not take the name of an old one, whose ticks it would inherit.
-    earlier = desk().live.database.history(rubric_key(key))
+    earlier = desk().live.database.history([Topic.RUBRIC], key)
     rubrics = [entry.value for entry in earlier if entry.value and entry.version <= seen_version()]
     taken = {
         item.name for rubric in (*rubrics, now().snapshot.own_questions[key].rubric) for item in rubric.items

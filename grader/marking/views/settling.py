@@ -13,11 +13,11 @@ from grader.core.records.marks import TOP
 from grader.core.records.results import SubmissionResult
 from grader.core.text import as_id, unix_newlines
 from grader.course.database import ClashError
-from grader.course.lock import locked
 from grader.engine.intake.downloads.identity import typed_ids
+from grader.engine.reporting.remedies import Ask, Remedy
 from grader.marking.cells import Cells
 from grader.marking.looks import Looks
-from grader.marking.offers import TYPED, Ask, Offer
+from grader.marking.offers import Offer
 from grader.marking.views.common import (
     asked_student,
     desk,
@@ -32,46 +32,41 @@ from grader.marking.views.common import (
 )
 
 routes = Blueprint("settling", __name__)
-PATIENCE = 6  # seconds that a page waits for the results to follow a decision
+PATIENCE = 6  # seconds that a page waits for the class to be played again after a decision
 MOST_ADAPTER_CHARACTERS = 50_000
 
 
 @routes.get("/settle")
 def show_class() -> Response:
     """Everything that needs a look."""
-    desk().regrader.catch_up(PATIENCE)
+    _wait_for_play()
     return render("settle", looks=Looks(now()), cells=Cells(now()))
 
 
 @routes.get("/student")
 def show_student() -> Response:
     """One submission: its total, its looks, and all that has been or may be decided about it."""
-    desk().regrader.catch_up(PATIENCE)
+    _wait_for_play()
     student = now().snapshot.by_address.get(request.args.get("student", ""))
     if not student:  # it has just been joined to another
         return go_to("settle")
-    return render("student", student=student, looks=Looks(now()), cells=Cells(now()))
+    return render(
+        "student", student=now().students[student.submission], looks=Looks(now()), cells=Cells(now())
+    )
 
 
 @routes.post("/decide")
 def decide() -> Response:
     """Saves the offer that the form names."""
-    live = desk().live
-    # A decision counts as made on what the last run showed, so no run may come in between.
-    with locked(live.course):
-        live.refresh()
-        if request.form["work"] != now().snapshot.work:
-            raise UsageError(words("error.class_changed"))
-        student = asked_student() if request.form["student"] else None
-        offer = next((o for o in Looks(now()).every_offer(student) if o.name == request.form["offer"]), None)
-        if not offer:
-            raise UsageError(words("error.settled"))
-        _require_nobody_else(offer)
-        typed = _typed(offer, student)
-        entries = [replace(e, value=typed) if offer.ask and e.value == TYPED else e for e in offer.entries]
-        live.database.save([replace(entry, version=now().version) for entry in entries], marker())
-        if live.now().version == now().version:
-            raise UsageError(words("error.decided_before", label=words("offer.made_on")))
+    student = now().students[asked_student().submission] if request.form["student"] else None
+    # An offer's name holds the hashes of its work, so one about work that has changed is not found.
+    offer = next((o for o in Looks(now()).every_offer(student) if o.name == request.form["offer"]), None)
+    if not offer:
+        raise UsageError(words("error.settled"))
+    _require_nobody_else(offer)
+    typed, asks = _typed(offer.remedy, student), offer.remedy.ask
+    entries = [replace(e, value=typed) if asks and e.value is not None else e for e in offer.entries]
+    desk().live.database.save([replace(entry, version=now().version) for entry in entries], marker())
     if request.form["back"] == "student":
         return go_to("student", student=request.form["student"])
     return go_to("settle", request.form["student"])
@@ -86,21 +81,26 @@ def undecide() -> Response:
     return go_to("settle")
 
 
+def _wait_for_play() -> None:
+    if desk().regrader.is_busy:
+        desk().regrader.catch_up(PATIENCE)
+
+
 def _require_nobody_else(offer: Offer) -> None:
-    """Raises ClashError if another marker has decided on the same thing since the page was drawn."""
-    subjects = {entry.key.subject for entry in offer.entries if entry.key.topic == Topic.DECISION}
+    """Raises ClashError if another marker has decided on the same work since the page was drawn."""
+    works = {entry.key.work for entry in offer.entries if entry.key.topic == Topic.DECISION}
     keys = {entry.key for entry in offer.entries}
     for key, entry in now().entries.items():
-        is_about_it = key in keys or (key.topic == Topic.DECISION and key.subject in subjects)
-        if is_about_it and entry.version > seen_version() and entry.marker != marker():
+        is_about_it = key in keys or (key.topic == Topic.DECISION and key.work in works)
+        if is_about_it and entry.version > seen_version() and entry.marker not in ("", marker()):
             raise ClashError(entry)
 
 
-def _typed(offer: Offer, student: SubmissionResult | None) -> object:
-    """The value that the offer asks for. Raises UsageError if it is missing or wrong."""
+def _typed(remedy: Remedy, student: SubmissionResult | None) -> object:
+    """The value that the remedy asks for. Raises UsageError if it is missing or wrong."""
     form, snapshot = request.form, now().snapshot
     text = form.get("text", "")
-    match offer.ask:
+    match remedy.ask:
         case Ask.ID:
             digits = snapshot.results.settings.course.id_digits
             typed = typed_ids([text]) or [""]
@@ -114,11 +114,15 @@ def _typed(offer: Offer, student: SubmissionResult | None) -> object:
         case Ask.SCORE:
             return typed_number(form["score"], 0, TOP), typed_text(text) or _refuse("reason")
         case Ask.SUBMISSION:
-            whole = snapshot.students.get(text)
-            return text if whole and whole is not student else _refuse("submission", text=text[:80])
+            whole = snapshot.works.get(text)
+            return (
+                whole.key
+                if whole and student and text != student.submission
+                else _refuse("submission", text=text[:80])
+            )
         case Ask.ADAPTER:
             choice = {"adapter": _adapter(unix_newlines(text))}
-            return choice | {"file": offer.option.file} if offer.option else choice
+            return choice | {"file": remedy.option.file} if remedy.option else choice
     return None
 
 

@@ -51,3 +51,6 @@ def recommender_agent(env_info):
         planner = Planner(env_info["items"], env_info["reward_type"])
     planner.look(np.array(env_info["observation"]))
     return planner.choose(env_info["total_turns"] - turn - 1)
+
+
+# Student ID: 000005

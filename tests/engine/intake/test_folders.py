@@ -125,7 +125,7 @@ def test_what_is_past_the_limits_is_refused_under_a_memory_cap(tmp_path):
         "Clave Única: 012345",
         "CLAVE UNICA __012345____",
         "**Clave única:** `012345`",
-        "mi clave u\u0301nica es 012345.",
+        "clave u\u0301nica es 012345.",
         r"Clave \'unica: \textbf{012345}",
         r'"Clave \u00fanica:\n", "012345"',
         "clave_unica = 000012345",
@@ -138,7 +138,8 @@ def test_the_id_is_found_in_text(text):
 @pytest.mark.parametrize(
     ("title", "files", "ids"),
     [
-        ("tarea_012345.py", {}, ("012345",)),
+        ("012345.py", {}, ("012345",)),
+        ("tarea_012345.py", {}, ()),
         ("tarea_20270315.py", {}, ()),
         ("ana", {"Captura 101530.png": ""}, ()),
         ("ana", {"a.md": "clave unica ______\n\nHay 100000 juegos"}, ()),
@@ -147,7 +148,7 @@ def test_the_id_is_found_in_text(text):
         (
             "ana",
             {"student.toml": '\ufeffid = " 012345 "\r\n', "README.md": "clave única 123456"},
-            ("012345",),
+            ("012345", "123456"),
         ),
         ("654321.pdf", {"student.toml": 'id = "012345"'}, ("012345", "654321")),
     ],

@@ -2,31 +2,21 @@
 
 import json
 import time
-from datetime import date
 
 import pytest
 
-from grader.core.records.decisions import Override, Roster
-from grader.core.records.results import Enrolled
-from grader.core.settings import Settings
+from grader.core.records.decisions import Override
 from grader.engine.intake.downloads.identity import identify
-from grader.engine.intake.downloads.listing import DownloadFinder
-from grader.engine.intake.downloads.register import look_into, register
 from tests.grading_support import notebook
-from tests.messy_class import QUESTIONS
-from tests.support import three_agents, write_files
+from tests.intake_support import registered, roster_of
+from tests.support import three_agents
 
 CODE = three_agents()
-DEADLINE = date(2027, 3, 15)
 
 
-def whose(tmp_path, files, enrolled=(), deadline=DEADLINE, **overrides):
+def whose(tmp_path, files, enrolled=(), **overrides):
     """For each submission, its ID and the IDs in its notes."""
-    entries = DownloadFinder(tmp_path, tmp_path, 6).entries(write_files(tmp_path / "class", files))
-    roster = Roster(tuple(Enrolled(number, "Sample") for number in enrolled))
-    found = register(
-        entries, lambda entry, _: look_into(entry, Settings(), QUESTIONS), roster, overrides, deadline
-    )
+    found = registered(tmp_path, files, roster_of(enrolled), overrides)
     return [
         (h.student_id, {n.kind: n.values["ids"] for n in h.register_notes if "ids" in n.values})
         for h in found
@@ -43,27 +33,23 @@ def saying(text, folder="tarea"):
         "CU 201234",
         "# C.U.: 201234",
         "- **Student ID:** 201234",
-        "Sample de la Núñez, clave única 201234",
-        "Tarea 3 - Sample Uno - CU 201234",
-        "nombre: sample uno | clave unica: 201234",
-        "Nombre y clave única: 201234",
-        "Elaborado por Sample Uno, CU 201234",
-        "Soy Sample Uno, con clave única 201234",
-        "Hola, aquí va la tarea y mi clave única es 201234",
-        "My student ID is 201234",
-        r"\author{Sample P\'erez \\ \textbf{Clave \'unica:} 201234}",
+        "| Clave única | 201234 |",
+        "clave_unica = '201234'",
+        "clave unica __201234____",
+        "## Clave única\n\n201234",
+        r"\textbf{Clave \'unica:} \texttt{201234}",
+        "Student ID: 201234 · 4 January 2027",
         "<p><b>Clave única: 201234</b></p>",
         "# Bandidos con UCB\nClave única: 201234",
-        "Profesor: Sample Uno\nSample Fuentes, clave única: 201234",
         "Gracias a Eva.\nClave única: 201234",
         "Clave única: 201234\nThanks to Eva, student id 201237",
-        "Clave única: 201234. Lo discutí con Eva (clave unica: 201237)",
+        "Clave única: 201234\nEva Ruiz, CU 201237",
         "Clave única: 201234, epsilon 0.123456",
         "Clave única: 201234".encode("cp1252"),
         "Clave única: 201234".encode("utf-16"),
     ],
 )
-def test_a_label_that_states_the_authors_id_needs_no_look(tmp_path, text):
+def test_a_label_that_opens_its_line_needs_no_look(tmp_path, text):
     assert whose(tmp_path, saying(text)) == [("201234", {})]
 
 
@@ -80,14 +66,15 @@ def test_a_label_that_states_the_authors_id_needs_no_look(tmp_path, text):
         "Colaboradora: Eva Ruiz, clave única: 201237",
         "Nombre: Sample Uno, con Eva, CU 201237",
         "El agente lo pensó Eva, clave única 201237",
-        "Student ID 201237 helped me",
+        "Eva Ruiz, CU 201237",
+        "My student ID is 201237",
         "# Lo discutí con\n# Eva Ruiz, clave única: 201237",
         "## Agradecimientos\n\n- Eva Ruiz, CU 201237\n- Eva Ruiz, CU 201237",
-        "Clave única: 20123\nEva Ruiz, clave única: 201237",
+        "Clave única: 20123\nClave única: 201237",
     ],
 )
 @pytest.mark.parametrize("enrolled", [(), ("201237",)])
-def test_a_label_that_may_be_a_classmates_is_not_filed(tmp_path, text, enrolled):
+def test_any_other_label_only_suggests(tmp_path, text, enrolled):
     assert whose(tmp_path, saying(text), enrolled) == [(None, {"weak_id": "201237"})]
 
 
@@ -106,80 +93,45 @@ def test_only_a_notebooks_sources_give_its_id(tmp_path):
     assert whose(tmp_path, files) == [(None, {}), ("201234", {})]
 
 
+@pytest.mark.parametrize("name", ["012345.py", "012345 (1).py", "012345/agents.py"])
+def test_a_name_that_is_only_the_id_is_sure(tmp_path, name):
+    assert whose(tmp_path, {name: CODE}) == [("012345", {})]
+
+
 @pytest.mark.parametrize(
     "name",
-    [
-        "agentes_{}.py",
-        "s_{}",
-        "{}.py",
-        "Copia de tarea {} (1).py",
-        "A{}.py",
-        "ana_{}_2027_agentes.py",
-        "tarea_2027_1_{}.py",
-    ],
+    ["agentes_183012.py", "s_183012/a.py", "A183012.py", "ana_183012_2027_a.py", "ia_2027_1_183012.py"],
 )
-@pytest.mark.parametrize("number", ["012345", "183012", "150319"])
-def test_digits_set_off_in_the_name_are_the_id(tmp_path, name, number):
-    path = name.format(number) + ("" if name.endswith(".py") else "/agents.py")
-    assert whose(tmp_path, {path: CODE}) == [(number, {})]
-
-
-@pytest.mark.parametrize(
-    ("name", "number", "is_time"),
-    [
-        ("tarea-20270315T183012Z-001.py", "183012", True),
-        ("tarea 2027-03-15 183012.py", "183012", True),
-        ("ia_20270315_183012_x.py", "183012", True),
-        ("tarea 15-03-2027 at 183012.py", "183012", True),
-        ("tarea 15 de marzo de 2027 183012.py", "183012", True),
-        ("IMG_183012.py", "183012", True),
-        ("Screenshot 183012.py", "183012", True),
-        ("tarea_201299_2027-03-15.py", "201299", False),
-        ("tarea_3f183012-aaaa-4bbb-8ccc-ddddeeeeffff.py", "183012", False),
-        ("tarea-9c183012e.py", "183012", False),
-        ("tarea_150327.py", "150327", False),
-        ("tarea_031526.py", "031526", False),
-        ("tarea_280315.py", "280315", False),
-        ("tarea_202703.py", "202703", False),
-        ("qlearning_500000.py", "500000", False),
-        ("qlearning_262144_steps.py", "262144", False),
-        ("agents_seed_123456.py", "123456", False),
-        ("team_1_701235_9002_agents.py", "701235", False),
-        ("team_1_701235_9000002_agents.py", "701235", False),
-        ("tarea/table_100000.py", "100000", False),
-    ],
-)
-def test_other_digits_are_weak_unless_on_the_roster_and_no_time(tmp_path, name, number, is_time):
-    weak = [(None, {"weak_id": number})]
-    assert whose(tmp_path, {name: CODE}) == weak
-    assert whose(tmp_path, {name: CODE}, [number]) == (weak if is_time else [(number, {})])
+def test_a_number_in_the_name_is_sure_only_if_it_is_on_the_roster(tmp_path, name):
+    assert whose(tmp_path, {name: CODE}) == [(None, {"weak_id": "183012"})]
+    assert whose(tmp_path, {name: CODE}, ["012345"]) == [(None, {"weak_id": "183012"})]
+    assert whose(tmp_path, {name: CODE}, ["183012"]) == [("183012", {})]
     assert whose(tmp_path, {name: "# CU 012345\n" + CODE}) == [("012345", {})]
 
 
-def test_a_short_date_and_its_time_are_both_weak(tmp_path):
-    assert whose(tmp_path, {"ia_270315_183012_x.py": CODE}, ["183012"]) == [
-        (None, {"weak_id": "270315, 183012"})
-    ]
+def test_suggestions_on_the_roster_come_first(tmp_path):
+    files = {"ia_270315/agents_012345.py": "# Ana, CU 201237\n" + CODE}
+    assert whose(tmp_path, files) == [(None, {"weak_id": "201237, 270315, 012345"})]
+    assert whose(tmp_path, files, ["012345"]) == [(None, {"weak_id": "012345, 201237, 270315"})]
 
 
-def test_what_reads_as_a_date_follows_the_deadline_or_else_today(tmp_path):
-    assert whose(tmp_path, {"150327.py": CODE}, deadline=date(2031, 1, 1)) == [("150327", {})]
-    today = f"{date.today():%d%m%y}"
-    assert whose(tmp_path / "now", {f"{today}.py": CODE}, deadline=None) == [(None, {"weak_id": today})]
+def test_two_students_in_a_name_are_only_suggested(tmp_path):
+    files = {"201236_con_201237.py": CODE}
+    assert whose(tmp_path, files, ["201236", "201237"]) == [(None, {"weak_id": "201236, 201237"})]
 
 
 @pytest.mark.parametrize(
-    ("files", "notes"),
+    "files",
     [
-        (saying("CU 201263\nThanks to Eva, CU 201237"), {}),
-        (saying("CU 201263\nEva Ruiz, CU 201237"), {"conflicting_ids": "201263, 201237"}),
-        (saying("Thanks to Eva, CU 201237", "s_201263"), {"conflicting_ids": "201263, 201237"}),
-        (saying("", "s_201263_con_201237"), {"conflicting_ids": "201263, 201237"}),
-        (saying("CU 201263") | {"tarea/de_201237.py": ""}, {}),
+        saying("CU 201263\nCU 201237"),
+        saying("CU 201263 (Ana), 201237 (Eva)"),
+        saying("CU 201263", "s_201237"),
+        saying("CU 201263", "201237"),
+        saying("CU 201237") | {"tarea/student.toml": 'id = "201263"'},
     ],
 )
-def test_the_roster_does_not_prefer_a_classmate_to_a_mistyped_id(tmp_path, files, notes):
-    assert whose(tmp_path, files, ["201236", "201237"]) == [("201263", notes)]
+def test_sure_sources_that_disagree_are_a_question_and_the_roster_does_not_choose(tmp_path, files):
+    assert whose(tmp_path, files, ["201237"]) == [("201263", {"conflicting_ids": "201263, 201237"})]
 
 
 def test_a_weak_id_pairs_nothing_until_it_is_settled(tmp_path):

@@ -79,8 +79,9 @@ def test_files_that_only_look_like_canvas_stay_apart(tmp_path, files, canvas):
 @pytest.mark.parametrize(
     ("files", "expected"),
     [
-        (["ana_701_9001_a.py", "ana_701_9002_b.md"], ["ana_701"]),
-        (["ana_701_1_a.py", "ana_701_2_b.md", "beto_702_3_a.py"], ["ana_701", "beto_702"]),
+        (["ana_701234_9000001_a.py", "ana_701234_9000002_b.md"], ["ana_701234"]),
+        (["ana_LATE_701_9001_a.py", "ana_LATE_701_9002_b.md"], ["ana_701"]),
+        (["ana_701_9001_a.py", "ana_701_9002_b.md", "beto_702_9003_a.py"], ["ana_701", "beto_702"]),
         (["ana_2027_9001_a.py", "ana_2027_9002_b.md", "beto_1843_9003_a.py"], ["ana_2027", "beto_1843"]),
         (["ana_150327_900001_a.py", "beto_150399_900002_a.py"], ["ana_150327", "beto_150399"]),
         (["ana_701234_9001_a.py", "ana_701234_9001_a (1).py", "ana_701234_link.html"], ["ana_701234"]),
@@ -91,13 +92,13 @@ def test_a_small_canvas_download_is_grouped(tmp_path, files, expected):
 
 
 def test_a_second_download_adds_only_what_changed_and_takes_no_name(tmp_path):
-    first = {"ana_701_1_a.py": "a", "beto_702_2_a.py": "b"}
-    files = {"all.zip": zipped(first), "all (1).zip": zipped(first | {"beto_702_2_a.py": "c"})}
+    first = {"ana_701_9001_a.py": "a", "beto_702_9002_a.py": "b"}
+    files = {"all.zip": zipped(first), "all (1).zip": zipped(first | {"beto_702_9002_a.py": "c"})}
     assert names(tmp_path, files) == ["all (1).zip/beto_702", "all.zip/beto_702", "ana_701"]
 
 
 def test_a_students_list_of_links_is_only_a_file(tmp_path):
-    inside = {f"s{n}_70{n}_1_a.py": "a" for n in range(4)} | {"links.txt": "012345 ./nowhere"}
+    inside = {f"s{n}_70{n}_900{n}_a.py": "a" for n in range(4)} | {"links.txt": "012345 ./nowhere"}
     found = names(tmp_path, {"ligas.txt": "código".encode("cp1252"), "all.zip": zipped(inside)})
     assert found[:2] == ["ligas.txt", "links.txt"]
 
@@ -172,7 +173,8 @@ def test_pictures_and_old_documents_are_kept_when_a_question_has_no_answer(tmp_p
             ["team_101_70123", "team_102_70124"],
         ),
         (["team_101_70123_9000001_1_2027_a.py", "eva_70124_9000002_a.py"], ["eva_70124", "team_101_70123"]),
-        (["ian_87_9000007_a.py", "ian_87_9000008_b.py", "eva_70123_9000001_a.py"], ["eva_70123", "ian_87"]),
+        (["ian_LATE_87_9000007_a.py", "eva_70123_9000001_a.py"], ["eva_70123", "ian_87"]),
+        (["team_1_701235_9000002_a.py", "eva_70123_9000001_a.py"], ["eva_70123", "team_1_701235"]),
         (["ana_70123_9000001_20270315_a.py", "eva_70124_9000002_20270316_a.py"], ["ana_70123", "eva_70124"]),
         (["ana_70123_9001_201234_a.py", "eva_70124_9002_201235_a.py"], ["ana_70123", "eva_70124"]),
         (
@@ -189,7 +191,6 @@ def test_a_download_of_groups_or_anonymous_students_has_a_row_for_each(tmp_path,
     "files",
     [
         ["ana_012345_2027_agentes.py", "eva_054321_2027_agentes.py"],
-        ["ana_perez_201234_20270315_a.py", "eva_ruiz_201299_20270316_a.py"],
         ["ana_1_201234_a.py", "eva_2_201235_a.py"],
     ],
 )

@@ -8,12 +8,10 @@ import pytest
 from grader.core.errors import UsageError
 from grader.core.records.decisions import Override, Roster
 from grader.core.records.results import Enrolled
-from grader.core.settings import Settings
-from grader.engine.intake.downloads.listing import DownloadFinder
-from grader.engine.intake.downloads.register import look_into, register
 from grader.engine.intake.sheets.roster import load_roster
-from tests.messy_class import QUESTIONS, make_class, zipped
-from tests.support import THRESHOLD, function, three_agents, write_files
+from tests.intake_support import registered
+from tests.messy_class import make_class, zipped
+from tests.support import THRESHOLD, function, three_agents
 
 CODE = three_agents()
 README = "clave unica 012345\n" + "## EJERCICIO\nUna respuesta.\n" * 8
@@ -37,12 +35,7 @@ ROSTER = Roster(
 
 
 def submissions(tmp_path, files, source="", roster=None, **overrides):
-    entries = DownloadFinder(tmp_path, tmp_path, 6).entries(
-        write_files(tmp_path / "submissions", files) / source
-    )
-    found = register(
-        entries, lambda entry, _: look_into(entry, Settings(), QUESTIONS), roster or Roster(), overrides
-    )
+    found = registered(tmp_path, files, roster, overrides, source=source)
     return {submission.name: submission for submission in found}
 
 
@@ -97,7 +90,7 @@ def test_the_roster_identifies_those_who_give_no_id(tmp_path, files):
 
 def test_the_account_that_uploaded_outranks_a_classmates_id_left_in_the_file(tmp_path):
     (beto,) = submissions(
-        tmp_path, {"ruizbeto_701235_1_a.py": "# clave unica 012345\n" + CODE}, roster=ROSTER
+        tmp_path, {"ruizbeto_701235_9001_a.py": "# clave unica 012345\n" + CODE}, roster=ROSTER
     ).values()
     assert (beto.student_id, kinds(beto)) == ("054321", ["conflicting_ids"])
 
@@ -110,9 +103,9 @@ def test_a_bad_path_in_a_class_download_costs_only_its_student(tmp_path):
 
 
 def test_loose_files_are_paired_by_id_and_never_by_download_number(tmp_path):
-    files = {"tarea 012345.py": CODE, "README (3).md": README, "sim (4).py": CODE}
+    files = {"012345.py": CODE, "README (3).md": README, "sim (4).py": CODE}
     found = submissions(tmp_path, files | {"README (4).md": README.replace("012345", "054321")})
-    assert files_of(found["tarea 012345.py"]) == {"tarea 012345.py", "README (3).md"}
+    assert files_of(found["012345.py"]) == {"012345.py", "README (3).md"}
     assert (found["sim (4).py"].student_id, kinds(found["README (4).md"])) == (None, ["unpaired"])
 
 
@@ -154,7 +147,7 @@ def test_a_circle_of_parts_is_named(tmp_path, lines, circle):
 
 def test_one_students_agents_in_separate_loose_files_are_one_submission(tmp_path):
     files = {f"012345_{n}.py": function(f"{n}_information_agent", THRESHOLD) for n in ("full", "partial")}
-    (whole,) = submissions(tmp_path, files).values()
+    (whole,) = submissions(tmp_path, files, roster=ROSTER).values()
     assert files_of(whole) == set(files)
 
 
@@ -179,15 +172,16 @@ def test_a_wrong_source_says_what_is_wrong(tmp_path, name, message):
 @pytest.mark.parametrize(
     ("attachments", "roster", "student_id", "notes"),
     [
-        (["agentes_100001.py"], None, "100001", []),
-        (["agentes_100001.py", "654321.png"], None, "100001", []),
-        (["agentes_100001.py", "notas_100002.md"], None, "100001", ["conflicting_ids"]),
+        (["100001.py"], None, "100001", []),
+        (["100001.py", "654321.png"], None, "100001", []),
+        (["100001.py", "100002.md"], None, "100001", ["conflicting_ids"]),
+        (["agentes_100001.py"], None, None, ["weak_id"]),
         (["agentes_20270315_183012.py"], None, None, ["weak_id"]),
         (["agentes_987654.py"], ROSTER, "012345", []),
         (["agentes_054321.py"], ROSTER, "012345", ["conflicting_ids"]),
     ],
 )
 def test_a_canvas_attachments_name_is_the_submissions_own(tmp_path, attachments, roster, student_id, notes):
-    files = {f"perezana_701234_900{n}_{name}": CODE for n, name in enumerate(attachments)}
+    files = {f"perezana_701234_900000{n}_{name}": CODE for n, name in enumerate(attachments)}
     (ana,) = submissions(tmp_path, files, roster=roster).values()
     assert (ana.student_id, kinds(ana)) == (student_id, notes)

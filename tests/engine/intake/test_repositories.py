@@ -55,14 +55,21 @@ def test_the_commit_is_recorded_and_a_later_push_counts_only_when_asked_for(tmp_
 
 
 @pytest.mark.parametrize(
-    "form", ["{} hw/1 tarea", "{}/tree/hw/1/tarea", "{}/blob/hw/1/tarea/b.py", "Ana;12345;{};hw/1;tarea/"]
+    "form", ["{} hw/1 tarea", "{}/tree/final/tarea", "{}/blob/final/tarea/b.py", "Ana;{};hw/1;tarea/"]
 )
 def test_a_branch_and_a_subfolder_are_followed(tmp_path, repository, form):
     git(repository, "switch", "--create", "hw/1")
     commit(repository, {"tarea/b.py": "on the branch"})
+    git(repository, "branch", "final")
     git(repository, "switch", "main")
-    ((_, read),) = fetch(tmp_path, form.format(repository.as_uri()))
+    ((_, read),) = fetch(tmp_path, "012345 " + form.format(repository.as_uri()))
     assert read.files == {"b.py": b"on the branch"}
+
+
+def test_an_address_whose_branch_has_a_slash_is_asked_about(tmp_path, repository):
+    git(repository, "branch", "hw/1")
+    ((entry, _),) = fetch(tmp_path, f"012345 {repository.as_uri()}/tree/hw/1/tarea")
+    assert (entry.parts, entry.notes[0].kind) == ((), "not_fetched")
 
 
 def test_no_hook_filter_or_submodule_runs(tmp_path, repository, monkeypatch):
@@ -76,7 +83,7 @@ def test_no_hook_filter_or_submodule_runs(tmp_path, repository, monkeypatch):
         f'[core]\nhooksPath = {tmp_path}/hooks\n[filter "own"]\nsmudge = {tmp_path}/hooks/post-checkout\n'
     )
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(write_files(tmp_path, {"config": config}) / "config"))
-    ((_, read),) = fetch(tmp_path, repository.as_uri())
+    ((_, read),) = fetch(tmp_path, f"012345 {repository.as_uri()}")
     assert set(read.files) == {"a.py", "tarea/b.py"}
     assert not (tmp_path / "ran").exists()
 
@@ -100,7 +107,7 @@ def test_a_bad_line_costs_only_its_student(tmp_path, repository):
 def test_a_link_in_a_repository_is_refused(tmp_path, repository):
     os.symlink("/etc/hostname", repository / "c.py")
     commit(repository, {})
-    ((_, read),) = fetch(tmp_path, "../ana")
+    ((_, read),) = fetch(tmp_path, "012345 ../ana")
     assert (read.files, read.notes[0].kind) == ({}, "link")
 
 
@@ -111,7 +118,7 @@ def test_a_link_in_a_repository_is_refused(tmp_path, repository):
 @pytest.mark.usefixtures("repository")
 def test_a_repository_past_a_limit_is_refused(tmp_path, monkeypatch, limit, kind):
     monkeypatch.setattr(repositories, limit, 1)
-    assert fetch(tmp_path, "../ana")[0][0].notes[0].kind == kind
+    assert fetch(tmp_path, "012345 ../ana")[0][0].notes[0].kind == kind
 
 
 @pytest.mark.parametrize("host", ["colab.research.google.com", "drive.google.com"])
@@ -149,19 +156,21 @@ def fetched(monkeypatch, tmp_path):
 @pytest.mark.parametrize(
     "text",
     [
-        f"{ANA}\n{BETO} entrega bandits",
-        f"# Tarea 3\n{ANA}\n\n{BETO}",
-        f"ID, link\n,{ANA}\n,{BETO}",
-        f"012345 {ANA}\n{BETO}\n000003",
-        f"Lista de la tarea 3\nSample Pérez;12345;{ANA}\nSample Ruiz;54321;{BETO}\nfaltan dos".encode(
-            "cp1252"
-        ),
+        f"012345 {ANA}\n054321 {BETO} entrega bandits\n000003",
+        f"# Tarea 3\n012345 {ANA}\n\n054321 {BETO}",
+        f"Lista de la tarea 3\nClave;Nombre;Liga\n012345;Pérez;{ANA}\n054321;Ruiz;{BETO}".encode("cp1252"),
         f"012345\t{ANA}\r\n054321\t{BETO}".encode("utf-16"),
     ],
 )
-def test_the_instructors_list_is_fetched_with_or_without_ids(tmp_path, fetched, text):
+def test_the_instructors_list_is_fetched(tmp_path, fetched, text):
     fetch(tmp_path, text)
     assert fetched == [ANA, BETO]
+
+
+def test_a_list_named_on_the_command_line_needs_no_ids(tmp_path, fetched):
+    path = write_files(tmp_path, {"class.csv": f"Name;ID;Link\nAna;12345;{ANA}\n;;{BETO}"}) / "class.csv"
+    entries = DownloadFinder(tmp_path, tmp_path, 6).entries(path)
+    assert (fetched, [entry.given_id for entry in entries]) == ([ANA, BETO], ["012345", None])
 
 
 @pytest.mark.parametrize(
@@ -175,24 +184,18 @@ def test_the_instructors_list_is_fetched_with_or_without_ids(tmp_path, fetched, 
         f"Clave única: 012345\n{ANA}",
         f"Mi clave es 012345 y mi repo es {ANA}",
         b"\x81\x00",
-    ],
-)
-def test_a_students_own_links_txt_is_their_file(tmp_path, fetched, text):
-    ((entry, read),) = fetch(tmp_path, text)
-    assert (fetched, entry.loose, entry.notes, list(read.files)) == ([], True, (), ["links.txt"])
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
+        f"{ANA}\n{BETO}",
+        f"2018 {ANA}",
+        f"012345 {ANA}\n{BETO}",
         f"Repo: {ANA}",
         f"{BOOK}/1\n{BOOK}/2",
         f"Tarea 3\n{ANA}\n{BETO}",
         f"{ANA}\n{BETO}\n{BOOK}",
         f"Mis ligas\n{BOOK}\n012345 {ANA}",
+        f"012345\nMis fuentes\n{ANA}",
     ],
 )
-def test_a_links_txt_that_could_be_either_is_asked_about(tmp_path, fetched, text):
+def test_any_other_links_txt_is_asked_about(tmp_path, fetched, text):
     ((entry, _),) = fetch(tmp_path, text)
     assert (fetched, entry.notes[0].needs_a_look) == ([], True)
     assert "may be a student's own file" in entry.notes[0].values["cause"]

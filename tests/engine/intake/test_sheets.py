@@ -6,7 +6,6 @@ import pytest
 from openpyxl import Workbook
 
 from grader.core.errors import UsageError
-from grader.core.records.marks import Marks
 from grader.engine.intake.sheets.marks import load_marks
 from grader.engine.intake.sheets.roster import load_roster
 from tests.support import write_files
@@ -14,13 +13,21 @@ from tests.support import write_files
 QUESTIONS = ["first_one", "second"]
 HEADER = "student_id,first_one,second,days_late,adjustment,comment,exam\n"
 CLEAN = HEADER + "012345,8.5,10,1,-0.5,Bien hecho,7\n"
-EXPECTED = [("012345", Marks({"first_one": 8.5, "second": 10}, {}, 1, -0.5, "Bien hecho", 7), ())]
+CELLS = {
+    "first_one": 8.5,
+    "second": 10,
+    "days_late": 1,
+    "adjustment": -0.5,
+    "comment": "Bien hecho",
+    "exam": 7,
+}
+EXPECTED = [("012345", CELLS, ())]
 
 
 def marks(tmp_path, text=None):
     if text is not None:
         write_files(tmp_path, {"marks.csv": text})
-    return [(row.student_id, row.marks, row.problems) for row in load_marks(tmp_path, QUESTIONS, 6).rows]
+    return [(row.student_id, row.cells, row.problems) for row in load_marks(tmp_path, QUESTIONS, 6).rows]
 
 
 def save_workbook(path, *rows, percent=None):
@@ -66,7 +73,7 @@ def test_two_sheets_with_different_marks_are_not_chosen_between(tmp_path):
 def test_a_mark_that_is_no_number_in_range_is_a_problem(tmp_path, cell):
     ((_, read, problems),) = marks(tmp_path, CLEAN.replace("8.5", f'"{cell}"'))
     assert problems == (f'first_one is "{cell}", and should be a number from 0 to 10.',)
-    assert read.answers["first_one"] is None
+    assert "first_one" not in read
 
 
 @pytest.mark.parametrize(
@@ -90,7 +97,7 @@ TWICE = "student_id;first_one;second;exam;days_late;Examen;q1;Días de retraso;C
 )
 def test_of_columns_that_mean_the_same_the_filled_one_counts(tmp_path, row):
     assert marks(tmp_path, TWICE + row) == [
-        ("012345", Marks({"first_one": 8, "second": 9}, days_late=2, exam=3), ())
+        ("012345", {"first_one": 8, "second": 9, "days_late": 2, "exam": 3}, ())
     ]
 
 
@@ -111,20 +118,20 @@ def test_a_clash_between_them_is_only_that_rows_problem(tmp_path, row, problem):
 
 def test_a_column_that_looks_like_the_exam_is_not_passed_over_for_a_blank_one(tmp_path):
     header = "student_id,first_one,second,exam,Examen final\n"
-    assert marks(tmp_path, header + "012345,8,9,7,3")[0][1].exam == 7
+    assert marks(tmp_path, header + "012345,8,9,7,3")[0][1]["exam"] == 7
     with pytest.raises(UsageError, match='"Examen final" meant as exam'):
         marks(tmp_path, header + "012345,8,9,,3")
 
 
 @pytest.mark.parametrize(
-    ("word", "exam", "excused"),
-    [(word, 0.0, False) for word in ("absent", "Ausente", "NP", "N.P.", "No presentó", "falta")]
-    + [(word, None, True) for word in ("Excused", "exento", "EXENTA", "justificado")]
-    + [("", None, False)],
+    ("word", "exam"),
+    [(word, "absent") for word in ("absent", "Ausente", "NP", "N.P.", "No presentó", "falta")]
+    + [(word, "excused") for word in ("Excused", "exento", "EXENTA", "justificado")]
+    + [("", None)],
 )
-def test_an_exam_may_be_missed_or_excused(tmp_path, word, exam, excused):
+def test_an_exam_may_be_missed_or_excused(tmp_path, word, exam):
     ((_, read, problems),) = marks(tmp_path, f"{HEADER}012345,8,9,,,,{word}")
-    assert (read.exam, read.exam_excused, problems) == (exam, excused, ())
+    assert (read.get("exam"), problems) == (exam, ())
 
 
 def test_those_words_are_no_mark_for_an_answer(tmp_path):
@@ -181,7 +188,7 @@ def test_sheets_are_read_in_excels_encodings_and_say_which(tmp_path, encoding, s
     }
     write_files(tmp_path, {name: text.encode(encoding) for name, text in texts.items()})
     sheet, roster = load_marks(tmp_path, QUESTIONS, 6), load_roster(tmp_path, 6)
-    assert (sheet.rows[0].marks.comment, sheet.encoding) == ("Así hecho", said)
+    assert (sheet.rows[0].cells["comment"], sheet.encoding) == ("Así hecho", said)
     assert (roster.names, roster.encoding) == ({"012345": "Muñoz"}, said)
 
 
@@ -189,3 +196,19 @@ def test_a_bad_roster_row_is_named_and_the_others_stand(tmp_path):
     roster = load_roster(write_files(tmp_path, {"roster.csv": "id,name\n1,Ana\nx,Beto\n1,Eva\n"}), 6)
     assert roster.names == {"000001": "Ana"}
     assert [problem[:17] for problem in roster.problems] == ["roster.csv, row 3", "roster.csv, row 4"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "read"),
+    [
+        ("2027-03-20", "2027-03-20"),
+        ("2027-03-20 00:00:00", "2027-03-20"),  # a workbook's date
+        ("2027-03-20T18:00", "2027-03-20 18:00"),
+        ("20/03/2027", "2027-03-20"),
+        ("3/20/2027 18:00", "2027-03-20 18:00"),
+        ("03/04/2027", None),  # which may be in March or in April
+    ],
+)
+def test_a_deadline_is_a_date_that_reads_only_one_way(tmp_path, typed, read):
+    ((_, cells, problems),) = marks(tmp_path, f"student_id,first_one,second,Fecha límite\n012345,,,{typed}")
+    assert (cells.get("deadline"), bool(problems)) == (read, not read)

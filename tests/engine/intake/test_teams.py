@@ -1,19 +1,16 @@
 """Which IDs make a team, and which only need a look."""
 
 import random
-from datetime import date
 
 import pytest
 
 from grader.core.errors import UsageError
-from grader.core.records.decisions import Override, Roster
-from grader.core.records.results import Enrolled
+from grader.core.records.decisions import Override
 from grader.core.settings import Settings
 from grader.engine.intake.downloads.identity import typed_ids
-from grader.engine.intake.downloads.listing import DownloadFinder
-from grader.engine.intake.downloads.register import look_into, register
 from grader.engine.intake.sheets.overrides import load_overrides
 from grader.engine.reporting.wording import note_text
+from tests import intake_support
 from tests.grading_support import notebook
 from tests.support import write_files
 
@@ -23,9 +20,9 @@ PAIR = f'id = ["{ANA}", "{BETO}"]'
 
 
 def registered(tmp_path, files, team_size=2, enrolled=(), **overrides):
-    found = DownloadFinder(tmp_path, tmp_path, 6).entries(write_files(tmp_path / "submissions", files))
-    roster, deadline = Roster(tuple(Enrolled(i, i) for i in enrolled)), date(2027, 3, 15)
-    return register(found, lambda d, _: look_into(d, Settings(), []), roster, overrides, deadline, team_size)
+    return intake_support.registered(
+        tmp_path, files, intake_support.roster_of(enrolled), overrides, team_size
+    )
 
 
 def kinds(download):
@@ -47,7 +44,7 @@ def kinds(download):
         {"a/README.md": f"**Claves únicas:** {ANA} y {BETO}."},
         {"a/main.tex": rf"Student IDs: \texttt{{{ANA}}} \& \texttt{{{BETO}}} \\"},
         {f"{ANA}_{BETO}.py": CODE},
-        {f"tarea {BETO} y {ANA}/b.py": f"# clave unica: {ANA}"},
+        {f"{BETO} y {ANA}/b.py": f"# clave unica: {ANA}"},
     ],
 )
 def test_a_list_of_ids_is_a_team(tmp_path, files):
@@ -68,7 +65,7 @@ def test_a_list_of_ids_is_a_team(tmp_path, files):
         {"a/student.toml": f'id = "{ANA}"  # thanks to {BETO}'},
         {"a/student.toml": f"id = {ANA} thanks to {BETO}"},
         {"a/student.toml": f'id = "{ANA}"', "a/theirs/student.toml": f'id = "{BETO}"'},
-        {f"{ANA}_copiado_de_{BETO}.py": CODE},
+        {f"{ANA}_copiado_de_{BETO}.py": f"# clave unica: {ANA}"},
     ],
 )
 def test_a_classmate_who_is_only_named_is_no_member(tmp_path, files):
@@ -91,23 +88,28 @@ def test_a_member_is_never_left_out_in_silence(tmp_path, files, kind):
     assert kinds(*registered(tmp_path, files)) == [kind]
 
 
+def test_ids_side_by_side_in_a_name_are_a_team_if_all_are_on_the_roster(tmp_path):
+    files = {f"agents_{BETO}_{ANA}.py": CODE}
+    (download,) = registered(tmp_path, files, enrolled=(ANA, BETO))
+    assert (download.ids, kinds(download)) == ((ANA, BETO), [])
+    assert kinds(*registered(tmp_path, files, team_size=1, enrolled=(ANA, BETO))) == ["too_many_ids"]
+    assert kinds(*registered(tmp_path, files, enrolled=(ANA, CARLA))) == ["conflicting_ids"]
+    assert kinds(*registered(tmp_path, files)) == ["weak_id"]
+
+
 @pytest.mark.parametrize(
-    ("name", "own", "enrolled", "ids"),
+    ("name", "text", "enrolled", "ids"),
     [
-        (f"{ANA}_y_150327", "", (), f"{ANA}, 150327"),
-        (f"{ANA}_150327", ANA, (), f"{ANA}, 150327"),
-        (f"ana_{ANA}_beto_123000", "", (), f"{ANA}, 123000"),
-        ("150327_123045", "150327", (), "150327, 123045"),
-        ("150327_123045", "", ("150327", "123045"), "150327, 123045"),
-        (f"{ANA}_y_150327", "", (ANA, BETO), ""),
-        (f"{ANA}_tarea-20270315T183012Z", "", (), ""),
+        (f"ana_{ANA}_beto_{BETO}", "", (), f"{ANA}, {BETO}"),
+        (f"ana_{ANA}_beto_{BETO}", "", (ANA, BETO), f"{ANA}, {BETO}"),
+        ("a", f"# Beto Ruiz, CU {BETO}", (ANA, BETO), f"{ANA}, {BETO}"),
+        ("tarea_150327", "", (ANA, BETO), ""),
     ],
 )
-def test_a_teammate_whose_id_looks_like_a_date_needs_a_look(tmp_path, name, own, enrolled, ids):
-    files = {f"{name}.py": f"# clave unica: {own}\n{CODE}"}
+def test_another_number_needs_a_look_while_the_team_has_room(tmp_path, name, text, enrolled, ids):
+    files = {f"{name}.py": f"# clave unica: {ANA}\n{text}\n{CODE}"}
     (download,) = registered(tmp_path, files, enrolled=enrolled)
     assert "".join(note.values["ids"] for note in download.register_notes) == ids
-    assert kinds(*registered(tmp_path, files, team_size=1, enrolled=enrolled)) == []
 
 
 @pytest.mark.parametrize("team_size", [1, 2])

@@ -13,8 +13,8 @@ from grader.engine.pipeline import venue
 from grader.engine.pipeline.grading import grade_class
 from grader.engine.pipeline.request import Request
 from grader.engine.reporting.store import load_results
-from tests.made_on_support import code, marks
 from tests.support import HAS_SANDBOX, ONE_GAME, write_files
+from tests.term_support import code, marks
 
 REQUEST = Request(jobs=1, no_sandbox=not HAS_SANDBOX)
 

@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from tests.made_on_support import Term, code
 from tests.support import ONE_GAME, function, write_files
+from tests.term_support import Term, code
 
 pytestmark = pytest.mark.slow
 
@@ -51,7 +51,7 @@ def test_the_cache_serves_nothing_stale(course, monkeypatch, change):
 def test_the_same_content_under_another_name_has_its_own_id_and_lateness(course, monkeypatch):
     term = Term(course, monkeypatch)
     on_time, late = "sampleana_701234_9001234_a.py", "sampleana_LATE_701234_9001234_a.py"
-    term.grade({"b_000002/a.py": code(), "c_000003/a.py": code(), on_time: code("000001", 0.4)})
-    assert [term.rows[name].student_id for name in ("b_000002", "c_000003")] == ["000002", "000003"]
+    term.grade({"000002/a.py": code(), "000003/a.py": code(), on_time: code("000001", 0.4)})
+    assert [term.rows[name].student_id for name in ("000002", "000003")] == ["000002", "000003"]
     term.grade({on_time: None, late: code("000001", 0.4)})
     assert "canvas_late" in [note.kind for note in term.rows["sampleana_701234"].notes]

@@ -17,9 +17,9 @@ from grader.engine.pipeline.request import Request
 from grader.engine.playing.container import image
 from grader.engine.playing.container.image import FOR_PLAYING, FOR_THE_SANDBOX, Image
 from grader.marking.regrading import first_request
-from tests.made_on_support import code
 from tests.own_support import HALVING, own_course
 from tests.support import ONE_GAME, ROOT, needs_sandbox, write_files
+from tests.term_support import code
 
 pytestmark = needs_sandbox
 

@@ -8,7 +8,7 @@ from grader.core.cache import Cache
 from grader.core.records.decisions import Override, Roster
 from grader.core.records.submission import Choice
 from grader.engine.intake.downloads.listing import DownloadFinder
-from grader.engine.intake.downloads.register import look_into, register
+from grader.engine.intake.downloads.register import look_into, register, with_first_reading
 from grader.engine.pipeline.class_grader import ClassGrader, Template
 from grader.engine.pipeline.submissions import SubmissionGrader
 from grader.engine.reporting.details import ResultFiles
@@ -27,9 +27,8 @@ def graded(tmp_path, files, choice=None):
         {"a": replace(Override(), choices={"full": choice})},
     )
     entries = DownloadFinder(tmp_path, tmp_path, 6).entries(write_files(tmp_path / "class/a", files).parent)
-    hand_ins = register(
-        entries, lambda entry, _: look_into(entry, run.setup.settings, QUESTIONS), Roster(), {}
-    )
+    read = with_first_reading(entries[0], lambda entry, _: look_into(entry, run.setup.settings, QUESTIONS))
+    hand_ins = register([read], Roster(), {})
     (result,) = ClassGrader(run, ResultFiles(tmp_path), overrides, Template((), ()), QUESTIONS).grade(
         hand_ins, InProcess(), 1
     )

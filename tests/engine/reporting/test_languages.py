@@ -4,8 +4,8 @@ from pathlib import Path
 
 from grader.cli.explain import explain_grade
 from grader.engine.reporting.next_steps import next_steps
-from tests.made_on_support import Term, code
 from tests.support import ONE_GAME, write_files
+from tests.term_support import Term, code
 
 
 def test_explain_and_the_steps_are_spanish_and_the_terminal_and_gradebook_english(
@@ -18,14 +18,14 @@ def test_explain_and_the_steps_are_spanish_and_the_terminal_and_gradebook_englis
     assert looks == {"a.py": ["not_enrolled"], "ia_270315_183012_x.py": ["weak_id"]}
     for english in (capsys.readouterr().out, (course / "results/grades.csv").read_text("utf-8")):
         assert "ID not on roster" in english
-        assert "only from a name that may hold a date or a time" in english
+        assert "no sure source says so" in english
 
     explain_grade("ia_270315_183012_x.py", None, Path("results"))
     explained = capsys.readouterr().out
     for words in (
         "Calificación: pendiente",
         "Estado: clave dudosa",
-        "contenga una fecha",
+        "ninguna fuente segura",
         "Mayores pérdidas",
     ):
         assert words in explained

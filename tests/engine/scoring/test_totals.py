@@ -7,11 +7,12 @@ from grader.core.records.decisions import Decisions, MarkedRow, MarkSheet, Overr
 from grader.core.records.marks import Marks
 from grader.core.records.notes import Kind, Note
 from grader.core.records.results import AgentResult, Enrolled, Results, SubmissionResult
+from grader.core.records.work import Work
 from grader.core.settings import Settings
+from grader.engine.decisions.grades import Played, grade
+from grader.engine.decisions.take_in import added, take_in
 from grader.engine.reporting.wording import status
-from grader.engine.scoring.final_grades import final_grades
 from grader.engine.scoring.policy import with_scores
-from grader.engine.scoring.rows import merged
 from grader.engine.scoring.totals import is_near_jump, total_of, with_exam
 
 SETTINGS = Settings()
@@ -24,16 +25,22 @@ def student(name, student_id, score=7.0, notes=()):
     return SubmissionResult(name, student_id, None, {"only": AgentResult(score)}, notes)
 
 
-def row(number, student_id, submission="", **marks):
-    return MarkedRow(f"marks.csv, row {number}", student_id, submission, Marks(ANSWERS, **marks))
+def row(number, student_id, submission="", **cells):
+    return MarkedRow(f"marks.csv, row {number}", student_id, submission, ANSWERS | cells)
 
 
-def standing(students, rows=(), roster=(), **overrides):
-    decisions = Decisions(Roster(roster), overrides, MarkSheet("marks.csv", tuple(rows)))
-    settled, problems = final_grades(
-        Results(SETTINGS, {}, "", True, None, {}, tuple(students), QUESTIONS), decisions
-    )
-    return [(status(s), s.total.total) for s in settled], problems
+def graded(students, rows=(), roster=(), **overrides):
+    results = Results(SETTINGS, {}, "", True, None, {}, tuple(students), QUESTIONS, roster)
+    files = Decisions(Roster(roster), overrides, MarkSheet("marks.csv", tuple(rows)))
+    answers = dict.fromkeys(ANSWERS, "the same")
+    works = {s.submission: Work({s.submission: s.submission}, s.ids, answers=answers) for s in students}
+    _, entries, problems = take_in(files, {}, list(works.values()))
+    return grade(Played(results, works), added({}, entries)).students, problems
+
+
+def standing(*arguments, **overrides):
+    students, problems = graded(*arguments, **overrides)
+    return [(status(s), s.total.total) for s in students], problems
 
 
 @pytest.mark.parametrize(
@@ -117,29 +124,29 @@ def test_neither_duplicate_has_a_total_until_one_is_chosen():
 
 
 @pytest.mark.parametrize(
-    ("rows", "problem", "first"),
+    ("rows", "problem", "held"),
     [
-        ([row(2, "000009")], "row 2: no submission has the ID 000009.", ("ok", None)),
+        ([row(2, "000009")], "row 2: no submission has the ID 000009.", ""),
         (
             [row(2, "000001", days_late=1), row(3, "000001", days_late=2)],
             "row 3: this student has marks in marks.csv, row 2",
-            ("bad marks", None),
+            "a",
         ),
-        ([row(2, "000002", "a")], "row 2: the ID of a is 000001, not 000002.", ("bad marks", None)),
-        ([row(2, None)], "row 2: it has no ID.", ("ok", None)),
+        ([row(2, "000003", "a")], "row 2: the ID of a is 000001, not 000003.", "a"),
+        ([row(2, None)], "row 2: it has no ID.", ""),
     ],
 )
-def test_a_bad_row_is_named_and_costs_only_its_student(rows, problem, first):
+def test_a_bad_row_is_named_with_the_work_that_it_holds_back(rows, problem, held):
     settled, problems = standing([student("a", "000001"), student("b", "000002")], [*rows, row(9, "000002")])
-    assert settled == [first, ("ok", 7.8)]
-    assert [problem in text for text in problems] == [True]
+    assert [total for _, total in settled] == [None, 7.8]
+    assert [(key, problem in text) for key, text in problems] == [(held, True)]
 
 
 def test_rows_of_two_markers_merge_where_they_do_not_differ():
-    first = MarkedRow("row 2", "000001", "", Marks({"a": 10.0, "b": None}, comment="Good", days_late=1.0))
-    second = MarkedRow("row 3", None, "a", Marks({"a": 10.0, "b": 8.0}, comment="Clear"))
-    assert standing([student("a", "000001")], [first, second]) == ([("ok", 6.8)], [])
-    assert merged([first, second]).comment == "Good\nClear"
+    first = MarkedRow("row 2", "000001", "", {"a": 10.0, "comment": "Good", "days_late": 1.0})
+    second = MarkedRow("row 3", None, "a", {"a": 10.0, "b": 8.0, "comment": "Clear"})
+    (result,), problems = graded([student("a", "000001")], [first, second])
+    assert (result.total.total, result.marks.comment, problems) == (6.8, "Good\nClear", [])
 
 
 def test_marks_given_before_the_id_was_known_still_count():
@@ -165,13 +172,15 @@ def test_a_review_does_not_hide_why_a_score_is_empty_and_a_score_settles_it():
     assert standing([scored], [row(2, "000001")])[0] == [("ok", 7.8)]
 
 
-def test_marks_left_on_a_superseded_hand_in_hold_back_the_total():
+def test_an_exam_in_the_row_of_a_superseded_hand_in_is_still_the_students():
     students, old = [student("old", "111111"), student("new", "111111")], row(2, "111111", "old", exam=5)
+    assert standing(students, [old, row(3, "111111", "new")], new=Override(counts=True))[0][1] == ("ok", 5)
+
+
+def test_days_late_in_the_row_of_a_superseded_hand_in_are_a_question():
+    students, old = [student("old", "111111"), student("new", "111111")], row(2, "111111", "old", days_late=2)
     settled, _ = standing(students, [old, row(3, "111111", "new")], new=Override(counts=True))
-    assert settled[1][0] != "ok"
-    assert settled[1][1] is None
-    settled, _ = standing(students, [old, row(3, "111111", "new", exam=5)], new=Override(counts=True))
-    assert settled[1] == ("ok", 5)
+    assert settled[1] == ("changed since marked", None)
 
 
 def test_setting_aside_what_the_counted_hand_in_lacks_needs_a_look():
@@ -183,7 +192,7 @@ def test_setting_aside_what_the_counted_hand_in_lacks_needs_a_look():
 
 @pytest.mark.parametrize(
     ("own", "expected"),
-    [({}, ("no exam mark", None)), ({"exam": 0}, ("ok", 0)), ({"exam_excused": True}, ("ok", 7.8))],
+    [({}, ("no exam mark", None)), ({"exam": 0}, ("ok", 0)), ({"exam": "excused"}, ("ok", 7.8))],
 )
 def test_once_anyone_has_an_exam_mark_a_blank_one_holds_back_the_total(own, expected):
     students = [student("a", "000001"), student("b", "000002"), student("unmarked", "000003")]
@@ -193,7 +202,7 @@ def test_once_anyone_has_an_exam_mark_a_blank_one_holds_back_the_total(own, expe
 
 def test_an_excuse_alone_does_not_show_that_the_exam_was_held():
     students = [student("a", "000001"), student("b", "000002")]
-    assert standing(students, [row(2, "000001"), row(3, "000002", exam_excused=True)])[0] == [("ok", 7.8)] * 2
+    assert standing(students, [row(2, "000001"), row(3, "000002", exam="excused")])[0] == [("ok", 7.8)] * 2
 
 
 def test_an_id_that_is_not_certain_is_asked_for_once():

@@ -3,12 +3,11 @@
 import io
 import logging
 import re
-import shutil
 import stat
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import IO, TYPE_CHECKING
 
@@ -26,6 +25,7 @@ MOST_ZIP_BYTES = 500 * 2**20  # it may hold a whole virtual environment
 MOST_ZIP_INDEX_BYTES = 8 * 2**20  # some 50,000 names
 MOST_NAME_BYTES = 255
 MOST_EDITED = 50
+MOST_PAGE_BYTES = 2**20
 REPORT_ATTACHMENT = "handin.zip"  # the submission's files, inside a PDF from `grader report`
 EDITED = "edited-"  # begins the name of a source that a PDF attaches because it was edited on Overleaf
 CLUTTER = {"__MACOSX", "__pycache__", "node_modules", "site-packages", "Thumbs.db", "desktop.ini"}
@@ -142,10 +142,8 @@ class Unpacker:
                     continue
                 if self._size + member.file_size > MOST_BYTES:
                     raise too_large()
-                content = io.BytesIO()
                 with archive.open(member) as packed:
-                    shutil.copyfileobj(packed, content)
-                content.seek(0)
+                    content = io.BytesIO(packed.read(member.file_size))  # with no size, it would unpack 1 GB
                 if _is_zip(inner):
                     self._charge(member.file_size)
                 self._add(inner, content, inner, nesting)
@@ -192,6 +190,16 @@ def open_pdf(content: bytes) -> "PdfReader":
 
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)
     return PdfReader(io.BytesIO(content))
+
+
+def first_pages(files: Mapping[str, bytes]) -> Iterator[tuple[str, str]]:
+    """Each PDF's name, and the text of its first page."""
+    for name in (name for name in files if name.lower().endswith(".pdf")):
+        with suppress(Exception):  # a damaged PDF has its note already
+            page = open_pdf(files[name]).pages[0]
+            page.get("/Resources", {}).get_object().pop("/XObject", None)  # drawings can nest without end
+            if (drawing := page.get_contents()) is not None and len(drawing.get_data()) <= MOST_PAGE_BYTES:
+                yield name, page.extract_text()
 
 
 class _ShortReads:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from grader.core.records.notes import Note
 from grader.core.records.results import Member
@@ -24,9 +24,7 @@ class FirstReading:
     content_hash: str = ""  # empty if it could not be read
     code_hash: str = ""  # empty if it has no agent, or could not be read
     work_hash: str = ""  # the same for each member's own report of a team's work
-
-
-NOT_READ = FirstReading(Identity())
+    why_no_code: Note | None = None  # if it has no agent, and a file in which one would not be seen
 
 
 @dataclass(frozen=True)
@@ -35,22 +33,21 @@ class Download:
 
     name: str
     parts: tuple[Part, ...] = ()
-    title: str = ""  # the part of the name that its student chose, where an ID may stand
+    title: str = ""  # the part of the name that may say whose it is
     loose: bool = False  # a lone file, which may be only part of a submission
-    given_id: str | None = None  # by the instructor's list of links
-    given_name: str | None = None  # by Moodle
-    canvas_id: str | None = None
+    given_id: str | None = None  # by the list of links, or by the roster's row for the account that sent it
     notes: tuple[Note, ...] = ()  # on how it came. With no parts, they say why
     came_in: str = ""  # the class's zip or folder
 
-    # `register` fills in the rest.
+    # `with_first_reading` and then `register` fill in the rest.
     sha256: str = ""
-    first_reading: FirstReading = NOT_READ
+    first_reading: FirstReading = field(default=FirstReading(Identity()))
     student_id: str | None = None
     student_name: str | None = None
     team: tuple[Member, ...] = ()  # as in a SubmissionResult
     register_notes: tuple[Note, ...] = ()  # on whose it is and what it was joined with
     joined: tuple[str, ...] = ()  # the names of the downloads that it has taken in
+    repeats: tuple[str, ...] = ()  # those of them whose files it left out, being a teammate's same work
 
     @property
     def ids(self) -> tuple[str, ...]:
@@ -64,10 +61,8 @@ class Download:
 
     def read(self, choices: Mapping[str, Choice]) -> Submission:
         """Its files in memory, with the instructor's choice of agents. A refused one has only a note."""
-        if refusal := self.first_reading.refusal:
-            read = Submission(self.name, {}, notes=(refusal,))
-        else:
-            read = read_parts(self.name, self.parts)
+        refusal = self.first_reading.refusal
+        read = Submission(self.name, {}, notes=(refusal,)) if refusal else read_parts(self.name, self.parts)
         notes = self.notes + read.notes
         return Submission(self.name, read.files, self.student_id, self.student_name, notes, choices)
 

@@ -27,7 +27,7 @@ WRITTEN_CELL = re.compile(r"\s*%%(?:answer|student)\b")
 
 def content_hash(files: Mapping[str, bytes]) -> str:
     """A hash of the files' contents, without their names. Empty if there are none."""
-    return _sha256(repr(sorted(map(_sha256, files.values()))).encode()) if files else ""
+    return sha256_of(repr(sorted(map(sha256_of, files.values()))).encode()) if files else ""
 
 
 def code_hash(files: Mapping[str, bytes], identity: Identity) -> str:
@@ -39,8 +39,8 @@ def code_hash(files: Mapping[str, bytes], identity: Identity) -> str:
     code |= {path: _notebook_code(content) for path, content in files.items() if is_notebook(content)}
     if not code:
         return ""
-    named = sorted((PurePosixPath(path).name, _sha256(content)) for path, content in code.items())
-    return _sha256(repr((named, identity.in_form, identity.labelled)).encode())
+    named = sorted((PurePosixPath(path).name, sha256_of(content)) for path, content in code.items())
+    return sha256_of(repr((named, identity.in_form, () if identity.in_form else identity.labelled)).encode())
 
 
 def work_hash(files: Mapping[str, bytes], has_all_answers: bool) -> str:
@@ -51,7 +51,7 @@ def work_hash(files: Mapping[str, bytes], has_all_answers: bool) -> str:
 
 def joined_hash(whole: str, part: str) -> str:
     """The hash of two downloads that are graded as one, from theirs. Empty if either is."""
-    return _sha256((whole + part).encode()) if whole and part else ""
+    return sha256_of((whole + part).encode()) if whole and part else ""
 
 
 def _is_prose(path: str) -> bool:
@@ -65,5 +65,6 @@ def _notebook_code(notebook: bytes) -> bytes:
     return repr(code).encode() if code else notebook
 
 
-def _sha256(content: bytes) -> str:
+def sha256_of(content: bytes) -> str:
+    """The hash in hexadecimal."""
     return hashlib.sha256(content).hexdigest()

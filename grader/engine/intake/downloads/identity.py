@@ -1,219 +1,171 @@
-"""Whose a submission is. An ID is text: its leading zeros count."""
+"""The IDs that a submission states, and those that it only suggests. An ID is text: leading zeros count."""
 
 import json
 import re
 import tomllib
-from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date
-from itertools import islice, pairwise
+from itertools import islice
 from pathlib import PurePosixPath
 
 from grader.core.settings import MOST_MEMBERS
 from grader.core.text import as_id, decode, unix_newlines
-from grader.engine.intake.downloads.containers import open_pdf
-from grader.engine.intake.downloads.id_labels import BETWEEN_IDS, labelled_lists, labelled_numbers
-from grader.engine.intake.downloads.id_names import Digits, digits_in
+from grader.engine.intake.downloads.containers import first_pages
 from grader.engine.intake.notebooks import is_notebook, readable_cells, typed_cells
 
-TEXT = (".md", ".txt", ".tex", ".py", ".json")
 NAMED_BY_HAND = (".md", ".txt", ".tex", ".py", ".ipynb", ".pdf", ".zip")  # cameras number their pictures
-MOST_PAGE_BYTES = 2**20
 MOST_FORM_CHARACTERS = 4000  # of student.toml: tomllib takes quadratic time over a long dotted key
-MOST_FORMS = 20
-MOST_IDS = 2 * MOST_MEMBERS  # of each kind
-MOST_QUOTED = 200  # characters of a line
+MOST_READ = 20  # forms in a submission, or labels in a text
+MOST_CHARACTERS = 200  # of a name, or on each side of a label
 
-# Where a weak ID comes from. Each is a table under [id_source] in messages/notes.toml.
-MENTION, DATE, CODE, COUNT, ACCOUNT, INSIDE = "mention", "date", "code", "count", "account", "inside"
+# In JSON an accent may be an escape; in LaTeX it may be \'u, and the number may be in a command.
+# What lies between label and number matches in one way only, so that a failure takes linear time.
+LABEL = re.compile(
+    r"(?:claves?[ _~]{0,3}(?:[uú]|u\u0301|\u00b4 ?u|\\u00[fd]a|\\'\{?u\}?)nicas?|\bstudent[ _]ids?"
+    r"|(?<![^\W_])c\.?u(?![a-z]))"
+    r"(?:[\s:=_*#.,~`'\"(){}\[\]|$<>-]|\\[a-z]{0,12}(?![a-z])|\b[ei]s\b){0,30}"
+    rf"(?=([0-9][^\n]{{0,{MOST_CHARACTERS}}}))",
+    re.I,
+)
+MARKUP = re.compile(r"\\(?:begin|end|[hv]space\*?)\{[^{}]*\}|\\[a-zA-Z]+|</?[a-z][^<>]*>|&\w+;")
+NUMBER = re.compile(r"(?<![0-9])(?<!\b[0-9]\.)[0-9]+")  # but not the decimals of 0.123456
+# As Canvas, Moodle and Brightspace write their own numbers into a name.
+OF_A_PLATFORM = re.compile(r"_[0-9]+_(?:[0-9]{4,}_|assignsubmission)|\b[0-9]+-[0-9]+ - ")
+# Numbers side by side. Any other word between them may bring in someone who only helped.
+LIST = re.compile(r"[0-9]+(?:(?:[\s,;/&+_*'\"`{}\[\]|\\-]|y|e|and)+[0-9]+)*", re.I)
 
 
 @dataclass(frozen=True)
-class TeamLine:
-    """A line, or a file's name, that lists several students as the authors."""
+class IdLine:
+    """A form, a label's line or a file's name that lists IDs."""
 
     text: str
     ids: tuple[str, ...]
     slips: tuple[str, ...] = ()  # what it lists that is no ID
-    names: tuple[str, ...] = ()  # one for each ID, or none
-
-
-@dataclass(frozen=True)
-class _Form:
-    ids: list[str]  # as typed
-    names: list[str]
+    names: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Identity:
-    """The IDs and the name in a submission. It is cached, so only `weigh` takes the roster and the date."""
+    """The IDs and the name in a submission. It is cached, so it knows nothing of the roster."""
 
     in_form: tuple[str, ...] = ()  # student.toml, or the %%student cell
     name: str | None = None
-    labelled: tuple[str, ...] = ()  # plainly as the author's own
-    mentioned: tuple[str, ...] = ()  # after a label, but perhaps a classmate's
-    in_title: tuple[Digits, ...] = ()
-    inside: tuple[Digits, ...] = ()  # in the names of its files
-    mistyped: bool = False  # its author gave an ID of the wrong length
-    lines: tuple[TeamLine, ...] = ()
+    labelled: tuple[str, ...] = ()  # on a line that a label opens
+    as_name: tuple[str, ...] = ()  # all that the submission's name holds
+    mentioned: tuple[str, ...] = ()  # after any other label, or in the submission's name
+    inside: tuple[str, ...] = ()  # in the names of its files
+    lines: tuple[IdLine, ...] = ()  # those that list several
 
     @property
     def ids(self) -> tuple[str, ...]:
-        """The IDs that are sure today, with no roster."""
-        return tuple(self.weigh(None, (), date.today().year)[0])
-
-    def weigh(
-        self, known: str | None, enrolled: Container[str], year: int
-    ) -> tuple[list[str], dict[str, str]]:
-        """The sure IDs, the likeliest first, or else the weak ones, each with its source.
-
-        Several are a team or a conflict. `known` comes from the list of links or the uploader's account.
-        """
-        titled = {digits.number: _doubt(digits, enrolled, year) for digits in self.in_title}
-        named = [number for number, doubt in titled.items() if not doubt]
-        if any(number in enrolled for number in (known, *self.in_form) if number):
-            named = [number for number in named if number in enrolled]
-        listed = (number for line in self.lines for number in line.ids)
-        if stated := [number for number in (known, *self.in_form, *self.labelled, *listed) if number]:
-            return list(dict.fromkeys(stated + named)), {}
-        if not named and not self.mistyped:
-            named = [d.number for d in self.inside if d.number in enrolled and not d.is_time(year)]
-        if named:
-            return list(dict.fromkeys([*named, *self.mentioned])), {}
-        weak = dict.fromkeys(self.mentioned, MENTION) | titled
-        return [], weak | {digits.number: INSIDE for digits in self.inside if digits.number not in weak}
-
-    def team_lines(self, sure: Container[str]) -> list[TeamLine]:
-        """Its `lines`, and its own name if several `sure` IDs stand side by side there."""
-        named = [digits for digits in self.in_title if digits.number in sure]
-        gaps = (first.after.partition(second.number)[0] for first, second in pairwise(named))
-        ids = tuple(dict.fromkeys(digits.number for digits in named))
-        if len(ids) < 2 or not all(map(BETWEEN_IDS.fullmatch, gaps)):
-            return list(self.lines)
-        return [*self.lines, TeamLine(named[0].before + named[0].number + named[0].after, ids)]
-
-    def may_be_members(self, sure: Sequence[str], enrolled: Collection[str], year: int) -> list[str]:
-        """The other numbers in its own name, which look like a date or a count but may be a teammate's."""
-        others = [digits for digits in self.in_title if digits.number not in sure]
-        if enrolled:
-            return [digits.number for digits in others if digits.number in enrolled]
-
-        def is_a_time(digits: Digits) -> bool:
-            # After an ID that reads as a date, the next one may read as a time of day.
-            follows_an_id = any(number in sure for number in re.findall("[0-9]+", digits.before)[-1:])
-            return digits.is_time(year) and not follows_an_id
-
-        return [digits.number for digits in others if not (digits.is_in_a_code() or is_a_time(digits))]
-
-
-def _doubt(digits: Digits, enrolled: Container[str], year: int) -> str:
-    """Why a number in the submission's own name may be no ID. Empty if it is one."""
-    if digits.is_time(year):
-        return DATE
-    if digits.number in enrolled:
-        return ""
-    if digits.is_in_a_code():
-        return CODE
-    if digits.may_be_a_count():
-        return COUNT
-    if digits.may_be_date(year):
-        return DATE
-    return ACCOUNT if digits.may_be_an_account() else ""
+        """The IDs that are sure with no roster."""
+        return tuple(dict.fromkeys(self.in_form + self.labelled + self.as_name))
 
 
 def identify(title: str, files: Mapping[str, bytes], digits: int) -> Identity:
-    """The IDs and the name that a download shows. `title` is the part of its name that the student chose."""
-    forms = _forms(
-        decode(text).text for path, text in files.items() if PurePosixPath(path).name == "student.toml"
-    )
-    if not any(form.ids for form in forms):
-        forms += _forms(text for _, _, text in typed_cells(files, "student"))
-    name = next(filter(None, (", ".join(form.names)[:200] for form in forms)), None)
-    in_title = tuple(islice(digits_in(title, digits), MOST_IDS))
+    """The IDs and the name that a download shows. `title` is its name, or several joined by " / "."""
+    texts = (decode(text).text for path, text in files.items() if PurePosixPath(path).name == "student.toml")
+    forms = [_form(text, digits) for text in islice(texts, MOST_READ)]
+    if not any(form.ids or form.slips for form in forms):
+        forms += [_form(text, digits) for _, _, text in islice(typed_cells(files, "student"), MOST_READ)]
     in_form = _valid((number for form in forms for number in form.ids), digits)
-    found: list[tuple[str, bool]] = []
-    lines = [_line(f"id = {json.dumps(f.ids)}", f.ids, digits, f.names) for f in forms]
-    for text in _texts(files):
-        found += labelled_numbers(text, digits)
-        lines += [_line(*listed, digits) for listed in labelled_lists(text, digits)]
-    if in_form:
-        # A line with none of the form's IDs came with borrowed code.
-        own_lines = [line for line in lines if not set(line.ids).isdisjoint(in_form)]
-        return Identity(in_form, name, in_title=in_title, lines=_of_several(own_lines))
 
-    if not any(is_own and _valid([number], digits) for number, is_own in found):
-        for page in (_first_page(pdf) for path, pdf in files.items() if path.lower().endswith(".pdf")):
-            found += labelled_numbers(page, digits)
-            lines += [_line(*listed, digits) for listed in labelled_lists(page, digits)]
-    own = [number for number, is_own in found if is_own]
-    labelled = _valid(own, digits)
-    # Beside an ID with a digit too few or too many, a whole one may well be a classmate's.
-    mistyped = any(
-        number.isdecimal() and abs(len(number) - digits) == 1 and as_id(number, digits) not in labelled
-        for number in [*own, *(number for form in forms for number in form.ids)]
-    )
-    paths = (path for path in files if path.lower().endswith(NAMED_BY_HAND) and path != title)
+    labels = list(_labels(_texts(files)))
+    if not in_form and not any(opens and _valid(NUMBER.findall(rest), digits) for opens, _, rest in labels):
+        labels += _labels(page for _, page in first_pages(files))
+    opening = [(label, rest) for opens, label, rest in labels if opens]
+    lines = forms + [_line(label + rest, _listed(rest, digits), digits) for label, rest in opening]
+    # Beside an ID with a digit too few or too many, another line's may well be a classmate's.
+    slips = (slip for line in lines if not line.ids for slip in line.slips)
+    if any(slip.isdecimal() and abs(len(slip) - digits) == 1 for slip in slips):
+        opening = []
+
+    stems = [PurePosixPath(name).stem.partition(" (")[0] for name in title.split(" / ")]
+    lines += [_line(title, _valid(NUMBER.findall(listed), digits), digits) for listed in LIST.findall(title)]
     return Identity(
-        name=name,
-        labelled=() if mistyped else labelled,
-        mentioned=_valid((number for number, is_own in found if mistyped or not is_own), digits),
-        in_title=in_title,
-        inside=tuple(islice((number for path in paths for number in digits_in(path, digits)), MOST_IDS)),
-        mistyped=mistyped,
-        lines=() if mistyped else _of_several(lines),
+        in_form,
+        next((", ".join(form.names)[:MOST_CHARACTERS] for form in forms if form.names), None),
+        labelled=_ids_in((rest for _, rest in opening), digits),
+        as_name=_ids_in((stem for stem in stems if _is_only_ids(stem, digits)), digits),
+        mentioned=_ids_in([*(rest for _, _, rest in labels if not in_form), title], digits),
+        inside=_ids_in(
+            (OF_A_PLATFORM.sub(" ", p) for p in files if p.lower().endswith(NAMED_BY_HAND)), digits
+        ),
+        lines=tuple(line for line in lines if line.ids and len(line.ids + line.slips) > 1)[:MOST_READ],
     )
 
 
-def _line(text: str, numbers: Sequence[str], digits: int, names: Sequence[str] = ()) -> TeamLine:
-    ids = _valid(numbers, digits)
-    slips = tuple(number[:40] for number in numbers[:MOST_IDS] if not _valid([number], digits))
-    one_each = len(names) == len(ids) == len(numbers)
-    return TeamLine(" ".join(text.split())[:MOST_QUOTED], ids, slips, tuple(names) if one_each else ())
+def _labels(texts: Iterable[str]) -> Iterator[tuple[bool, str, str]]:
+    """For each label before a number: whether it opens its line, the label, and the line from the number."""
+    for text in map(unix_newlines, texts):
+        for label in islice(LABEL.finditer(text), MOST_READ):
+            before = text[max(0, label.start() - MOST_CHARACTERS) : label.start()].rpartition("\n")[2]
+            yield not _has_words(before), label[0], label[1]
 
 
-def _of_several(lines: Iterable[TeamLine]) -> tuple[TeamLine, ...]:
-    several = (line for line in lines if line.ids and len(line.ids + line.slips) > 1)
-    return tuple(dict.fromkeys(several))[:MOST_FORMS]
+def _listed(text: str, digits: int) -> list[str]:
+    """The numbers in a text that holds nothing else, or else its first.
+
+    One with a digit too few or too many is kept, so that nobody is left out for a slip.
+    """
+    plain = MARKUP.sub(" ", text)
+    numbers = NUMBER.findall(LIST.findall(plain)[0])
+    is_list = not _has_words(LIST.sub("", plain)) and all(abs(len(n) - digits) <= 1 for n in numbers)
+    return numbers if is_list else numbers[:1]
+
+
+def _has_words(text: str) -> bool:
+    return any(map(str.isalpha, MARKUP.sub("", text)))
+
+
+def _is_only_ids(text: str, digits: int) -> bool:
+    return all(len(typed) == digits and typed.isdecimal() for typed in typed_ids([text]))
+
+
+def _ids_in(texts: Iterable[str], digits: int) -> tuple[str, ...]:
+    return _valid((number for text in texts for number in NUMBER.findall(text)), digits)
 
 
 def _valid(numbers: Iterable[str], digits: int) -> tuple[str, ...]:
     """One that a student typed short is more likely a slip than a lost zero."""
     ids = (as_id(number, digits) for number in numbers if len(number) >= digits)
-    return tuple(dict.fromkeys(filter(None, ids)))[:MOST_IDS]
+    return tuple(dict.fromkeys(filter(None, ids)))[: 2 * MOST_MEMBERS]
 
 
-def _forms(texts: Iterable[str]) -> list[_Form]:
-    return [_form(text[:MOST_FORM_CHARACTERS]) for text in islice(texts, MOST_FORMS)]
+def _line(text: str, typed: Sequence[str], digits: int, names: Sequence[str] = ()) -> IdLine:
+    slips = tuple(each[:40] for each in typed[: 2 * MOST_MEMBERS] if not _valid([each], digits))
+    return IdLine(" ".join(text.split())[:MOST_CHARACTERS], _valid(typed, digits), slips, tuple(names))
 
 
-def _form(text: str) -> _Form:
-    text = unix_newlines(text)
+def _form(text: str, digits: int) -> IdLine:
+    ids, names = _ids_and_names(unix_newlines(text[:MOST_FORM_CHARACTERS]))
+    return _line(f"id = {json.dumps(ids)}", ids, digits, names)
+
+
+def _ids_and_names(text: str) -> tuple[list[str], list[str]]:
     with suppress(ValueError, RecursionError):  # a huge number has no text
         form = tomllib.loads(text)
-        return _Form(typed_ids(_items(form.get("id", ""))), _items(form.get("name", "")))
+        return typed_ids(_items(form.get("id", ""))), _items(form.get("name", ""))
     typed = re.search(r"^[ \t]*id[ \t]*=[ \t]*(\[[^\]=]*|[^\n#]*)", text, re.M)  # id = 012345 is not TOML
-    value = re.sub("#.*", "", typed[1]) if typed else ""
     name = re.search(r"""^[ \t]*name[ \t]*=[ \t\[]*["“']?([^"”\n#]*)""", text, re.M)
-    ids = typed_ids([value.strip(" .“”\"'[").replace("“", " ").replace("”", " ")])
-    if not all(map(str.isdecimal, ids)):  # among words, only the first number is surely the author's
-        numbers = re.findall("[0-9]+", value)
-        ids = [numbers[0], value.partition(numbers[0])[2].strip()] if len(numbers) > 1 else numbers
-    return _Form(ids, _items(name[1].strip().rstrip("'") if name else ""))
+    value = re.sub("#.*|[“”]", " ", typed[1]) if typed else ""
+    first, *others = LIST.findall(value) or [""]  # among words, only the first is surely the author's
+    ids = typed_ids([first, value.partition(first)[2] if others else ""])
+    return ids, _items(name[1].strip().rstrip("'") if name else "")
 
 
 def _items(value: object) -> list[str]:
-    items = (" ".join(str(item).split())[:200] for item in (value if isinstance(value, list) else [value]))
-    return list(filter(None, items))
+    items = (" ".join(str(item).split()) for item in (value if isinstance(value, list) else [value]))
+    return [item[:MOST_CHARACTERS] for item in items if item]
 
 
 def typed_ids(texts: Iterable[str]) -> list[str]:
     """What was typed as IDs, one by one. A text that lists numbers, as "012345 y 054321" does, is split."""
     ids: list[str] = []
     for text in filter(None, map(str.strip, texts)):
-        gaps = filter(None, re.split("[0-9]+", text))
-        numbers = re.findall("[0-9]+", text)
-        ids += numbers if len(numbers) > 1 and all(map(BETWEEN_IDS.fullmatch, gaps)) else [text]
+        ids += NUMBER.findall(text) if LIST.fullmatch(text.strip(" ,;\"'[]")) else [text]
     return ids
 
 
@@ -222,15 +174,5 @@ def _texts(files: Mapping[str, bytes]) -> Iterator[str]:
         if path.lower().endswith(".ipynb") or is_notebook(content):
             # Stored outputs are sometimes a classmate's.
             yield "\n\n".join(cell.text for cell in readable_cells(content))
-        elif path.lower().endswith(TEXT):
+        elif path.lower().endswith((".md", ".txt", ".tex", ".py", ".json")):
             yield decode(content).text
-
-
-def _first_page(content: bytes) -> str:
-    with suppress(Exception):  # a damaged PDF has its note already
-        page = open_pdf(content).pages[0]
-        page.get("/Resources", {}).get_object().pop("/XObject", None)  # drawings can nest without end
-        drawing = page.get_contents()
-        if drawing is not None and len(drawing.get_data()) <= MOST_PAGE_BYTES:
-            return page.extract_text()
-    return ""

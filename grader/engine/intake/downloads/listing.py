@@ -1,4 +1,4 @@
-"""Finds the downloads of a class in a folder, a zip from Canvas or Moodle, or a list of links."""
+"""Finds the downloads of a class in a folder, a zip of the class, or a list of links."""
 
 import re
 import shutil
@@ -6,15 +6,15 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from zipfile import ZipFile, ZipInfo
 
 from grader.core.errors import UsageError
+from grader.core.records.decisions import Roster
 from grader.core.records.notes import Kind, Note
 from grader.core.text import plain_name
 from grader.engine.intake.downloads import containers
-from grader.engine.intake.downloads.canvas import ANONYMOUS, as_uploaded, canvas_names
 from grader.engine.intake.downloads.containers import (
     RefusedError,
     list_entries,
@@ -24,13 +24,14 @@ from grader.engine.intake.downloads.containers import (
 )
 from grader.engine.intake.downloads.download import Download, download_hash
 from grader.engine.intake.downloads.folders import as_part
-from grader.engine.intake.downloads.identity import NAMED_BY_HAND
-from grader.engine.intake.downloads.links import LINKS_FILE, Author, Line, author_of, read_links
+from grader.engine.intake.downloads.links import Line, read_links
+from grader.engine.intake.downloads.platforms import MOODLE as MOODLE
+from grader.engine.intake.downloads.platforms import as_download, late_notes, sender_of, senders, title_of
 from grader.engine.intake.downloads.repositories import Link, snapshot
 
 MOST_DOWNLOADS = 5000
 MOST_CLASS_BYTES = 4 * 2**30  # of one download, unpacked
-MOODLE = re.compile(r"(?P<name>.+?)(?:_(?P<user>[0-9]+))?_assignsubmission_(?:file|onlinetext)_?(?P<file>.*)")
+INDEX = "index.html"  # a platform's own list of what its download holds
 WHOSE_LIST = "it may be a student's own file, and not the list of the class."
 
 
@@ -43,69 +44,70 @@ class DownloadFinder:
     id_digits: int
     fetch_again: Callable[[str, str | None], bool] | None = None  # given a download's name and its ID
     of_one_student: Collection[str] = ()  # folders that are never a class, whatever their files are called
+    roster: Roster = field(default_factory=Roster)
 
     def entries(self, source: Path, more_links: Iterable[Line] = ()) -> list[Download]:
         """The downloads in a folder, a zip of the class or a list of links, each under a name of its own."""
-        if source.is_dir():
-            found = list(self._among(list_entries(source), {}, nested=False))
-        elif source.is_file() and source.suffix.lower() == ".zip":
-            try:
-                found = list(self._in_zip(source))
-            except RefusedError as refusal:
-                cause = refusal.note.values.get("cause", "it is too large")
-                raise UsageError(f"{source} cannot be unpacked: {cause}. Download it again.") from None
-        elif source.is_file() and (links := read_links(source, self.id_digits)):
-            found = [self._fetched(*line) for line in links]
-        else:
-            raise UsageError(
-                f"{source} is not a folder, a zip or a list of links. "
-                "Give a folder with one entry for each student."
-            )
-        if not found:
+        if not (found := self._in_source(source)):
             raise UsageError(f"{source} is empty.")
         found += [self._fetched(*line) for line in more_links]
         if len(found) > MOST_DOWNLOADS:
             raise UsageError(f"{source} has {len(found)} entries, and the limit is {MOST_DOWNLOADS}.")
         return _named_apart(_without_repeats(found))
 
+    def _in_source(self, source: Path) -> list[Download]:
+        if source.is_dir():
+            return list(self._among(list_entries(source), {}, nested=False))
+        if source.is_file() and source.suffix.lower() == ".zip":
+            try:
+                return list(self._in_zip(source))
+            except RefusedError as refusal:
+                cause = refusal.note.values.get("cause", "it is too large")
+                raise UsageError(f"{source} cannot be unpacked: {cause}. Download it again.") from None
+        if source.is_file() and (links := read_links(source, self.id_digits)):
+            return [self._fetched(*line) for line in links]
+        raise UsageError(
+            f"{source} is not a folder, a zip or a list of links. "
+            "Give a folder with one entry for each student."
+        )
+
     def _among(self, paths: Iterable[Path], refused: Mapping[str, Note], nested: bool) -> Iterator[Download]:
         """`refused` has the names that could not be unpacked. `nested` paths are in a class's download."""
-        students: dict[str, list[tuple[re.Match[str], Path]]] = {}
         named = [(plain_name(path.name), path) for path in paths]
-        canvas = canvas_names((name for name, path in named if not path.is_dir()), self.id_digits)
+        names = [name for name, _ in named]
+        sent_as, rows = senders(names, self.roster), dict[str, list[tuple[re.Match[str], Path]]]()
         for name, path in named:
-            if match := MOODLE.fullmatch(name) or canvas.get(name):
-                students.setdefault(f"{match['name']}_{match['user']}", []).append((match, path))
+            if match := sent_as.get(name):
+                rows.setdefault(sender_of(match), []).append((match, path))
             elif name in refused:
-                yield Download(name, title=name, notes=(refused[name],))
-            else:
+                yield Download(name, title=title_of(name, self.roster), notes=(refused[name],))
+            elif name != INDEX or not (nested or self._are_a_class(names)):
                 yield from self._one(name, path, nested)
-        for name, files in students.items():
-            first, _ = files[0]
-            download = _from_moodle(files) if first.re is MOODLE else _from_canvas(name, files)
-            notes = [refused[match[0]] for match, _ in files if match[0] in refused]
-            yield replace(download, parts=(), notes=tuple(notes[:1])) if notes else download
+        for sent in rows.values():
+            download = as_download(sent, self.roster)
+            refusal = next((refused[match[0]] for match, _ in sent if match[0] in refused), None)
+            yield replace(download, parts=(), notes=(refusal, *download.notes)) if refusal else download
 
     def _one(self, name: str, path: Path, nested: bool) -> list[Download]:
+        is_open, names = not path.is_symlink() and name not in self.of_one_student, []
         with suppress(RefusedError), readable(name):  # reading it as one submission will say what is wrong
-            on_top = not nested and not path.is_symlink() and name not in self.of_one_student
-            if on_top and _is_class(path, self.id_digits):
-                inside = (
-                    self._among(list_entries(path), {}, nested=True) if path.is_dir() else self._in_zip(path)
-                )
+            names = _names_in(path) if is_open else []
+            if not nested and self._are_a_class(names):
+                inside = self._among(list_entries(path), {}, True) if path.is_dir() else self._in_zip(path)
                 return [replace(download, came_in=name) for download in inside]
             # A student's text file must not choose what this machine connects to.
-            if on_top and name.lower() == LINKS_FILE and path.is_file():
-                author = author_of(path, self.id_digits)
-                if author is Author.UNCLEAR:
-                    return [
-                        Download(name, notes=(Note(Kind.NOT_FETCHED, {"link": name, "cause": WHOSE_LIST}),))
-                    ]
-                if author is Author.INSTRUCTOR:
-                    return [self._fetched(*line) for line in read_links(path, self.id_digits)]
-        return [
-            Download(name, (as_part(path),), name, loose=path.is_file() and path.suffix.lower() != ".zip")
-        ]
+            if is_open and not nested and name.lower() == "links.txt" and path.is_file():
+                fetched = [self._fetched(*line) for line in read_links(path, self.id_digits, needs_ids=True)]
+                question = Note(Kind.NOT_FETCHED, {"link": name, "cause": WHOSE_LIST})
+                return fetched or [Download(name, notes=(question,))]
+        loose, late = path.is_file() and path.suffix.lower() != ".zip", late_notes([name, *names])
+        return [Download(name, (as_part(path),), title_of(name, self.roster), loose, notes=late)]
+
+    def _are_a_class(self, names: list[str]) -> bool:
+        """Whether a platform made all of these names, or nearly all and for several students."""
+        sent = senders(names, self.roster).values()
+        share = len(sent) / max(1, len(set(names) - {INDEX}))
+        return share >= (0.8 if len(set(map(sender_of, sent))) > 1 else 1)
 
     def _fetched(self, name: str, student_id: str | None, link: Link | None) -> Download:
         download = Download(name, title=name if link else "", given_id=student_id)
@@ -132,26 +134,19 @@ class DownloadFinder:
         return self._among(sorted(paths), refused, nested=True)
 
 
-def _is_class(path: Path, id_digits: int) -> bool:
-    """Whether it is Canvas's or Moodle's download of several students."""
-    if path.is_dir():
-        names = [child.name for child in list_entries(path)]
-    elif path.is_file() and path.suffix.lower() == ".zip":
+def _names_in(path: Path) -> list[str]:
+    """What a folder or a zip holds at its top."""
+    if path.is_file() and path.suffix.lower() == ".zip":
         with path.open("rb") as file, open_zip(file) as archive:
-            names = list(_by_top_name(archive))
-    else:
-        return False
-    canvas = canvas_names(names, id_digits)
-    matches = [match for name in names if (match := MOODLE.fullmatch(name) or canvas.get(name))]
-    senders = {match["user" if match.re is ANONYMOUS else "name"] for match in matches}
-    return len(senders) > 1 and len(matches) >= 0.8 * len(names)
+            return list(_by_top_name(archive))
+    return [plain_name(child.name) for child in list_entries(path)] if path.is_dir() else []
 
 
 def _by_top_name(archive: ZipFile) -> dict[str, list[tuple[str, ZipInfo]]]:
     """Its members by what they lie in, below a folder that wraps them all."""
     members = list(zip_members(archive))
     first = members[0][0].split("/")[0] if members else ""
-    wrapped = all(name.startswith(f"{first}/") for name, _ in members) and not MOODLE.fullmatch(first)
+    wrapped = all(name.startswith(f"{first}/") for name, _ in members) and not senders([first], Roster())
     tops: dict[str, list[tuple[str, ZipInfo]]] = {}
     for name, member in members:
         name = name.removeprefix(f"{first}/") if wrapped else name
@@ -181,26 +176,6 @@ def _extract(archive: ZipFile, members: list[tuple[str, ZipInfo]], folder: Path,
             with archive.open(member) as packed, (folder / name).open("xb") as unpacked:
                 shutil.copyfileobj(packed, unpacked)
     return size
-
-
-def _from_canvas(name: str, files: list[tuple[re.Match[str], Path]]) -> Download:
-    own = as_uploaded([(match["file"], path) for match, path in files])
-    parts = tuple(
-        (file if own.count(file) == 1 else f"upload {number}/{file}", path)
-        for number, (file, (_, path)) in enumerate(zip(own, files, strict=True), start=1)
-    )
-    late = (Note(Kind.CANVAS_LATE),) if any(match["late"] for match, _ in files) else ()
-    title = " / ".join(file for file in own if file.lower().endswith(NAMED_BY_HAND))
-    first, _ = files[0]
-    return Download(
-        name, parts, title, canvas_id=None if first.re is ANONYMOUS else first["user"], notes=late
-    )
-
-
-def _from_moodle(files: list[tuple[re.Match[str], Path]]) -> Download:
-    first = files[0][0]
-    parts = tuple(("" if path.is_dir() else match["file"] or "file", path) for match, path in files)
-    return Download(first[0].removesuffix(first["file"]), parts, given_name=first["name"])
 
 
 def _without_repeats(downloads: list[Download]) -> list[Download]:

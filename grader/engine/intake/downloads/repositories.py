@@ -9,9 +9,8 @@ import subprocess
 import tempfile
 import time
 import zipfile
-from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
@@ -61,17 +60,13 @@ class Link:
         """The link as text, without a password."""
         return without_password(" ".join(filter(None, (self.url, self.branch, self.folder))))
 
-    def readings(self) -> Iterator["Link"]:
-        """Each repository, branch and folder that it may mean: a branch's name may hold slashes too."""
+    def resolved(self) -> "Link":
+        """The repository, branch and folder that it means. A browser's address may hold all three."""
         url = re.sub(r"[?#].*", "", self.url) if self.url.startswith("http") else self.url
         if not (view := BROWSER_VIEW.fullmatch(url.rstrip("/"))):
-            yield Link(url, self.branch or "HEAD", self.folder.strip("/"))
-            return
-        path = unquote(view[3]).split("/")
-        if view[2] == "blob":  # a link to a file means its folder
-            path.pop()
-        for cut in range(1, min(len(path), 3) + 1):
-            yield Link(view[1], "/".join(path[:cut]), "/".join(path[cut:]))
+            return Link(url, self.branch or "HEAD", self.folder.strip("/"))
+        branch, _, path = unquote(view[3]).partition("/")
+        return Link(view[1], branch, path.rpartition("/")[0] if view[2] == "blob" else path)
 
 
 def without_password(text: str) -> str:
@@ -93,41 +88,20 @@ def snapshot(link: Link, store: Path, again: bool) -> tuple[Path, str]:
         return path, archive.comment.decode()
 
 
-class _GitError(Exception):
-    """Why a link was not fetched, in words for the instructor."""
-
-
 class _Clone:
     def __init__(self, link: Link, folder: Path) -> None:
         self.link, self.folder = link, folder
         self.deadline = time.monotonic() + MOST_SECONDS
 
     def as_zip(self) -> bytes:
-        try:
-            self._git("init", "--bare", "--template=")
-            return self._pack(folder=self._fetch())
-        except _GitError as error:
-            raise RefusedError(Kind.NOT_FETCHED, link=self.link.shown, cause=str(error)) from None
-
-    def _fetch(self) -> str:
-        """Fetches the first reading of the link that exists, and gives the folder that it names."""
-        failure = _GitError("the address names no branch")
-        for number, reading in enumerate(self.link.readings()):
-            if not re.fullmatch(r"\w[^\s:*+]*", reading.branch):
-                continue
-            try:
-                self._git("fetch", "-q", "--depth=1", "--no-tags", "--", reading.url, reading.branch)
-            except _GitError as error:
-                if number == 0:  # the likeliest reading has the most useful message
-                    failure = error
-            else:
-                return reading.folder
-        raise failure
-
-    def _pack(self, folder: str) -> bytes:
+        url, branch, folder = astuple(self.link.resolved())
+        if not re.fullmatch(r"\w[^\s:*+]*", branch):
+            raise self._refusal("the address names no branch")
+        self._git("init", "--bare", "--template=")
+        self._git("fetch", "-q", "--depth=1", "--no-tags", "--", url, branch)
         commit = self._git("rev-parse", "FETCH_HEAD^{commit}").decode().strip()
         if self._git("cat-file", "--batch-check=%(objecttype)", given=f"{commit}:{folder}\n") != b"tree\n":
-            raise _GitError(f"it has no folder {folder}")
+            raise self._refusal(f"it has no folder {folder}")
         listing = self._git("ls-tree", "-rlz", f"{commit}:{folder}", most=MOST_LISTING_BYTES)
         rows = [row.split("\t", 1) for row in listing.decode(errors="replace").split("\0")[:-1]]
         tooling = tooling_paths(name for _, name in rows)
@@ -160,9 +134,10 @@ class _Clone:
                 [*GIT, *arguments], stdin=stdin, stdout=stdout, stderr=stderr, env=environment
             )
             try:
-                while not _has_ended(git):
+                while git.poll() is None:
+                    time.sleep(0.05)
                     if time.monotonic() > self.deadline:
-                        raise _GitError(f"it took more than {MOST_SECONDS} s")
+                        raise self._refusal(f"it took more than {MOST_SECONDS} s")
                     if output.stat().st_size > most or _size(self.folder) > MOST_FETCHED_BYTES:
                         raise too_large()
             finally:
@@ -172,14 +147,11 @@ class _Clone:
         if git.returncode:
             lines = errors.read_text(errors="replace").strip().splitlines() or ["git failed"]
             cause = next((line for line in lines if line.startswith("fatal: ")), lines[-1])
-            raise _GitError(without_password(cause.removeprefix("fatal: "))[:200])
+            raise self._refusal(without_password(cause.removeprefix("fatal: "))[:200])
         return output.read_bytes()
 
-
-def _has_ended(process: subprocess.Popen[bytes]) -> bool:
-    with suppress(subprocess.TimeoutExpired):
-        process.wait(0.2)
-    return process.returncode is not None
+    def _refusal(self, cause: str) -> RefusedError:
+        return RefusedError(Kind.NOT_FETCHED, link=self.link.shown, cause=cause)
 
 
 def _end(process: subprocess.Popen[bytes]) -> None:

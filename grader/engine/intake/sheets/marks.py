@@ -3,13 +3,16 @@
 import difflib
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from datetime import datetime, time
+from itertools import product
 from pathlib import Path
 
 from grader.core.columns import EXTRAS, ID_HEADINGS, NAME_HEADINGS
 from grader.core.errors import UsageError
 from grader.core.records.decisions import MarkedRow, MarkSheet
-from grader.core.records.entries import ABSENT, EXCUSED
-from grader.core.records.marks import TOP, Marks
+from grader.core.records.entries import ABSENCE, ABSENT, EXCUSED
+from grader.core.records.marks import TOP
 from grader.core.text import as_id, fold
 from grader.engine.intake.sheets.tables import Row, Sheet, find_sheets, read_sheet
 from grader.messages import mistake
@@ -19,6 +22,7 @@ ABSENT_WORDS = ("absent", "ausente", "np", "n_p", "no_presento", "falta", "falto
 NOT_HANDED_IN = (*ABSENT_WORDS, "not_handed_in", "no_entrego")
 EXCUSED_WORDS = ("excused", "exento", "exenta", "justificado", "justificada")
 NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)")
+DATE_SIGNS = str.maketrans("/.T", "-- ")  # a spreadsheet rewrites the dates in a CSV in its own way
 
 Columns = dict[str, list[str]]  # what a column means -> the folded headings that mean it
 
@@ -27,7 +31,7 @@ def load_marks(folder: Path, questions: Sequence[str], digits: int) -> MarkSheet
     """The folder's marks sheet, or an empty one. Of a csv and an xlsx, the one with marks in it counts."""
     sheets = [_read_marks(path, questions, digits) for path in find_sheets(folder, "marks")]
     filled = [sheet for sheet in sheets if sheet.rows]
-    contents = [[(row.student_id, row.marks, row.absence) for row in sheet.rows] for sheet in filled]
+    contents = [[(row.student_id, row.cells) for row in sheet.rows] for sheet in filled]
     if any(content != contents[0] for content in contents):
         raise UsageError(mistake("two_sheets", first=filled[0].file, second=filled[1].file))
     return (filled or sheets or [MarkSheet()])[0]
@@ -98,13 +102,25 @@ def _fills(row: Row, headings: Sequence[str]) -> bool:
 
 
 def meaning(key: str, text: str) -> float | str:
-    """What a cell in that column says: a number, "excused", or else its text. 8.5 and 8,50 say the same."""
+    """What a cell in that column says: a number, ABSENT, EXCUSED, or else its text."""
     if key == "exam" and fold(text) in ABSENT_WORDS:
-        return 0.0
+        return ABSENT
     if key == "exam" and fold(text) in EXCUSED_WORDS:
         return EXCUSED
     number = text.removeprefix("'").replace("−", "-")
     return float(number.replace(",", ".")) if NUMBER.fullmatch(number) else text
+
+
+def as_deadline(text: str) -> str | None:
+    """A date, or a date and a time, in ISO 8601. None if it is neither, or could be two days, as 3/4/2027."""
+    moments = set()
+    for day, clock in product(("%Y-%m-%d", "%d-%m-%Y", "%m-%d-%Y"), ("", " %H:%M", " %H:%M:%S")):
+        with suppress(ValueError):
+            moments.add(datetime.strptime(text.translate(DATE_SIGNS), day + clock))
+    if len(moments) != 1:
+        return None
+    moment = moments.pop()  # a workbook gives a date as its first moment
+    return moment.date().isoformat() if moment.time() == time.min else moment.isoformat(" ", "minutes")
 
 
 def _absence(marks: Iterable[str]) -> str:
@@ -131,32 +147,37 @@ def _read_row(row: Row, sheet: Sheet, columns: Columns, questions: Sequence[str]
     absence = _absence(cells[key] for key in questions)
     bad_cells = []
 
-    def number(key: str, low: float = 0, high: float = TOP) -> float | None:
-        value = meaning(key, cells[key])
-        if isinstance(value, float) and low <= value <= high:
-            return value
+    def refuse(key: str, wrong: str, **values: object) -> None:
         if cells[key]:
-            wrong = "no_exam_mark" if key == "exam" else "no_number"
-            problems.append(mistake(wrong, heading=headed[key], text=cells[key][:40], low=low, high=high))
+            problems.append(mistake(wrong, heading=headed[key], text=cells[key][:40], **values))
             bad_cells.append((f"{headed[key]}: {cells[key][:40]}", problems[-1]))
+
+    def number(key: str, low: float = 0, high: float = TOP) -> float | str | None:
+        value = meaning(key, cells[key])
+        if (key == "exam" and value in (ABSENT, EXCUSED)) or (
+            isinstance(value, float) and low <= value <= high
+        ):
+            return value
+        refuse(key, "no_exam_mark" if key == "exam" else "no_number", low=low, high=high)
         return None
 
-    excused = fold(cells["exam"]) in EXCUSED_WORDS
-    marks = Marks(
-        answers={key: None if absence else number(key) for key in questions},
-        comments={key: text for key in questions if (text := cells[f"{key}_comment"])},
-        days_late=number("days_late", high=MOST_DAYS),
-        adjustment=number("adjustment", low=-TOP) or 0.0,
-        comment=cells["comment"],
-        exam=None if excused else number("exam"),
-        exam_excused=excused,
-    )
+    comments = {key: cells[key] for key in ("comment", *(f"{question}_comment" for question in questions))}
+    values = {
+        **({ABSENCE: absence} if absence else {key: number(key) for key in questions}),
+        "days_late": number("days_late", high=MOST_DAYS),
+        "deadline": as_deadline(cells["deadline"]),
+        "adjustment": number("adjustment", low=-TOP),
+        "exam": number("exam"),
+        **comments,
+    }
+    if not values["deadline"]:
+        refuse("deadline", "no_date")
     student_id = as_id(cells["student_id"], digits)
     if cells["student_id"] and not student_id:
         problems.append(mistake("no_id", text=cells["student_id"][:40], digits=digits))
     if row.overflows:
         problems, bad_cells = [mistake("overflows")], []
-    if re.search(r"\n[0-9]+[,;\t].*[,;\t]", "\n".join([marks.comment, *marks.comments.values()])):
+    if re.search(r"\n[0-9]+[,;\t].*[,;\t]", "\n".join(comments.values())):
         problems.append(mistake("open_quote"))
     headings = list(sheet.headings)
     last = max(
@@ -164,5 +185,7 @@ def _read_row(row: Row, sheet: Sheet, columns: Columns, questions: Sequence[str]
     )
     if row.ends_early and _fills(row, headings[last + 1 :]):
         problems.append(mistake("ends_early"))
-    submission = row.cells.get("submission", "")
-    return MarkedRow(row.place, student_id, submission, marks, tuple(problems), absence, tuple(bad_cells))
+    filled = {column: value for column, value in values.items() if value is not None and value != ""}
+    return MarkedRow(
+        row.place, student_id, row.cells.get("submission", ""), filled, tuple(problems), tuple(bad_cells)
+    )

@@ -88,8 +88,8 @@ def _override(name: str, table: Any, folder: Path, settings: Settings) -> Overri
         own.reviewed,
         choices,
         scores,
-        (own.made_on.strip(),) if own.made_on else (),
-        (own.marks_made_on.strip(),) if own.marks_made_on else (),
+        own.made_on.strip(),
+        own.marks_made_on.strip(),
         version=_version(own.version, where),
     )
 

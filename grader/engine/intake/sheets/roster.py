@@ -25,6 +25,7 @@ SURNAMES = (
     "apellido_paterno",
     "apellido_materno",
 )
+ACCOUNTS = ("username", "nombre_de_usuario")
 TEST_STUDENT = ("student_test", "test_student", "estudiante_de_prueba")
 HASH = re.compile("[0-9a-f]{32,}")
 ASSIGNMENT = re.compile(r".+\([0-9]+\)", re.S)  # a heading in Canvas's export
@@ -42,18 +43,21 @@ def _read_roster(path: Path, digits: int) -> Roster:
     worksheet = as_worksheet(path, digits)
     if worksheet and not any(participant.student_id for participant in worksheet.participants):
         return Roster()  # it is there to be filled in, and lists no ID
-    known = (*ID_HEADINGS, *NAMES, *GIVEN_NAMES, *SURNAMES, *map(fold, CANVAS_COLUMNS))
-    sheet = read_sheet(path, lambda row: not row.isdisjoint(ID_HEADINGS), mistake("roster_header"), known)
+    with_ids = (*ID_HEADINGS, *ACCOUNTS)
+    known = (*with_ids, *NAMES, *GIVEN_NAMES, *SURNAMES, *map(fold, CANVAS_COLUMNS))
+    sheet = read_sheet(path, lambda row: not row.isdisjoint(with_ids), mistake("roster_header"), known)
     is_canvas = _is_from_canvas(sheet)
     # Canvas's own "ID" is not the student's.
     columns = ["sis_user_id", "sis_login_id"] if is_canvas else [sheet.column(*ID_HEADINGS)]
     if is_canvas and not sheet.column(*columns):
         raise UsageError(mistake("no_sis_id", file=path.name))
+    if not is_canvas and not any(row.cells.get(columns[0]) for row in sheet.rows):
+        columns = [sheet.column(*ACCOUNTS)]  # students may sign in with their IDs
     columns.sort(key=lambda column: -_whole_ids(sheet, column, digits))
     students: dict[str, Enrolled] = {}
     problems = []
     for row in sheet.rows:
-        name, typed = _name(sheet, row), [row.cells.get(column, "") for column in columns]
+        name, typed = _name(sheet, row), [_cell(row, column) for column in columns]
         student_id = next(filter(None, (as_id(text, digits) for text in typed)), None)
         if not student_id:
             if not is_canvas or _is_a_canvas_student(row, name):
@@ -61,11 +65,17 @@ def _read_roster(path: Path, digits: int) -> Roster:
                 problems.append(mistake("at", place=row.place, problem=problem))
             continue
         canvas = _canvas_cells(row, name) if is_canvas else ()
-        if students.setdefault(student_id, Enrolled(student_id, name, canvas)).name != name:
+        student = Enrolled(student_id, name, canvas, _cell(row, sheet.column(*ACCOUNTS)))
+        if students.setdefault(student_id, student).name != name:
             problem = mistake("id_twice", id=student_id, name=students[student_id].name)
             problems.append(mistake("at", place=row.place, problem=problem))
     assignments = _assignments(sheet) if is_canvas else ()
     return Roster(tuple(students.values()), tuple(problems), sheet.encoding, assignments)
+
+
+def _cell(row: Row, column: str) -> str:
+    """Brightspace writes # before an ID or a user name."""
+    return row.cells.get(column, "").removeprefix("#") if column else ""
 
 
 def _is_from_canvas(sheet: Sheet) -> bool:

@@ -9,3 +9,6 @@ def gridworld_agent(env_info):
     been = env_info["history"]["positions"]
     new = [move for move in range(4) if not env_info["blocked"][move] and ends[move] not in been]
     return min(new, key=lambda move: math.dist(ends[move], env_info["target"]))
+
+
+# Student ID: 000004

@@ -1,0 +1,30 @@
+"""Takes both of the instructor's files into the record, without saving anything."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from grader.core.records.decisions import Decisions
+from grader.core.records.entries import Entries, Entry, last_version
+from grader.core.records.work import Work
+from grader.engine.decisions.from_overrides import from_overrides
+from grader.engine.decisions.from_sheet import from_sheet
+from grader.engine.decisions.record import Record
+from grader.engine.intake.sheets.overrides import OVERRIDES_FILE
+
+
+def take_in(
+    files: Decisions, entries: Entries, works: Sequence[Work]
+) -> tuple[Record, list[Entry], list[tuple[str, str]]]:
+    """The record with the overrides in it, the new entries from both files, and the files' problems."""
+    lines = from_overrides(files.overrides, Record(entries, works))
+    record = Record(added(entries, lines.entries), works)
+    cells = from_sheet(files.marks, record, files.roster.names, files.overrides)
+    new = [replace(entry, marker=OVERRIDES_FILE) for entry in lines.entries]
+    new += [replace(entry, marker=files.marks.file) for entry in cells.entries]
+    return record, new, lines.problems + cells.problems
+
+
+def added(entries: Entries, new: Iterable[Entry]) -> Entries:
+    """The entries as they will be once the new ones are saved."""
+    numbered = enumerate(new, start=last_version(entries) + 1)
+    return {**entries, **{entry.key: replace(entry, version=version) for version, entry in numbered}}
