@@ -8,6 +8,7 @@ from grader.core.records.entries import AnswerMark, Entry, Topic
 from grader.core.records.results import SubmissionResult
 from grader.core.records.work import BLANK, Work
 from grader.engine.decisions.marked import MarkedAnswer, State, marked_answer
+from grader.engine.decisions.wordings import given_under, wording_hash, wording_of
 from grader.marking.live_class import Moment
 from grader.marking.snapshot import address_of
 
@@ -32,6 +33,7 @@ class Answer:
     student: SubmissionResult
     work: Work
     question: str
+    wording: str  # a hash of the question
     group: str  # the same for identical answers
     marked: MarkedAnswer
 
@@ -68,7 +70,9 @@ class Answer:
         if judgement.earned:  # the tick of a removed item must not come back with its name
             judgement = replace(judgement, earned=tuple(name for name in judgement.earned if name in judged))
         mark = AnswerMark(judged, **vars(judgement))
-        return replace(self.work.entry(Topic.MARK, self.question, mark), version=seen)
+        return replace(
+            given_under(self.work.entry(Topic.MARK, self.question, mark), self.wording), version=seen
+        )
 
     def entry_unseen(self, judgement: Judgement, judged: tuple[str, ...], seen: int) -> Entry:
         """The same for an answer that is not on the screen. If it has no mark yet, it keeps its comments."""
@@ -84,12 +88,13 @@ class Answers:
     def __init__(self, now: Moment, key: str) -> None:
         self.key, self.question = key, now.questions[key]
         snapshot, self.record = now.snapshot, now.record_of(key)
+        wording = wording_hash(wording_of(self.question))
         self.all: list[Answer] = []
         for name in snapshot.aid.order(key):
             student, work = snapshot.students[name], snapshot.works[name]
             given = (self.record.about(work, topic).get(key) for topic in (Topic.MARK, Topic.NUMBER))
             marked = marked_answer(self.question.rubric, *given)
-            self.all.append(Answer(student, work, key, snapshot.group_of(student, key), marked))
+            self.all.append(Answer(student, work, key, wording, snapshot.group_of(student, key), marked))
 
     def of(self, student: SubmissionResult) -> Answer | None:
         """A submission's answer."""

@@ -11,7 +11,7 @@ from grader.core.records.work import Work
 from grader.core.text import digest
 from grader.engine.decisions.from_sheet import bad_cell_key
 from grader.engine.decisions.record import Decision
-from grader.engine.decisions.wordings import given_marks, wording_key, wording_of
+from grader.engine.decisions.wordings import keeping, rewordings
 from grader.engine.reporting.remedies import Remedy
 from grader.marking.live_class import Moment
 from grader.messages import say
@@ -74,12 +74,12 @@ class Offers:
 
     def for_rewording(self, question: str) -> list[Offer]:
         """To keep a reworded question's marks, or, unless the sheet has some, to take them all back."""
-        accepted = Entry(wording_key(question), wording_of(self._results.questions[question]))
-        keep, given = self._offer("same_question", accepted), given_marks(self._now.entries, question)
+        keep = self._offer("same_question", keeping(question, self._results, self._now.entries))
+        given = rewordings(self._results, self._now.entries)[question].marks
         if any(entry.key.source for entry in given):
             return [keep]
-        cleared = [Entry(entry.key, None) for entry in given]
-        return [keep, self._offer("other_question", *cleared, accepted, count=len(cleared))]
+        cleared = [Entry(entry.key, None) for entry in (*given, *keep.entries)]
+        return [keep, self._offer("other_question", *cleared, count=len(given))]
 
     def withdrawals(self, student: SubmissionResult) -> Iterator[Offer]:
         """An offer to take back each thing that was decided about a submission, here or in overrides.toml."""

@@ -74,8 +74,8 @@ def test_the_run_ends_with_what_needs_a_look_and_who_is_missing(first_run):
     course, printed = first_run
     statuses = [row["status"] for row in grades(course).values()]
     assert statuses == ["suspected copy", "suspected copy", "failing agent", "agent not identified"]
-    listed = re.findall(r"^\S+", printed.split("Needs a look (3)")[1], re.M)
-    assert listed == ["000001.pdf", "000003.pdf", "000004.pdf"]
+    listed = re.findall(r"^\S+", printed.split("Needs a look (4)")[1], re.M)
+    assert listed == ["000001.pdf", "000003.pdf", "000004.pdf"]  # the copy is asked about once
     assert "000005 Sample Absent" in printed
     assert grades(course)["000004"]["agents"] == grades(course)["000001"]["total"] == ""
 
@@ -141,15 +141,15 @@ def test_marks_and_overrides_lead_to_final_grades_and_are_never_written_to(first
     run, now = grade(write_files(course, own)), grades(course)
 
     assert run.returncode == 2
-    assert "not yet marked with `grader mark` or in marks.csv\n  000002.pdf\nFiles" in run.stdout
+    assert (
+        "not yet marked with `grader mark` or in marks.csv\n  000002.pdf\n  000003.pdf\nFiles" in run.stdout
+    )
     assert 'marks.csv, row 4: fixed_constant is "11"' in run.stderr
     assert "marks.csv, row 5: no submission has the ID 000009" in run.stderr
     assert [row["status"] for row in now.values()] == ["ok", "ok", "bad marks", "ok"]
     total = float(now["000001"]["total"])
     assert total == pytest.approx(0.6 * float(now["000001"]["agents"]) + 0.4 * 7.5 - 1, abs=0.01)
     assert (now["000004"]["full"], float(now["000004"]["minimal"]) > 4) == ("4.00", True)
-    canvas = {row["SIS User ID"]: row["Quiz (17)"] for row in table(course / "results/canvas.csv")}
-    assert canvas == {"": "10.00", "000001": f"{total:.2f}", "000004": now["000004"]["total"]}
     feedback = (course / "results/feedback/000001.txt").read_text("utf-8")
     assert all(
         part in feedback for part in (f"Calificación: {total:.2f}", "Días de retraso: 1", "Falta T", "Bien")
@@ -158,6 +158,11 @@ def test_marks_and_overrides_lead_to_final_grades_and_are_never_written_to(first
     assert f"000001.pdf: answers empty -> 7.50, total empty -> {total:.2f}" in run.stdout
     assert [path.read_bytes() for path in course.glob("results/history/*/results.json")] == [before]
     assert {name: (course / name).read_text("utf-8") for name in own} == own
+
+    assert not (course / "results/canvas.csv").exists()  # the last row could be anyone's
+    grade(write_files(course, {"marks.csv": own["marks.csv"].removesuffix("9;5")}))
+    canvas = {row["SIS User ID"]: row["Quiz (17)"] for row in table(course / "results/canvas.csv")}
+    assert canvas == {"": "10.00", "000001": f"{total:.2f}", "000004": now["000004"]["total"]}
 
 
 def test_a_rerun_changes_nothing_and_unpacks_nothing(course):

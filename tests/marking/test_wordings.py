@@ -35,9 +35,10 @@ def test_marks_wait_until_the_question_is_said_to_be_the_same(group, ana):
     assert "one was reworded" in group.regrader.results.problems[0]
     assert "Is $p = 1$ the maximo? The question now First Is $p ≠ 1$" in ana.open("/settle").text
 
-    ana.choose("It is the same question")
+    ana.choose("The marks hold for this wording")
     assert (group.totals()["000001"], group.regrader.results.problems) == ("6.00", ())
-    assert group.totals(asking("Is $p = 1$ the maximo?"))["000001"] == ""
+    assert group.totals(asking("Is $p > 1$ the maximo?"))["000001"] == ""
+    assert group.totals(asking("Is $p = 1$ the maximo?"))["000001"] == "6.00"  # as it was marked
 
 
 def test_another_question_is_marked_afresh_and_that_can_be_undone(group, ana):

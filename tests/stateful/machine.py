@@ -61,7 +61,7 @@ class Term(RuleBasedStateMachine):
         self.latest = {owner: Work(*(text(owner, part, 0) for part in Work._fields)) for owner in TEAMS}
         self.names, self.day = {}, 15  # of the folders in submissions/; and of the last post
         self.editor, self.sheet, self.overrides = {}, {}, {}  # the sheet as it is typed, and as it is saved
-        self.has_changed_files, self.tab, self.rewordings = True, None, 0
+        self.has_changed_files, self.tab, self.wordings = True, None, set()
         # The grader cannot see what was read for a line of a file, or which post was meant, so it may ask.
         self.versions, self.may_ask = defaultdict(set), set()
 
@@ -102,9 +102,11 @@ class Term(RuleBasedStateMachine):
         on_pages = None if self.has_changed_files else self.office.totals_on_pages(self.shown_names)
         for owner, work in self.model.work.items():
             self.versions[owner].add(work)
+        self.wordings |= set(self.model.wording.items())
         for said in self.model.read_files(self.sheet | self.overrides):
             owner = OWNER.get(said.who, said.who)
             self.may_ask |= {owner} if len(self.versions[owner]) > 1 else set()
+            self.may_ask |= set(TEAMS) if sum(q == said.what for q, _ in self.wordings) > 1 else set()
         (command or self.office.grade)()
         self.shown, self.shown_names, self.has_changed_files = deepcopy(self.model), dict(self.names), False
         gradebook, exported = self.office.gradebook(), self.office.exported()
@@ -114,27 +116,14 @@ class Term(RuleBasedStateMachine):
         self.counts["runs"] += 1
         for student in OWNER:
             self._check(student, exported.get(student), self._is_plain(student), gradebook.get(student))
-        self._avoid_the_known_gaps(gradebook)
+        self._take_up_the_questions(gradebook)
 
-    def _avoid_the_known_gaps(self, gradebook):
-        """Drops what is unsaved in the cases that test_found.py expects to fail. Remove this with them."""
-        in_doubt = self.office.pages.regrader.results.reworded
-
-        def missed_a_rewording(said):
-            return (
-                said.what in self.model.wording.keys() - in_doubt
-                and said.read[0] != self.model.wording[said.what]
-            )
-
-        for place, said in list(self.editor.items()):
-            status = gradebook.get(place[0], {}).get("status", "")
-            is_asked = place in self.sheet and "changed since marked" in status
-            is_old = said.read != self.model.to_read(said.who, said.what)
-            if said != self.sheet.get(place) and ((is_asked and is_old) or missed_a_rewording(said)):
-                del self.editor[place]
-                self.editor |= {place: self.sheet[place]} if place in self.sheet else {}
-        if self.tab and missed_a_rewording(self.tab[1]):
-            self.tab = None
+    def _take_up_the_questions(self, gradebook):
+        """Another number in a questioned cell answers the question, so whoever types one has read it."""
+        for place in self.editor.keys() & self.sheet.keys():
+            is_asked = "changed since marked" in gradebook.get(place[0], {}).get("status", "")
+            if is_asked and self.editor[place] != self.sheet[place]:
+                self.editor[place] = self.sheet[place]
 
     def _is_plain(self, student):
         """Whether there is nothing that the grader could have reason to ask."""
@@ -283,16 +272,10 @@ class Term(RuleBasedStateMachine):
             self.office.write_overrides(self.overrides)
         self._changed_files(then)
 
-    @rule(question=QUESTION, undo=pick([False, True]), then=THEN)
-    def reword(self, question, undo, then):
-        """A wording comes back only before anyone has marked by the next: see the known gaps."""
-        earlier, self.rewordings = self.model.wording[question], self.rewordings + 1
-        self.model.wording[question] = f"Why, in case {self.rewordings}?"
+    @rule(question=QUESTION, wording=pick(["When?", "Why?", "How?"]), then=THEN)
+    def reword(self, question, wording, then):
+        self.model.wording[question] = wording
         self.office.write_rules(self.model)
-        if undo:
-            self._changed_files("grade")
-            self.model.wording[question] = earlier
-            self.office.write_rules(self.model)
         self._changed_files(then)
 
     @rule(
@@ -356,7 +339,7 @@ class Term(RuleBasedStateMachine):
     @rule(student=STUDENTS, cell=EXTRA, then=THEN)
     def enter_on_the_pages(self, student, cell, then):
         (what, value), (student, owner) = cell, self._of(student)
-        if name := self.shown_names.get(owner):
+        if (name := self.shown_names.get(owner)) and (what != "deadline" or owner == ON_DISCORD):
             who = whose(student, what)
             box = student if who == student else name
             assert self.office.marker.open("/grades").enter(box, what, typed(what, value)).status_code == 200
@@ -409,13 +392,12 @@ class Term(RuleBasedStateMachine):
 
     def _keep_the_wording(self):
         for question in list(self.office.pages.regrader.results.reworded):
-            assert self.office.marker.open("/settle").choose("It is the same question").status == 200
-            self.model.said = [
-                said._replace(read=(self.model.wording[question], said.read[1]))
-                if said.what == question
-                else said
-                for said in self.model.said
-            ]
+            assert self.office.marker.open("/settle").choose("The marks hold for this wording").status == 200
+            earlier, self.model.said = self.model.said, []
+            for said in earlier:
+                self.model.said.append(said)
+                if said.what == question:
+                    self.model.said.append(said._replace(read=(self.model.wording[question], said.read[1])))
 
     def _fill_in(self, owner, keep):
         """Marks only what the model says that nobody has, so that no lost mark is made good unseen."""

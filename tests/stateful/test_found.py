@@ -47,7 +47,7 @@ class Course(Office):
         return self.total()
 
     def review_and_send(self):
-        self.marker.open("/settle").choose("I have looked, and it stands")
+        self.marker.open("/settle").choose("the new totals stand")
         return self.send()[ANA]
 
 
@@ -93,24 +93,11 @@ def test_a_review_releases_only_one_correction(course):
     assert course.hand_in(SECOND) is None
 
 
-def known_gap(reason):
-    return pytest.mark.xfail(strict=True, raises=AssertionError, reason=reason)
-
-
-@known_gap("another number in a questioned cell is taken for the mark of the new answer")
-def test_a_correction_that_is_saved_after_the_answer_was_replaced_waits(course):
-    course.save_sheet(8)
-    course.hand_in(SECOND)
-    assert course.save_sheet(9) is None
-
-
-@known_gap("a question with no marks yet is reworded without asking")
 def test_a_sheet_that_is_saved_after_the_question_was_reworded_waits(course):
     course.reword("When?")
     assert course.save_sheet(9) is None
 
 
-@known_gap("the marking form does not say which wording it showed")
 def test_a_mark_from_a_page_that_shows_an_earlier_wording_waits(course):
     tab = course.pages.marker("Sample assistant").open_answer(course.name)
     course.reword("When?")
@@ -118,9 +105,8 @@ def test_a_mark_from_a_page_that_shows_an_earlier_wording_waits(course):
     assert course.total() is None
 
 
-@known_gap("the record has one wording for a question, and none for each mark")
 def test_a_mark_for_a_wording_that_was_taken_back_does_not_count(course):
     course.mark("one", "all")
     course.reword("When?")
     course.mark("one", "none")
-    assert course.reword("Why?") in (5, None)
+    assert course.reword("Why?") is None

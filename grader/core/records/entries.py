@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum, auto
 from typing import Any, NamedTuple
 
@@ -22,15 +22,14 @@ class Topic(StrEnum):
     DECISION = auto()  # a key of overrides.toml: as `Override.decisions` gives it
     LINK = auto()  # a link in a submission: the ID to file its code under, or ""
     RUBRIC = auto()  # a question: a Rubric
-    WORDING = auto()  # a question: the wording that its marks hold for
+    WORDING = auto()  # a question: a wording that a run showed, whose hash stands for the work
+    KEPT = auto()  # a question: the hashes of other wordings whose marks hold for that one
     BAD_CELL = auto()  # a cell of the marks sheet that is no mark: True, to leave it out
     SHOWN = auto()  # a serial number: the Work, as a run showed it
     READ = auto()  # nothing: the values in the row or the table that is its source, as last read
     FILE = auto()  # "marks" or "overrides": the name and the content of that file, as last read
     CHANNELS = auto()  # nothing: those of Discord that were collected, and whether that finished
-    POSTS = (
-        auto()
-    )  # nothing: the posts of the account whose number stands for the student, and their versions
+    POSTS = auto()  # nothing: the posts and versions of the account whose number stands for the student
     USERNAME = auto()  # a username in discord.toml: the number of the account that it stands for
     ACCOUNT = auto()  # nothing: the number of the account that the instructor confirmed as the student's
     SENT = auto()  # a message's reference: a Delivery
@@ -53,6 +52,7 @@ class Basis:
     part: str  # a hash of the answer, the code or the whole
     files: str = ""  # a hash of what that was drawn from. While it stays, a new `part` is the grader's doing
     others: tuple[str, ...] = ()  # what else they took into account. Any may go, but none may come
+    wordings: tuple[str, ...] = field(default=(), compare=False)  # of a mark: each that they may have read
 
     def covers(self, now: "Basis") -> bool:
         """Whether a value that was given on this basis holds for `now` too."""

@@ -181,7 +181,7 @@ class _Rows:
                 entry = work.entry(topic, column, value, student, source)
                 given = [record.extras(work, student)] if topic == Topic.EXTRA else marks
                 before = counting(each[column] for each in given if column in each)
-                if before and before.entry.marker:  # the pages do not show when the sheet was filled in
+                if before and not before.entry.key.source:  # the pages do not date the sheet
                     before = None
                 if topic == Topic.NUMBER and _is_comment(column):
                     entry = replace(entry, made_on=None)

@@ -16,12 +16,12 @@ from grader.course.rubric_edits import rubric_clashes, with_rubric_edits
 from grader.engine.decisions.applied import absence_of, decision_notes, set_aside_note, with_marks
 from grader.engine.decisions.record import Record, set_aside
 from grader.engine.decisions.sent import SentGrades
-from grader.engine.decisions.wordings import reworded
+from grader.engine.decisions.wordings import rewordings
 from grader.engine.scoring import policy
 from grader.engine.scoring.final_grades import final_grades
 from grader.messages import in_language, mistake
 
-APPLIED_HERE = (Topic.MARK, Topic.NUMBER, Topic.EXTRA, Topic.RUBRIC, Topic.WORDING, Topic.SENT, Topic.ACCOUNT)
+APPLIED_HERE = (Topic.MARK, Topic.NUMBER, Topic.EXTRA, Topic.RUBRIC, Topic.KEPT, Topic.SENT, Topic.ACCOUNT)
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,8 @@ class Played:
 def grade(played: Played, entries: Entries) -> Results:
     """The results with every mark, question and total."""
     record, own_questions = Record(entries, played.works.values()), played.results.questions
-    in_doubt, two_rubrics = reworded(played.results, entries), rubric_clashes(own_questions, entries)
+    in_doubt = {key: next(iter(r.earlier.values())) for key, r in rewordings(played.results, entries).items()}
+    two_rubrics = rubric_clashes(own_questions, entries)
     results = replace(played.results, questions=with_rubric_edits(own_questions, entries), reworded=in_doubt)
     aside = set_aside(record.works, record.overrides)
 

@@ -18,6 +18,7 @@ from grader.core.records.entries import (
 )
 from grader.core.records.notes import Kind
 from grader.core.records.work import Work
+from grader.engine.decisions.wordings import given_under
 
 
 @dataclass(frozen=True)
@@ -159,11 +160,13 @@ class Record:
         ticked, numbers = found[0][1], found[1][1]
         for question in ticked.keys() & numbers.keys():  # of the two, only the one that counts
             del (ticked if ticked[question].rank < numbers[question].rank else numbers)[question]
+        doubted = [(who, each.entry) for who, by_name in found for each in by_name.values() if not each.holds]
         return [
-            work.entry(each.entry.key.topic, name, each.entry.value, student, each.entry.key.source)
-            for student, by_name in found
-            for name, each in by_name.items()
-            if not each.holds
+            given_under(
+                work.entry(old.key.topic, old.key.name, old.value, student, old.key.source),
+                *(old.made_on.wordings if old.made_on else ()),
+            )
+            for student, old in doubted
         ]
 
     def decisions(self, work: Work) -> list[Decision]:

@@ -6,17 +6,15 @@ So the instructor says which it is, once for the question.
 
 import re
 import unicodedata
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 
 from grader.assignment import MissingTextError, Question
-from grader.core.records.entries import Entries, Entry, Key, Topic
+from grader.core.records.entries import AnswerMark, Entries, Entry, Key, Topic
 from grader.core.records.results import Results
 from grader.core.settings import Settings
-
-
-def wording_key(question: str) -> Key:
-    """The key of the entry that holds the wording which a question's marks hold for."""
-    return Key(Topic.WORDING, question)
+from grader.core.text import digest
 
 
 def wording_of(question: Question) -> str:
@@ -24,40 +22,88 @@ def wording_of(question: Question) -> str:
     return f"{question.title}\n\n{question.text}"
 
 
-def given_marks(entries: Entries, question: str) -> list[Entry]:
-    """The entries that give an answer to the question a mark, on the pages or from the sheet."""
-    own = (e for key, e in entries.items() if key.name == question and e.value is not None)
-    return [
-        e
-        for e in own
-        if e.key.topic == Topic.NUMBER or (e.key.topic == Topic.MARK and e.value.earned is not None)
-    ]
+def wording_hash(wording: str) -> str:
+    """It ignores capitals, spaces and the accents of Spanish. The stroke of ≠ counts."""
+    return digest(re.sub(r"[\s\u0301\u0308]", "", unicodedata.normalize("NFD", wording).casefold()))
 
 
-def reworded(results: Results, entries: Entries) -> dict[str, str]:
-    """The earlier wording of each question whose marks are in doubt."""
-    return {
-        key: earlier
-        for key, earlier in _changed(results, entries).items()
-        if earlier
-        and given_marks(entries, key)
-        and not _are_translations(results.settings, key, earlier, wording_of(results.questions[key]))
-    }
+def showing(question: str, wording: str) -> Entry:
+    """The entry that says which wording markers are shown from now on."""
+    return Entry(Key(Topic.WORDING, question, work=wording_hash(wording)), wording)
 
 
-def new_wordings(results: Results, entries: Entries, kept: Collection[str]) -> list[Entry]:
-    """An entry for each new wording that puts no mark in doubt, or whose question's marks are `kept`."""
-    waiting = reworded(results, entries).keys() - set(kept)
-    new = [key for key in _changed(results, entries) if key not in waiting]
-    return [Entry(wording_key(key), wording_of(results.questions[key])) for key in new]
+def new_wordings(results: Results, entries: Entries) -> list[Entry]:
+    """An entry for each question that was last shown in other words."""
+    now = [showing(key, wording_of(question)) for key, question in results.questions.items()]
+    last = {entry.key.name: entry.key for entry in _showings(entries)}
+    return [entry for entry in now if last.get(entry.key.name) != entry.key]
 
 
-def _changed(results: Results, entries: Entries) -> dict[str, str]:
-    recorded = {key: entries.get(wording_key(key)) for key in results.questions}
-    earlier = {key: entry.value if entry and entry.value else "" for key, entry in recorded.items()}
-    return {
-        k: text for k, text in earlier.items() if _letters(text) != _letters(wording_of(results.questions[k]))
-    }
+def given_under(entry: Entry, *wordings: str) -> Entry:
+    """The entry, saying which wordings its marker may have read, by their hashes. Only a mark says so."""
+    if entry.key.topic not in (Topic.MARK, Topic.NUMBER) or not entry.made_on:
+        return entry
+    return replace(entry, made_on=replace(entry.made_on, wordings=wordings))
+
+
+def with_wordings(from_files: Iterable[Entry], entries: Entries) -> Iterator[Entry]:
+    """A sheet may lie unsaved, so a new number may be for any wording shown since its cell last changed."""
+    showings = _showings(entries)
+    for entry in from_files:
+        since = entries[entry.key].version if entry.key in entries else 0
+        own = [each for each in showings if each.key.name == entry.key.name]
+        read = [each for each in own if each.version < since][-1:] + [e for e in own if e.version > since]
+        is_known = entry.made_on and entry.made_on.wordings
+        yield entry if is_known else given_under(entry, *(each.key.work for each in read))
+
+
+@dataclass
+class Rewording:
+    """The marks that may have been given under another wording than the question's, and those wordings."""
+
+    marks: list[Entry] = field(default_factory=list)
+    earlier: dict[str, str] = field(default_factory=dict)  # by hash
+
+
+def rewordings(results: Results, entries: Entries) -> dict[str, Rewording]:
+    """What is in doubt, by question."""
+    now = {key: wording_of(question) for key, question in results.questions.items()}
+    doubted: dict[str, dict[str, str]] = defaultdict(dict)
+    for shown in (each for each in _showings(entries) if each.key.name in now):
+        question, hashed = shown.key.name, shown.key.work
+        holds = hashed in (wording_hash(now[question]), *_kept(question, now[question], entries).value)
+        if not holds and not _are_translations(results.settings, question, shown.value, now[question]):
+            doubted[question][hashed] = shown.value
+
+    found: dict[str, Rewording] = defaultdict(Rewording)
+    for key, entry in entries.items():
+        if key.name in doubted and entry.made_on and _gives_a_mark(entry):
+            texts = doubted[key.name]
+            if earlier := {each: texts[each] for each in entry.made_on.wordings if each in texts}:
+                found[key.name].marks.append(entry)
+                found[key.name].earlier |= earlier
+    return dict(found)
+
+
+def keeping(question: str, results: Results, entries: Entries) -> Entry:
+    """The entry that lets all the marks of a question hold for its present wording."""
+    kept = _kept(question, wording_of(results.questions[question]), entries)
+    earlier = rewordings(results, entries).get(question, Rewording()).earlier
+    return Entry(kept.key, [*kept.value, *earlier])
+
+
+def _kept(question: str, wording: str, entries: Entries) -> Entry:
+    key = Key(Topic.KEPT, question, work=wording_hash(wording))
+    return entries[key] if key in entries and entries[key].value else Entry(key, [])
+
+
+def _showings(entries: Entries) -> list[Entry]:
+    showings = (entry for key, entry in entries.items() if key.topic == Topic.WORDING and key.work)
+    return sorted(showings, key=lambda entry: entry.version)
+
+
+def _gives_a_mark(entry: Entry) -> bool:
+    return (entry.value.earned if isinstance(entry.value, AnswerMark) else entry.value) is not None
 
 
 def _are_translations(settings: Settings, key: str, *wordings: str) -> bool:
@@ -66,9 +112,4 @@ def _are_translations(settings: Settings, key: str, *wordings: str) -> bool:
         questions = [settings.load_assignment().questions(language)[key] for language in ("en", "es")]
     except (KeyError, MissingTextError):
         return False
-    return {_letters(wording_of(question)) for question in questions} == set(map(_letters, wordings))
-
-
-def _letters(text: str) -> str:
-    """Without capitals, spaces and the accents of Spanish. The stroke of ≠ stays."""
-    return re.sub(r"[\s\u0301\u0308]", "", unicodedata.normalize("NFD", text).casefold())
+    return {wording_hash(wording_of(question)) for question in questions} == set(map(wording_hash, wordings))

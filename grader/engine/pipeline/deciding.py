@@ -14,7 +14,7 @@ from grader.engine.decisions.from_overrides import from_overrides
 from grader.engine.decisions.grades import Played
 from grader.engine.decisions.record import Record, set_aside
 from grader.engine.decisions.take_in import added, take_in
-from grader.engine.decisions.wordings import new_wordings
+from grader.engine.decisions.wordings import keeping, new_wordings, with_wordings
 from grader.engine.decisions.works import as_played, download_keys, newly_shown, with_rivals, work_of
 from grader.engine.intake.downloads.download import Download
 from grader.engine.intake.downloads.register import register
@@ -66,8 +66,11 @@ class Deciding:
             roster=files.roster.students,
         )
         works = as_played(self._works, results, answer_hashes(results, typesetter.files, typesetter.cache))
-        record, new, problems = take_in(files, self.entries, list(works.values()))
-        new += [*newly_shown(record, folder), *new_wordings(results, added(self.entries, new), keep_marks)]
+        new = new_wordings(results, self.entries)
+        entries = added(self.entries, new)
+        record, from_files, problems = take_in(files, entries, list(works.values()))
+        new += [*with_wordings(from_files, entries), *newly_shown(record, folder)]
+        new += [keeping(question, results, added(self.entries, new)) for question in keep_marks]
 
         students = []
         for student in results.students:

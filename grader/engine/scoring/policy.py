@@ -61,10 +61,10 @@ def with_scores(student: SubmissionResult, override: Override) -> SubmissionResu
         levels[level] = replace(levels[level], score=score, reason=reason, notes=settled)
     if all(agent.reason for agent in levels.values()):
         notes = tuple(note.as_settled() if _is_about_scores(note) else note for note in notes)
-    return _with_accepted(replace(student, levels=levels, notes=notes), override.reviewed)
+    return with_accepted(replace(student, levels=levels, notes=notes), override.reviewed)
 
 
-def _with_accepted(student: SubmissionResult, reviews: Mapping[str, str]) -> SubmissionResult:
+def with_accepted(student: SubmissionResult, reviews: Mapping[str, str]) -> SubmissionResult:
     """The result with the scores that its agents played to, where what failed only here was reviewed."""
     levels, accepted = dict(student.levels), reviews.keys() & ONLY_HERE
     for level, agent in student.levels.items():

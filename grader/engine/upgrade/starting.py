@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from grader.core.records.decisions import Decisions, Override, id_decision
-from grader.core.records.entries import UNKNOWN, Entry, Topic
+from grader.core.records.entries import UNKNOWN, Entry, Key, Topic
 from grader.core.records.results import Results
 from grader.core.records.work import CONTENT
 from grader.course.database import BEFORE_UPGRADE, Database
@@ -14,7 +14,7 @@ from grader.course.folder import Course
 from grader.engine.decisions.record import Record
 from grader.engine.decisions.sent import BY_THE_UPGRADE, SentGrades
 from grader.engine.decisions.take_in import added, take_in
-from grader.engine.decisions.wordings import wording_key
+from grader.engine.decisions.wordings import given_under, showing
 from grader.engine.decisions.works import newly_shown
 from grader.engine.intake.downloads.download import Download
 from grader.engine.intake.downloads.register import register
@@ -49,14 +49,17 @@ def start_record(
 
     shown = newly_shown(Record(entries, old.works.values()), course.name_of(out))
     new = [replace(entry, marker=BY_THE_UPGRADE) for entry in shown]
+    wordings = {}
     for question, text in old.wordings.items():
-        kept, since = entries.get(wording_key(question)), memory.get("wordings", {}).get(question, {})
-        if not (kept and kept.value and kept.version > since.get("version", 0)):
-            new.append(Entry(wording_key(question), text))
+        kept = entries.get(Key(Topic.WORDING, question))
+        since = memory.get("wordings", {}).get(question, {}).get("version", 0)
+        new.append(showing(question, kept.value if kept and kept.value and kept.version > since else text))
+        wordings[question] = [new[-1].key.work]
     record = Record(added(entries, new), old.works.values())
     _, written, _ = take_in(files, record.entries, record.works)
     for entry in (*written, *converted(database.rows_of_format_1(), old, record, written)):
-        new.append(replace(entry, made_on=UNKNOWN) if _was_doubted(entry, old, record) else entry)
+        doubted = replace(entry, made_on=UNKNOWN) if _was_doubted(entry, old, record) else entry
+        new.append(given_under(doubted, *wordings.get(entry.key.name, ())))
     new += _settled_ids(old, downloads, Record(added(entries, new), record.works).overrides, files, course)
 
     copies = course.folder / BEFORE_UPGRADE

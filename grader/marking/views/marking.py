@@ -10,6 +10,7 @@ from grader.assignment import Rubric
 from grader.core.errors import UsageError
 from grader.core.records.entries import Entry, Topic
 from grader.course.database import ClashError
+from grader.engine.decisions.wordings import given_under
 from grader.engine.intake.answers.finding import ANY_QUESTION
 from grader.engine.scoring.totals import rubric_mark
 from grader.marking.answers import DONE, TO_MARK, Answer, Answers, Judgement, answers_at
@@ -57,7 +58,7 @@ def act() -> Response:
     if answer.marked.in_sheet is not None and _adjusts_no_mark(answers, action, shown, judgement):
         raise UsageError(words("mark.adjusts_sheet"))  # + on the sheet's 8 would give 0.5
     if judgement != shown or action in (*CONFIRMING, "group"):
-        if request.form["made_on"] != answer.made_on:
+        if request.form["made_on"] != answer.made_on + answer.wording:
             return _screen(answers, answer, 409, notice=words("mark.replaced"))
         try:
             _save(answers, answer, judgement, action)
@@ -156,7 +157,7 @@ def _save(answers: Answers, answer: Answer, judgement: Judgement, action: str) -
     entries = [entry]
     if action == "keep" and given and answer.marked.in_sheet is not None:
         kept = answer.work.entry(Topic.NUMBER, answers.key, given.entry.value, source=given.entry.key.source)
-        entries.append(replace(kept, version=seen))
+        entries.append(replace(given_under(kept, answer.wording), version=seen))
     if action == "group":
         confirmed = request.form.getlist("followers")
         followers = [other for other in answers.identical(answer) if other.address in confirmed]

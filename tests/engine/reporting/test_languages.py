@@ -14,13 +14,13 @@ def test_explain_and_the_steps_are_spanish_and_the_terminal_and_gradebook_englis
     roster = "student_id,name\n000001,Sample\n"
     write_files(course, {"assignment.toml": f'language = "es"\n{ONE_GAME}', "roster.csv": roster})
     term = Term(course, monkeypatch)
-    looks = term.grade({"a.py": code("000002"), "ia_270315_183012_x.py": code()})
-    assert looks == {"a.py": ["not_enrolled"], "ia_270315_183012_x.py": ["weak_id"]}
+    looks = term.grade({"a.py": code("000002"), "ia 270315 o 183012.py": code()})
+    assert looks == {"a.py": ["not_enrolled"], "ia 270315 o 183012.py": ["weak_id"]}
     for english in (capsys.readouterr().out, (course / "results/grades.csv").read_text("utf-8")):
         assert "ID not on roster" in english
         assert "no sure source says so" in english
 
-    explain_grade("ia_270315_183012_x.py", None, Path("results"))
+    explain_grade("ia 270315 o 183012.py", None, Path("results"))
     explained = capsys.readouterr().out
     for words in (
         "Calificación: pendiente",
