@@ -78,6 +78,7 @@ class Kind(StrEnum):
     OTHER_HOMEWORK = "other_homework", Effect.NO_SCORE
     AMBIGUOUS = "ambiguous", Effect.NO_SCORE
     UNMATCHED = "unmatched", Effect.NO_SCORE
+    BAD_ADAPTER = "bad_adapter", Effect.NO_SCORE
     LIBRARY = "library", Effect.LOOK
 
     # Loading and playing it

@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from grader.core.records.notes import Note
 
 ADAPTER_CELL = 0  # an adapter runs as one more cell of the student's file
+ADAPTER_SOURCE = "[adapter]"  # ends the name of that cell
 
 SourceLine = tuple[str, int]  # a file or cell, as in a place, and the number of a line in it
+Shape = tuple[tuple[str, tuple[str, ...]], ...]  # a class's methods, each with its parameters
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Statement:
         """The name that tracebacks give its file or cell."""
         if self.cell is None:
             return self.file
-        return f"{self.file} [{'adapter' if self.cell == ADAPTER_CELL else self.cell}]"
+        return f"{self.file} {ADAPTER_SOURCE}" if self.cell == ADAPTER_CELL else f"{self.file} [{self.cell}]"
 
     @property
     def place(self) -> str:
@@ -103,6 +105,7 @@ class Candidate:
     name: str
     program: Program | None = None
     is_class: bool = False
+    shape: Shape = ()
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from grader.core.records.marks import Marks
 from grader.core.records.matches import AnswerMatch, Match
 from grader.core.records.notes import Kind, Note
 from grader.core.records.posts import Posted
+from grader.core.records.program import Shape
 from grader.core.settings import Settings
 
 FORMAT = 3
@@ -64,6 +65,7 @@ class Option:
     score: float | None  # None if it was not played
     reading: str = ""
     is_class: bool = False
+    shape: Shape = ()
 
 
 @dataclass(frozen=True)

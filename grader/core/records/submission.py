@@ -31,6 +31,7 @@ class Choice:
     function: str | None = None
     adapter: str | None = None  # its source
     reading: Reading | None = None
+    student_class: str | None = None  # the name of the one that the adapter is given
 
 
 @dataclass(frozen=True)

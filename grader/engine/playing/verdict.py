@@ -2,10 +2,10 @@
 
 import hashlib
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 
 from grader.core.records.notes import ONLY_HERE, Effect, Kind, Note
-from grader.core.records.program import FoundAgent
+from grader.core.records.program import ADAPTER_SOURCE, FoundAgent
 from grader.core.records.results import AgentResult, Option, SubmissionResult
 from grader.core.records.submission import Reading, Submission
 from grader.engine.intake.downloads.receipt import Receipt
@@ -47,7 +47,7 @@ def judge(graded: PlayedSubmission, level: str, played: Played, receipt: Receipt
     graded.found_agents[level] = found_agent
     scores = {(job.program.file, job.program.function): outcome.play.score for job, outcome in played}
     options = [
-        Option(c.file, c.name, scores.get((c.file, c.name)), is_class=c.is_class)
+        Option(c.file, c.name, scores.get((c.file, c.name)), is_class=c.is_class, shape=c.shape)
         for c in found_agent.candidates
     ]
     if not chosen:
@@ -69,11 +69,13 @@ def judge(graded: PlayedSubmission, level: str, played: Played, receipt: Receipt
             values = {"reading": choice.reading, "readings": ", ".join(readings)}
             return AgentResult(None, (Note(Kind.NO_SUCH_READING, values),))
         outcome = readings[choice.reading]
+    if mistake := _in_the_adapter(outcome):
+        notes = (*found_agent.notes, mistake)
     is_identified = not any(note.kind.effect is Effect.NO_SCORE for note in found_agent.notes)
-    if is_identified and not job.setup.is_practice:  # or else a person has to choose it, seeing its score
+    if is_identified and not mistake and not job.setup.is_practice:  # or else a person has to choose it, seeing its score
         notes += _against_receipt(receipt, level, outcome.play.score, outcome.play.margin)
         notes += (Note(Kind.HOPELESS, dict(VERSIONS)),) * outcome.is_failing
-    if found_agent.confirmed:  # its line in overrides.toml showed this score, beside these doubts
+    if found_agent.confirmed and not mistake:  # its line in overrides.toml showed this score, beside these doubts
         notes = tuple(note.as_settled() if _is_doubt(note) else note for note in notes)
     notes += tuple(_about_the_figures(job, outcome))
     graded.outcomes[level] = outcome
@@ -117,6 +119,18 @@ def _among_candidates(
             return found_agent, None
     note = Note(Kind.SAME_GRADE, found_agent.notes[0].values | {"function": job.program.function})
     return replace(found_agent, program=job.program, notes=(note,), candidates=()), played[-1]
+
+
+def _in_the_adapter(outcome: Outcome) -> Note | None:
+    """An error on a line of the instructor's, which must cost the student nothing."""
+    faults = [asdict(forfeit.fault) for forfeit in outcome.play.forfeits]
+    for fault in (*faults, *(note.values for note in outcome.notes if note.kind == Kind.ERROR)):
+        source, _, line = fault["place"].rpartition(":")
+        # A fault that has no line of its own, such as a wrong action, is placed at the agent's first.
+        if source.endswith(ADAPTER_SOURCE) and (fault["exception"] or outcome.is_failing):
+            cause = fault["exception"] or fault["kind"]
+            return Note(Kind.BAD_ADAPTER, {"line": line, "code": fault["code"], "cause": cause})
+    return None
 
 
 def _against_receipt(receipt: Receipt | None, level: str, score: float, margin: float) -> tuple[Note, ...]:

@@ -27,6 +27,7 @@ from grader.engine.intake.code.candidates import (
     takes_env_info,
 )
 from grader.engine.intake.code.names import ANY_NAME, Names, Namespace, names_in
+from grader.engine.intake.code.shapes import ANY_LEVEL, THE_CLASS, shape_of
 from grader.engine.intake.code.sources import Parsed, read_sources
 from grader.engine.intake.code.untouched import is_coin_flip, is_short_rule_under_todo, is_untouched
 
@@ -84,10 +85,9 @@ class Code:
         names = (choice.function,) if choice.function else level.functions
         code, matches = self, [d for d in self.definitions if d.file in files and d.name in names]
         if choice.adapter is not None and (not choice.file or len(files) == 1):
-            code = self._adapted(files[0] if choice.file else ADAPTER_FILE, choice.adapter)
-            matches = [
-                d for d in code.definitions if d.parsed.statement.cell == ADAPTER_CELL and d.name in names
-            ]
+            code = self._adapted(files[0] if choice.file else ADAPTER_FILE, choice)
+            own = [d for d in code.definitions if d.parsed.statement.cell == ADAPTER_CELL]
+            matches = [d for d in own if d.name in names] or [d for d in own if d.name == ANY_LEVEL]
         if len({d.file for d in matches}) != 1 or (choice.adapter is not None and code is self):
             values = {"function": names[0], "file": choice.file or "", "files": ", ".join(self.sources)[:300]}
             return FoundAgent(None, (Note(Kind.UNMATCHED, values),))
@@ -98,8 +98,11 @@ class Code:
         values = {"function": matches[0].name, "file": matches[0].file}
         return replace(found, notes=(Note(Kind.CHOSEN if code is self else Kind.ADAPTED, values), *kept))
 
-    def _adapted(self, file: str, adapter: str) -> "Code":
-        own = read_sources({ADAPTER_FILE: adapter.encode()}).statements.get(ADAPTER_FILE, [])
+    def _adapted(self, file: str, choice: Choice) -> "Code":
+        texts = [f"{THE_CLASS} = {choice.student_class}" if choice.student_class else "", choice.adapter or ""]
+        # Apart, so that the adapter's lines keep their numbers.
+        read = (read_sources({ADAPTER_FILE: text.encode()}) for text in texts)
+        own = [parsed for each in read for parsed in each.statements.get(ADAPTER_FILE, [])]
         cell = [Parsed(replace(p.statement, file=file, cell=ADAPTER_CELL), p.tree) for p in own]
         code = copy.copy(self)
         code.sources = self.sources | {file: self.sources.get(file, []) + [(p, names_in(p)) for p in cell]}
@@ -198,7 +201,7 @@ class Code:
 
     def _candidate(self, definition: _Definition) -> Candidate:
         if isinstance(definition.parsed.tree, ast.ClassDef):
-            return Candidate(definition.file, definition.name, is_class=True)
+            return Candidate(definition.file, definition.name, is_class=True, shape=shape_of(definition.parsed.tree))
         return Candidate(definition.file, definition.name, self._program(definition))
 
     def _program(self, definition: _Definition) -> Program:

@@ -37,6 +37,7 @@ class _AgentTable(_Scored):
     file: str | None = None
     function: str | None = None
     adapter: str | None = None
+    student_class: str | None = None
     reading: Reading | None = None
 
 
@@ -76,7 +77,7 @@ def _override(name: str, table: Any, folder: Path, settings: Settings) -> Overri
         agent = _validated(_AgentTable, table.get(level, {}), f"{where}.{level}", [])
         if agent.file or agent.function or agent.adapter or agent.reading:
             adapter = _adapter(folder / agent.adapter, f"{where}.{level}") if agent.adapter else None
-            choices[level] = Choice(agent.file, agent.function, adapter, agent.reading)
+            choices[level] = Choice(agent.file, agent.function, adapter, agent.reading, agent.student_class)
         for scored in (own, agent):
             if scored.score is not None:
                 scores[level] = scored.score, scored.reason
