@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from grader.core.records.matches import AnswerMatch, Match
+from grader.core.records.matches import Pair, SharedText
 from grader.core.records.notes import Kind
 from grader.core.records.results import SubmissionResult
 from grader.engine.reporting.class_questions import Case, Questions
-from grader.engine.reporting.remedies import Question, Subject, at_any_time, remedies
+from grader.engine.reporting.remedies import Question, Subject, at_any_time, for_shared_text, remedies
 from grader.engine.reporting.wording import about, note_text
 from grader.marking.live_class import Moment
 from grader.marking.offers import Offer, Offers
@@ -32,7 +32,8 @@ class Look:
     levels: Sequence[str] = ()  # of the agents whose code and forfeits are its evidence
     hint: str = ""  # a message under [hint]: what to do away from the pages
     beside: Sequence[SubmissionResult] = ()  # submissions to compare
-    matches: Sequence[Match | AnswerMatch] = ()
+    pair: Pair | None = None
+    shared: SharedText | None = None
     questions: Sequence[str] = ()  # whose answers are to be read again
     has_cells: bool = False  # for days late, the adjustment and the exam
     cases: Sequence[Case] = ()  # of a question for the whole class
@@ -47,6 +48,9 @@ class Looks:
 
     def for_everyone(self) -> Iterator[Look]:
         """A look for each question to the class, which one answer settles for all that it is about."""
+        for text in (text for text in self._results.shared_texts if text.given is None):
+            answers = for_shared_text(text, self._results.settings.language)
+            yield Look("", [*map(self.offers.of, answers)], shared=text)
         for question in self._questions.for_class():
             decisions = [decision for case in question.cases for decision in case.remedy.decisions]
             label = say(f"instructor/marking.offer.all.{question.topic}", self._results.settings.language)
@@ -83,7 +87,7 @@ class Looks:
                 yield from self.offers.for_rewording(question)
 
     def _look(self, question: Question) -> Look:
-        student, note, copies = question.student, question.note, set(question.copies)
+        student, note = question.student, question.note
         labels = [self._now.snapshot.page.label("level", level) for level in question.levels]
         offers = [self.offers.of(remedy) for some in remedies(question) for remedy in some]
         has_candidates = any(offer.remedy.option for offer in offers)  # each comes with its own code
@@ -95,7 +99,7 @@ class Looks:
             beside=question.with_one_id
             if note.kind in (Kind.DUPLICATE, Kind.TWO_TEAMS, Kind.SET_ASIDE)
             else (),
-            matches=[m for m in self._results.matches if copies & {m.first.submission, m.second.submission}],
+            pair=question.pair,
             questions=[
                 q for q in note.values.get("questions", "").split(", ") if q in self._results.questions
             ],

@@ -9,6 +9,7 @@ from grader.core.records.notes import Kind, Note
 from grader.core.records.results import SubmissionResult
 from grader.core.records.work import Work
 from grader.core.text import digest
+from grader.engine.decisions.copies import copy_entry
 from grader.engine.decisions.from_sheet import bad_cell_key
 from grader.engine.decisions.record import Decision
 from grader.engine.decisions.wordings import given_marks, wording_key, wording_of
@@ -122,6 +123,8 @@ class Offers:
         return Offer(Remedy(self._say(label, **values), about=about), entries)
 
     def _decide(self, download: str, key: str, value: object) -> Entry:
+        if not download:
+            return copy_entry(self._results, key, value)
         return self._works[download].subject(download, key).entry(Topic.DECISION, key, value)
 
     def _say(self, key: str, /, **values: object) -> str:

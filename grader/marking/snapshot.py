@@ -39,6 +39,7 @@ class Snapshot:
 
         self._written: object = (
             results.settings.language,
+            [results.handout, *(text.key for text in results.shared_texts)],
             [(key, question.text) for key, question in results.questions.items()],
             [(s.submission, s.ids, s.details, s.is_superseded) for s in results.students],
         )

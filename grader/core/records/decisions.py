@@ -192,3 +192,4 @@ class Decisions:
     overrides: Mapping[str, Override]
     marks: MarkSheet
     worksheet: Worksheet | None = None
+    on_copies: Mapping[str, str | bool] = field(default_factory=dict)  # by the `line` of a pair or a text

@@ -20,6 +20,7 @@ class Topic(StrEnum):
     NUMBER = auto()  # a question, or its column of comments: what the marks sheet has there
     EXTRA = auto()  # one of EXTRAS, or ABSENCE: one student's value
     DECISION = auto()  # a key of overrides.toml: as `Override.decisions` gives it
+    COPY = auto()  # the `line` of a Pair: what was decided. Or of a SharedText: whether it was given out
     LINK = auto()  # a link in a submission: the ID to file its code under, or ""
     RUBRIC = auto()  # a question: a Rubric
     WORDING = auto()  # a question: the wording that its marks hold for

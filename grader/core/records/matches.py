@@ -1,9 +1,12 @@
-"""The evidence that two submissions share code or written answers."""
+"""The evidence that two submissions share code or written answers, and what was decided about it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from grader.core.records.program import Excerpt, SourceLine
+
+COMPARED, GIVEN_OUT = "compared", "given_out"  # in overrides.toml, before the key of a pair and of a text
 
 
 @dataclass(frozen=True)
@@ -49,3 +52,49 @@ class AnswerMatch:
     first: AnswerSide
     second: AnswerSide
     words: int  # in the passages that they share
+
+
+@dataclass(frozen=True)
+class SharedText:
+    """Text or code that many submissions have. It is evidence only if it was not given out."""
+
+    key: str  # a hash of it
+    is_code: bool
+    holders: tuple[str, ...]  # the submissions, those with most of it first
+    pieces: tuple[int, ...]  # the hashes of its phrases or runs, in order of value
+    given: bool | None = None  # whether the instructor gave it out; None until they say
+
+    @property
+    def line(self) -> str:
+        """What it is answered under, in the record and in overrides.toml."""
+        return f"{GIVEN_OUT}.{self.key}"
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Two submissions of which one may be a copy, with all the evidence. It is decided as one."""
+
+    key: str  # a hash of the two, so that a decision holds for no other work
+    first: str
+    second: str
+    code: Match | None = None
+    answers: AnswerMatch | None = None
+    texts: tuple[str, ...] = ()  # the keys of shared texts that both have, and that were not given out
+    decision: str = ""
+    waiting: tuple[str, ...] = ()  # those of the two whose total it holds back
+    is_set_aside: bool = False  # one of the two is
+
+    @property
+    def names(self) -> tuple[str, str]:
+        """The two submissions."""
+        return self.first, self.second
+
+    @property
+    def state(self) -> Literal["open", "reviewed", "set_aside"]:
+        """Only an open one needs a look."""
+        return "set_aside" if self.is_set_aside else "open" if self.waiting else "reviewed"
+
+    @property
+    def line(self) -> str:
+        """What it is decided under, in the record and in overrides.toml."""
+        return f"{COMPARED}.{self.key}"

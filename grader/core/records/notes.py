@@ -113,6 +113,7 @@ class Kind(StrEnum):
     SUPERSEDED = "superseded", Effect.NONE
     SET_ASIDE = "set_aside", Effect.LOOK
     COPY = "copy", Effect.LOOK
+    COMPARED = "compared", Effect.NONE
 
     # Marks and decisions
     NOT_TYPESET = "not_typeset", Effect.LOOK

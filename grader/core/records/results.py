@@ -7,7 +7,7 @@ from grader.assignment import GameId, Question
 from grader.core.records.faults import Fault
 from grader.core.records.ladder import Figures, Ladder
 from grader.core.records.marks import Marks
-from grader.core.records.matches import AnswerMatch, Match
+from grader.core.records.matches import AnswerMatch, Match, Pair, SharedText
 from grader.core.records.notes import Kind, Note
 from grader.core.records.posts import Posted
 from grader.core.settings import Settings
@@ -248,7 +248,9 @@ class Results:
     students: tuple[SubmissionResult, ...]
     questions: dict[str, Question]  # with the rubrics that the marks were worked out by
     roster: tuple[Enrolled, ...] = ()
-    matches: tuple[Match | AnswerMatch, ...] = ()
+    matches: tuple[Match | AnswerMatch, ...] = ()  # as found. `pairs` has them with their decisions
+    pairs: tuple[Pair, ...] = ()
+    shared_texts: tuple[SharedText, ...] = ()
     problems: tuple[str, ...] = ()  # in the instructor's own files, in English
     marking_order: tuple[str, ...] = ()  # the submissions, as the marks sheet has them and then by ID
     absences: dict[str, Absence] = field(default_factory=dict)  # by ID

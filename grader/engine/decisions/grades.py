@@ -14,6 +14,7 @@ from grader.core.records.results import Results, SubmissionResult
 from grader.core.records.work import Work
 from grader.course.rubric_edits import rubric_clashes, with_rubric_edits
 from grader.engine.decisions.applied import absence_of, decision_notes, set_aside_note, with_marks
+from grader.engine.decisions.copies import with_copies
 from grader.engine.decisions.record import Record, set_aside
 from grader.engine.decisions.sent import SentGrades
 from grader.engine.decisions.wordings import reworded
@@ -21,7 +22,16 @@ from grader.engine.scoring import policy
 from grader.engine.scoring.final_grades import final_grades
 from grader.messages import in_language, mistake
 
-APPLIED_HERE = (Topic.MARK, Topic.NUMBER, Topic.EXTRA, Topic.RUBRIC, Topic.WORDING, Topic.SENT, Topic.ACCOUNT)
+APPLIED_HERE = (
+    Topic.MARK,
+    Topic.NUMBER,
+    Topic.EXTRA,
+    Topic.RUBRIC,
+    Topic.WORDING,
+    Topic.SENT,
+    Topic.ACCOUNT,
+    Topic.COPY,
+)
 
 
 @dataclass(frozen=True)
@@ -48,7 +58,7 @@ def grade(played: Played, entries: Entries) -> Results:
             students.append(student.flagged(set_aside_note(work, record)))
         else:
             students.append(with_marks(student, work, record, results.questions, {*in_doubt, *two_rubrics}))
-    results = replace(results, students=tuple(students))
+    results = with_copies(replace(results, students=tuple(students)), played.works, entries, record.overrides)
     absences = {each.student_id: absence_of(each.student_id, record) for each in results.absent}
     sent = SentGrades(record)
 

@@ -62,12 +62,13 @@ def play_class(
                 progress("Grading", len(students), len(downloads))
     students.sort(key=lambda student: student.submission)
     by_play = settings.load_assignment().equal_play_is_evidence
-    matches = suspected_copies(students, files, template, cache, by_play)
+    matches, shared = suspected_copies(students, files, template, cache, by_play)
     return replace(
         results,
         ladders=ladders,
         students=tuple(students),
         matches=tuple(matches),
+        shared_texts=tuple(shared),
         handout=files.keep_handout(template.texts),
     )
 

@@ -1,16 +1,18 @@
 """Grades a class's downloads one after another. One that has not changed is not even unpacked."""
 
 import re
+import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
+from typing import NamedTuple
 
 from grader.core.cache import Cache
 from grader.core.capped import TooCostlyError, Uncapped
 from grader.core.errors import UsageError
 from grader.core.records.decisions import Override
-from grader.core.records.matches import Match, Side
+from grader.core.records.matches import Match, SharedText, Side
 from grader.core.records.notes import Kind, Note
 from grader.core.records.program import FoundAgent
 from grader.core.records.results import AgentResult, SubmissionResult
@@ -35,6 +37,20 @@ from grader.engine.similarity.fingerprints import Fingerprint, fingerprint
 from grader.engine.similarity.lines import TokenLines, with_lines
 from grader.messages import all_texts
 from grader.presentation import presentation_of
+
+# Code within a text: in a Markdown fence, or in one of LaTeX's environments for it.
+LISTING = re.compile(
+    r"^[ \t]*(?:```|~~~|\\begin\{(?:verbatim|lstlisting|minted)\}).*\n((?s:.*?))"
+    r"^[ \t]*(?:```|~~~|\\end\{(?:verbatim|lstlisting|minted)\})",
+    re.M,
+)
+
+
+class Copies(NamedTuple):
+    """What comparing a class's code finds."""
+
+    matches: list[Match]
+    shared: list[SharedText]
 
 
 @dataclass(frozen=True)
@@ -67,11 +83,13 @@ def load_template(course: Course, cache: Cache) -> Template:
         files[f"kit/{HANDOUT_NOTES}"] = (folder / HANDOUT_NOTES).read_bytes()
 
     def parse() -> Template:
+        texts = list(texts_in(files | {"kit.ipynb": starting_files(settings, course.questions)[NOTEBOOK]}))
+        listed = (textwrap.dedent(code) for _, text, _ in texts for code in LISTING.findall(text))
+        scripts = files | {f"listings/{number}.py": code.encode() for number, code in enumerate(listed)}
         code = tuple(
             fingerprint("", path, (parsed.statement.text for parsed in source))
-            for path, source in read_sources(files).statements.items()
+            for path, source in read_sources(scripts).statements.items()
         )
-        texts = texts_in(files | {"kit.ipynb": starting_files(settings, course.questions)[NOTEBOOK]})
         return Template(
             code, tuple(Answer(path, text, path.lower().endswith(".tex")) for path, text, _ in texts)
         )
@@ -169,25 +187,25 @@ def suspected_copies(
     template: Template,
     cache: Cache,
     by_play: bool = True,
-) -> list[Match]:
-    """The pairs of agents that are alike beyond the template, and belong to different students."""
+) -> Copies:
+    """Different students' agents that are alike beyond the template, and the code that many share."""
     compared = [(student.submission, student.owner, student.details) for student in students]
     deciders = "copies", template.code, compared, by_play
-    return cache.get_or_compute(
-        list[Match], deciders, lambda: _compare(students, files, template, cache, by_play)
-    )
+    return cache.get_or_compute(Copies, deciders, lambda: _compare(students, files, template, cache, by_play))
 
 
 def _compare(
     students: Sequence[SubmissionResult], files: ResultFiles, template: Template, cache: Cache, by_play: bool
-) -> list[Match]:
+) -> Copies:
     """Each pair's lines are cached too, so that one new submission does not have them all found again."""
     comparison = Comparison(template.code)
     for student in students:
         prints = [own if by_play else replace(own, games=()) for own in files.details(student.details).prints]
         comparison.add(student.submission, student.owner, prints)
     details = {student.submission: student.details for student in students}
-    given, template_key = {run for code in template.code for run in code.runs}, cache.key(template.code)
+    matches, shared = comparison.compare()
+    given = {run for code in template.code for run in code.runs}.union(*(text.pieces for text in shared))
+    given_key = cache.key(sorted(given))
 
     @lru_cache(maxsize=32)
     def tokens(side: Side) -> TokenLines:
@@ -195,12 +213,12 @@ def _compare(
 
     def located(match: Match) -> Match:
         stored = [details[side.submission] for side in (match.first, match.second)]
-        deciders = "lines", template_key, match, stored
+        deciders = "lines", given_key, match, stored
         return cache.get_or_compute(
             Match, deciders, lambda: with_lines(match, tokens(match.first), tokens(match.second), given)
         )
 
-    return list(map(located, comparison.matches()))
+    return Copies(list(map(located, matches)), shared)
 
 
 def has_grader_fault(student: SubmissionResult) -> bool:

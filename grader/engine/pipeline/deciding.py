@@ -10,6 +10,7 @@ from grader.core.records.notes import Kind, Note, translated
 from grader.core.records.results import Results
 from grader.core.records.work import Work
 from grader.engine.decisions.answers import answer_hashes
+from grader.engine.decisions.copies import from_copy_lines
 from grader.engine.decisions.from_overrides import from_overrides
 from grader.engine.decisions.grades import Played
 from grader.engine.decisions.record import Record, set_aside
@@ -54,19 +55,20 @@ class Deciding:
         """The class as played, and the entries for what the files now say and what `folder` will show."""
         files, collected = self._files, self._collected
         aside = set_aside(list(self._works.values()), self._overrides(self._works.values()))
-        copied = ClassAnswers(
-            results, typesetter, {n for n, w in self._works.items() if w.key in aside}
-        ).matches()
+        answers = ClassAnswers(results, typesetter, {n for n, w in self._works.items() if w.key in aside})
         results = replace(
             results,
             students=tuple(
                 replace(student, posted=collected.posted(student)) for student in results.students
             ),
-            matches=between_strangers([*results.matches, *copied], results.students),
+            matches=between_strangers([*results.matches, *answers.matches()], results.students),
+            shared_texts=(*answers.shared_texts, *results.shared_texts),
             roster=files.roster.students,
         )
         works = as_played(self._works, results, answer_hashes(results, typesetter.files, typesetter.cache))
         record, new, problems = take_in(files, self.entries, list(works.values()))
+        lines = from_copy_lines(files.on_copies, results, works, self.entries)
+        new, problems = new + lines.entries, problems + lines.problems
         new += [*newly_shown(record, folder), *new_wordings(results, added(self.entries, new), keep_marks)]
 
         students = []

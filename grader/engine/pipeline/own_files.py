@@ -10,7 +10,7 @@ from grader.core.records.entries import Entries, Entry, Key, Topic
 from grader.core.records.results import Results
 from grader.course.folder import Course
 from grader.engine.intake.sheets.marks import load_marks
-from grader.engine.intake.sheets.overrides import OVERRIDES_FILE, load_overrides
+from grader.engine.intake.sheets.overrides import OVERRIDES_FILE, load_copy_lines, load_overrides
 from grader.engine.intake.sheets.roster import load_roster
 from grader.engine.intake.sheets.tables import find_sheets
 from grader.engine.intake.sheets.worksheet import load_worksheet
@@ -27,6 +27,7 @@ def read_decisions(course: Course) -> Decisions:
         load_overrides(course.folder, course.settings),
         read_marks_sheet(course),
         load_worksheet(course.folder, course.settings.course.id_digits),
+        load_copy_lines(course.folder),
     )
 
 
@@ -54,7 +55,8 @@ def restore_own_files(folder: Path, entries: Entries) -> Iterator[str]:
 
 def copies_of_own_files(folder: Path, files: Decisions, entries: Entries) -> Iterator[Entry]:
     """An entry with the content of each of those two files that says something and has changed."""
-    names = {"marks": files.marks.rows and files.marks.file, "overrides": files.overrides and OVERRIDES_FILE}
+    has_lines = files.overrides or files.on_copies
+    names = {"marks": files.marks.rows and files.marks.file, "overrides": has_lines and OVERRIDES_FILE}
     for kind, name in names.items():
         key = Key(Topic.FILE, kind)
         copy = [name, b64encode((folder / str(name)).read_bytes()).decode()] if name else None
@@ -65,7 +67,8 @@ def copies_of_own_files(folder: Path, files: Decisions, entries: Entries) -> Ite
 def start_own_files(folder: Path, results: Results, decisions: Decisions) -> list[str]:
     """Creates marks.csv and overrides.toml if they are absent and needed, and gives their names."""
     starts = {} if decisions.marks.file else {"marks.csv": blank_marks(results)}
-    if not (folder / OVERRIDES_FILE).exists() and any(student.open_notes() for student in results.students):
+    has_questions = results.shared_texts or any(student.open_notes() for student in results.students)
+    if has_questions and not (folder / OVERRIDES_FILE).exists():
         starts[OVERRIDES_FILE] = b'# Paste lines from "Needs a look" here, then grade again.\n'
     for name, content in starts.items():
         with (folder / name).open("xb") as file:

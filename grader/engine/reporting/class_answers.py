@@ -1,21 +1,30 @@
 """A class's written answers, compared with each other and with what was handed out. All of it is cached."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
+from itertools import chain
 
 import numpy as np
 
-from grader.core.records.matches import AnswerMatch, AnswerSide
+from grader.core.records.matches import AnswerMatch, AnswerSide, SharedText
 from grader.core.records.results import Results, SubmissionResult
 from grader.engine.intake.answers.finding import ANY_QUESTION, Answer
 from grader.engine.reporting.typeset import Typesetter
-from grader.engine.similarity.passages import Sharing, Words, hashed, shared_passages
-from grader.engine.similarity.prose import Block, blocks_of, highlighted
+from grader.engine.similarity.crowds import ALWAYS
+from grader.engine.similarity.passages import Sharing, Words, Writings, hashed, words_within
+from grader.engine.similarity.prose import Block, blocks_of
 from grader.engine.similarity.repeats import Repeat, repeats_in, sentences_of
 
 Shared = dict[str, dict[str, Sharing]]  # by submission, and then by the classmate's
+
+
+@dataclass(frozen=True)
+class _Compared:
+    shared: Shared
+    texts: list[SharedText]
 
 
 @dataclass(frozen=True)
@@ -54,25 +63,43 @@ class ClassAnswers:
         deciders = "texts", self._given_key, answers  # the HTML itself, since a repeat says where to cut it
         return self._cache.get_or_compute(list[Text], deciders, lambda: list(self._read(answers)))
 
-    @cached_property
+    @property
     def shared(self) -> Shared:
-        """The passages that each submission shares with others. They index its `texts`."""
-        return self._cache.get_or_compute(Shared, ("shared passages", self._key), self._compare)
+        """The passages that each submission shares with a few others. They index its `texts`."""
+        return self._compared.shared
+
+    @property
+    def shared_texts(self) -> list[SharedText]:
+        """What many share, which is in no passage."""
+        return self._compared.texts
 
     def matches(self) -> list[AnswerMatch]:
         """The pairs that share enough to be suspected copies, those with the most words first."""
         return self._cache.get_or_compute(list[AnswerMatch], ("matches", self._key), self._suspect)
 
-    def excerpts(self, submission: str, classmate: str) -> list[tuple[str, str]]:
-        """The question and the HTML of each text's blocks that have a passage of the classmate's."""
-        deciders = "excerpts", self._key, submission, classmate
-        return self._cache.get_or_compute(
-            list[tuple[str, str]], deciders, lambda: list(self._excerpt(submission, classmate))
-        )
+    def paragraphs(self, text: SharedText) -> set[str]:
+        """The HTML of each block of a shared text that most of its fullest holders have, to the letter."""
+        holders, found = text.holders[:ALWAYS], Counter[str]()
+        phrases = np.array(text.pieces, np.int64)
+        for name in self._students.keys() & holders:
+            answers = self._typesetter.of_student(self._students[name]).html
+            found.update(
+                {
+                    html[block.start : block.end]
+                    for html in chain(*answers.values())
+                    for block in blocks_of(html)
+                    if 2 * len(words_within(hashed(block.words), phrases)) > len(block.words)
+                }
+            )
+        return {html for html, count in found.items() if 2 * count >= len(holders)}
 
     def orders(self) -> dict[str, list[str]]:
         """For each question, the submissions with alike answers together, and those with none last."""
         return self._cache.get_or_compute(dict[str, list[str]], ("orders", self._key), self._sort)
+
+    @cached_property
+    def _compared(self) -> _Compared:
+        return self._cache.get_or_compute(_Compared, ("shared passages", self._key), self._compare)
 
     @cached_property
     def _given(self) -> dict[str, list[Block]]:
@@ -103,17 +130,18 @@ class ClassAnswers:
                 yield Text(key, version, _hash(sentences_of(blocks)), repeats, *words)
             earlier = {block.wording: number for blocks in versions for block in blocks} | earlier
 
-    def _compare(self) -> Shared:
+    def _compare(self) -> _Compared:
         names, students = list(self._students), self._students.values()
         owners = [student.owner for student in students]
         words = [[text.words() for text in self.texts(student)] for student in students]
         if not any(words):
-            return {}
+            return _Compared({}, [])
         shared: Shared = {}
-        for one, other, first, second in shared_passages(words, owners, _words(self._given[ANY_QUESTION])):
+        writings = Writings(words, owners, _words(self._given[ANY_QUESTION]))
+        for one, other, first, second in writings.passages():
             shared.setdefault(names[one], {})[names[other]] = first
             shared.setdefault(names[other], {})[names[one]] = second
-        return shared
+        return _Compared(shared, [each.as_text(names, is_code=False) for each in writings.common])
 
     def _suspect(self) -> list[AnswerMatch]:
         found = []
@@ -132,17 +160,6 @@ class ClassAnswers:
         # As typed, so that a new typesetter changes none of these hashes.
         typed = {key: "".join(word for a in answers[key] for word in a.text.split()) for key in questions}
         return AnswerSide(submission, {key: _hash(text) for key, text in typed.items()})
-
-    def _excerpt(self, submission: str, classmate: str) -> Iterator[tuple[str, str]]:
-        if sharing := self.shared.get(submission, {}).get(classmate):
-            student = self._students[submission]
-            answers = self._typesetter.of_student(student).html
-            for number, text in enumerate(self.texts(student)):
-                if words := sharing.words_in(number):
-                    html = answers[text.question][text.version]
-                    plain = [html[block.start : block.end] for block in blocks_of(html)]
-                    blocks = zip(highlighted(plain, words), plain, strict=True)
-                    yield text.question, "".join(block for block, unmarked in blocks if block != unmarked)
 
     def _sort(self) -> dict[str, list[str]]:
         from grader.engine.similarity.ordering import alike_together  # SciPy is slow to import

@@ -1,9 +1,11 @@
 """A class's open questions, sorted into those that are asked once for all and each submission's own."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 
+from grader.core.records.matches import Pair
 from grader.core.records.notes import ONLY_HERE, Kind
 from grader.core.records.results import Results, SubmissionResult
 from grader.core.text import printable
@@ -34,18 +36,11 @@ class Questions:
     """The open questions of a class."""
 
     def __init__(self, results: Results, language: str) -> None:
-        copies = _linked_by_copies(results)
+        pairs = {pair.key: pair for pair in results.pairs}
         self._claims = Counter(student_id for s in results.students for student_id in _possible_ids(s))
         self.by_submission = {
             student.submission: [
-                Question(
-                    results,
-                    language,
-                    student,
-                    levels,
-                    note,
-                    copies[student.submission] if note.kind == Kind.COPY else (),
-                )
+                Question(results, language, student, levels, note, pairs.get(note.values.get("pair", "")))
                 for levels, note in student.open_notes()
             ]
             for student in results.students
@@ -98,21 +93,18 @@ def _is_first(q: Question) -> bool:
     """A duplicate or a copy is asked about only under the first of those that it concerns."""
     if q.note.kind == Kind.DUPLICATE:
         return q.student is next(each for each in q.with_one_id if not each.is_superseded)
-    return not q.copies or q.copies[0] == q.student.submission
+    return not q.pair or q.pair.waiting[0] == q.student.submission
 
 
-def _linked_by_copies(results: Results) -> dict[str, list[str]]:
-    """For each unreviewed suspected copy, all that a chain of them links to it, and itself, in order."""
-    linked = {
-        student.submission: [student.submission]
-        for student in results.students
-        if any(note.kind == Kind.COPY for _, note in student.open_notes())
-    }
-    for match in results.matches:
-        one, other = linked.get(match.first.submission), linked.get(match.second.submission)
-        if one and other and one is not other:
-            linked |= dict.fromkeys(one + other, sorted(one + other))
-    return linked
+def groups_of(pairs: Sequence[Pair]) -> dict[str, list[str]]:
+    """For each submission in one of the pairs, all that a chain of them links to it, and itself."""
+    groups: dict[str, list[str]] = {}
+    for pair in (pair for pair in pairs if not pair.is_set_aside):
+        small, large = sorted((groups.setdefault(name, [name]) for name in pair.names), key=len)
+        if small is not large:
+            large += small
+            groups |= dict.fromkeys(small, large)
+    return groups
 
 
 def _possible_ids(student: SubmissionResult) -> set[str]:

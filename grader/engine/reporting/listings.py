@@ -1,6 +1,6 @@
 """A student's code as the pages show it: file by file, with its own line numbers."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from html import escape
 
@@ -14,12 +14,35 @@ class Listing:
     source: str
     is_adapter: bool
     html: str  # an <li> for each line
-    lines: int
-    matching: int  # how many of them are highlighted
 
 
-def listings(excerpts: Iterable[Excerpt], matching: Collection[SourceLine] = ()) -> list[Listing]:
-    """The code of these excerpts, each part once, with the `matching` lines highlighted."""
+@dataclass(frozen=True)
+class Row:
+    """A line of code or a block of an answer, which may match a classmate's."""
+
+    source: str  # the file or cell, or the question
+    html: str
+    size: int  # in lines or words
+    matching: int
+
+
+def listings(excerpts: Iterable[Excerpt]) -> list[Listing]:
+    """The code of these excerpts, each part once."""
+    return [_listing(passages) for passages in _by_source(excerpts)]
+
+
+def code_rows(excerpts: Iterable[Excerpt], matching: Collection[SourceLine]) -> list[Row]:
+    """An <li> for each line of the student's own code, with the `matching` ones highlighted."""
+    rows = []
+    for passages in (each for each in _by_source(excerpts) if not each[0].is_adapter):
+        for number, line in _lines(passages):
+            matches = (passages[0].source, number) in matching
+            html = f'<li value="{number}">' + (f"<mark>{line}</mark>" if matches else line)
+            rows.append(Row(passages[0].source, html, 1, matches))
+    return rows
+
+
+def _by_source(excerpts: Iterable[Excerpt]) -> list[list[Passage]]:
     own: dict[str, dict[Passage, None]] = {}  # by source
     adapters: dict[tuple[Passage, ...], None] = {}  # each agent may have its own, under the same source
     for excerpt in excerpts:
@@ -27,8 +50,7 @@ def listings(excerpts: Iterable[Excerpt], matching: Collection[SourceLine] = ())
             if not passage.is_adapter:
                 own.setdefault(passage.source, {})[passage] = None
         adapters[tuple(passage for passage in excerpt.passages if passage.is_adapter)] = None
-    lines = set(matching)
-    return [_listing(list(passages), lines) for passages in (*own.values(), *adapters) if passages]
+    return [list(passages) for passages in (*own.values(), *adapters) if passages]
 
 
 def holds_any(excerpt: Excerpt, lines: set[SourceLine]) -> bool:
@@ -40,12 +62,14 @@ def holds_any(excerpt: Excerpt, lines: set[SourceLine]) -> bool:
     )
 
 
-def _listing(passages: Sequence[Passage], matching: set[SourceLine]) -> Listing:
-    source, items, highlighted, following = passages[0].source, [], 0, 0
+def _listing(passages: Sequence[Passage]) -> Listing:
+    items, following = [], 0
+    for number, line in _lines(passages):
+        items.append(f"<li>{line}" if number == following else f'<li value="{number}">{line}')
+        following = number + 1
+    return Listing(passages[0].source, passages[0].is_adapter, "".join(items))
+
+
+def _lines(passages: Sequence[Passage]) -> Iterator[tuple[int, str]]:
     for passage in sorted(passages, key=lambda passage: passage.line):
-        for number, line in enumerate(escape(passage.text, quote=False).split("\n"), passage.line):
-            if (source, number) in matching:
-                line, highlighted = f"<mark>{line}</mark>", highlighted + 1
-            items.append(f"<li>{line}" if number == following else f'<li value="{number}">{line}')
-            following = number + 1
-    return Listing(source, passages[0].is_adapter, "".join(items), len(items), highlighted)
+        yield from enumerate(escape(passage.text, quote=False).split("\n"), passage.line)

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
+from grader.core.records.matches import SharedText
 from grader.core.records.notes import Kind
 from grader.core.records.results import Results, SubmissionResult
-from grader.core.text import printable
+from grader.core.text import printable, some
 from grader.engine.reporting.class_questions import Case, Questions
-from grader.engine.reporting.remedies import Question, Remedy, remedies
+from grader.engine.reporting.remedies import Question, Remedy, for_shared_text, remedies
 from grader.engine.reporting.wording import ENGLISH, about, note_text
 from grader.messages import SHARED, catalogue, say
 
@@ -45,7 +46,7 @@ def next_steps(results: Results, language: str = ENGLISH) -> dict[str, list[Next
 def class_steps(results: Results, language: str = ENGLISH) -> list[NextStep]:
     """One step for each question to the class, with a line for each submission that it is about."""
     writer = _Writer(results, language)
-    return [
+    return [writer.about_text(text) for text in results.shared_texts if text.given is None] + [
         NextStep(question.text, writer.say(f"paste.{question.topic}"), tuple(writer.block(question.cases)))
         for question in Questions(results, language).for_class()
     ]
@@ -68,6 +69,14 @@ class _Writer:
             comments = [f"# {line}" for remedy in others for line in self._lines(remedy, is_usual=False)]
             heading = [f"# {self.say('line.others')}"] if comments else []
             yield NextStep(what, self.say(step), tuple(dict.fromkeys([*lines, *heading, *comments])))
+
+    def about_text(self, text: SharedText) -> NextStep:
+        """The question about what many share. It is no look, since it holds nobody back."""
+        kind = "shared_code" if text.is_code else "shared_text"
+        what = say(f"instructor/copies.{kind}", self.language, count=len(text.holders))
+        yes, no = (next(self._lines(each, is_usual=False)) for each in for_shared_text(text, self.language))
+        step = self.say("paste.shared", who=printable(some(sorted(text.holders))))
+        return NextStep(what, step, (yes, f"# {no}"))
 
     def block(self, cases: list[Case]) -> Iterator[str]:
         """Each submission's cases as comments, and then its one answer."""
@@ -96,7 +105,7 @@ class _Writer:
     def _lines(self, remedy: Remedy, is_usual: bool = True) -> Iterator[str]:
         for download, key, value in remedy.decisions:
             name, level = _toml(download), key.partition(".")[0]
-            last = self._warning(download, key) if is_usual else remedy.label
+            last = (download and self._warning(download, key)) if is_usual else remedy.label
             comment = "".join(f"  # {printable(words)}" for words in (remedy.remark, last) if words)
             match value:
                 case (score, reason) if key == "score":
@@ -110,6 +119,8 @@ class _Writer:
                         + self.say("line.add_reading", reading=_toml(value), agent=f"{name}.{level}")
                         + comment
                     )
+                case _ if not download:
+                    yield f"{key} = {_toml(value)}{comment}"
                 case _ if value is not None:
                     yield f"{name}.{key} = {_toml(value)}{comment}"
 

@@ -10,22 +10,26 @@ from pathlib import Path
 from statistics import fmean, median
 
 from grader.core.records.marks import TOP
-from grader.core.records.matches import AnswerMatch, Match, Side
+from grader.core.records.matches import Match, Pair
 from grader.core.records.notes import Kind
 from grader.core.records.results import Play, Results, SubmissionResult, best_first
 from grader.core.text import printable
 from grader.course.folder import OWN_AGENTS
 from grader.engine.intake.answers.finding import ANY_QUESTION, Answer
-from grader.engine.reporting.class_answers import ClassAnswers
+from grader.engine.reporting.class_questions import groups_of
 from grader.engine.reporting.details import Details
+from grader.engine.reporting.evidence import ROOM, Evidence
 from grader.engine.reporting.feedback import Feedback, feedback_files
 from grader.engine.reporting.gradebook import in_marking_order
-from grader.engine.reporting.listings import Listing, holds_any, listings
+from grader.engine.reporting.listings import Listing, listings
 from grader.engine.reporting.next_steps import NextStep, class_steps, next_steps
 from grader.engine.reporting.templates import SCRIPT, SCRIPT_SOURCE, environment
 from grader.engine.reporting.typeset import Typesetter
 from grader.engine.scoring.copies import evidence
 from grader.messages import say
+
+MOST_NAMES = 12
+ROOM_FOR_COPIES = 600_000  # bytes of the class page, for all the evidence in it
 
 
 @dataclass(frozen=True)
@@ -55,14 +59,6 @@ class Guide:
     model_answer: str
 
 
-@dataclass(frozen=True)
-class SideCode:
-    """One side of a suspected copy of code."""
-
-    agents: list[str]  # the functions that depend on a matching line
-    listings: list[Listing]
-
-
 class ClassPage:
     """What the templates show of a class, in the course's language. They know it as `page`."""
 
@@ -78,7 +74,6 @@ class ClassPage:
         self.students = {student.submission: student for student in results.students}
         self.marking_order = in_marking_order(results)
         self._feedback = Feedback(results, self.language)
-        self.side = lru_cache(maxsize=32)(self._side)  # one submission may be in many pairs
         self._details = lru_cache(maxsize=4)(typesetter.files.details)
 
     @cached_property
@@ -146,6 +141,11 @@ class ClassPage:
     def name(self, student: SubmissionResult) -> str:
         """What to call a submission: its student's name, or else its own."""
         return printable(student.name or student.submission)
+
+    def some_names(self, submissions: Sequence[str]) -> str:
+        """What to call the first few of these submissions."""
+        names = [self.name(self.students[each]) for each in submissions[:MOST_NAMES]]
+        return ", ".join(names + ["…"] * (len(submissions) > MOST_NAMES))
 
     def words(self, student: SubmissionResult) -> str:
         """What the filter finds a submission by."""
@@ -232,43 +232,32 @@ class ClassPage:
         named = [e for e in excerpts if not function or e.function == function]
         return listings([e for e in named if e.place.startswith((f"{file}:", f"{file} ["))] or named)
 
-    def _side(self, side: Side) -> SideCode:
-        excerpts = side.among(self.details(self.students[side.submission]).excerpts)
-        matching = set(side.lines)
-        involved = [excerpt for excerpt in excerpts if holds_any(excerpt, matching)]
-        agents = list(dict.fromkeys(excerpt.function for excerpt in involved or excerpts))
-        return SideCode(agents, listings(excerpts, matching))
+    @cached_property
+    def evidence(self) -> Evidence:
+        """What draws a pair or a shared text."""
+        return Evidence(self.results, self.typesetter)
 
     @cached_property
-    def class_answers(self) -> ClassAnswers:
-        """The comparison of the written answers."""
-        return ClassAnswers(self.results, self.typesetter)
+    def room_for_each(self) -> int:
+        """The class page's bytes for the evidence of one pair or text, since it shows them all."""
+        return min(ROOM, ROOM_FOR_COPIES // max(len(self.results.pairs) + len(self.results.shared_texts), 1))
 
-    def evidence(self, match: Match) -> str:
-        """What a suspected pair has in common, as a sentence."""
+    def in_words(self, match: Match) -> str:
+        """What two agents have in common, as a sentence."""
         return say("instructor/page.evidence", self.language, evidence=evidence(match, self.language))
 
-    def state_of(self, match: Match | AnswerMatch) -> str:
-        """Whether a suspected pair is "open", "reviewed" on both sides, or has one side "set_aside"."""
-        pair = [self.students[side.submission] for side in (match.first, match.second)]
-        if any(student.is_superseded for student in pair):
-            return "set_aside"
-        is_open = any(note.kind == Kind.COPY and note.needs_a_look for s in pair for note in s.flags)
-        return "open" if is_open else "reviewed"
+    def pairs_of(self, student: SubmissionResult) -> list[Pair]:
+        """The suspected pairs that a submission is in, decided or not."""
+        return [pair for pair in self.results.pairs if student.submission in pair.names]
 
     @cached_property
-    def open_matches(self) -> list[Match | AnswerMatch]:
-        """The suspected pairs that still need a look."""
-        return [match for match in self.results.matches if self.state_of(match) == "open"]
+    def groups(self) -> dict[str, list[str]]:
+        """For each submission in a pair, all that a chain of pairs links to it, and itself."""
+        return groups_of(self.results.pairs)
 
-    @cached_property
-    def suspects(self) -> set[str]:
-        """The submissions in those pairs."""
-        return {side.submission for match in self.open_matches for side in (match.first, match.second)}
-
-    def reviews(self, student: SubmissionResult) -> dict[str, str]:
-        """What the instructor decided about a submission, by the kind of note."""
-        return {n.values["kind"]: n.values["decision"] for n in student.flags if n.kind == Kind.REVIEWED}
+    def was_compared(self, student: SubmissionResult) -> bool:
+        """Whether it has pairs, and none of them waits for it."""
+        return {note.settled for note in student.flags if note.kind == Kind.COPY} == {True}
 
 
 def page_html(

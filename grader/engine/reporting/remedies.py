@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum, auto
 from typing import Any
 
+from grader.core.records.matches import Pair, SharedText
 from grader.core.records.notes import Effect, Kind, Note
 from grader.core.records.results import Option, Results, SubmissionResult
 from grader.engine.reporting.wording import version_text
@@ -33,7 +34,8 @@ class Remedy:
     """One choice. If it asks for something, its values are only drafts, and what is typed replaces them."""
 
     label: str
-    decisions: Sequence[tuple[str, str, object]] = ()  # download, key of overrides.toml, value; None undoes
+    # Download, key of overrides.toml, and value, where None undoes. A pair or a shared text has no download.
+    decisions: Sequence[tuple[str, str, object]] = ()
     ask: Ask | None = None
     about: str = ""  # shown beside its button, as is the code of `option`
     option: Option | None = None
@@ -74,7 +76,7 @@ class Question(Subject):
 
     levels: list[str]  # that it is about; none if it is about the whole submission
     note: Note
-    copies: Sequence[str] = ()  # of a suspected copy: all that a chain of unreviewed ones links, in order
+    pair: Pair | None = None  # of a suspected copy
 
     @property
     def unscored(self) -> list[str]:
@@ -101,6 +103,28 @@ def at_any_time(it: Subject) -> Iterator[Remedy]:
 def ids_in(note: Note, field: str = "ids") -> list[str]:
     """The IDs that a note lists."""
     return note.values[field].split(", ") if field in note.values else []
+
+
+# Copies
+
+
+def for_pair(pair: Pair, language: str) -> Remedy:
+    """To record what was decided about these two, and no others."""
+    label, draft = (
+        say(f"instructor/marking.offer.{key}", language) for key in ("review.copy", "draft.review")
+    )
+    return Remedy(label, [("", pair.line, draft)], Ask.REVIEW)
+
+
+def for_shared_text(text: SharedText, language: str) -> list[Remedy]:
+    """To say that it was given out, and that it was not."""
+    answers = {"yes": True, "no": False}
+    return [Remedy(say(f"instructor/copies.{w}", language), [("", text.line, v)]) for w, v in answers.items()]
+
+
+def _compare(q: Question) -> list[Remedy]:
+    """Results of an earlier format have no pairs."""
+    return [for_pair(q.pair, q.language)] if q.pair else review(q)
 
 
 # Whose it is
@@ -203,13 +227,7 @@ def review(q: Question, draft: str = "") -> list[Remedy]:
     """To record that the note was looked at."""
     kind, text = q.note.kind, draft or q.say("draft.review")
     label = q.say(f"review.{kind}" if kind in (Kind.COPY, Kind.NOT_ENROLLED) else "review.other")
-    return [
-        Remedy(
-            label,
-            [(name, f"reviewed.{kind}", text) for name in q.copies or [q.student.submission]],
-            Ask.REVIEW,
-        )
-    ]
+    return [Remedy(label, [(q.student.submission, f"reviewed.{kind}", text)], Ask.REVIEW)]
 
 
 def _review_scored(q: Question) -> list[Remedy]:
@@ -304,7 +322,7 @@ REMEDIES: dict[Kind, tuple[Sorts, Sorts]] = {  # the usual ones, and the others
     Kind.OTHER_ID: ([review], [_type_id, _versions]),
     Kind.ONLY_A_LINK: ([review], [_set_aside]),
     Kind.NOT_IN_EFFECT: ([_choices], [_adapters, _score_all, _score_each]),
-    Kind.COPY: ([review], []),
+    Kind.COPY: ([_compare], []),
     Kind.LIBRARY: ([review], []),
     Kind.NEAR_JUMP: ([review], []),
     Kind.NOT_TYPESET: ([review], []),

@@ -1,9 +1,9 @@
-"""Suspected copies, as a note for each submission."""
+"""Suspected copies, as notes on the two submissions of each pair."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
-from grader.core.records.matches import AnswerMatch, Match
+from grader.core.records.matches import AnswerMatch, Match, Pair
 from grader.core.records.notes import Kind, Note, translated
 from grader.core.records.results import Results, SubmissionResult
 from grader.core.text import MOST_NAMED
@@ -18,19 +18,16 @@ def between_strangers(
     return tuple(m for m in matches if ids[m.first.submission].isdisjoint(ids[m.second.submission]))
 
 
-def copy_notes(results: Results) -> dict[str, Note]:
-    """The note for each submission that is in a suspected copy with no side set aside, by its name."""
-    set_aside = {student.submission for student in results.students if student.is_superseded}
-    by_submission: dict[str, list[Match | AnswerMatch]] = {}
-    for match in results.matches:
-        pair = match.first.submission, match.second.submission
-        if not any(name in set_aside for name in pair):
-            for name in pair:
-                by_submission.setdefault(name, []).append(match)
-    return {
-        name: Note(Kind.COPY, translated("evidence", partial(_all_evidence, name, matches)))
-        for name, matches in by_submission.items()
-    }
+def copy_notes(results: Results) -> dict[str, list[Note]]:
+    """By submission, a note for each of its pairs with no side set aside, and one for what was decided."""
+    notes: dict[str, list[Note]] = {}
+    for pair in results.pairs:
+        for name, other in () if pair.is_set_aside else (pair.names, pair.names[::-1]):
+            values = translated("evidence", partial(_all_evidence, name, other, pair)) | {"pair": pair.key}
+            notes.setdefault(name, []).append(Note(Kind.COPY, values, settled=name not in pair.waiting))
+            if pair.state == "reviewed":
+                notes[name].append(Note(Kind.COMPARED, {"other": other, "decision": pair.decision}))
+    return notes
 
 
 def evidence(match: Match, language: str) -> str:
@@ -43,20 +40,21 @@ def evidence(match: Match, language: str) -> str:
     return text
 
 
-def _all_evidence(submission: str, matches: Sequence[Match | AnswerMatch], language: str) -> str:
-    return _some([_clause(submission, match, language) for match in matches], "; ", language)
+def _all_evidence(submission: str, partner: str, pair: Pair, language: str) -> str:
+    return "; ".join(_clauses(submission, partner, pair, language))
 
 
-def _clause(submission: str, match: Match | AnswerMatch, language: str) -> str:
-    """What `submission` has in common with the other side of the match."""
-    is_first = match.first.submission == submission
-    partner = (match.second if is_first else match.first).submission
-    if isinstance(match, AnswerMatch):
-        return _say("answers", language, submission=partner, words=match.words)
-    own, other = (match.first, match.second) if is_first else (match.second, match.first)
-    names = {"own": own.function, "other": other.function, "submission": partner}
-    whose = _say("one_agent" if own.place else "all_agents", language, **names)
-    return f"{whose} {evidence(match, language)}"
+def _clauses(submission: str, partner: str, pair: Pair, language: str) -> Iterator[str]:
+    if match := pair.code:
+        is_first = match.first.submission == submission
+        own, other = (match.first, match.second) if is_first else (match.second, match.first)
+        names = {"own": own.function, "other": other.function, "submission": partner}
+        whose = _say("one_agent" if own.place else "all_agents", language, **names)
+        yield f"{whose} {evidence(match, language)}"
+    if pair.answers:
+        yield _say("answers", language, submission=partner, words=pair.answers.words)
+    if pair.texts:
+        yield _say("not_given", language, submission=partner)
 
 
 def _some(items: Sequence[str], separator: str, language: str) -> str:

@@ -46,8 +46,7 @@ def final_grades(
     for student, others in zip(results.students, namesakes(results.students), strict=True):
         flags = (*_identity_flags(student, others, enrolled, results.is_sample), *student.flags)
         student = replace(student, flags=flags, counts=policy.counts(student.notes + flags))
-        if student.submission in copies:
-            student = student.flagged(copies[student.submission])
+        student = student.flagged(*copies.get(student.submission, ()))
         if student.counts and (fuller := [o.submission for o in others if _may_complete(o, student)]):
             student = student.flagged(Note(Kind.SET_ASIDE, {"others": some(fuller)}))
         members = [with_total(member) for member in student.members]

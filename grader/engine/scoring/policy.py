@@ -80,7 +80,8 @@ def with_reviews(student: SubmissionResult, reviews: Mapping[str, str]) -> Submi
         return student
 
     def settled(notes: tuple[Note, ...]) -> tuple[Note, ...]:
-        return tuple(note.as_settled() if note.kind in reviews else note for note in notes)
+        kinds = reviews.keys() - {Kind.COPY}  # each pair has its own state
+        return tuple(note.as_settled() if note.kind in kinds else note for note in notes)
 
     levels, notes = dict(student.levels), settled(student.notes)
     for level, agent in student.levels.items():

@@ -10,12 +10,11 @@ from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
-from numpy.typing import NDArray
 
-from grader.core.records.matches import Match, Side
+from grader.core.records.matches import Match, SharedText, Side
+from grader.engine.similarity.crowds import Common, Hashes, among, how_many, in_common, united
 from grader.engine.similarity.fingerprints import Fingerprint
 
-MOST_HOLDERS = 8  # what more students have in common is an idiom, or came from class
 # (share of the shorter code, number of runs): the less of it is shared, the more there must be.
 BY_SOURCE = ((0.9, 60), (0.7, 130), (0.5, 250))
 BY_SOURCE_AND_PLAY = (0.5, 30)  # with one constant in common; with two, the source may be anything
@@ -24,8 +23,6 @@ FEWEST_GAMES = 4
 MOST_PARTNERS = 10  # of one submission, by uncommon runs; and as many by games
 
 WHOLE = "all agents"
-
-Hashes = NDArray[np.int64]  # sorted, each once
 
 
 @dataclass(frozen=True)
@@ -65,18 +62,44 @@ class Comparison:
         self._pieces.append(pieces)
         self._students.append(student)
 
-    def matches(self) -> list[Match]:
-        """The strongest suspect match of each two submissions, strongest first."""
+    def compare(self) -> tuple[list[Match], list[SharedText]]:
+        """The strongest suspect match of each two submissions, and the code that many share."""
         if not self._pieces:
-            return []
-        by_runs, common = sharing_pairs([pieces[0].runs for pieces in self._pieces], BY_SOURCE_AND_PLAY[1])
-        by_games, _ = sharing_pairs([pieces[0].games for pieces in self._pieces], FEWEST_GAMES)
-        holders = self._holders()
-        crowd = max(MOST_HOLDERS, len(set(self._students)) // 2)  # most of the class: it was handed out
-        # A ring is a group with identical code. Each member is compared with the first.
-        rings = {shape: group for shape, group in holders.items() if 1 < len(group) <= crowd}
+            return [], []
+        wholes = [pieces[0].runs for pieces in self._pieces]
+        many = how_many(wholes, self._students)
+        shared = list(in_common(wholes, self._students, many, BY_SOURCE[0][1]))
+        self._leave_out(shared)
+        identical = self._identical(many)
+        self._leave_out(identical)
+        names = [pieces[0].side.submission for pieces in self._pieces]
+        return self._matches(many), [each.as_text(names, is_code=True) for each in shared + identical]
+
+    def _identical(self, many: int) -> list[Common]:
+        """An agent that many have whole. If it is made of idioms, its runs alone do not show that."""
+        return [
+            Common(np.frombuffer(shape, np.int64), group)
+            for shape, group in self._rings().items()
+            if len({self._students[member] for member in group}) >= many
+        ]
+
+    def _leave_out(self, shared: Sequence[Common]) -> None:
+        """Takes away these runs, and the constants that came with them."""
+        runs, constants = united([each.pieces for each in shared]), set[str]()
+        for each in shared:
+            counts = Counter(number for one in each.holders for number in self._pieces[one][0].constants)
+            constants |= {number for number, count in counts.items() if 2 * count > len(each.holders)}
+        self._pieces = [
+            [replace(p, runs=p.runs[~among(p.runs, runs)], constants=p.constants - constants) for p in own]
+            for own in self._pieces
+        ]
+
+    def _matches(self, many: int) -> list[Match]:
+        by_runs, idioms = sharing_pairs([own[0].runs for own in self._pieces], BY_SOURCE_AND_PLAY[1], many)
+        by_games, _ = sharing_pairs([own[0].games for own in self._pieces], FEWEST_GAMES, many)
+        rings = self._rings()
         pairs = by_runs | by_games | {(group[0], other) for group in rings.values() for other in group[1:]}
-        pieces = [[replace(p, uncommon=_without(p.runs, common)) for p in own] for own in self._pieces]
+        pieces = [[replace(p, uncommon=p.runs[~among(p.runs, idioms)]) for p in own] for own in self._pieces]
         found = []
         for one, other in sorted(pairs):
             if self._students[one] != self._students[other]:
@@ -87,11 +110,11 @@ class Comparison:
                     found.append(suspect[-1])
         return sorted(found, key=_strength, reverse=True)
 
-    def _holders(self) -> dict[bytes, list[int]]:
+    def _rings(self) -> dict[bytes, list[int]]:
         """The submissions that have each exact set of runs, however many they are."""
         holders: dict[bytes, list[int]] = {}
         for number, pieces in enumerate(self._pieces):
-            for shape in {piece.runs.tobytes() for piece in pieces if len(piece.runs) >= BY_SOURCE[0][1]}:
+            for shape in sorted({p.runs.tobytes() for p in pieces if len(p.runs) >= BY_SOURCE[0][1]}):
                 holders.setdefault(shape, []).append(number)
         return holders
 
@@ -100,13 +123,8 @@ def _hashes(values: set[int]) -> Hashes:
     return np.array(sorted(values), np.int64)
 
 
-def _without(values: Hashes, common: Hashes) -> Hashes:
-    """The `values` that are not in `common`."""
-    return np.compress(common.searchsorted(values, "left") == common.searchsorted(values, "right"), values)
-
-
-def sharing_pairs(sets: Sequence[Hashes], fewest: int) -> tuple[set[tuple[int, int]], Hashes]:
-    """The pairs of sets that share `fewest` uncommon values, and the values that are common.
+def sharing_pairs(sets: Sequence[Hashes], fewest: int, many: int) -> tuple[set[tuple[int, int]], Hashes]:
+    """The pairs of sets that share `fewest` uncommon values, and the values that `many` have.
 
     Sorting puts a value's holders side by side, so pairs that share nothing are never looked at.
     """
@@ -114,16 +132,16 @@ def sharing_pairs(sets: Sequence[Hashes], fewest: int) -> tuple[set[tuple[int, i
     order = np.argsort(values, kind="stable")
     holders = np.repeat(np.arange(len(sets)), [len(own) for own in sets])[order]
     distinct, crowds = np.unique(values, return_counts=True)
-    uncommon = np.repeat(crowds <= MOST_HOLDERS, crowds)
+    uncommon = np.repeat(crowds < many, crowds)
     values, holders = values[order][uncommon], holders[uncommon]
     codes = [  # each pair of holders as one number, so that NumPy can count them
         (holders[:-gap] * len(sets) + holders[gap:])[values[gap:] == values[:-gap]]
-        for gap in range(1, MOST_HOLDERS)
+        for gap in range(1, many - 1)
     ]
     pairs, shared = np.unique(np.concatenate(codes), return_counts=True)
     ranked = pairs[np.argsort(-shared, kind="stable")][: np.count_nonzero(shared >= fewest)]
     partners = _strongest(divmod(code, len(sets)) for code in ranked.tolist())
-    return set(partners), distinct[crowds > MOST_HOLDERS]
+    return set(partners), distinct[crowds >= many]
 
 
 def _strongest(ranked: Iterable[tuple[int, int]]) -> Iterator[tuple[int, int]]:

@@ -11,7 +11,7 @@ from grader.assignment import Record
 from grader.engine.intake.code.parsing import parse
 
 RUN = 10  # tokens
-MOST_RUNS = 4000
+MOST_RUNS = 16_000  # some 2,000 lines
 MOST_GAMES = 48
 FEWEST_ACTIONS = 10  # in shorter games, unrelated agents agree by chance
 LONG_LITERAL = 12

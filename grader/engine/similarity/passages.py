@@ -1,30 +1,27 @@
 """Passages that two students' answers share, beyond what was handed out and what many would write."""
 
 import zlib
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from statistics import median_low
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from grader.engine.similarity.comparison import MOST_HOLDERS, Hashes, sharing_pairs
+from grader.engine.similarity.comparison import sharing_pairs
+from grader.engine.similarity.crowds import Flags, Hashes, among, held_by, how_many, in_common, united
 
 PHRASE = 5  # words in a row. Texts are compared by their phrases
 MOST_CHANGED = 4  # words in a row that may differ within one passage
 MOST_SKIPPED = 12  # the same, with figures and the handout's words, which do not count
 ROW = 4  # figures in a row end a passage, since a table of results is nobody's prose
 FEWEST_WORDS = 15  # of a passage, without its stock phrases
-LONG = 40  # words of a passage that is a suspected copy, even if many have it
-LONG_FOR_MOST = 100  # the same, if most of the class has it: a shorter one was probably dictated
+LONG = 40  # words of a passage that is a suspected copy, and of a text that is asked about if many have it
+SHORTEST_PART = 8  # words in a row, of such a text
 SCATTERED = (80, 0.25)  # shorter passages are a suspected copy with so many words, and such a share of all
-MOST_LINKS = 5  # from one submission to earlier ones, in a chain
 
 Words = NDArray[np.uint32]  # the hash of each word, in order
-Flags = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -64,53 +61,43 @@ def phrases_of(words: Words, length: int = PHRASE) -> Hashes:
     return phrases
 
 
-def shared_passages(
-    submissions: Sequence[Sequence[Words]], students: Sequence[str], given: Words
-) -> Iterator[tuple[int, int, Sharing, Sharing]]:
-    """The indices of each two submissions that share a passage, and what each has of the other.
+def words_within(words: Words, phrases: Hashes) -> set[int]:
+    """The indices of the words that are in one of these phrases."""
+    starts = np.flatnonzero(among(phrases_of(words), phrases))
+    return set((starts[:, None] + np.arange(PHRASE)).ravel().tolist())
 
-    There is at least one submission, given as its texts. Two of the same student are not compared.
-    `given` was handed out.
+
+class Writings:
+    """A class's texts, by submission; there is at least one. `given` was handed out.
+
+    What many have in `common` is then treated as if it had been handed out too.
     """
-    handed_out = np.unique(phrases_of(given))
-    writings = [_Writing(texts, handed_out) for texts in submissions]
-    phrases, holders = _held_by_several(writings)
-    crowd = max(MOST_HOLDERS, len(set(students)) // 2)
-    stock, of_most = phrases[holders > MOST_HOLDERS], phrases[holders > crowd]
-    for writing in writings:
-        writing.keep_only(phrases)
-    pairs, _ = sharing_pairs([writing.distinct for writing in writings], FEWEST_WORDS // PHRASE)
-    for one, other in sorted(pairs | set(_chained_pairs(writings, phrases))):
-        if students[one] != students[other]:
-            first = writings[one].shared_with(writings[other], stock, of_most)
-            if first.passages:
-                second = writings[other].shared_with(writings[one], stock, of_most)
-                if second.passages:
-                    yield one, other, first, second
 
+    def __init__(self, submissions: Sequence[Sequence[Words]], students: Sequence[str], given: Words) -> None:
+        handed_out = np.unique(phrases_of(given))
+        self._students, self._writings = students, [_Writing(texts, handed_out) for texts in submissions]
+        sets = [writing.distinct for writing in self._writings]
+        self._many = how_many(sets, students)
+        self._stock = held_by(self._many, sets, students)
+        parts = [writing.in_a_row(self._stock) for writing in self._writings]
+        self.common = list(in_common(parts, students, self._many, LONG - PHRASE + 1))
+        common, of_several = united([each.pieces for each in self.common]), held_by(2, sets, students)
+        del sets
+        for writing in self._writings:
+            writing.leave_out(common)
+            writing.keep_only(of_several)
 
-def _held_by_several(writings: Sequence["_Writing"]) -> tuple[Hashes, NDArray[np.intp]]:
-    """The phrases that more than one submission has, and how many have each."""
-    phrases = np.concatenate([writing.distinct for writing in writings])
-    phrases.sort()  # in place, since these are most of the memory that a comparison takes
-    repeated, repeats = np.unique(phrases[1:][phrases[1:] == phrases[:-1]], return_counts=True)
-    return repeated, repeats + 1
-
-
-def _chained_pairs(writings: Sequence["_Writing"], phrases: Hashes) -> Iterator[tuple[int, int]]:
-    """Each submission with the earlier ones that were the last to have both ends of a stretch of its text.
-
-    This finds a passage however many have it, and a ring is compared as a chain and not in all its pairs.
-    """
-    apart = FEWEST_WORDS - PHRASE
-    last_holder = np.full(len(phrases), -1)
-    for number, writing in enumerate(writings):
-        own = phrases.searchsorted(writing.phrases)
-        first, last = last_holder[own[:-apart]], last_holder[own[apart:]]
-        is_near = writing.places[apart:] - writing.places[:-apart] <= 2 * apart
-        holders = Counter(first[is_near & (first == last) & (first >= 0)].tolist())
-        yield from ((holder, number) for holder, _ in holders.most_common(MOST_LINKS))
-        last_holder[own] = number
+    def passages(self) -> Iterator[tuple[int, int, Sharing, Sharing]]:
+        """The indices of each two students' submissions that share a passage, and what each has of it."""
+        writings = self._writings
+        pairs, _ = sharing_pairs([each.distinct for each in writings], FEWEST_WORDS // PHRASE, self._many)
+        for one, other in sorted(pairs):
+            if self._students[one] != self._students[other]:
+                first = writings[one].shared_with(writings[other], self._stock)
+                if first.passages:
+                    second = writings[other].shared_with(writings[one], self._stock)
+                    if second.passages:
+                        yield one, other, first, second
 
 
 class _Writing:
@@ -122,38 +109,46 @@ class _Writing:
         words = np.concatenate([blanks, *(part for text in texts for part in (text, blanks))])
         self.starts = np.cumsum([len(blanks), *(len(text) + len(blanks) for text in texts)])
         self.places = np.flatnonzero(sliding_window_view(words, PHRASE).all(axis=1)).astype(np.int32)
-        phrases = phrases_of(words)[self.places]
-        is_given = _among(phrases, handed_out)
-        is_figure = words % 2 == 0
-        self.is_given = self._covered(is_given)
-        self.is_own = ~self.is_given & ~is_figure
-        self.rows = np.flatnonzero(sliding_window_view(is_figure, ROW).all(axis=1))
-        self.phrases, self.places = phrases[~is_given], self.places[~is_given]
+        self.phrases, self.is_figure = phrases_of(words)[self.places], words % 2 == 0
+        self.rows = np.flatnonzero(sliding_window_view(self.is_figure, ROW).all(axis=1))
+        self.is_given = np.zeros(len(words), bool)
+        self.leave_out(handed_out)
+
+    def leave_out(self, given: Hashes) -> None:
+        """Makes these phrases nobody's."""
+        is_given = among(self.phrases, given)
+        self.is_given |= self._covered(is_given)
+        self.is_own = ~self.is_given & ~self.is_figure
+        self.phrases, self.places = self.phrases[~is_given], self.places[~is_given]
         self.distinct = np.unique(self.phrases)
         self.length = len(self.distinct)
 
+    def in_a_row(self, stock: Hashes) -> Hashes:
+        """Those of these phrases that it has one after another, for SHORTEST_PART words or more."""
+        chosen = among(self.phrases, stock) & ~self.is_given[self.places + PHRASE // 2]
+        places = self.places[chosen]
+        _, row, lengths = np.unique(places - np.arange(len(places)), return_inverse=True, return_counts=True)
+        return np.unique(self.phrases[chosen][lengths[row] > SHORTEST_PART - PHRASE])
+
     def keep_only(self, phrases: Hashes) -> None:
         """Forgets all other phrases."""
-        kept = _among(self.phrases, phrases)
+        kept = among(self.phrases, phrases)
         self.phrases, self.places = self.phrases[kept], self.places[kept]
         self.distinct, first = np.unique(self.phrases, return_index=True)
         self.first_places = self.places[first]  # of each distinct phrase
 
-    def shared_with(self, other: "_Writing", stock: Hashes, of_most: Hashes) -> Sharing:
+    def shared_with(self, other: "_Writing", stock: Hashes) -> Sharing:
         """Its passages that the other has too."""
-        in_both = _among(self.phrases, other.distinct)
+        in_both = among(self.phrases, other.distinct)
         is_alike = self._covered(in_both) | self.is_given
         is_shared = is_alike & self.is_own
-        is_unusual = is_shared & ~self._covered(in_both & _among(self.phrases, stock))
-        is_of_few = is_shared & ~self._covered(in_both & _among(self.phrases, of_most))
+        is_stock = among(self.phrases, stock)
+        is_unusual = is_shared & ~self._covered(in_both & is_stock)
+        is_of_few = is_shared & self._covered(in_both & ~is_stock)  # with stock phrases that both go on from
         is_new = is_shared & self._covered(in_both & np.isin(self.places, self.first_places))
         passages, words, is_long = [], 0, False
         for start, end in self._stretches(is_shared):
-            long = end - start >= LONG
-            if long:  # stock phrases count only if both have them in the same order
-                in_order = self._in_order(other, in_both & (start <= self.places) & (self.places < end))
-                counted = (is_unusual | is_shared & in_order)[start:end]
-                long = (counted & is_of_few[start:end]).sum() >= LONG or counted.sum() >= LONG_FOR_MOST
+            long = is_of_few[start:end].sum() >= LONG
             if long or is_unusual[start:end].sum() >= FEWEST_WORDS:
                 text = int(self.starts.searchsorted(start, "right")) - 1
                 offset = int(self.starts[text])
@@ -164,13 +159,6 @@ class _Writing:
         fewest, share = SCATTERED
         is_long |= words >= max(fewest, share * min(self.length, other.length))
         return Sharing(tuple(passages), words, is_long)
-
-    def _in_order(self, other: "_Writing", chosen: Flags) -> Flags:
-        """For each word, whether it is in a chosen phrase that the other has in line with most of them."""
-        theirs = other.first_places.take(other.distinct.searchsorted(self.phrases), mode="clip")
-        shifts = theirs - self.places
-        usual = median_low(shifts[chosen].tolist())
-        return self._covered(chosen & (abs(shifts - usual) <= MOST_SKIPPED))
 
     def _covered(self, chosen: Flags) -> Flags:
         """For each word, whether it is in one of the chosen phrases."""
@@ -187,11 +175,3 @@ class _Writing:
         is_gap |= np.diff(self.rows.searchsorted(places)) > 0
         cuts = [0, *np.flatnonzero(is_gap) + 1, len(places)]
         return [(int(places[a]), int(places[b - 1]) + 1) for a, b in pairwise(cuts) if b - a >= FEWEST_WORDS]
-
-
-def _among(values: Hashes, others: Hashes) -> Flags:
-    """For each value, whether the sorted `others` have it. Unlike np.isin, it does not sort them again."""
-    if not len(others):
-        return np.zeros(len(values), bool)
-    found: Flags = others.take(others.searchsorted(values), mode="clip") == values
-    return found

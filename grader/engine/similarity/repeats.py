@@ -9,7 +9,7 @@ from grader.engine.similarity.prose import Block
 
 FEWEST_WORDS = 8  # fewer are read as quickly as the line that would stand for them
 
-Source = Literal["question", "handout"] | int  # a number is of the question whose answer has it, from 1
+Source = Literal["question", "handout", "many"] | int  # a number is of the question whose answer has it
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from flask import Blueprint, abort, request
 from werkzeug import Response
@@ -10,6 +11,7 @@ from grader.assignment import Rubric
 from grader.core.errors import UsageError
 from grader.core.records.entries import Entry, Topic
 from grader.course.database import ClashError
+from grader.engine.decisions.copies import answered
 from grader.engine.intake.answers.finding import ANY_QUESTION
 from grader.engine.scoring.totals import rubric_mark
 from grader.marking.answers import DONE, TO_MARK, Answer, Answers, Judgement, answers_at
@@ -201,6 +203,7 @@ def _screen(answers: Answers, answer: Answer, status: int = 200, **shown: object
     details = snapshot.typesetter.files.details(student.details)
     works = answers.record.keys_of(answer.work)
     history = desk().live.database.history((Topic.MARK, Topic.NUMBER), answers.key, works)
+    html = partial(snapshot.aid.html, student, common=answered(snapshot.results.shared_texts, now().entries))
     return render(
         "mark",
         status,
@@ -208,12 +211,8 @@ def _screen(answers: Answers, answer: Answer, status: int = 200, **shown: object
         answers=answers,
         answer=answer,
         details=details,
-        versions=list(
-            zip(details.answers.get(answers.key, []), snapshot.aid.html(student, answers.key), strict=True)
-        ),
-        unsorted=list(
-            zip(details.answers.get(ANY_QUESTION, []), snapshot.aid.html(student, ANY_QUESTION), strict=True)
-        ),
+        versions=list(zip(details.answers.get(answers.key, []), html(answers.key), strict=True)),
+        unsorted=list(zip(details.answers.get(ANY_QUESTION, []), html(ANY_QUESTION), strict=True)),
         done=len(answers.in_state(*DONE)),
         followers=answers.to_follow(answer),
         holder=desk().claims.holder((answers.key, answer.group), marker()),

@@ -75,7 +75,7 @@ def decide() -> Response:
 @routes.post("/undecide")
 def undecide() -> Response:
     """Takes back the marker's last decision."""
-    topics = Topic.DECISION, Topic.LINK, Topic.WORDING, Topic.BAD_CELL
+    topics = Topic.DECISION, Topic.COPY, Topic.LINK, Topic.WORDING, Topic.BAD_CELL
     if not desk().live.database.undo(marker(), topics, seen_version()):
         raise UsageError(words("mark.nothing_to_undo"))
     return go_to("settle")

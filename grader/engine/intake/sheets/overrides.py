@@ -10,6 +10,7 @@ from pydantic import Field, RootModel, StrictBool, ValidationError, model_valida
 from grader.assignment import Section
 from grader.core.errors import UsageError
 from grader.core.records.decisions import Override, id_decision
+from grader.core.records.matches import COMPARED, GIVEN_OUT
 from grader.core.records.notes import Effect, Kind
 from grader.core.records.submission import Choice, Reading
 from grader.core.settings import Settings
@@ -58,8 +59,23 @@ def load_overrides(folder: Path, settings: Settings) -> dict[str, Override]:
         is_misnamed = other.name.lower() in (OVERRIDES_FILE, f"{OVERRIDES_FILE}.txt")
         if is_misnamed and not (path.exists() and other.samefile(path)):
             raise UsageError(f"{other.name} would not be read. Move its lines to {OVERRIDES_FILE}.")
-    tables = load_toml(path, RootModel[dict[str, Any]]).root if path.exists() else {}
+    tables = {name: table for name, table in _tables(path).items() if name not in (COMPARED, GIVEN_OUT)}
     return {plain_name(name): _override(name, table, folder, settings) for name, table in tables.items()}
+
+
+def load_copy_lines(folder: Path) -> dict[str, str | bool]:
+    """What it says of pairs and of shared texts, by their `line`. Raises UsageError for a wrong value."""
+    tables, lines = _tables(folder / OVERRIDES_FILE), dict[str, str | bool]()
+    for name, kind, example in ((COMPARED, str, '"what you decided"'), (GIVEN_OUT, bool, "true")):
+        table = tables.get(name, {})
+        if not isinstance(table, dict) or not all(isinstance(v, kind) and v != "" for v in table.values()):
+            raise UsageError(f"{OVERRIDES_FILE}: write {name} as in {name}.0123456789 = {example}.")
+        lines |= {f"{name}.{key}": value for key, value in table.items()}
+    return lines
+
+
+def _tables(path: Path) -> dict[str, Any]:
+    return load_toml(path, RootModel[dict[str, Any]]).root if path.exists() else {}
 
 
 def _override(name: str, table: Any, folder: Path, settings: Settings) -> Override:
