@@ -72,10 +72,14 @@ def judge(graded: PlayedSubmission, level: str, played: Played, receipt: Receipt
     if mistake := _in_the_adapter(outcome):
         notes = (*found_agent.notes, mistake)
     is_identified = not any(note.kind.effect is Effect.NO_SCORE for note in found_agent.notes)
-    if is_identified and not mistake and not job.setup.is_practice:  # or else a person has to choose it, seeing its score
+    if (
+        is_identified and not mistake and not job.setup.is_practice
+    ):  # or else a person has to choose it, seeing its score
         notes += _against_receipt(receipt, level, outcome.play.score, outcome.play.margin)
         notes += (Note(Kind.HOPELESS, dict(VERSIONS)),) * outcome.is_failing
-    if found_agent.confirmed and not mistake:  # its line in overrides.toml showed this score, beside these doubts
+    if (
+        found_agent.confirmed and not mistake
+    ):  # its line in overrides.toml showed this score, beside these doubts
         notes = tuple(note.as_settled() if _is_doubt(note) else note for note in notes)
     notes += tuple(_about_the_figures(job, outcome))
     graded.outcomes[level] = outcome

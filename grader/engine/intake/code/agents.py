@@ -99,7 +99,10 @@ class Code:
         return replace(found, notes=(Note(Kind.CHOSEN if code is self else Kind.ADAPTED, values), *kept))
 
     def _adapted(self, file: str, choice: Choice) -> "Code":
-        texts = [f"{THE_CLASS} = {choice.student_class}" if choice.student_class else "", choice.adapter or ""]
+        texts = [
+            f"{THE_CLASS} = {choice.student_class}" if choice.student_class else "",
+            choice.adapter or "",
+        ]
         # Apart, so that the adapter's lines keep their numbers.
         read = (read_sources({ADAPTER_FILE: text.encode()}) for text in texts)
         own = [parsed for each in read for parsed in each.statements.get(ADAPTER_FILE, [])]
@@ -201,7 +204,9 @@ class Code:
 
     def _candidate(self, definition: _Definition) -> Candidate:
         if isinstance(definition.parsed.tree, ast.ClassDef):
-            return Candidate(definition.file, definition.name, is_class=True, shape=shape_of(definition.parsed.tree))
+            return Candidate(
+                definition.file, definition.name, is_class=True, shape=shape_of(definition.parsed.tree)
+            )
         return Candidate(definition.file, definition.name, self._program(definition))
 
     def _program(self, definition: _Definition) -> Program:
