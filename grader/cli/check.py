@@ -68,8 +68,6 @@ def check_work(path: Path | None, games: int | None, use: Source | None) -> bool
         screen.print()
         everything += advice
 
-    if any(practice.compared[level.key].own for level in shown):
-        screen.print(say("check.margins", language), style="dim", soft_wrap=True)
     general = [note_advice(note, language) for note in result.notes]
     if path is None:
         findings = review_answers(course, practice_numbers(course, practice))[1]

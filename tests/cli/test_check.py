@@ -4,9 +4,10 @@ import subprocess
 
 import pytest
 
+import grader
 from grader.core.errors import UsageError
 from tests.grading_support import notebook
-from tests.student_support import command, edit_notebook, student_folder
+from tests.student_support import FORM, command, edit_notebook, pdf_text, student_folder
 from tests.support import ROOT, SWITCH_ON_LOSS, THRESHOLD, function, three_agents, write_files
 
 FULL = "student_agents/full_information.py"
@@ -25,7 +26,7 @@ def check_full(folder, body, before=""):
 
 def test_ordinary_agents_get_every_cell_a_score_and_where_the_points_went(folder):
     write_files(folder, {"student_agents/agents.py": three_agents()})
-    result = command("check", "--games", 10)
+    result = command("check", "--games", 20)
     assert result.exit_code == 0
     assert sum(line.count(" T ") for line in result.output.splitlines() if "16." in line) == 24
     score, margin = map(float, re.search(r"Full information: (\S+) ± (\S+)", result.output).groups())
@@ -184,3 +185,19 @@ def test_an_agent_that_is_far_from_its_margin_stops_at_twice_the_fewest_games(fo
         folder, {FULL: function("full_information_agent", "return [0][env_info['current_turn'] // 50]")}
     )
     assert "of 32 games" in command("check").output
+
+
+@pytest.mark.slow
+def test_a_score_has_one_margin_in_check_the_report_an_answer_and_the_notebook(folder):
+    answer = {"report_template/answers/fixed_random.tex": r"I got \result{full/score} of \result{agents}."}
+    write_files(folder, {"student_agents/agents.py": three_agents(), **FORM, **answer})
+    output = command("check").output
+    score = re.search(r"Full information: (\S+ ± \S+)", output)[1]
+    mean = re.search(r"for the agents: (\S+ ± \S+)", output)[1]
+    assert re.search(r"Score +(\S+ ± \S+)", output)[1] == score
+    assert mean in command("report", "--engine", "typst").output
+    text = pdf_text(folder / "dist/012345.pdf").replace(" ", "")
+    for expected in (f"Full information {score}", f"Mean {mean}", f"I got {score} of {mean}"):
+        assert expected.replace(" ", "") in text
+    evaluation = grader.evaluate(lambda env_info: int(env_info["p1"] < 0.5), "full")
+    assert repr(evaluation).count(score) == 2

@@ -1,6 +1,7 @@
 r"""The numbers that an answer can cite with \result{KEY}."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 from grader.core.records.ladder import Ladder
 from grader.core.records.results import SubmissionResult
@@ -9,9 +10,9 @@ from grader.engine.reporting.comparison import (
     UNKNOWN,
     Comparison,
     Figure,
-    comparable_scores,
     decimals,
     metrics_of,
+    scores_of,
 )
 from grader.engine.reporting.wording import figure
 
@@ -40,12 +41,15 @@ def citable(
             margin_key: figure(own.margin),
         }
 
-    scores, mean = comparable_scores(result, ladders, compared)
+    scores, mean = scores_of(result)
     numbers = score("agents", "margin", mean)
     for level in result.levels:
         ladder, comparison = ladders[level], compared[level]
         numbers |= score(f"{level}/score", f"{level}/margin", scores[level])
-        numbers[f"{level}/loss"] = comparison.loss_text(decimals(ladder, "loss"))
+        numbers[f"{level}/loss"] = UNKNOWN
+        if comparison.loss and (play := result.levels[level].play):
+            loss = replace(comparison.loss, margin=play.half_width)
+            numbers[f"{level}/loss"] = loss.text(decimals(ladder, "loss"))
         for name, baseline in ladder.baselines.items():
             numbers[f"{level}/{name}/score"] = figure(ladder.score(baseline.loss))
             numbers[f"{level}/{name}/loss"] = figure(baseline.loss, digits=decimals(ladder, "loss"))

@@ -15,15 +15,15 @@ import numpy as np
 from grader.assignment import Floats, Level, Metric, Record
 from grader.core.cache import Cache
 from grader.core.records.ladder import Baseline, Figures, Ladder
-from grader.core.records.results import SubmissionResult
+from grader.core.records.results import Play, SubmissionResult
 from grader.engine.playing.batches import Batch, Tally, level_batches, with_actions
 from grader.engine.playing.job import RunSetup
 from grader.engine.scoring.estimate import Ints, Sample, estimate
 from grader.presentation import Presentation, presentation_of
 
-# A cell's margin is two standard errors, plus what two wild games would add. An agent that sticks to the
+# A cell's margin is two standard errors, plus what one wild game would add. An agent that sticks to the
 # wrong arm in one game of thirty may not have done so in these, and their spread says nothing of that risk.
-ERRORS, WILD_GAMES = 2, 2
+ERRORS = 2
 UNKNOWN = "–"
 
 
@@ -33,52 +33,49 @@ class Figure:
 
     value: float
     margin: float
+    least: float | None = None  # that the quantity can be
+    most: float | None = None
 
     def text(self, digits: int) -> str:
-        """Both numbers with so many decimals, or the value alone if it is exact."""
-        return f"{self.value:.{digits}f}" + (f" ± {self.margin:.{digits}f}" if self.margin else "")
+        """The value, and its margin if it has one: as a range, where a part of that is impossible."""
+        if not self.margin:
+            return f"{self.value:.{digits}f}"
+        wide = [self.value - self.margin, self.value, self.value + self.margin]
+        low, value, high = np.clip(wide, self.least, self.most).tolist()
+        if [low, value, high] == wide:
+            return f"{value:.{digits}f} ± {self.margin:.{digits}f}"
+        return f"{value:.{digits}f} [{round(low, digits):g}, {round(high, digits):g}]"
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """One level's figures, by cell and metric. `own` is empty if the agent played no turn."""
+    """One level's figures, by cell and metric. The agent has none if it played no turn."""
 
     own: dict[str, dict[str, Figure]]
+    loss: Figure | None  # the agent's mean over the cells
     baselines: dict[str, Figures]
 
     def own_text(self, cell: str, metric: str, digits: int) -> str:
         """The agent's figure as it is printed, which is never without its margin."""
         return self.own[cell][metric].text(digits) if self.own else UNKNOWN
 
-    def loss_text(self, digits: int) -> str:
-        """The agent's mean loss as it is printed."""
-        return self.loss.text(digits) if self.loss else UNKNOWN
+    def widened(self, play: Play, ladder: Ladder) -> Play:
+        """The result with margins that allow for wild games, as practice needs.
 
-    @property
-    def loss(self) -> Figure | None:
-        """The agent's mean loss over the cells."""
-        losses = [figures["loss"] for figures in self.own.values()]
-        if not losses:
-            return None
-        total, margin = sum(loss.value for loss in losses), math.hypot(*(loss.margin for loss in losses))
-        return Figure(total / len(losses), margin / len(losses))
-
-    def score_margin(self, ladder: Ladder) -> float:
-        """The margin of the mean loss, in points. Unlike the one of grading, it allows for wild games."""
-        return ladder.margin(self.loss.value, self.loss.margin) if self.loss else 0.0
+        Its games are few and always the same, so their luck flatters every agent of one kind alike.
+        """
+        if not self.loss:
+            return play
+        return replace(play, half_width=self.loss.margin, margin=ladder.margin(play.loss, self.loss.margin))
 
 
-def comparable_scores(
-    result: SubmissionResult, ladders: Mapping[str, Ladder], compared: Mapping[str, Comparison]
-) -> tuple[dict[str, Figure | None], Figure | None]:
-    """Each level's score and their mean, with margins by which they can stand beside a baseline's."""
-    margins = {level: compared[level].score_margin(ladders[level]) for level in result.levels}
+def scores_of(result: SubmissionResult) -> tuple[dict[str, Figure | None], Figure | None]:
+    """Each level's score, and their mean."""
     scores = {
-        level: None if agent.score is None else Figure(agent.score, margins[level])
+        level: None if agent.score is None else Figure(agent.score, agent.margin)
         for level, agent in result.levels.items()
     }
-    margin = math.hypot(*margins.values()) / len(margins)
-    return scores, None if result.agents is None else Figure(result.agents, margin)
+    return scores, None if result.agents is None else Figure(result.agents, result.margin)
 
 
 def metrics_of(ladder: Ladder) -> list[str]:
@@ -117,7 +114,7 @@ def compare_levels(
 def compare(setup: RunSetup, presentation: Presentation, level: Level, record: Record | None) -> Comparison:
     """The figures of an agent that took the actions in `record`, and those of the baselines."""
     ladder = setup.ladders[level.key]
-    own = _own_figures(setup, level, record) if record and any(record) else {}
+    own, mean = _own_figures(setup, level, record) if record and any(record) else ({}, None)
     baselines = {
         name: {cell: dict(figures) for cell, figures in baseline.cells.items()}
         for name, baseline in ladder.baselines.items()
@@ -131,11 +128,15 @@ def compare(setup: RunSetup, presentation: Presentation, level: Level, record: R
                 figures[cell.name][metric] = start + slope * figures[cell.name]["loss"]
             if own:
                 loss = own[cell.name]["loss"]
-                own[cell.name][metric] = Figure(start + slope * loss.value, abs(slope) * loss.margin)
-    return Comparison(own, baselines)
+                value, margin = start + slope * loss.value, abs(slope) * loss.margin
+                own[cell.name][metric] = replace(own[cell.name][metric], value=value, margin=margin)
+    return Comparison(own, mean, baselines)
 
 
-def _own_figures(setup: RunSetup, level: Level, record: Record) -> dict[str, dict[str, Figure]]:
+def _own_figures(
+    setup: RunSetup, level: Level, record: Record
+) -> tuple[dict[str, dict[str, Figure]], Figure]:
+    """The figures by cell and metric, and the mean loss."""
     cells, ladder = setup.settings.load_assignment().cells(level), setup.ladders[level.key]
     tally, batches = Tally(cells, ladder), []
     for batch, actions in with_actions(level_batches(setup.settings, level, setup.seed, setup.games), record):
@@ -156,16 +157,28 @@ def _own_figures(setup: RunSetup, level: Level, record: Record) -> dict[str, dic
             ladder.games,
         )
         found = estimate(sample, cells if is_loss else [replace(cell, exact_loss=None) for cell in cells])
+        bounds = _bounds(metric, name, ladder)
         for index, cell in enumerate(cells):
             value = found.cells[cell.name]
-            margin = ERRORS * found.cell_errors[cell.name] + WILD_GAMES * wildest[name][index] / games[index]
+            margin = ERRORS * found.cell_errors[cell.name] + wildest[name][index] / games[index]
             if not is_loss:  # taking luck out must not give 101%
                 seen = metric.values[tally.cell == index]
                 value = float(np.clip(value, seen.min(), seen.max()))
             elif cell.exact_loss is not None:
                 margin = 0.0
-            figures[cell.name][name] = Figure(value, float(margin))
-    return figures
+            figures[cell.name][name] = Figure(value, float(margin), *bounds)
+    whole, margin = (
+        tally.estimate(),
+        math.hypot(*(own["loss"].margin for own in figures.values())) / len(cells),
+    )
+    return figures, Figure(whole.loss, max(margin, whole.half_width), figures[cells[0].name]["loss"].least)
+
+
+def _bounds(metric: Metric, name: str, ladder: Ladder) -> tuple[float | None, float | None]:
+    """0 for a quantity that was never negative, in a game or for a baseline, and 1 too if it never passed 1."""
+    means = [cell[name] for baseline in ladder.baselines.values() for cell in baseline.cells.values()]
+    seen = np.append(metric.values, means)
+    return (None, None) if seen.min() < 0 else (0, 1 if seen.max() <= 1 else None)
 
 
 def _wildest_games(batch: Batch, baselines: dict[str, Baseline], cells: Sequence[str]) -> dict[str, Floats]:

@@ -3,7 +3,7 @@
 import textwrap
 
 from grader.assignment import Level
-from grader.engine.reporting.comparison import UNKNOWN, Figure, comparable_scores, decimals, metrics_of
+from grader.engine.reporting.comparison import UNKNOWN, Figure, decimals, metrics_of, scores_of
 from grader.engine.reporting.wording import figure
 from grader.messages import say
 from grader.presentation import Presentation
@@ -14,7 +14,7 @@ from grader.student.practice.session import Practice
 def summary(presentation: Presentation, practice: Practice) -> Table:
     """Each agent's score, and the baselines that it clearly beats."""
     language, result, rows = presentation.language, practice.graded.result, []
-    scores, mean_score = comparable_scores(result, practice.setup.ladders, practice.compared)
+    scores, mean_score = scores_of(result)
     for level in presentation.assignment.levels():
         agent = result.levels[level.key]
         rows.append(

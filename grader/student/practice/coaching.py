@@ -1,6 +1,6 @@
 """Advice on how an agent plays: where its points went, which habits lost them, and a game that shows it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -50,19 +50,17 @@ class Coach:
         return advice
 
     def actions(self, game: GameId) -> list[int]:
-        """What the agent did in a game of the first batch, which holds all that advice points to."""
-        batch, record = self._first_batch()
-        return list(record[batch.games.index(game)])
+        """What the agent did in a game that it played."""
+        return next(list(r[batch.games.index(game)]) for batch, r in self._batches() if game in batch.games)
 
     def _worst_game(self, cell: str) -> GameId:
         """The game of the cell in which it was furthest behind the best of the simple baselines."""
-        batch, record = self._first_batch()
+        batch, record = next(self._batches())
         best = np.min([loss.values for loss in batch.baseline_losses.values()], axis=0)
         own = batch.deal.measure(record)["loss"]
         behind = dict(zip(batch.games, own.weights * (own.values - best), strict=True))
         return max((game for game in batch.games if game.cell == cell), key=behind.__getitem__)
 
-    def _first_batch(self) -> tuple[Batch, Record]:
+    def _batches(self) -> Iterator[tuple[Batch, Record]]:
         setup = self.setup
-        batches = level_batches(setup.settings, self.level, setup.seed, setup.games)
-        return next(with_actions(batches, self.record))
+        return with_actions(level_batches(setup.settings, self.level, setup.seed, setup.games), self.record)

@@ -17,6 +17,7 @@ from grader.core.settings import MOST_GAMES
 from grader.course.folder import Course
 from grader.engine.playing.batches import Tally, level_batches
 from grader.engine.playing.job import RunSetup
+from grader.engine.playing.schedule import is_precise
 from grader.engine.reporting.comparison import Comparison, compare, metrics_of
 from grader.messages import say
 from grader.presentation import Picture, Presentation, presentation_of
@@ -45,7 +46,7 @@ class Evaluation:
     @property
     def margin(self) -> float:
         """By how much luck may have moved the score."""
-        return self.result.margin
+        return self._comparison.widened(self.result, self.setup.ladders[self.level.key]).margin
 
     def table(self, metric: str = "loss") -> tables.Table:
         """One metric by cell, beside the baselines'. Raises UsageError for an unknown metric."""
@@ -119,7 +120,7 @@ class Replay:
 
 
 def evaluate(agent: Agent, level: str | None = None, games: int | None = None) -> Evaluation:
-    """Score an agent on `games` practice games a cell. Give the `level` if its name does not tell it."""
+    """Score an agent as `check` does, or on `games` games a cell. Give a `level` that its name does not tell."""
     course = Course.around(Path.cwd())
     presentation = presentation_of(course.settings)
     if games is not None:
@@ -128,18 +129,18 @@ def evaluate(agent: Agent, level: str | None = None, games: int | None = None) -
     chosen = _level_of(agent, level, presentation)
     if os.environ.get(IN_KERNEL_RUN):
         games = 2  # enough to show that the cell runs
-    setup = practice_setup(course, games or course.settings.scoring.min_games)
-    cells, ladder = presentation.assignment.cells(chosen), setup.ladders[chosen.key]
-
-    (batch,) = level_batches(course.settings, chosen, setup.seed, setup.games)
-    record = [
-        _actions(presentation, chosen, agent, batch.deal, index, game)
-        for index, game in enumerate(batch.games)
-    ]
-
-    tally = Tally(cells, ladder)
-    tally.add(batch, record)
-    result = tally.play(tally.estimate(), turns=sum(map(len, record)))
+    setup = practice_setup(course, games)
+    tally = Tally(presentation.assignment.cells(chosen), setup.ladders[chosen.key])
+    record: list[list[int]] = []
+    for batch in level_batches(setup.settings, chosen, setup.seed, games):
+        actions = [
+            _actions(presentation, chosen, agent, batch.deal, *game) for game in enumerate(batch.games)
+        ]
+        record += actions
+        tally.add(batch, actions)
+        if is_precise(setup.settings, chosen, tally.ladder, loss := tally.estimate()):
+            break
+    result = tally.play(loss, turns=sum(map(len, record)))
     return Evaluation(result, chosen, record, setup, presentation)
 
 

@@ -25,7 +25,7 @@ SCORING_CELL = """
 import json as _json, os as _os, grader as _grader
 _os.environ.pop({kernel_run!r}, None)
 _os.chdir({folder!r})
-_result = _grader.evaluate({function}, level={level!r})
+_result = _grader.evaluate({function}, level={level!r}, games={games}).result
 with open({file!r}, "w") as _file:
     _json.dump({{"score": _result.score, "margin": _result.margin, "in_kernel": True}}, _file)
 """
@@ -59,10 +59,9 @@ def run_in_kernel(
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as copy:
         _copy_course(course, files, Path(copy))
         outputs = {level: Path(copy, f".{level}.json") for level in agents}
+        shared = {"kernel_run": IN_KERNEL_RUN, "folder": copy, "games": course.settings.scoring.min_games}
         scoring = [
-            SCORING_CELL.format(
-                kernel_run=IN_KERNEL_RUN, folder=copy, function=agents[level], level=level, file=str(path)
-            )
+            SCORING_CELL.format(**shared, function=agents[level], level=level, file=str(path))
             for level, path in outputs.items()
         ]
         failure = _execute(code + scoring, Path(copy, notebook).parent)

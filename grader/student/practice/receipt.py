@@ -11,8 +11,8 @@ from grader.student.practice.session import Practice
 def make_receipt(course: Course, practice: Practice) -> tuple[Receipt, list[str]]:
     """The receipt, and warnings about notebooks. A notebook's agent gets its score from a kernel run."""
     graded, language = practice.graded, course.settings.language
-    scores = {
-        level: Seen(score=agent.score, margin=agent.margin)
+    scores = {  # with the margins of grading: wider ones would spare a look more easily
+        level: Seen(score=agent.score, margin=graded.outcomes[level].play.margin if agent.play else 0)
         for level, agent in graded.agents.items()
         if agent.score is not None
     }

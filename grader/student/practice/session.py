@@ -1,6 +1,6 @@
 """A student's work, graded as it will be, but on the public practice games."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from grader.core.errors import GraderError, UsageError
 from grader.core.records.notes import Kind
@@ -24,7 +24,7 @@ class Practice:
     """A student's work after its practice games."""
 
     setup: RunSetup
-    graded: PlayedSubmission
+    graded: PlayedSubmission  # its agents have the margins to show, and its outcomes those of grading
     compared: dict[str, Comparison]  # by level
 
 
@@ -58,4 +58,8 @@ def practise(course: Course, work: Submission, games: int | None = None) -> Prac
             if note.kind == Kind.GRADER_FAULT:
                 raise GraderError(note.values["cause"])
         records = {key: outcome.record for key, outcome in graded.outcomes.items()}
-        return Practice(setup, graded, compare_levels(setup, records, cache, pool))
+        compared = compare_levels(setup, records, cache, pool)
+    for key, outcome in graded.outcomes.items():
+        play = compared[key].widened(outcome.play, setup.ladders[key])
+        graded.agents[key] = replace(graded.agents[key], play=play)
+    return Practice(setup, graded, compared)

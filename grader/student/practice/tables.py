@@ -62,7 +62,7 @@ def _mean_and_score(ladder: Ladder, comparison: Comparison, language: str) -> li
     own, digits = comparison.loss, decimals(ladder, "loss")
     means = [own.text(digits) if own else UNKNOWN, *(f"{loss:.{digits}f}" for loss in losses)]
     scores = [
-        Figure(ladder.score(own.value), comparison.score_margin(ladder)).text(2) if own else UNKNOWN,
+        Figure(ladder.score(own.value), ladder.margin(own.value, own.margin)).text(2) if own else UNKNOWN,
         *(f"{ladder.score(loss):.2f}" for loss in losses),
     ]
     return [[say("check.mean", language), *means], [say("check.score", language), *scores]]

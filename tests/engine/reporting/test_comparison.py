@@ -1,5 +1,6 @@
 """No figure may say that an agent beats a baseline that it loses to."""
 
+from dataclasses import replace
 from functools import cache
 from itertools import product
 
@@ -12,7 +13,7 @@ from grader.core.records.results import AgentResult, SubmissionResult
 from grader.engine.playing.batches import Tally, level_batches
 from grader.engine.playing.schedule import deal_games
 from grader.engine.reporting.citations import citable
-from grader.engine.reporting.comparison import compare
+from grader.engine.reporting.comparison import Figure, compare
 from grader.presentation import presentation_of
 from grader.seeds import PRACTICE_SEED
 from grader.student.practice import figures
@@ -92,7 +93,9 @@ def test_a_learner_beats_no_baseline_that_it_loses_to_in_the_long_run(level, hab
     ladder, true_loss = SETUP.ladders[level], np.mean([figures["loss"] for figures in truth.values()])
     for name, verdict in ladder.compare(comparison.loss.value, comparison.loss.margin).items():
         assert verdict != "beats" or true_loss < ladder.baselines[name].loss
-    assert ladder.score(comparison.loss.value) - comparison.score_margin(ladder) <= ladder.score(true_loss)
+    assert ladder.score(comparison.loss.value) - ladder.margin(
+        comparison.loss.value, comparison.loss.margin
+    ) <= ladder.score(true_loss)
 
 
 def test_a_clear_lead_still_shows():
@@ -122,7 +125,17 @@ def test_where_all_agents_are_equal_so_are_their_figures():
 
 def test_an_agent_that_played_no_turn_has_no_figures():
     comparison = compare(SETUP, PRESENTATION, LEVELS["full"], [[]] * 320)
-    assert comparison.loss_text(2) == comparison.own_text("fixed/constant", "reward", 3) == "–"
+    assert (comparison.loss, comparison.own_text("fixed/constant", "reward", 3)) == (None, "–")
+
+
+def test_no_margin_reaches_a_negative_regret_or_a_share_above_1():
+    comparison = practised("full", lambda deal: deal.play_baseline("reference"))[2]
+    regret = comparison.own["fixed/random"]["loss"]
+    assert regret.value < regret.margin
+    assert regret.text(2) == f"{regret.value:.2f} [0, {round(regret.value + regret.margin, 2)}]"
+    share = replace(comparison.own["fixed/random"]["optimal"], value=0.97, margin=0.06)
+    assert (share.text(2), replace(share, value=0.5).text(2)) == ("0.97 [0.91, 1]", "0.50 ± 0.06")
+    assert Figure(0.45, 2.12).text(2) == "0.45 ± 2.12"  # of a quantity that can be negative
 
 
 def test_the_reference_is_plotted_on_the_very_games_that_the_agent_played():
@@ -135,11 +148,11 @@ def test_the_reference_is_plotted_on_the_very_games_that_the_agent_played():
 
 @pytest.mark.parametrize("cited", [set(), {"full/margin"}])
 def test_a_cited_score_has_its_margin_once_and_does_not_beat_the_baseline_that_it_is(cited):
-    comparison, ladder = (
-        practised("full", lambda deal: deal.play_baseline("thompson"))[2],
-        SETUP.ladders["full"],
-    )
-    result = SubmissionResult("sample", "", "", {"full": AgentResult(ladder.score(comparison.loss.value))})
+    batch, record, comparison = practised("full", lambda deal: deal.play_baseline("thompson"))
+    tally = Tally(PRESENTATION.assignment.cells(LEVELS["full"]), SETUP.ladders["full"])
+    tally.add(batch, record)
+    play = comparison.widened(tally.play(tally.estimate(), turns=1), tally.ladder)
+    result = SubmissionResult("sample", "", "", {"full": AgentResult(play.score, play=play)})
     numbers = citable(result, SETUP.ladders, {"full": comparison}, cited)
     score, *margins = numbers["full/score"].split(" ± ")
     assert margins == ([] if cited else [numbers["full/margin"]])

@@ -76,3 +76,11 @@ def test_an_assignment_without_habits_gives_a_hint_by_cell_and_a_game(tmp_path):
     evaluation = grader.evaluate(lambda env_info: 0, games=4)
     advice = repr(evaluation).splitlines()[1]
     assert re.fullmatch(r"It lost .* above all in: .*\? See one of its worst games: \.replay.*", advice)
+
+
+def test_evaluate_plays_on_as_check_does_and_replays_any_of_those_games(tmp_path):
+    (tmp_path / "assignment.toml").write_text("[scoring]\nmin_games = 3\n")
+    evaluation = grader.evaluate(full_information_agent)
+    assert sum(evaluation.result.games.values()) == 6 * 8
+    last = evaluation.result.games["fixed/constant"] - 1
+    assert evaluation.replay("fixed", last).rows == grader.play(full_information_agent, "fixed", last).rows
