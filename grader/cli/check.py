@@ -1,6 +1,6 @@
 """`grader check`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from rich import box
@@ -9,6 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from grader.assignment import GameId, Level
+from grader.core.errors import UsageError
 from grader.core.records.ladder import Ladder
 from grader.core.records.submission import Source
 from grader.core.text import printable
@@ -16,7 +17,9 @@ from grader.course.folder import Course
 from grader.engine.reporting.terminal import console
 from grader.messages import say
 from grader.presentation import Presentation, presentation_of
-from grader.student.pdf.answers import practice_numbers, review_answers
+from grader.student.pdf.answers import practice_numbers, read_sources, review_answers
+from grader.student.pdf.cells import require_cells_run
+from grader.student.pdf.student import read_student
 from grader.student.practice import tables
 from grader.student.practice.advice import (
     Advice,
@@ -29,7 +32,7 @@ from grader.student.practice.coaching import Coach
 from grader.student.practice.commands import command
 from grader.student.practice.last_check import changes, keep_game
 from grader.student.practice.session import Practice, practise
-from grader.student.practice.work import read_one_file, read_work
+from grader.student.practice.work import read_everything, read_one_file, read_work
 
 STYLES = {"fix": "bold red", "warning": "bold yellow", "advice": "bold green", "note": "bold"}
 
@@ -70,17 +73,35 @@ def check_work(path: Path | None, games: int | None, use: Source | None) -> bool
 
     general = [note_advice(note, language) for note in result.notes]
     if path is None:
-        findings = review_answers(course, practice_numbers(course, practice))[1]
-        general += [Advice("fix" if finding.must_fix else "warning", finding.text) for finding in findings]
+        general += _about_the_rest(course, practice)
     show_advice(screen, general, language)
     fixes = sum(advice.weight == "fix" for advice in everything + general)
-    if len(held) < len(levels):
-        closing = say("check.one_file", language, check=command("check"))
-    else:
+    if len(held) == len(levels):
         screen.print(estimate_line(practice, presentation), style="bold")
-        closing = say("check.ready", language, report=command("report"))
+    closing = say(
+        "check.only_code" if path else "check.ready",
+        language,
+        check=command("check"),
+        report=command("report"),
+    )
     screen.print(say("check.to_fix", language, count=fixes) if fixes else closing, soft_wrap=True)
     return not fixes
+
+
+def _about_the_rest(course: Course, practice: Practice) -> Iterator[Advice]:
+    """What the hand-in has wrong or lacks besides its agents: in the answers, and in the student's details."""
+    language = course.settings.language
+    for finding in review_answers(course, practice_numbers(course, practice))[1]:
+        yield Advice("fix" if finding.must_fix else "warning", finding.text)
+    answered = read_sources(course)[0]
+    if missing := [key for key in course.questions if key not in answered]:
+        yield Advice("fix", say("report.unanswered_list", language, keys=", ".join(missing)))
+    try:
+        require_cells_run(course, read_everything(course).files)
+        if not read_student(course).name:
+            yield Advice("warning", say("report.student.no_name", language))
+    except UsageError as error:
+        yield Advice("fix", str(error))
 
 
 def _is_in(file: Path, level: Level, practice: Practice) -> bool:

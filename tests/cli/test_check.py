@@ -7,7 +7,7 @@ import pytest
 import grader
 from grader.core.errors import UsageError
 from tests.grading_support import notebook
-from tests.student_support import FORM, command, edit_notebook, pdf_text, student_folder
+from tests.student_support import FORM, SAMPLE_ANSWERS, command, edit_notebook, pdf_text, student_folder
 from tests.support import ROOT, SWITCH_ON_LOSS, THRESHOLD, function, three_agents, write_files
 
 FULL = "student_agents/full_information.py"
@@ -25,13 +25,29 @@ def check_full(folder, body, before=""):
 
 
 def test_ordinary_agents_get_every_cell_a_score_and_where_the_points_went(folder):
-    write_files(folder, {"student_agents/agents.py": three_agents()})
+    write_files(folder, {"student_agents/agents.py": three_agents(), **FORM, **SAMPLE_ANSWERS})
     result = command("check", "--games", 20)
     assert result.exit_code == 0
     assert sum(line.count(" T ") for line in result.output.splitlines() if "16." in line) == 24
     score, margin = map(float, re.search(r"Full information: (\S+) ± (\S+)", result.output).groups())
     assert abs(score - 8.01) <= margin < 0.5  # the threshold rule's score in the long run
     assert "above all in: Fixed" in result.output
+
+
+def test_missing_answers_and_a_missing_id_need_fixing(folder):
+    def fixes(files):
+        write_files(folder, files)
+        result = command("check", "--games", 2)
+        assert (result.exit_code, "Nothing needs fixing" in result.output) == (1, False)
+        return re.findall(r"Fix: (.*)", result.output)
+
+    answers, student = fixes({"student_agents/agents.py": three_agents()})
+    assert (answers.count("_constant"), answers.count("_random,"), "ID is missing" in student) == (4, 3, True)
+    but_one = {name: text for name, text in SAMPLE_ANSWERS.items() if "periodic_random" not in name}
+    assert fixes(FORM | but_one) == ["Not answered yet: periodic_random."]
+    edit_notebook(folder, ("%%student", '%%student\nid = "654321"'))
+    (cell,) = fixes(SAMPLE_ANSWERS)
+    assert "%%student" in cell
 
 
 def test_the_mistakes_in_the_answers_are_listed_and_counted(folder):
