@@ -120,7 +120,7 @@ def _about_its_play(
         keep_game(course, level, game, coach.actions(game))
         return command("play", level.key, game.cell, "--game", game.number, "--as-checked")
 
-    return changes(course, path, level, outcome.play, practice.setup.games) + coach.advice(replay)
+    return changes(course, path, level, practice) + coach.advice(replay)
 
 
 def show_table(screen: Console, table: tables.Table, totals: int = 0) -> None:

@@ -154,6 +154,15 @@ def test_a_check_says_what_changed_since_the_last(folder):
     assert "which luck could explain" in check("return int(env_info['p1'] < 0.51)")
 
 
+def test_another_number_of_games_is_no_change_in_the_agent(folder):
+    write_files(folder, {FULL: function("full_information_agent", RANDOM_PULLS)})
+    command("check", "--games", 6)
+    assert re.findall(r"Note: (.*last check.*)", command("check", "--games", 3).output) == [
+        "It plays just as in the last check."
+    ]
+    assert "last check" not in check_full(folder, THRESHOLD)
+
+
 def test_one_file_is_checked_alone_with_the_modules_that_it_imports(folder):
     files = {
         FULL: "from rule import CUT\n" + function("full_information_agent", "return env_info['p1'] < CUT"),

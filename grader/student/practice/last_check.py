@@ -12,10 +12,12 @@ from grader.assignment import GameId, Level
 from grader.core.errors import UsageError
 from grader.core.records.results import Habit, Play
 from grader.course.folder import AGENTS_FOLDER, Course
+from grader.engine.intake.code.data_files import agents_files
 from grader.engine.reporting.habits import habit_part
 from grader.messages import say
 from grader.student.practice.advice import Advice
 from grader.student.practice.commands import command
+from grader.student.practice.session import Practice
 
 
 @dataclass(frozen=True)
@@ -24,28 +26,33 @@ class _Checked:
 
     play: Play
     games: int | None  # as fixed by --games
+    code: str  # a hash of its program, and of the files that it can read
 
 
-def changes(course: Course, path: Path | None, level: Level, now: Play, games: int | None) -> list[Advice]:
+def changes(course: Course, path: Path | None, level: Level, practice: Practice) -> list[Advice]:
     """A note on how an agent differs from the last one checked there, whose place it then takes."""
-    cache, language = course.cache(), course.settings.language
+    cache, language, graded = course.cache(), course.settings.language, practice.graded
+    now, games = graded.agents[level.key].play, practice.setup.games
+    assert now
+    code = cache.key(graded.found_agents[level.key].program, agents_files(graded.submission.files))
     is_own = not path or path.resolve().is_relative_to((course.folder / AGENTS_FOLDER).resolve())
     source = os.fsencode(path.resolve()) if path and not is_own else b""
     key = cache.key("last check", course.settings, source, level)
     last = cache.get(key, _Checked)
-    cache.put(key, _Checked, _Checked(now, games))
+    cache.put(key, _Checked, _Checked(now, games, code))
     if not (last and (last.play.turns or now.turns)):
         return []
-    if last.play == now:
+    if last.code == code or last.play == now:
         return [Advice("note", say("check.since.same", language))]
+    if last.games != games:  # the score and the habits could change with no change in how the agent chooses
+        return []
 
     step = now.score - last.play.score
     verdict = "better" if step > 0 else "worse"
     if abs(step) <= math.hypot(now.margin, last.play.margin):
         verdict = "luck"
     texts = [say(f"check.since.{verdict}", language, before=last.play.score, now=now.score)]
-    # Otherwise a habit could come or go with no change in how the agent chooses.
-    if last.games == games and not (now.forfeits or last.play.forfeits):
+    if not (now.forfeits or last.play.forfeits):
         assignment = course.settings.load_assignment()
         for kind, habits in (("gone", _only_in(last.play, now)), ("new", _only_in(now, last.play))):
             if titles := [f"“{habit_part(habit, 'title', assignment, language)}”" for habit in habits]:
