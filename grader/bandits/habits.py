@@ -24,6 +24,7 @@ A_WHILE = 10  # turns
 OPPOSITES = {
     "forgets": {"stale", "late"},
     "one_memory": {"late"},
+    "misses_the_timetable": {"restarts"},
     "explores_too_little": {"explores_too_long", "too_hopeful", "threshold_high", "explores_for_ever"},
 }
 
@@ -223,6 +224,17 @@ def _restarts(t: Turns) -> Pattern:
     return Pattern(just_after, t.against, is_habit, (t.age > phase) & t.against, values={"period": period})
 
 
+def _misses_the_timetable(t: Turns) -> Pattern:
+    """Without p1, only the turn tells when a periodic game's arms are new."""
+    period = t.rules.period
+    phase = t.turn % period
+    periodic = (np.bincount(t.game, t.age != phase) == 0)[t.game] & (t.turn >= period)
+    first_loss = periodic & (phase == 1) & t.after_loss
+    is_habit = not t.sees_p1 and rate(t.against, first_loss) > 0.4
+    blamed = periodic & (phase <= period / 2) & t.against
+    return Pattern(first_loss, t.against, is_habit, blamed, values={"period": period})
+
+
 def _forgets(t: Turns, is_a_trade: bool) -> Pattern:
     """A few losses outweigh a long record.
 
@@ -280,6 +292,7 @@ HABITS: dict[str, Callable[[Turns], Pattern]] = {
     "stale": _stale,
     "late": _late,
     "restarts": _restarts,
+    "misses_the_timetable": _misses_the_timetable,
     "forgets": partial(_forgets, is_a_trade=False),
     "one_memory": partial(_forgets, is_a_trade=True),
     "explores_for_ever": _explores_for_ever,

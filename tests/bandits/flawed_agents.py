@@ -90,6 +90,7 @@ PLANTED = [
     ("stale", "partial", lambda: Sound(resets=False)),
     ("late", "minimal", lambda: Sound(keep=1.0, hope=0.5)),
     ("restarts", "minimal", restarting),
+    ("misses_the_timetable", "minimal", lambda: Sound(keep=0.9)),
     ("forgets", "minimal", lambda: Sound(keep=0.6)),
     ("forgets", "full", lambda: Sound(keep=0.7)),
     (

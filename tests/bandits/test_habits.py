@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from grader.bandits.habits import HABITS
+from grader.core.files import PACKAGE
 from grader.core.settings import Settings
 from grader.engine.playing.batches import Tally, level_batches
 from grader.engine.playing.calibration import ladders_of, load_shipped
@@ -101,6 +102,40 @@ def test_passing_up_a_good_p1_is_shown_in_a_game_where_trying_the_other_arm_teac
     assert (habit.name, habit.game.cell.split("/")[0]) == ("threshold_high", "dynamic")
 
 
+def test_waste_in_periodic_games_is_named_and_its_hint_pays():
+    class ByTheClock(Sound):
+        def __call__(self, info):
+            arm = super().__call__(info)
+            if info["current_turn"] % 10 == 0:
+                self.wins, self.pulls = [0.3 * w for w in self.wins], [0.3 * n for n in self.pulls]
+            return arm
+
+    before, after = played("minimal", Sound(keep=0.9)), played("minimal", ByTheClock(keep=0.9))
+    assert (names(before.habits), before.habits[0].game.cell[:8]) == (["misses_the_timetable"], "periodic")
+    assert after.score > before.score + before.margin + after.margin
+
+
+def test_thompson_is_promised_no_points_and_gains_by_the_whole_hint():
+    record = Sound()
+
+    def mended(info):
+        record(info)
+        wins, pulls = record.wins[1], record.pulls[1]
+        return int((random.betavariate(1 + wins, 1 + pulls - wins) if record.age else 0.5) > info["p1"])
+
+    before, after = played("partial", "thompson"), played("partial", mended)
+    advice, hint, *_ = feedback_on_habits(before, ASSIGNMENT, "en")
+    assert ("points" in advice, "explore only once p1 holds still" in hint) == (False, True)
+    assert after.score > before.score + before.margin + after.margin
+
+
+def test_spanish_advice_says_what_the_agent_does_so_that_it_is_no_order():
+    folders = [path.parent for path in PACKAGE.rglob("messages/habits.toml")]
+    titles = [habit["title"]["es"] for folder in folders for habit in catalogue(folder, "habits").values()]
+    assert len(folders) == 4
+    assert [title for title in titles if not title.startswith("Tu agente ")] == []
+
+
 def test_every_habit_is_worded():
     assert list(catalogue(ASSIGNMENT.folder / "messages", "habits")) == list(HABITS)
 
@@ -124,7 +159,7 @@ def test_points_never_add_up_to_more_than_was_lost_and_each_game_shows_a_costly_
 def test_feedback_has_the_advice_but_names_no_game():
     play = played("full", "threshold")
     text = "\n".join(feedback_on_habits(play, ASSIGNMENT, "es"))
-    assert "Consejo: Solo se guía por p1" in text
+    assert "Consejo: Tu agente solo se guía por p1" in text
     assert "--game" not in text
     assert play.habits[0].game.cell not in text
 

@@ -29,7 +29,7 @@ class Habit:
     """A way of playing that cost an agent points."""
 
     name: str  # a table of the assignment's messages/habits.toml
-    points: float  # at stake; an agent's add up to no more than its score lacks
+    points: float  # at stake, by which habits are ranked; an agent's add up to no more than its score lacks
     values: dict[str, float]  # the evidence
     game: GameId  # which shows it. Students may be told only of a practice game
     turn: int

@@ -1,6 +1,5 @@
 """An agent's habits in words, the same for `check` and for the final feedback."""
 
-import math
 from collections.abc import Iterator
 
 from grader.assignment import Assignment
@@ -9,10 +8,8 @@ from grader.messages import say
 
 
 def habit_text(habit: Habit, assignment: Assignment, language: str) -> str:
-    """What the agent does, the points at stake, and the evidence."""
-    title, evidence = (habit_part(habit, part, assignment, language) for part in ("title", "evidence"))
-    points = math.floor(10 * habit.points) / 10  # down, so that they never add up to more than was lost
-    return say("check.habit", language, title=title, points=points, evidence=evidence)
+    """What the agent does, and the evidence. Not its points: what a change gains depends on the whole agent."""
+    return ". ".join(habit_part(habit, part, assignment, language) for part in ("title", "evidence"))
 
 
 def habit_part(habit: Habit, part: str, assignment: Assignment, language: str) -> str:
