@@ -1,6 +1,9 @@
 """Runs the `grader` command as `python -m grader`."""
 
-from grader.cli import main
+from grader.interpreter import require_supported
 
 if __name__ == "__main__":
+    require_supported()
+    from grader.cli import main
+
     main()

@@ -17,7 +17,7 @@ check play report: .venv/ready $(PANDAS)
 setup: .venv/ready
 
 .venv/ready: requirements.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11+: make PYTHON=python3.12")'
+	@$(PYTHON) -c 'from grader.interpreter import require_supported; require_supported()'
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --requirement requirements.txt
 	@touch $@

@@ -13,6 +13,10 @@ import psutil
 
 from grader.core import capped
 from grader.core.capped import TooCostlyError
+from grader.core.errors import UsageError
+from grader.messages import say
+
+BAD_CPU_TYPE = 86  # EBADARCH, which `errno` has only on macOS
 
 # A request and its reply are a line of JSON each. The last argument of `read` is its sandbox: no files.
 # An empty line ends it. A closed pipe might not, since a fork can hold the pipe open.
@@ -91,12 +95,17 @@ class Pandoc:
 def _start() -> psutil.Popen:
     # pypandoc itself would prefer a newer pandoc of the system's, whose output Typst may refuse.
     program = metadata.distribution("pypandoc_binary").locate_file("pypandoc/files/pandoc")
-    return psutil.Popen(
-        [str(program), "lua", "-e", SERVER],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-    )
+    try:
+        return psutil.Popen(
+            [str(program), "lua", "-e", SERVER],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        )
+    except OSError as error:
+        if error.errno == BAD_CPU_TYPE:  # the wheel for Apple silicon holds an Intel program
+            raise UsageError("\n".join(say("kit.rosetta", language) for language in ("en", "es"))) from None
+        raise
 
 
 def _end(process: psutil.Popen) -> None:
