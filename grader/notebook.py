@@ -100,11 +100,20 @@ class Magics:
 
     def _command(self, name: str, line: str) -> None:
         if self.in_colab:  # there the notebook is in the browser, not on the disk
-            reply = import_module("google.colab._message").blocking_request("get_ipynb", timeout_sec=120)
-            write_atomically(self.course.folder / NOTEBOOK, json.dumps(reply["ipynb"]))
+            write_atomically(self.course.folder / NOTEBOOK, self._from_colab(name))
         elif unsaved := self._unsaved():
             raise UsageError(say("kit.notebook.unsaved", self.language, names=", ".join(unsaved)))
         self._show([sys.executable, "-m", "grader", name, *self._words(line)])
+
+    def _from_colab(self, command: str) -> str:
+        """The open notebook. Google does not document this call, which gives None when it times out."""
+        with suppress(Exception):
+            reply = import_module("google.colab._message").blocking_request("get_ipynb", timeout_sec=120)
+            if reply["ipynb"]["cells"]:
+                return json.dumps(reply["ipynb"])
+        folder = self.course.folder
+        values = {"path": folder / NOTEBOOK, "folder": shlex.quote(str(folder)), "command": command}
+        raise UsageError(say("kit.notebook.no_reply", self.language, **values))
 
     def _words(self, line: str) -> list[str]:
         """The line split at spaces outside quotes. Backslashes stay, as a Windows path needs."""

@@ -1,6 +1,7 @@
 import os
 import sys
 import time
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -8,13 +9,16 @@ import pytest
 from grader.core.errors import UsageError
 from grader.core.settings import Settings
 from grader.course.folder import NOTEBOOK, Course
+from grader.engine.intake.code.magics import as_python
+from grader.engine.intake.notebooks import read_cells
 from grader.notebook import Magics
+from grader.student.pdf.archives import zipped
 from grader.student.practice.kernel_run import run_in_kernel
 from grader.student.practice.receipt import make_receipt
 from grader.student.practice.session import practise
 from tests.grading_support import as_submission, notebook
 from tests.student_support import student_folder
-from tests.support import function
+from tests.support import function, write_files
 
 AGENT = "def full_information_agent(env_info):\n    return 1\n"
 WITH_HELPERS = (
@@ -105,6 +109,38 @@ def test_in_colab_the_notebook_in_the_browser_is_what_is_checked(course, monkeyp
     monkeypatch.setitem(sys.modules, "google.colab._message", reply)
     Magics(course).check("--games 1")
     assert "student_agents/playground.ipynb" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("reply", [lambda: None, lambda: {"ipynb": None}, lambda: 1 / 0])
+def test_when_colab_does_not_hand_over_the_notebook_the_saved_one_stays(course, monkeypatch, reply):
+    saved = (course.folder / NOTEBOOK).read_bytes()
+    monkeypatch.setitem(sys.modules, "google.colab", SimpleNamespace())
+    message = SimpleNamespace(blocking_request=lambda *a, **k: reply())
+    monkeypatch.setitem(sys.modules, "google.colab._message", message)
+    with pytest.raises(UsageError, match="Run this cell again"):
+        Magics(course).check("")
+    assert (course.folder / NOTEBOOK).read_bytes() == saved
+
+
+def test_after_a_restart_in_colab_the_first_cell_finds_the_kit_and_unpacks_over_nothing(course, monkeypatch):
+    cell = next(cell for cell in read_cells((course.folder / NOTEBOOK).read_bytes()) if cell.kind == "code")
+    content, uploads = course.folder / "far/content", []
+    kit = dict.fromkeys(["bandits-kit/assignment.toml", "bandits-kit/student_agents/a.py"], b"as released")
+    write_files(content, {"kit (1).zip": zipped(kit)})
+    files = SimpleNamespace(upload=lambda: uploads.append(1) or {"kit (1).zip": b""})
+    monkeypatch.setitem(sys.modules, "google.colab", SimpleNamespace(files=files))
+    monkeypatch.setattr(sys, "path", sys.path[:])
+
+    def restart():
+        monkeypatch.chdir(content)
+        exec(as_python(cell.text), {})
+        return len(uploads), Path("a.py").read_text()
+
+    assert restart() == (1, "as released")
+    Path("a.py").write_text("edited")
+    assert restart() == (1, "edited")
+    Path("../assignment.toml").unlink()
+    assert restart() == (2, "edited")
 
 
 def test_cells_that_only_work_out_of_order_are_caught(course):

@@ -89,7 +89,7 @@ def check_work(path: Path | None, games: int | None, use: Source | None) -> bool
 
 
 def _about_the_rest(course: Course, practice: Practice) -> Iterator[Advice]:
-    """What the hand-in has wrong or lacks besides its agents: in the answers, and in the student's details."""
+    """What the hand-in has wrong or lacks in its answers and the student's details."""
     language = course.settings.language
     for finding in review_answers(course, practice_numbers(course, practice))[1]:
         yield Advice("fix" if finding.must_fix else "warning", finding.text)

@@ -97,7 +97,10 @@ def _notebook_cells(settings: Settings, questions: Mapping[str, Question]) -> It
         return say(f"kit.notebook.{name}", language, **values)
 
     yield "markdown", words("welcome", title=presentation.title()).strip()
-    yield "code", render(TEMPLATES / "setup.py.j2", words=words).strip()
+    yield (
+        "code",
+        render(TEMPLATES / "setup.py.j2", words=words, kit=f"{settings.assignment_name}-kit").strip(),
+    )
     yield "markdown", words("agents").strip()
     for level in levels:
         summary, source = _docstring_and_code(stub_source(settings, level))

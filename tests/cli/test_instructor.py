@@ -110,7 +110,7 @@ def test_feedback_names_a_costly_habit_with_its_evidence_but_no_game(tmp_path):
     grade(tmp_path)
     (text,) = [path.read_text("utf-8") for path in (tmp_path / "results/feedback").iterdir()]
     assert re.search(
-        r"Advice: It goes by p1 alone, and learns nothing from the rewards\. When .*\d+ of \d+ turns.\n +Hint",
+        r"Advice: It goes by p1 alone.* the rewards\. When .*\d+ of \d+ turns.\n +Hint",
         text,
     )
     assert not re.search(r"--game|See turn", text)

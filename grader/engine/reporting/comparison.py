@@ -75,7 +75,7 @@ def scores_of(result: SubmissionResult) -> tuple[dict[str, Figure | None], Figur
         level: None if agent.score is None else Figure(agent.score, agent.margin)
         for level, agent in result.levels.items()
     }
-    return scores, None if result.agents is None else Figure(result.agents, result.margin)
+    return scores, None if result.agents is None else Figure(result.agents, result.margin or 0.0)
 
 
 def metrics_of(ladder: Ladder) -> list[str]:
@@ -175,7 +175,7 @@ def _own_figures(
 
 
 def _bounds(metric: Metric, name: str, ladder: Ladder) -> tuple[float | None, float | None]:
-    """0 for a quantity that was never negative, in a game or for a baseline, and 1 too if it never passed 1."""
+    """0 for a quantity that was never negative, in a game or for a baseline; and 1 if it never passed 1."""
     means = [cell[name] for baseline in ladder.baselines.values() for cell in baseline.cells.values()]
     seen = np.append(metric.values, means)
     return (None, None) if seen.min() < 0 else (0, 1 if seen.max() <= 1 else None)

@@ -8,7 +8,7 @@ from grader.messages import say
 
 
 def habit_text(habit: Habit, assignment: Assignment, language: str) -> str:
-    """What the agent does, and the evidence. Not its points: what a change gains depends on the whole agent."""
+    """What it does, and the evidence. No points: what a change gains depends on the whole agent."""
     return ". ".join(habit_part(habit, part, assignment, language) for part in ("title", "evidence"))
 
 

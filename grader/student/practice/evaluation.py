@@ -120,7 +120,7 @@ class Replay:
 
 
 def evaluate(agent: Agent, level: str | None = None, games: int | None = None) -> Evaluation:
-    """Score an agent as `check` does, or on `games` games a cell. Give a `level` that its name does not tell."""
+    """Score an agent as `check` does, or on `games` games a cell. Give `level` unless its name tells it."""
     course = Course.around(Path.cwd())
     presentation = presentation_of(course.settings)
     if games is not None:
