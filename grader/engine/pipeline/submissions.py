@@ -56,10 +56,13 @@ class SubmissionGrader:
         self.setup_key = cache.key(deciders, setup.seed, setup.games, setup.sandbox, setup.ladders)
 
     def grade(
-        self, submissions: Iterable[Submission], pool: Executor, ahead: int
+        self, submissions: Iterable[Submission], pool: Executor, ahead: int, cores_each: int = 1
     ) -> Iterator[PlayedSubmission]:
-        """Yields each submission when it is done, which is not always in order."""
-        for (task, keys), outcomes in run_all(pool, play_jobs, self._loads(submissions), ahead):
+        """Yields each submission when it is done, which is not always in order.
+
+        A file of several agents is loaded on up to `cores_each` cores, so that they play side by side.
+        """
+        for (task, keys), outcomes in run_all(pool, play_jobs, self._loads(submissions, cores_each), ahead):
             if isinstance(outcomes, Note):
                 task.outcomes |= dict.fromkeys(keys, outcomes)
             else:
@@ -90,7 +93,7 @@ class SubmissionGrader:
         return played
 
     def _loads(
-        self, submissions: Iterable[Submission]
+        self, submissions: Iterable[Submission], cores_each: int
     ) -> Iterator[tuple[tuple[_Task, list[str]], list[Job] | None]]:
         """The jobs that have to be played, with their task and keys, in groups that one load can serve."""
         for task in map(self._task, submissions):
@@ -102,7 +105,8 @@ class SubmissionGrader:
                 # Candidates for one level play the same games, so they must share nothing.
                 rivals = [other for other in task.jobs.values() if other.level == job.level]
                 size = self.assignment.observer(job.level).message_size  # which shapes the tape
-                shared = job.program.file, job.program.statements, rivals.index(job), size
+                core = self.assignment.levels().index(job.level) % cores_each
+                shared = job.program.file, job.program.statements, rivals.index(job), size, core
                 loads.setdefault(shared if self.setup.sandbox else key, []).append(key)
             for keys in loads.values():
                 yield (task, keys), [task.jobs[key] for key in keys]

@@ -52,8 +52,9 @@ def practise(course: Course, work: Submission, games: int | None = None) -> Prac
     readable_paths(course.settings.limits.packages)
     setup, cache = practice_setup(course, games), course.cache()
     levels = course.settings.load_assignment().levels()
-    with local_pool(min(available_cores(), len(levels))) as pool:
-        (graded,) = SubmissionGrader(setup, cache).grade([work], pool, ahead=len(levels))
+    cores = min(available_cores(), len(levels))
+    with local_pool(cores) as pool:
+        (graded,) = SubmissionGrader(setup, cache).grade([work], pool, ahead=len(levels), cores_each=cores)
         for _, note in graded.result.all_notes():
             if note.kind == Kind.GRADER_FAULT:
                 raise GraderError(note.values["cause"])
