@@ -8,7 +8,7 @@ import nbformat
 
 from benchmarks.comparing_answers import GROUPS
 from benchmarks.comparing_answers import write_class as answers_of_class
-from benchmarks.measure import GRADER, Cost, new_course, run, run_until, show
+from benchmarks.measure import GRADER, new_course, run, run_until, show
 from benchmarks.ordinary import source, write_notebook
 from grader.assignment import ASSIGNMENTS, assignment_type
 from tests.connectors.stand_in import CHANNEL, TOKEN, StandIn
@@ -46,11 +46,16 @@ def write_answers(course: Path, sentences: int) -> None:
         answer.write_text(SENTENCE * sentences)
 
 
-def first_pdf(course: Path) -> Cost:
-    """As a student without TeX does it. `make` installs the libraries, so the network counts too."""
+def first_steps(course: Path) -> None:
+    """As a student without TeX takes them. `make` installs the libraries, so the network counts too."""
     cost = run(sys.executable, "-m", "zipfile", "--extract", "dist/bandits-kit.zip", "student", cwd=course)
-    write_small(kit := course / "student/bandits-kit")
-    return cost + run("make", "report", f"PYTHON={sys.executable}", "ARGS=--engine typst", cwd=kit)
+    kit, python = course / "student/bandits-kit", f"PYTHON={sys.executable}"
+    (kit / "student_agents/agents.py").write_text(source(5))
+    cost += run("make", "check", python, "ARGS=student_agents", cwd=kit)
+    megabytes = sum(path.lstat().st_blocks for path in (kit / ".venv").rglob("*")) / 2048
+    show(f"the kit, to the first check ({megabytes:.0f} MB on disk)", cost)
+    write_answers(kit, sentences=2)
+    show("the kit, on to the first PDF", run("make", "report", python, "ARGS=--engine typst", cwd=kit))
 
 
 def course_commands() -> None:
@@ -60,7 +65,7 @@ def course_commands() -> None:
         show("questions, writing them", run(*GRADER, "questions", cwd=course))
         show("questions, checking them", run(*GRADER, "questions", cwd=course))
         show("release", run(*GRADER, "release", cwd=course))
-        show("the kit, from unzipping to the first PDF", first_pdf(course))
+        first_steps(course)
 
 
 def student_commands() -> None:

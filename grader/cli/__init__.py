@@ -12,6 +12,7 @@ import typer
 from grader.cli import instructor, rl, student
 from grader.cli.spanish import Commands
 from grader.core.errors import GraderError, UsageError
+from grader.core.files import FOR_CHECK, PACKAGE
 from grader.core.processes import keep_freed_memory
 
 app = typer.Typer(
@@ -32,6 +33,7 @@ def main() -> None:
     # Work is spread over processes, and idle BLAS threads would only compete with them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     keep_freed_memory()
+    gc.set_threshold(50_000)  # or a tenth of the time would go to searching new modules for garbage
     atexit.register(gc.freeze)  # or Python would spend a tenth of a second on garbage as it exits
     if sys.argv[1:2] not in (["collect"], ["send"]):  # those take it out themselves
         os.environ.pop("DISCORD_TOKEN", None)  # so that no child process gets it
@@ -47,8 +49,18 @@ def main() -> None:
         if not error.filename:
             _fail(3, f"The grader failed: {error}")
         _fail(2, f"{error.filename2 or error.filename}: {error.strerror}.")
-    except Exception:
+    except Exception as error:
+        if isinstance(error, ModuleNotFoundError) and (PACKAGE.parent / FOR_CHECK).exists():
+            _fail_without(str(error.name))
         _fail_with(traceback.format_exc())
+
+
+def _fail_without(library: str) -> None:
+    """`make` installs a kit's libraries as they are needed, but a command can be run without it."""
+    from grader.course.folder import language_around
+    from grader.messages import say
+
+    _fail(2, say("kit.not_installed", language_around(PACKAGE.parent), library=library))
 
 
 def _fail_with(trace: str) -> None:

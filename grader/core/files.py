@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 PACKAGE = Path(__file__).parent.parent  # the grader's own folder
+FOR_CHECK = "requirements-check.txt"  # beside that in a kit: the libraries that `make` installs first
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:

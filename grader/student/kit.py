@@ -13,7 +13,7 @@ from pydantic_core import to_json
 from grader.assignment import ASSIGNMENTS
 from grader.core.cache import distributions_of
 from grader.core.errors import UsageError
-from grader.core.files import PACKAGE
+from grader.core.files import FOR_CHECK, PACKAGE
 from grader.core.own_assignment import OwnAssignment
 from grader.core.settings import Settings
 from grader.course.folder import REPORT_TEMPLATE, Course
@@ -34,6 +34,8 @@ STOOD_IN_FOR = ("grader.cli.instructor", "grader.cli.rl")
 INSTRUCTORS_COMMANDS = (*STOOD_IN_FOR, "grader.cli.release")
 STAND_IN = '"""These commands are not part of the kit."""\n\nimport typer\n\napp = typer.Typer(hidden=True)\n'
 RUN_AS_PROGRAMS = ("ipykernel", "pypandoc-binary")  # libraries that the kit needs and never imports
+# Only plots, answers, the PDF, the notebook and some agents need these. kit.mk installs them when they do.
+CAN_WAIT = {*RUN_AS_PROGRAMS, "matplotlib", "nbclient", "scipy", "typst"}
 
 
 def kit_files(course: Course, presentation: Presentation, calibration: Calibration) -> dict[str, bytes]:
@@ -48,6 +50,7 @@ def kit_files(course: Course, presentation: Presentation, calibration: Calibrati
     ]
     code, imported = _code(presentation)
     requirements, level = _requirements(settings, imported), presentation.assignment.levels()[0]
+    can_wait = CAN_WAIT - _needed_to_play(presentation)
     data += [COMMANDS_FILE, ANSWER_STYLE]
     for path in (own / name for name in presentation.assignment.public_files):
         data += filter(Path.is_file, sorted(path.rglob("*"))) if path.is_dir() else [path]
@@ -62,8 +65,9 @@ def kit_files(course: Course, presentation: Presentation, calibration: Calibrati
             question=next(iter(course.questions), "question"),
         ),
         "assignment.toml": _settings_text(settings),
-        "requirements.txt": "".join(f"{line}\n" for line in requirements),
-        "requirements-colab.txt": "".join(f"{_for_colab(line)}\n" for line in requirements),
+        "requirements.txt": "".join(f"{line}\n" for line in requirements.values()),
+        FOR_CHECK: "".join(f"{line}\n" for name, line in requirements.items() if name not in can_wait),
+        "requirements-colab.txt": "".join(f"{_for_colab(line)}\n" for line in requirements.values()),
         ".gitignore": ".grader/\n.venv/\n/dist/\n__pycache__/\n.ipynb_checkpoints/\n",
         **{f"{name.replace('.', '/')}.py": STAND_IN for name in STOOD_IN_FOR},
         _name_in_kit(own / LADDER_FILE, settings): _for_the_kit(calibration, settings, copied).to_json(),
@@ -119,8 +123,8 @@ def _settings_text(settings: Settings) -> str:
     return f"# {say('kit.settings', settings.language)}\n\n{lines(values)}{''.join(tables)}"
 
 
-def _requirements(settings: Settings, modules: set[str]) -> list[str]:
-    """The lines of requirements.txt: the libraries that hold `modules`, and those that agents may."""
+def _requirements(settings: Settings, modules: set[str]) -> dict[str, str]:
+    """By name, the requirements that hold `modules`, and those that agents may import."""
     declared = {
         re.split(r"[^\w-]", line)[0].replace("_", "-"): line
         for line in metadata.requires("bandit-grader") or ()
@@ -128,7 +132,29 @@ def _requirements(settings: Settings, modules: set[str]) -> list[str]:
     }
     imported = {name.split(".")[0].lower().replace("_", "-") for name in modules} & declared.keys()
     names = {*imported, *RUN_AS_PROGRAMS, *distributions_of(settings.limits.packages)}
-    return [declared.get(name, name) for name in sorted(names)]
+    return {name: declared.get(name, name) for name in sorted(names)}
+
+
+def _needed_to_play(presentation: Presentation) -> set[str]:
+    """The packages that the assignment imports as it loads, and those that agents may, but for SciPy."""
+    settings = presentation.settings
+    pending, met = [type(presentation).__module__, *_public_modules(presentation)], set()
+    while pending:
+        if (name := pending.pop()) not in met and (path := _source(name, _packages(settings))):
+            package = name if path.name == "__init__.py" else name.rpartition(".")[0]
+            found = imports(ast.parse(path.read_bytes()), package)
+            pending += [package, *(module for module, at_top in found if at_top)]
+        met.add(name)
+    return {name.partition(".")[0] for name in met} | (set(settings.limits.packages) - {"scipy"})
+
+
+def _public_modules(presentation: Presentation) -> set[str]:
+    """The full names of the assignment's modules that students may read."""
+    assignment, packages = presentation.assignment, _packages(presentation.settings)
+    return {type(assignment).__module__} | {
+        name if name.partition(".")[0] in packages else f"{assignment.package}.{name}"
+        for name in assignment.public_modules
+    }
 
 
 def _for_colab(requirement: str) -> str:
@@ -142,11 +168,7 @@ def _code(presentation: Presentation) -> tuple[list[Path], set[str]]:
     An assignment's modules are left out unless it lists them as public.
     """
     assignment, packages = presentation.assignment, _packages(presentation.settings)
-    own = assignment.package
-    public = {
-        name if name.partition(".")[0] in packages else f"{own}.{name}" for name in assignment.public_modules
-    }
-    public.add(type(assignment).__module__)
+    own, public = assignment.package, _public_modules(presentation)
     factories = [assignment.observer(level).factory.split(":")[0] for level in assignment.levels()]
     needed = [
         *ENTRY_POINTS,

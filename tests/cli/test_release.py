@@ -2,6 +2,7 @@ import io
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -15,7 +16,7 @@ from grader.course.folder import Course
 from grader.course.new import new_course
 from grader.engine.playing.calibration import ladders_of, load_calibration
 from grader.presentation import presentation_of
-from grader.student.kit import kit_files
+from grader.student.kit import CAN_WAIT, kit_files
 from grader.student.pdf.engine import Engine
 from grader.student.pdf.handout import handout_markdown, handout_pdf
 from tests.student_support import ENGINES, FORM, command, edit_notebook, pdf_text, student_folder
@@ -79,6 +80,40 @@ def test_a_kit_requires_every_library_that_it_imports(tmp_path, name):
     brought_along = {"PIL", "jupyter_client", "pydantic_core"}
     required = re.findall(r"^[\w-]+", files["requirements.txt"].decode(), re.M)
     assert {name.lower() for name in outside - brought_along} <= {name.replace("-", "_") for name in required}
+
+
+@pytest.mark.parametrize(
+    ("words", "files", "more"),
+    [
+        (["check"], {}, set()),
+        (["play", "ARGS=full"], {}, set()),
+        (["check"], {"student_agents/a.py": "import math, scipy.stats"}, {"scipy"}),
+        (["check"], {"student_agents/a.py": "import pandas"}, {"scipy", "pandas"}),
+        (["check"], {"report_template/answers/markov_constant.md": "%% Why?\nLuck"}, {"requirements.txt"}),
+        (["play", "ARGS=full --plot"], {}, {"requirements.txt"}),
+        (["report"], {}, {"requirements.txt"}),
+        (["setup"], {}, {"requirements.txt"}),
+    ],
+)
+def test_make_installs_a_library_when_the_work_calls_for_it(released, tmp_path, words, files, more):
+    kit = write_files(unzip(released[0] / "dist/bandits-kit.zip", tmp_path), files)
+    plan = subprocess.run(["make", "--dry-run", *words], cwd=kit, capture_output=True, text=True, check=True)
+    assert set(re.findall(r"pip install .* (\S+)", plan.stdout)) == {"requirements-check.txt", *more}
+
+
+def test_the_first_libraries_give_the_same_check_and_any_other_is_asked_for(released, tmp_path):
+    kit = unzip(released[0] / "dist/bandits-kit.zip", tmp_path)
+    write_files(kit, {"student_agents/agents.py": three_agents()})
+    usual = run_grader(kit, "check", "--games", 3).stdout
+    shutil.rmtree(kit / ".grader")
+    hidden = f"import sys; sys.modules.update(dict.fromkeys({[*CAN_WAIT, 'pandas', 'PIL']}))"
+    without = {"PYTHONPATH": str(write_files(tmp_path / "site", {"sitecustomize.py": hidden}))}
+    assert "Estimated grade" in usual
+    assert run_grader(kit, "check", "--games", 3, env=without).stdout == usual
+
+    assert "Run `make setup`" in run_grader(kit, "play", "--plot", env=without).stderr
+    write_files(kit, {"student_agents/agents.py": "import scipy\n" + three_agents()})
+    assert run_grader(kit, "check", env=without).stderr.startswith("scipy is not installed yet.")
 
 
 def test_unzipped_elsewhere_the_kit_scores_on_the_courses_own_ladder(released):

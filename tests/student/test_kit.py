@@ -6,6 +6,7 @@ import pytest
 from packaging.requirements import Requirement
 
 from grader.core.errors import UsageError
+from grader.core.files import FOR_CHECK
 from grader.core.settings import Settings
 from grader.course.folder import Course
 from grader.engine.playing.calibration import load_shipped
@@ -94,3 +95,16 @@ def test_the_kit_installs_only_what_its_commands_and_its_agents_need(tmp_path):
     lean = required(["numpy"])
     assert not lean & {"scipy", "flask", "waitress", "gymnasium", "openpyxl", "filelock"}
     assert required(["numpy", "scipy"]) == lean | {"scipy"}
+
+
+@pytest.mark.parametrize(
+    ("code", "library"),
+    [
+        ("import scipy.special", "scipy"),
+        ("from grader.core.plots import as_png", "matplotlib"),
+        ("def draw():\n    import matplotlib", None),
+    ],
+)
+def test_a_large_library_is_installed_first_only_if_the_assignment_loads_it(kit_with, code, library):
+    first = {Requirement(line).name for line in kit_with(code)[FOR_CHECK].decode().splitlines()}
+    assert first & kit.CAN_WAIT == {library} - {None}

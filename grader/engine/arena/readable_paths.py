@@ -44,7 +44,7 @@ def readable_paths(allowed: tuple[str, ...]) -> ReadablePaths:
         if path := _location(name):
             packages[name] = str(path.parent)
             readable += [path, path.with_name(f"{name}.libs")]
-        elif name in allowed:
+        elif name in allowed and name != "scipy":  # the grader requires it, so only a kit can lack it
             raise UsageError(
                 f"limits.packages allows {name}, which is not installed. Install it, or remove it."
             )

@@ -1,7 +1,7 @@
 """Grades submissions: finds their agents, and plays those that the cache does not know."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
 
@@ -56,13 +56,19 @@ class SubmissionGrader:
         self.setup_key = cache.key(deciders, setup.seed, setup.games, setup.sandbox, setup.ladders)
 
     def grade(
-        self, submissions: Iterable[Submission], pool: Executor, ahead: int, cores_each: int = 1
+        self,
+        submissions: Iterable[Submission],
+        pool: Executor,
+        ahead: int,
+        cores_each: int = 1,
+        play: Callable[[list[Job]], list[Outcome] | Note] = play_jobs,
     ) -> Iterator[PlayedSubmission]:
         """Yields each submission when it is done, which is not always in order.
 
         A file of several agents is loaded on up to `cores_each` cores, so that they play side by side.
+        `play` is what the pool does with the jobs of one load.
         """
-        for (task, keys), outcomes in run_all(pool, play_jobs, self._loads(submissions, cores_each), ahead):
+        for (task, keys), outcomes in run_all(pool, play, self._loads(submissions, cores_each), ahead):
             if isinstance(outcomes, Note):
                 task.outcomes |= dict.fromkeys(keys, outcomes)
             else:

@@ -49,8 +49,18 @@ def finite(metrics: dict[str, Metric]) -> dict[str, Metric]:
 def level_batches(settings: Settings, level: Level, seed: bytes, games: int | None) -> Iterator[Batch]:
     """A level's games under that seed, in the order of play. `games` fixes how many a cell gets."""
     seed = derive(seed, "games", level.key)
-    for batch in batches(settings.load_assignment().cells(level), batch_ends(settings.scoring, games), seed):
+    for batch in _schedule(settings, level, seed, games):
         yield _prepare(settings, level, tuple(batch), seed)
+
+
+def level_games(settings: Settings, level: Level, seed: bytes, games: int | None) -> Iterator[GameId]:
+    """The games of `level_batches`, without the cost of dealing them."""
+    for batch in _schedule(settings, level, derive(seed, "games", level.key), games):
+        yield from batch
+
+
+def _schedule(settings: Settings, level: Level, seed: bytes, games: int | None) -> Iterable[list[GameId]]:
+    return batches(settings.load_assignment().cells(level), batch_ends(settings.scoring, games), seed)
 
 
 def with_actions(in_order: Iterable[Batch], record: Record) -> Iterator[tuple[Batch, Record]]:

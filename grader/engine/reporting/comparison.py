@@ -6,7 +6,6 @@ has its luck taken out, as the score's has, and carries a margin for the luck th
 
 import math
 from collections.abc import Mapping, Sequence
-from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -92,23 +91,17 @@ def decimals(ladder: Ladder, metric: str) -> int:
     return 2 if largest < 40 else 1
 
 
-def compare_levels(
-    setup: RunSetup, records: Mapping[str, Record], cache: Cache, pool: Executor | None = None
-) -> dict[str, Comparison]:
-    """The comparison of every level, by its key. `records` has those that were played.
+def compare_levels(setup: RunSetup, records: Mapping[str, Record], cache: Cache) -> dict[str, Comparison]:
+    """The comparison of every level, by its key. `records` has those that were played."""
+    levels = setup.settings.load_assignment().levels()
+    return {level.key: kept_comparison(setup, level, records.get(level.key), cache) for level in levels}
 
-    With a `pool` of this machine's, the levels are compared side by side.
-    """
-    presentation = presentation_of(setup.settings)
 
-    def compare_all() -> dict[str, Comparison]:
-        levels = {level.key: level for level in presentation.assignment.levels()}
-        each = pool.map if pool else map
-        compared = each(partial(compare, setup, presentation), levels.values(), map(records.get, levels))
-        return dict(zip(levels, compared, strict=True))
-
-    deciders = ("comparisons", setup.settings, setup.seed, setup.games, sorted(records.items()))
-    return cache.get_or_compute(dict[str, Comparison], deciders, compare_all)
+def kept_comparison(setup: RunSetup, level: Level, record: Record | None, cache: Cache) -> Comparison:
+    """What `compare` gives, by way of the cache."""
+    deciders = "comparison", setup.settings, setup.seed, setup.games, level, record
+    compute = partial(compare, setup, presentation_of(setup.settings), level, record)
+    return cache.get_or_compute(Comparison, deciders, compute)
 
 
 def compare(setup: RunSetup, presentation: Presentation, level: Level, record: Record | None) -> Comparison:

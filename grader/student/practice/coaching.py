@@ -1,13 +1,13 @@
 """Advice on how an agent plays: where its points went, which habits lost them, and a game that shows it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from grader.assignment import GameId, Level, Record
 from grader.core.records.results import Play
-from grader.engine.playing.batches import Batch, level_batches, with_actions
+from grader.engine.playing.batches import level_batches, level_games, with_actions
 from grader.engine.playing.job import RunSetup
 from grader.engine.reporting.habits import habit_part, habit_text
 from grader.engine.scoring.stakes import is_behind, points_by_cell
@@ -51,16 +51,17 @@ class Coach:
 
     def actions(self, game: GameId) -> list[int]:
         """What the agent did in a game that it played."""
-        return next(list(r[batch.games.index(game)]) for batch, r in self._batches() if game in batch.games)
+        setup = self.setup
+        played = zip(
+            level_games(setup.settings, self.level, setup.seed, setup.games), self.record, strict=False
+        )
+        return list(dict(played)[game])
 
     def _worst_game(self, cell: str) -> GameId:
         """The game of the cell in which it was furthest behind the best of the simple baselines."""
-        batch, record = next(self._batches())
+        batches = level_batches(self.setup.settings, self.level, self.setup.seed, self.setup.games)
+        batch, record = next(with_actions(batches, self.record))
         best = np.min([loss.values for loss in batch.baseline_losses.values()], axis=0)
         own = batch.deal.measure(record)["loss"]
         behind = dict(zip(batch.games, own.weights * (own.values - best), strict=True))
         return max((game for game in batch.games if game.cell == cell), key=behind.__getitem__)
-
-    def _batches(self) -> Iterator[tuple[Batch, Record]]:
-        setup = self.setup
-        return with_actions(level_batches(setup.settings, self.level, setup.seed, setup.games), self.record)

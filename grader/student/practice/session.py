@@ -1,19 +1,22 @@
 """A student's work, graded as it will be, but on the public practice games."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
+from grader.core.cache import Cache
 from grader.core.errors import GraderError, UsageError
-from grader.core.records.notes import Kind
+from grader.core.records.notes import Kind, Note
 from grader.core.records.submission import Submission
 from grader.course.folder import Course
 from grader.engine.arena.readable_paths import readable_paths
 from grader.engine.arena.worker.sandbox import why_unavailable
 from grader.engine.pipeline.submissions import SubmissionGrader
 from grader.engine.playing.calibration import is_shipped, ladders_of, load_calibration, shipped_path
-from grader.engine.playing.job import RunSetup
+from grader.engine.playing.job import Job, Outcome, RunSetup
 from grader.engine.playing.pool import available_cores, local_pool
+from grader.engine.playing.readings import play_jobs
 from grader.engine.playing.verdict import PlayedSubmission
-from grader.engine.reporting.comparison import Comparison, compare_levels
+from grader.engine.reporting.comparison import Comparison, compare_levels, kept_comparison
 from grader.engine.reporting.terminal import progress_bar
 from grader.messages import say
 from grader.seeds import PRACTICE_SEED
@@ -48,19 +51,35 @@ def practise(course: Course, work: Submission, games: int | None = None) -> Prac
 
     `games` fixes the mean number of games a cell. A fault of the grader's own raises GraderError.
     """
-    # This raises if a package is not installed, which must not be taken for the agent's fault.
-    readable_paths(course.settings.limits.packages)
+    _require_installed(course.settings.limits.packages, work)
     setup, cache = practice_setup(course, games), course.cache()
     levels = course.settings.load_assignment().levels()
     cores = min(available_cores(), len(levels))
+    play = partial(_play_and_compare, cache)
     with local_pool(cores) as pool:
-        (graded,) = SubmissionGrader(setup, cache).grade([work], pool, ahead=len(levels), cores_each=cores)
-        for _, note in graded.result.all_notes():
-            if note.kind == Kind.GRADER_FAULT:
-                raise GraderError(note.values["cause"])
-        records = {key: outcome.record for key, outcome in graded.outcomes.items()}
-        compared = compare_levels(setup, records, cache, pool)
+        (graded,) = SubmissionGrader(setup, cache).grade([work], pool, len(levels), cores, play)
+    for _, note in graded.result.all_notes():
+        if note.kind == Kind.GRADER_FAULT:
+            raise GraderError(note.values["cause"])
+    compared = compare_levels(setup, {key: each.record for key, each in graded.outcomes.items()}, cache)
     for key, outcome in graded.outcomes.items():
-        play = compared[key].widened(outcome.play, setup.ladders[key])
-        graded.agents[key] = replace(graded.agents[key], play=play)
+        widened = compared[key].widened(outcome.play, setup.ladders[key])
+        graded.agents[key] = replace(graded.agents[key], play=widened)
     return Practice(setup, graded, compared)
+
+
+def _require_installed(allowed: tuple[str, ...], work: Submission) -> None:
+    """A missing package must not be taken for the agent's fault. SciPy may wait until the work names it."""
+    lacking = set(allowed) - readable_paths(allowed).packages.keys()  # which raises for any other
+    for name in lacking:
+        if any(name.encode() in content for content in work.files.values()):
+            raise ModuleNotFoundError(name=name)
+
+
+def _play_and_compare(cache: Cache, jobs: list[Job]) -> list[Outcome] | Note:
+    """The process that played has the baselines' results at hand, so it leaves each comparison in `cache`."""
+    outcomes = play_jobs(jobs)
+    if not isinstance(outcomes, Note):
+        for job, outcome in zip(jobs, outcomes, strict=True):
+            kept_comparison(job.setup, job.level, outcome.record, cache)
+    return outcomes
