@@ -128,13 +128,14 @@ def test_an_agent_that_played_no_turn_has_no_figures():
     assert (comparison.loss, comparison.own_text("fixed/constant", "reward", 3)) == (None, "–")
 
 
-def test_no_margin_reaches_a_negative_regret_or_a_share_above_1():
+def test_no_margin_reaches_a_negative_regret_or_a_share_above_the_whole():
     comparison = practised("full", lambda deal: deal.play_baseline("reference"))[2]
     regret = comparison.own["fixed/random"]["loss"]
     assert regret.value < regret.margin
     assert regret.text(2) == f"{regret.value:.2f} [0, {round(regret.value + regret.margin, 2)}]"
-    share = replace(comparison.own["fixed/random"]["optimal"], value=0.97, margin=0.06)
-    assert (share.text(2), replace(share, value=0.5).text(2)) == ("0.97 [0.91, 1]", "0.50 ± 0.06")
+    share = replace(comparison.own["fixed/random"]["optimal"], value=97, margin=6)
+    assert (share.text(1), replace(share, value=50).text(1)) == ("97.0 [91, 100]", "50.0 ± 6.0")
+    assert comparison.own["fixed/random"]["reward"].most == 1
     assert Figure(0.45, 2.12).text(2) == "0.45 ± 2.12"  # of a quantity that can be negative
 
 
