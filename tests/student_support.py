@@ -18,6 +18,7 @@ SAMPLE_ANSWERS = {
     f"report_template/answers/{p.name}": p.read_bytes()
     for p in (ROOT / "tests/student/pdf/answers").iterdir()
 }
+MARGIN = r" ?(?:± ?[0-9]+\.[0-9]+|\[[0-9.]+, ?[0-9.]+\])"  # after a figure: either way to print it
 FORM = {"report_template/student.toml": 'id = "012345"\nname = "Sample Student"\n'}
 needs_tex = pytest.mark.skipif(
     not has_tex() and not os.environ.get("CI"), reason="needs TeX; .ci/report.packages lists its packages"

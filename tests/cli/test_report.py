@@ -18,6 +18,7 @@ from tests.grading_support import grade_files
 from tests.student_support import (
     ENGINES,
     FORM,
+    MARGIN,
     SAMPLE_ANSWERS,
     WITH_TEX,
     command,
@@ -108,16 +109,14 @@ def test_every_metric_of_every_cell_is_on_one_page_with_its_margin(built):
     pages = [" ".join(page.extract_text().split()) for page in PdfReader(built[0] / "dist/012345.pdf").pages]
     (page,) = [page for page in pages if "% on the better" in page]
     figure = r" ?-?[0-9]+\.[0-9]+"
-    rows = re.findall(rf"(?:constant|random) T((?:{figure}(?: ?±{figure})?{figure}){{4}})", page)
+    rows = re.findall(rf"(?:constant|random) T((?:{figure}(?:{MARGIN})?{figure}){{4}})", page)
     assert len(rows) == 24
-    assert [row.count("±") for row in rows].count(0) == 2  # where all agents are equal
+    assert [len(re.findall(MARGIN, row)) for row in rows].count(0) == 2  # where all agents are equal
     assert "Thompson" in page
 
 
 def test_an_agents_figure_is_cited_with_its_margin(built):
-    assert re.search(
-        r"loses ?[0-9.]+ ?± ?[0-9.]+ per 100 turns, where discounted greedy loses ?5.98", built[2]
-    )
+    assert re.search(rf"loses ?[0-9.]+{MARGIN} per 100 turns, where discounted greedy loses ?5.98", built[2])
 
 
 def test_comments_missing_characters_and_unanswered_questions_are_reported(built):

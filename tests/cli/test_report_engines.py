@@ -16,7 +16,7 @@ from grader.engine.intake.downloads.folders import read_submission
 from grader.student.pdf.blocks import Document, Fragment, Text
 from grader.student.pdf.own_template import SHIPPED, template_hash
 from grader.student.pdf.with_typst import TypstError, compile_typst
-from tests.student_support import FORM, command, needs_tex, pdf_text, student_folder
+from tests.student_support import FORM, MARGIN, command, needs_tex, pdf_text, student_folder
 from tests.support import ROOT, three_agents, write_files
 
 ANSWER = "report_template/answers/fixed_constant.tex"
@@ -140,7 +140,7 @@ def test_a_courses_own_template_from_the_released_version_still_builds(folder):
         "def full_information_agent",
     ):
         assert words in text
-    assert len(re.findall(r"Fixed, constant T ?[0-9.]+ ?± ?[0-9.]+", text)) == 4 * 3
+    assert len(re.findall(rf"Fixed, constant T ?[0-9.]+{MARGIN}", text)) == 4 * 3
 
 
 @pytest.mark.slow

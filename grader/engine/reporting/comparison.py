@@ -168,7 +168,7 @@ def _own_figures(
 
 
 def _bounds(metric: Metric, name: str, ladder: Ladder) -> tuple[float | None, float | None]:
-    """0 if it was never negative, in a game or for a baseline. If it peaked at just 1 or 100, it is a share."""
+    """0 if it was never negative, in a game or for a baseline. A peak of just 1 or 100 marks a share."""
     means = [cell[name] for baseline in ladder.baselines.values() for cell in baseline.cells.values()]
     seen = np.append(metric.values, means)
     return (None, None) if seen.min() < 0 else (0, float(seen.max()) if seen.max() in (1, 100) else None)
