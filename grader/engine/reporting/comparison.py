@@ -150,7 +150,7 @@ def _own_figures(
             ladder.games,
         )
         found = estimate(sample, cells if is_loss else [replace(cell, exact_loss=None) for cell in cells])
-        bounds = _bounds(metric, name, ladder)
+        bounds = _bounds([metric, *(each[name] for each in batches[0].baseline_metrics.values())])
         for index, cell in enumerate(cells):
             value = found.cells[cell.name]
             margin = ERRORS * found.cell_errors[cell.name] + wildest[name][index] / games[index]
@@ -160,17 +160,14 @@ def _own_figures(
             elif cell.exact_loss is not None:
                 margin = 0.0
             figures[cell.name][name] = Figure(value, float(margin), *bounds)
-    whole, margin = (
-        tally.estimate(),
-        math.hypot(*(own["loss"].margin for own in figures.values())) / len(cells),
-    )
+    whole = tally.estimate()
+    margin = math.hypot(*(own["loss"].margin for own in figures.values())) / len(cells)
     return figures, Figure(whole.loss, max(margin, whole.half_width), figures[cells[0].name]["loss"].least)
 
 
-def _bounds(metric: Metric, name: str, ladder: Ladder) -> tuple[float | None, float | None]:
-    """0 if it was never negative, in a game or for a baseline. A peak of just 1 or 100 marks a share."""
-    means = [cell[name] for baseline in ladder.baselines.values() for cell in baseline.cells.values()]
-    seen = np.append(metric.values, means)
+def _bounds(played: Sequence[Metric]) -> tuple[float | None, float | None]:
+    """0 for a metric that no player's game made negative. A peak of just 1 or 100 marks a share."""
+    seen = np.concatenate([metric.values for metric in played])
     return (None, None) if seen.min() < 0 else (0, float(seen.max()) if seen.max() in (1, 100) else None)
 
 
