@@ -64,15 +64,18 @@ def measure(size: int, folder: Path) -> None:
         typesetter.of_student(student)
 
     def compare(students: int = size) -> set[str]:
-        matches = ClassAnswers(replace(results, students=results.students[:students]), typesetter).matches()
-        return {side.submission for match in matches for side in (match.first, match.second)}
+        answers = ClassAnswers(replace(results, students=results.students[:students]), typesetter)
+        in_pairs = {side.submission for match in answers.matches() for side in (match.first, match.second)}
+        return in_pairs.union(*(text.holders for text in answers.shared_texts))
 
     print(f"{size} students, with {len(results.questions)} answers of {WORDS} words each")
     print(f"  first run: {seconds(compare):.2f} s")
     print(f"  unchanged: {seconds(compare):.3f} s")
     print(f"  with one submission fewer: {seconds(partial(compare, size - 1)):.2f} s")
     flagged = [name.endswith("_copy") for name in compare()]
-    print(f"  flagged: {sum(flagged)} of the {sum(GROUPS)} copies, and {flagged.count(False)} others")
+    print(
+        f"  in a pair or a question: {sum(flagged)} of the {sum(GROUPS)} copies, and {flagged.count(False)} others"
+    )
     tracemalloc.start()
     compare(size - 2)
     print(f"  most memory: {tracemalloc.get_traced_memory()[1] / 2**20:.0f} MiB")

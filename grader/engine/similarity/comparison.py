@@ -16,11 +16,12 @@ from grader.engine.similarity.crowds import Common, Hashes, among, how_many, in_
 from grader.engine.similarity.fingerprints import Fingerprint
 
 # (share of the shorter code, number of runs): the less of it is shared, the more there must be.
-BY_SOURCE = ((0.9, 60), (0.7, 130), (0.5, 250))
+BY_SOURCE = ((0.9, 60), (0.7, 130), (0.6, 180), (0.5, 250))
 BY_SOURCE_AND_PLAY = (0.5, 30)  # with one constant in common; with two, the source may be anything
 SAME_PLAY = 0.8  # of the games compared
 FEWEST_GAMES = 4
 MOST_PARTNERS = 10  # of one submission, by uncommon runs; and as many by games
+ALIKE = 0.75  # so that a solution which half the class has is not taken for part of the starter code
 
 WHOLE = "all agents"
 
@@ -68,7 +69,7 @@ class Comparison:
             return [], []
         wholes = [pieces[0].runs for pieces in self._pieces]
         many = how_many(wholes, self._students)
-        shared = list(in_common(wholes, self._students, many, BY_SOURCE[0][1]))
+        shared = list(in_common(wholes, self._students, many, BY_SOURCE[0][1], ALIKE))
         self._leave_out(shared)
         identical = self._identical(many)
         self._leave_out(identical)

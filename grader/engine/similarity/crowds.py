@@ -46,8 +46,13 @@ def held_by(fewest: int, sets: Sequence[Hashes], students: Sequence[str]) -> Has
     return np.unique(later[later == pieces[: len(later)]])
 
 
-def in_common(sets: Sequence[Hashes], students: Sequence[str], many: int, least: int) -> Iterator[Common]:
-    """Each lot of `least` pieces or more that many students have together. No piece is in two."""
+def in_common(
+    sets: Sequence[Hashes], students: Sequence[str], many: int, least: int, alike: float
+) -> Iterator[Common]:
+    """Each lot of `least` pieces or more that many students have together. No piece is in two.
+
+    A piece is of a lot if those who have both are the share `alike` of those who have either.
+    """
     popular = held_by(many, sets, students)
     owned = [popular.searchsorted(own[among(own, popular)]) for own in sets]
     everyones = np.concatenate(owned)
@@ -57,9 +62,9 @@ def in_common(sets: Sequence[Hashes], students: Sequence[str], many: int, least:
     is_free, was_tried = np.ones(len(popular), bool), np.zeros(len(popular), bool)
 
     def around(group: NDArray[np.intp], seed: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-        """The pieces whose holders are more in the group than not, and how many each submission has."""
+        """The pieces that go with the group, and how many each submission has."""
         pieces, inside = np.unique(np.concatenate([owned[each] for each in group]), return_counts=True)
-        is_alike = 2 * inside >= len(group) + counts[pieces] - inside
+        is_alike = inside >= alike * (len(group) + counts[pieces] - inside)
         pieces = np.union1d(pieces[is_alike & is_free[pieces]], [seed])
         return pieces, np.bincount(np.concatenate([holders[piece] for piece in pieces]))
 

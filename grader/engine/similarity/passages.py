@@ -19,6 +19,7 @@ ROW = 4  # figures in a row end a passage, since a table of results is nobody's 
 FEWEST_WORDS = 15  # of a passage, without its stock phrases
 LONG = 40  # words of a passage that is a suspected copy, and of a text that is asked about if many have it
 SHORTEST_PART = 8  # words in a row, of such a text
+ALIKE = 0.5  # so that a worksheet is one text, though each student deletes other parts of it
 SCATTERED = (80, 0.25)  # shorter passages are a suspected copy with so many words, and such a share of all
 
 Words = NDArray[np.uint32]  # the hash of each word, in order
@@ -80,7 +81,7 @@ class Writings:
         self._many = how_many(sets, students)
         self._stock = held_by(self._many, sets, students)
         parts = [writing.in_a_row(self._stock) for writing in self._writings]
-        self.common = list(in_common(parts, students, self._many, LONG - PHRASE + 1))
+        self.common = list(in_common(parts, students, self._many, LONG - PHRASE + 1, ALIKE))
         common, of_several = united([each.pieces for each in self.common]), held_by(2, sets, students)
         del sets
         for writing in self._writings:

@@ -25,7 +25,6 @@ def lines_for(term, key):
         ({"a.py": code()}, "a.py", "id", '"000001"'),
         ({"a.py": code("000001"), "b.md": "Text"}, "b.md", "part_of", '"a.py"'),
         ({"a.py": code("000001"), "b.py": code("000001", 0.6)}, "a.py", "counts", "true"),
-        ({"000001.py": COPIED, "000002.py": COPIED}, "000002.py", "reviewed.copy", '"A team"'),
     ],
 )
 def test_a_line_for_a_stale_key_says_that_it_replaces_the_old_one(term, files, changed, key, value):
@@ -37,7 +36,8 @@ def test_a_line_for_a_stale_key_says_that_it_replaces_the_old_one(term, files, c
 
 def test_a_first_review_is_a_plain_line(term):
     term.grade({"000001.py": COPIED, "000002.py": COPIED})
-    assert lines_for(term, '"000002.py".reviewed.copy') == ['"000002.py".reviewed.copy = "what you decided"']
+    (pair,) = term.results.pairs
+    assert lines_for(term, pair.line) == [f'compared.{pair.key} = "what you decided"']
 
 
 def test_an_unclear_list_of_links_is_not_called_a_wrong_link(term):

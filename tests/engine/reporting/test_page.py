@@ -19,7 +19,7 @@ from grader.engine.reporting.details import ResultFiles
 from grader.engine.reporting.page import ClassPage, page_html
 from grader.engine.reporting.store import load_results
 from grader.engine.reporting.typeset import Typesetter
-from grader.engine.scoring.policy import with_reviews
+from grader.engine.scoring.copies import copy_notes
 from tests.messy_class import QUESTIONS, Student, kit_files, old_answers
 from tests.support import ONE_GAME, THRESHOLD, function, run_grader, write_files
 
@@ -318,7 +318,11 @@ def test_a_submission_that_is_set_aside_is_labelled_and_out_of_ranks_counts_and_
 
 
 def test_a_reviewed_copy_is_labelled_and_no_longer_counted(page, show, results):
-    show(with_each(results, lambda student: with_reviews(student, {"copy": "From class."})))
+    results = replace(
+        results, pairs=tuple(replace(p, decision="From class.", waiting=()) for p in results.pairs)
+    )
+    notes = copy_notes(results)
+    show(with_each(results, lambda s: replace(s, flags=tuple(notes.get(s.submission, s.flags)))))
     expect(page.locator('.top a[href="#similarity"] b')).to_have_count(0)
     expect(page.locator(".ranking tr", has_text="copy.py")).to_contain_text("copy reviewed")
     go(page, "similarity")
@@ -354,7 +358,7 @@ def test_a_spanish_course_has_a_spanish_page_with_links_to_the_marking_pages(pag
     page.locator(".top").get_by_role("link", name="Por revisar").click()
     look = page.locator("#looks-part article", has_text="Muestra Pérez")
     expect(look).to_contain_text("los de copy.py comparten el 100% del código más corto y juegan igual")
-    expect(look).to_contain_text('reviewed.copy = "lo que decidiste"')
+    expect(look).to_contain_text(' = "lo que decidiste"')
     expect(look.get_by_role("link", name="Resolver")).to_have_attribute("href", "settle?name=000004.py")
 
 

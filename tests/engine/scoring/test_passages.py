@@ -6,7 +6,7 @@ import re
 import pytest
 
 from grader.engine.similarity.ordering import alike_together
-from grader.engine.similarity.passages import SharedPassage, hashed, shared_passages
+from grader.engine.similarity.passages import SharedPassage, Writings, hashed
 from tests.answers_support import INDEPENDENT
 
 
@@ -15,11 +15,19 @@ def words(count, seed):
     return ["".join(rng.choices("abcdefghij", k=8)) for _ in range(count)]
 
 
-def compared(texts, given=(), students=None):
-    """What the first of each pair shares with the second. Everyone has other words around their text."""
+def writings(texts, given=(), students=None):
+    """Everyone has other words around their text."""
     submissions = [[hashed(words(300, n) + text + words(300, -n - 1))] for n, text in enumerate(texts)]
-    found = shared_passages(submissions, students or list(map(str, range(len(texts)))), hashed(given))
-    return {(one, other): sharing for one, other, sharing, _ in found}
+    return Writings(submissions, students or list(map(str, range(len(texts)))), hashed(given))
+
+
+def compared(texts, **options):
+    """What the first of each pair shares with the second."""
+    return {(one, other): sharing for one, other, sharing, _ in writings(texts, **options).passages()}
+
+
+def holders(texts, **options):
+    return [set(each.holders) for each in writings(texts, **options).common]
 
 
 def flagged(texts, **options):
@@ -59,18 +67,58 @@ def test_what_was_handed_out_and_tables_of_figures_are_nobodys():
 
 def test_two_submissions_of_one_student_share_nothing():
     assert set(compared([words(60, "copied")] * 3, students=["a", "a", "b"])) == {(0, 2), (1, 2)}
+    assert holders([words(60, "copied")] * 4, students="aaab") == []
 
 
-@pytest.mark.parametrize(("holders", "length"), [(9, 30), (25, 80)])
-def test_a_stock_phrase_or_what_most_of_the_class_was_taught_is_ignored(holders, length):
-    assert compared([words(length, "stock")] * holders + [[]] * (40 - holders)) == {}
+def test_a_stock_phrase_is_neither_a_passage_nor_a_question():
+    texts = [words(30, "stock")] * 9 + [[]] * 31
+    assert (compared(texts), holders(texts)) == ({}, [])
 
 
 @pytest.mark.parametrize(("members", "length", "every"), [(9, 45, 99), (20, 120, 20), (40, 150, 99)])
-def test_every_member_of_a_ring_is_suspected_in_few_pairs(members, length, every):
+def test_what_many_share_is_one_question_and_accuses_nobody(members, length, every):
     texts = [edited(words(length, "ring"), every, n) for n in range(members)] + [[]] * (40 - members)
-    assert flagged(texts) == set(range(members))
-    assert len(compared(texts)) <= 10 * members
+    assert (flagged(texts), holders(texts)) == (set(), [set(range(members))])
+
+
+@pytest.mark.parametrize(("size", "members"), [(3, 3), (7, 3), (45, 8)])
+def test_a_small_group_is_suspected(size, members):
+    texts = [words(60, "ring")] * members + [[]] * (size - members)
+    assert (flagged(texts), holders(texts)) == (set(range(members)), [])
+
+
+def filled_in(size, seed):
+    """A worksheet of 20 passages. Each student deletes two, changes a few words, and answers the rest."""
+    rng, parts = random.Random(seed), [words(9 + 5 * n, ("part", n)) for n in range(20)]
+    return [
+        [
+            word
+            for n in sorted(rng.sample(range(20), 18))
+            for word in edited(parts[n], 200, rng.randrange(9999)) + words(rng.choice([2, 50]), (student, n))
+        ]
+        for student in range(size)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("size", "seed"), [(7, 0), (7, 1), (45, 2), pytest.param(400, 3, marks=pytest.mark.slow)]
+)
+def test_a_worksheet_is_one_question_and_hides_no_copy(size, seed):
+    texts = filled_in(size, seed)
+    texts[5] += words(50, "copied")
+    texts[2] += words(50, "copied")
+    assert (flagged(texts), holders(texts)) == ({2, 5}, [set(range(size))])
+
+
+def test_a_ring_is_another_question_than_the_worksheet():
+    texts = [text + words(60, "ring") * (n < 12) for n, text in enumerate(filled_in(45, 0))]
+    assert holders(texts) == [set(range(45)), set(range(12))]
+
+
+def test_a_worksheet_that_was_given_leaves_no_question_where_its_passages_meet():
+    parts = [words(20, n) for n in range(1000, 1030)]
+    given = [word for part in parts for word in (*part, "deleted")]
+    assert holders([[word for part in parts for word in part]] * 7, given=given) == []
 
 
 def test_a_scattered_ring_is_found_among_classmates_who_share_more_stock_phrases():
@@ -78,7 +126,7 @@ def test_a_scattered_ring_is_found_among_classmates_who_share_more_stock_phrases
     texts = [[word for phrase in rng.sample(stock, 120) for word in phrase] for _ in range(100)]
     for text in texts[::10]:
         text += words(45, "ring")
-    assert flagged(texts) == set(range(0, 100, 10))
+    assert (flagged(texts), holders(texts)) == (set(), [set(range(0, 100, 10))])
 
 
 def test_the_same_stock_phrases_in_another_order_are_no_passage():
@@ -89,7 +137,7 @@ def test_the_same_stock_phrases_in_another_order_are_no_passage():
 
 def test_many_short_answers_in_common_add_up_but_one_that_is_repeated_does_not():
     def is_long(texts):
-        ((_, _, sharing, _),) = shared_passages([list(map(hashed, texts))] * 2, "ab", hashed([]))
+        ((_, _, sharing, _),) = Writings([list(map(hashed, texts))] * 2, "ab", hashed([])).passages()
         return sharing.is_long
 
     assert is_long([words(20, n) for n in range(8)])
@@ -97,7 +145,7 @@ def test_many_short_answers_in_common_add_up_but_one_that_is_repeated_does_not()
 
 
 def test_a_class_with_nothing_written_shares_nothing():
-    assert list(shared_passages([[], [hashed([])], [hashed(["no"])]], "abc", hashed([]))) == []
+    assert list(Writings([[], [hashed([])], [hashed(["no"])]], "abc", hashed([])).passages()) == []
 
 
 def test_answers_in_one_language_come_together_whatever_their_order():

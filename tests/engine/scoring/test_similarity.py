@@ -62,11 +62,18 @@ def prints(source, play=True):
     ]
 
 
-def pairs(sources, play=True, template=()):
+def compared(sources, play=True, template=()):
+    """The pairs, and who has each shared text."""
     comparison = Comparison(template)
     for number, source in enumerate(sources):
         comparison.add(str(number), str(number), prints(source, play))
-    return {(int(m.first.submission), int(m.second.submission)) for m in comparison.matches()}
+    matches, shared = comparison.compare()
+    found = {(int(m.first.submission), int(m.second.submission)) for m in matches}
+    return found, [set(map(int, text.holders)) for text in shared]
+
+
+def pairs(sources, play=True, template=()):
+    return compared(sources, play, template)[0]
 
 
 @pytest.mark.parametrize("seed", [1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 11))])
@@ -108,10 +115,27 @@ def test_one_line_rules_and_a_shared_simulator_accuse_nobody():
     assert not pairs([SIMULATOR + three_agents()] * 2)
 
 
-def test_a_ring_is_found_however_large_unless_it_is_most_of_the_class():
+def test_a_small_ring_is_suspected_and_a_large_one_is_one_question():
     others = [three_agents()] * 12
-    assert pairs([DESIGN] * 12 + others, play=False) == {(0, n) for n in range(1, 12)}
-    assert not pairs([DESIGN] * 12, play=False)
+    assert compared([DESIGN] * 3 + others, play=False) == ({(0, 1), (0, 2), (1, 2)}, [])
+    assert compared([DESIGN] * 12 + others, play=False) == (set(), [set(range(12))])
+
+
+def with_starter(design):
+    """One agent that is mostly the same for everyone, with constants, and one that is the student's own."""
+    starter = agents.DESIGNS[0].format(a=0.87, b=0.23, w=14).replace("AGENT", "full_information_agent")
+    own = agents.DESIGNS[design].format(a=0.6 + design / 97, b=0.3 + design / 89, w=21 + design)
+    return textwrap.dedent(starter) + textwrap.dedent(own).replace("AGENT", "minimal_information_agent")
+
+
+def test_starter_code_and_its_constants_accuse_nobody_and_hide_no_copy():
+    sources = [with_starter(design) for design in (1, 2, 3)]
+    assert compared([*sources, agents.renamed(sources[2])]) == ({(2, 3)}, [{0, 1, 2, 3}])
+
+
+def test_a_solution_that_half_the_class_has_is_not_taken_for_the_starter_code():
+    sources = [with_starter(design) for design in (3, 3, 3, 3, 1, 2, 2)]
+    assert compared(sources, play=False) == ({(5, 6)}, [set(range(7)), set(range(4))])
 
 
 def test_code_that_the_instructor_handed_out_accuses_nobody():
@@ -122,4 +146,4 @@ def test_a_student_is_not_a_copy_of_themselves():
     comparison = Comparison()
     for name in ("first try", "second try"):
         comparison.add(name, "012345", prints(DESIGN, play=False))
-    assert comparison.matches() == []
+    assert comparison.compare() == ([], [])
