@@ -12,11 +12,11 @@ from itertools import product
 import numpy as np
 
 from grader.core.records.matches import Match, SharedText, Side
-from grader.engine.similarity.crowds import Common, Hashes, among, how_many, in_common, united
+from grader.engine.similarity.crowds import CROWD, Common, Hashes, among, how_many, in_common, united
 from grader.engine.similarity.fingerprints import Fingerprint
 
 # (share of the shorter code, number of runs): the less of it is shared, the more there must be.
-BY_SOURCE = ((0.9, 60), (0.7, 130), (0.6, 180), (0.5, 250))
+BY_SOURCE = ((0.9, 60), (0.7, 130), (0.5, 250))
 BY_SOURCE_AND_PLAY = (0.5, 30)  # with one constant in common; with two, the source may be anything
 SAME_PLAY = 0.8  # of the games compared
 FEWEST_GAMES = 4
@@ -69,7 +69,7 @@ class Comparison:
             return [], []
         wholes = [pieces[0].runs for pieces in self._pieces]
         many = how_many(wholes, self._students)
-        shared = list(in_common(wholes, self._students, many, BY_SOURCE[0][1], ALIKE))
+        shared = list(in_common(wholes, self._students, min(many, CROWD), BY_SOURCE[0][1], ALIKE))
         self._leave_out(shared)
         identical = self._identical(many)
         self._leave_out(identical)

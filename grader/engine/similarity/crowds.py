@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from grader.core.records.matches import SharedText
 
 FEWEST, ALWAYS = 4, 9  # students are many from ALWAYS, and from FEWEST if they are half of the class
+CROWD = 5  # students with one long text are asked about once, in any class: they would make ten pairs
 
 Hashes = NDArray[np.int64]  # sorted, each once
 Flags = NDArray[np.bool_]

@@ -10,7 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from grader.engine.similarity.comparison import sharing_pairs
-from grader.engine.similarity.crowds import Flags, Hashes, among, held_by, how_many, in_common, united
+from grader.engine.similarity.crowds import CROWD, Flags, Hashes, among, held_by, how_many, in_common, united
 
 PHRASE = 5  # words in a row. Texts are compared by their phrases
 MOST_CHANGED = 4  # words in a row that may differ within one passage
@@ -80,8 +80,10 @@ class Writings:
         sets = [writing.distinct for writing in self._writings]
         self._many = how_many(sets, students)
         self._stock = held_by(self._many, sets, students)
-        parts = [writing.in_a_row(self._stock) for writing in self._writings]
-        self.common = list(in_common(parts, students, self._many, LONG - PHRASE + 1, ALIKE))
+        crowd = min(self._many, CROWD)
+        popular = held_by(crowd, sets, students)
+        parts = [writing.in_a_row(popular) for writing in self._writings]
+        self.common = list(in_common(parts, students, crowd, LONG - PHRASE + 1, ALIKE))
         common, of_several = united([each.pieces for each in self.common]), held_by(2, sets, students)
         del sets
         for writing in self._writings:
@@ -124,9 +126,9 @@ class _Writing:
         self.distinct = np.unique(self.phrases)
         self.length = len(self.distinct)
 
-    def in_a_row(self, stock: Hashes) -> Hashes:
+    def in_a_row(self, phrases: Hashes) -> Hashes:
         """Those of these phrases that it has one after another, for SHORTEST_PART words or more."""
-        chosen = among(self.phrases, stock) & ~self.is_given[self.places + PHRASE // 2]
+        chosen = among(self.phrases, phrases) & ~self.is_given[self.places + PHRASE // 2]
         places = self.places[chosen]
         _, row, lengths = np.unique(places - np.arange(len(places)), return_inverse=True, return_counts=True)
         return np.unique(self.phrases[chosen][lengths[row] > SHORTEST_PART - PHRASE])
