@@ -98,6 +98,10 @@ class Offers:
             if key.topic == Topic.LINK and entry.value is not None and is_its_own:
                 yield self._offer("withdraw", Entry(key, None), about=f"{key.name} ({entry.marker})")
         yield from self._for_bad_cells(work, left_out=True)
+        compared = {key.name for key in self._now.entries if key.topic == Topic.COPY}
+        for pair in (p for p in self._now.page.pairs_of(student) if p.decision and p.line in compared):
+            about = f"{pair.first}, {pair.second}: {pair.decision}"
+            yield self._offer("withdraw", self._decide("", pair.line, None), about=about)
 
     def _for_doubted(self, work: Work) -> list[Offer]:
         """To say that the decisions that are in question hold for the work as it is, or to drop them."""

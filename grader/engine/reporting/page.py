@@ -242,6 +242,10 @@ class ClassPage:
         """The class page's bytes for the evidence of one pair or text, since it shows them all."""
         return min(ROOM, ROOM_FOR_COPIES // max(len(self.results.pairs) + len(self.results.shared_texts), 1))
 
+    def room_on_page_of(self, student: SubmissionResult) -> int:
+        """The bytes for the evidence of each of a submission's pairs, on its own page."""
+        return ROOM // max(len(self.pairs_of(student)), 1)
+
     def in_words(self, match: Match) -> str:
         """What two agents have in common, as a sentence."""
         return say("instructor/page.evidence", self.language, evidence=evidence(match, self.language))

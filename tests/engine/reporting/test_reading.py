@@ -1,14 +1,17 @@
 import re
 from dataclasses import replace
+from string import ascii_lowercase
 
 import pytest
 
 from grader.core.files import PACKAGE
+from grader.core.records.matches import Pair
 from grader.core.settings import Settings
 from grader.course.folder import Course
 from grader.engine.intake.answers.finding import ANY_QUESTION
 from grader.engine.pipeline.class_grader import load_template
 from grader.engine.reporting.class_answers import ClassAnswers
+from grader.engine.reporting.evidence import Evidence
 from grader.engine.reporting.reading import ReadingAid
 from grader.presentation import presentation_of
 from grader.student.pdf.handout import handout_markdown
@@ -124,3 +127,16 @@ def test_the_sample_class_has_something_of_each_kind(tmp_path):
     ]
     (match,) = ClassAnswers(results, typesetter).matches()
     assert (match.first.submission, match.second.submission) == ("one", "stateful")
+
+
+def test_the_evidence_of_a_long_pair_keeps_to_its_room_and_starts_with_the_first_match(tmp_path):
+    paragraphs = [" ".join(f"{a}{b}{c}" for c in ascii_lowercase) for a in "abcd" for b in ascii_lowercase]
+    copied = "\n\n".join(paragraphs[40:])
+    submissions = {"ana": {f"{FIRST}.md": "\n\n".join(paragraphs)}, "bea": {f"{FIRST}.md": copied}}
+    results, typesetter = written_class(tmp_path, submissions)
+    (match,) = ClassAnswers(results, typesetter).matches()
+    ((ana, _),) = Evidence(results, typesetter).of_pair(Pair("key", "ana", "bea", answers=match), room=6000)
+    assert [stretch.is_open for stretch in ana.stretches] == [False, True, False]
+    assert (ana.stretches[0].size, sum(stretch.size for stretch in ana.stretches)) == (40 * 26, 104 * 26)
+    assert marked(ana.stretches[1].parts[0][1]).startswith(paragraphs[40])
+    assert sum(len(html) for stretch in ana.stretches for _, html in stretch.parts) < 3000
