@@ -73,9 +73,8 @@ def measure(size: int, folder: Path) -> None:
     print(f"  unchanged: {seconds(compare):.3f} s")
     print(f"  with one submission fewer: {seconds(partial(compare, size - 1)):.2f} s")
     flagged = [name.endswith("_copy") for name in compare()]
-    print(
-        f"  in a pair or a question: {sum(flagged)} of the {sum(GROUPS)} copies, and {flagged.count(False)} others"
-    )
+    found, others = sum(flagged), flagged.count(False)
+    print(f"  in a pair or a question: {found} of the {sum(GROUPS)} copies, and {others} others")
     tracemalloc.start()
     compare(size - 2)
     print(f"  most memory: {tracemalloc.get_traced_memory()[1] / 2**20:.0f} MiB")

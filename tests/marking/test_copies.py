@@ -73,7 +73,9 @@ def test_the_answer_about_a_text_outlasts_a_late_hand_in(worksheets):
     (text,) = worksheets.regrader.results.shared_texts
     worksheets.grade({"overrides.toml": f"{text.line} = true"})
     worksheets.grade(submission("000008", filled_in(8).replace(WORKSHEET[3], "")))
-    assert [(len(each.holders), each.given) for each in worksheets.regrader.results.shared_texts] == [(8, True)]
+    assert [(len(each.holders), each.given) for each in worksheets.regrader.results.shared_texts] == [
+        (8, True)
+    ]
 
 
 def test_a_line_about_no_pair_or_with_a_wrong_value_is_an_error(worksheets):
@@ -85,7 +87,10 @@ def test_a_line_about_no_pair_or_with_a_wrong_value_is_an_error(worksheets):
 
 @pytest.mark.parametrize(
     ("name", "around"),
-    [("notes.md", "Start here:\n\n```python\n{}\n```\n"), ("notes.tex", "\\begin{{verbatim}}\n{}\n\\end{{verbatim}}\n")],
+    [
+        ("notes.md", "Start here:\n\n```python\n{}\n```\n"),
+        ("notes.tex", "\\begin{{verbatim}}\n{}\n\\end{{verbatim}}\n"),
+    ],
 )
 def test_code_within_a_text_of_the_template_accuses_nobody(tmp_path, name, around):
     design = textwrap.dedent(agents.DESIGNS[0]).format(a=0.87, b=0.23)

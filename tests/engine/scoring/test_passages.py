@@ -75,7 +75,9 @@ def test_a_stock_phrase_is_neither_a_passage_nor_a_question():
     assert (compared(texts), holders(texts)) == ({}, [])
 
 
-@pytest.mark.parametrize(("members", "length", "every"), [(5, 45, 99), (9, 45, 99), (20, 120, 20), (40, 150, 99)])
+@pytest.mark.parametrize(
+    ("members", "length", "every"), [(5, 45, 99), (9, 45, 99), (20, 120, 20), (40, 150, 99)]
+)
 def test_what_many_share_is_one_question_and_accuses_nobody(members, length, every):
     texts = [edited(words(length, "ring"), every, n) for n in range(members)] + [[]] * (40 - members)
     assert (flagged(texts), holders(texts)) == (set(), [set(range(members))])
