@@ -26,6 +26,7 @@ STARTS = {
     "blackboard, by account": "Homework_s{lower}_attempt_2027-01-0{n}-10-52-33_",
     "brightspace, in folders": "41234{n}-98765 - Sample {name} - Jan 2, 2027 1050 AM/",
     "brightspace, in files": "41234{n}-98765 - Sample {name} - Jan 2, 2027 1050 AM - ",
+    "brightspace, with a close dash": "41234{n}-98765 - Sample {name}- Jan 2, 2027 1050 AM - ",
 }
 
 
@@ -81,6 +82,16 @@ def test_each_attempt_on_blackboard_is_a_row_with_its_receipt(tmp_path):
 def test_versions_that_a_student_named_keep_their_names_and_stay_apart(tmp_path, names):
     found = registered(tmp_path, dict.fromkeys(names, CODE), ROSTER)
     assert [(each.name, list(each.read({}).files)) for each in found] == [(name, [name]) for name in names]
+
+
+@pytest.mark.parametrize(
+    "start",
+    ["412341-98765 - Sample Ana - Jan 2, 2027 10{} AM/", "Homework_sana_attempt_2027-01-02-10-{}-33_"],
+)
+def test_code_and_answers_that_were_uploaded_apart_are_one_row(tmp_path, start):
+    files = {start.format(50) + "agents.py": CODE, start.format(52) + "fixed_constant.md": "Explore."}
+    (ana,) = registered(tmp_path, files, ROSTER)
+    assert (ana.student_id, questions(ana), len(ana.read({}).files)) == ("000001", {}, 2)
 
 
 def test_a_teams_report_on_blackboard_stays_with_its_receipt(tmp_path):

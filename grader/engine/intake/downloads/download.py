@@ -34,7 +34,7 @@ class Download:
     name: str
     parts: tuple[Part, ...] = ()
     title: str = ""  # the part of the name that may say whose it is
-    loose: bool = False  # a lone file, which may be only part of a submission
+    loose: bool = False  # a lone file or one upload, which may be only part of a submission
     given_id: str | None = None  # by the list of links, or by the roster's row for the account that sent it
     notes: tuple[Note, ...] = ()  # on how it came. With no parts, they say why
     came_in: str = ""  # the class's zip or folder

@@ -20,7 +20,7 @@ BLACKBOARD = re.compile(
 )
 # Two numbers of its own, the student's name, and a date in any language that has a year and then a time.
 BRIGHTSPACE = re.compile(
-    r"(?P<row>[0-9]+-[0-9]+ - (?P<name>.+?) - .{0,30}?\b20[0-9]{2}\b.{0,10}? [0-9]{1,2}.?[0-9]{2}[^-]{0,9}?)"
+    r"(?P<row>[0-9]+-[0-9]+ - (?P<name>.+?) ?- .{0,30}?\b20[0-9]{2}\b.{0,10}? [0-9]{1,2}.?[0-9]{2}[^-]{0,9}?)"
     r"(?: - (?P<file>.+))??"
 )
 # A group's name may end in a short number, which two more then follow.
@@ -103,6 +103,7 @@ def as_download(sent: Sequence[tuple[re.Match[str], Path]], roster: Roster) -> D
         _row(first),
         parts,
         " / ".join([sender, *by_hand]),
+        loose=first.re in (BLACKBOARD, BRIGHTSPACE),  # they list each of a student's uploads apart
         given_id=roster.id_of(first["user"], None) if first.re is CANVAS and sender != "anon" else None,
         notes=late_notes(match[0] for match, _ in sent),
         student_name=sender if first.re in (MOODLE, BRIGHTSPACE) else None,
