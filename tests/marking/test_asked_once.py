@@ -1,5 +1,6 @@
 """Suggested IDs, and grades that changed since they were sent, are each one question for the class."""
 
+import re
 import tomllib
 
 import pytest
@@ -105,7 +106,7 @@ def changed(group):
 
 def test_one_block_accepts_the_new_totals_and_a_later_change_is_asked_again(changed):
     (step,) = class_steps(changed.regrader.results)
-    assert step.lines == (
+    assert tuple(re.sub(r" \(\w{6}\)", "", line) for line in step.lines) == (
         "# 000001 was sent 7.00, and would now get 6.00. Changed since: the course's rules.",
         '"sample_000001".reviewed.sent = "From 7.00 to 6.00."',
         "# 000002 was sent 6.00, and would now get 4.00. Changed since: the course's rules.",
@@ -118,7 +119,7 @@ def test_one_block_accepts_the_new_totals_and_a_later_change_is_asked_again(chan
     changed.grade(with_penalty(3))
     assert asked_about(changed, "sent") == {"sample_000001", "sample_000002"}
     (step,) = class_steps(changed.regrader.results)
-    assert step.lines[1].endswith('"From 7.00 to 5.00."  # in place of any earlier one')
+    assert re.search(r'"From 7.00 to 5.00 \(\w{6}\)."  # in place of any earlier one$', step.lines[1])
     rows = changed.grade({"overrides.toml": "\n".join(step.lines)})
     assert [(rows[i]["total"], rows[i]["status"]) for i in ("000001", "000002")] == [
         ("5.00", "ok"),

@@ -23,7 +23,7 @@ def note_of(kind, text):
     """A note with that text in every field but those that hold IDs."""
     message = (catalogue(SHARED, "notes") | catalogue(SHARED, "instructor/notes"))[kind]["en"]
     fields = [field for _, field, _, _ in Formatter().parse(message) if field]
-    values = dict.fromkeys([*fields, "made_on", "link", "place", "python", "numpy"], text)
+    values = dict.fromkeys([*fields, "made_on", "change", "link", "place", "python", "numpy"], text)
     return Note(kind, values | {"ids": "000001, 000002", "id": "000001"})
 
 

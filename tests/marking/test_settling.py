@@ -1,5 +1,6 @@
 """Settling looks, lateness, exams and absences, through the pages' own forms."""
 
+import csv
 import shutil
 import subprocess
 
@@ -161,7 +162,11 @@ def test_of_two_with_one_id_the_chosen_one_counts_and_takes_the_marks(group, ana
     assert "Answers in which they differ: 0" in ana.open("/settle").text
     ana.choose("second_try This one counts")
     rows = {s.submission: s.total.total for s in group.regrader.results.students}
-    assert (rows["sample_000002"], rows["second_try"], statuses(group)) == (None, 6, {})
+    assert (rows["sample_000002"], rows["second_try"]) == (None, 6)
+    gradebook = csv.DictReader((group.folder / "results/grades.csv").read_text().splitlines())
+    of_both = {row["submission"]: row for row in gradebook if row["student_id"] == "000002"}
+    assert [row["status"] for row in of_both.values()] == ["set aside", "ok"]
+    assert "It was set aside by Ana" in of_both["sample_000002"]["notes"]
     assert "of 5" in ana.open("/mark?question=one").text
 
     ana.client.post("/undecide")

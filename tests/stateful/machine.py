@@ -62,6 +62,7 @@ class Term(RuleBasedStateMachine):
         self.names, self.day = {}, 15  # of the folders in submissions/; and of the last post
         self.editor, self.sheet, self.overrides = {}, {}, {}  # the sheet as it is typed, and as it is saved
         self.has_changed_files, self.tab, self.wordings = True, None, set()
+        self.has_second_rows = False
         # The grader cannot see what was read for a line of a file, or which post was meant, so it may ask.
         self.versions, self.may_ask = defaultdict(set), set()
 
@@ -243,8 +244,13 @@ class Term(RuleBasedStateMachine):
     @rule(then=THEN)
     def save_the_sheet(self, then):
         self.sheet = dict(self.editor)
-        self.office.write_sheet(self.sheet, self.names_in_sheet)
+        self.office.write_sheet(self.sheet, self.names_in_sheet, self.has_second_rows)
         self._changed_files(then)
+
+    @rule(then=THEN)
+    def add_or_delete_second_rows(self, then):
+        self.has_second_rows = not self.has_second_rows
+        self.save_the_sheet(then)
 
     @rule(cell=MARK | EXTRA, change=CHANGE, ticks=st.none() | TICKS, then=THEN)
     def save_the_sheet_too_late(self, cell, change, ticks, then):
@@ -393,11 +399,8 @@ class Term(RuleBasedStateMachine):
     def _keep_the_wording(self):
         for question in list(self.office.pages.regrader.results.reworded):
             assert self.office.marker.open("/settle").choose("The marks hold for this wording").status == 200
-            earlier, self.model.said = self.model.said, []
-            for said in earlier:
-                self.model.said.append(said)
-                if said.what == question:
-                    self.model.said.append(said._replace(read=(self.model.wording[question], said.read[1])))
+            now = self.model.wording[question]
+            self.model.kept |= {(q, earlier, now) for q, earlier in self.wordings if q == question}
 
     def _fill_in(self, owner, keep):
         """Marks only what the model says that nobody has, so that no lost mark is made good unseen."""

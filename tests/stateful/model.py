@@ -28,6 +28,7 @@ class Model:
         self.wording, self.points = dict.fromkeys(QUESTIONS, "Why?"), {"idea": 6, "proof": 4}
         self.weight, self.deadline, self.enrolled = 1, 15, set(OWNER)  # the weight is the second question's
         self.said, self.lines = [], {}  # oldest first; and the files as they were last read, by place
+        self.kept = set()  # a question, an earlier wording, and one for which its marks were said to hold
         self.sent, self.explained = {}, {}  # by student: a total with its `facts`; and facts seen since
 
     def to_read(self, who, what):
@@ -44,10 +45,16 @@ class Model:
         self.said, self.lines = self.said + new, dict(lines)
         return new
 
+    def fits(self, said):
+        now = self.to_read(said.who, said.what)
+        if now and said.what in QUESTIONS and (said.what, said.read[0], now[0]) in self.kept:
+            return said.read[1] == now[1]
+        return said.read == now
+
     def value(self, who, what):
         """The last thing said of the work as it stands. What was said only of other work WAITS."""
         all_said = [said for said in self.said if (said.who, said.what) == (who, what)]
-        if fitting := [said for said in all_said if said.read == self.to_read(who, what)]:
+        if fitting := [said for said in all_said if self.fits(said)]:
             return self.number(fitting[-1].value)
         return WAITS if all_said and all_said[-1].value is not None else None
 

@@ -64,11 +64,12 @@ class Office:
         head = "Student,ID,SIS User ID,SIS Login ID,Section,Homework 3 (98765)\nPoints Possible,,,,,10\n"
         self.write({"roster.csv": head + "".join(f"Sample {i},7{i},{i},s{i},S1,\n" for i in enrolled)})
 
-    def write_sheet(self, cells, names):
-        rows = [("student_id", "submission", *COLUMNS)]
+    def write_sheet(self, cells, names, has_second_rows=False):
+        rows = [("student_id", "submission", *COLUMNS, "comment")]
         for student, owner in OWNER.items():
             values = (typed(c, cells[student, c].value) if (student, c) in cells else "" for c in COLUMNS)
-            rows.append((student, names.get(owner, ""), *values))
+            rows.append((student, names.get(owner, ""), *values, ""))
+            rows += [(student, "", *[""] * len(COLUMNS), "Seen.")] if has_second_rows else []
         self.write({"marks.csv": "".join(",".join(row) + "\n" for row in rows)})
 
     def write_overrides(self, lines):

@@ -110,3 +110,68 @@ def test_a_mark_for_a_wording_that_was_taken_back_does_not_count(course):
     course.reword("When?")
     course.mark("one", "none")
     assert course.reword("Why?") is None
+
+
+@pytest.mark.parametrize(
+    "sheets",
+    [
+        [",tarea,8,2", f"{ANA},tarea,8,2"],
+        [f"{ANA},tarea,8,2", f"{ANA},tarea,8,\n{ANA},,,2"],
+        [f"{ANA},,8,2", "000011,,8,2", f"{ANA},,8,2"],
+    ],
+    ids=["an ID is filled in", "a second row", "a slip in the ID"],
+)
+def test_saying_whose_a_row_is_in_another_way_does_not_overrule_the_pages(course, sheets):
+    def save(rows):
+        course.write({"marks.csv": f"student_id,submission,one,days_late\n{rows}\n"})
+        return course.total()
+
+    assert save(sheets[0]) == 2.5
+    course.marker.open("/grades").enter("tarea", "days_late", "0")
+    assert course.mark("one", "all") == [save(rows) for rows in sheets[1:]][-1] == 5
+    course.marker.press("undo")
+    assert course.total() == 4.5
+    assert save("") is None
+
+
+def set_score(course, more=""):
+    course.write({"overrides.toml": f'tarea.score = 4\ntarea.reason = "Shown."\n{more}'})
+    return course.total()
+
+
+def confirmation(course):
+    (note,) = (note for note in course.pages.regrader.results.students[0].flags if "keys" in note.values)
+    return f'tarea.made_on = "{note.values["made_on"]}"\n'
+
+
+@pytest.mark.parametrize("on_the_pages", [True, False])
+def test_confirming_a_score_does_not_renew_the_review_of_a_sent_grade(course, on_the_pages):
+    course.mark("one", "all")
+    assert set_score(course) == course.send()[ANA][0] == 7
+    course.hand_in(SECOND)
+    course.mark("one", "none")
+    review = "" if on_the_pages else 'tarea.reviewed.sent = "Seen."\n'
+    if on_the_pages:
+        course.marker.open("/settle").choose("the new totals stand")
+    assert set_score(course, review) == course.send()[ANA][0] == 4.5
+    course.hand_in(FIRST._replace(code="turns = 5"))
+    assert set_score(course, review + confirmation(course)) is None
+    assert course.gradebook()[ANA]["status"] == "changed since sent"
+
+
+def test_a_line_that_is_deleted_as_the_others_are_confirmed_is_gone(course):
+    course.mark("one", "all")
+    assert set_score(course, 'tarea.name = "Sample Ana"\n') == 7
+    course.hand_in(FIRST._replace(code="turns = 5"))
+    course.write({"overrides.toml": f'tarea.name = "Sample Ana"\n{confirmation(course)}'})
+    assert course.total() == 5
+
+
+def test_a_0_for_nothing_waits_while_some_work_may_be_that_students(course):
+    course.write_roster([ANA, "000004"])
+    course.write({"marks.csv": "student_id,one\n000004,absent\n", "submissions/stray/agents.py": "x = 1"})
+    course.grade()
+    assert "000004" not in course.exported()
+    course.write({"overrides.toml": "stray.counts = false"})
+    course.grade()
+    assert course.exported()["000004"] == 0

@@ -1,8 +1,8 @@
 """An entry is one thing that a person did or decided, or that a run showed. The record only adds them."""
 
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from enum import StrEnum, auto
 from typing import Any, NamedTuple
 
@@ -54,6 +54,7 @@ class Basis:
     files: str = ""  # a hash of what that was drawn from. While it stays, a new `part` is the grader's doing
     others: tuple[str, ...] = ()  # what else they took into account. Any may go, but none may come
     wordings: tuple[str, ...] = field(default=(), compare=False)  # of a mark: each that they may have read
+    since: int = field(default=0, compare=False)  # the version that first gave it, if its row has changed
 
     def covers(self, now: "Basis") -> bool:
         """Whether a value that was given on this basis holds for `now` too."""
@@ -86,6 +87,11 @@ class Entry:
     marker: str = ""  # the name of a person or of a file; empty if a run made it
     time: str = ""  # ISO 8601, in UTC
 
+    @property
+    def given_at(self) -> int:
+        """Its place in the order in which the values were given."""
+        return self.made_on.since if self.made_on and self.made_on.since else self.version
+
 
 Entries = Mapping[Key, Entry]  # the latest for each key
 
@@ -93,6 +99,12 @@ Entries = Mapping[Key, Entry]  # the latest for each key
 def last_version(entries: Entries) -> int:
     """The number of the latest entry, or 0."""
     return max((entry.version for entry in entries.values()), default=0)
+
+
+def added(entries: Entries, new: Iterable[Entry]) -> Entries:
+    """The entries as they will be once the new ones are saved."""
+    numbered = enumerate(new, start=last_version(entries) + 1)
+    return {**entries, **{entry.key: replace(entry, version=version) for version, entry in numbered}}
 
 
 def as_text(value: object) -> str:

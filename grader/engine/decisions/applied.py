@@ -50,7 +50,7 @@ def with_marks(
 def decision_notes(student: SubmissionResult, work: Work, record: Record) -> Iterator[Note]:
     """Notes on the decisions that are in question, or that were given twice.
 
-    A review that does not hold leaves its own note open. It needs no other, unless its line is still there.
+    A line that reviews a note which is gone is no question.
     """
     doubted, present = [], {f"reviewed.{note.kind}" for _, note in student.all_notes()}
     for each in record.decisions(work):
@@ -58,8 +58,7 @@ def decision_notes(student: SubmissionResult, work: Work, record: Record) -> Ite
         is_review = each.key.startswith("reviewed.")
         if not is_review:
             yield from _given_twice(each.found, label, {})
-        seems_to_apply = not is_review or (each.key in present and each.found.entry.key.source)
-        if seems_to_apply and each.value is not None and not each.found.holds:
+        if each.is_doubted and (not is_review or each.key in present):
             doubted.append(label)
     if doubted:
         yield Note(Kind.STALE_OVERRIDE, {"keys": ", ".join(doubted), "made_on": work.token})

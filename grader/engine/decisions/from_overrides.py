@@ -8,7 +8,7 @@ from dataclasses import replace
 from difflib import get_close_matches
 
 from grader.core.records.decisions import Override
-from grader.core.records.entries import UNKNOWN, Entry, Topic
+from grader.core.records.entries import UNKNOWN, Entry, Topic, added
 from grader.core.records.work import Work
 from grader.engine.decisions.own_file import OwnFile
 from grader.engine.decisions.record import Record
@@ -21,6 +21,7 @@ def from_overrides(overrides: Mapping[str, Override], record: Record) -> OwnFile
     file = OwnFile(record, OVERRIDES_FILE)
     sources = {file.source(name): name for name in overrides}
     file.drop_all_but(sources)
+    confirming = []
     for source, name in sources.items():
         override = overrides[name]
         confirmations = {"made_on": override.made_on, "marks_made_on": override.marks_made_on}
@@ -34,9 +35,12 @@ def from_overrides(overrides: Mapping[str, Override], record: Record) -> OwnFile
             file.problems.append(("", mistake("no_submission", file=OVERRIDES_FILE, name=unknown, hint=hint)))
             continue
         if meant:
-            file.entries += _confirmed(meant[1], new, record)
+            confirming += [(meant[1], new)] if new.keys() & confirmations.keys() else []
             file.entries += _decided(name, meant, override, new, source, record)
         file.take_in(source, lines)
+    if confirming:  # last, so that a line that was deleted meanwhile is not confirmed
+        edited = Record(added(record.entries, file.entries), record.works)
+        file.entries += [entry for work, new in confirming for entry in _confirmed(work, new, edited)]
     return file
 
 
@@ -45,8 +49,7 @@ def _confirmed(work: Work, new: Mapping[str, object], record: Record) -> Iterato
     if new.get("marks_made_on") == work.token:
         yield from record.renewed_marks(work)
     for each in record.decisions(work) if work.has_token(str(new.get("made_on"))) else ():
-        is_doubted = each.value is not None and not each.found.holds
-        if is_doubted and _was_shown(each.renewed, each.download, work, record, everywhere=False):
+        if each.is_doubted and _was_shown(each.renewed, each.download, work, record, everywhere=False):
             yield each.renewed
 
 

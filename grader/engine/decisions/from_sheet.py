@@ -43,7 +43,7 @@ def from_sheet(
         # Beside an ID, a name only tells rows apart. So correcting it gives no value again.
         is_only_row = row.student_id and rows_of[row.student_id] == 1
         by_source[file.source(f"{row.student_id or ''} {'' if is_only_row else row.submission}")].append(row)
-    file.drop_all_but(by_source)
+    left = _of_other_rows(record, by_source)
 
     whose = {source: rows.whose(same[0]) for source, same in by_source.items()}
     comments: dict[object, dict[object, None]] = defaultdict(dict)  # every marker's and member's are kept
@@ -69,13 +69,44 @@ def from_sheet(
         file.problems += [(each, problem) for problem in problems[source] for each in sorted(held)]
         if not problems[source]:
             file.take_in(source, cells[source])
-            file.entries += rows.entries(row, work, new, source) if work and new else ()
+            for entry in rows.entries(row, work, new, source) if work and new else ():
+                file.entries += _moved(entry, left[key, entry.key.name]) or [entry]
+    if all(key for key, _ in file.problems):  # or a row that seems deleted may only have a mistyped ID
+        file.drop_all_but(by_source)
     return file
 
 
 def bad_cell_key(row: MarkedRow, cell: str) -> Key:
     """The key of the entry that leaves out one of a row's `bad_cells`, for as long as it reads the same."""
     return Key(Topic.BAD_CELL, cell, row.student_id or row.submission)
+
+
+def _of_other_rows(record: Record, sources: Collection[str]) -> dict[tuple[str, str], list[Entry]]:
+    """What rows that are no longer in the sheet gave, by the key of the work now and the column."""
+    left = defaultdict(list)
+    for (_, column, _, key, source), entry in record.entries.items():
+        if source.startswith(SHEET) and source not in sources and entry.made_on and key in record.holders:
+            left[record.holders[key].key, column].append(entry)
+    return left
+
+
+def _moved(new: Entry, left: Sequence[Entry]) -> list[Entry]:
+    """The earlier entries under the new one's source, if its row only says in another way whose it is.
+
+    Filling in an ID gives no value again, so it neither overrules the pages nor answers a question.
+    """
+    own = [old for old in left if old.key.topic == Topic.NUMBER or old.key.student in ("", new.key.student)]
+    if not own or max(own, key=lambda old: old.given_at).value != new.value:
+        return []
+    student, source = new.key.student, new.key.source
+    return [
+        Entry(
+            old.key._replace(student=student, source=source),
+            old.value,
+            old.made_on and replace(old.made_on, since=old.given_at),
+        )
+        for old in sorted(own, key=lambda old: old.given_at)
+    ]
 
 
 def _unsettled(row: MarkedRow, record: Record) -> list[str]:
@@ -195,7 +226,7 @@ class _Rows:
 
     def _is_for(self, now: Work, entry: Entry, before: Found | None, shown: Sequence[Entry]) -> bool:
         """Whether the work as it is now is the only version that a new value can be for."""
-        topic, column, since = entry.key.topic, entry.key.name, before.entry.version if before else 0
+        topic, column, since = entry.key.topic, entry.key.name, before.entry.given_at if before else 0
         versions = [each.value for each in shown if each.version > since]
         if before and not before.holds:
             versions += [each.value for each in shown if each.version < since][-1:]

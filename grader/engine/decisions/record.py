@@ -32,7 +32,7 @@ class Found:
     @property
     def rank(self) -> tuple[bool, int]:
         """The latest counts, but not if it is surely about other work and an earlier one is about this."""
-        return self.holds or self.entry.made_on == UNKNOWN, self.entry.version
+        return self.holds or self.entry.made_on == UNKNOWN, self.entry.given_at
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,11 @@ class Decision:
     value: object  # None if it was taken back
     found: Found
     renewed: Entry  # the same decision, about the work as it is now
+
+    @property
+    def is_doubted(self) -> bool:
+        """Whether it says something, and may have been about other work."""
+        return self.value is not None and not self.found.holds
 
 
 class Record:
@@ -191,7 +196,7 @@ class Record:
     def _joins(self) -> dict[str, list[Decision]]:
         joins = defaultdict(list)
         for each in (each for decisions in self._decisions.values() for each in decisions):
-            if each.key == "part_of" and each.value and not each.found.holds:
+            if each.key == "part_of" and each.is_doubted:
                 joins[self.holders[each.renewed.value].key].append(each)
         return joins
 
@@ -201,7 +206,7 @@ class Record:
         for download, kind in (*subjects, (own, "")):
             subject = work.subject(download, kind)
             for key, found in self.about(subject, Topic.DECISION).items():
-                if work.subject(download, key) != subject:
+                if work.subject(download, key) != subject or _has_lapsed(key, found):
                     continue
                 value = stored = found.entry.value
                 if key == "part_of" and value:
@@ -218,6 +223,15 @@ class Record:
 
     def _entries(self, work: Work, topic: Topic) -> list[Entry]:
         return [entry for key in self.keys_of(work) for entry in self._filed.get((topic, key), ())]
+
+
+def _has_lapsed(key: str, found: Found) -> bool:
+    """A review of other work leaves its note open. Only a line that is still in the file may be confirmed.
+
+    That of a sent grade never may, since each change has to be seen.
+    """
+    is_renewable = found.entry.key.source and key != f"reviewed.{Kind.SENT}"
+    return key.startswith("reviewed.") and not (found.holds or is_renewable)
 
 
 def counting(candidates: Iterable[Found]) -> Found | None:

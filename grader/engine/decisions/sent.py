@@ -7,6 +7,7 @@ from grader.core.records.entries import Topic
 from grader.core.records.notes import Kind, Note, translated
 from grader.core.records.results import SubmissionResult
 from grader.core.records.work import Work
+from grader.core.text import digest
 from grader.engine.decisions.record import Record
 from grader.engine.reporting.wording import figure
 from grader.messages import say
@@ -36,6 +37,7 @@ class SentGrades:
         changed = [name for name, fact in work.facts.items() if then and then[0].value.facts[name] != fact]
         if changed or not then:
             totals = {"before": sent.value.total, "now": figure(member.total.total)}
+            totals["change"] = digest(sent.version, work.facts)[:6]
             yield Note(Kind.SENT, totals | translated("why", partial(_in_words, changed or ["work"])))
 
 

@@ -1,10 +1,10 @@
 """Takes both of the instructor's files into the record, without saving anything."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from grader.core.records.decisions import Decisions
-from grader.core.records.entries import Entries, Entry, last_version
+from grader.core.records.entries import Entries, Entry, added
 from grader.core.records.work import Work
 from grader.engine.decisions.from_overrides import from_overrides
 from grader.engine.decisions.from_sheet import from_sheet
@@ -22,9 +22,3 @@ def take_in(
     new = [replace(entry, marker=OVERRIDES_FILE) for entry in lines.entries]
     new += [replace(entry, marker=files.marks.file) for entry in cells.entries]
     return record, new, lines.problems + cells.problems
-
-
-def added(entries: Entries, new: Iterable[Entry]) -> Entries:
-    """The entries as they will be once the new ones are saved."""
-    numbered = enumerate(new, start=last_version(entries) + 1)
-    return {**entries, **{entry.key: replace(entry, version=version) for version, entry in numbered}}

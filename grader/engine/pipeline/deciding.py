@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from grader.core.records.decisions import Decisions, Override
-from grader.core.records.entries import Entries, Entry
+from grader.core.records.entries import Entries, Entry, added
 from grader.core.records.notes import Kind, Note, translated
 from grader.core.records.results import Results
 from grader.core.records.work import Work
@@ -14,7 +14,7 @@ from grader.engine.decisions.copies import from_copy_lines
 from grader.engine.decisions.from_overrides import from_overrides
 from grader.engine.decisions.grades import Played
 from grader.engine.decisions.record import Record, set_aside
-from grader.engine.decisions.take_in import added, take_in
+from grader.engine.decisions.take_in import take_in
 from grader.engine.decisions.wordings import keeping, new_wordings, with_wordings
 from grader.engine.decisions.works import as_played, download_keys, newly_shown, with_rivals, work_of
 from grader.engine.intake.downloads.download import Download

@@ -10,7 +10,7 @@ from grader.core.capped import Capped
 from grader.core.errors import UsageError
 from grader.core.processes import Progress
 from grader.core.records.decisions import Decisions
-from grader.core.records.entries import Entries, Topic, last_version
+from grader.core.records.entries import Entries, Topic, added, last_version
 from grader.core.records.results import Results
 from grader.core.settings import load_settings
 from grader.core.text import suggest
@@ -20,7 +20,6 @@ from grader.course.lock import locked
 from grader.course.question_folder import outdated, rubric_warnings
 from grader.engine.arena.readable_paths import readable_paths
 from grader.engine.decisions.grades import Played, grade
-from grader.engine.decisions.take_in import added
 from grader.engine.intake.downloads.containers import list_entries
 from grader.engine.intake.downloads.download import Download
 from grader.engine.intake.downloads.folders import as_part

@@ -81,7 +81,7 @@ def _case(q: Question) -> Case:
         )
         return Case(student, line, {}, remedies(q)[0][0])
     if note.kind == Kind.SENT:
-        # With the totals in it, the line differs from any that accepted an earlier change.
+        # With the totals and a hash in it, the line differs from any that accepted an earlier change.
         line = _say(q, "case.sent", id=note.member or student.student_id)
         return Case(student, line, {}, review(q, _say(q, "line.sent"))[0])
     line = printable(f"{note.values['place']}  {note.values.get('code', '')}".strip())  # format 2 has no code

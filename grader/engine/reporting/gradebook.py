@@ -11,7 +11,7 @@ from grader.core.records.entries import EXAM, EXCUSED
 from grader.core.records.marks import Marks
 from grader.core.records.results import Absence, Results, SubmissionResult
 from grader.core.text import printable
-from grader.engine.reporting.wording import figure, note_status, remarks, standing, status
+from grader.engine.reporting.wording import figure, note_status, remarks, standing
 
 Value = str | float | None
 MOST_CELL_CHARACTERS = 30_000  # Excel takes 32,767
@@ -61,8 +61,7 @@ def _row(student: SubmissionResult, results: Results) -> dict[str, Value]:
         "homework": student.total.homework,
         "exam": marks.cells().get(EXAM),
         "total": student.total.total,
-        # One that is set aside is ok only if its student has another.
-        "status": standing(student) if student.student_id in results.absences else status(student),
+        "status": standing(student),
         "notes": " | ".join(remarks(student, results.settings.limits))[:MOST_CELL_CHARACTERS],
     }
 

@@ -6,14 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from grader.core.records.decisions import Decisions, Override, id_decision
-from grader.core.records.entries import UNKNOWN, Entry, Key, Topic
+from grader.core.records.entries import UNKNOWN, Entry, Key, Topic, added
 from grader.core.records.results import Results
 from grader.core.records.work import CONTENT
 from grader.course.database import BEFORE_UPGRADE, Database
 from grader.course.folder import Course
 from grader.engine.decisions.record import Record
 from grader.engine.decisions.sent import BY_THE_UPGRADE, SentGrades
-from grader.engine.decisions.take_in import added, take_in
+from grader.engine.decisions.take_in import take_in
 from grader.engine.decisions.wordings import given_under, showing
 from grader.engine.decisions.works import newly_shown
 from grader.engine.intake.downloads.download import Download

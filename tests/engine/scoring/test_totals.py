@@ -4,13 +4,14 @@ from hypothesis import strategies as st
 
 from grader.assignment import Question
 from grader.core.records.decisions import Decisions, MarkedRow, MarkSheet, Override, Roster
+from grader.core.records.entries import added
 from grader.core.records.marks import Marks
 from grader.core.records.notes import Kind, Note
 from grader.core.records.results import AgentResult, Enrolled, Results, SubmissionResult
 from grader.core.records.work import Work
 from grader.core.settings import Settings
 from grader.engine.decisions.grades import Played, grade
-from grader.engine.decisions.take_in import added, take_in
+from grader.engine.decisions.take_in import take_in
 from grader.engine.reporting.wording import status
 from grader.engine.scoring.policy import with_scores
 from grader.engine.scoring.totals import is_near_jump, total_of, with_exam
