@@ -29,6 +29,10 @@ if TYPE_CHECKING:
     from grader.connectors.discord.sending import Letter
 
 WAITING = "Another `grader send` is running in this course. Waiting for it to end."
+DIFFERS = (
+    "Not sent, since Discord shows that they were sent another total, which marking.sqlite lacks. "
+    "If that is an older copy, it may lack marks too. Check them, and then add --again"
+)
 KINDS = {"grade": "", "correction": " (a correction; before: {before})", "reworded": " (new wording)"}
 
 
@@ -60,7 +64,7 @@ def send_and_show(only: str | None, yes: bool, again: bool, pause: float, no_san
                 raise UsageError("Nothing was sent: grades have changed since that list. Run this again.")
         elif not yes:
             raise UsageError("Nothing was sent. To send this without being asked, add --yes.")
-        _send(course, access, letters, pause)
+        _send(course, access, letters, again, pause)
 
 
 def _graded(no_sandbox: bool, only: str | None) -> Recipients:
@@ -116,16 +120,16 @@ def _show_unconfirmed(new: Sequence[Feedback], has_table: bool) -> None:
     terminal.show_list(heading, lines if has_table else ["[students]", *lines])
 
 
-def _send(course: Course, access: Access, letters: Sequence["Letter"], pause: float) -> None:
+def _send(course: Course, access: Access, letters: Sequence["Letter"], again: bool, pause: float) -> None:
     from grader.connectors.discord.client import connected
     from grader.connectors.discord.sending import send
 
     title = presentation_of(course.settings).title()[:200]
-    ended: dict[str, list[str]] = {"sent": [], "found": [], "closed": []}
+    ended: dict[str, list[str]] = {"sent": [], "found": [], "closed": [], "differs": []}
     try:
         with connected(access) as discord, terminal.progress_bar() as progress:
             for done, letter in enumerate(letters, start=1):
-                ended[send(course, discord, letter, title)].append(_to(letter.feedback))
+                ended[send(course, discord, letter, title, again)].append(_to(letter.feedback))
                 progress("Sending", done, len(letters))
                 time.sleep(pause if done < len(letters) else 0)  # Discord bars bots that open many at once
     finally:
@@ -133,6 +137,7 @@ def _send(course: Course, access: Access, letters: Sequence["Letter"], pause: fl
         terminal.show_list("Not sent again, since Discord shows that they have it", ended["found"])
         heading = "Cannot be messaged. Ask them to allow direct messages from the server, and run this again"
         terminal.show_list(heading, ended["closed"])
+        terminal.show_list(DIFFERS, ended["differs"])
 
 
 def _to(feedback: Feedback) -> str:

@@ -132,7 +132,9 @@ def test_a_message_that_an_older_record_lacks_is_not_sent_twice(late, discord):
 
     restore(late)
     late.write({"marks.csv": sheet("000001")})
-    late.send()  # they had this one too, but not last
+    assert "sent another total" in late.send()
+    assert len(discord.inbox("ana")) == 2
+    late.send(again=True)  # they had this one too, but not last
     assert ["**6.00**" in text for text, _ in discord.inbox("ana")] == [True, False, True]
 
 

@@ -40,6 +40,7 @@ def actions(course):
 
 def test_a_regrade_plays_the_same_games_and_gives_the_same_grades(course):
     before = grades(course), actions(course), [(course / name).read_bytes() for name in OWN_FILES]
+    before[0]["000004.py"]["status"] = "set aside"  # which 0.1.0 called ok
     run = run_grader(course, "grade")
     assert run.returncode == 0, run.stderr
     assert (grades(course), actions(course), [(course / name).read_bytes() for name in OWN_FILES]) == before

@@ -65,7 +65,7 @@ class Model:
         return max(self.posted_on.get(owner, 0) - (deadline or self.deadline), 0)
 
     def facts(self, student):
-        return self.work.get(OWNER[student]), self.days_late(OWNER[student]), self.weight
+        return self.work.get(OWNER[student]), self.days_late(OWNER[student]), self.weight, self.points
 
     def earned(self, student):
         owner = OWNER[student]

@@ -134,6 +134,13 @@ def test_saying_whose_a_row_is_in_another_way_does_not_overrule_the_pages(course
     assert save("") is None
 
 
+def test_a_sent_grade_waits_when_the_points_in_a_questions_file_change(course):
+    assert course.mark("one", "tick:idea") == course.send()[ANA][0] == 4
+    course.rules.points = {"idea": 2, "proof": 8}
+    course.write_rules(course.rules)
+    assert (course.total(), course.send()[ANA], course.review_and_send()) == (None, [], [3])
+
+
 def set_score(course, more=""):
     course.write({"overrides.toml": f'tarea.score = 4\ntarea.reason = "Shown."\n{more}'})
     return course.total()
@@ -146,9 +153,11 @@ def confirmation(course):
 
 @pytest.mark.parametrize("on_the_pages", [True, False])
 def test_confirming_a_score_does_not_renew_the_review_of_a_sent_grade(course, on_the_pages):
+    code = "# To do: full_information_agent"
+    course.hand_in(FIRST._replace(code=code))
     course.mark("one", "all")
     assert set_score(course) == course.send()[ANA][0] == 7
-    course.hand_in(SECOND)
+    course.hand_in(SECOND._replace(code=code))
     course.mark("one", "none")
     review = "" if on_the_pages else 'tarea.reviewed.sent = "Seen."\n'
     if on_the_pages:
@@ -167,11 +176,12 @@ def test_a_line_that_is_deleted_as_the_others_are_confirmed_is_gone(course):
     assert course.total() == 5
 
 
-def test_a_0_for_nothing_waits_while_some_work_may_be_that_students(course):
+@pytest.mark.parametrize("path", ["stray/agents.py", "answers.docx"])
+def test_a_0_for_nothing_waits_while_some_work_may_be_that_students(course, path):
     course.write_roster([ANA, "000004"])
-    course.write({"marks.csv": "student_id,one\n000004,absent\n", "submissions/stray/agents.py": "x = 1"})
+    course.write({"marks.csv": "student_id,one\n000004,absent\n", f"submissions/{path}": "x = 1"})
     course.grade()
     assert "000004" not in course.exported()
-    course.write({"overrides.toml": "stray.counts = false"})
+    course.write({"overrides.toml": f'"{path.partition("/")[0]}".counts = false'})
     course.grade()
     assert course.exported()["000004"] == 0

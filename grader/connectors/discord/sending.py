@@ -47,8 +47,13 @@ def letter_after(last: Delivery | None, feedback: Feedback) -> Letter | None:
     return None if last.words == digest(feedback.text) else Letter(feedback, kind, last.total, last.reference)
 
 
-def send(course: Course, discord: Discord, letter: Letter, title: str) -> Literal["sent", "found", "closed"]:
-    """Sends it, unless they have it or their messages are closed. Any other refusal is a DiscordError."""
+def send(
+    course: Course, discord: Discord, letter: Letter, title: str, again: bool
+) -> Literal["sent", "found", "closed", "differs"]:
+    """Sends it, unless they have it or their messages are closed. Any other refusal is a DiscordError.
+
+    Only `again` replaces another total that the record knows nothing of, since nobody has seen both.
+    """
     feedback, language, key = letter.feedback, course.settings.language, None
     whose, words = (feedback.student_id, feedback.account), digest(feedback.text)
     # A correction may leave the total as it was, as an exam mark often does.
@@ -60,6 +65,9 @@ def send(course: Course, discord: Discord, letter: Letter, title: str) -> Litera
         texts = discord.sent_in(channel)
         signs = [sign for sign in (f"**{title}**", letter.follows) if sign]
         latest = next((text for text in texts if any(sign in text for sign in signs)), "")
+        known = [sign for sign in (f"**{feedback.total}**", letter.follows) if sign]
+        if latest and not again and not any(sign in latest for sign in known):
+            return "differs"
         references = [digest(whose, number, words)[:12] for number in range(len(texts) + 1)]
         reference = next((each for each in references if each in latest), references[-1])
         key = Topic.SENT, feedback.student_id, reference

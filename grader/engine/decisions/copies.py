@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 from grader.core.records.decisions import Override
-from grader.core.records.entries import UNKNOWN, Basis, Entries, Entry, Key, Topic
+from grader.core.records.entries import UNKNOWN, Basis, Entries, Entry, Key, Topic, added
 from grader.core.records.matches import Match, Pair, SharedText
 from grader.core.records.notes import Kind
 from grader.core.records.results import Results
@@ -14,7 +14,6 @@ from grader.core.records.work import Work
 from grader.core.text import digest
 from grader.engine.decisions.own_file import OwnFile
 from grader.engine.decisions.record import Record
-from grader.engine.decisions.take_in import added
 from grader.engine.intake.sheets.overrides import OVERRIDES_FILE
 from grader.messages import mistake
 

@@ -43,7 +43,6 @@ def from_sheet(
         # Beside an ID, a name only tells rows apart. So correcting it gives no value again.
         is_only_row = row.student_id and rows_of[row.student_id] == 1
         by_source[file.source(f"{row.student_id or ''} {'' if is_only_row else row.submission}")].append(row)
-    left = _of_other_rows(record, by_source)
 
     whose = {source: rows.whose(same[0]) for source, same in by_source.items()}
     comments: dict[object, dict[object, None]] = defaultdict(dict)  # every marker's and member's are kept
@@ -58,6 +57,7 @@ def from_sheet(
             found = [*_unsettled(row, record), *(_given_twice(row, work, earlier) if work else ())]
             problems[source] += [mistake("at", place=row.place, problem=problem) for problem in found]
 
+    left = _no_longer_there(record, cells)
     for source, (work, misfit) in whose.items():
         row, key = by_source[source][0], work.key if work else ""
         for column in filter(_is_comment, cells[source]):
@@ -81,11 +81,14 @@ def bad_cell_key(row: MarkedRow, cell: str) -> Key:
     return Key(Topic.BAD_CELL, cell, row.student_id or row.submission)
 
 
-def _of_other_rows(record: Record, sources: Collection[str]) -> dict[tuple[str, str], list[Entry]]:
-    """What rows that are no longer in the sheet gave, by the key of the work now and the column."""
+def _no_longer_there(
+    record: Record, cells: Mapping[str, Collection[str]]
+) -> dict[tuple[str, str], list[Entry]]:
+    """What the cells gave that have left their rows, by the key of the work now and the column."""
     left = defaultdict(list)
     for (_, column, _, key, source), entry in record.entries.items():
-        if source.startswith(SHEET) and source not in sources and entry.made_on and key in record.holders:
+        is_gone = source.startswith(SHEET) and column not in cells.get(source, ())
+        if is_gone and entry.made_on and key in record.holders:
             left[record.holders[key].key, column].append(entry)
     return left
 

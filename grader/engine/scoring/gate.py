@@ -6,11 +6,14 @@ from grader.core.records.results import Results
 ID_IN_QUESTION = (
     Kind.NO_ID,
     Kind.WEAK_ID,
+    Kind.UNPAIRED,
+    Kind.OTHER_ID,
     Kind.NOT_ENROLLED,
     Kind.CONFLICTING_IDS,
     Kind.TOO_MANY_IDS,
     Kind.MISTYPED_MEMBER,
     Kind.DUPLICATE,
+    Kind.TWO_TEAMS,
 )
 
 

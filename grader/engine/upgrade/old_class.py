@@ -8,12 +8,14 @@ from functools import reduce
 from pathlib import Path
 from typing import Any
 
-from grader.core.records.entries import DAYS_LATE
+from grader.core.records.entries import DAYS_LATE, Topic
 from grader.core.records.notes import Kind
 from grader.core.records.results import Results
 from grader.core.records.work import CONTENT, Work
 from grader.core.text import digest
+from grader.course.database import Database
 from grader.course.folder import Course
+from grader.course.rubric_edits import with_rubric_edits
 from grader.engine.decisions.answers import answer_hashes
 from grader.engine.decisions.wordings import wording_of
 from grader.engine.decisions.works import as_played, download_keys, with_rivals, work_of
@@ -51,7 +53,11 @@ def from_results(course: Course, out: Path, results: Results, downloads: Sequenc
     """The class in the results that `out` holds."""
     students, finder = results.students, _Finder(course, downloads)
     works = {s.submission: finder.work((s.submission, *s.joined), s.ids, s.sha256) for s in students}
-    works = as_played(with_rivals(works), results, answer_hashes(results, ResultFiles(out), course.cache()))
+    edited = with_rubric_edits(course.questions, Database.of(course).latest(topics=[Topic.RUBRIC]))
+    same = [key for key, q in results.questions.items() if key in edited and edited[key].rubric == q.rubric]
+    unedited = results.questions | {key: replace(results.questions[key], rubric=course.questions[key].rubric) for key in same}
+    hashes = answer_hashes(results, ResultFiles(out), course.cache())
+    works = as_played(with_rivals(works), replace(results, questions=unedited), hashes)
     wordings = {key: wording_of(question) for key, question in results.questions.items()} | results.reworded
     old = OldClass(works, {name: set() for name in works}, wordings | _wordings(course), results)
     for student in students:
