@@ -121,7 +121,7 @@ def test_a_student_in_two_teams_holds_both_until_each_has_its_own_members(group)
     marks = sheet(f"{A},pair,8,,", f"{C},other,5,,")
     group.grade(team("other", B, C, answer="Mine."))
     rows = group.grade(marks | {"overrides.toml": "pair.counts = true"})
-    assert set(cells(rows, "status").values()) == {"in two teams"}  # or C would be left with nothing
+    assert set(cells(rows, "status").values()) == {"duplicate ID"}  # or C would be left with nothing
     assert not any(cells(rows, "total").values())
     group.marker("Ana").open("/settle").choose(f"It is {C} Sample C")
     assert group.totals() == {A: "8.00", B: "8.00", C: "5.00"}
