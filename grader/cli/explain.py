@@ -9,7 +9,7 @@ from grader.assignment import Assignment
 from grader.core.errors import UsageError
 from grader.course.database import Database
 from grader.course.folder import Course, fingerprint
-from grader.engine.pipeline.earlier_runs import EarlierRuns, require_secret
+from grader.engine.pipeline.earlier_runs import earlier_results, require_secret
 from grader.engine.pipeline.names import pick
 from grader.engine.reporting.details import ResultFiles
 from grader.engine.reporting.explanation import Explanation
@@ -28,7 +28,7 @@ def explain_grade(name: str, game: str | None, out: Path) -> None:
     aliases = {s.submission: (*s.ids, s.name, *s.joined) for s in results.students}
     name = pick(name, aliases, results.settings.course.id_digits)
     student = next(student for student in results.students if student.submission == name)
-    require_secret(course, EarlierRuns.of(course, out, results))
+    require_secret(course, earlier_results(course, out, results))
     same_secret = course.has_secret() and fingerprint(course.secret()) == results.secret_fingerprint
     if game and not same_secret:
         raise UsageError(f"{words.say('no_replay')} {words.say('restore')}")

@@ -65,7 +65,8 @@ def from_sheet(
         new = file.changed(source, cells[source])
         if misfit and (new or (work and ABSENCE in row.cells)):
             problems[source].append(mistake("at", place=row.place, problem=misfit))
-        held = {key, rows.counting_key(row) or key}  # a row may name one student, and another's work
+        theirs = rows.counting.get(row.student_id or "")  # a row may name one student, and another's work
+        held = {key, theirs.key if theirs else key}
         file.problems += [(each, problem) for problem in problems[source] for each in sorted(held)]
         if not problems[source]:
             file.take_in(source, cells[source])
@@ -151,18 +152,13 @@ class _Rows:
         self._record, aside = record, set_aside(record.works, record.overrides)
         self._known = {*enrolled, *(i for shown in record.shown for i in shown.value.ids)}
         self._questions = {question for work in record.works for question in work.answers}
-        self._counting: dict[str, Work] = {}  # by ID
+        self.counting: dict[str, Work] = {}  # by ID
         self._all: dict[str, list[Work]] = defaultdict(list)
         for work in record.works:
             for student in work.ids:
                 self._all[student].append(work)
                 if work.key not in aside:
-                    self._counting.setdefault(student, work)
-
-    def counting_key(self, row: MarkedRow) -> str:
-        """The key of the work that counts for the row's student, if any does."""
-        work = self._counting.get(row.student_id or "")
-        return work.key if work else ""
+                    self.counting.setdefault(student, work)
 
     def whose(self, row: MarkedRow) -> tuple[Work | None, str]:
         """The work that a row is about, and what in it does not fit that."""
@@ -181,8 +177,8 @@ class _Rows:
         if named and student not in named.ids and not was_theirs:
             wrong = "other_id" if named.ids else "id_unknown"
             return named, mistake(wrong, submission=named.name, ids=", ".join(named.ids), id=student)
-        if student in self._counting:
-            work, counting = named if named and student in named.ids else None, self._counting[student]
+        if student in self.counting:
+            work, counting = named if named and student in named.ids else None, self.counting[student]
             absence = row.cells.get(ABSENCE)
             return work or counting, mistake(str(absence), submission=counting.name) if absence else ""
         # Their ID may have been corrected since the row was written.

@@ -16,7 +16,7 @@ from grader.course.rubric_edits import rubric_clashes, with_rubric_edits
 from grader.engine.decisions.applied import absence_of, decision_notes, set_aside_note, with_marks
 from grader.engine.decisions.copies import with_copies
 from grader.engine.decisions.record import Record, set_aside
-from grader.engine.decisions.sent import SentGrades
+from grader.engine.decisions.sent import sent_notes
 from grader.engine.decisions.wordings import rewordings
 from grader.engine.scoring import policy
 from grader.engine.scoring.final_grades import final_grades
@@ -61,11 +61,10 @@ def grade(played: Played, entries: Entries) -> Results:
             students.append(with_marks(student, work, record, results.questions, {*in_doubt, *two_rubrics}))
     results = with_copies(replace(results, students=tuple(students)), played.works, entries, record.overrides)
     absences = {each.student_id: absence_of(each.student_id, record) for each in results.absent}
-    sent = SentGrades(record)
 
     def last_notes(member: SubmissionResult) -> list[Note]:
         work = played.works[member.submission]
-        notes = list(sent.notes(member, work))
+        notes = list(sent_notes(member, work, record))
         return [*notes, *decision_notes(member.flagged(*notes), work, record)]
 
     problems = [*played.problems, *(mistake("two_rubrics", question=key) for key in two_rubrics)]

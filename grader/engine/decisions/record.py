@@ -58,7 +58,7 @@ class Record:
         self.entries, self.works = entries, list(works)
         self.shown = [entry for entry in entries.values() if entry.key.topic == Topic.SHOWN]  # oldest first
         sent = (entry for entry in entries.values() if entry.key.topic == Topic.SENT and entry.value)
-        self._sent = {entry.key.student: entry.version for entry in sorted(sent, key=lambda e: e.version)}
+        self.sent = {entry.key.student: entry for entry in sorted(sent, key=lambda e: e.version)}  # the last
         everything = [*(entry.value for entry in self.shown), *self.works]
         self._last = {key: (name, work) for work in everything for name, key in work.downloads.items()}
         self._names = {(key, name) for work in everything for name, key in work.downloads.items()}
@@ -128,7 +128,9 @@ class Record:
 
     def _holds(self, entry: Entry, work: Work) -> bool:
         topic, name, _, key, _ = entry.key
-        if name == f"reviewed.{Kind.SENT}" and any(entry.version < self._sent.get(i, 0) for i in work.ids):
+        if name == f"reviewed.{Kind.SENT}" and any(
+            entry.version < self.sent[i].version for i in self.sent.keys() & work.ids
+        ):
             return False  # it was about the message before
         now = work.basis(topic, name, entry.value)
         if not entry.made_on or entry.made_on.covers(now):

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from functools import partial
 
-from grader.core.records.entries import Topic
 from grader.core.records.notes import Kind, Note, translated
 from grader.core.records.results import SubmissionResult
 from grader.core.records.work import Work
@@ -15,30 +14,23 @@ from grader.messages import say
 BY_THE_UPGRADE = "grader"  # the marker of entries that stand for what an earlier version had
 
 
-class SentGrades:
-    """The last grade that each student was sent."""
+def differs_from_sent(member: SubmissionResult, record: Record) -> bool:
+    """Whether the member was sent a total, and no longer has it."""
+    sent = record.sent.get(member.student_id or "")
+    return sent is not None and sent.value.total != figure(member.total.total)
 
-    def __init__(self, record: Record) -> None:
-        self._record = record
-        sent = [entry for entry in record.entries.values() if entry.key.topic == Topic.SENT and entry.value]
-        self._last = {entry.key.student: entry for entry in sorted(sent, key=lambda entry: entry.version)}
 
-    def differs(self, member: SubmissionResult) -> bool:
-        """Whether the member was sent a total, and no longer has it."""
-        sent = self._last.get(member.student_id or "")
-        return sent is not None and sent.value.total != figure(member.total.total)
-
-    def notes(self, member: SubmissionResult, work: Work) -> Iterator[Note]:
-        """A note if the member has another total, and the work, its scores, its time or the rules changed."""
-        if member.total.total is None or not self.differs(member):
-            return
-        sent, shown = self._last[member.student_id or ""], self._record.showings(work)
-        then = [e for e in shown if e.version < sent.version or e.marker == BY_THE_UPGRADE][-1:]
-        changed = [name for name, fact in work.facts.items() if then and then[0].value.facts[name] != fact]
-        if changed or not then:
-            totals = {"before": sent.value.total, "now": figure(member.total.total)}
-            totals["change"] = digest(sent.version, work.facts)[:6]
-            yield Note(Kind.SENT, totals | translated("why", partial(_in_words, changed or ["work"])))
+def sent_notes(member: SubmissionResult, work: Work, record: Record) -> Iterator[Note]:
+    """A note if the member has another total, and the work, its scores, its time or the rules changed."""
+    if member.total.total is None or not differs_from_sent(member, record):
+        return
+    sent, shown = record.sent[member.student_id or ""], record.showings(work)
+    then = [e for e in shown if e.version < sent.version or e.marker == BY_THE_UPGRADE][-1:]
+    changed = [name for name, fact in work.facts.items() if then and then[0].value.facts[name] != fact]
+    if changed or not then:
+        totals = {"before": sent.value.total, "now": figure(member.total.total)}
+        totals["change"] = digest(sent.version, work.facts)[:6]
+        yield Note(Kind.SENT, totals | translated("why", partial(_in_words, changed or ["work"])))
 
 
 def _in_words(facts: list[str], language: str) -> str:

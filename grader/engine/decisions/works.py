@@ -84,7 +84,10 @@ def as_played(works: Mapping[str, Work], results: Results, answers: AnswerHashes
     rules = digest(
         settings.model_dump(mode="json", include={"scoring": {"agents_weight"}, "late": True, "exam": True}),
         [(key, question.weight, question.rubric.out_of) for key, question in results.questions.items()],
-        [{item.name: item.points for item in question.rubric.items} for question in results.questions.values()],
+        [
+            {item.name: item.points for item in question.rubric.items}
+            for question in results.questions.values()
+        ],
     )
 
     def complete(student: SubmissionResult) -> Work:

@@ -30,7 +30,7 @@ from grader.engine.pipeline.class_games import play_class
 from grader.engine.pipeline.class_grader import first_reading_of
 from grader.engine.pipeline.collected import Collected
 from grader.engine.pipeline.deciding import Deciding
-from grader.engine.pipeline.earlier_runs import RESULTS, SAMPLE_RESULTS, EarlierRuns, require_secret
+from grader.engine.pipeline.earlier_runs import RESULTS, SAMPLE_RESULTS, earlier_results, require_secret
 from grader.engine.pipeline.only import pick_only, require_the_others, with_the_same_setup
 from grader.engine.pipeline.own_files import (
     NO_DECISIONS,
@@ -81,7 +81,7 @@ class _Inputs:
     decisions: Decisions
     entries: Entries
     earlier: Results | None  # in `out`
-    past: EarlierRuns
+    past: dict[Path, Results]  # as `earlier_results` gives them
     collected: Collected
 
 
@@ -116,7 +116,7 @@ def grade_class(
         downloads = inputs.collected.as_chosen(downloads, deciding.versions())
         downloads = [with_first_reading(download, first_reading) for download in downloads]
         database = Database.of(course, inputs.is_sample)
-        if not inputs.is_sample and start_record(course, inputs.past.results, downloads, inputs.decisions):
+        if not inputs.is_sample and start_record(course, inputs.past, downloads, inputs.decisions):
             deciding.entries = database.latest()
         downloads, overrides = deciding.register(downloads, course.settings.course.team_size)
         only = None
@@ -176,11 +176,11 @@ def _read_inputs(course: Course, request: Request, notify: Callable[[str], None]
     if out.resolve().is_relative_to(source.resolve()):
         raise UsageError(f"The results would land among the submissions, in {out}. Give another --out.")
     earlier = load_results(out) if request.only else _results_if_any(out, notify)
-    past = EarlierRuns.of(course, out, earlier)
+    past = earlier_results(course, out, earlier)
     if not is_sample:
         shown = [
             old_memory(course).get("entries_version", 0),
-            *(each.version for each in past.results.values()),
+            *(each.version for each in past.values()),
         ]
         Database.of(course).require(max(shown), notify)
     collected = Collected(course, source, source.resolve() == (course.folder / SUBMISSIONS).resolve())
@@ -189,7 +189,7 @@ def _read_inputs(course: Course, request: Request, notify: Callable[[str], None]
         notify(notice)
     decisions = NO_DECISIONS if is_sample else read_decisions(course)
     shipped = course.settings.load_assignment().questions(course.settings.language)
-    for other_order in (shipped, *(results.questions for results in past.results.values())):
+    for other_order in (shipped, *(results.questions for results in past.values())):
         require_same_numbers(decisions.marks, list(course.questions), list(other_order))
     if not request.new_secret:
         require_secret(course, past)

@@ -45,7 +45,8 @@ def final_grades(
     students = []
     for student, others in zip(results.students, namesakes(results.students), strict=True):
         flags = (*_identity_flags(student, others, enrolled, results.is_sample), *student.flags)
-        student = replace(student, flags=flags, counts=policy.counts(student.notes + flags))
+        counts = not any(note.kind in policy.NOT_THE_STUDENTS_OWN for note in student.notes + flags)
+        student = replace(student, flags=flags, counts=counts)
         student = student.flagged(*copies.get(student.submission, ()))
         if student.counts and (fuller := [o.submission for o in others if _may_complete(o, student)]):
             student = student.flagged(Note(Kind.SET_ASIDE, {"others": some(fuller)}))

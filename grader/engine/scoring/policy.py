@@ -93,11 +93,6 @@ def with_reviews(student: SubmissionResult, reviews: Mapping[str, str]) -> Submi
     return replace(student, levels=levels, notes=notes, flags=(*settled(student.flags), *records))
 
 
-def counts(notes: Iterable[Note]) -> bool:
-    """Whether a submission with these notes is the one that stands for its student."""
-    return not any(note.kind in NOT_THE_STUDENTS_OWN for note in notes)
-
-
 def allowed_total(student: SubmissionResult) -> Total:
     """The student's total, with each figure emptied that their notes put in doubt."""
     notes = [note for _, note in student.all_notes()]

@@ -55,7 +55,9 @@ def from_results(course: Course, out: Path, results: Results, downloads: Sequenc
     works = {s.submission: finder.work((s.submission, *s.joined), s.ids, s.sha256) for s in students}
     edited = with_rubric_edits(course.questions, Database.of(course).latest(topics=[Topic.RUBRIC]))
     same = [key for key, q in results.questions.items() if key in edited and edited[key].rubric == q.rubric]
-    unedited = results.questions | {key: replace(results.questions[key], rubric=course.questions[key].rubric) for key in same}
+    unedited = results.questions | {
+        key: replace(results.questions[key], rubric=course.questions[key].rubric) for key in same
+    }
     hashes = answer_hashes(results, ResultFiles(out), course.cache())
     works = as_played(with_rivals(works), replace(results, questions=unedited), hashes)
     wordings = {key: wording_of(question) for key, question in results.questions.items()} | results.reworded

@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from grader.core.records.decisions import Decisions, Override, id_decision
@@ -12,7 +13,7 @@ from grader.core.records.work import CONTENT
 from grader.course.database import BEFORE_UPGRADE, Database
 from grader.course.folder import Course
 from grader.engine.decisions.record import Record
-from grader.engine.decisions.sent import BY_THE_UPGRADE, SentGrades
+from grader.engine.decisions.sent import BY_THE_UPGRADE, differs_from_sent
 from grader.engine.decisions.take_in import take_in
 from grader.engine.decisions.wordings import given_under, showing
 from grader.engine.decisions.works import newly_shown
@@ -43,8 +44,8 @@ def start_record(
         return False
     entries, out = database.latest(), next(iter(earlier), course.folder / "results")
     old = from_results(course, out, earlier[out], downloads) if earlier else from_memory(course, downloads)
-    sent = SentGrades(Record(entries, ()))
-    for member in filter(sent.differs, old.results.members if old.results else ()):
+    differs = partial(differs_from_sent, record=Record(entries, ()))
+    for member in filter(differs, old.results.members if old.results else ()):
         old.works[member.submission] = replace(old.works[member.submission], rules=NOT_KNOWN)
 
     shown = newly_shown(Record(entries, old.works.values()), course.name_of(out))
