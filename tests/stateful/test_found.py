@@ -168,6 +168,20 @@ def test_confirming_a_score_does_not_renew_the_review_of_a_sent_grade(course, on
     assert course.gradebook()[ANA]["status"] == "changed since sent"
 
 
+@pytest.mark.parametrize("name", ["marks.csv", "overrides.toml"])
+def test_a_corrected_value_does_not_come_back_with_an_earlier_version(course, name):
+    in_sheet = name == "marks.csv"
+    text = f"student_id,adjustment\n{ANA},{{}}\n" if in_sheet else 'tarea.score = {}\ntarea.reason = "Shown."'
+    course.mark("one", "all")
+    course.write({name: text.format(2)})
+    assert course.total() == (7 if in_sheet else 6)
+    course.write({name: text.format(4)})
+    assert course.hand_in(FIRST._replace(code="turns = 5")) is None
+    course.marker.open("/settle").choose("for this work")
+    assert course.total() == (9 if in_sheet else 7)
+    assert course.hand_in(FIRST) is None
+
+
 def test_a_line_that_is_deleted_as_the_others_are_confirmed_is_gone(course):
     course.mark("one", "all")
     assert set_score(course, 'tarea.name = "Sample Ana"\n') == 7
