@@ -108,9 +108,9 @@ def test_one_block_accepts_the_new_totals_and_a_later_change_is_asked_again(chan
     (step,) = class_steps(changed.regrader.results)
     assert tuple(re.sub(r" \(\w{6}\)", "", line) for line in step.lines) == (
         "# 000001 was sent 7.00, and would now get 6.00. Changed since: the course's rules.",
-        '"sample_000001".reviewed.sent = "From 7.00 to 6.00."',
+        '"sample_000001".reviewed.sent = "From 7.00 to 6.00."  # in place of any earlier one',
         "# 000002 was sent 6.00, and would now get 4.00. Changed since: the course's rules.",
-        '"sample_000002".reviewed.sent = "From 6.00 to 4.00."',
+        '"sample_000002".reviewed.sent = "From 6.00 to 4.00."  # in place of any earlier one',
     )
     assert list(next_steps(changed.regrader.results).values()) == [[], []]
     changed.grade({"overrides.toml": "\n".join(step.lines[:2])})
@@ -147,6 +147,7 @@ def test_a_team_has_a_line_for_each_member_and_one_answer(group):
     group.grade({"assignment.toml": with_penalty(2)["assignment.toml"] + teams})
     (step,) = class_steps(group.regrader.results)
     assert [line[:17] for line in step.lines[:2]] == ["# 000006 was sent", "# 000007 was sent"]
-    assert tomllib.loads("\n".join(step.lines)) == {"pair": {"reviewed": {"sent": "From 7.00 to 6.00."}}}
+    lines = re.sub(r" \(\w{6}\)", "", "\n".join(step.lines))
+    assert tomllib.loads(lines) == {"pair": {"reviewed": {"sent": "From 7.00 to 6.00."}}}
     group.marker("Ana").open("/settle").choose("the new totals stand")
     assert asked_about(group, "sent") == set()

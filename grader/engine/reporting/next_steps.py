@@ -15,7 +15,7 @@ from grader.engine.reporting.wording import ENGLISH, about, note_text
 from grader.messages import SHARED, catalogue, say
 
 # The results do not show whether overrides.toml has these keys. Any other leaves one of these notes.
-UNTRACED_KEYS = ("id", "part_of", "counts", "version", "made_on", "marks_made_on")
+UNTRACED_KEYS = ("id", "part_of", "counts", "version", "made_on", "marks_made_on", "reviewed.sent")
 TRACES = (Kind.STALE_OVERRIDE, Kind.REVIEWED, Kind.CHOSEN, Kind.ADAPTED, Kind.UNMATCHED, Kind.NO_SUCH_READING)
 CONFIRMATIONS = {  # the key that says what a decision was made on
     Kind.STALE_MARKS: "marks_made_on",
