@@ -166,6 +166,11 @@ class Marker:
             self._send(form, typed | {"do": action})
         return self
 
+    def give(self, *actions, **typed):
+        """Marks the open answer, moves on so that the mark counts, and comes back."""
+        address = self.press(*actions, **typed).address
+        return self.press("forward").open(address) if self.status == 200 else self
+
     def choose(self, label, **typed):
         form = next(form for form in self.page.forms if label in " ".join(form["text"].split()))
         return self._send(form, typed)

@@ -150,30 +150,34 @@ class Database:
             is_there = connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'entries'").fetchone()
             return connection.execute("SELECT * FROM entries ORDER BY version").fetchall() if is_there else []
 
-    def undo(self, marker: str, topics: Collection[Topic], seen: int = NEVER) -> list[Key]:
+    def undo(
+        self,
+        marker: str,
+        topics: Collection[Topic],
+        seen: int = NEVER,
+        on_overruled: Callable[[Entry], None] = lambda theirs: None,
+    ) -> list[Key]:
         """Takes back the marker's latest step on these topics that still stands, and gives its keys.
 
         If they have undone one since the version `seen`, this is a repeat, and only gives that step's keys.
-        Raises ClashError if someone has changed one of them since.
+        A step is passed over if someone has changed a part of it since, and `on_overruled` is given that.
         """
         with self._writing() as connection:
             own = f"marker = ? AND topic IN ({_places(topics)})"
             query = f"{SELECT} WHERE {own} AND undoes IS NOT NULL AND version > ? ORDER BY version"
             if undone := connection.execute(query, (marker, *topics, seen)).fetchall():
                 return [_entry(row).key for row in undone]
-            (step,) = connection.execute(
-                f"SELECT max(step) FROM record WHERE {own} "
-                "AND undoes IS NULL AND step NOT IN (SELECT undoes FROM record WHERE undoes IS NOT NULL)",
+            steps = connection.execute(
+                f"SELECT DISTINCT step FROM record WHERE {own} AND step IS NOT NULL AND undoes IS NULL "
+                "AND step NOT IN (SELECT undoes FROM record WHERE undoes IS NOT NULL) ORDER BY step DESC",
                 (marker, *topics),
-            ).fetchone()
-            rows = connection.execute(f"{SELECT} WHERE step = ? ORDER BY version", (step,)).fetchall()
-            restored = []
-            for entry in map(_entry, rows):
-                if _says(current := _before(connection, entry.key)) != _says(entry):
-                    raise ClashError(current)
-                restored.append(_before(connection, entry.key, entry.version))
-            _insert_step(connection, restored, marker, undoes=step)
-        return [entry.key for entry in restored]
+            ).fetchall()
+            for (step,) in steps:
+                try:
+                    return _undo_step(connection, step, marker)
+                except ClashError as clash:
+                    on_overruled(clash.theirs)
+        return []
 
     def _select(self, clause: str, values: Sequence[object]) -> list[Entry]:
         if not self.path.exists():
@@ -239,6 +243,17 @@ def _before(connection: sqlite3.Connection, key: Key, version: int = NEVER) -> E
     query = f"{SELECT} WHERE ({KEY}) = ({_places(key)}) AND version < ? ORDER BY version DESC LIMIT 1"
     row = connection.execute(query, (*key, version)).fetchone()
     return _entry(row) if row else Entry(key, None)
+
+
+def _undo_step(connection: sqlite3.Connection, step: int | None, marker: str) -> list[Key]:
+    rows = connection.execute(f"{SELECT} WHERE step = ? ORDER BY version", (step,)).fetchall()
+    restored = []
+    for entry in map(_entry, rows):
+        if _says(current := _before(connection, entry.key)) != _says(entry):
+            raise ClashError(current)
+        restored.append(_before(connection, entry.key, entry.version))
+    _insert_step(connection, restored, marker, undoes=step)
+    return [entry.key for entry in restored]
 
 
 def _insert_step(

@@ -3,16 +3,20 @@
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Any, cast
 
-from grader.core.records.entries import AnswerMark, Entry, Topic
+from grader.assignment import Rubric
+from grader.core.records.entries import AnswerMark, Entry, Topic, as_text
 from grader.core.records.results import SubmissionResult
 from grader.core.records.work import BLANK, Work
+from grader.core.text import digest
 from grader.engine.decisions.marked import MarkedAnswer, State, marked_answer
 from grader.engine.decisions.wordings import given_under, wording_hash, wording_of
+from grader.engine.scoring.totals import rubric_mark
 from grader.marking.live_class import Moment
 from grader.marking.snapshot import address_of
 
-TO_MARK = (State.UNMARKED, State.CHANGED, State.NEW_ITEMS)
+TO_MARK = (State.UNMARKED, State.DRAFT, State.CHANGED, State.NEW_ITEMS)
 DONE = (State.MARKED, State.IN_SHEET)
 
 
@@ -24,6 +28,12 @@ class Judgement:
     adjustment: float = 0.0
     comments: tuple[str, ...] = ()
     later: bool = False
+    draft: bool = False
+
+    @property
+    def points(self) -> tuple[tuple[str, ...] | None, float]:
+        """The part that decides the mark."""
+        return self.earned, self.adjustment
 
 
 @dataclass(frozen=True)
@@ -34,6 +44,7 @@ class Answer:
     work: Work
     question: str
     wording: str  # a hash of the question
+    rubric: Rubric
     group: str  # the same for identical answers
     marked: MarkedAnswer
 
@@ -60,26 +71,31 @@ class Answer:
         mark = self.marked.ticked.value
         if self.marked.in_sheet is not None:  # which has replaced the ticks
             return Judgement(comments=mark.comments)
-        return Judgement(mark.earned, mark.adjustment, mark.comments, mark.later)
+        return Judgement(mark.earned, mark.adjustment, mark.comments, mark.later, mark.draft)
 
-    def entry(self, judgement: Judgement, judged: tuple[str, ...], seen: int) -> Entry:
-        """The entry that gives it this judgement, by the rubric items `judged`.
+    def entry(self, judgement: Judgement, by: str, seen: int) -> Entry:
+        """The entry in which a marker, who had seen those up to the version `seen`, gives it a judgement."""
+        judged, worth = tuple(item.name for item in self.rubric.items), None
+        if judgement.earned is not None:  # the tick of a removed item must not come back with its name
+            earned = tuple(name for name in judgement.earned if name in judged)
+            worth = rubric_mark(self.rubric, earned, judgement.adjustment)
+            judgement = replace(judgement, earned=earned)
+        mark = AnswerMark(judged, **vars(judgement), by=by, worth=worth)
+        entry = given_under(self.work.entry(Topic.MARK, self.question, mark), self.wording)
+        return replace(entry, version=seen)
 
-        The marker had seen the entries up to the version `seen`.
-        """
-        if judgement.earned:  # the tick of a removed item must not come back with its name
-            judgement = replace(judgement, earned=tuple(name for name in judgement.earned if name in judged))
-        mark = AnswerMark(judged, **vars(judgement))
-        return replace(
-            given_under(self.work.entry(Topic.MARK, self.question, mark), self.wording), version=seen
-        )
-
-    def entry_unseen(self, judgement: Judgement, judged: tuple[str, ...], seen: int) -> Entry:
+    def entry_unseen(self, judgement: Judgement, by: str, seen: int) -> Entry:
         """The same for an answer that is not on the screen. If it has no mark yet, it keeps its comments."""
-        if self.marked.state == State.UNMARKED:
+        if self.marked.state in (State.UNMARKED, State.DRAFT):
             comments = dict.fromkeys((*self.judgement.comments, *judgement.comments))
             judgement = replace(judgement, comments=tuple(comments))
-        return self.entry(judgement, judged, seen)
+        return self.entry(judgement, by, seen)
+
+    def amended(self, seen: int, **changes: Any) -> Entry:
+        """The entry that changes its mark with no new look at it, so that it stays its giver's."""
+        old, by = cast("Entry", self.marked.ticked), self.marked.giver
+        value = replace(old.value, by=by, **changes)
+        return replace(self.entry(self.judgement, by, seen), value=value, made_on=old.made_on)
 
 
 class Answers:
@@ -88,13 +104,16 @@ class Answers:
     def __init__(self, now: Moment, key: str) -> None:
         self.key, self.question = key, now.questions[key]
         snapshot, self.record = now.snapshot, now.record_of(key)
-        wording = wording_hash(wording_of(self.question))
+        wording, rubric = wording_hash(wording_of(self.question)), self.question.rubric
+        self.rubric_hash = digest(as_text(rubric))
         self.all: list[Answer] = []
         for name in snapshot.aid.order(key):
             student, work = snapshot.students[name], snapshot.works[name]
             given = (self.record.about(work, topic).get(key) for topic in (Topic.MARK, Topic.NUMBER))
-            marked = marked_answer(self.question.rubric, *given)
-            self.all.append(Answer(student, work, key, wording, snapshot.group_of(student, key), marked))
+            marked = marked_answer(rubric, *given)
+            self.all.append(
+                Answer(student, work, key, wording, rubric, snapshot.group_of(student, key), marked)
+            )
 
     def of(self, student: SubmissionResult) -> Answer | None:
         """A submission's answer."""
@@ -104,10 +123,8 @@ class Answers:
         """Those that are in one of these states."""
         return [answer for answer in self.all if answer.marked.state in states]
 
-    def around(self, start: Answer | None) -> list[Answer]:
+    def around(self, start: Answer) -> list[Answer]:
         """The others, from the one after `start` round to the one before it."""
-        if not start:
-            return self.all
         at = next(number for number, answer in enumerate(self.all) if answer is start)
         return self.all[at + 1 :] + self.all[:at]
 
@@ -117,7 +134,7 @@ class Answers:
 
     def to_follow(self, answer: Answer) -> list[Answer]:
         """The identical answers that may be given its mark: the unmarked, or else those marked otherwise."""
-        if answer.marked.state != State.MARKED:
+        if answer.marked.state not in (State.MARKED, State.DRAFT):
             return []
         others = [other for other in self.identical(answer) if other.marked.in_sheet is None]
         unmarked = [other for other in others if other.marked.state in TO_MARK]

@@ -1,5 +1,6 @@
 """The marking pages as a web application."""
 
+import mimetypes
 from contextlib import suppress
 
 from flask import Flask, Response, request
@@ -19,6 +20,8 @@ WITHOUT_A_NAME = ("static", "overview.ask_name", "overview.set_name", "overview.
 
 def application(shared: Desk) -> Flask:
     """The application. It trusts every request, so serve it only behind a `Guard`."""
+    for suffix, kind in ((".js", "text/javascript"), (".css", "text/css")):
+        mimetypes.add_type(kind, suffix)  # Windows takes them from its registry, which may say text/plain
     app = Flask(__name__)
     app.config.update(DESK=shared, MAX_CONTENT_LENGTH=MOST_REQUEST_BYTES)
     for screen in (overview, marking, rubric, settling, grades, published):

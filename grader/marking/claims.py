@@ -12,38 +12,27 @@ Group = tuple[str, str]  # a question, and `Snapshot.group_of` an answer to it
 
 
 class Claims:
-    """Each marker holds one answer at most, with those that are identical to it."""
+    """Each open page holds its answer, with those that are identical to it."""
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock, self._lock = clock, threading.Lock()
-        self._held: dict[str, tuple[Group, float]] = {}  # by marker, with when it was last renewed
+        self._held: dict[Group, tuple[str, float]] = {}  # by whom, and when they last took it
 
     def take_first(self, marker: str, groups: Iterable[Group]) -> Group | None:
-        """Gives the marker the first of these that nobody else holds, in place of what they held."""
+        """Gives the marker the first of these that nobody else holds. Taking one again renews the claim."""
         with self._lock:
-            taken = self._of_others(marker)
-            self._held.pop(marker, None)
-            free = next((group for group in groups if group not in taken), None)
+            free = next((group for group in groups if not self.holder(group, marker)), None)
             if free:
-                self._held[marker] = free, self._clock()
+                self._held[free] = marker, self._clock()
             return free
 
     def holder(self, group: Group, asking: str) -> str | None:
         """The marker other than `asking` who holds it, if any."""
-        with self._lock:
-            return self._of_others(asking).get(group)
+        marker, since = self._held.get(group, (asking, 0))
+        return marker if marker != asking and self._clock() - since < LAPSE else None
 
-    def renew(self, marker: str) -> None:
-        """Keeps the marker's claim from lapsing. One that has lapsed is not revived."""
+    def release(self, marker: str, group: Group) -> None:
+        """Frees an answer that the marker has left."""
         with self._lock:
-            group, since = self._held.get(marker, (None, 0))
-            if group and self._clock() - since < LAPSE:
-                self._held[marker] = group, self._clock()
-
-    def _of_others(self, marker: str) -> dict[Group, str]:
-        now = self._clock()
-        return {
-            group: other
-            for other, (group, since) in self._held.items()
-            if other != marker and now - since < LAPSE
-        }
+            if not self.holder(group, marker):
+                self._held.pop(group, None)

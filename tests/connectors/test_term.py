@@ -46,7 +46,7 @@ def test_each_grade_reaches_its_own_student_and_both_platforms(term, discord):
     marker.open("/settle").choose(f"{C} Sample cy")
     group.grade({"overrides.toml": '"discord-eva".counts = false'})
     for name in ("ana", "bea", "di"):
-        marker.open_answer(f"discord-{name}").press("tick:idea")
+        marker.open_answer(f"discord-{name}").give("tick:idea")
     marker.open("/grades").enter(E, "absence", "absent")
     for student_id, exam in zip(IDS, ("6,5", "3", "exento", "9", "ausente"), strict=True):
         assert marker.enter(student_id, "exam", exam).status_code == 200
@@ -64,7 +64,7 @@ def test_each_grade_reaches_its_own_student_and_both_platforms(term, discord):
         ((_, feedback),) = discord.inbox(name)
         assert student_id in feedback.splitlines()[0]
 
-    marker.open_answer("discord-ana").press("tick:proof")
+    marker.open_answer("discord-ana").give("tick:proof")
     term.write({"assignment.toml": COURSE.replace("03-13", "03-14")})
     assert "000004 Sample di: needs a look: changed since sent" in term.send()
     group.grade()

@@ -56,8 +56,7 @@ def test_of_markers_who_save_at_once_exactly_one_succeeds(database):
 def test_undo_does_not_take_back_what_another_has_changed_since(database):
     database.save([Entry(FIRST, 7.0)], "Ana")
     database.save([Entry(FIRST, 8.0, version=1)], "Beto")
-    with pytest.raises(ClashError):
-        database.undo("Ana", [Topic.EXTRA])
+    assert database.undo("Ana", [Topic.EXTRA]) == []
     assert values(database) == {FIRST: 8.0}
 
 

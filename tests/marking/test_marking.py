@@ -1,5 +1,6 @@
 """Marking answers, through the pages' own forms."""
 
+import mimetypes
 import re
 import shutil
 
@@ -12,7 +13,7 @@ from grader.engine.pipeline.grading import grade_class
 from grader.marking.claims import LAPSE, Claims
 from grader.marking.server import Server
 from grader.marking.snapshot import address_of
-from tests.marking_support import SETTINGS, questions, submission
+from tests.marking_support import SETTINGS, Class, questions, submission
 from tests.support import HAS_SANDBOX, write_files
 
 FIRST, SECOND = "sample_000001", "sample_000002"
@@ -23,7 +24,7 @@ def sheet(*rows):
 
 
 def test_ticks_and_comments_reach_the_total_and_the_feedback(group, ana):
-    ana.open_answer(FIRST).press("all", "tick:proof", "tick:sloppy", "more").press(
+    ana.open_answer(FIRST).give("all", "tick:proof", "tick:sloppy", "more").press(
         "save", comment="<b>Prove</b> it"
     )
     assert group.totals() == {"000001": "5.50", "000002": "", "000003": "", "000004": "", "000005": ""}
@@ -97,7 +98,7 @@ def test_an_answer_in_a_folder_cites_the_figures_of_grading(group, ana):
 
 
 def test_a_mark_to_come_back_to_does_not_count_and_is_passed_over(group, ana):
-    ana.open_answer(FIRST).press("all", "later")
+    ana.open_answer(FIRST).give("all", "later")
     assert group.totals()["000001"] == ""
     assert "To come back to: 1" in ana.open("/").text
     assert "A pull" not in ana.open("/mark?question=one").text
@@ -121,7 +122,7 @@ def test_a_claim_lapses_unless_it_is_renewed():
     claims, wanted = Claims(lambda: time[0]), [("one", "a")]
     claims.take_first("Ana", wanted)
     time[0] += LAPSE - 1
-    claims.renew("Ana")
+    claims.take_first("Ana", wanted)
     time[0] += LAPSE - 1
     assert claims.take_first("Beto", wanted) is None
     time[0] += 2
@@ -132,17 +133,17 @@ def test_a_clash_is_shown_and_not_overwritten(group, ana):
     ana.open_answer(FIRST)
     beto = group.marker("Beto").open_answer(FIRST)
     assert "Ana has this answer open" in beto.text
-    ana.press("tick:idea")
-    beto.press("tick:proof")
+    ana.give("tick:idea")
+    beto.give("tick:proof")
     assert (beto.status, group.totals()["000001"]) == (409, "6.00")
     assert "Ana has just changed this mark Ana: 6 (1) Yours, which is not saved: 4 (2)" in beto.text
-    beto.press("overrule")
+    beto.give("overrule")
     assert group.totals()["000001"] == "4.00"
     assert "Ana: 6 (1)" in beto.text  # in its history
 
 
 def test_marks_follow_the_rubric_and_wait_for_a_look_at_a_new_item(group, ana):
-    ana.open_answer(FIRST).press("tick:idea", "tick:sloppy").open_answer(SECOND).press("tick:proof")
+    ana.open_answer(FIRST).give("tick:idea", "tick:sloppy").open_answer(SECOND).give("tick:proof")
     before = {path: path.read_bytes() for path in group.folder.glob("questions/*")}
     ana.open("/rubric?question=one").press("save", points=["5,5", "4", "-1", "", ""], remove="sloppy")
     assert [group.totals()[student_id] for student_id in ("000001", "000002")] == ["5.50", "4.00"]
@@ -155,14 +156,14 @@ def test_marks_follow_the_rubric_and_wait_for_a_look_at_a_new_item(group, ana):
     assert set(group.totals().values()) == {""}
     ana.open_answer(SECOND).press("save", comment="Only a comment")
     assert group.totals()["000002"] == ""
-    ana.press("tick:added_1").open("/rubric?question=one").press("stand")
+    ana.give("tick:added_1").open("/rubric?question=one").press("stand")
     assert [group.totals()[student_id] for student_id in ("000001", "000002")] == ["5.50", "4.50"]
     assert "Missed (0.5): An example" in group.feedback("000001")
     assert before == {path: path.read_bytes() for path in before}
 
 
 def test_a_rubric_changed_in_both_places_needs_a_choice(group, ana):
-    ana.open_answer(FIRST).press("tick:idea")
+    ana.open_answer(FIRST).give("tick:idea")
     assert group.totals(questions(idea=7, proof=3))["000001"] == "7.00"
     ana.open("/rubric?question=one").press("save", points=["8", "2", "", ""])
     assert group.totals(questions(idea=9, proof=1))["000001"] == ""
@@ -172,12 +173,12 @@ def test_a_rubric_changed_in_both_places_needs_a_choice(group, ana):
 
 
 def test_a_mark_waits_when_its_answer_changes_but_not_when_the_code_does(group, ana):
-    ana.open_answer(FIRST).press("all")
+    ana.open_answer(FIRST).give("all")
     assert group.totals({f"submissions/{FIRST}/agents.py": "x = 1"})["000001"] == "10.00"
     row = group.grade(submission("000001", "Something else."))["000001"]
     assert (row["total"], row["status"]) == ("", "changed since marked")
 
-    ana.press("tick:proof")  # on the page that still shows the old answer
+    ana.give("tick:proof")  # on the page that still shows the old answer
     assert (ana.status, group.totals()["000001"]) == (409, "")
     assert "Something else." in ana.text
     ana.press("keep")
@@ -185,7 +186,7 @@ def test_a_mark_waits_when_its_answer_changes_but_not_when_the_code_does(group, 
 
 
 def test_marks_pass_to_a_new_file_with_the_same_answer_and_id(group, ana):
-    ana.open_answer(FIRST).press("all").open_answer(SECOND).press("tick:idea")
+    ana.open_answer(FIRST).give("all").open_answer(SECOND).give("tick:idea")
     (group.folder / "submissions" / FIRST).rename(group.folder / "submissions/again")
     shutil.rmtree(group.folder / "submissions" / SECOND)
     rows = group.grade(submission("000002", "A new answer.", "later"))
@@ -193,7 +194,7 @@ def test_marks_pass_to_a_new_file_with_the_same_answer_and_id(group, ana):
 
 
 def test_of_the_sheet_and_the_pages_the_later_counts_and_the_run_says_so(group, ana):
-    ana.open_answer(FIRST).press("tick:idea", "save", comment="See me")
+    ana.open_answer(FIRST).give("tick:idea", "save", comment="See me")
     row = group.grade(sheet("000001,9", "000002,7"))["000001"]
     assert (row["total"], row["status"]) == ("9.00", "ok")
     assert "one is 9, from marks.csv. That came after 6, from Ana." in row["notes"]
@@ -201,17 +202,17 @@ def test_of_the_sheet_and_the_pages_the_later_counts_and_the_run_says_so(group, 
     assert re.search(r"marks\.csv: 9 .* Ana: 6", ana.open_answer(FIRST).text)  # its history
 
     assert "The marks sheet gives it 7" in ana.open_answer(SECOND).text
-    ana.press("tick:proof")
+    ana.give("tick:proof")
     assert "one is 4, from Ana. That came after 7" in group.grade()["000002"]["notes"]
     assert group.totals(sheet("000002,7", "000001,9", "000003,1"))["000002"] == "4.00"
-    ana.press("undo")
+    ana.press("undo", "undo")  # moving on, and the tick
     assert group.totals()["000002"] == "7.00"
     assert group.totals(sheet("000002,7"))["000001"] == "6.00"  # an emptied cell takes back only its own
 
 
 def test_the_totals_on_the_pages_need_no_run(group, ana, monkeypatch):
     monkeypatch.setattr(group.regrader, "catch_up", None)
-    ana.open_answer(FIRST).press("tick:idea").open("/grades").enter(FIRST, "days_late", "2")
+    ana.open_answer(FIRST).give("tick:idea").open("/grades").enter(FIRST, "days_late", "2")
     assert "6.00 ▼ 4.00 ok" in ana.open(f"/grades?only={address_of(FIRST)}").text
     assert "000002" not in ana.text
     assert "4.00" in ana.open(f"/student?student={address_of(FIRST)}").text
@@ -227,7 +228,7 @@ def test_a_number_for_an_earlier_answer_is_kept_with_one_key(group, ana):
 
 def test_marks_follow_the_answers_when_two_files_swap_names(group, ana):
     (group.folder / "roster.csv").unlink()  # or the names would be taken for IDs
-    ana.open_answer(FIRST).press("all").open_answer(SECOND).press("tick:proof")
+    ana.open_answer(FIRST).give("all").open_answer(SECOND).give("tick:proof")
     first, second, spare = (group.folder / "submissions" / name for name in (FIRST, SECOND, "spare"))
     for old, new in ((first, spare), (second, first), (spare, second)):
         old.rename(new)
@@ -255,7 +256,7 @@ def test_marks_by_number_stop_the_run_where_the_questions_are_the_courses_own(gr
 
 @pytest.mark.parametrize("language", ["en", "es"])
 def test_every_screen_is_drawn(group, ana, language):
-    ana.open_answer(FIRST).press("all")
+    ana.open_answer(FIRST).give("all")
     group.grade(
         {"assignment.toml": f'language = "{language}"\n' + (group.folder / "assignment.toml").read_text()}
     )
@@ -284,23 +285,23 @@ def add_item(marker, text):
 
 def test_a_new_item_is_not_earned_by_the_tick_of_a_removed_one(group, ana):
     add_item(ana, "Has a figure")
-    ana.open_answer(FIRST).press("tick:added_1")
+    ana.open_answer(FIRST).give("tick:added_1")
     ana.open("/rubric?question=one").press("save", remove="added_1")
-    ana.open_answer(FIRST).press("tick:idea")
+    ana.open_answer(FIRST).give("tick:idea")
     add_item(ana, "Has a table")
     ana.press("stand")
     assert group.totals()["000001"] == "6.00"
 
 
 def test_an_undo_that_is_sent_again_undoes_no_more(group, ana):
-    page = ana.open_answer(FIRST).press("tick:idea", "tick:proof").page
+    page = ana.open_answer(FIRST).give("tick:idea").press("tick:proof").page
     ana.press("undo").page = page  # the reply was lost
     assert "is undone" in ana.press("undo").text
     assert group.totals()["000001"] == "6.00"
 
 
 def test_undo_finds_the_submission_that_has_replaced_the_marked_one(group, ana):
-    ana.open_answer(FIRST).press("tick:idea", "tick:proof")
+    ana.open_answer(FIRST).give("tick:idea").press("tick:proof")
     (group.folder / "submissions" / FIRST).rename(group.folder / "submissions/again_000001")
     group.grade()
     assert "A pull also teaches" in ana.open_answer(SECOND).press("undo").text
@@ -308,12 +309,12 @@ def test_undo_finds_the_submission_that_has_replaced_the_marked_one(group, ana):
 
 
 def test_a_question_can_be_removed_under_a_marker_and_comes_back_with_its_marks(group, ana):
-    ana.open_answer(FIRST, "two").press("all").open_answer(FIRST).press("tick:idea")
+    ana.open_answer(FIRST, "two").give("all").open_answer(FIRST).give("tick:idea")
     ana.open_answer(FIRST, "two").press("less")
     text = (group.folder / "questions/two.md").read_text("utf-8")
     (group.folder / "questions/two.md").unlink()
     assert group.totals()["000001"] == "6.00"
-    assert ana.press("all").status == 404
+    assert ana.give("all").status == 404
     assert "no longer in the class" in ana.open_answer(FIRST).press("undo").text
     group.grade({"questions/two.md": text})
     assert "10 / 10" in ana.open_answer(FIRST, "two").text
@@ -326,21 +327,98 @@ def test_an_answer_that_follows_its_group_keeps_its_own_comment(group, ana):
     assert group.totals()["000003"] == "6.00"
 
 
+def test_ticks_are_no_mark_until_their_marker_moves_on_or_gives_0(group, ana):
+    ana.open_answer(FIRST).press("tick:idea", "tick:idea", "next")
+    ana.open_answer(SECOND).press("tick:idea")
+    ana.open_answer("sample_000004").press("none")
+    beto = group.marker("Beto").open_answer(SECOND)
+    assert "Ana began this mark, and has not finished it" in beto.text
+    beto.press("forward")
+    assert list(group.totals().values()) == ["", "", "", "0.00", ""]
+    assert "Has the idea" not in group.feedback("000002")
+    ana.open_answer(SECOND).press("back")
+    assert group.totals()["000002"] == "6.00"
+
+
+def test_a_key_does_nothing_if_the_rubric_has_changed_under_it(group, ana):
+    ana.open_answer(FIRST)
+    group.marker("Beto").open("/rubric?question=one").press("save", remove="idea")
+    assert ana.press("tick:proof").status == 409
+    assert "the rubric has just been changed" in ana.text
+    assert "– / 10" in ana.text
+
+
+def test_an_answer_in_each_of_two_tabs_is_held_until_its_marker_leaves_it(group, ana):
+    ana.open_answer(FIRST)
+    group.marker("Ana").open_answer(SECOND)
+    assert "No answer." in group.marker("Beto").open("/mark?question=one").text
+    assert "No other answer" in group.marker("Caro").open("/mark?question=one").text
+    ana.press("next")
+    assert "A pull" in group.marker("Caro").open("/mark?question=one").text
+
+
+def test_history_says_who_gave_what_then(group, ana):
+    ana.open_answer(FIRST).give("tick:idea")
+    beto = group.marker("Beto").open("/rubric?question=one").press("save", points=["5", "4", "-1", "", ""])
+    add_item(beto, "Has a figure")
+    beto.press("stand")
+    assert "5 / 10" in beto.open_answer(FIRST).text
+    assert re.findall(r"UTC (\w+: \d+ \S+(?: · saved again by \w+)?)", beto.text) == [
+        "Ana: 6 (1) · saved again by Beto",
+        "Ana: 6 (1)",
+    ]
+    assert "5 Ana" in beto.open("/answers?question=one").text
+
+
+def test_undo_goes_past_a_step_that_another_has_overruled(group, ana):
+    ana.open_answer("sample_000004").press("none").open_answer(FIRST).press("none")
+    group.marker("Beto").open_answer(FIRST).give("all")
+    assert "since Beto has changed it" in ana.press("undo").text
+    assert list(group.totals().values()) == ["10.00", "", "", "", ""]
+
+
+def test_the_second_of_two_rubric_editors_sees_both_and_chooses(group, ana):
+    beto = group.marker("Beto").open("/rubric?question=one")
+    ana.open_answer(FIRST).give("tick:idea")
+    ana.open("/rubric?question=one").press("save", points=["7", "3", "-1", "", ""])
+    beto.press("save", points=["8", "2", "-1", "", ""])
+    assert "Ana has just changed this rubric to: +7 Has the idea" in beto.text
+    assert "8 / 10" not in ana.open_answer(FIRST).text
+    beto.press("save")
+    assert "8 / 10" in ana.open_answer(FIRST).text
+
+
+def test_a_resubmitted_answer_shows_what_changed_since_it_was_marked(group, ana):
+    ana.open_answer(FIRST).give("all")
+    group.grade(submission("000001", "Nobody marked this version."))
+    group.grade(submission("000001", "A pull also teaches, so <exploring> pays later."))
+    assert "so<del> exploring</del><ins> &lt;exploring&gt;</ins> pays" in ana.open_answer(FIRST).html
+    assert "What changed" not in ana.press("keep").text
+
+
+def test_scripts_have_their_type_whatever_the_system_says(folder, monkeypatch):
+    mimetypes.init()
+    monkeypatch.setitem(mimetypes.types_map, ".js", "text/plain")
+    assert mimetypes.guess_type("mark.js")[0] == "text/plain"
+    with Class(folder).application.test_client().get("/static/mark.js") as reply:
+        assert reply.mimetype == "text/javascript"
+
+
 @pytest.mark.parametrize("content", ["older", None, b"These are not the marks. " * 20])
 def test_no_mark_is_taken_while_the_database_is_not_the_one_that_was_read(group, ana, content):
     path = group.folder / "marking.sqlite"
-    ana.open_answer(FIRST).press("tick:idea")
+    ana.open_answer(FIRST).give("tick:idea")
     older = path.read_bytes()
-    ana.press("tick:proof")
+    ana.give("tick:proof")
     page, whole = ana.page, path.read_bytes()
     path.unlink()
     if content:
         path.write_bytes(older if content == "older" else content)
-    assert ana.press("tick:sloppy").status == 400
+    assert ana.give("tick:sloppy").status == 400
     assert "marking.sqlite" in ana.html
     path.write_bytes(whole)
     ana.page = page
-    assert "9 / 10" in ana.press("tick:sloppy").text
+    assert "9 / 10" in ana.give("tick:sloppy").text
 
 
 @pytest.mark.slow

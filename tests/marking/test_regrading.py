@@ -47,7 +47,7 @@ def eventually(condition):
 
 def test_the_results_follow_a_mark_with_no_other_process(group, regrader, ana):
     before = multiprocessing.active_children()
-    ana.open_answer(FIRST).press("tick:idea")
+    ana.open_answer(FIRST).give("tick:idea")
     assert not regrader.is_busy
     assert regrader.catch_up(30)
     assert "Grade: 6.00" in (group.folder / "results/feedback/000001.txt").read_text("utf-8")
@@ -57,7 +57,7 @@ def test_the_results_follow_a_mark_with_no_other_process(group, regrader, ana):
 def test_nothing_is_handed_out_while_the_results_are_behind(group, regrader, ana, monkeypatch):
     monkeypatch.setattr(regrading, "QUIET", 600)
     assert (group.folder / "results/canvas.csv").exists()
-    ana.open_answer(FIRST).press("tick:idea")
+    ana.open_answer(FIRST).give("tick:idea")
     assert eventually(lambda: not (group.folder / "results/canvas.csv").exists())
     assert "does not yet hold" in run_grader(group.folder, "explain", "000001").stderr
     assert ana.client.get("/canvas.csv").text.splitlines()[-1].endswith(",6.00")
@@ -69,7 +69,7 @@ def test_the_gradebook_follows_once_a_full_disk_is_freed(group, regrader, ana, m
 
     with monkeypatch.context() as full:
         full.setattr(store, "write_atomically", fail)
-        ana.open_answer(FIRST).press("tick:idea")
+        ana.open_answer(FIRST).give("tick:idea")
         assert not regrader.catch_up(30)
         assert "No space" in regrader.failure
     assert eventually(lambda: "6.00" in (group.folder / "results/grades.csv").read_text("utf-8"))

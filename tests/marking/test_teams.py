@@ -151,7 +151,7 @@ def test_one_whose_only_submission_is_set_aside_counts_as_absent(group, has_rost
 @slow
 def test_members_change_on_the_pages_and_the_marks_stay_with_the_work(group):
     ana = group.marker("Ana")
-    ana.open_answer("pair").press("tick:idea")
+    ana.open_answer("pair").give("tick:idea")
     page = f"/student?student={address_of('pair')}"
     ana.open(page).choose("Set the ID", text=f"{A}, {C} {E}")
     rows = group.grade()

@@ -29,7 +29,7 @@ def keep_marks(group, question):
 
 def test_marks_wait_until_the_question_is_said_to_be_the_same(group, ana):
     group.grade(asking("Is $p = 1$ the maximo?"))  # nothing is marked yet
-    ana.open_answer(FIRST).press("tick:idea")
+    ana.open_answer(FIRST).give("tick:idea")
     assert group.totals(asking("is  $p=1$\nthe máximo?"))["000001"] == "6.00"
     assert group.totals(asking("Is $p ≠ 1$ the maximo?"))["000001"] == ""
     assert "one was reworded" in group.regrader.results.problems[0]
@@ -42,7 +42,7 @@ def test_marks_wait_until_the_question_is_said_to_be_the_same(group, ana):
 
 
 def test_another_question_is_marked_afresh_and_that_can_be_undone(group, ana):
-    ana.open_answer(FIRST).press("tick:idea")
+    ana.open_answer(FIRST).give("tick:idea")
     group.grade(asking("Why stop?"))
     ana.open("/settle").choose("It is another question")
     assert (group.totals()["000001"], group.regrader.results.problems) == ("", ())

@@ -338,7 +338,7 @@ class Term(RuleBasedStateMachine):
         if name := self.shown_names.get(owner):
             page = self.office.marker.open_answer(name, question)
             assert all(words in page.text for words in self.shown.to_read(owner, question))
-            assert page.press("none", *(f"tick:{item}" for item in sorted(ticks))).status == 200
+            assert page.give("none", *(f"tick:{item}" for item in sorted(ticks))).status == 200
             self._say(owner, question, ticks)
         self._go_on(then)
 
@@ -356,7 +356,7 @@ class Term(RuleBasedStateMachine):
     def use_a_second_tab(self, student, question):
         """Gives full marks to the answer that has lain open there, and opens another."""
         _, owner = self._of(student)
-        if self.tab and self.tab[0].press("all").status == 200:
+        if self.tab and self.tab[0].give("all").status == 200:
             self.model.said.append(self.tab[1])
         self.tab = None
         if name := self.shown_names.get(owner):

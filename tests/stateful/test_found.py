@@ -34,7 +34,7 @@ class Course(Office):
         return self.total()
 
     def mark(self, question, *keys):
-        self.marker.open_answer(self.name, question).press(*keys)
+        self.marker.open_answer(self.name, question).give(*keys)
         return self.total()
 
     def save_sheet(self, number):
@@ -101,7 +101,7 @@ def test_a_sheet_that_is_saved_after_the_question_was_reworded_waits(course):
 def test_a_mark_from_a_page_that_shows_an_earlier_wording_waits(course):
     tab = course.pages.marker("Sample assistant").open_answer(course.name)
     course.reword("When?")
-    tab.press("all")
+    tab.give("all")
     assert course.total() is None
 
 

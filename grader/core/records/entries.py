@@ -67,13 +67,16 @@ UNKNOWN = Basis("unknown")  # it covers nothing, so the person is asked
 
 @dataclass(frozen=True)
 class AnswerMark:
-    """What a marker made of one answer. It holds no number, so that it follows the rubric's points."""
+    """What a marker made of one answer. It counts by its ticks, so that it follows the rubric's points."""
 
     judged: tuple[str, ...]  # the rubric items that the marker saw
     earned: tuple[str, ...] | None  # those that they ticked; None if they have given no mark yet
     adjustment: float = 0.0  # in the rubric's points
     comments: tuple[str, ...] = ()
     later: bool = False  # "come back to this"
+    draft: bool = False  # the marker has not moved on yet, and may have more to tick
+    by: str = ""  # who gave it; others may save it again. Empty in marks of earlier formats
+    worth: float | None = None  # what it came to then, for the history alone
 
 
 @dataclass(frozen=True)

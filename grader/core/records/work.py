@@ -40,6 +40,7 @@ class Work:
     scores: dict[str, float] = field(default_factory=dict)  # as played, by level
     days_late: float | None = None  # by its posts
     rules: str = ""  # a hash of the settings that make a total of all this
+    details: str = field(default="", compare=False)  # the file in results/ that has its answers' texts
 
     @property
     def key(self) -> str:

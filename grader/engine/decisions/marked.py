@@ -18,6 +18,7 @@ class State(StrEnum):
     CHANGED = auto()  # the answer has, since it was marked
     NEW_ITEMS = auto()  # the rubric has items that the marker did not see
     LATER = auto()
+    DRAFT = auto()
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,11 @@ class MarkedAnswer:
     def in_sheet(self) -> float | None:
         """The `mark`, if it is the sheet's."""
         return self.mark if self.given and self.given.entry.key.topic == Topic.NUMBER else None
+
+    @property
+    def giver(self) -> str:
+        """Who gave it the ticks that it has."""
+        return str(self.ticked.value.by or self.ticked.marker) if self.ticked else ""
 
 
 def marked_answer(rubric: Rubric, on_page: Found | None, in_sheet: Found | None) -> MarkedAnswer:
@@ -52,6 +58,8 @@ def marked_answer(rubric: Rubric, on_page: Found | None, in_sheet: Found | None)
         state = State.CHANGED
     elif ticks.later:
         state = State.LATER
+    elif ticks.draft:
+        state = State.DRAFT
     else:
         state = State.MARKED if all(item.name in ticks.judged for item in rubric.items) else State.NEW_ITEMS
     mark = None if ticks.earned is None else rubric_mark(rubric, ticks.earned, ticks.adjustment)

@@ -97,6 +97,18 @@ class Record:
         keys = (key for key in self.keys_of(work) if key not in self._now or self._now[key][1] is work)
         return sorted((e for key in keys for e in self.shown_under.get(key, ())), key=lambda e: e.version)
 
+    def earlier_details(self, work: Work, marks: Iterable[Entry]) -> str:
+        """The stored details that the first of these marks to be about another answer was given for."""
+        others = (mark for mark in marks if mark.made_on and not self._holds(mark, work))
+        shown = [entry.value for entry in self.showings(work)]
+        found = (
+            version.details
+            for mark in others
+            for version in reversed(shown)
+            if mark.made_on and version.answers.get(mark.key.name) == mark.made_on.part
+        )
+        return next(found, "")
+
     @cached_property
     def holders(self) -> dict[str, Work]:
         """By a work's key, the submission that has it now, or else one that has replaced it."""

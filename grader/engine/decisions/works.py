@@ -98,7 +98,15 @@ def as_played(works: Mapping[str, Work], results: Results, answers: AnswerHashes
         }
         scores = {level: round(agent.play.score, 2) for level, agent in student.levels.items() if agent.play}
         own, days = dict(answers[name]), student.days_by_posts
-        return replace(work, answers=own, others=others, scores=scores, days_late=days, rules=rules)
+        return replace(
+            work,
+            answers=own,
+            others=others,
+            scores=scores,
+            days_late=days,
+            rules=rules,
+            details=student.details,
+        )
 
     return {student.submission: complete(student) for student in results.students}
 

@@ -1,6 +1,7 @@
 // The marking screen. The server draws it, and this sends each key and swaps in what changed.
 import { insist, isTypedIn, parse } from "./server.js";
 
+const SMALLEST = 11; // px, of a formula
 const byId = (id) => document.getElementById(id);
 const [comment, adjustment] = [byId("comment"), byId("adjustment")];
 const drawn = new Map([...document.querySelectorAll("[data-region]")].map((part) => [part.id, part.outerHTML]));
@@ -51,7 +52,8 @@ async function request(address, fields) {
 function swapIn(page, address, sent) {
   const showing = () => `${byId("mark").elements.question.value} ${byId("answer").dataset.address}`;
   const before = showing();
-  const focused = document.activeElement.matches(":focus-visible") && document.activeElement;
+  const { question, rubric } = byId("mark").elements;
+  const focused = document.querySelector(":focus-visible, #answer:focus");
   for (const fresh of page.querySelectorAll("[data-region]")) {
     if (drawn.get(fresh.id) === fresh.outerHTML) continue;
     drawn.set(fresh.id, fresh.outerHTML);
@@ -63,8 +65,27 @@ function swapIn(page, address, sent) {
   adjustment.value = hasMoved || typed === sent ? saved : typed;
   if (address && address !== location.href) history[hasMoved ? "pushState" : "replaceState"](null, "", address);
   if (hasMoved) scrollTo(0, 0);
-  else if (focused?.name === "do" && !focused.isConnected) buttonFor(focused.value)?.focus();
+  if (!focused?.isConnected) {
+    const same = focused?.name === "do" && buttonFor(focused.value);
+    if (same) same.focus({ preventScroll: hasMoved });
+    else if (focused || hasMoved) byId("answer").focus({ preventScroll: true });
+  }
+  fitFormulas();
   showDialog();
+  const now = byId("mark").elements;
+  if (now.question.value === question.value && now.rubric.value !== rubric.value) {
+    waiting = []; // those keys were for other items
+    byId("other-rubric").showModal();
+  }
+}
+
+// A wide formula is drawn smaller, as long as it can be read. Beyond that it scrolls.
+function fitFormulas() {
+  for (const formula of document.querySelectorAll('.answer math[display="block"]')) {
+    formula.style.fontSize = "";
+    const share = formula.clientWidth / formula.scrollWidth;
+    if (share < 1) formula.style.fontSize = `${Math.max(0.98 * share * parseFloat(getComputedStyle(formula).fontSize), SMALLEST)}px`;
+  }
 }
 
 function showDialog() {
@@ -90,7 +111,7 @@ async function press(button, typed) {
   if (!ok) tell("failed", problem);
   else if (byId("mark").elements.seen.value !== seen || byId("mark").elements.given.value) tell("saved");
   else tell("");
-  if (!ok && scope() === document) comment.value ||= typed; // a clash's dialog holds it
+  if (!ok && !byId("asking").querySelector("dialog")) comment.value ||= typed; // a clash's dialog holds it
 }
 
 function act(find) {
@@ -108,7 +129,8 @@ function act(find) {
 }
 
 document.addEventListener("keydown", (event) => {
-  const { key, target } = event;
+  const { target } = event;
+  const key = event.key.length === 1 ? event.key.toLowerCase() : event.key; // whatever Caps Lock says
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || byId("help").open) return;
   if (target.matches("input")) {
     if (key === "Escape") target.blur();
@@ -121,7 +143,7 @@ document.addEventListener("keydown", (event) => {
   if (key === "c" && scope() === document) comment.focus();
   else if (key === "f") unfold();
   else if (key.length === 1 ? key === " " : !["Enter", "Escape", "ArrowLeft", "ArrowRight"].includes(key)) return;
-  else if (!event.repeat) act(() => withKey(key.length === 1 ? key.toLowerCase() : key));
+  else if (!event.repeat) act(() => withKey(key));
   event.preventDefault();
 });
 
@@ -153,4 +175,8 @@ addEventListener("popstate", () => {
   });
 });
 addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+addEventListener("resize", fitFormulas);
+document.addEventListener("toggle", fitFormulas, true);
+byId("answer").focus({ preventScroll: true });
+fitFormulas();
 showDialog();

@@ -28,7 +28,8 @@ async function bringInTotals(owner) {
 
 async function poll() {
   try {
-    const now = JSON.parse((await ask("status", { screen })).text);
+    const open = document.getElementById("mark")?.elements; // an answer, which stays this marker's
+    const now = JSON.parse((await ask("status", open ? { question: open.question.value, student: open.student.value } : {})).text);
     const failure = document.getElementById("failure");
     failure.hidden = !now.failure;
     failure.lastElementChild.textContent = now.failure;

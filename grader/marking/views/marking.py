@@ -14,7 +14,7 @@ from grader.course.database import ClashError
 from grader.engine.decisions.copies import answered
 from grader.engine.decisions.wordings import given_under
 from grader.engine.intake.answers.finding import ANY_QUESTION
-from grader.engine.scoring.totals import rubric_mark
+from grader.engine.reporting.difference import answer_difference
 from grader.marking.answers import DONE, TO_MARK, Answer, Answers, Judgement, answers_at
 from grader.marking.snapshot import address_of
 from grader.marking.views.common import (
@@ -33,7 +33,8 @@ from grader.marking.views.common import (
 
 routes = Blueprint("marking", __name__)
 STEP = 0.5  # points that + and - add and take
-CONFIRMING = ("keep", "all", "none", "overrule")  # actions that give a mark even if it is the one shown
+CONFIRMING = ("keep", "all", "none", "overrule", "group")  # they give a mark even if it is the one shown
+MOVING_ON = ("next", "forward", "back", "ask")
 
 
 @routes.get("/mark")
@@ -55,11 +56,14 @@ def act() -> Response:
         return _undo()
     answers = answers_at(now(), asked_question())
     answer = answers.of(asked_student()) or abort(404)
+    if request.form["rubric"] != answers.rubric_hash:  # the keys have other meanings now
+        return _screen(answers, answer, 409, notice=words("mark.other_rubric"))
     shown = _shown_judgement()
-    judgement = _after(action, argument, _with_typed(shown, answers.question.rubric), answers.question.rubric)
+    judgement = _after(action, argument, _with_typed(shown, answer.rubric), answer.rubric)
+    judgement = replace(judgement, draft=_is_draft(action, shown, judgement))
     if answer.marked.in_sheet is not None and _adjusts_no_mark(answers, action, shown, judgement):
         raise UsageError(words("mark.adjusts_sheet"))  # + on the sheet's 8 would give 0.5
-    if judgement != shown or action in (*CONFIRMING, "group"):
+    if judgement != shown or action in CONFIRMING:
         if request.form["made_on"] != answer.made_on + answer.wording:
             return _screen(answers, answer, 409, notice=words("mark.replaced"))
         try:
@@ -73,13 +77,13 @@ def act() -> Response:
     is_waited_for = any(other.marked.state in TO_MARK for other in followers)
     if (action == "next" and is_waited_for) or (action == "ask" and followers):
         return go_to("mark", question=answers.key, student=answer.address, group="")
-    if action in ("next", "skip", "group"):
-        waiting = [other for other in answers.around(answer) if other.marked.state in TO_MARK]
-        return _to_first_free(answers, waiting)
+    if action not in ("next", "skip", "group", "forward", "back"):
+        return go_to("mark", question=answers.key, student=answer.address)
+    desk().claims.release(marker(), (answers.key, answer.group))
+    others = answers.around(answer)
     if action in ("forward", "back"):
-        others = answers.around(answer)
         return _to_first_free(answers, [*(others if action == "forward" else reversed(others)), answer])
-    return go_to("mark", question=answers.key, student=answer.address)
+    return _to_first_free(answers, [other for other in others if other.marked.state in TO_MARK])
 
 
 @routes.get("/answers")
@@ -95,7 +99,8 @@ def _shown_judgement() -> Judgement:
     form = request.form
     earned = tuple(form.getlist("earned")) if form["given"] else None
     comments = tuple(map(typed_text, form.getlist("comments")))
-    return Judgement(earned, form.get("shown_adjustment", 0.0, type=float), comments, bool(form["later"]))
+    adjustment = form.get("shown_adjustment", 0.0, type=float)
+    return Judgement(earned, adjustment, comments, bool(form["later"]), bool(form["draft"]))
 
 
 def _with_typed(judgement: Judgement, rubric: Rubric) -> Judgement:
@@ -106,7 +111,8 @@ def _with_typed(judgement: Judgement, rubric: Rubric) -> Judgement:
     typed = request.form.get("adjustment", "").strip()
     if typed != request.form["shown_adjustment"]:
         adjustment = typed_number(typed or "0", -rubric.out_of, rubric.out_of)
-        judgement = replace(judgement, earned=judgement.earned or (), adjustment=adjustment)
+        earned = judgement.earned or (() if typed else None)
+        judgement = replace(judgement, earned=earned, adjustment=adjustment)
     return judgement
 
 
@@ -114,19 +120,18 @@ def _after(action: str, argument: str, judgement: Judgement, rubric: Rubric) -> 
     earned = judgement.earned or ()
     match action:
         case "tick":
-            return replace(judgement, earned=tuple(sorted(set(earned) ^ {argument})))
+            return _with_points(judgement, tuple(sorted(set(earned) ^ {argument})), judgement.adjustment)
         case "all" if not rubric.items:
             return replace(judgement, earned=(), adjustment=rubric.out_of)
         case "all":
-            displayed = request.form.getlist("judged")
-            gains = (item.name for item in rubric.items if item.points > 0 and item.name in displayed)
+            gains = (item.name for item in rubric.items if item.points > 0)
             return replace(judgement, earned=tuple(sorted(gains)), adjustment=0.0)
         case "none":
             return replace(judgement, earned=(), adjustment=0.0)
         case "more" | "less":
             adjustment = judgement.adjustment + (STEP if action == "more" else -STEP)
             adjustment = min(max(round(adjustment, 6), -rubric.out_of), rubric.out_of)
-            return replace(judgement, earned=earned, adjustment=adjustment)
+            return _with_points(judgement, earned, adjustment)
         case "comment":
             text = typed_text(argument)
             others = tuple(comment for comment in judgement.comments if comment != text)
@@ -135,9 +140,19 @@ def _after(action: str, argument: str, judgement: Judgement, rubric: Rubric) -> 
             return replace(judgement, later=not judgement.later)
         case "keep":
             return replace(judgement, later=False)
-        case "clear":
-            return Judgement()
     return judgement
+
+
+def _with_points(judgement: Judgement, earned: tuple[str, ...], adjustment: float) -> Judgement:
+    """A tick that is taken back leaves no mark. A 0 has to be given."""
+    return replace(judgement, earned=earned if earned or adjustment else None, adjustment=adjustment)
+
+
+def _is_draft(action: str, shown: Judgement, judgement: Judgement) -> bool:
+    """A mark is one from its first tick until its own marker moves on. Passing another's leaves it one."""
+    is_own = action == "all" or judgement.points != shown.points or request.form["draft"] == "own"
+    is_finished = action in ("none", "keep", "group") or (is_own and action in MOVING_ON)
+    return judgement.earned is not None and (is_own or shown.draft) and not is_finished
 
 
 def _adjusts_no_mark(answers: Answers, action: str, shown: Judgement, judgement: Judgement) -> bool:
@@ -147,15 +162,12 @@ def _adjusts_no_mark(answers: Answers, action: str, shown: Judgement, judgement:
 
 
 def _save(answers: Answers, answer: Answer, judgement: Judgement, action: str) -> None:
-    judged, seen = tuple(request.form.getlist("judged")), seen_version()
-    entry, old, given = answer.entry(judgement, judged, seen), answer.marked.ticked, answer.marked.given
-    shown = _shown_judgement()
-    gives_a_mark = action in CONFIRMING or (
-        (judgement.earned, judgement.adjustment) != (shown.earned, shown.adjustment)
-    )
-    if old and judgement.earned is not None and not gives_a_mark:
+    seen, given, shown = seen_version(), answer.marked.given, _shown_judgement()
+    entry = answer.entry(judgement, marker(), seen)
+    gives_a_mark = action in CONFIRMING or (judgement.points, judgement.draft) != (shown.points, shown.draft)
+    if answer.marked.ticked and judgement.earned is not None and not gives_a_mark:
         # A comment or "come back" is no look at a changed answer, or at new items.
-        entry = replace(entry, value=replace(old.value, **vars(judgement)), made_on=old.made_on)
+        entry = answer.amended(seen, **vars(judgement))
     entries = [entry]
     if action == "keep" and given and answer.marked.in_sheet is not None:
         kept = answer.work.entry(Topic.NUMBER, answers.key, given.entry.value, source=given.entry.key.source)
@@ -163,23 +175,23 @@ def _save(answers: Answers, answer: Answer, judgement: Judgement, action: str) -
     if action == "group":
         confirmed = request.form.getlist("followers")
         followers = [other for other in answers.identical(answer) if other.address in confirmed]
-        entries += [other.entry_unseen(judgement, judged, seen) for other in followers]
+        entries += [other.entry_unseen(judgement, marker(), seen) for other in followers]
     desk().live.database.save(entries, marker())
 
 
 def _undo() -> Response:
-    try:
-        keys = desk().live.database.undo(marker(), (Topic.MARK, Topic.NUMBER, Topic.RUBRIC), seen_version())
-    except ClashError as clash:
-        raise UsageError(words("mark.cannot_undo", marker=clash.theirs.marker)) from None
+    overruling: list[Entry] = []
+    topics = Topic.MARK, Topic.NUMBER, Topic.RUBRIC
+    keys = desk().live.database.undo(marker(), topics, seen_version(), overruling.append)
+    past = overruling[0].marker if overruling else ""
     if not keys:
-        raise UsageError(words("mark.nothing_to_undo"))
+        raise UsageError(words("mark.cannot_undo" if past else "mark.nothing_to_undo", marker=past))
     topic, question, student = keys[0].topic, keys[0].name, request.form["student"]
     if topic == Topic.MARK:
         work = now().record_of(question).holders.get(keys[0].work)
         student = address_of(work.name) if work else ""
     if student and question in now().questions:
-        return go_to("mark", question=question, student=student, undone=topic)
+        return go_to("mark", question=question, student=student, undone=topic, past=past)
     return go_to("mark", question=request.form["question"], student=request.form["student"], undone="gone")
 
 
@@ -196,11 +208,11 @@ def _clash_screen(answer: Answer, mine: Judgement, theirs: Entry) -> Response:
     answer = answers.of(answer.student) or abort(404)
     if theirs.key.work != answer.work.key:
         return _screen(answers, answer, 409, notice=words("mark.group_clash", marker=theirs.marker))
-    return _screen(answers, answer, 409, theirs=theirs, mine=mine)
+    return _screen(answers, answer, 409, theirs=theirs, mine=answer.entry(mine, marker(), 0).value)
 
 
 def _screen(answers: Answers, answer: Answer, status: int = 200, **shown: object) -> Response:
-    snapshot, student, rubric = now().snapshot, answer.student, answers.question.rubric
+    snapshot, student = now().snapshot, answer.student
     details = snapshot.typesetter.files.details(student.details)
     works = answers.record.keys_of(answer.work)
     history = desk().live.database.history((Topic.MARK, Topic.NUMBER), answers.key, works)
@@ -217,9 +229,15 @@ def _screen(answers: Answers, answer: Answer, status: int = 200, **shown: object
         done=len(answers.in_state(*DONE)),
         followers=answers.to_follow(answer),
         holder=desk().claims.holder((answers.key, answer.group), marker()),
-        history=history,
-        mark_of=lambda mark: (
-            None if mark.earned is None else rubric_mark(rubric, mark.earned, mark.adjustment)
-        ),
+        history=[entry for entry in history if not getattr(entry.value, "draft", False)],
+        changes=None if answer.marked.state in DONE else _changes(answers, answer, history),
         query=request.args,
     )
+
+
+def _changes(answers: Answers, answer: Answer, history: Sequence[Entry]) -> str | None:
+    """How the answer differs from the last other one that was marked, if results/ still has that."""
+    files, earlier = now().snapshot.typesetter.files, answers.record.earlier_details(answer.work, history)
+    if not files.has(earlier):
+        return None
+    return answer_difference(files.details(earlier), files.details(answer.student.details), answers.key)

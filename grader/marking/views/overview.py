@@ -53,8 +53,9 @@ def set_name() -> Response:
 @routes.post("/status")
 def status() -> dict[str, object]:
     """Every open page asks for this now and then. From the marking screen, that keeps the marker's claim."""
-    if request.form.get("screen") == "mark":
-        desk().claims.renew(marker())
+    snapshot, question = now().snapshot, request.form.get("question", "")
+    if question in now().questions and (student := snapshot.by_address.get(request.form["student"])):
+        desk().claims.take_first(marker(), [(question, snapshot.group_of(student, question))])
     regrader = desk().regrader
     return {
         "busy": regrader.is_busy,

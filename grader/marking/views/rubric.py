@@ -1,16 +1,18 @@
 """The screen on which a question's rubric is changed."""
 
 from collections.abc import Collection
+from urllib.parse import urlencode
 
-from flask import Blueprint, request
+from flask import Blueprint, redirect, request
 from werkzeug import Response
 
 from grader.assignment import Rubric, RubricItem
 from grader.core.errors import UsageError
 from grader.core.records.entries import Basis, Entry, Topic, as_text
+from grader.course.database import ClashError
 from grader.course.rubric_edits import rubric_key
 from grader.engine.decisions.marked import State
-from grader.marking.answers import answers_at
+from grader.marking.answers import Answer, answers_at
 from grader.marking.views.common import (
     asked_question,
     desk,
@@ -30,7 +32,7 @@ MOST_POINTS = 1000
 
 @routes.get("/rubric")
 def show() -> Response:
-    """The rubric as a form, with how many answers have each item."""
+    """The rubric as a form, with how many answers have each item. After a clash, the query has the form."""
     key = asked_question()
     answers, own = answers_at(now(), key), now().snapshot.own_questions[key].rubric
     earned = [name for answer in answers.all for name in answer.judgement.earned or ()]
@@ -43,6 +45,7 @@ def show() -> Response:
         outdated=answers.in_state(State.NEW_ITEMS),
         history=desk().live.database.history([Topic.RUBRIC], key),
         student=request.args.get("student", ""),
+        refused=request.args if "do" in request.args else None,
     )
 
 
@@ -52,17 +55,27 @@ def save() -> Response:
     key, action, seen = asked_question(), request.form["do"], seen_version()
     answers = answers_at(now(), key)
     if action == "stand":
-        judged, outdated = tuple(request.form.getlist("judged")), answers.in_state(State.NEW_ITEMS)
-        entries = [answer.entry_unseen(answer.judgement, judged, seen) for answer in outdated]
+        entries = [_with_no_new_item(answer) for answer in answers.in_state(State.NEW_ITEMS)]
     elif action == "own":
         entries = [Entry(rubric_key(key), None, version=seen)]
     else:
         entries = [Entry(rubric_key(key), _typed_rubric(key), Basis(request.form["in_file"]), seen)]
-    desk().live.database.save(entries, marker())
+    try:
+        desk().live.database.save(entries, marker())
+    except ClashError:
+        if action == "stand":
+            raise
+        return redirect(f"rubric?{urlencode(list(request.form.items(multi=True)))}", 303)
 
     student = request.form["student"]
     has_a_choice = action == "save" and answers_at(desk().live.now(), key).in_state(State.NEW_ITEMS)
     return go_to("mark" if student and not has_a_choice else "rubric", question=key, student=student)
+
+
+def _with_no_new_item(answer: Answer) -> Entry:
+    judged = tuple(request.form.getlist("judged"))
+    earned = tuple(name for name in answer.judgement.earned or () if name in judged)
+    return answer.amended(seen_version(), judged=judged, earned=earned)
 
 
 def _typed_rubric(key: str) -> Rubric:
