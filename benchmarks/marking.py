@@ -55,7 +55,7 @@ def show(name: str, waits: list[float]) -> None:
 
 def totals_following(page: Page, address: str) -> list[float]:
     """In Grades, the wait from leaving a box to the frame that shows its student's new total."""
-    page.goto(address + "grades", timeout=120_000)
+    page.goto(f"{address}grades?most={SIZE}", timeout=120_000)  # as after scrolling to its end
     page.evaluate(f"() => {{ {TIMER.replace(PANEL, TOTALS)} }}")
     with_a_total = page.locator("tbody tr", has=page.locator("[id^=total] b"))
     waits = []
@@ -112,5 +112,6 @@ def main() -> None:
             print(f"  {'the gradebook follows':24} {time.perf_counter() - start:.1f} s after the last key")
             for screen in SCREENS:
                 start = time.perf_counter()
-                page.goto(address + screen, timeout=120_000)
-                print(f"  {'/' + screen:24} {time.perf_counter() - start:.2f} s")
+                reply = page.goto(address + screen, timeout=120_000)
+                seconds = time.perf_counter() - start
+                print(f"  {'/' + screen:24} {seconds:.2f} s, {len(reply.body()) / 1000:.0f} kB")

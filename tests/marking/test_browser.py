@@ -106,11 +106,14 @@ def test_what_was_shown_as_saved_survives_a_reload_a_dropped_connection_and_a_ki
     assert not psutil.wait_procs(helpers, timeout=20)[1]
 
     with running(folder, "--port", urlsplit(address).port) as (process, again):
-        assert totals(folder) == ["5.00", "", "", "", ""]
+        assert totals(folder) == [""] * 5  # Ana had not moved on
         assert page.goto(address).status == 403
         first_answer(page, again)
+        expect(page.locator(".score b")).to_have_text("5")
         page.keyboard.press("u")
         expect(page.locator(".score b")).to_have_text("6")
+        page.keyboard.press("Enter")
+        expect(page.locator("#progress")).to_contain_text("1 of 5")
         process.send_signal(signal.SIGINT)
         assert (process.wait(60), totals(folder)[0]) == (0, "6.00")
 
@@ -135,8 +138,8 @@ def test_a_mistake_in_a_file_is_shown_and_marking_goes_on(folder, browser):
         write_files(folder, {"overrides.toml": "not TOML"})
         expect(page.locator("#failure")).to_contain_text("overrides.toml is not valid TOML")
         first_answer(page, address)
-        page.keyboard.press("a")
-        expect(page.locator("#saving")).to_have_text("✓ Saved")
+        page.keyboard.type("a\n")
+        expect(page.locator("#progress")).to_contain_text("1 of 5")
         write_files(folder, {"overrides.toml": ""})
         assert ",10.00,ok," in page.request.get(address + "grades.csv").text()
 
@@ -250,9 +253,137 @@ def test_a_refused_form_keeps_what_was_typed_and_a_box_is_not_left_unsaved(page)
     assert not is_warned_on_leaving(page)
 
 
+def test_keys_stop_when_another_marker_has_changed_the_rubric(page, browser):
+    beto = sign_in(browser, urljoin(page.url, "."), "Beto")
+    go(beto, "rubric?question=one")
+    beto.get_by_label("Remove").first.check()
+    beto.get_by_role("button", name="Save").click()
+    expect(beto.locator("details.history")).to_be_visible()
+    page.keyboard.type("2\n")
+    expect(page.get_by_role("heading", name="The rubric has changed")).to_be_visible()
+    page.keyboard.type("2\n")
+    page.keyboard.press("Escape")
+    page.keyboard.press("1")
+    expect(page.locator(".score b")).to_have_text("4")
+    expect(page.locator("#answer")).to_contain_text("A pull also teaches")
+
+
+def test_caps_lock_changes_no_key(page):
+    page.keyboard.type("CA FINE ANSWER\n")
+    expect(page.locator("#comments [aria-checked=true]")).to_contain_text("A FINE ANSWER")
+    expect(page.locator(".score")).to_contain_text("not marked")
+
+
+def test_tab_goes_on_from_the_answer_after_back(page):
+    for leave in (lambda: page.keyboard.press("ArrowRight"), page.get_by_text("Change the rubric").click):
+        leave()
+        expect(page.get_by_text("A pull also teaches")).to_have_count(0)
+        page.go_back()
+        expect(page.locator("#answer")).to_contain_text("A pull also teaches")
+        expect(page.locator("#answer")).to_be_focused()
+        page.keyboard.press("Tab")
+        expect(page.locator("#who a")).to_be_focused()
+
+
+def test_a_wide_formula_is_whole_and_a_phone_has_the_whole_question_and_large_buttons(folder, browser):
+    wide = "$$" + " + ".join(f"x_{{{number}}}" for number in range(13)) + "$$"
+    question = (folder / "questions/one.md").read_text("utf-8").replace("Why explore?", "Why explore? " * 60)
+    write_files(folder, submission("000001", wide) | {"questions/one.md": question})
+    with running(folder) as (_, address):
+        page = sign_in(browser, address)
+        first_answer(page, address)
+        formula, fits = page.locator("#answer math"), "each => each.scrollWidth <= each.clientWidth"
+        assert formula.evaluate(fits)
+        formula.evaluate("each => (each.style.fontSize = '')")
+        assert not formula.evaluate(fits)  # at its own size
+        page.set_viewport_size({"width": 360, "height": 700})
+        assert page.locator("#asked").evaluate("each => each.scrollHeight <= each.clientHeight")
+        sizes = [button.bounding_box() for button in page.locator(".panel button:visible").all()]
+        assert min(min(size["width"], size["height"]) for size in sizes) >= 44
+        for screen in (page.url, "answers?question=one", "rubric?question=one", "grades"):
+            go(page, screen)
+            assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def box(page, label):
+    return page.get_by_label(label, exact=True)
+
+
+def test_grades_keeps_the_row_and_the_headings_in_view_and_finds_a_student(folder, browser):
+    roster = (folder / "roster.csv").read_text("utf-8")
+    for number in range(100, 170):
+        write_files(folder, submission(f"{number:06}", ""))
+        roster += f"{number:06},Sample Ñ{number}\n"
+    write_files(folder, {"roster.csv": roster})
+    is_uncovered = """each => {
+        const { x, y, width, height } = each.getBoundingClientRect();
+        return [2, height - 2].every((down) => document.elementFromPoint(x + width / 2, y + down) === each);
+    }"""
+    with running(folder) as (_, address):
+        page = sign_in(browser, address)
+        assert "Sample Ñ169" not in page.goto(address + "grades").text()
+        box(page, "Exam: Sample A").focus()
+        for _ in range(74):
+            page.keyboard.press("Enter")
+            assert page.locator(".cell:focus").evaluate(is_uncovered)
+            assert page.locator("th", has_text="Exam").first.evaluate(is_uncovered)
+        expect(box(page, "Exam: Sample Ñ169")).to_be_focused()
+
+        page.keyboard.type("\n/n123 SAMPLE\n")
+        expect(box(page, "Exam: Sample Ñ123")).to_be_focused()
+        page.keyboard.type("7\n00016\n")  # back in the box that finds, and Enter picks none of several
+        expect(page.locator("#handed-in .whose")).to_contain_text([f"Ñ{n}" for n in range(160, 170)])
+        expect(page.locator("#find")).to_be_focused()
+        page.locator("#find").fill("000123")
+        expect(box(page, "Exam: Sample Ñ123")).to_have_value("7")
+        assert not is_warned_on_leaving(page)
+
+
+def test_grades_follows_another_marker_and_replaces_nothing_unasked(page, browser):
+    page.keyboard.type("a\n")
+    expect(page.locator("#progress")).to_contain_text("1 of 5")
+    beto, first = sign_in(browser, urljoin(page.url, "."), "Beto"), address_of("sample_000001")
+    for each in (page, beto):
+        go(each, "grades")
+    box(page, "Days late: Sample B").fill("3")
+    box(beto, "Days late: Sample A").focus()
+    beto.keyboard.type("2\n1\n")
+    box(beto, "Homework: Sample F").select_option("excused")
+    expect(box(page, "Days late: Sample A")).to_have_value("2")
+    expect(page.locator(f"#homework-{first}")).to_have_text("8.00")
+    expect(box(page, "Homework: Sample F")).to_have_value("excused")
+    expect(box(page, "Days late: Sample B")).to_have_value("3")
+
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("Beto has just entered 1")
+    box(page, "Days late: Sample A").select_text()
+    page.keyboard.type("1\n\n\n")
+    expect(box(beto, "Days late: Sample A")).to_have_value("1")
+    expect(box(beto, "Days late: Sample B")).to_have_value("1")
+    page.get_by_role("button", name="Use mine").click()
+    expect(box(beto, "Days late: Sample B")).to_have_value("3")
+
+
+def test_enter_does_not_confirm_a_value_that_was_for_other_work(folder, page):
+    go(page, "grades")
+    box(page, "Adjustment: Sample A").focus()
+    page.keyboard.type("-1\n")
+    expect(page.locator(".cell.saved")).to_have_count(1)
+    write_files(folder, submission("000001", "Another answer."))
+    assert page.request.get(urljoin(page.url, "grades.csv")).ok  # which takes it in
+    status = page.locator(f"#status-{address_of('sample_000001')}")
+    expect(status).to_contain_text("changed")
+    page.locator(".cell.doubted").focus()
+    page.keyboard.type("\n-2\n")
+    expect(page.locator(".cell.saved")).to_have_count(1)
+    page.reload()
+    page.get_by_role("button", name="Still applies").click()
+    expect(status).not_to_contain_text("changed")
+
+
 def test_deleted_results_are_made_again(folder, page):
-    page.keyboard.press("a")
-    expect(page.locator("#saving")).to_have_text("✓ Saved")
+    page.keyboard.type("a\n")
+    expect(page.locator("#progress")).to_contain_text("1 of 5")
     go(page, "grades")
     expect(page.locator(f"#total-{address_of('sample_000001')}")).to_contain_text("10.00")
     shutil.rmtree(folder / "results")

@@ -12,8 +12,8 @@ from statistics import fmean, median
 from grader.core.records.marks import TOP
 from grader.core.records.matches import Match, Pair
 from grader.core.records.notes import Kind
-from grader.core.records.results import Play, Results, SubmissionResult, best_first
-from grader.core.text import printable
+from grader.core.records.results import Enrolled, Play, Results, SubmissionResult, best_first
+from grader.core.text import fold, printable
 from grader.course.folder import OWN_AGENTS
 from grader.engine.intake.answers.finding import ANY_QUESTION, Answer
 from grader.engine.reporting.class_questions import groups_of
@@ -150,6 +150,18 @@ class ClassPage:
     def words(self, student: SubmissionResult) -> str:
         """What the filter finds a submission by."""
         return printable(" ".join(filter(None, (*student.ids, student.name, student.submission))))
+
+    def found(self, text: str) -> tuple[list[SubmissionResult], list[Enrolled]]:
+        """The submissions that count, and the absent students, with each word of `text` in name or ID."""
+        wanted = fold(text).split("_")
+
+        def matches(words: str) -> bool:
+            return not text or all(word in fold(words) for word in wanted)
+
+        return (
+            [each for each in self.marking_order if not each.is_superseded and matches(self.words(each))],
+            [each for each in self.results.absent if matches(f"{each.student_id} {each.name}")],
+        )
 
     def fails(self, grade: float | None) -> bool:
         """Whether a grade, as it is printed, is below the pass mark."""

@@ -83,8 +83,8 @@ function swapIn(page, address, sent) {
 function fitFormulas() {
   for (const formula of document.querySelectorAll('.answer math[display="block"]')) {
     formula.style.fontSize = "";
-    const share = formula.clientWidth / formula.scrollWidth;
-    if (share < 1) formula.style.fontSize = `${Math.max(0.98 * share * parseFloat(getComputedStyle(formula).fontSize), SMALLEST)}px`;
+    let size = parseFloat(getComputedStyle(formula).fontSize);
+    while (formula.scrollWidth > formula.clientWidth && size > SMALLEST) formula.style.fontSize = `${(size -= 0.5)}px`;
   }
 }
 

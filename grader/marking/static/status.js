@@ -9,21 +9,26 @@ let { published } = status.dataset;
 let isBehind = "busy" in status.dataset;
 addEventListener("saved", ({ detail }) => {
   isBehind = true;
-  bringInTotals(detail).catch(() => {}); // the next poll says if the server is gone
+  bringIn(detail);
 });
 
 const isTyping = () =>
   document.activeElement.matches("input, textarea, select") || document.querySelector(".cell:is(.saving, .failed)") || hasTyping();
 
-// With an owner, only that row is asked for, which is quicker.
-async function bringInTotals(owner) {
-  const parts = document.querySelectorAll("[data-live]");
-  if (!parts.length) return;
-  const fresh = parse((await ask(owner ? `grades?only=${owner}` : location.href)).text);
-  for (const part of parts) {
-    const replacement = fresh.getElementById(part.id);
-    if (replacement && replacement.innerHTML !== part.innerHTML) part.replaceChildren(...replacement.childNodes);
+// Gives whether it did. With an owner, only that row is asked for, which is quicker.
+export async function bringIn(owner) {
+  if (!document.querySelector("[data-live], [data-rest]")) return true;
+  const address = location.href;
+  const reply = await ask(owner ? `grades?only=${owner}` : address).catch(() => null);
+  if (!reply?.ok) published = ""; // so the next poll tries again, or says that the server is gone
+  if (!reply?.ok || (!owner && address !== location.href)) return false;
+  const page = parse(reply.text);
+  for (const part of document.querySelectorAll("[data-live]")) {
+    const replacement = page.getElementById(part.id);
+    if (replacement && replacement.innerHTML !== part.innerHTML) part.replaceChildren(...replacement.cloneNode(true).childNodes);
   }
+  dispatchEvent(new CustomEvent("fresh", { detail: { page, isWhole: !owner } }));
+  return true;
 }
 
 async function poll() {
@@ -36,8 +41,7 @@ async function poll() {
     document.getElementById("busy")?.toggleAttribute("hidden", !now.busy);
     document.getElementById("offline").hidden = true;
     if (isBehind && !now.busy && document.querySelector("[data-reloads]") && !isTyping()) return location.reload();
-    if (now.published !== published) await bringInTotals();
-    published = now.published;
+    if (now.published !== published && (await bringIn())) published = now.published;
   } catch {
     document.getElementById("offline").hidden = false;
   }

@@ -36,13 +36,20 @@ from grader.marking.views.common import (
 )
 
 routes = Blueprint("grades", __name__)
+FIRST_ROWS = 60  # more than a screen holds, and few enough to open at once
 RANGES = {DAYS_LATE: (0, MOST_DAYS), ADJUSTMENT: (-TOP, TOP), EXAM: (0, TOP)}
 
 
 @routes.get("/grades")
 def show() -> Response:
-    """A row for each student, or `only` for the one whose box has just been saved."""
-    return render("grades", cells=Cells(now()), only=request.args.get("only"))
+    """The first rows of those whom `find` finds, or `only` the one whose box has just been saved."""
+    return render(
+        "grades",
+        cells=Cells(now()),
+        only=request.args.get("only"),
+        find=request.args.get("find", ""),
+        most=request.args.get("most", FIRST_ROWS, type=int),
+    )
 
 
 @routes.post("/cell")

@@ -10,6 +10,7 @@ from PIL import Image
 
 from grader.engine.intake.answers.pandoc import Pandoc
 from grader.engine.reporting.markup import ANSWER_STYLE
+from grader.engine.reporting.templates import STYLE
 from tests.reading_support import html_of
 
 pytestmark = pytest.mark.slow
@@ -40,26 +41,33 @@ OPTIONS = {
 
 
 @pytest.fixture(scope="module", params=OPTIONS)
-def ink(request, tmp_path_factory):
-    """For each formula, which of the pixels that it spans are dark."""
-    browser, folder = request.param, tmp_path_factory.mktemp("drawn")
-    if not (shutil.which(browser) or os.environ.get("CI")):
-        pytest.skip(f"needs {browser}")
+def browser(request):
+    if not (shutil.which(request.param) or os.environ.get("CI")):
+        pytest.skip(f"needs {request.param}")
+    return request.param
+
+
+def drawn(browser, folder, style, texts):
+    """For each text, how light each pixel of its row is."""
     with Pandoc() as pandoc:
-        rows = "".join(f"<div>{html_of(pandoc, f'$${formula}$$', latex=True)}</div>" for formula in FORMULAS)
-    style = (
-        f"body {{ margin: 0; font-size: 32px }} p {{ margin: 0 }} div {{ height: {ROW}px; overflow: hidden }}"
-    )
+        rows = "".join(f'<div class="answer">{html_of(pandoc, text, latex=True)}</div>' for text in texts)
+    style += f"body {{ margin: 0 }} p {{ margin: 0 }} div {{ height: {ROW}px }}"
     page, picture = folder / "page.html", folder / "page.png"
-    page.write_text(
-        f"<!doctype html><meta charset=utf-8><style>{style}{ANSWER_STYLE.read_text()}</style>{rows}"
-    )
+    page.write_text(f"<!doctype html><meta charset=utf-8><style>{style}</style>{rows}", "utf-8")
     options = [option.format(folder=folder, picture=picture) for option in OPTIONS[browser]]
     options += ["--no-sandbox"] if browser == "chromium" and os.geteuid() == 0 else []
-    size = f"--window-size={WIDTH},{ROW * (len(FORMULAS) + 2)}"
+    size = f"--window-size={WIDTH},{ROW * (len(texts) + 2)}"
     subprocess.run([browser, "--headless", size, *options, page.as_uri()], capture_output=True, timeout=120)
-    dark = np.asarray(Image.open(picture).convert("L")) < 160
-    return {formula: trimmed(dark[n * ROW : (n + 1) * ROW]) for n, formula in enumerate(FORMULAS)}
+    light = np.asarray(Image.open(picture).convert("L"))
+    return [light[n * ROW : (n + 1) * ROW] for n in range(len(texts))]
+
+
+@pytest.fixture(scope="module")
+def ink(browser, tmp_path_factory):
+    """For each formula, which of the pixels that it spans are dark."""
+    style = ANSWER_STYLE.read_text() + "body { font-size: 32px } div { overflow: hidden }"
+    rows = drawn(browser, tmp_path_factory.mktemp("drawn"), style, [f"$${each}$$" for each in FORMULAS])
+    return {formula: trimmed(row < 160) for formula, row in zip(FORMULAS, rows, strict=True)}
 
 
 def trimmed(dark):
@@ -81,6 +89,15 @@ def test_an_overline_spans_its_formula_and_a_box_has_four_sides(ink):
 @pytest.mark.parametrize("formula", OTHERS[5:])
 def test_an_accent_stands_clear_of_its_letter(ink, formula):
     assert not ink[formula].any(axis=1).all()
+
+
+def test_a_formula_that_is_cut_off_starts_at_its_start_and_has_a_striped_edge(browser, tmp_path):
+    gap = r"\qquad" * 40  # so that the only ink at the edge is the stripes'
+    texts = ["$$x$$", "$x$", f"$$x {gap} x$$", f"$x {gap} x$"]
+    beside_it = slice(8, 24)
+    rows = [row[beside_it] < 160 for row in drawn(browser, tmp_path, STYLE + "div { width: 400px }", texts)]
+    assert [row[:, 388:400].any() for row in rows] == [False, False, True, True]
+    assert rows[2][:, :20].any()
 
 
 def test_a_fraction_has_a_bar_between_its_parts(ink):
