@@ -11,6 +11,7 @@ BENCHMARKS = (
     "strong",
     "comparing_answers",
     "marking",
+    "settling",
     "sequences",
     "honesty",
     "markov_margin",

@@ -117,7 +117,7 @@ class Forms(HTMLParser):
             form["buttons"].append(values.get("value"))
         elif tag == "textarea":
             self.area = values["name"], []
-        elif tag == "input" and form and values.get("type") != "checkbox":
+        elif tag == "input" and form and (values.get("type") != "checkbox" or "checked" in values):
             form["fields"].add(values["name"], values.get("value", ""))
 
     def handle_data(self, data):
@@ -134,6 +134,14 @@ class Forms(HTMLParser):
             self.open = None
 
 
+def without_keys(html):
+    return re.sub("<kbd>[^<]*</kbd>", "", html)
+
+
+def plain(html):
+    return " ".join(unescape(re.sub("<[^>]*>", " ", html)).split())
+
+
 class Marker:
     """A person with a page open. They can do only what that page offers."""
 
@@ -143,9 +151,8 @@ class Marker:
 
     def _show(self, response):
         self.status, self.html, self.address = response.status_code, response.text, response.request.full_path
-        self.page = Forms(self.html)
-        main = self.html.partition("<main>")[2]
-        self.text = " ".join(unescape(re.sub("<[^>]*>", " ", main)).split())
+        self.page = Forms(without_keys(self.html))
+        self.text = plain(self.html.partition("<main>")[2])
         return self
 
     def open(self, address):
@@ -155,9 +162,7 @@ class Marker:
         return self.open(f"/mark?question={question}&student={address_of(submission)}")
 
     def _send(self, form, typed):
-        fields = form["fields"].copy()
-        for name, value in typed.items():
-            fields.setlist(name, value if isinstance(value, list) else [value])
+        fields = form["fields"].to_dict(flat=False) | typed
         return self._show(self.client.post(f"/{form['action']}", data=fields, follow_redirects=True))
 
     def press(self, *actions, **typed):
@@ -172,8 +177,33 @@ class Marker:
         return self.press("forward").open(address) if self.status == 200 else self
 
     def choose(self, label, **typed):
-        form = next(form for form in self.page.forms if label in " ".join(form["text"].split()))
-        return self._send(form, typed)
+        forms = (form for form in self.page.forms if form["action"] != "undecide")  # which quotes a label
+        return self._send(next(form for form in forms if label in " ".join(form["text"].split())), typed)
+
+    @property
+    def looks(self):
+        """The addresses in the list of questions, on Settle."""
+        listed = self.html.partition('<nav class="card flush roll"')[2]
+        return [f"/{unescape(address)}" for address in re.findall('<a href="([^"]*)"', listed)]
+
+    def find(self, text):
+        """Opens the first question on Settle that shows this text."""
+        for address in self.open("/settle?look=summary").looks:
+            if text in self.open(address).look:
+                return self
+        raise AssertionError(f"No question shows {text!r}")
+
+    def settle(self, label, **typed):
+        return self.find(label).choose(label, **typed)
+
+    @property
+    def look(self):
+        """The text of the question that is open."""
+        return plain(without_keys(self.html).partition('id="look">')[2].partition("</article>")[0])
+
+    def undo(self):
+        form = next(form for form in self.page.forms if form["action"] == "undecide")
+        return self._send(form, {"decision": form["buttons"][0]})
 
     def enter(self, owner, name, value):
         cell = next(

@@ -179,6 +179,12 @@ class Database:
                     on_overruled(clash.theirs)
         return []
 
+    def take_back(self, entry: Entry, marker: str) -> None:
+        """Undoes the step that saved an entry. Raises ClashError if any of it has been changed since."""
+        with self._writing() as connection:
+            query = "SELECT step FROM record WHERE version = ?"
+            _undo_step(connection, connection.execute(query, (entry.version,)).fetchone()[0], marker)
+
     def _select(self, clause: str, values: Sequence[object]) -> list[Entry]:
         if not self.path.exists():
             return []

@@ -1,7 +1,7 @@
 """The buttons on the pages, each with the entries that it saves: the remedies, and what no line can say."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from grader.core.records.decisions import Override
 from grader.core.records.entries import Entry, Topic, as_text, quoted
@@ -13,14 +13,14 @@ from grader.engine.decisions.copies import copy_entry
 from grader.engine.decisions.from_sheet import bad_cell_key
 from grader.engine.decisions.record import Decision
 from grader.engine.decisions.wordings import keeping, rewordings
-from grader.engine.reporting.remedies import Remedy
+from grader.engine.reporting.remedies import Ask, Remedy
 from grader.marking.live_class import Moment
 from grader.messages import say
 
 
 @dataclass(frozen=True)
 class Offer:
-    """A button. If its remedy asks for something, that replaces each value of its entries but None."""
+    """A button, and what it saves."""
 
     remedy: Remedy
     entries: tuple[Entry, ...]
@@ -29,7 +29,16 @@ class Offer:
     def name(self) -> str:
         """What a form calls it. A form holds nothing else of it, so it can save only what is on offer."""
         entries = [(entry.key, as_text(entry.value), as_text(entry.made_on)) for entry in self.entries]
-        return digest(self.remedy.ask, entries)
+        return digest(self.remedy.ask, entries)[:16]
+
+    def entries_with(self, typed: object) -> Iterator[Entry]:
+        """Its entries, with what the remedy asked for in place of each draft."""
+        for entry in self.entries:
+            if not self.remedy.ask or entry.value is None:
+                yield entry
+            else:
+                is_adapter = self.remedy.ask == Ask.ADAPTER
+                yield replace(entry, value=entry.value | {"adapter": typed} if is_adapter else typed)
 
 
 class Offers:
@@ -79,7 +88,7 @@ class Offers:
         given = rewordings(self._results, self._now.entries)[question].marks
         if any(entry.key.source for entry in given):
             return [keep]
-        cleared = [Entry(entry.key, None) for entry in (*given, *keep.entries)]
+        cleared = [Entry(entry.key, None) for entry in given]
         return [keep, self._offer("other_question", *cleared, count=len(given))]
 
     def withdrawals(self, student: SubmissionResult) -> Iterator[Offer]:

@@ -66,22 +66,30 @@ def test_one_block_confirms_the_ids_that_nothing_contests(suggested):
 
 
 def test_one_button_confirms_the_same_ids(suggested):
-    ana = suggested.marker("Ana").open("/settle")
-    assert (ana.text.count("Suggested IDs (2)"), "six · 000006 Sample <b>F" in ana.text) == (1, True)
+    ana = suggested.marker("Ana").find("Suggested IDs")
+    assert (ana.text.count("Suggested IDs (2)"), "six 000006 Sample <b>F" in ana.text) == (1, True)
     assert "<b>F" not in ana.html
-    ana.choose("Confirm all these IDs")
+    ana.choose("Confirm the ticked IDs")
     assert asked_about(suggested, "weak_id") == ON_THEIR_OWN
     assert ids(suggested) == dict.fromkeys(ON_THEIR_OWN) | {"six": "000006", "stranger": "777777"}
 
 
+def test_an_id_that_is_unticked_is_still_asked_about(suggested):
+    ana = suggested.marker("Ana").find("Suggested IDs")
+    six, _ = next(form for form in ana.page.forms if form["action"] == "decide")["fields"].getlist("offer")
+    assert "Saved: Confirm the ticked IDs (1)" in ana.choose("Confirm the ticked IDs", offer=six).text
+    assert asked_about(suggested, "weak_id") == ON_THEIR_OWN | {"stranger"}
+    assert "nothing is ticked" in ana.find("Suggested IDs").choose("Confirm the ticked IDs", offer=[]).text
+
+
 def test_one_of_them_is_given_another_id_and_an_older_card_does_not_undo_that(suggested):
-    ana = suggested.marker("Ana").open("/settle")
+    ana = suggested.marker("Ana").find("Suggested IDs")
     own_page = f"student?student={address_of('stranger')}"
     assert own_page in ana.html
     suggested.marker("Beto").open(own_page).choose("Set the ID", text="000009")
-    assert ana.choose("Confirm all these IDs").status in (400, 409)
-    assert "Suggested IDs (1)" in ana.open("/settle").text
-    ana.choose("Confirm all these IDs")
+    assert ana.choose("Confirm the ticked IDs").status in (400, 409)
+    ana.find("Suggested IDs (1)").choose("Confirm the ticked IDs")
+    suggested.grade()
     assert (ids(suggested)["six"], ids(suggested)["stranger"]) == ("000006", "000009")
 
 

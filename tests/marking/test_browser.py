@@ -390,3 +390,26 @@ def test_deleted_results_are_made_again(folder, page):
     shutil.rmtree(folder / ".grader/cache")
     wait_until(page, (folder / "results/grades.csv").exists)
     assert ",10.00,ok," in page.request.get(urljoin(page.url, "grades.csv")).text()
+
+
+def test_settle_is_worked_by_keys_and_what_was_typed_outlasts_another_choice_and_an_undo(folder, browser):
+    for name in ("first", "second"):
+        write_files(folder, submission(None, f"By {name}.", name))
+    with running(folder) as (_, address):
+        page = sign_in(browser, address)
+        go(page, "settle")
+        heading, said = page.locator("#look h2"), page.locator(".confirmation")
+        page.keyboard.type("2sample_0")  # into another choice's box
+        page.keyboard.press("Escape")
+        page.keyboard.type("112345\n")
+        expect(page.get_by_role("alert")).to_contain_text("not an ID of 6 digits")
+        page.keyboard.type("6\n")
+        expect(heading).to_contain_text("second")
+        expect(said).to_contain_text("Saved: first · no ID · Set the ID · 123456")
+        page.wait_for_load_state()
+
+        page.keyboard.press("u")
+        expect(said).to_contain_text("Undone:")
+        expect(heading).to_contain_text("first")
+        expect(page.locator("#look .ask-id")).to_have_value("123456")
+        expect(page.locator("#look .ask-submission")).to_have_value("sample_0")

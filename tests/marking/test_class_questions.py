@@ -37,5 +37,5 @@ def test_one_block_of_lines_settles_all_and_only_the_work_that_was_shown(asked):
 def test_one_button_settles_all(asked):
     ana = asked.marker("Ana").open("/settle")
     assert (ana.text.count("Failed only in grading (2)"), "<b>.npy" in ana.text) == (1, True)
-    assert "No submission needs a look" in ana.choose("Accept all these scores").text
+    assert "No submission needs a look" in ana.choose("Accept the ticked scores").text
     assert all(asked.totals()[i] for i in ("000001", "000002"))

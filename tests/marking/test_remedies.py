@@ -69,11 +69,11 @@ def test_choosing_a_reading_keeps_the_adapter(group, ana):
     code += "class Player:\n    def decide(self, env_info):\n        return int(env_info['p1'] < CUT)\n"
     group.grade(submission("000006", "Text.", code=code))
     adapter = function("full_information_agent", "return Player().decide(env_info)")
-    ana.open("/settle").choose("Use this adapter", text=adapter)
+    ana.settle("Use this adapter for", text=adapter)
     assert chosen(group.regrader.results, 'reading = "module"').startswith("Add reading")
     options = group.regrader.results.students[-1].levels["full"].options
     score = next(f"{option.score:.2f}" for option in options if option.reading == "module")
-    ana.choose(f"scores {score} This is the agent")
+    ana.settle(f"scores {score} This is the agent")
     assert group.grade()["000006"]["full"] == score
     assert (
         "full = adapter, agents.py, module"

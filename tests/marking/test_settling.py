@@ -139,7 +139,7 @@ def test_an_id_is_given_checked_and_asked_again_for_another_file(group, ana):
 
     changed = statuses(group, submission(None, "Someone else's.", "nameless", code="y = 2"))
     assert "changed since decided" in changed["nameless"]
-    ana.open("/settle").choose("They hold for this work")
+    ana.settle("They hold for this work")
     assert statuses(group) == {}
 
 
@@ -169,7 +169,7 @@ def test_of_two_with_one_id_the_chosen_one_counts_and_takes_the_marks(group, ana
     assert "It was set aside by Ana" in of_both["sample_000002"]["notes"]
     assert "of 5" in ana.open("/mark?question=one").text
 
-    ana.client.post("/undecide")
+    ana.open("/settle").undo()
     assert statuses(group) == {"000002": "duplicate ID"}
 
 
@@ -226,8 +226,7 @@ def test_a_candidate_is_chosen_beside_its_code_and_score(group, ana):
     code = function("my_first", THRESHOLD) + function("my_second", "return int(env_info['p1'] > 0.5)")
     group.grade(submission("000001", "Text.", code=code) | {"marks.csv": "student_id,one\n"})
     options = {o.function: o.score for o in group.regrader.results.students[0].levels["full"].options}
-    ana.open("/settle")
-    assert f"my_first agents.py scores {options['my_first']:.2f} This is the agent" in ana.text
+    ana.find(f"Full information: my_first agents.py scores {options['my_first']:.2f} This is the agent")
     assert "return int(env_info['p1'] > 0.5)" in ana.text
     ana.choose("Full information: my_first")
     assert group.grade()["000001"]["full"] == f"{options['my_first']:.2f}"
@@ -304,20 +303,22 @@ def test_the_messy_class_reaches_final_grades_with_no_file_edited(course):
     students = make_class(course)
     group = Class(write_files(course, {"assignment.toml": "[scoring]\nmin_games = 2\nmax_games = 2"}))
     ana = group.marker("Ana").open("/settle")
-    adapter = function("minimal_information_agent", "return Jugador().decide(env_info)")
     choices = {
         "has the same download number": {},
         "This is the agent": {},
-        "Use this adapter": {"text": adapter},
+        "Use this adapter for": {},
         "This one counts": {},
         "I have compared them": {},
         "I have looked": {},
         "All agents": {"score": "5", "text": "No file came"},
     }
-    for label, typed in choices.items():
-        assert label in ana.text
-        while label in ana.text:
-            assert ana.choose(label, **typed).status == 200
+    used = set()
+    while ana.look:
+        label = next((label for label in choices if label in ana.look), None)
+        assert label or "Save the adapter" in ana.look
+        assert (ana.choose(label, **choices[label]) if label else ana.open("/settle")).status == 200
+        used.add(label)
+    assert used >= choices.keys()
     assert "No submission needs a look" in ana.text
 
     for question in group.regrader.results.questions:

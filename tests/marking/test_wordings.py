@@ -48,7 +48,7 @@ def test_another_question_is_marked_afresh_and_that_can_be_undone(group, ana):
     assert (group.totals()["000001"], group.regrader.results.problems) == ("", ())
     assert "0 of 5" in ana.open_answer(FIRST).text
 
-    ana.client.post("/undecide", data={"seen": group.regrader.live.now().version})
+    ana.open("/settle").undo()
     assert (group.totals()["000001"], list(group.regrader.results.reworded)) == ("", ["one"])
     assert group.totals(asking("Why explore?"))["000001"] == "6.00"
 

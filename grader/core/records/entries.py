@@ -21,6 +21,7 @@ class Topic(StrEnum):
     EXTRA = auto()  # one of EXTRAS, or ABSENCE: one student's value
     DECISION = auto()  # a key of overrides.toml: as `Override.decisions` gives it
     COPY = auto()  # the `line` of a Pair: what was decided. Or of a SharedText: whether it was given out
+    SAID = auto()  # a look on the pages, with an offer's name for the work: the decision in words
     LINK = auto()  # a link in a submission: the ID to file its code under, or ""
     RUBRIC = auto()  # a question: a Rubric
     WORDING = auto()  # a question: a wording that a run showed, whose hash stands for the work

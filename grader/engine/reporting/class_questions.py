@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from itertools import chain
 
 from grader.core.records.matches import Pair
-from grader.core.records.notes import ONLY_HERE, Kind
-from grader.core.records.results import Results, SubmissionResult
+from grader.core.records.notes import ONLY_HERE, Kind, Note
+from grader.core.records.program import Shape
+from grader.core.records.results import Option, Results, SubmissionResult
 from grader.core.text import printable
 from grader.engine.reporting.remedies import Question, Remedy, ids_in, remedies, review
 from grader.messages import say
@@ -18,9 +19,9 @@ class Case:
     """One submission's part in a question for the class."""
 
     student: SubmissionResult
-    line: str  # what to judge it by
-    scores: dict[str, float]  # by level: those that its agents played to all the same
-    remedy: Remedy
+    line: str = ""  # what to judge it by
+    remedy: Remedy | None = None
+    levels: Sequence[str] = ()  # of the agents that it is about
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class ClassQuestion:
     topic: str  # names its messages
     text: str
     cases: list[Case]
+    note: Note  # of the first case
+    shape: Shape  # of the classes that one adapter can serve
 
 
 class Questions:
@@ -51,25 +54,36 @@ class Questions:
         return [q for q in self.by_submission[submission] if not self._is_for_class(q) and _is_first(q)]
 
     def for_class(self) -> list[ClassQuestion]:
-        """One for each kind that is asked once."""
-        alike: dict[Kind, list[Question]] = {}
+        """One for each kind that is asked once, and for each shape of class."""
+        alike: dict[tuple[Kind, Shape], list[Question]] = {}
         for question in filter(self._is_for_class, chain(*self.by_submission.values())):
-            alike.setdefault(question.note.kind, []).append(question)
-        return [_as_one(kind, questions) for kind, questions in alike.items()]
+            option = _likeliest_class(question)
+            alike.setdefault((question.note.kind, option.shape if option else ()), []).append(question)
+        return [_as_one(kind, shape, questions) for (kind, shape), questions in alike.items()]
 
     def _is_for_class(self, q: Question) -> bool:
         """An ID that may be another's needs a choice of its own, as does an agent with several readings."""
         if q.note.kind == Kind.WEAK_ID:
             return [self._claims[student_id] for student_id in _possible_ids(q.student)] == [1]
+        if _likeliest_class(q):
+            return True
         agents = [a for a in q.student.levels.values() if any(note.kind == q.note.kind for note in a.notes)]
         return q.note.kind in (*ONLY_HERE, Kind.SENT) and all(len(agent.options) <= 1 for agent in agents)
 
 
-def _as_one(kind: Kind, questions: list[Question]) -> ClassQuestion:
+def _likeliest_class(q: Question) -> Option | None:
+    """The first candidate for an agent that was not identified, if they are all classes."""
+    options = q.student.levels[q.levels[0]].options if q.note.kind == Kind.UNIDENTIFIED else ()
+    return options[0] if options and all(option.is_class for option in options) else None
+
+
+def _as_one(kind: Kind, shape: Shape, questions: list[Question]) -> ClassQuestion:
     first, count = questions[0], len({q.student.submission for q in questions})
     packages = ", ".join(sorted({q.note.values_in(q.language).get("package", "") for q in questions}))
-    text = _say(first, f"class.{kind}", count=count, packages=packages)
-    return ClassQuestion("only_here" if kind in ONLY_HERE else kind, text, [_case(q) for q in questions])
+    methods = ", ".join(f"{name}({', '.join(parameters)})" for name, parameters in shape)
+    text = _say(first, f"class.{kind}", count=count, packages=packages, methods=methods or "–")
+    topic = "only_here" if kind in ONLY_HERE else kind
+    return ClassQuestion(topic, text, [_case(q) for q in questions], first.note, shape)
 
 
 def _case(q: Question) -> Case:
@@ -79,14 +93,15 @@ def _case(q: Question) -> Case:
         line = _say(
             q, "case.stranger" if q.results.roster and not names else "case.weak_id", name="".join(names)
         )
-        return Case(student, line, {}, remedies(q)[0][0])
+        return Case(student, line, remedies(q)[0][0])
+    if option := _likeliest_class(q):
+        return Case(student, printable(option.function), remedies(q)[0][0], q.levels)
     if note.kind == Kind.SENT:
         # With the totals and a hash in it, the line differs from any that accepted an earlier change.
         line = _say(q, "case.sent", id=note.member or student.student_id)
-        return Case(student, line, {}, review(q, _say(q, "line.sent"))[0])
+        return Case(student, line, review(q, _say(q, "line.sent"))[0])
     line = printable(f"{note.values['place']}  {note.values.get('code', '')}".strip())  # format 2 has no code
-    scores = {level: play.score for level in q.levels if (play := student.levels[level].play)}
-    return Case(student, line, scores, review(q, _say(q, "line.accepted"))[0])
+    return Case(student, line, review(q, _say(q, "line.accepted"))[0], q.levels)
 
 
 def _is_first(q: Question) -> bool:

@@ -1,7 +1,7 @@
 """A student's code as the pages show it: file by file, with its own line numbers."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from html import escape
 
 from grader.core.records.program import Excerpt, Passage, SourceLine
@@ -51,6 +51,14 @@ def _by_source(excerpts: Iterable[Excerpt]) -> list[list[Passage]]:
                 own.setdefault(passage.source, {})[passage] = None
         adapters[tuple(passage for passage in excerpt.passages if passage.is_adapter)] = None
     return [list(passages) for passages in (*own.values(), *adapters) if passages]
+
+
+def only_its_definition(excerpt: Excerpt) -> Excerpt:
+    """The excerpt without what its function needs. An adapter keeps the student's code."""
+    source, _, line = excerpt.place.rpartition(":")
+    before = [p for p in excerpt.passages if p.source == source and p.line <= int(line)]
+    own = sorted(before, key=lambda passage: passage.line)[-1:]
+    return replace(excerpt, passages=tuple(own)) if own and not own[0].is_adapter else excerpt
 
 
 def holds_any(excerpt: Excerpt, lines: set[SourceLine]) -> bool:

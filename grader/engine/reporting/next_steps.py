@@ -79,12 +79,13 @@ class _Writer:
         return NextStep(what, step, (yes, f"# {no}"))
 
     def block(self, cases: list[Case]) -> Iterator[str]:
-        """Each submission's cases as comments, and then its one answer."""
-        for _, group in groupby(cases, lambda case: case.student.submission):
+        """The cases that one line answers as comments, and then that line."""
+        for remedy, group in groupby(cases, lambda case: case.remedy):
             for case in group:
-                scores = ", ".join(f"{level} {score:.2f}" for level, score in case.scores.items())
+                plays = ((level, case.student.levels[level].play) for level in case.levels)
+                scores = ", ".join(f"{level} {play.score:.2f}" for level, play in plays if play)
                 yield f"# {case.line}  ({scores})" if scores else f"# {case.line}"
-            yield from self._lines(case.remedy)
+            yield from self._lines(remedy) if remedy else ()
 
     def say(self, name: str, /, **values: object) -> str:
         return say(f"{STEPS}.{name}", self.language, **values)

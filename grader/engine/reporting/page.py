@@ -21,7 +21,7 @@ from grader.engine.reporting.details import Details
 from grader.engine.reporting.evidence import ROOM, Evidence
 from grader.engine.reporting.feedback import Feedback, feedback_files
 from grader.engine.reporting.gradebook import in_marking_order
-from grader.engine.reporting.listings import Listing, listings
+from grader.engine.reporting.listings import Listing, listings, only_its_definition
 from grader.engine.reporting.next_steps import NextStep, class_steps, next_steps
 from grader.engine.reporting.templates import SCRIPT, SCRIPT_SOURCE, environment
 from grader.engine.reporting.typeset import Typesetter
@@ -238,11 +238,15 @@ class ClassPage:
         """How the total came about, and the comment, as the student's feedback has them."""
         return [line for line in self._feedback.total_lines(student) if line]
 
-    def code(self, student: SubmissionResult, function: str = "", file: str = "") -> list[Listing]:
-        """A submission's graded code: all of it, or what `function` needs, if need be the one in `file`."""
-        excerpts = self.details(student).excerpts
-        named = [e for e in excerpts if not function or e.function == function]
-        return listings([e for e in named if e.place.startswith((f"{file}:", f"{file} ["))] or named)
+    def code(self, student: SubmissionResult) -> list[Listing]:
+        """A submission's graded code."""
+        return listings(self.details(student).excerpts)
+
+    def definition(self, student: SubmissionResult, function: str, file: str) -> list[Listing]:
+        """Only the statement that defines a function or a class, if need be the one in `file`."""
+        named = [e for e in self.details(student).excerpts if e.function == function]
+        in_file = [e for e in named if e.place.startswith((f"{file}:", f"{file} ["))]
+        return listings(map(only_its_definition, in_file or named))
 
     @cached_property
     def evidence(self) -> Evidence:

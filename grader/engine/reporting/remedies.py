@@ -9,9 +9,12 @@ from dataclasses import dataclass, replace
 from enum import StrEnum, auto
 from typing import Any
 
+from grader.core.records.decisions import Override
 from grader.core.records.matches import Pair, SharedText
 from grader.core.records.notes import Effect, Kind, Note
 from grader.core.records.results import Option, Results, SubmissionResult
+from grader.core.records.submission import Choice
+from grader.engine.intake.code.shapes import ANY_LEVEL, example_adapter
 from grader.engine.reporting.wording import version_text
 from grader.messages import say
 
@@ -77,6 +80,11 @@ class Question(Subject):
     levels: list[str]  # that it is about; none if it is about the whole submission
     note: Note
     pair: Pair | None = None  # of a suspected copy
+
+    @property
+    def beside(self) -> list[SubmissionResult]:
+        """The submissions among which it asks for a choice, if it does."""
+        return self.with_one_id if self.note.kind in (Kind.DUPLICATE, Kind.TWO_TEAMS, Kind.SET_ASIDE) else []
 
     @property
     def unscored(self) -> list[str]:
@@ -259,21 +267,26 @@ def _candidate(q: Question, level: str, option: Option) -> Remedy:
     return q.remedy("choose", level, choice, **shown)
 
 
+def adapting(it: Subject, level: str, choice: Choice, start: str, option: Option | None = None) -> Remedy:
+    """To play a level through an adapter, which is typed from `start`. Its failure has to be seen anew."""
+    name, draft = it.student.submission, replace(choice, adapter="adapters/NAME.py")
+    decisions = [(name, level, Override(choices={level: draft}).decisions()[level])]
+    return Remedy(
+        it.say("use_adapter"),
+        [*decisions, (name, f"reviewed.{Kind.HOPELESS}", None)],
+        Ask.ADAPTER,
+        _level(it, level),
+        option,
+        start,
+        it.say("what_an_adapter_is"),
+    )
+
+
 def _adapter(q: Question, level: str, option: Option | None = None) -> Remedy:
-    function = next(
-        each.functions[0] for each in q.results.settings.load_assignment().levels() if each.key == level
-    )
-    draft = ({"file": option.file} if option else {}) | {"adapter": "adapters/NAME.py"}
-    return q.remedy(
-        "use_adapter",
-        level,
-        draft,
-        ask=Ask.ADAPTER,
-        about=_level(q, level),
-        option=option,
-        start=f"def {function}(env_info):\n    ",
-        remark=q.say("what_an_adapter_is"),
-    )
+    if not option:
+        return adapting(q, level, Choice(), f"def {ANY_LEVEL}(env_info):\n    ")
+    start = example_adapter(option.shape, q.results.settings.load_assignment().info_keys)
+    return adapting(q, level, Choice(option.file, student_class=option.function), start, option)
 
 
 def _adapters(q: Question) -> list[Remedy]:
@@ -323,6 +336,7 @@ REMEDIES: dict[Kind, tuple[Sorts, Sorts]] = {  # the usual ones, and the others
     Kind.ONLY_A_LINK: ([review], [_set_aside]),
     Kind.NOT_IN_EFFECT: ([_choices], [_adapters, _score_all, _score_each]),
     Kind.COPY: ([_compare], []),
+    Kind.BAD_ADAPTER: ([], [_score_each, _score_all]),
     Kind.LIBRARY: ([review], []),
     Kind.NEAR_JUMP: ([review], []),
     Kind.NOT_TYPESET: ([review], []),

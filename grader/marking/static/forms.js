@@ -12,20 +12,21 @@ document.addEventListener("submit", async (event) => {
   if (form.method !== "post") return;
   event.preventDefault();
   const body = new URLSearchParams(new FormData(form, button));
-  const staysHere = form.closest("[data-reloads]"); // a reload keeps the place on the page
   button.disabled = true;
   try {
+    // A box that was just left is part of the decision.
+    while (document.querySelector(".cell.saving")) await new Promise((resolve) => setTimeout(resolve, 20));
+    if (document.querySelector(".cell.failed")) return document.querySelector(".cell.failed").focus();
     const reply = await fetch(button.getAttribute("formaction") ?? form.action, {
       method: "POST",
       body,
       headers: { "X-Requested-With": "fetch" },
-      redirect: staysHere ? "manual" : "follow",
     });
     if (reply.status >= 400) return showProblem(button, await reply.text());
     for (const box of form.querySelectorAll("input, textarea")) box.defaultValue = box.value;
     showProblem(button, "");
     document.getElementById("busy")?.removeAttribute("hidden"); // the next page waits for the totals
-    if (staysHere) location.reload();
+    if (reply.url === location.href) location.reload(); // which keeps the place on the page
     else location.assign(reply.url);
   } catch {
     showProblem(button, document.getElementById("status").dataset.noReply);
