@@ -69,6 +69,16 @@ def test_a_text_that_was_not_given_out_is_evidence_against_all_who_have_it(works
     assert waiting(worksheets, {"overrides.toml": f"{text.line} = true"}) == ["6", "7"]
 
 
+def test_settle_shows_the_text_once_and_its_answer_can_be_undone(worksheets):
+    ana = worksheets.marker("Ana").find("Did you give it out?")
+    assert (ana.look.count(WORKSHEET[0][:60]), len(ana.looks)) == (1, 3)  # with the real pair and the summary
+    ana.choose("count it as evidence")
+    assert waiting(worksheets) == list("1234567")
+    assert all(len(ana.open(address).html) < 300_000 for address in ana.open("/settle").looks)
+    assert "Did you give it out?" in ana.undo().look
+    assert waiting(worksheets) == ["6", "7"]
+
+
 def test_the_answer_about_a_text_outlasts_a_late_hand_in(worksheets):
     (text,) = worksheets.regrader.results.shared_texts
     worksheets.grade({"overrides.toml": f"{text.line} = true"})
