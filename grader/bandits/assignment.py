@@ -135,7 +135,7 @@ class Bandits(Assignment):
             parts = (
                 f"environment.{environment}",
                 f"horizon.{horizon}",
-                "state",
+                "level.partial" if environment == "dynamic" else "level.minimal",  # there, p1 is all to go by
                 f"ask.{environment}.{horizon}",
             )
             text = " ".join(

@@ -146,11 +146,14 @@ def questions(
     update: Annotated[
         bool, typer.Option("--update", help="After a change of rules or language, rewrite what is unedited.")
     ] = False,
+    edition: Annotated[
+        int | None, typer.Option(metavar="N", help="Take up that edition of the assignment's questions.")
+    ] = None,
 ) -> None:
     """Write out the questions and rubrics for you to edit. If questions/ is there already, check it."""
     from grader.cli.questions import show_questions
 
-    show_questions(update)
+    show_questions(update, edition)
 
 
 @app.command()

@@ -4,7 +4,9 @@ from pathlib import Path
 
 from grader.core.errors import UsageError
 from grader.core.files import write_atomically
+from grader.course.editions import kept_edition
 from grader.course.folder import Course
+from grader.course.question_folder import record_edition
 from grader.engine.scoring.lateness import time_zone
 from grader.student.pdf.engine import Engine
 from grader.student.release import release_files
@@ -16,7 +18,10 @@ def release_kit(out: Path, engine: Engine | None) -> None:
     if out.exists() and not out.is_dir():
         raise UsageError(f"{out} is not a folder.")
     time_zone(course.settings)  # the handout prints its name
-    for name, content in release_files(course, engine, warn=print).items():
+    files = release_files(course, engine, warn=print)
+    if not kept_edition(course.folder):  # students will answer these questions, whatever a later grader has
+        record_edition(course, course.edition)
+    for name, content in files.items():
         write_atomically(out / name, content)
         print(f"Wrote {out / name} ({len(content) / 1024:.0f} KiB)")
     if not course.settings.course.deadline:

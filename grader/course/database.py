@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from grader.assignment import Rubric
 from grader.core.cache import adapter
@@ -15,7 +15,9 @@ from grader.core.errors import UsageError
 from grader.core.records.entries import AnswerMark, Basis, Entry, Key, Topic, as_text
 from grader.core.records.posts import Delivery
 from grader.core.records.work import Work
-from grader.course.folder import Course
+
+if TYPE_CHECKING:
+    from grader.course.folder import Course
 
 DATABASE_FILE = "marking.sqlite"
 SAMPLE_DATABASE_FILE = "sample_marking.sqlite"  # in .grader/, so that trying the pages leaves no real mark
@@ -73,7 +75,7 @@ class Database:
         self.path = path
 
     @classmethod
-    def of(cls, course: Course, is_sample: bool = False) -> "Database":
+    def of(cls, course: "Course", is_sample: bool = False) -> "Database":
         """The course's database, or the one for its sample class."""
         return cls(course.private / SAMPLE_DATABASE_FILE if is_sample else course.folder / DATABASE_FILE)
 

@@ -15,6 +15,7 @@ from grader.core.files import PACKAGE
 from grader.core.settings import SETTINGS_FILE, Settings, load_settings
 from grader.core.text import decode
 from grader.core.toml_files import TomlError
+from grader.course.editions import edition_of
 from grader.course.questions import KIT_QUESTIONS, load_questions
 from grader.messages import say
 from grader.seeds import derive
@@ -57,6 +58,11 @@ class Course:
             raise
 
     @cached_property
+    def edition(self) -> int:
+        """Which edition of its assignment's questions it has."""
+        return edition_of(self.folder, self.settings.load_assignment())
+
+    @cached_property
     def questions(self) -> dict[str, Question]:
         """The written questions in order, by the name of their answer file without its suffix."""
         if (self.folder / KIT_QUESTIONS).exists() and (self.folder / SECRET_FILE).exists():
@@ -64,7 +70,7 @@ class Course:
                 f"{KIT_QUESTIONS} is from the students' kit, and would replace this course's questions with "
                 "ones that have no rubric. Delete it, and unpack a kit only into a folder of its own."
             )
-        return load_questions(self.folder, self.settings)
+        return load_questions(self.folder, self.settings, self.edition)
 
     @cached_property
     def prompts(self) -> dict[str, Question]:

@@ -38,10 +38,7 @@ def new_course(folder: Path, old: Path | None, assignment: str | None = None) ->
         REPORT_TEMPLATE: starter(REPORT_TEMPLATE),
         **{name: old / name for name in TEXTS if old and (old / name).is_file()},
     }
-    if settings.own:  # without stubs and answer files, which its next edit would outdate
-        files = settings.own.source.in_course()
-    else:
-        files = starting_files(settings, Course(origin, settings).questions)
+    files = settings.own.source.in_course() if settings.own else {}
     if old:
         given_out = (path for path in (old / TEMPLATE_FOLDER).rglob("*") if path.is_file())
         copies |= {path.relative_to(old).as_posix(): path for path in given_out}
@@ -53,6 +50,9 @@ def new_course(folder: Path, old: Path | None, assignment: str | None = None) ->
         write_atomically(folder / name, content)
     (folder / "submissions").mkdir()
     course = Course(folder, load_settings(folder))
+    if not settings.own:  # whose next edit would outdate its stubs and answer files
+        for name, content in starting_files(settings, course.questions).items():
+            write_atomically(folder / name, content)
     course.draw_secret()
     return course
 

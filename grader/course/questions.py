@@ -15,7 +15,7 @@ from grader.core.errors import UsageError
 from grader.core.settings import SETTINGS_FILE, Settings, load_settings
 from grader.core.text import printable
 from grader.course.question_file import parse_guide, parse_question, question_source, read_lines
-from grader.messages import say
+from grader.messages import catalogue, say, say_from
 
 QUESTIONS_FOLDER = "questions"
 # Not Markdown files, which would pass for answers when a student hands in the whole kit.
@@ -32,7 +32,7 @@ KIT_FILES = {"handout", "playground", "readme", "report", "requirements"}
 WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|com[0-9]|lpt[0-9]")
 
 
-def load_questions(folder: Path, settings: Settings) -> dict[str, Question]:
+def load_questions(folder: Path, settings: Settings, edition: int | None = None) -> dict[str, Question]:
     """The questions of the course or kit in `folder`. Raises UsageError with each file's first mistake."""
     if (folder / KIT_QUESTIONS).is_file():
         try:
@@ -43,7 +43,7 @@ def load_questions(folder: Path, settings: Settings) -> dict[str, Question]:
         if path.name != QUESTIONS_FOLDER and path.name.lower().strip() in MISNAMED and path.is_dir():
             raise UsageError(f"{path.name}/ is not read. Call it {QUESTIONS_FOLDER}, or move it away.")
     if not os.path.lexists(folder / QUESTIONS_FOLDER):
-        questions = shipped_questions(settings)
+        questions = shipped_questions(settings, edition)
         if settings.scoring.agents_weight < 1 and not any(question.weight for question in questions.values()):
             raise UsageError(
                 "The assignment has no written question, so no grade would ever be complete. "
@@ -62,16 +62,27 @@ def load_questions(folder: Path, settings: Settings) -> dict[str, Question]:
     return questions
 
 
-def shipped_questions(settings: Settings) -> dict[str, Question]:
-    """The assignment's questions, with the rubrics and model answers of its instructor/ folder."""
-    assignment, language = settings.load_assignment(), settings.language
+def asked_in(settings: Settings, language: str, edition: int | None) -> dict[str, Question]:
+    """The assignment's questions as that edition words them, without their rubrics."""
+    assignment = settings.load_assignment()
+    questions, folder = assignment.questions(language), assignment.folder / f"instructor/edition_{edition}"
+    for key in questions.keys() & (catalogue(folder, "questions") if folder.is_dir() else ()):
+        text = say_from(folder, f"questions.{key}.text", language, **settings.games.model_dump())
+        questions[key] = replace(questions[key], text=text)
+    return questions
+
+
+def shipped_questions(settings: Settings, edition: int | None = None) -> dict[str, Question]:
+    """The assignment's questions, with their rubrics and model answers. By default, the newest edition."""
+    folder, language = settings.load_assignment().folder / "instructor", settings.language
+    questions = asked_in(settings, language, edition)
 
     def guide(stem: str) -> Path | None:
-        paths = (assignment.folder / "instructor" / name for name in (f"{stem}.{language}.md", f"{stem}.md"))
+        places = (folder / f"edition_{edition}", folder)  # the newest edition has no folder of its own
+        paths = (place / name for place in places for name in (f"{stem}.{language}.md", f"{stem}.md"))
         return next(filter(Path.is_file, paths), None)
 
     for_all = path.read_text("utf-8").strip() if (path := guide("rubric")) else ""
-    questions = assignment.questions(language)
     for key, question in questions.items():
         _check_key(key, f"The assignment's question {key}")
         if path := guide(key):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from grader.core.errors import GraderError, UsageError
 from grader.core.records.ladder import Ladder
 from grader.course.folder import AGENTS_FOLDER, NOTEBOOK, REPORT_TEMPLATE, Course
-from grader.course.question_folder import outdated, rubric_warnings
+from grader.course.question_folder import newer_edition, outdated, rubric_warnings
 from grader.engine.playing.calibration import ladders_of, load_calibration
 from grader.engine.playing.pool import available_cores
 from grader.engine.reporting.terminal import progress_bar
@@ -29,7 +29,9 @@ def release_files(course: Course, engine: Engine | None, warn: Callable[[str], N
     """
     if message := outdated(course):
         raise UsageError(message)
-    for warning in rubric_warnings(course.questions) + misprints(course):
+    for warning in filter(
+        None, [*rubric_warnings(course.questions), *misprints(course), newer_edition(course)]
+    ):
         warn(warning)
     settings, presentation = course.settings, presentation_of(course.settings)
     with progress_bar() as progress:

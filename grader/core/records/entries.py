@@ -23,6 +23,7 @@ class Topic(StrEnum):
     COPY = auto()  # the `line` of a Pair: what was decided. Or of a SharedText: whether it was given out
     SAID = auto()  # a look on the pages, with an offer's name for the work: the decision in words
     LINK = auto()  # a link in a submission: the ID to file its code under, or ""
+    EDITION = auto()  # nothing: the number of the edition of the assignment's questions
     RUBRIC = auto()  # a question: a Rubric
     WORDING = auto()  # a question: a wording that a run showed, whose hash stands for the work
     KEPT = auto()  # a question: the hashes of other wordings whose marks hold for that one

@@ -266,6 +266,7 @@ class Results:
     )  # by question whose marks wait, its earlier wording
     is_held: bool = False  # one of the `problems` is no one student's, and so may be anyone's
     version: int = 0  # of the latest entry that the grades follow from
+    edition: int = 1  # of the assignment's questions
     format: int = FORMAT
 
     @property

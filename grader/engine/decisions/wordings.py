@@ -8,6 +8,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from grader.assignment import MissingTextError, Question
@@ -15,6 +16,8 @@ from grader.core.records.entries import AnswerMark, Entries, Entry, Key, Topic
 from grader.core.records.results import Results
 from grader.core.settings import Settings
 from grader.core.text import digest
+from grader.course.editions import newest_edition
+from grader.course.questions import asked_in
 
 
 def wording_of(question: Question) -> str:
@@ -107,9 +110,10 @@ def _gives_a_mark(entry: Entry) -> bool:
 
 
 def _are_translations(settings: Settings, key: str, *wordings: str) -> bool:
-    """Whether they are the assignment's own question, in its two languages."""
-    try:
-        questions = [settings.load_assignment().questions(language)[key] for language in ("en", "es")]
-    except (KeyError, MissingTextError):
-        return False
-    return {wording_hash(wording_of(question)) for question in questions} == set(map(wording_hash, wordings))
+    """Whether they are one edition of the assignment's own question, in its two languages."""
+    for edition in range(1, newest_edition(settings.load_assignment()) + 1):
+        with suppress(KeyError, MissingTextError):
+            own = (wording_of(asked_in(settings, language, edition)[key]) for language in ("en", "es"))
+            if set(map(wording_hash, own)) == set(map(wording_hash, wordings)):
+                return True
+    return False

@@ -15,6 +15,7 @@ from grader.core.records.results import Results
 from grader.core.settings import load_settings
 from grader.core.text import suggest
 from grader.course.database import Database
+from grader.course.editions import keeping_edition
 from grader.course.folder import AGENTS_FOLDER, Course, fingerprint, secret_in_environment
 from grader.course.lock import locked
 from grader.course.question_folder import outdated, rubric_warnings
@@ -143,6 +144,7 @@ def grade_class(
         typesetter.prepare(results.students, request.jobs or available_cores())
         played, new = deciding.finish(results, typesetter, course.name_of(inputs.out), request.keep_marks)
         new += copies_of_own_files(course.folder, inputs.decisions, deciding.entries)
+        new += keeping_edition(course.edition, deciding.entries)
         results = grade(played, added(deciding.entries, new))
         if database.add(new) != results.version:  # the pages have saved something meanwhile
             results = replace(results, version=last_version(deciding.entries))
@@ -239,6 +241,7 @@ def _empty_results(course: Course, request: Request, inputs: _Inputs, venue: Ven
         ladders={},
         students=(),
         questions=course.questions,
+        edition=course.edition,
         source=str(request.submissions or ""),
         is_sample=inputs.is_sample,
         secret_from_environment=bool(secret_in_environment()),

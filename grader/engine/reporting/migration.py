@@ -13,11 +13,11 @@ def from_format_1(content: bytes) -> bytes:
     """Convert a results.json of format 1.
 
     There each note said whether it needed a look. Now its kind does, unless it is settled. And the
-    questions were always the assignment's own.
+    questions were always the assignment's own, in their first edition.
     """
     results = json.loads(from_format_2(content), object_hook=_record_from_format_1)
     settings = Settings.model_validate(results["settings"])
-    questions = shipped_questions(settings)
+    questions = shipped_questions(settings, edition=1)
     results["questions"] = {key: asdict(question) for key, question in questions.items()}
     return json.dumps(results).encode()
 
