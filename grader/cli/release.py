@@ -4,7 +4,6 @@ from pathlib import Path
 
 from grader.core.errors import UsageError
 from grader.core.files import write_atomically
-from grader.course.editions import kept_edition
 from grader.course.folder import Course
 from grader.course.question_folder import record_edition
 from grader.engine.scoring.lateness import time_zone
@@ -19,8 +18,7 @@ def release_kit(out: Path, engine: Engine | None) -> None:
         raise UsageError(f"{out} is not a folder.")
     time_zone(course.settings)  # the handout prints its name
     files = release_files(course, engine, warn=print)
-    if not kept_edition(course.folder):  # students will answer these questions, whatever a later grader has
-        record_edition(course, course.edition)
+    record_edition(course, course.edition)  # students will answer these, whatever a later grader asks
     for name, content in files.items():
         write_atomically(out / name, content)
         print(f"Wrote {out / name} ({len(content) / 1024:.0f} KiB)")

@@ -23,13 +23,13 @@ def newest_edition(assignment: Assignment) -> int:
 
 
 def kept_edition(folder: Path) -> int | None:
-    """The edition of the course in `folder`; None if it has not been released, graded or marked."""
+    """The edition of the course in `folder`; None if nothing shows that it has been used."""
     database = Database(folder / DATABASE_FILE)
     if recorded := database.latest(topics=[Topic.EDITION]):
         return int(recorded[EDITION].value)
     with suppress(OSError, ValueError, AttributeError):  # the record may be lost, or an older copy
         results = json.loads((folder / "results/results.json").read_bytes())
-        if not results.get("is_sample"):
+        if "edition" in results or not results.get("is_sample"):
             return int(results.get("edition", 1))
     is_marked = database.rows_of_format_1() or database.latest(topics=[Topic.SHOWN])
     return 1 if is_marked or any(path for pattern in TRACES for path in folder.glob(pattern)) else None

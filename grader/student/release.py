@@ -29,9 +29,8 @@ def release_files(course: Course, engine: Engine | None, warn: Callable[[str], N
     """
     if message := outdated(course):
         raise UsageError(message)
-    for warning in filter(
-        None, [*rubric_warnings(course.questions), *misprints(course), newer_edition(course)]
-    ):
+    warnings = [*rubric_warnings(course.questions), *misprints(course), newer_edition(course)]
+    for warning in filter(None, warnings):
         warn(warning)
     settings, presentation = course.settings, presentation_of(course.settings)
     with progress_bar() as progress:
