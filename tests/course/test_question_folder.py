@@ -53,7 +53,7 @@ def test_writing_the_questions_changes_none_of_them(here):
 @pytest.mark.parametrize("options", [(), ("--update",)])
 def test_a_second_run_keeps_what_was_edited_added_and_removed(here, options):
     command("questions")
-    edit(here / "questions/fixed_random.md", "- uneven (1)", "-  uneven (0,5)")
+    edit(here / "questions/fixed_random.md", "- fades (2)", "-  fades (1,5)")
     (here / "questions/dynamic_random.md").unlink()
     (here / "questions/mine.md").write_text(OWN)
     before = contents(here)
@@ -78,7 +78,7 @@ def test_no_kit_is_released_with_questions_written_for_other_rules(here):
 def test_an_update_rewrites_only_what_was_not_edited(here):
     command("questions")
     edit(here / "questions/periodic_constant.md", "weight: 1", "weight: 3")
-    edit(here / "questions/periodic_random.md", "How does the random", "Tell me how the random")
+    edit(here / "questions/periodic_random.md", "For how long is", "Tell me for how long is")
     edit(here / "questions/dynamic_constant.md", "# Dynamic", "# My dynamic")
     (here / "questions/fixed_random.md").unlink()
     (here / "questions/mine.md").write_text(OWN)

@@ -21,8 +21,8 @@ from tests.support import shipped_ladders
 FIRST, SECOND = "fixed_constant", "fixed_random"
 HANDOUT = "A bandit has two arms, and each pays one coin with a probability that you cannot see."
 QUESTION = (
-    "The game lasts $T = 100$ turns, and you know it. State the decision problem.\n"
-    "What are its objective, its constraints and its optimal policy?"
+    "The game lasts $T = 100$ turns, and you know it.\n"
+    "Assume the minimal level: you know these rules, but see neither probability."
 )
 RESTATED = "The state is the pair of counts $(s_a, n_a)$, and the horizon is known to be 100 turns."
 BORROWED = "Think of every pull of the worse arm as tuition that is paid now and refunded in later turns."
