@@ -12,6 +12,7 @@ BENCHMARKS = (
     "comparing_answers",
     "marking",
     "settling",
+    "feedback",
     "sequences",
     "honesty",
     "markov_margin",

@@ -12,16 +12,18 @@ from pathlib import Path
 from grader.assignment import Rubric
 from grader.core.files import write_atomically
 from grader.core.records.ladder import Ladder, Rung
-from grader.core.records.marks import TOP, Ticks
+from grader.core.records.marks import TOP, Marks, Ticks
 from grader.core.records.notes import Kind, Note
 from grader.core.records.results import AgentResult, Play, Results, SubmissionResult
 from grader.core.text import fold, printable
-from grader.engine.reporting.habits import feedback_on_habits
+from grader.engine.reporting.habits import feedback_on_habits, habit_part
 from grader.engine.reporting.wording import figure, forfeit_text, is_for_students, note_text, who
+from grader.engine.scoring.costs import Cost, costs_of
 from grader.engine.scoring.stakes import points_by_cell
 from grader.engine.scoring.totals import rubric_points, weighted_sum
 from grader.messages import say
 
+MOST_COSTS = 3
 MOST_DIGITS = 6
 
 
@@ -60,6 +62,19 @@ class Feedback:
 
     def lines(self, student: SubmissionResult) -> Iterator[str]:
         """The lines of the feedback for one of a submission's `members`."""
+        yield from self.opening(student)
+        yield from ("", "", self._say("details"))
+        yield from ("", self._say("agents", score=self._figure(student.agents)))
+        if student.margin is not None:
+            yield self._say("mean", margin=figure(student.margin))
+        for level, agent in student.levels.items():
+            yield from ("", self._scored(self._label("level", level), agent.score))
+            yield from _indented(self._agent(agent, self.results.ladders[level]))
+        yield from self._answers(student)
+        yield from self.total_lines(student)
+
+    def opening(self, student: SubmissionResult) -> Iterator[str]:
+        """What a student reads even if they read no further: the grade, and what to do better."""
         total = student.total.total
         if self.is_rough:
             yield self._say("rough")
@@ -69,14 +84,62 @@ class Feedback:
             yield self._say("team", ids=", ".join(self._teams[student.submission]))
         yield self._say("no_total") if total is None else self._say("total", total=figure(total))
         yield from self._notes(student.notes)
-        yield from ("", self._say("agents", score=self._figure(student.agents)))
-        if student.margin is not None:
-            yield self._say("mean", margin=figure(student.margin))
-        for level, agent in student.levels.items():
-            yield from ("", self._scored(self._label("level", level), agent.score))
-            yield from _indented(self._agent(agent, self.results.ladders[level]))
-        yield from self._answers(student)
-        yield from self.total_lines(student)
+        yield from self.comment_lines(student)
+        if costs := costs_of(student, self.settings.scoring.agents_weight, self.questions):
+            yield from ("", self._say("costs"))
+        for number, cost in enumerate(costs[:MOST_COSTS], start=1):
+            what, *why = self._cost(cost, student)
+            yield self._say("cost", number=number, what=what, points=cost.points)
+            yield from (f"   {printable(line)}" for line in why)
+        if student.marks and (missed := list(self._missed(student.marks))):
+            yield from ("", self._say("in_answers"), *missed)
+
+    def _cost(self, cost: Cost, student: SubmissionResult) -> list[str]:
+        """What it is, and then any lines on why."""
+        marks = student.marks or Marks({})
+        if cost.kind == "agent":
+            agent = student.levels[cost.key]
+            what = self._say("cost.agent", level=self._label("level", cost.key), score=figure(agent.score))
+            return [what, *self._causes(agent, self.results.ladders[cost.key])]
+        if cost.kind == "answer":
+            return [self._marked(cost.key, marks)]
+        kind = "absent" if cost.kind == "exam" and marks.exam_absent else cost.kind
+        return [self._say(f"cost.{kind}", days=student.days_late, exam=marks.exam)]
+
+    def _causes(self, agent: AgentResult, ladder: Ladder) -> Iterator[str]:
+        """The main reasons for an agent's score."""
+        play = agent.play
+        if agent.reason:
+            yield self._say("set", reason=agent.reason)
+        elif not play:
+            yield from self._notes(agent.notes)
+        elif play.forfeits or play.habits:
+            if forfeit := max(play.forfeits, key=lambda forfeit: forfeit.games, default=None):
+                yield forfeit_text(forfeit, play, self.settings.limits, self.language)
+            for habit in play.habits[:1]:
+                title, hint = (
+                    habit_part(habit, p, self.assignment, self.language) for p in ("title", "hint")
+                )
+                yield f"{title}. {hint}"
+        elif len(points := points_by_cell(play, ladder)) > 1 and any(points.values()):
+            yield self._say("worst_cell", cell=self._label("cell", max(points, key=points.__getitem__)))
+
+    def _missed(self, marks: Marks) -> Iterator[str]:
+        """For each answer, the items that cost it points, and the marker's comments."""
+        for key, question in self.questions.items():
+            lines = []
+            for item in question.rubric.items if key in marks.ticks else ():
+                is_ticked = item.name in marks.ticks[key].earned
+                if item.points < 0 if is_ticked else item.points > 0:
+                    lines.append(self._say("deducted" if is_ticked else "missed", **vars(item)))
+            lines += marks.comments.get(key, "").splitlines()
+            if lines:
+                yield from (self._marked(key, marks), *_indented(lines))
+
+    def _marked(self, key: str, marks: Marks) -> str:
+        mark = marks.answers.get(key)
+        title = self.questions[key].title
+        return self._say("unmarked" if mark is None else "marked", title=title, mark=mark)
 
     def _agent(self, agent: AgentResult, ladder: Ladder) -> Iterator[str]:
         if agent.reason:
@@ -141,14 +204,11 @@ class Feedback:
                 yield "  " + self._scored(printable(question.title) + weight, mark)
                 if key in marks.ticks:
                     yield from _indented(_indented(self._rubric(question.rubric, marks.ticks[key])))
-                yield from _indented(_indented(marks.comments.get(key, "").splitlines()))
 
     def _rubric(self, rubric: Rubric, ticks: Ticks) -> Iterator[str]:
         for item in rubric.items:
             if item.name in ticks.earned:
                 yield self._say("earned" if item.points >= 0 else "deducted", **vars(item))
-            elif item.points > 0:
-                yield self._say("missed", **vars(item))
         if ticks.adjustment:
             yield self._say("adjustment", points=ticks.adjustment)
         points = rubric_points(rubric, ticks.earned, ticks.adjustment)
@@ -158,7 +218,7 @@ class Feedback:
             yield self._say("scaled", points=points, out_of=rubric.out_of)
 
     def total_lines(self, student: SubmissionResult) -> Iterator[str]:
-        """The arithmetic of the homework grade and the total, and the instructor's comment."""
+        """The arithmetic of the homework grade and the total."""
         marks, total = student.marks, student.total
         if total.homework is not None:
             weight = self.settings.scoring.agents_weight
@@ -192,8 +252,11 @@ class Feedback:
                     yield self._say(f"exam.{exam.wording}", gap=exam.gap, weight=exam.weight, **values)
                 elif marks.exam_excused:
                     yield self._say("excused")
-        if marks and marks.comment:
-            yield from ("", self._say("comment"), *_indented(marks.comment.splitlines()))
+
+    def comment_lines(self, student: SubmissionResult) -> Iterator[str]:
+        """The instructor's comment on the whole, if there is one."""
+        if student.marks and student.marks.comment:
+            yield from ("", self._say("comment"), *_indented(student.marks.comment.splitlines()))
 
     def _notes(self, notes: Iterable[Note]) -> Iterator[str]:
         for note in filter(is_for_students, notes):

@@ -236,7 +236,8 @@ class ClassPage:
 
     def arithmetic(self, student: SubmissionResult) -> list[str]:
         """How the total came about, and the comment, as the student's feedback has them."""
-        return [line for line in self._feedback.total_lines(student) if line]
+        lines = (*self._feedback.total_lines(student), *self._feedback.comment_lines(student))
+        return [line for line in lines if line]
 
     def code(self, student: SubmissionResult) -> list[Listing]:
         """A submission's graded code."""
