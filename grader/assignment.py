@@ -133,6 +133,7 @@ class Question:
     words: int = 0  # how long an answer is expected to be; 0 if that is not said
     rubric: Rubric = Rubric()
     model_answer: str = ""  # Markdown, with $maths$
+    shows_code: bool = False  # the marker reads the agents' code, and the student writes nothing
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from grader.core.settings import SETTINGS_FILE, Settings, load_settings
 from grader.core.text import decode
 from grader.core.toml_files import TomlError
 from grader.course.editions import edition_of
-from grader.course.questions import KIT_QUESTIONS, load_questions
+from grader.course.questions import KIT_QUESTIONS, load_questions, written
 from grader.messages import say
 from grader.seeds import derive
 
@@ -64,13 +64,18 @@ class Course:
 
     @cached_property
     def questions(self) -> dict[str, Question]:
-        """The written questions in order, by the name of their answer file without its suffix."""
+        """The questions in order, by the name of their answer file without its suffix."""
         if (self.folder / KIT_QUESTIONS).exists() and (self.folder / SECRET_FILE).exists():
             raise UsageError(
                 f"{KIT_QUESTIONS} is from the students' kit, and would replace this course's questions with "
                 "ones that have no rubric. Delete it, and unpack a kit only into a folder of its own."
             )
         return load_questions(self.folder, self.settings, self.edition)
+
+    @cached_property
+    def written(self) -> dict[str, Question]:
+        """The questions to which students write an answer."""
+        return written(self.questions)
 
     @cached_property
     def prompts(self) -> dict[str, Question]:
@@ -126,9 +131,10 @@ def _nearest_course(folder: Path) -> Path:
 
 
 def with_own_agents(questions: Mapping[str, Question], language: str) -> dict[str, Question]:
-    """The questions, and after them the invitation to describe one's own agents."""
+    """The written questions, and after them the invitation to describe one's own agents."""
     optional = Question(say("report.own_agents.title", language), say("report.own_agents.text", language))
-    return {**questions, OWN_AGENTS: questions.get(OWN_AGENTS, optional)}
+    asked = written(questions)
+    return asked | {OWN_AGENTS: asked.get(OWN_AGENTS, optional)}
 
 
 def secret_in_environment() -> str:

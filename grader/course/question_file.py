@@ -23,7 +23,8 @@ SECTIONS = {
     for headings in HEADINGS.values()
     for heading, section in zip(headings, HEADINGS["en"], strict=True)
 }
-SETTINGS = ("order", "weight", "words", "out_of")
+SETTINGS = ("order", "weight", "words", "out_of", "shows")
+SHOWS = {"answer": False, "respuesta": False, "code": True, "codigo": True}  # whether that is the code
 FOR_THE_MARKER = ("rubric", "rubrica", "model_answer", "respuesta_modelo", "solution", "solucion")
 
 HEADING = re.compile(r" {0,3}#{1,6}(?!#)\s*(.*)")
@@ -78,6 +79,7 @@ def parse_question(lines: Sequence[Line]) -> tuple[Question, float | None]:
         words=int(settings.get("words", 0)),
         rubric=_rubric(sections[RUBRIC], settings),
         model_answer=_text(sections[MODEL_ANSWER]),
+        shows_code=bool(settings.get("shows")),
     )
     return question, settings.get("order")
 
@@ -98,13 +100,15 @@ def parse_guide(lines: Sequence[Line], question: Question) -> Question:
         words=int(settings.get("words", question.words)),
         rubric=_rubric(sections[RUBRIC], settings),
         model_answer=_text(sections[MODEL_ANSWER]),
+        shows_code=bool(settings.get("shows", question.shows_code)),
     )
 
 
 def question_source(question: Question, order: int, language: str) -> str:
     """The text of the question's file, with its headings in `language`."""
     values = (order, question.weight, question.words, question.rubric.out_of)
-    settings = "\n".join(f"{name}: {_written(value)}" for name, value in zip(SETTINGS, values, strict=True))
+    written = [*map(_written, values), "code" if question.shows_code else ""]
+    settings = "\n".join(f"{name}: {value}" for name, value in zip(SETTINGS, written, strict=True) if value)
     items = "\n".join(
         f"- {item.name} ({_written(item.points)}): {' '.join(item.text.split())}"
         for item in question.rubric.items
@@ -190,7 +194,9 @@ def _settings(lines: Sequence[Line]) -> dict[str, float]:
             raise line.mistake(f'"{typed.strip()[:40]}" is not a setting. {suggest(name[:40], SETTINGS)}')
         if name in settings:
             raise line.mistake(f"{name} is set twice.")
-        settings[name] = _number(value, name, line)
+        if name == "shows" and fold(value) not in SHOWS:
+            raise line.mistake(f'shows is "{value.strip()[:40]}", and should be "code" or "answer".')
+        settings[name] = SHOWS[fold(value)] if name == "shows" else _number(value, name, line)
         if name == "out_of" and not settings[name]:
             raise line.mistake("out_of must be more than 0.")
         if name == "words" and not value.strip().isdigit():

@@ -115,7 +115,7 @@ def update_questions(course: Course, edition: int | None = None) -> dict[str, li
         if key in then and key in now:
             unedited = [part for part in parts if getattr(question, part) == getattr(then[key], part)]
         questions[key] = replace(question, **{part: getattr(now[key], part) for part in unedited})
-        kept[key] = [part for part in parts if part not in (*unedited, "weight", "words")]
+        kept[key] = [part for part in parts if part not in (*unedited, "weight", "words", "shows_code")]
     questions |= {key: now[key] for key in now if key not in then and key not in questions}
 
     for key in course.questions.keys() - questions.keys():

@@ -20,7 +20,7 @@ from grader.messages import catalogue, say, say_from
 QUESTIONS_FOLDER = "questions"
 # Not Markdown files, which would pass for answers when a student hands in the whole kit.
 KIT_QUESTIONS = "kit-questions.json"
-FOR_STUDENTS = {"title", "text", "weight", "words"}
+FOR_STUDENTS = {"title", "text", "weight", "words", "shows_code"}
 MOST_QUESTIONS = 100
 MOST_KEY_LETTERS = 40
 
@@ -89,7 +89,17 @@ def shipped_questions(settings: Settings, edition: int | None = None) -> dict[st
             question = parse_guide(read_lines(path), question)
         parts = [question.model_answer and _caution(settings), question.model_answer, for_all]
         questions[key] = replace(question, model_answer="\n\n".join(filter(None, parts)))
-    return questions
+    return _written_first(questions)
+
+
+def written(questions: Mapping[str, Question]) -> dict[str, Question]:
+    """Those to which students write an answer."""
+    return {key: question for key, question in questions.items() if not question.shows_code}
+
+
+def _written_first(questions: Mapping[str, Question]) -> dict[str, Question]:
+    """So that the third answer in a student's document is to question 3."""
+    return written(questions) | dict(questions)
 
 
 def shares(questions: Mapping[str, Question]) -> dict[str, float]:
@@ -148,7 +158,7 @@ def _read_folder(folder: Path) -> dict[str, Question]:
         orders[path.stem] = math.inf if order is None else order
     if mistakes:
         raise UsageError("\n".join(mistakes))
-    return {key: questions[key] for key in sorted(questions, key=orders.__getitem__)}
+    return _written_first({key: questions[key] for key in sorted(questions, key=orders.__getitem__)})
 
 
 def _check_name(path: Path) -> None:

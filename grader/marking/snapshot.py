@@ -40,7 +40,7 @@ class Snapshot:
         self._written: object = (
             results.settings.language,
             [results.handout, *(text.key for text in results.shared_texts)],
-            [(key, question.text) for key, question in results.questions.items()],
+            [(key, question.text, question.shows_code) for key, question in results.questions.items()],
             [(s.submission, s.ids, s.details, s.is_superseded) for s in results.students],
         )
         is_same = earlier and earlier._written == self._written

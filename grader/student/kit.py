@@ -62,7 +62,7 @@ def kit_files(course: Course, presentation: Presentation, calibration: Calibrati
             title=presentation.title(),
             level=level.key,
             cell=presentation.assignment.cells(level)[0].name,
-            question=next(iter(course.questions), "question"),
+            question=next(iter(course.written), "question"),
         ),
         "assignment.toml": _settings_text(settings),
         "requirements.txt": "".join(f"{line}\n" for line in requirements.values()),

@@ -115,6 +115,7 @@ def test_questions_go_by_their_order_and_then_by_name(tmp_path):
         ("weight: 1.5", "order: 3", "line 4: order is set twice"),
         ("weight: 1.5", "out of: 0", "line 4: out_of must be more"),
         ("words: 120", "words: 1.000", "line 5: words should be a whole"),
+        ("words: 120", "shows: 1", 'line 5: shows is "1", and should be "code" or'),
         ("words: 120", "Some text", "line 5: only settings"),
         ("Why explore?\n\n$$a = b$$", "", "line 7: there is no question"),
         ("Why explore?", "Why?\0", "line 9: it holds the control character"),
@@ -136,6 +137,14 @@ def test_questions_go_by_their_order_and_then_by_name(tmp_path):
 def test_a_mistake_is_named_with_its_file_and_line(tmp_path, old, new, message):
     with pytest.raises(UsageError, match=f"^questions/why.md, {message}"):
         questions_of(tmp_path, {"why.md": FILE.replace(old, new)})
+
+
+@pytest.mark.parametrize("typed", ["shows: code", "Shows = Código"])
+def test_a_question_on_the_code_comes_last_and_has_no_answer_file(tmp_path, typed):
+    files = {"a.md": BARE.replace("\n", f"\n{typed}\n", 1), "b.md": BARE}
+    assert list(questions_of(tmp_path / "course", files)) == ["b", "a"]
+    kit = write_files(tmp_path / "kit", {KIT_QUESTIONS: kit_questions(questions_of(tmp_path / "course", {}))})
+    assert list(Course(kit, Settings()).prompts) == ["b", "my_agents"]
 
 
 def test_a_comment_in_a_block_of_code_is_no_heading(tmp_path):
@@ -222,7 +231,11 @@ RUBRICS = st.builds(
 )
 
 
-@given(st.builds(Question, WORDS, st.just(READ.text), NUMBERS, st.integers(0, 999), RUBRICS, WORDS))
+@given(
+    st.builds(
+        Question, WORDS, st.just(READ.text), NUMBERS, st.integers(0, 999), RUBRICS, WORDS, st.booleans()
+    )
+)
 def test_what_is_written_reads_back_equal(question):
     assert parse_question(lines_of(question_source(question, 3, "es"))) == (question, 3)
 
@@ -235,10 +248,21 @@ def test_shipped_questions_have_a_short_rubric_and_read_back_from_their_files(tm
     assert list(written.items()) == list(questions.items())
     for question in questions.values():
         items = question.rubric.items
-        assert sum(item.points for item in items) == question.rubric.out_of == 10
+        assert question.rubric.most == question.rubric.out_of == 10
         assert len(items) <= 8
         assert all(len(item.text) <= 105 and not re.search(r"[$*`\\]", item.text) for item in items)
         assert question.words
+
+
+@pytest.mark.parametrize("language", ["en", "es"])
+@pytest.mark.parametrize("name", ["bandits", "markov"])
+def test_a_rubric_has_few_items_and_one_deduction_and_its_model_answer_fits_the_length(name, language):
+    for question in all_shipped(name, language).values():
+        *gains, deduction = question.rubric.items
+        assert len(gains) <= 5
+        assert deduction.points < 0 < min(item.points for item in gains)
+        answer = re.split(r"\*\*(?:Marking|Al calificar)\.", question.model_answer)[0].split(".**")[-1]
+        assert len(re.findall(r"[^\W\d]+", re.sub(r"\$+[^$]+\$+", "x", answer))) <= 1.1 * question.words
 
 
 @pytest.mark.parametrize("name", ASSIGNMENTS)
@@ -255,9 +279,9 @@ def test_both_languages_give_the_same_points_and_figures(name):
 
 def test_the_bandits_model_answers_quote_the_exact_optima():
     for key, question in shipped_questions(Settings()).items():
-        for level in ("partial", "minimal"):
-            loss = shipped_ladders()[level].limit.cells["/".join(key.rsplit("_", 1))].loss
-            assert f"{ALWAYS_THE_BETTER_ARM - loss / 100:.6f}".rstrip("0") in question.model_answer
+        level = re.search(r"Assume the (\w+) level", question.text)[1]
+        loss = shipped_ladders()[level].limit.cells["/".join(key.rsplit("_", 1))].loss
+        assert f"{ALWAYS_THE_BETTER_ARM - loss / 100:.6f}".rstrip("0") in question.model_answer
 
 
 def test_under_other_rules_a_model_answer_says_that_its_figures_are_not_for_them():

@@ -83,7 +83,8 @@ class Work:
         """What a value of that name would now be given on."""
         if topic in (Topic.MARK, Topic.NUMBER):
             answer = self.answers.get(name, self.key)
-            return Basis(answer, "" if answer == BLANK else self.files)  # whatever turns up there is new
+            files = "" if answer == BLANK else self.files  # whatever turns up there is new
+            return Basis(answer, files, self.others.get(f"{Topic.MARK}.{name}", ()))
         if name == f"reviewed.{Kind.SENT}":
             return Basis(digest(self.facts))
         others = self.others.get(name, ()) if value is not False else ()  # a rival does not undo a "no"

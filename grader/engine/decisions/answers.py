@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from grader.core.cache import Cache
 from grader.core.errors import UsageError
 from grader.core.records.results import Results
+from grader.core.records.work import BLANK
 from grader.core.text import digest
 from grader.engine.intake.answers.finding import ANY_QUESTION, is_in_answers_folder
 from grader.engine.intake.answers.named_files import named_in
@@ -18,11 +19,13 @@ AnswerHashes = Mapping[str, Mapping[str, str]]  # by submission and question
 
 def answer_hashes(results: Results, files: ResultFiles, cache: Cache) -> AnswerHashes:
     """The hashes for the whole class. A submission whose details cannot be read has none."""
-    questions = list(results.questions)
+    questions = {key: question.shows_code for key, question in results.questions.items()}
 
     def hashes_of(details: str) -> dict[str, str]:
-        written = _WrittenWork(files, details)
-        return {question: written.hash_of(question) for question in questions}
+        work = _WrittenWork(files, details)
+        return {
+            key: work.hash_of_code() if is_code else work.hash_of(key) for key, is_code in questions.items()
+        }
 
     found: dict[str, dict[str, str]] = {}
     for student in results.students:
@@ -57,6 +60,12 @@ class _WrittenWork:
         contents = list(dict.fromkeys(files[path] for path in sorted(files)))
         without_whitespace = {"".join(answer.text.split()) for answer in answers + unsorted}
         return digest(sorted(without_whitespace), contents)
+
+    def hash_of_code(self) -> str:
+        """In code, whitespace does count."""
+        passages = (passage for excerpt in self._details.excerpts for passage in excerpt.passages)
+        texts = {passage.text for passage in passages if not passage.is_adapter}
+        return digest(sorted(texts)) if texts else BLANK
 
     def _named_by(self, question: str) -> dict[str, str]:
         """The hash of each file that the answers to the question name, by its path."""

@@ -89,6 +89,7 @@ def as_played(works: Mapping[str, Work], results: Results, answers: AnswerHashes
             for question in results.questions.values()
         ],
     )
+    on_code = [key for key, question in results.questions.items() if question.shows_code]
 
     def complete(student: SubmissionResult) -> Work:
         name, work = student.submission, works[student.submission]
@@ -96,6 +97,8 @@ def as_played(works: Mapping[str, Work], results: Results, answers: AnswerHashes
             f"reviewed.{Kind.COPY}": tuple(sorted(partners[name])),
             DAYS_LATE: ("late",) * any(note.kind == Kind.CANVAS_LATE for note in student.notes),
         }
+        # The same files show other code once another agent is chosen, and the marker has not read that.
+        others |= {f"{Topic.MARK}.{key}": (answers[name].get(key, ""),) for key in on_code}
         scores = {level: round(agent.play.score, 2) for level, agent in student.levels.items() if agent.play}
         own, days = dict(answers[name]), student.days_by_posts
         return replace(

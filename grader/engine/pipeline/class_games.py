@@ -55,7 +55,7 @@ def play_class(
                 files,
                 overrides,
                 template,
-                list(course.questions),
+                list(course.written),
             )
             for student in grader.grade(group, pool, 2 * slots):
                 students.append(student)

@@ -110,7 +110,7 @@ def first_reading_of(
     course: Course, cache: Cache, reader: Uncapped, download: Download, sha256: str
 ) -> FirstReading:
     """The download's first reading: from the cache, or else within the reader's limits."""
-    settings, questions = course.settings, list(course.questions)
+    settings, questions = course.settings, list(course.written)
 
     def read() -> FirstReading:
         try:

@@ -25,6 +25,9 @@ class ReadingAid:
         self._typesetter, self._language = typesetter, results.settings.language
         self._answers = ClassAnswers(results, typesetter)
         self._shared, self._orders = self._answers.shared, self._answers.orders()
+        counted = [student for student in results.students if not student.is_superseded]
+        by_hash = [student.submission for student in sorted(counted, key=lambda student: student.details)]
+        self._orders |= {key: by_hash for key, question in results.questions.items() if question.shows_code}
         self._paragraphs = {t.key: self._answers.paragraphs(t) for t in results.shared_texts if not t.is_code}
 
     def order(self, question: str) -> list[str]:

@@ -86,7 +86,7 @@ def build_report(
             summary.append(say("report.old_pdf", language, path=pdf))
     write_atomically(message, discord_message(student, presentation.title(), language))
 
-    if unanswered := [key for key in course.questions if key not in answers]:
+    if unanswered := [key for key in course.written if key not in answers]:
         warnings.append(say("report.unanswered_list", language, keys=", ".join(unanswered)))
     if not student.name:
         warnings.append(say("report.student.no_name", language))

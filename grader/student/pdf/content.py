@@ -88,13 +88,13 @@ class Report:
         for level in self.presentation.assignment.levels():
             for fault in self.faults(level):
                 yield Text("note", fault, lead=self.presentation.label("level", level.key) + ".")
-        if OWN_AGENTS in self.answers.keys() - self.course.questions.keys():
+        if OWN_AGENTS in self.answers.keys() - self.course.written.keys():
             yield Text("section", self.course.prompts[OWN_AGENTS].title)
             yield from self._answer(OWN_AGENTS)
 
     def _answers(self) -> Iterator[Block]:
         yield Text("section", self._say("answers"))
-        for key, question in self.course.questions.items():
+        for key, question in self.course.written.items():
             yield Text("subsection", question.title)
             yield Fragment("question", f"questions/{key}")
             yield from self._answer(key)

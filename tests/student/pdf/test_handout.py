@@ -77,9 +77,11 @@ def test_no_handout_or_kit_gives_away_a_shipped_rubric_or_model_answer(tmp_path,
 
 def test_a_courses_own_questions_are_asked_with_their_shares_and_nothing_private(tmp_path):
     write_files(tmp_path, {f"questions/{key}.md": OWN.format(weight=n) for key, n in (("a", 3), ("b", 1))})
+    write_files(tmp_path, {"questions/c.md": OWN.format(weight="0\nshows: code")})
     text, settings = handout(tmp_path), Settings()
     asked = section(text, "Questions")
     assert re.findall(r"\(`(\w+)`; (\d+)%", asked) == [("a", "75"), ("b", "25")]
+    assert "3.  **Mine** (nothing to write: the marker reads your agents' code; 0%" in asked
     assert "    Why?\n\n    ```python\n    # a comment\n    ```" in asked
     kit = kit_files(Course(tmp_path, settings), presentation_of(settings), load_shipped(settings))
     assert [path for path in kit if "/answers/" in path and path.startswith("report_")] == [
@@ -99,7 +101,8 @@ def test_a_report_made_in_the_instructors_folder_holds_no_rubric_or_model_answer
     write_files(
         tmp_path, {"questions/mine.md": OWN.format(weight=1), "report_template/answers/mine.md": "Because."}
     )
-    command("report", "--games", 2, "--engine", engine)
+    write_files(tmp_path, {"questions/on_code.md": OWN.format(weight="1\nshows: code")})
+    assert "on_code" not in command("report", "--games", 2, "--engine", engine).output
     report = tmp_path / "dist/012345.pdf"
     assert re.search(r"Mine Why\? # a comment Because\.", pdf_text(report))
     attached = [content.decode(errors="replace") for content in read_submission(report).files.values()]
