@@ -1,4 +1,4 @@
-"""The words in the sample class's feedback, when each rubric item is ticked on the toss of a coin."""
+"""The words in the sample class's feedback, with half of the items earned and a fifth of the deductions."""
 
 import random
 from dataclasses import replace
@@ -15,7 +15,8 @@ from grader.engine.scoring.totals import rubric_mark, total_of
 def marked(student: SubmissionResult, results: Results, rng: random.Random) -> SubmissionResult:
     marks = Marks({})
     for key, question in results.questions.items():
-        earned = tuple(item.name for item in question.rubric.items if rng.random() < 0.5)
+        chances = {item.name: 0.5 if item.points > 0 else 0.2 for item in question.rubric.items}
+        earned = tuple(name for name, chance in chances.items() if rng.random() < chance)
         marks.answers[key], marks.ticks[key] = rubric_mark(question.rubric, earned, 0), Ticks(earned)
     total = total_of(student.agents, marks, results.settings, results.questions)
     return replace(student, marks=marks, total=total)
@@ -24,7 +25,7 @@ def marked(student: SubmissionResult, results: Results, rng: random.Random) -> S
 def main() -> None:
     with new_course() as course:
         run(*GRADER, "grade", cwd=course)
-        results, rng = load_results(course / "results"), random.Random(0)
+        results, rng = load_results(course / "results/sample"), random.Random(0)
     students = [marked(student, results, rng) for student in results.students if student.agents is not None]
     feedback = Feedback(results, "en")
     for name, lines_of in (("the opening", feedback.opening), ("the whole", feedback.lines)):

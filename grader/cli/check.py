@@ -94,7 +94,7 @@ def _about_the_rest(course: Course, practice: Practice) -> Iterator[Advice]:
     for finding in review_answers(course, practice_numbers(course, practice))[1]:
         yield Advice("fix" if finding.must_fix else "warning", finding.text)
     answered = read_sources(course)[0]
-    if missing := [key for key in course.questions if key not in answered]:
+    if missing := [key for key in course.written if key not in answered]:
         yield Advice("fix", say("report.unanswered_list", language, keys=", ".join(missing)))
     try:
         require_cells_run(course, read_everything(course).files)

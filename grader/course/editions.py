@@ -29,7 +29,7 @@ def kept_edition(folder: Path) -> int | None:
         return int(recorded[EDITION].value)
     with suppress(OSError, ValueError, AttributeError):  # the record may be lost, or an older copy
         results = json.loads((folder / "results/results.json").read_bytes())
-        if "edition" in results or not results.get("is_sample"):
+        if not results.get("is_sample"):
             return int(results.get("edition", 1))
     is_marked = database.rows_of_format_1() or database.latest(topics=[Topic.SHOWN])
     return 1 if is_marked or any(path for pattern in TRACES for path in folder.glob(pattern)) else None

@@ -83,8 +83,8 @@ def newer_edition(course: Course) -> str:
     if edition == newest:
         return ""
     return (
-        f"This course keeps edition {edition} of the questions and rubrics. If no student has answered them "
-        f"yet, take up the newest with: grader questions --edition {newest}"
+        f"This course keeps edition {edition} of the questions and rubrics. If your students have the "
+        f"newest, or have not begun, run: grader questions --edition {newest}"
     )
 
 

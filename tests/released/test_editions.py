@@ -76,6 +76,13 @@ def test_a_course_that_is_graded_now_does_not_pass_for_an_old_one(course, lost):
     assert reread(course).questions == shipped_questions(load_settings(course))
 
 
+@pytest.mark.slow
+def test_the_first_run_says_that_it_takes_the_course_for_an_old_one(course):
+    group = Class(write_files(course, {"assignment.toml": SETTINGS, "marks.csv": "student_id\n", **HAND_IN}))
+    group.grade()
+    assert sum("keeps edition 1" in notice for notice in group.regrader.notices) == 1
+
+
 def test_the_first_edition_follows_a_change_of_language_and_of_rules(tmp_path, monkeypatch):
     monkeypatch.chdir(unpack(tmp_path))
     assert "keeps edition 1" in command("questions").output

@@ -15,10 +15,10 @@ from grader.core.records.results import Results
 from grader.core.settings import load_settings
 from grader.core.text import suggest
 from grader.course.database import Database
-from grader.course.editions import keeping_edition
+from grader.course.editions import EDITION, keeping_edition
 from grader.course.folder import AGENTS_FOLDER, Course, fingerprint, secret_in_environment
 from grader.course.lock import locked
-from grader.course.question_folder import outdated, rubric_warnings
+from grader.course.question_folder import newer_edition, outdated, rubric_warnings
 from grader.engine.arena.readable_paths import readable_paths
 from grader.engine.decisions.grades import Played, grade
 from grader.engine.intake.downloads.containers import list_entries
@@ -107,6 +107,8 @@ def grade_class(
         for notice in filter(None, [outdated(course), *rubric_warnings(course.questions)]):
             notify(notice)
         inputs = _read_inputs(course, request, notify)
+        if EDITION not in inputs.entries and (notice := newer_edition(course)):  # this run records it
+            notify(notice)
         require_sound(course, progress)
         downloads = _find_downloads(course, request, inputs, Path(scratch))
         venue = choose_venue(course, request, inputs.is_sample, notify, accept_no_sandbox)

@@ -87,10 +87,13 @@ class Feedback:
         yield from self.comment_lines(student)
         if costs := costs_of(student, self.settings.scoring.agents_weight, self.questions):
             yield from ("", self._say("costs"))
+        said: list[str] = []
         for number, cost in enumerate(costs[:MOST_COSTS], start=1):
             what, *why = self._cost(cost, student)
             yield self._say("cost", number=number, what=what, points=cost.points)
-            yield from (f"   {printable(line)}" for line in why)
+            for line in why:
+                yield "   " + (self._say("same_cause") if line in said else printable(line))
+            said += why
         if student.marks and (missed := list(self._missed(student.marks))):
             yield from ("", self._say("in_answers"), *missed)
 

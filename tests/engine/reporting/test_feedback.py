@@ -85,6 +85,12 @@ def test_an_agents_cost_comes_with_its_cause(forfeits, habits, why):
     assert why in opening(student_with(Marks(PERFECT), full=agent))[-1]
 
 
+def test_a_cause_that_two_agents_share_is_given_once():
+    agent = AgentResult(5, reason="Run by hand.")
+    lines = opening(student_with(Marks(PERFECT), full=agent, partial=agent))
+    assert (lines[-3], lines[-1]) == ("   Set by the instructor: Run by hand.", "   As above.")
+
+
 def test_no_cost_is_named_for_full_marks_or_before_there_is_a_total():
     assert opening(student_with(Marks(PERFECT))) == ["Grade: 10.00 out of 10"]
     assert opening(student_with(Marks({}), full=AgentResult(0))) == ["Grade: pending"]
