@@ -15,7 +15,7 @@ def test_last_terms_settings_and_texts_carry_over_and_nothing_else(course, tmp_p
     assert not [path for path in new.rglob("*") if path.is_file() and b"PRIVATE" in path.read_bytes()]
     assert {path.name for path in (new / ".grader").iterdir()} == {".gitignore", "secret"}
     assert (new / ".grader/secret").read_text() != (course / ".grader/secret").read_text()
-    assert "Plantea" in (new / private[2]).read_text("utf-8")
+    assert "horizonte aleatorio" in (new / private[2]).read_text("utf-8")
 
 
 @pytest.mark.parametrize("name", ASSIGNMENTS)

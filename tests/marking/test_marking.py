@@ -29,13 +29,9 @@ def test_ticks_and_comments_reach_the_total_and_the_feedback(group, ana):
     )
     assert group.totals() == {"000001": "5.50", "000002": "", "000003": "", "000004": "", "000005": ""}
     lines = [line.strip() for line in group.feedback("000001").splitlines()]
-    start = lines.index("Earned (6): Has the idea")
-    assert lines[start + 1 : start + 5] == [
-        "Missed (4): Has the proof",
-        "Taken off (-1): Has the sloppy",
-        "Adjustment: +0.50.",
-        "<b>Prove</b> it",
-    ]
+    missed, earned = lines.index("Missed (4): Has the proof"), lines.index("Earned (6): Has the idea")
+    assert lines[missed + 1 : missed + 3] == ["Taken off (-1): Has the sloppy", "<b>Prove</b> it"]
+    assert lines[earned + 1 : earned + 3] == ["Taken off (-1): Has the sloppy", "Adjustment: +0.50."]
     assert "<b>Prove" not in ana.html
     assert "secret model" not in group.feedback("000001")
 

@@ -120,10 +120,8 @@ class Feedback:
             if forfeit := max(play.forfeits, key=lambda forfeit: forfeit.games, default=None):
                 yield forfeit_text(forfeit, play, self.settings.limits, self.language)
             for habit in play.habits[:1]:
-                title, hint = (
-                    habit_part(habit, p, self.assignment, self.language) for p in ("title", "hint")
-                )
-                yield f"{title}. {hint}"
+                title = habit_part(habit, "title", self.assignment, self.language)
+                yield f"{title}. {habit_part(habit, 'hint', self.assignment, self.language)}"
         elif len(points := points_by_cell(play, ladder)) > 1 and any(points.values()):
             yield self._say("worst_cell", cell=self._label("cell", max(points, key=points.__getitem__)))
 
@@ -133,8 +131,10 @@ class Feedback:
             lines = []
             for item in question.rubric.items if key in marks.ticks else ():
                 is_ticked = item.name in marks.ticks[key].earned
-                if item.points < 0 if is_ticked else item.points > 0:
-                    lines.append(self._say("deducted" if is_ticked else "missed", **vars(item)))
+                if is_ticked and item.points < 0:
+                    lines.append(self._say("deducted", **vars(item)))
+                elif not is_ticked and item.points > 0:
+                    lines.append(self._say("missed", **vars(item)))
             lines += marks.comments.get(key, "").splitlines()
             if lines:
                 yield from (self._marked(key, marks), *_indented(lines))
