@@ -72,13 +72,17 @@ def test_a_course_that_only_graded_the_samples_gets_the_newest(course):
 @pytest.mark.parametrize("lost", ["results", "marking.sqlite"])
 def test_a_course_that_is_graded_now_does_not_pass_for_an_old_one(course, lost):
     Class(write_files(course, {"assignment.toml": SETTINGS, **HAND_IN}))
-    remove(write_files(course, {"marks.csv": "student_id\n"}), [lost])
+    remove(write_files(course, {"marks.csv": "student_id,fixed_random\n"}), [lost])
     assert reread(course).questions == shipped_questions(load_settings(course))
 
 
 @pytest.mark.slow
 def test_the_first_run_says_that_it_takes_the_course_for_an_old_one(course):
-    group = Class(write_files(course, {"assignment.toml": SETTINGS, "marks.csv": "student_id\n", **HAND_IN}))
+    group = Class(
+        write_files(
+            course, {"assignment.toml": SETTINGS, "marks.csv": "student_id,fixed_random\n", **HAND_IN}
+        )
+    )
     group.grade()
     assert sum("keeps edition 1" in notice for notice in group.regrader.notices) == 1
 
