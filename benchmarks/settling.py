@@ -1,4 +1,4 @@
-"""Settling a messy class of 45 by keys in Chromium, and the size and time of each screen in a class of 400."""
+"""Settling a messy class of 45 by keys in Chromium, and the size and time of each screen with 400."""
 
 import shutil
 import time
@@ -11,7 +11,9 @@ from tests.marking_support import running
 from tests.messy_class import make_class
 from tests.support import ONE_GAME, write_files
 
-IS_READY = "() => document.querySelector('#look .look-at') || !document.querySelector('#look, #busy:not([hidden])')"
+IS_READY = (
+    "() => document.querySelector('#look .look-at') || !document.querySelector('#look, #busy:not([hidden])')"
+)
 
 
 def press_and_wait(page: Page, keys: list[str]) -> float:
@@ -59,7 +61,9 @@ def open_every_screen(page: Page, address: str) -> None:
             seconds.append(time.perf_counter() - start)
             sizes.append(len(reply.body()) if reply else 0)
         times = f"median {median(seconds):.2f} s, longest {max(seconds):.2f} s"
-        print(f"  A class of 400, {len(places)} screens of {name}: {times}; at most {max(sizes) / 1000:.0f} kB")
+        print(
+            f"  A class of 400, {len(places)} screens of {name}: {times}; at most {max(sizes) / 1000:.0f} kB"
+        )
 
 
 def main() -> None:
