@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
+from markupsafe import Markup
+
 from grader.core.capped import Uncapped
 from grader.core.records.notes import Effect
 from grader.core.records.results import SubmissionResult
@@ -12,6 +14,7 @@ from grader.core.text import digest
 from grader.course.folder import Course
 from grader.engine.pipeline.grading import GradingRun
 from grader.engine.reporting.details import ResultFiles
+from grader.engine.reporting.difference import answer_difference, code_differences
 from grader.engine.reporting.page import ClassPage
 from grader.engine.reporting.reading import ReadingAid
 from grader.engine.reporting.typeset import Typesetter
@@ -51,10 +54,11 @@ class Snapshot:
         """For the screens that show no grade, and so need not wait for one."""
         return ClassPage(self.results, self.typesetter)
 
-    def differing_answers(self, students: Sequence[SubmissionResult]) -> int:
-        """To how many questions these submissions give different answers."""
-        hashes = [self.works[student.submission].answers for student in students]
-        return sum(len({each.get(key) for each in hashes}) > 1 for key in self.results.questions)
+    def differences(self, students: Sequence[SubmissionResult]) -> dict[str, Markup]:
+        """What changes from the first of these submissions to the last, in each answer and agent."""
+        old, new = (self.page.details(student) for student in (students[0], students[-1]))
+        answers = {q.title: answer_difference(old, new, key) for key, q in self.results.questions.items()}
+        return {title: html for title, html in (answers | code_differences(old, new)).items() if html}
 
     def group_of(self, student: SubmissionResult, question: str) -> str:
         """The same for identical answers. One that may be blank only because it was not read is alone."""

@@ -75,7 +75,7 @@ def test_the_run_ends_with_what_needs_a_look_and_who_is_missing(first_run):
     statuses = [row["status"] for row in grades(course).values()]
     assert statuses == ["suspected copy", "suspected copy", "failing agent", "agent not identified"]
     listed = re.findall(r"^\S+", printed.split("Needs a look (4)")[1], re.M)
-    assert listed == ["000001.pdf", "000003.pdf", "000004.pdf"]  # the copy is asked about once
+    assert listed == ["Agents", "000001.pdf", "000003.pdf"]  # the classes, and the copy once
     assert "000005 Sample Absent" in printed
     assert grades(course)["000004"]["agents"] == grades(course)["000001"]["total"] == ""
 
@@ -125,7 +125,7 @@ def test_feedback_accounts_for_every_point_that_an_agent_lost(first_run):
 
 
 def test_marks_and_overrides_lead_to_final_grades_and_are_never_written_to(first_run, course):
-    pasted = "\n".join(re.findall(r'^ +(".*(?:reviewed|\.minimal ).*)$', first_run[1], re.M))
+    pasted = "\n".join(re.findall(r'^ +(".*(?:reviewed|\.minimal ).*|compared.*)$', first_run[1], re.M))
     adapter = "player = Jugador()\n" + function("minimal_information_agent", "return player.decide(env_info)")
     rows = [
         ["clave única", *QUESTIONS, "days_late", "comment", "q1_comment"],

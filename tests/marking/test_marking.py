@@ -209,7 +209,7 @@ def test_of_the_sheet_and_the_pages_the_later_counts_and_the_run_says_so(group, 
 def test_the_totals_on_the_pages_need_no_run(group, ana, monkeypatch):
     monkeypatch.setattr(group.regrader, "catch_up", None)
     ana.open_answer(FIRST).give("tick:idea").open("/grades").enter(FIRST, "days_late", "2")
-    assert "6.00 ▼ 4.00 ok" in ana.open(f"/grades?only={address_of(FIRST)}").text
+    assert "6.00 4.00 ▼ 4.00 ok" in ana.open(f"/grades?only={address_of(FIRST)}").text
     assert "000002" not in ana.text
     assert "4.00" in ana.open(f"/student?student={address_of(FIRST)}").text
 

@@ -155,11 +155,20 @@ def test_a_decision_is_refused_if_the_work_or_another_marker_got_there_first(gro
     assert (ana.choose("Set the ID", text="777777").status, "000006" in group.grade()) == (409, True)
 
 
+def test_two_versions_are_shown_by_what_changed(group, ana):
+    for name, word, arm in (("earlier", "explore", 0), ("later", "<b>exploit</b>", 1)):
+        code = function("full_information_agent", f"return {arm}")
+        group.grade(submission("000006", f"We {word} at first.", name, code))
+    html = ana.open("/settle").html
+    assert "We<del> explore</del><ins> &lt;b&gt;exploit&lt;/b&gt;</ins> at first." in html
+    assert "return<del> 0</del><ins> 1</ins>" in html
+
+
 def test_of_two_with_one_id_the_chosen_one_counts_and_takes_the_marks(group, ana):
     group.grade({"marks.csv": "student_id,one\n"})
-    ana.open_answer("sample_000002").press("tick:idea")
+    ana.open_answer("sample_000002").give("tick:idea")
     group.grade(submission("000002", "Because.", "second_try", code="z = 3"))
-    assert "Answers in which they differ: 0" in ana.open("/settle").text
+    assert "have the same agents and written answers" in ana.open("/settle").text
     ana.choose("second_try This one counts")
     rows = {s.submission: s.total.total for s in group.regrader.results.students}
     assert (rows["sample_000002"], rows["second_try"]) == (None, 6)

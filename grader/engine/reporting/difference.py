@@ -38,6 +38,12 @@ def answer_difference(old: Details, new: Details, question: str) -> Markup:
     return difference(*("\n\n".join(answer.text for answer in answers) for answers in versions))
 
 
+def code_differences(old: Details, new: Details) -> dict[str, Markup]:
+    """The `difference` in each agent, with the code that it leads to, by its function's name."""
+    before, after = ({e.function: "\n".join(e.statements) for e in each.excerpts} for each in (old, new))
+    return {name: difference(before.get(name, ""), after.get(name, "")) for name in before | after}
+
+
 def _matched(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[str, str]]:
     """Both texts in stretches, which are in turn the same and different."""
     if max(len(old), len(new)) > MOST_PIECES:
