@@ -75,10 +75,10 @@ class Magics:
         if self._wrote(other):  # this cell, before it changed its format
             other.unlink()
         if not is_unanswered(cell):
-            html, findings = preview(self.course, path, cell)
+            html, warnings = preview(self.course, path, cell)
             display_html(html, raw=True)  # type: ignore[no-untyped-call]
-            for finding in findings:
-                print(finding.labelled(self.language))
+            for warning in warnings:
+                print(say("check.weight.warning", self.language), warning)
 
     def check(self, line: str) -> None:
         """%check: run `grader check` with the options in `line`."""

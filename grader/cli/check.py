@@ -17,8 +17,8 @@ from grader.course.folder import Course
 from grader.engine.reporting.terminal import console
 from grader.messages import say
 from grader.presentation import Presentation, presentation_of
-from grader.student.pdf.answers import practice_numbers, read_sources, review_answers
-from grader.student.pdf.cells import require_cells_run
+from grader.student.pdf.answers import practice_numbers, review_answers
+from grader.student.pdf.cells import cells_not_run
 from grader.student.pdf.student import read_student
 from grader.student.practice import tables
 from grader.student.practice.advice import (
@@ -91,13 +91,12 @@ def check_work(path: Path | None, games: int | None, use: Source | None) -> bool
 def _about_the_rest(course: Course, practice: Practice) -> Iterator[Advice]:
     """What the hand-in has wrong or lacks in its answers and the student's details."""
     language = course.settings.language
-    for finding in review_answers(course, practice_numbers(course, practice))[1]:
-        yield Advice("fix" if finding.must_fix else "warning", finding.text)
-    answered = read_sources(course)[0]
+    answered, warnings = review_answers(course, practice_numbers(course, practice))
+    yield from (Advice("warning", text) for text in warnings)
     if missing := [key for key in course.written if key not in answered]:
         yield Advice("fix", say("report.unanswered_list", language, keys=", ".join(missing)))
     try:
-        require_cells_run(course, read_everything(course).files)
+        yield from (Advice("fix", text) for text in cells_not_run(course, read_everything(course).files))
         if not read_student(course).name:
             yield Advice("warning", say("report.student.no_name", language))
     except UsageError as error:

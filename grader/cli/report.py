@@ -3,9 +3,11 @@
 from pathlib import Path
 
 from grader.cli.check import show_advice
+from grader.core.errors import UsageError
 from grader.core.records.submission import Source
 from grader.course.folder import Course
 from grader.engine.reporting.terminal import console
+from grader.messages import say
 from grader.student.pdf.building import build_report
 from grader.student.pdf.engine import Engine
 
@@ -15,6 +17,9 @@ def make_report(
 ) -> None:
     """Build the report, then print its warnings, the estimated grade and where it is."""
     course = Course.around(Path.cwd())
-    report = build_report(course, out, games, use, overleaf, engine)
+    try:
+        report = build_report(course, out, games, use, overleaf, engine)
+    except UsageError as error:
+        raise UsageError(f"{error}\n{say('report.not_built', course.settings.language)}") from None
     show_advice(console(), report.advice, course.settings.language)
     print(*report.summary, sep="\n")

@@ -23,8 +23,8 @@ from grader.engine.playing.calibration import LADDER_FILE, Calibration
 from grader.engine.reporting.markup import ANSWER_STYLE
 from grader.messages import say
 from grader.presentation import Presentation
+from grader.student.pdf.characters import CHARACTERS_FILE
 from grader.student.pdf.own_template import template_of
-from grader.student.pdf.tex_check import COMMANDS_FILE
 from grader.student.practice.figures import REFERENCE_FILE, reference_curves
 
 ENTRY_POINTS = ("grader.__main__", "grader.engine.arena.blank", "grader.notebook")
@@ -51,7 +51,7 @@ def kit_files(course: Course, presentation: Presentation, calibration: Calibrati
     code, imported = _code(presentation)
     requirements, level = _requirements(settings, imported), presentation.assignment.levels()[0]
     can_wait = CAN_WAIT - _needed_to_play(presentation)
-    data += [COMMANDS_FILE, ANSWER_STYLE]
+    data += [CHARACTERS_FILE, ANSWER_STYLE]
     for path in (own / name for name in presentation.assignment.public_files):
         data += filter(Path.is_file, sorted(path.rglob("*"))) if path.is_dir() else [path]
     copied = {_name_in_kit(path, settings): path.read_bytes() for path in [*code, *data]}

@@ -19,8 +19,8 @@
 #show figure.where(kind: table): set figure.caption(position: top)
 // Without this, a very long word would run off the page.
 #show regex("\\S{60,}"): word => word.text.clusters().map(box).join()
-#show: body => content.unshown.pairs().fold(body, (rest, (character, number)) => {
-  show character: raw(number)
+#show: body => content.unshown.pairs().fold(body, (rest, (character, instead)) => {
+  show character: if instead.len() > 4 { raw(instead) } else { instead }
   rest
 })
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from grader.core.records.ladder import Ladder
 from grader.core.records.results import SubmissionResult
-from grader.engine.intake.answers.commands import CITATION
+from grader.engine.intake.answers.latex import CITATION
 from grader.engine.reporting.comparison import (
     UNKNOWN,
     Comparison,
@@ -60,8 +60,3 @@ def citable(
                 for name, figures in comparison.baselines.items():
                     numbers[f"{level}/{name}/{cell}/{metric}"] = figure(figures[cell][metric], digits=digits)
     return numbers
-
-
-def with_numbers(text: str, numbers: Mapping[str, str]) -> str:
-    """The text with its citations filled in, for graders who read it without the template's macro."""
-    return CITATION.sub(lambda citation: numbers.get(citation[1], citation[0]), text)

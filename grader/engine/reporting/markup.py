@@ -1,45 +1,83 @@
-"""An answer's syntax tree as HTML. All markup is made here: what a student wrote is only ever text."""
+"""An answer's syntax tree as HTML. pandoc writes it, and only known tags and attributes are let through."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from html import escape
-from itertools import chain
+from html.parser import HTMLParser
 from pathlib import Path
-from typing import Any
 from urllib.parse import unquote
 
 from grader.engine.intake.answers.document import Document, Reader
-from grader.engine.intake.answers.tree import Node
+from grader.engine.intake.answers.tree import Node, node, raw, rewritten, to_json
 from grader.engine.reporting.mathml import formula_html
 from grader.messages import say
 
 Figure = Callable[[str], str | None]  # from a name in the answer to the address of its stored file
 
 ANSWER_STYLE = Path(__file__).parent / "page_parts" / "answer.css"  # any page that shows an answer needs it
+KEPT = ("p", "u", "sub", "sup", "code", "pre", "blockquote", "ul", "ol", "li", "table", "tr", "th", "td")
+# What each of pandoc's tags opens and closes with on the page. Of any other, only the contents are left.
 TAGS = {
-    "Para": "p",
-    "Emph": "i",
-    "Strong": "b",
-    "Underline": "u",
-    "Strikeout": "s",
-    "Subscript": "sub",
-    "Superscript": "sup",
-    "SmallCaps": "span",
-    "BlockQuote": "blockquote",
+    **{tag: (f"<{tag}>", f"</{tag}>") for tag in KEPT},
+    **{f"h{level}": ("<h4>", "</h4>") for level in range(1, 7)},
+    "em": ("<i>", "</i>"),
+    "strong": ("<b>", "</b>"),
+    "del": ("<s>", "</s>"),
+    "br": ("<br>", ""),
+    "hr": ("<hr>", ""),
+    "dl": ('<ul class="labelled">', "</ul>"),
+    "dt": ("<li><b>", "</b> "),
+    "dd": ("", "</li>"),
 }
-FIXED = {"Space": " ", "SoftBreak": " ", "LineBreak": "<br>", "HorizontalRule": "<hr>"}
-QUOTES = {"SingleQuote": "\u2018\u2019", "DoubleQuote": "“”"}
-LIST_TYPES = {"LowerAlpha": "a", "UpperAlpha": "A", "LowerRoman": "i", "UpperRoman": "I"}
-MOST_SPAN = 50  # columns or rows of one cell
 
 
 def answer_html(document: Document, reader: Reader, figure: Figure = lambda name: None) -> str:
     """A document that `reader` has read, as a flat sequence of block elements, with its comments last."""
-    writer = _Writer(reader, figure)
-    html = writer.blocks(document.blocks)
-    for number, note in enumerate(writer.notes, start=1):  # a note may add another
-        html += f'<p class="footnote"><sup>{number}</sup> {writer.tight(note)}</p>'
-    return html + "".join(f'<p class="comment">% {escape(text)}</p>' for _, text in document.comments)
+    own: list[str] = []  # the markup that is made here, which pandoc is given only the number of
+    notes: list[Node] = []
+
+    def made_here(html: str, block: bool = False) -> list[Node]:
+        own.append(html)
+        return [raw("html", f'<slot name="{len(own) - 1}">', block)]
+
+    def change(item: Node) -> list[Node] | None:
+        match item["t"], item.get("c", ""):
+            case "Formula", [element, display, _]:
+                return made_here(formula_html(element, display))
+            case "Image", [_, _, [name, _]]:
+                return made_here(_picture(unquote(name), figure, reader.language))
+            case "CodeBlock", [[_, classes, _], text]:
+                return made_here(as_typed_html(text) if classes else f"<pre>{escape(text)}</pre>", block=True)
+            case "Code", [[_, ["as-typed"], _], text]:
+                return made_here(f'<code class="as-typed">{escape(text)}</code>')
+            case "Link", [_, inlines, [address, _]] if inlines != [node("Str", address)]:
+                return [*inlines, node("Str", f" ({address})")]
+            case "DefinitionList", entries:  # an item starts on the line of its label
+                return [node("DefinitionList", [[term, list(map(_tight, items))] for term, items in entries])]
+            case "Note", blocks:
+                mark = node("Superscript", [node("Str", str(len(notes) + 1))])
+                notes.append(
+                    node(
+                        "Div",
+                        [
+                            ["", [], []],
+                            [
+                                *made_here('<div class="footnote">', True),
+                                node("Plain", [mark]),
+                                *_tight(blocks),
+                                *made_here("</div>", True),
+                            ],
+                        ],
+                    )
+                )
+                return [mark]
+        return None
+
+    page = _AllowedOnly(own)
+    page.feed(reader.pandoc.convert(to_json(rewritten(document.blocks, change) + notes), "json", "html"))
+    page.close()
+    return page.html.strip() + "".join(
+        f'<p class="comment">% {escape(text)}</p>' for text in document.comments
+    )
 
 
 def as_typed_html(text: str) -> str:
@@ -47,94 +85,37 @@ def as_typed_html(text: str) -> str:
     return f'<pre class="as-typed">{escape(text)}</pre>'
 
 
-@dataclass
-class _Writer:
-    reader: Reader
-    figure: Figure
-    notes: list[list[Node]] = field(default_factory=list)
+class _AllowedOnly(HTMLParser):
+    def __init__(self, own: list[str]) -> None:
+        super().__init__()
+        self.own, self.html = own, ""
 
-    def blocks(self, blocks: list[Node]) -> str:
-        return "".join(f"<p>{self.one(b)}</p>" if b["t"] == "Plain" else self.one(b) for b in blocks)
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        values = dict(attrs)
+        if tag == "slot":
+            self.html += self.own[int(values["name"] or 0)]
+        elif tag == "ol":
+            self.html += f'<ol start="{int(values.get("start") or 1)}">'
+        elif tag in TAGS:
+            self.html += TAGS[tag][0]
 
-    def tight(self, blocks: list[Node]) -> str:
-        """The blocks of a cell or an item, where a lone paragraph needs no element."""
-        if blocks and blocks[0]["t"] in ("Para", "Plain"):
-            return self.all(blocks[0]["c"]) + self.blocks(blocks[1:])
-        return self.blocks(blocks)
+    def handle_endtag(self, tag: str) -> None:
+        self.html += TAGS[tag][1] if tag in TAGS else ""
 
-    def all(self, nodes: list[Node]) -> str:
-        return "".join(map(self.one, nodes))
+    def handle_data(self, data: str) -> None:
+        self.html += escape(data)
 
-    def one(self, item: Node) -> str:
-        match item["t"], item.get("c", ""):
-            case "Str", text:
-                return escape(text)
-            case kind, _ if kind in FIXED:
-                return FIXED[kind]
-            case kind, contents if kind in TAGS:
-                return f"<{TAGS[kind]}>{self.all(contents)}</{TAGS[kind]}>"
-            case "Formula", [element, display]:
-                return formula_html(element, display)
-            case "Span", [_, [label]]:
-                return escape(self.reader.labels.shown(label["c"]))
-            case "Plain", inlines:
-                return self.all(inlines)
-            case "Header", [_, _, inlines]:
-                return f"<h4>{self.all(inlines)}</h4>"
-            case "Quoted", [kind, inlines]:
-                return self.all(inlines).join(QUOTES[kind["t"]])
-            case "Code" | "CodeBlock", [[_, classes, _], text]:
-                tag = "code" if item["t"] == "Code" else "pre"
-                marked = ' class="as-typed"' if classes == ["as-typed"] else ""
-                return f"<{tag}{marked}>{escape(text)}</{tag}>"
-            case "Link", [_, inlines, [address, _]]:
-                words = self.all(inlines)
-                return words if words == escape(address) else f"{words} ({escape(address)})"
-            case "Image", [_, _, [name, _]]:
-                return self._picture(unquote(name))
-            case "Note", blocks:
-                self.notes.append(blocks)
-                return f"<sup>{len(self.notes)}</sup>"
-            case "BulletList", items:
-                return f"<ul>{self._items(items)}</ul>"
-            case "OrderedList", [[start, style, _], items]:
-                marks = LIST_TYPES.get(style["t"], "1")
-                return f'<ol start="{start:d}" type="{marks}">{self._items(items)}</ol>'
-            case "DefinitionList", entries:
-                items = (
-                    f"<li><b>{self.all(term)}</b> {self.tight(list(chain(*meanings)))}</li>"
-                    for term, meanings in entries
-                )
-                return f'<ul class="labelled">{"".join(items)}</ul>'
-            case "LineBlock", lines:
-                return f"<p>{'<br>'.join(map(self.all, lines))}</p>"
-            case "Table", [_, _, _, [_, head], bodies, [_, foot]]:
-                rows = [row for _, _, more_head, body in bodies for row in more_head + body] + foot
-                return f"<table>{self._rows(head, 'th')}{self._rows(rows, 'td')}</table>"
-        raise ValueError(f"The reader left a node of the type {item['t']}.")
 
-    def _items(self, items: list[list[Node]]) -> str:
-        return "".join(f"<li>{self.tight(item)}</li>" for item in items)
+def _tight(blocks: list[Node]) -> list[Node]:
+    return [node("Plain", blocks[0]["c"]), *blocks[1:]] if blocks and blocks[0]["t"] == "Para" else blocks
 
-    def _rows(self, rows: list[Any], tag: str) -> str:
-        html = []
-        for _, cells in rows:
-            html.append("<tr>")
-            for _, _, down, across, blocks in cells:
-                spans = {"rowspan": down, "colspan": across}
-                wide = "".join(
-                    f' {name}="{min(span, MOST_SPAN):d}"' for name, span in spans.items() if span > 1
-                )
-                html.append(f"<{tag}{wide}>{self.tight(blocks)}</{tag}>")
-            html.append("</tr>")
-        return "".join(html)
 
-    def _picture(self, name: str) -> str:
-        address, language = self.figure(name), self.reader.language
-        if not address:
-            missing = say("answers.word.no_figure", language, name=name[:100])
-            return f'<code class="as-typed">{escape(missing)}</code>'
-        word = say("answers.word.figure", language)
-        if address.endswith(".pdf") or address.startswith("data:application/pdf"):
-            return f'<a href="{escape(address)}">[{word}]</a>'
-        return f'<img src="{escape(address)}" alt="{word}" loading="lazy">'
+def _picture(name: str, figure: Figure, language: str) -> str:
+    address = figure(name)
+    if not address:
+        missing = say("answers.word.no_figure", language, name=name[:100])
+        return f'<code class="as-typed">{escape(missing)}</code>'
+    word = say("answers.word.figure", language)
+    if address.endswith(".pdf") or address.startswith("data:application/pdf"):
+        return f'<a href="{escape(address)}">[{word}]</a>'
+    return f'<img src="{escape(address)}" alt="{word}" loading="lazy">'

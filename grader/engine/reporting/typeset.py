@@ -1,17 +1,15 @@
 """Answers as HTML for the class page: cached, and within the limits on reading a submission."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
 from pathlib import PurePosixPath
 
 from grader.core.cache import Cache
 from grader.core.capped import Capped, TooCostlyError, Uncapped
 from grader.core.records.notes import Kind, Note
 from grader.core.records.results import SubmissionResult
-from grader.engine.intake.answers.document import Document, Reader
+from grader.engine.intake.answers.document import Reader
 from grader.engine.intake.answers.finding import Answer
 from grader.engine.intake.answers.pandoc import Pandoc
 from grader.engine.playing.pool import local_pool
@@ -91,19 +89,15 @@ def _as_html(
                 return f"files/{file}"
         return None
 
-    documents: dict[Answer, Document] = {}
     room = MOST_TYPESET_CHARACTERS
-    with Pandoc() as pandoc:
-        reader = Reader(pandoc, language, numbers)
-        for answer in chain.from_iterable(answers.values()):  # all first, since one may refer to a later one
-            room -= len(answer.text)
-            if room >= 0:
-                documents[answer] = reader.read(answer.text, answer.latex)
 
     def html(answer: Answer) -> str:
-        if answer in documents:
-            with suppress(RecursionError):  # groups hundreds deep
-                return answer_html(documents[answer], reader, figure)
-        return as_typed_html(answer.text)
+        nonlocal room
+        room -= len(answer.text)
+        if room < 0:
+            return as_typed_html(answer.text)
+        return answer_html(reader.read(answer.text, answer.latex), reader, figure)
 
-    return {key: list(map(html, versions)) for key, versions in answers.items()}
+    with Pandoc() as pandoc:
+        reader = Reader(pandoc, language, numbers)
+        return {key: list(map(html, versions)) for key, versions in answers.items()}

@@ -8,18 +8,11 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True)
 class Text:
-    """A "section", "subsection", "paragraph" or "note". A note is small, and opens with `lead` in bold."""
+    """A "section", "subsection", "paragraph", "new_page" or "note". A note is small, after `lead` in bold."""
 
     kind: str
     text: str
     lead: str = ""
-
-
-@dataclass(frozen=True)
-class NewPage:
-    """What follows starts a page."""
-
-    kind: str = "new_page"
 
 
 @dataclass(frozen=True)
@@ -67,7 +60,7 @@ class Code:
     kind: str = "code"
 
 
-Block = Text | NewPage | Fragment | Plot | Table | Code
+Block = Text | Fragment | Plot | Table | Code
 
 
 @dataclass(frozen=True)

@@ -15,20 +15,19 @@ from grader.engine.intake.downloads.folders import read_submission
 from grader.engine.reporting.wording import note_text
 from grader.messages import say
 from grader.presentation import Presentation, presentation_of
-from grader.student.pdf.answers import practice_numbers, read_answers, read_figures
-from grader.student.pdf.cells import require_cells_run
+from grader.student.pdf.answers import practice_numbers, read_figures, review_answers
+from grader.student.pdf.cells import cells_not_run
 from grader.student.pdf.choosing import typeset_report
 from grader.student.pdf.content import Report
-from grader.student.pdf.engine import Engine
+from grader.student.pdf.engine import NAMES, Engine
 from grader.student.pdf.overleaf import overleaf_files
-from grader.student.pdf.report import ATTACHMENT, submission_files, tex_project
+from grader.student.pdf.report import submission_files, tex_project
 from grader.student.pdf.student import discord_message, read_student
 from grader.student.practice.advice import Advice, advise, estimate_line, note_advice
 from grader.student.practice.receipt import make_receipt
 from grader.student.practice.session import Practice, practise
 from grader.student.practice.work import read_everything, read_work
 
-USUAL_PDF_BYTES = 500_000  # pages, fonts and plots
 MIB = 2**20
 
 
@@ -50,40 +49,38 @@ def build_report(
 ) -> BuiltReport:
     """Write the PDF and its message into `out`.
 
-    With `overleaf`, or if the report needs a TeX that is not here, a project for Overleaf replaces the PDF.
-    A mistake in the student's files raises UsageError, and then nothing in `out` has been touched.
+    With `overleaf`, a project for Overleaf replaces the PDF. If UsageError is raised, as it is for a missing ID,
+    nothing in `out` has been touched.
     """
     presentation, language = presentation_of(course.settings), course.settings.language
     out = out or Path(os.path.relpath(course.folder / DEFAULT_OUT))
-    require_cells_run(course, read_everything(course).files)
+    stale = [Advice("fix", text) for text in cells_not_run(course, read_everything(course).files)]
     student = read_student(course)
     practice = practise(course, read_work(course, use=use), games)
     numbers = practice_numbers(course, practice)
-    answers, warnings = read_answers(course, numbers)
-    figures = read_figures(course, answers)
+    answers, warnings = review_answers(course, numbers)
+    figures = read_figures(course, [answer.source for answer in answers.values()])
     receipt, notebook_warnings = make_receipt(course, practice)
     warnings += notebook_warnings
 
     files = submission_files(student, answers, figures, numbers, practice, receipt)
-    report = Report(course, presentation, student, answers, figures, numbers, practice, files)
+    report = Report(course, presentation, student, answers, figures, practice, files)
     typeset = typeset_report(report, engine, overleaf)
     warnings += typeset.warnings
-    pdf, message = out / f"{student.id}.pdf", out / "message.txt"
+    path, message = out / f"{student.id}.pdf", out / "message.txt"
     summary = [estimate_line(practice, presentation), *typeset.remarks]
-    if typeset.pdf:
-        _check_size(course, len(typeset.pdf), files)
-        _check_it_loads(typeset.pdf, files, language)
-    about_the_agents = list(_about_the_agents(practice, presentation))
-    if typeset.pdf and not overleaf:
-        write_atomically(pdf, typeset.pdf)
-        done = "fix_first" if any(advice.weight == "fix" for advice in about_the_agents) else "done"
-        summary.append(
-            say(f"report.{done}", language, path=pdf, size=len(typeset.pdf) / MIB, message=message)
-        )
-    else:
+    _check_size(course, len(typeset.pdf), files)
+    _check_it_loads(typeset.pdf, files, language)
+    about_the_work = [*_about_the_agents(practice, presentation), *stale]
+    if overleaf or typeset.wants_overleaf:
         summary.append(_write_for_overleaf(report, out))
-        if pdf.exists():
-            summary.append(say("report.old_pdf", language, path=pdf))
+    if overleaf:
+        summary.append(say("report.old_pdf" if path.exists() else "report.no_pdf", language, path=path))
+    else:
+        write_atomically(path, typeset.pdf)
+        done = "fix_first" if any(advice.weight == "fix" for advice in about_the_work) else "done"
+        values = {"path": path, "size": len(typeset.pdf) / MIB, "message": message}
+        summary.append(say(f"report.{done}", language, engine=NAMES[typeset.engine], **values))
     write_atomically(message, discord_message(student, presentation.title(), language))
 
     if unanswered := [key for key in course.written if key not in answers]:
@@ -91,15 +88,13 @@ def build_report(
     if not student.name:
         warnings.append(say("report.student.no_name", language))
     about_the_text = [Advice("warning", printable(text)) for text in warnings]
-    return BuiltReport([*about_the_agents, *about_the_text], summary)
+    return BuiltReport([*about_the_work, *about_the_text], summary)
 
 
 def _write_for_overleaf(report: Report, out: Path) -> str:
     """Write the zip and its page, and return what to do with them."""
-    project, language = tex_project(report), report.presentation.language
-    likely_size = USUAL_PDF_BYTES + len(project[ATTACHMENT]) + sum(map(len, report.figures.values()))
-    _check_size(report.course, likely_size, report.attached)
-    files = overleaf_files(project, report.student.id, language)
+    language = report.presentation.language
+    files = overleaf_files(tex_project(report), report.student.id, language)
     for name, content in files.items():
         write_atomically(out / name, content)
     archive, page = (out / name for name in files)

@@ -31,15 +31,18 @@ def saved_text(path: Path) -> str:
     return unix_newlines(decode(path.read_bytes()).text) if path.is_file() else ""
 
 
-def require_cells_run(course: Course, files: Mapping[str, bytes]) -> None:
-    """Raise UsageError if a %%student or %%answer cell in `files` says something that its file does not."""
-    stale = []
+def cells_not_run(course: Course, files: Mapping[str, bytes]) -> Iterator[str]:
+    """A sentence for each %%answer cell in `files` that says something that its file does not.
+
+    Raises UsageError for such a %%student cell, since the ID is then in doubt.
+    """
     for notebook, cell, file, text in _filled_cells(course, files):
         if not (file and says_the_same(saved_text(course.folder / file), text)):
             values = {"notebook": notebook, "cell": cell, "file": file or ANSWERS_FOLDER}
-            stale.append(printable(say("answers.cell_not_run", course.settings.language, **values)))
-    if stale:
-        raise UsageError("\n".join([*stale, say("answers.run_the_cells", course.settings.language)]))
+            sentence = printable(say("answers.cell_not_run", course.settings.language, **values))
+            if file == STUDENT_FILE:
+                raise UsageError(sentence)
+            yield sentence
 
 
 def _filled_cells(course: Course, files: Mapping[str, bytes]) -> Iterator[tuple[str, str, str | None, str]]:

@@ -1,13 +1,16 @@
 """Any text, made safe and visible under pdfLaTeX, which starts several times faster than LuaLaTeX."""
 
 import re
+import tomllib
 import unicodedata
 from collections.abc import Iterable
 from functools import cache
+from pathlib import Path
 
 from grader.core.text import normalised
-from grader.student.pdf.tex_check import known_to_tex
 
+CHARACTERS_FILE = Path(__file__).with_name("characters.toml")
+KNOWN_TO_TEX = tomllib.loads(CHARACTERS_FILE.read_text("utf-8"))
 ESCAPES = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
     "\\": r"\textbackslash{}",
@@ -30,6 +33,9 @@ MATHS = {
     "←": r"\leftarrow",
     "✓": r"\checkmark",
     "✔": r"\checkmark",
+    "✅": r"\checkmark",
+    "❌": r"\times",
+    "✗": r"\times",
     "\N{DIVIDES}": r"\mid",
     "⋅": r"\cdot",
     "·": r"\cdot",
@@ -70,6 +76,7 @@ MATHS = {
 LIKE_LATIN = zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧο", "ABEZHIKMNOPTXo", strict=True)  # noqa: RUF001
 MATHS |= {greek: rf"\mathrm{{{latin}}}" for greek, latin in LIKE_LATIN}
 ALPHABETS = {"DOUBLE-STRUCK CAPITAL": "mathbb", "SCRIPT CAPITAL": "mathcal", "BOLD": "boldsymbol"}
+SCRIPTS = {"<sub>": r"{}\sb", "<super>": r"{}\sp"}
 BOX_LINES = {"HORIZONTAL": "-", "VERTICAL": r"\textbar{}"}  # by the last word of the character's name
 
 
@@ -98,19 +105,20 @@ def declarations(texts: Iterable[str]) -> str:
 
 
 def unprintable(text: str) -> list[str]:
-    """The characters of the text that the PDF has no font for, and shows by their number."""
+    """The characters of the text that the PDF has no font for."""
     return [c for c in dict.fromkeys(text) if not c.isascii() and r"\unshown" in _meaning(c)]
 
 
-def printable_only(text: str) -> str:
-    """The text with its `unprintable` characters as their numbers, so that Typst shows what TeX does."""
-    return text.translate({ord(c): f"[U+{ord(c):04X}]" for c in unprintable(text)})
+def described(character: str) -> str:
+    """What is printed for a character that has no font: an emoji's name, or a letter's number."""
+    is_picture = unicodedata.category(character) == "So"
+    return f"[{unicodedata.name(character).lower()}]" if is_picture else f"[U+{ord(character):04X}]"
 
 
 @cache
 def _meaning(character: str) -> str:
     category, plain = unicodedata.category(character), unicodedata.normalize("NFKC", character)
-    form = unicodedata.decomposition(character).partition(" ")[0]
+    name, form = unicodedata.name(character, ""), unicodedata.decomposition(character).partition(" ")[0]
     if category == "Cf" or "\ufe00" <= character <= "\ufe0f":  # these are invisible anywhere
         return ""
     if category.startswith("Z"):
@@ -121,19 +129,10 @@ def _meaning(character: str) -> str:
         return rf"\ensuremath{{{MATHS[character]}}}"
     if form in ("<font>", "<sub>", "<super>") and character not in "ºª":
         base = "".join(escape(c) if c.isascii() else _meaning(c) for c in plain)
-        if form != "<font>":
-            script = r"\sb" if form == "<sub>" else r"\sp"
-            return rf"\ensuremath{{{{}}{script}{{{base}}}}}"
-        name = unicodedata.name(character)
         alphabet = next((f"\\{command}" for words, command in ALPHABETS.items() if words in name), "")
-        return rf"\ensuremath{{{alphabet}{{{base}}}}}"
-    return _from_the_tables(character)
-
-
-def _from_the_tables(character: str) -> str:
-    number, name = f"{ord(character):04X}", unicodedata.name(character, "")
-    if code := known_to_tex()["characters"].get(number):
-        return code if code.startswith(r"\ensuremath") else rf"\TextOrMath{{{code}}}{{\text{{{code}}}}}"
+        return rf"\ensuremath{{{SCRIPTS.get(form, alphabet)}{{{base}}}}}"
+    if code := KNOWN_TO_TEX.get(f"{ord(character):04X}"):
+        return str(code) if code.startswith(r"\ensuremath") else rf"\TextOrMath{{{code}}}{{\text{{{code}}}}}"
     if "BOX DRAWINGS" in name:
         return BOX_LINES.get(name.split()[-1], "+")
-    return rf"\unshown{{{number}}}"
+    return rf"\unshown{{{described(character)}}}"

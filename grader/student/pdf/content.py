@@ -4,17 +4,16 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
-from typing import Literal
 
 from pydantic import Base64Bytes
 
-from grader.assignment import Level
 from grader.course.folder import OWN_AGENTS, Course
 from grader.messages import say
 from grader.presentation import Presentation
 from grader.student.pdf import report_tables
 from grader.student.pdf.answers import Answer, typeset_markdown
-from grader.student.pdf.blocks import Block, Code, Document, Fragment, NewPage, Plot, Text
+from grader.student.pdf.blocks import Block, Code, Document, Fragment, Plot, Text
+from grader.student.pdf.engine import Engine
 from grader.student.pdf.listing import listings
 from grader.student.pdf.student import Student
 from grader.student.pdf.typesetting import long_date
@@ -31,7 +30,6 @@ class Report:
     student: Student
     answers: Mapping[str, Answer]
     figures: Mapping[str, bytes]  # those that the answers name
-    numbers: Mapping[str, str]  # those that they can cite
     practice: Practice
     attached: Mapping[str, bytes]  # the submission, which grading reads
 
@@ -67,27 +65,24 @@ class Report:
         deciders = ("plots", setup.settings, setup.games, sorted(records.items()))
         return self.course.cache().get_or_compute(dict[str, Base64Bytes], deciders, draw)
 
-    def questions_in(self, markup: Literal["latex", "typst"]) -> dict[str, str]:
+    def questions_in(self, engine: Engine) -> dict[str, str]:
         """The text of each question, by key."""
         language = self.presentation.language
         texts = {key: question.text for key, question in self.course.prompts.items()}
         return self.course.cache().get_or_compute(
             dict[str, str],
-            ("questions", markup, language, texts),
-            lambda: {key: typeset_markdown(text, markup, language) for key, text in texts.items()},
+            ("questions", engine, language, texts),
+            lambda: {key: typeset_markdown(text, engine, language) for key, text in texts.items()},
         )
-
-    def faults(self, level: Level) -> list[str]:
-        """What `check` says must be fixed in an agent."""
-        return [a.text for a in advise(self.practice, level, self.presentation) if a.weight == "fix"]
 
     def _summary(self) -> Iterator[Block]:
         yield Text("section", self._say("summary"))
         yield Text("paragraph", self._say("introduction"))
         yield report_tables.summary(self.presentation, self.practice)
         for level in self.presentation.assignment.levels():
-            for fault in self.faults(level):
-                yield Text("note", fault, lead=self.presentation.label("level", level.key) + ".")
+            for advice in advise(self.practice, level, self.presentation):
+                if advice.weight == "fix":
+                    yield Text("note", advice.text, lead=self.presentation.label("level", level.key) + ".")
         if OWN_AGENTS in self.answers.keys() - self.course.written.keys():
             yield Text("section", self.course.prompts[OWN_AGENTS].title)
             yield from self._answer(OWN_AGENTS)
@@ -105,11 +100,11 @@ class Report:
             return
         yield Fragment("answer", f"answers/{key}")
         if comments := self.answers[key].comments:
-            yield Text("note", " ".join(text for _, text in comments), lead=self._say("in_comments"))
+            yield Text("note", " ".join(comments), lead=self._say("in_comments"))
 
     def _results(self) -> Iterator[Block]:
         label = self.presentation.label
-        yield NewPage()  # so that both tables are on one
+        yield Text("new_page", "")  # so that both tables are on one
         yield Text("section", self._say("results"))
         yield report_tables.by_baseline(self.presentation, self.practice)
         yield report_tables.by_cell(self.presentation, self.practice)

@@ -1,5 +1,6 @@
 """The two programs that can typeset a PDF."""
 
+from dataclasses import dataclass
 from enum import StrEnum
 
 
@@ -8,3 +9,15 @@ class Engine(StrEnum):
 
     TEX = "tex"
     TYPST = "typst"
+
+
+NAMES = {Engine.TEX: "TeX", Engine.TYPST: "Typst"}
+
+
+@dataclass
+class TypesetError(Exception):
+    """An engine's first error, with the project's file that it is in and its source, where those are known."""
+
+    message: str
+    file: str = ""
+    source: str = ""

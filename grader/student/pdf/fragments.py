@@ -5,14 +5,15 @@ import re
 from collections.abc import Collection
 from itertools import chain
 from pathlib import PurePosixPath
+from typing import Any
 from urllib.parse import unquote
 
 from grader.core.text import plain_name
-from grader.engine.intake.answers import commands, latex, repairs
-from grader.engine.intake.answers.document import Document, Reader
-from grader.engine.intake.answers.tree import Node, as_typed, node, rewritten, to_json
-from grader.student.pdf.characters import printable_only, with_maths_accents
-from grader.student.pdf.tex_check import SUPPLIED, packages_for
+from grader.engine.intake.answers import latex, macros
+from grader.engine.intake.answers.document import Reader
+from grader.engine.intake.answers.tree import Node, code, node, nodes_in, raw, rewritten, to_json
+from grader.messages import say
+from grader.student.pdf.characters import escape, with_maths_accents
 from grader.student.pdf.typst_maths import typst_formula
 
 TYPST_PREAMBLE = """\
@@ -33,13 +34,30 @@ TYPST_PREAMBLE = """\
   align(center, image(path, width: natural.width * factor))
 })
 """
-FIGURES = (".png", ".jpg", ".jpeg", ".pdf")
-GRAPHICS = re.compile(r"(\\includegraphics\*?\s*(?:\[[^\]]*\])?\s*)\{([^{}]*)\}")
-REQUEST = re.compile(r"\\(usepackage|usetikzlibrary)\s*(?:\[[^\]]*\])?\s*\{([^{}]*)\}")
-RULED = re.compile(r"\\(?:sout|uline)(?=\s*\{)")
-BRACE_OR_GAP = re.compile(rf"{repairs.FORMULA.pattern}|\\[a-zA-Z]+\s*|\\.|%.*?\n|[{{}}]|(?P<gap>\s+)", re.S)
-OPTIONS = {"euscript": "[mathscr]"}
-WAYS_TO_SET_ALGORITHMS = ("algorithm2e", "algorithmic", "algpseudocode")  # each has commands of its own
+FIGURES = {".png": b"\x89PNG", ".jpg": b"\xff\xd8", ".jpeg": b"\xff\xd8", ".pdf": b"%PDF"}  # how each begins
+GRAPHICS = re.compile(
+    rf"(?:{latex.VERBATIM})|(?P<command>\\includegraphics\*?\s*(?:\[[^\]]*\])?\s*)\{{(?P<name>[^{{}}#]*)\}}",
+    re.S,
+)
+# Each package is loaded for an answer that uses one of its commands or environments.
+PACKAGES = {
+    "algorithm": "algorithmic",
+    "algpseudocode": r"\State \Require \Procedure \Function",
+    "algorithmic": r"\STATE",
+    "algorithm2e": r"\KwIn \KwOut \KwData \KwResult \SetAlgoLined \DontPrintSemicolon \SetKwInOut",
+    "cancel": r"\cancel \bcancel \xcancel \cancelto",
+    "euscript": r"\mathscr",
+    "listings": r"lstlisting \lstinline \lstset \lstdefinestyle",
+    "multicol": "multicols",
+    "multirow": r"\multirow",
+    "pgfplots": r"axis \pgfplotsset",
+    "siunitx": r"\SI \si \num \qty \unit \sisetup",
+    "subcaption": r"subfigure \subcaption",
+    "tabularx": "tabularx",
+    "tcolorbox": "tcolorbox",
+    "tikz": r"tikzpicture \tikz \tikzset \tikzstyle",
+}
+WIDEST_TABLE = 70  # characters in a row, past which its cells wrap
 
 
 def figure_named(name: str, figures: Collection[str]) -> str | None:
@@ -48,123 +66,104 @@ def figure_named(name: str, figures: Collection[str]) -> str | None:
     return next((file for file in (wanted, *(wanted + end for end in FIGURES)) if file in figures), None)
 
 
-def as_latex(document: Document, reader: Reader, figures: Collection[str]) -> str:
-    """The answer for TeX. That of a LaTeX answer is its own text, repaired, with each line at its number."""
-    if document.markdown is None:
-        text = "".join(text for _, text in document.latex)
-    else:
-        text = reader.pandoc.convert(to_json(rewritten(document.markdown, _for_latex)), "json", "latex")
-        text = text.replace(" % do not increment counter", "")
-    own = {definition.name for definition in latex.definitions(text)}
-    theorems = [name for name in commands.THEOREMS if rf"\begin{{{name}}}" in text and name not in own]
-    titles = commands.theorem_titles(reader.language)
-
-    def repair(part: str) -> str:
-        part = GRAPHICS.sub(
-            lambda found: f"{found[1]}{{{figure_named(found[2], figures) or found[2]}}}", part
-        )
-        part = _word_by_word(part, own)
-        return with_maths_accents(re.sub(r"\\renewcommand(?![a-zA-Z])", r"\\newcommand", part))
-
-    declared = "".join(rf"\newtheorem{{{name}}}{{{titles[name]}}}" for name in theorems)
-    used = {command["name"] for command in commands.COMMAND.finditer(text)}
-    declared += "".join(code for name, code in SUPPLIED.items() if name in used and f"\\{name}" not in own)
-    return declared + latex.outside_verbatim(text, repair)
-
-
-def _word_by_word(text: str, own: Collection[str]) -> str:
-    r"""The text with \sout{a b} as \sout{a} \sout{b}, since no line can break inside one."""
-    pieces, done = [], 0
-    while command := RULED.search(text, done):
-        start = text.index("{", command.end()) + 1
-        end = start if command[0] in own else max(start, latex.arguments(text, command.end(), 1)[1])
-        depth = 0
-        for token in BRACE_OR_GAP.finditer(text, start, end):
-            depth += (token[0] == "{") - (token[0] == "}")
-            if token["gap"] and not depth:
-                pieces += [text[done : token.start()], f"}}{token[0]}{command[0]}{{"]
-                done = token.end()
-        pieces.append(text[done:end])
-        done = end
-    return "".join(pieces) + text[done:]
-
-
-def latex_preamble(source: str, body: str) -> list[str]:
-    """The lines that load the packages that an answer uses, and the TikZ libraries that it asks for."""
-    requests = REQUEST.findall(latex.commands_only(source))
-    asked = [(kind, name.strip()) for kind, names in requests for name in names.split(",")]
-    packages = packages_for(body)
-    for _, name in asked:
-        if name in WAYS_TO_SET_ALGORITHMS and {"algorithm", "algpseudocode"} & set(packages):
-            others = ("algpseudocode", "algorithm") if name == "algorithm2e" else ("algpseudocode",)
-            packages = [*(package for package in packages if package not in others), name]
-    lines = [  # one that this TeX lacks shows as an error in the answer that uses it
-        rf"\IfFileExists{{{name}.sty}}{{\usepackage{OPTIONS.get(name, '')}{{{name}}}}}{{}}"
-        for name in packages
-    ]
-    libraries = [name for kind, name in asked if kind == "usetikzlibrary" and re.fullmatch(r"[\w.]+", name)]
-    return lines + [rf"\usetikzlibrary{{{name}}}" for name in libraries if "tikz" in packages]
-
-
-def as_typst(document: Document, reader: Reader, figures: Collection[str], headings: bool = False) -> str:
-    """The answer for Typst, after TYPST_PREAMBLE. Without `headings`, each heading is a line in bold."""
+def as_latex(blocks: list[Node], reader: Reader, figures: Collection[str]) -> str:
+    """The blocks for TeX, with nothing that needs a package that the report lacks, or runs off the page."""
 
     def change(item: Node) -> list[Node] | None:
         match item["t"], item.get("c", ""):
-            case "Str", text:
-                return [node("Str", printable_only(text))]
-            case "Code" | "CodeBlock", [_, text]:
-                quoted = json.dumps(printable_only(text.expandtabs(4)), ensure_ascii=False)
-                block = item["t"] == "CodeBlock"
-                return [_typst(f"#raw({quoted}, block: {str(block).lower()});", block)]
-            case "Formula", [element, display]:
-                return [_typst(typst_formula(element, display))]
-            case "Span", [_, [label]]:
-                return [node("Str", reader.labels.shown(label["c"]))]
-            case "Header", [level, _, inlines] if headings:
-                return [node("Header", [level, ["", [], []], inlines])]
-            case "Header", [_, _, inlines]:
-                return [node("Para", [_typst("#block(sticky: true)["), node("Strong", inlines), _typst("]")])]
-            case "Link", [_, inlines, [address, _]] if not re.match("https?://|mailto:", address):
-                return [*inlines, node("Space"), node("Str", printable_only(f"({address})"))]
-            case "DefinitionList", entries:
-                return [block for term, meanings in entries for block in _labelled(term, meanings)]
+            case "Underline" | "Strikeout" as kind, inlines:
+                return [
+                    raw("latex", r"\uline{" if kind == "Underline" else r"\sout{"),
+                    *inlines,
+                    raw("latex", "}"),
+                ]
+            case "Formula", [_, display, text]:
+                return [raw("latex", rf"\[{text}\]" if display else rf"{{\({text}\)}}")]
+            case "CodeBlock", [_, text]:  # within this environment, that text would end it
+                return [code(text.expandtabs(4).replace(r"\end{verbatim}", r"\end {verbatim}"), block=True)]
+            case "Image", [_, _, [name, _]]:
+                file = figure_named(name, figures)
+                return [
+                    raw("latex", rf"\includegraphics{{{file}}}") if file else code(_missing(name, reader))
+                ]
+            case "Table", [attributes, caption, columns, *rows] if _is_wide(rows):
+                even = [[side, node("ColWidth", 1 / len(columns))] for side, _ in columns]
+                return [node("Table", [attributes, caption, even, *rows])]
+        return None
+
+    def graphics(found: re.Match[str]) -> str:
+        if not found["command"]:
+            return found[0]
+        file = figure_named(found["name"], figures)
+        return (
+            f"{found['command']}{{{file}}}"
+            if file
+            else rf"\texttt{{{escape(_missing(found['name'], reader))}}}"
+        )
+
+    text = reader.pandoc.convert(to_json(rewritten(blocks, change)), "json", "latex")
+    return macros.needed(text, macros.ALIASES) + with_maths_accents(GRAPHICS.sub(graphics, text))
+
+
+def _is_wide(rows: list[Any]) -> bool:
+    head, [[*_, body]], _ = rows
+    return any(
+        len(str([i["c"] for i in nodes_in(row) if i["t"] == "Str"])) > WIDEST_TABLE for row in head[1] + body
+    )
+
+
+def latex_preamble(source: str) -> list[str]:
+    """The lines that load the packages that an answer uses, and the TikZ libraries that it asks for."""
+    used = {environment or command for environment, command in macros.NAME.findall(source)}
+    libraries = (
+        re.findall(r"\\usetikzlibrary\s*\{[\w., ]+\}", source) if used & {"tikzpicture", r"\tikz"} else []
+    )
+    return [  # a package that this TeX lacks shows as an error in the answer that uses it
+        rf"\IfFileExists{{{name}.sty}}{{\usepackage{'[mathscr]' * (name == 'euscript')}{{{name}}}}}{{}}"
+        for name, signs in PACKAGES.items()
+        if used.intersection(signs.split())
+    ] + libraries
+
+
+def as_typst(blocks: list[Node], reader: Reader, figures: Collection[str], headings: bool = False) -> str:
+    """The blocks for Typst, with `figures` in /answers/. Without `headings`, each heading is a line in bold."""
+
+    def change(item: Node) -> list[Node] | None:
+        match item["t"], item.get("c", ""):
+            case "Code" | "CodeBlock" as kind, [_, text]:
+                quoted, block = json.dumps(text.expandtabs(4), ensure_ascii=False), kind == "CodeBlock"
+                return [raw("typst", f"#raw({quoted}, block: {str(block).lower()});", block)]
+            case "Formula", [element, display, _]:
+                return [raw("typst", typst_formula(element, display))]
+            case "Header", [_, _, inlines] if not headings:
+                return [
+                    node(
+                        "Para",
+                        [raw("typst", "#block(sticky: true)["), node("Strong", inlines), raw("typst", "]")],
+                    )
+                ]
+            case "DefinitionList", entries:  # pandoc's own way ends a label at its first colon
+                return [
+                    block
+                    for term, meanings in entries
+                    for block in (
+                        node("Plain", [raw("typst", "#terms.item["), *term, raw("typst", "][")]),
+                        *chain(*meanings),
+                        raw("typst", "]", block=True),
+                    )
+                ]
             case "Image", [_, _, [name, _]]:
                 if file := figure_named(name, figures):
-                    return [_typst(f"#answer-figure({json.dumps(f'/answers/{file}', ensure_ascii=False)});")]
-                return change(as_typed(name))
+                    return [
+                        raw("typst", f"#answer-figure({json.dumps(f'/answers/{file}', ensure_ascii=False)});")
+                    ]
+                return change(code(_missing(name, reader)))
             case "Table", [_, *rest]:
                 return [node("Table", [["", ["typst:no-figure"], []], *rest])]
         return None
 
-    return reader.pandoc.convert(to_json(rewritten(document.blocks, change)), "json", "typst")
+    return TYPST_PREAMBLE + reader.pandoc.convert(to_json(rewritten(blocks, change)), "json", "typst")
 
 
-def _labelled(term: list[Node], meanings: list[list[Node]]) -> list[Node]:
-    """An item after its label. pandoc's own way ends the label at its first colon."""
-    label = node("Plain", [_typst("#terms.item["), *term, _typst("][")])
-    return [label, *chain(*meanings), _typst("]", block=True)]
-
-
-def _typst(code: str, block: bool = False) -> Node:
-    return node("RawBlock" if block else "RawInline", ["typst", code])
-
-
-def _latex(code: str) -> Node:
-    return node("RawInline", ["latex", code])
-
-
-def _for_latex(item: Node) -> list[Node] | None:
-    """Keeps pandoc from writing what needs a package that the report lacks, or runs off the page."""
-    match item["t"], item.get("c", ""):
-        case "Underline", inlines:
-            return [_latex(r"\uline{"), *inlines, _latex("}")]
-        case "Strikeout", inlines:
-            return [_latex(r"\sout{"), *inlines, _latex("}")]
-        case "CodeBlock", [_, text]:  # within this environment, that text would end it
-            return [node("CodeBlock", [["", [], []], text.replace(r"\end{verbatim}", r"\end {verbatim}")])]
-        case "RawInline" | "RawBlock", [_, text] if latex.is_unanswered(text):
-            return []
-        case "Image", [_, _, [name, _]]:
-            return [_latex(rf"\includegraphics{{{unquote(name)}}}")]
-    return None
+def _missing(name: str, reader: Reader) -> str:
+    return say("answers.word.no_figure", reader.language, name=name[:100])

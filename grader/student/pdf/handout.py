@@ -15,11 +15,11 @@ from grader.course.starting_files import TEMPLATES, render, stub_source
 from grader.messages import say
 from grader.presentation import Presentation
 from grader.student.pdf import tools
-from grader.student.pdf.answers import TYPST_PREAMBLE, typeset_markdown
+from grader.student.pdf.answers import typeset_markdown
 from grader.student.pdf.blocks import Document, Fragment
-from grader.student.pdf.engine import Engine
+from grader.student.pdf.engine import Engine, TypesetError
 from grader.student.pdf.typesetting import latex_project, long_date
-from grader.student.pdf.with_typst import TypstError, compile_typst
+from grader.student.pdf.with_typst import compile_typst
 
 CODE_OR_HEADING = re.compile(r"(^```.*?^```)|^#(?=#* )", re.M | re.S)
 
@@ -45,32 +45,25 @@ def handout_pdf(
     """The handout as a PDF. Raises UsageError if that engine cannot typeset it."""
     if engine == Engine.TEX and not tools.has_tex():
         raise UsageError(f"TeX is not installed. Use --engine typst, or install it: {tools.install_line()}")
-    typeset = _with_tex if engine == Engine.TEX else _with_typst
     document = Document(_byline(course), presentation.title(), blocks=[Fragment("body", "body")])
-    body = _body(course, presentation, ladders)
+    language = presentation.language
+    figures = handout_figures(presentation)
+    body = typeset_markdown(_body(course, presentation, ladders), engine, language, figures)
     try:
-        return typeset(document, presentation.language, body, handout_figures(presentation))
-    except (tools.TexError, TypstError) as error:
+        if engine == Engine.TYPST:
+            files = {f"answers/{name}": content for name, content in figures.items()}
+            return compile_typst(document, language, {"body.typ": body.encode()} | files)
+        inputs = {"body.tex": body.replace("\\\\\n", "\\\\*\n")}  # keeps a table on one page
+        project = latex_project(
+            TEMPLATES / "handout.tex.j2", language, inputs, document=document, requested=[]
+        )
+        with tempfile.TemporaryDirectory() as folder:
+            return tools.compile_pdf(project | figures, Path(folder, "handout"))[0]
+    except TypesetError as error:
         raise UsageError(
             f"The handout does not compile with {engine}: {error.message}. "
             f"Look at what you wrote in {HANDOUT_NOTES} and in the questions."
         ) from None
-
-
-def _with_tex(document: Document, language: str, markdown: str, figures: dict[str, bytes]) -> bytes:
-    body = typeset_markdown(markdown, "latex", language).replace(
-        "\\\\\n", "\\\\*\n"
-    )  # keeps a table on one page
-    template = TEMPLATES / "handout.tex.j2"
-    project = latex_project(template, language, {"body.tex": body}, document=document, requested=[])
-    with tempfile.TemporaryDirectory() as folder:
-        return tools.compile_pdf(project | figures, Path(folder, "handout"))[0]
-
-
-def _with_typst(document: Document, language: str, markdown: str, figures: dict[str, bytes]) -> bytes:
-    body = TYPST_PREAMBLE + typeset_markdown(markdown, "typst", language, figures)
-    files = {f"answers/{name}": content for name, content in figures.items()}
-    return compile_typst(document, language, {"body.typ": body.encode()} | files)[0]
 
 
 def _byline(course: Course) -> str:

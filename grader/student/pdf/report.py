@@ -6,15 +6,16 @@ from collections.abc import Mapping
 from pathlib import PurePosixPath
 from urllib.parse import quote
 
+from grader.engine.intake.answers.latex import with_numbers
 from grader.engine.intake.downloads.containers import EDITED, REPORT_ATTACHMENT
 from grader.engine.intake.downloads.receipt import RECEIPT_FILE, Receipt
-from grader.engine.reporting.citations import keys_cited, with_numbers
-from grader.student.pdf.answers import TYPST_PREAMBLE, Answer
+from grader.student.pdf.answers import Answer
 from grader.student.pdf.archives import zipped
 from grader.student.pdf.characters import Latex
 from grader.student.pdf.content import Report
+from grader.student.pdf.engine import Engine
 from grader.student.pdf.listing import colours
-from grader.student.pdf.own_template import has_own_template, released_variables, template_of
+from grader.student.pdf.own_template import template_of
 from grader.student.pdf.student import Student
 from grader.student.pdf.tools import MAIN
 from grader.student.pdf.typesetting import latex_project
@@ -43,10 +44,9 @@ def submission_files(
 
 def tex_project(report: Report) -> dict[str, bytes]:
     """Every file that TeX needs to build the report, by path."""
-    answers, numbers = report.answers, report.numbers
-    cited = keys_cited(answer.latex for answer in answers.values()) & numbers.keys()
-    inputs = {f"answers/{key}.tex": answer.latex + "\n" for key, answer in answers.items()}
-    questions = {f"questions/{key}.tex": text for key, text in report.questions_in("latex").items()}
+    answers = report.answers
+    inputs = {f"answers/{key}.tex": answer.ways[Engine.TEX][0] + "\n" for key, answer in answers.items()}
+    questions = {f"questions/{key}.tex": text for key, text in report.questions_in(Engine.TEX).items()}
     preamble = dict.fromkeys(line for answer in answers.values() for line in answer.preamble)
     project = latex_project(
         template_of(report.course),
@@ -55,10 +55,8 @@ def tex_project(report: Report) -> dict[str, bytes]:
         document=report.document,
         link=Latex(re.sub(r"[%#&]", r"\\\g<0>", quote(report.student.code_link, safe="%/:?#=&@+,;"))),
         requested=[Latex(line) for line in preamble],
-        cited={Latex(key): numbers[key] for key in sorted(cited)},
         colours=colours(),
         attachment=Latex(ATTACHMENT),
-        **(released_variables(report) if has_own_template(report.course) else {}),
     )
     edits = "".join(_attach_if_edited(path, project[path]) for path in [MAIN, *inputs])
     return {**project, **_pictures(report), ATTACHMENT: zipped(report.attached), "edits.tex": edits.encode()}
@@ -66,10 +64,10 @@ def tex_project(report: Report) -> dict[str, bytes]:
 
 def typst_project(report: Report) -> dict[str, bytes]:
     """The files that Typst needs beside the report's document, by path."""
-    fragments = {f"answers/{key}.typ": answer.typst for key, answer in report.answers.items()}
-    fragments |= {f"questions/{key}.typ": text for key, text in report.questions_in("typst").items()}
+    fragments = {f"answers/{key}.typ": answer.ways[Engine.TYPST][0] for key, answer in report.answers.items()}
+    fragments |= {f"questions/{key}.typ": text for key, text in report.questions_in(Engine.TYPST).items()}
     return {
-        **{path: (TYPST_PREAMBLE + text).encode() for path, text in fragments.items()},
+        **{path: text.encode() for path, text in fragments.items()},
         **_pictures(report),
         REPORT_ATTACHMENT: zipped(report.attached),
     }

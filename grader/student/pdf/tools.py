@@ -7,16 +7,15 @@ import subprocess
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
 
 from grader.core.files import write_atomically
+from grader.student.pdf.engine import TypesetError
 
 MAIN = "main.tex"
 MOST_SECONDS = 90
-LACKING = r"^latexmk$|File `.+\.(sty|cls|def|ldf|tex)' not found|Font .+ not (loadable|found)"
 DEBIAN_PACKAGES = "latexmk lmodern texlive-latex-extra texlive-latex-recommended texlive-science"
 INSTALL_LINES = {
     "apt-get": f"sudo apt-get install --no-install-recommends {DEBIAN_PACKAGES}",
@@ -25,22 +24,6 @@ INSTALL_LINES = {
     "darwin": "brew install --cask mactex-no-gui",
     "win32": "winget install MiKTeX.MiKTeX StrawberryPerl.StrawberryPerl",
 }
-
-
-@dataclass
-class TexError(Exception):
-    """The first error in TeX's log. `line` is 0 if it is not known."""
-
-    file: str  # as TeX opened it; empty if it named none
-    line: int
-    message: str
-    context: str  # the source up to the point of the error
-    log: str = ""
-
-    @property
-    def is_in_the_installation(self) -> bool:
-        """Whether TeX could not run at all, as MiKTeX without Perl, or lacks a package or a font."""
-        return bool(re.search(LACKING, self.message))
 
 
 def has_tex() -> bool:
@@ -55,7 +38,7 @@ def install_line() -> str:
 
 
 def compile_pdf(files: Mapping[str, bytes], folder: Path) -> tuple[bytes, str]:
-    """Build main.tex of `files` in `folder`, and return the PDF and TeX's log. Raises TexError.
+    """Build main.tex of `files` in `folder`, and return the PDF and TeX's log. Raises TypesetError.
 
     What the last build left in `folder` saves this one a pass.
     """
@@ -86,26 +69,10 @@ def compile_pdf(files: Mapping[str, bytes], folder: Path) -> tuple[bytes, str]:
     if status == 0:
         return log_file.with_suffix(".pdf").read_bytes(), log
     shutil.rmtree(folder, ignore_errors=True)  # a half-written .aux would fail the next build too
-    if status is None:
-        raise TexError("", 0, "endless", "")
-    raise _first_error(log)
-
-
-def _first_error(log: str) -> TexError:
-    found = re.search(r"^(?:(?:\./)?([^:\n]+\.\w+):(\d+):|!) ?(.+)", log, re.M)
+    found = re.search(r"^(?:[^:\n]+\.\w+:\d+:|!) ?(?:LaTeX Error: )?(.+)", log, re.M)
     if not found:
-        return TexError("", 0, "latexmk", "")
-    named_file, named_line, message = found.groups()
-    rest = log[found.end() :]
-    # The first line of context ends with the very token that TeX stopped at.
-    context = re.search(r"^(?:l\.\d+|<[a-z ]+>|\\\S+ .*->)(.*)", rest, re.M)
-    # Some errors name no file, so the template logs each answer as it opens and closes it.
-    answers = re.findall(r"^ANSWER=(.*)", log[: found.start()], re.M)
-    open_answer = answers[-1] if answers else ""
-    file = open_answer or named_file or ""
-    if named_file:
-        line = int(named_line) if named_file == file else 0
-    else:
-        stopped_at = re.search(r"^l\.(\d+)", rest, re.M)
-        line = int(stopped_at[1]) if stopped_at else 0
-    return TexError(file, line, message.strip(), context[1].strip() if context else "", log)
+        raise TypesetError(f"> {MOST_SECONDS} s" if status is None else "latexmk")
+    # The template logs each answer as it opens and closes it.
+    file = "".join(re.findall(r"^ANSWER=(.*)", log[: found.start()], re.M)[-1:])
+    source = re.search(r"^l\.\d+ (?:\.\.\.)?(.*)", log[found.end() :], re.M)  # up to where TeX stopped
+    raise TypesetError(found[1].rstrip("."), file, source[1] if source else "")

@@ -1,8 +1,9 @@
-"""MathML as Typst maths. pandoc's own way there misplaces spaces, limits and nested rows."""
+"""MathML as Typst maths. pandoc's own way there scrambles a table that is part of a formula."""
 
 import json
 import re
 import unicodedata
+from collections.abc import Iterable
 from xml.etree.ElementTree import Element
 
 from grader.engine.reporting.mathml import FUNCTION_APPLICATION, NEGATION, PRIMES, is_function
@@ -23,7 +24,7 @@ def typst_formula(formula: Element, display: bool) -> str:
     if not display:
         return f"${_row(formula)}$"
     if len(formula) == 1 and formula[0].tag == "mtable" and _is_aligned(formula[0]):
-        return "$ " + " \\ ".join(" & ".join(map(_row, row)) for row in formula[0]) + " $"
+        return "$ " + " \\ ".join(_columns(map(_row, row)) for row in formula[0]) + " $"
     return f"$ {_row(formula)} $"
 
 
@@ -114,11 +115,16 @@ def _scripts(tag: str, parts: list[Element]) -> str:
 
 def _table(table: Element) -> str:
     if _is_aligned(table):
-        rows = ", ".join(" & ".join(f"display({_row(cell)})" for cell in row) for row in table)
+        rows = ", ".join(_columns(f"display({_row(cell)})" for cell in row) for row in table)
         return f"vec(delim: #none, gap: #0.5em, {rows})"
     side = "left" if table.find("mtr/mtd[@columnalign='left']") is not None else "center"
     rows = "; ".join(", ".join(map(_row, row)) or "#none" for row in table)
     return f"mat(delim: #none, align: #{side}, column-gap: #1em, row-gap: #0.4em, {rows})"
+
+
+def _columns(cells: Iterable[str]) -> str:
+    """A row of `aligned`. TeX leaves a gap before each pair of columns but the first."""
+    return " & ".join(f"wide {cell}" if n and n % 2 == 0 else cell for n, cell in enumerate(cells))
 
 
 def _is_aligned(table: Element) -> bool:

@@ -3,6 +3,7 @@ import re
 import unicodedata
 
 import pytest
+from grader.student.pdf.tex_check import known_commands
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
@@ -13,7 +14,6 @@ from grader.core.text import normalised
 from grader.engine.intake.answers.pandoc import Pandoc
 from grader.student.pdf.answers import read_answers
 from grader.student.pdf.characters import unprintable
-from grader.student.pdf.tex_check import known_commands
 from tests.reading_support import NUMBERS, html_of, reviewed, text_of, with_tex, with_typst
 from tests.student.pdf.answer_forms import LATEX, MARKDOWN, WRONG
 from tests.student_support import needs_tex, pdf_text

@@ -1,50 +1,33 @@
-"""The one reader of answers: LaTeX or Markdown in, a syntax tree and a list of mistakes out.
+"""The one reader of answers: LaTeX, Markdown or plain prose in, a syntax tree and its mistakes out.
 
 The class page, the notebook's preview and Typst all start from that tree. What cannot be typeset is in it
 as typed.
 """
 
-import json
 import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from grader.core.text import line_at, normalised, without_accents
-from grader.engine.intake.answers import latex, markdown, repairs
-from grader.engine.intake.answers.commands import printed_only
+from grader.core.text import normalised
+from grader.engine.intake.answers import formulas, latex, markdown
+from grader.engine.intake.answers.latex_reader import STAND_IN, LatexReader
 from grader.engine.intake.answers.pandoc import Pandoc, PandocError
-from grader.engine.intake.answers.resolver import Labels, Resolver
-from grader.engine.intake.answers.tree import Mistake, Node, as_typed, node, nodes_in, rewritten
+from grader.engine.intake.answers.tree import Node, code, node, nodes_in, raw, rewritten
 
-STYLES = {
-    "b": "Strong",
-    "i": "Emph",
-    "u": "Underline",
-    "s": "Strikeout",
-    "sub": "Subscript",
-    "sup": "Superscript",
-}
-WORD = re.compile(r"[^\W_]+")
-# Fences, images, labels, entities, tags and list markers are not meant to be printed.
-MARKUP = re.compile(
-    r"^[ \t>]*(?:```|~~~).*|!\[[^\[\]\n]*\](?:\([^()\n]*\)(?:\{[^{}\n]*\})?)?"
-    r"|\[\^[^\[\]\n]*\]|(?<=\])\[[^\[\]\n]*\]"
-    r"|^ {0,3}\[[^\[\]\n]*\]:|&#?\w+;|^[ \t>*+-]*\(?(?:[ivxIVX]+|[0-9]+|[a-zA-Z])[.)]"
-    r"|</?[a-zA-Z][^<>\n]*>|\[[xX]\]",
-    re.M,
-)
+LABEL = re.compile(r"\\label\s*\{([^{}]*)\}")
+TAG = re.compile(r"\\tag\*?\s*\{((?:[^{}]|\{[^{}]*\})*)\}|\\no(?:number|tag)\b")
+REFERENCE = re.compile(r"\\(eq|auto|page|name|[cC])?ref\s*\{([^{}]*)\}")
 
 
 @dataclass
 class Document:
     """An answer that has been read."""
 
-    blocks: list[Node]  # with no raw LaTeX left; each formula is a Formula node of [MathML, is a display]
-    comments: list[tuple[int, str]]  # the line and the words of each % comment
-    mistakes: list[Mistake]
-    latex: list[tuple[int, str]]  # each stretch that TeX would be given, after its first line
-    markdown: list[Node] | None = None  # of a Markdown answer, its blocks with their raw LaTeX
+    blocks: list[Node]  # with no raw LaTeX; a formula is a node `Formula` of [MathML, is a display, LaTeX]
+    for_tex: list[Node]  # the same, but with the answer's own LaTeX left raw
+    comments: list[str] = field(default_factory=list)  # each % comment that has a word
+    mistakes: list[tuple[str, str]] = field(default_factory=list)  # the kind of each, and its text
 
 
 @dataclass
@@ -57,100 +40,135 @@ class Reader:
     pandoc: Pandoc
     language: str
     numbers: Mapping[str, str] = field(default_factory=dict)
-    labels: Labels = field(default_factory=Labels)
+    _counts: Counter[str] = field(default_factory=Counter)
+    _labels: dict[str, str] = field(default_factory=dict)  # what a reference to each one prints
 
     def read(self, source: str, is_latex: bool) -> Document:
-        """Read one answer. Raises TooCostlyError if pandoc passes a limit."""
-        source = latex.without_template(normalised(source))
-        resolver = Resolver(self.pandoc, self.language, self.numbers, self.labels, source)
-        stretches = [(1, repairs.repaired(source))] if latex.is_latex(source, is_latex) else []
+        """Read one answer. `is_latex` is only a hint. Raises TooCostlyError if pandoc passes a limit."""
+        source = STAND_IN.sub("\ufffd", latex.without_template(normalised(source)))
+        source = latex.with_numbers(source, self.numbers)
+        reader = LatexReader(self.pandoc, self.language)
         try:
-            if stretches:
-                body = stretches[0][1]
-                document = Document(resolver.blocks(body), latex.comments(source), [], stretches)
-                printed = printed_only(body)
+            if markdown.is_latex(source, is_latex):
+                text = latex.repaired(source, reader.comments)
+                tree = [node("Latex", [text, [node("Div", [["", [], []], reader.blocks(text)])]])]
             else:
-                document, printed = self._markdown(source, resolver), _prose_of_markdown(source)
-            _keep_lost_lines(document, source, printed)
-            document.blocks = resolver.with_formulas(document.blocks)
+                tree = markdown.MarkdownReader(reader).blocks(source)
+            blocks = self._resolved(rewritten(tree, _as_read), reader)
+            comments = [comment for comment in reader.comments if any(map(str.isalnum, comment))]
+            return Document(blocks, rewritten(tree, _as_written), comments, reader.mistakes)
         except (PandocError, RecursionError):
-            blocks = [as_typed(source.strip(), block=True)]
-            return Document(blocks, [], [Mistake("unreadable", 0)], stretches, None if stretches else blocks)
-        for typed in resolver.as_typed:
-            what = typed.strip().partition("\n")[0]
-            document.mistakes.append(Mistake("as_typed", line_of(what, source), what[:60]))
-        return document
+            return unread(source)
 
-    def _markdown(self, source: str, resolver: Resolver) -> Document:
-        prepared = markdown.prepared(source)
-        blocks = rewritten(self._markdown_blocks(prepared.text), self._tidied)
-        stretches = list(prepared.latex)
-        fences = "\n".join(text for _, text in stretches)
-        for raw in nodes_in(blocks):
-            if not raw["t"].startswith("Raw"):
-                continue
-            if raw["c"][0] != "latex" or raw["c"][1] not in fences:  # a fence has been repaired already
-                raw["c"][1] = repairs.repaired(raw["c"][1])
-                stretches.append((line_of(raw["c"][1], source), raw["c"][1]))
-        return Document(resolver.resolved(blocks), prepared.comments, prepared.mistakes, stretches, blocks)
+    def _resolved(self, blocks: list[Node], reader: LatexReader) -> list[Node]:
+        """The blocks with their numbers and references in place, and their formulas converted."""
 
-    def _markdown_blocks(self, text: str) -> list[Node]:
-        tree = self.pandoc.convert(text, markdown.FORMAT, "json")
-        blocks: list[Node] = json.loads(tree.translate(markdown.SHOW))["blocks"]
-        return blocks
+        def reference(found: re.Match[str]) -> str:
+            if found[2] not in self._labels:
+                reader.mistakes.append(("no_label", found[0]))
+            shown = self._labels.get(found[2]) or found[2]
+            return f"({shown})" if found[1] == "eq" else shown
 
-    def _tidied(self, item: Node) -> list[Node] | None:
-        match item["t"], item.get("c", ""):
-            case "Str", text if markdown.LINE_BREAK in text or not text:
-                parts = re.split(f"({markdown.LINE_BREAK})", text)
-                return [node("LineBreak") if p == markdown.LINE_BREAK else node("Str", p) for p in parts if p]
-            case "Emph", [*inlines, {"t": "Space"} as space]:  # as in 2 *x + 3 *y
-                return [node("Str", "*"), *inlines, space, node("Str", "*")]
-            case "Span", [[_, [style], _], inlines] if style in STYLES:
-                return [node(STYLES[style], inlines)]
-            case "Span", [_, inlines]:
-                return list(inlines)
-            case "CodeBlock", [[_, [], _], text] if re.search(r"\\[(\[]", text):  # prose that was indented
-                return list(rewritten(self._markdown_blocks(text), self._tidied))
-            case "RawInline" | "RawBlock", [kind, text] if kind not in ("tex", "latex"):
-                return [as_typed(text, block=item["t"] == "RawBlock")]
+        self._number(blocks, reader)
+        maths = []
+        for item in nodes_in(blocks):
+            match item["t"], item.get("c", ""):
+                case "RawInline", [_, text] if REFERENCE.match(text):
+                    item |= node("Str", REFERENCE.sub(reference, text))
+                case "RawBlock", [_, text]:
+                    item |= reader.as_typed(
+                        "picture" if "picture}" in text else "unknown", text.strip(), block=True
+                    )
+                case "RawInline", [_, text]:  # it may be maths, as \alpha is
+                    maths.append((item, text, False))
+                case "Math", [kind, text]:
+                    text = REFERENCE.sub(lambda found: rf"\textrm{{{reference(found)}}}", LABEL.sub("", text))
+                    maths.append((item, text, kind["t"] == "DisplayMath"))
+        elements = formulas.mathml([(text, display) for _, text, display in maths], self.pandoc)
+        for (item, text, display), element in zip(maths, elements, strict=True):
+            kind = "formula" if item["t"] == "Math" else "unknown"
+            after = [node("Space")] if kind == "unknown" and text[-1].isspace() else []
+            shown = (
+                reader.as_typed(kind, text.strip())
+                if element is None
+                else node("Formula", [element, display, text])
+            )
+            item |= node("Span", [["", [], []], [shown, *after]])
+        return list(rewritten(blocks, _unwrapped))
+
+    def _number(self, blocks: list[Node], reader: LatexReader) -> None:
+        last = ""  # what a \label here would name
+        for item in nodes_in(blocks):
+            match item["t"], item.get("c", ""):
+                case "RawInline", [_, text] if text.startswith(r"\stepped"):
+                    last = self._next(text)
+                    item |= node("Str", last)
+                case "RawInline" | "RawBlock", [_, text] if label := LABEL.match(text):
+                    self._label(label[1], last, reader)
+                    rest = [node("Str", text[label.end() :])] if item["t"] == "RawInline" else []
+                    item |= node("Span", [["", [], []], rest])
+                case "Header", [_, attributes, inlines]:
+                    # An answer's headings have no numbers, so a reference to one gives its title.
+                    last = "“" + " ".join(part["c"] for part in nodes_in(inlines) if part["t"] == "Str") + "”"
+                    self._labels[attributes[0]], attributes[0] = last, ""
+                case "Math", [{"t": "DisplayMath"}, text]:
+                    item["c"][1] = self._numbered(text, reader)
+
+    def _next(self, kind: str) -> str:
+        self._counts[kind] += 1
+        return str(self._counts[kind])
+
+    def _label(self, name: str, shown: str, reader: LatexReader) -> None:
+        if name in self._labels:
+            reader.mistakes.append(("label_twice", rf"\label{{{name}}}"))
+        self._labels[name] = shown
+
+    def _numbered(self, formula: str, reader: LatexReader) -> str:
+        """A display with the numbers that TeX would give its rows, and with no environment of its own."""
+        whole = latex.WHOLE_DISPLAY.fullmatch(formula)
+        name, body = whole.groups() if whole else ("displaymath", formula)
+        body = body.lstrip()[3:] if name.startswith("alignat") else body  # its number of columns
+        rows, lines = [row for row in latex.split(body, r"\\") if row.strip()], []
+        is_aligned = len(latex.split(body, "&")) > 1
+        for row in rows:
+            counts = name[-1] != "*" and name != "displaymath" and (name != "multline" or row is rows[-1])
+            tag = TAG.search(row)
+            number = tag[1] if tag else self._next("equation") if counts else ""
+            for label in LABEL.findall(row):
+                self._label(label, number, reader)
+            cells = latex.split(TAG.sub("", row), "&")
+            line = (
+                "&".join(cells[:2]) + " ".join(cells[2:]) if name.startswith("eqnarray") else "&".join(cells)
+            )
+            lines.append(line + ("&&" * is_aligned + rf"\qquad\textrm{{({number})}}" if number else ""))
+        if len(lines) == 1 and not is_aligned:
+            return lines[0]
+        inner = "aligned" if is_aligned else "gathered"
+        return rf"\begin{{{inner}}}" + r"\\ ".join(f"{{}}{line}" for line in lines) + rf"\end{{{inner}}}"
+
+
+def unread(source: str) -> Document:
+    """The whole answer as typed."""
+    blocks = [code(latex.without_template(source).strip(), block=True, style="as-typed")]
+    return Document(blocks, blocks, mistakes=[("unreadable", blocks[0]["c"][1])])
+
+
+def _as_read(item: Node) -> list[Node] | None:
+    return list(item["c"][1]) if item["t"] == "Latex" else None
+
+
+def _as_written(item: Node) -> list[Node] | None:
+    if item["t"] != "Latex":
         return None
+    text, nodes = item["c"]
+    is_block = [each["t"] for each in nodes] == ["Div"]
+    return [raw("latex", text + "{}" * (text[-1].isalpha() and not is_block), is_block)]
 
 
-def line_of(text: str, source: str) -> int:
-    """The first line of `source` that holds the start of `text`, which may have been rewritten; or 0."""
-    for length in (60, 20, 10, 5):
-        if (start := text.strip()[:length]) and start in source:
-            return line_at(source, source.index(start))
-    return 0
-
-
-def _prose_of_markdown(source: str) -> str:
-    source = markdown.PIECE.sub(lambda piece: latex.blank(piece[0]), source)
-    return printed_only(MARKUP.sub(" ", source))
-
-
-def _keep_lost_lines(document: Document, source: str, printed: str) -> None:
-    """Add, as typed, each line with a word of `printed` that pandoc has dropped."""
-    kept = without_accents(" ".join(_texts(document.blocks)))
-    lines = [WORD.findall(line) for line in without_accents(printed).split("\n")]
-    wanted = Counter(word for line in lines for word in line)
-    missing = wanted - Counter(WORD.findall(kept))
-    missing = Counter({word: wanted[word] - kept.count(word) for word in missing}) & missing  # \'a splits one
-    typed = source.split("\n")
-    # A word that is on several lines is charged to the one that lost most.
-    for number, line in sorted(enumerate(lines), key=lambda pair: -sum(word in missing for word in pair[1])):
-        if lost := Counter(line) & missing:
-            missing -= lost
-            document.mistakes.append(Mistake("lost", number + 1, " ".join(lost)[:60]))
-            for blocks in (document.blocks, document.markdown or []):
-                blocks.append(as_typed(typed[number].strip(), block=True))
-
-
-def _texts(blocks: list[Node]) -> list[str]:
-    texts = []
-    for item in nodes_in(blocks):
-        match item["t"], item.get("c", ""):
-            case ("Str", text) | ("Code" | "CodeBlock" | "Math", [_, text]) | ("Link", [_, _, [text, _]]):
-                texts.append(text)
-    return texts
+def _unwrapped(item: Node) -> list[Node] | None:
+    match item["t"], item.get("c", ""):
+        case "Div" | "Span", [_, contents]:
+            return list(contents)
+        case "Para" | "Plain", inlines if not any(part.get("c") for part in inlines):
+            return []
+    return None

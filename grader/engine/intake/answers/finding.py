@@ -11,8 +11,7 @@ from pathlib import PurePosixPath
 
 from grader.core.text import decode
 from grader.course.folder import OWN_AGENTS
-from grader.engine.intake.answers.commands import CITATION
-from grader.engine.intake.answers.latex import is_unanswered, without_template
+from grader.engine.intake.answers.latex import CITATION, COLOUR, is_unanswered, without_template
 from grader.engine.intake.notebooks import is_notebook, readable_cells, typed_cells
 from grader.messages import say
 
@@ -42,17 +41,15 @@ class Answer:
 
     def cautions(self, language: str) -> list[str]:
         """What its marker should know about how it was read."""
-        keys = []
-        if "\ufffd" in self.text:
-            keys.append("lost_letters")
-        elif self.encoding:
-            keys.append("encoding")
-        if self.is_cut:
-            keys.append("cut")
-        if CITATION.search(self.text):
-            keys.append("cites")
+        holds = {
+            "lost_letters": "\ufffd" in self.text,
+            "encoding": self.encoding and "\ufffd" not in self.text,
+            "cut": self.is_cut,
+            "cites": CITATION.search(self.text),
+            "colour": COLOUR.search(self.text),
+        }
         values = {"encoding": self.encoding, "most": MOST_ANSWER_CHARACTERS}
-        return [say(f"instructor/page.caution.{key}", language, **values) for key in keys]
+        return [say(f"instructor/page.caution.{key}", language, **values) for key in holds if holds[key]]
 
 
 def find_answers(

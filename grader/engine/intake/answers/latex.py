@@ -1,62 +1,93 @@
-"""What a written answer says, once the habits of students and their assistants are allowed for.
+"""What a text in LaTeX says, once the habits of students and their assistants are allowed for.
 
-Pure functions on its text. Those that return text keep every line at its number, so that errors can name it.
+These functions keep every line at its number, so that TeX's errors can name it.
 """
 
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Mapping
+from functools import reduce
+from typing import Any
 
-from grader.core.text import line_at
-
-TEMPLATE_LINE = re.compile(r"^%%.*", re.M)
+TEMPLATE_LINE = re.compile(r"^%%(?!%.*\w).*", re.M)  # words after %%% are a student's own heading
+CITATION = re.compile(r"\\result\s*\{([^{}]*)\}")
+COLOUR = re.compile(
+    r"\\(?:textcolor|color|colorbox|cellcolor|rowcolor)\b(?:\{[^{}]*\})?"
+)  # only TeX shows it
+# What a pair of braces holds, down to this many more pairs.
+INSIDE = reduce(lambda inner, _: rf"(?:[^{{}}\\]|\\.|\{{{inner}\}})*+", range(7), r"(?:[^{}\\]|\\.)*+")
+OPTION = rf"\[(?:[^\[\]{{}}]|\{{{INSIDE}\}}|\[[^\[\]]*\])*+\]"
+DISPLAYS = r"(?:align|alignat|flalign|equation|eqnarray|gather|multline|displaymath)\*?"
+FORMULA = (
+    r"\$\$(?P<dollars>(?:\\.|[^$\\]|\$(?!\$))++)\$\$"
+    r"|\\\[(?P<brackets>(?:\\[^\[\]]|[^\\])++)\\\]"
+    rf"|(?P<environment>\\begin\{{(?P<display>{DISPLAYS}|aligned|cases|array|\w?matrix)\}}"
+    r"(?:(?!\\(?:begin|end)\{(?P=display)\}).)*+\\end\{(?P=display)\})"
+    r"|\\\((?P<parentheses>(?:\\[^()]|[^\\])++)\\\)"
+    # Two amounts of money, as in "$1 and $2" and "1$ and 2$"; or one, as in "US$ 5" and "$5 for $x$".
+    r"|(?P<prices>\$[0-9][^$\\^_=\n]*[\s(/–-]\$(?=[0-9])|(?<=[0-9])\$\s[^$\\^_=\n]*\s[0-9.,]+\$"
+    r"|(?<=US|MX)\$(?= ?[0-9])|\$(?=[0-9][^$\\^_=]*[a-z]{2}[^$\\^_=]*\s\$[\w\\]))"
+    r"|\$(?P<dollar>(?:\\text\{[^{}]*\}|\\.|[^$\\\n]|\n(?!\s*\n))++)\$"
+)
 VERBATIM = (
-    r"\\begin\{(?P<env>verbatim\*?|lstlisting)\}(?s:.*?)(?:\\end\{(?P=env)\}|\Z)"
-    r"|\\(?:verb\*?|lstinline)(?P<bar>[^a-zA-Z\s{\[]).*?(?:(?P=bar)|$)|\\(?:url|href)\{[^}\n]*\}?"
+    r"\\begin\{(?P<kept>verbatim\*?|Verbatim|lstlisting|minted|tikzpicture|tikzcd|picture|forest)\}"
+    r".*?(?:\\end\{(?P=kept)\}|\Z)"
+    r"|\\(?:verb\*?|lstinline)(?P<bar>[^a-zA-Z\s{\[])[^\n]*?(?:(?P=bar)|$)|\\(?:url|href)\{[^{}\\\n]*\}"
 )
-DISPLAY = r"\\(?:begin|end)\{(?:align|alignat|flalign|equation|eqnarray|gather|multline)\*?\}|\\[\[\]]|\$\$"
-TOKEN = re.compile(
-    rf"(?P<verbatim>{VERBATIM})|(?P<display>{DISPLAY})|\\.|(?P<percent>%)"
-    r"|(?P<about>(?<![^\s(\[{])~(?=\$?[0-9]|\\result\b))",
-    re.M,
+DEFINITION = (
+    r"\\(?P<definer>(?:re)?new(?:command|environment|theorem)|providecommand|Declare(?:MathOperator|PairedDelimiter)"
+    r"|def|let)\*?\s*\{?(?P<defined>\\[a-zA-Z]+|(?<=\{)[a-zA-Z*]+(?=\}))\}?"
+    rf"(?:=?\\[a-zA-Z]+|(?:(?:\s*{OPTION}|#[1-9])*(?:\s|%[^\n]*)*\{{(?P<meaning>{INSIDE})\}})"
+    rf"(?:\s*\{{{INSIDE}\}}(?<!\n)|\[\w+\])?)"
 )
-# What a percent sign follows. At the end of a line, }% is more often TeX's way to join two lines.
-AMOUNT = re.compile(
-    r"(?:(?:[0-9]|(?:\\result\s*\{[^{}]*|\\(?:text|math|emph)[a-z]*\{[0-9.,]+)\}+)"
-    r"(?:[ ~$\u00a0\u202f]|\\[,; )]){0,2}|\)|(?<!\$)\$)\Z"
+# The report has a page style and packages of its own.
+SETUP = (
+    r"\\(?:usepackage|usetikzlibrary|documentclass|require|(?:new)?geometry|(?:this)?pagestyle|theoremstyle"
+    r"|[lcr](?:head|foot)|fancy(?:hf|head|foot)|selectlanguage|graphicspath|pagenumbering)"
+    rf"(?:{OPTION})?\s*\{{{INSIDE}\}}"
 )
-BRACED_AMOUNT = re.compile(r"(?<!#)[0-9]\}+\Z")
-LONGEST_AMOUNT = 120
-REMARK = re.compile(r"% *[^\W\d_](?!.*(?:\\\\|\\\]|\$\$|\\end\b))")  # words, and no more of the formula
-LINE_END = re.compile(r"% *$", re.M)
-FENCE = re.compile(r"^```(?:latex|tex)?[ \t]*$", re.M)
-ARGUMENTS_OF_DEFINITION = {
-    **dict.fromkeys(("newcommand", "renewcommand", "providecommand", "DeclareMathOperator"), 2),
-    **dict.fromkeys(("newenvironment", "renewenvironment", "definecolor", "DeclarePairedDelimiter"), 3),
-    **dict.fromkeys(("newtheorem", "def", "let", "colorlet", "newcolumntype"), 2),
-    **dict.fromkeys(("newcounter", "newlength"), 1),
+# After an amount, % is a sign. At the end of a line, }% is more often TeX's way to join two lines.
+PERCENT = (
+    r"\\(?:text|math|emph)[a-z]*\{[0-9., ±]+\}+%"
+    r"|(?:(?<=[0-9)$])(?<!\$\$)|(?<=[0-9][ ~\u00a0\u202f])|(?<=[0-9]\\[,; ])|(?<=[0-9]\$ )"
+    r"|(?<=[0-9]\})(?!% *$)|(?<=\w )(?=% [0-9]))%"
+)
+PIECE = re.compile(
+    rf"(?P<verbatim>{VERBATIM})|(?P<definition>{DEFINITION})|(?P<setup>{SETUP})|{FORMULA}"
+    rf"|(?P<percent>{PERCENT})|(?P<comment>%[^\n]*)|(?P<about>(?<![^\s(\[{{])~(?=\$?[0-9]))"
+    # Braces that follow no command are meant to be seen in {0, 1} and in V_{t+1}.
+    r"|(?P<set>\{[^{}\\$%,]+,[^{}\\$%]+\}|(?<=[_^])\{[^{}\\$%]+\})"
+    r"|(?P<interval>\\\\(?=\s*\[(?!\s*-?[0-9.]*\s*(?:pt|mm|cm|em|ex|in|\\[a-z]+)\s*\])))"  # not a length
+    r"|\\begin\{enumerate\}\[(?P<label>[\w ({]*?\b[aAiI1]\b[.:)}]*)\]"
+    r"|(?:\\[a-zA-Z]+\*?|[}\]])\s*\{|\\.",
+    re.S | re.M,
+)
+# In a formula, `x = 1 % words` is a remark, if no more of the formula follows on its line.
+IN_FORMULA = re.compile(
+    rf"(?P<remark>(?<= )% *[^\W\d_](?![^\n]*\\\\)[^\n]*(?=\n))|(?P<percent>{PERCENT})|(?P<comment>%[^\n]*)|\\.",
+    re.S,
+)
+PREAMBLE = re.compile(
+    r"(?:\\documentclass\b|\A(?!.*?\\documentclass\b)).*?^[^%\n]*?\\begin\s*\{document\}", re.S | re.M
+)
+OF_THE_PREAMBLE = re.compile(
+    rf"(?P<kept_whole>{DEFINITION}|\\(?:definecolor|newcounter|newlength|newcolumntype|tikzset|lstdefinestyle)"
+    rf"(?:\[\d\]|\{{{INSIDE}\}})+)|(?P<title>\\(?:title|author)\s*\{{{INSIDE}\}})|%[^\n]*|\\.|[^\n\\%]+",
+    re.S,
+)
+# What MathJax forgives and TeX does not.
+FORMULA_REPAIRS = {
+    r"\\(?:text(?:rm|bf|it|tt|sf)?|mbox)\{[^{}$\\]*\}": lambda words: words[0].translate(
+        {ord(sign): f"\\{sign}" for sign in "_&#"}
+    ),
+    r"(?<=[_^])\\(?:max|min|sup|inf)(?![a-zA-Z])": r"{\g<0>}",
+    r"(?<!\\)\\\\\\\\(?!\\)": r"\\\\",  # doubled for Markdown's sake
+    r"(?<=\n)[ \t]*(?=\n)": "%",
+    r"(\\left|\\right|\\[bB]igg?[lr]?)([{}])": r"\1\\\2",  # a chat's window drops these backslashes too
+    # TeX's blackboard font has only capitals: it prints \mathbb{1} as ⊮.
+    r"\\math(?:bbm?|ds)(?:[ \t]*\{ *([0-9a-z]+) *\}|[ \t]*([0-9]))": r"\\mathbf{\1\2}",
 }
-DEFINITION = re.compile(rf"\\({'|'.join(ARGUMENTS_OF_DEFINITION)})(?![a-zA-Z])\*?")
-# What may stand before an argument: space, [options], and the #1 or = of a definition.
-BEFORE_ARGUMENT = re.compile(r"(?:[ \t]|\n(?![ \t]*\n)|\[[^\[\]]{0,200}\]|#[1-9](?=[#{ ])|=(?=\s*\\))*")
-ONE_TOKEN = re.compile(r"\\[a-zA-Z]+|\\.|[^\s{}$&]", re.S)
-BRACE = re.compile(r"\\.|[{}]", re.S)
-MATHS = re.compile(r"(?<!\\)\$\$?[^$]*\$\$?")
-MARKDOWN = re.compile(r"^ {0,3}#{1,6} +\S|(?<![\w^*)])\*\*[^\s*][^*\n]*(?<![\s^])\*\*|^```", re.M)
-PROSE = re.compile(r"(?<![\\\w])[^\W\d_]{2,}")
-FEWEST_WORDS = 3  # in a comment that is more than a label
-
-
-@dataclass(frozen=True)
-class Definition:
-    """A command, environment or colour that an answer defines, and where it does so."""
-
-    kind: str  # the command that defines it, such as newcommand
-    name: str  # with its backslash, if it has one
-    body: str
-    start: int
-    end: int
+WHOLE_DISPLAY = re.compile(rf"\s*\\begin\{{({DISPLAYS})\}}((?:(?!\\end\{{\1\}}).)*)\\end\{{\1\}}\s*", re.S)
+COUNTERS = {"a": r"\alph*", "A": r"\Alph*", "i": r"\roman*", "I": r"\Roman*", "1": r"\arabic*"}
 
 
 def without_template(text: str) -> str:
@@ -74,170 +105,71 @@ def is_unanswered(text: str) -> bool:
     return not re.search(r"[^\s%\u200b\ufeff]", without_template(text))
 
 
-def with_percent_signs(text: str) -> str:
-    """The text with each % escaped that is meant as a sign, as in `5% of turns`, and not as a comment."""
-    return _replaced(text, {"percent": lambda _: r"\%"})
+def with_numbers(text: str, numbers: Mapping[str, str]) -> str:
+    r"""The text with its number in place of each \result that has one."""
+    return CITATION.sub(lambda citation: numbers.get(citation[1], citation[0]), text)
 
 
-def with_about_signs(text: str) -> str:
-    """The text with each ~ before a number made visible. LaTeX would print a space."""
-    return _replaced(text, {"about": lambda _: r"\ensuremath{\sim}"})
+def replaced(text: str, rules: Mapping[str, Any]) -> str:
+    """The text after each rule in turn. A rule is a pattern, and what `re.sub` puts in its place."""
+    for pattern, replacement in rules.items():
+        text = re.sub(pattern, replacement, text, flags=re.S)
+    return text
 
 
-def commands_only(text: str) -> str:
-    """The text with comments and verbatim parts blanked out, and everything else in its place."""
-    return _replaced(text, {"verbatim": blank, "comment": blank})
+def repaired(text: str, comments: list[str]) -> str:
+    """The text as TeX should be given it. Of a whole document, that is its body, title and definitions.
+
+    Its comments are taken out, and added to `comments`.
+    """
+
+    def of_the_preamble(found: re.Match[str]) -> str:
+        is_printed = found["title"] and r"\maketitle" in text
+        return found[0] if found["kept_whole"] or is_printed else "\n" * found[0].count("\n")
+
+    def repair(found: re.Match[str]) -> str:
+        match found.lastgroup:
+            case "percent" | "prices" | "set":
+                return found[0].translate(
+                    {ord(sign): f"\\{sign}" for sign in ("%" if "%" in found[0] else "${}")}
+                )
+            case "comment" | "remark":
+                comments.append(found[0].strip("% \t"))
+                return "%"
+            case "setup":
+                return "%\n" * found[0].count("\n")
+            case "about":
+                return r"\ensuremath{\sim}"
+            case "interval":
+                return r"\\{}"
+            case "label":
+                label = re.sub(r"\b[aAiI1]\b", lambda counter: COUNTERS[counter[0]], found["label"])
+                return rf"\begin{{enumerate}}[label={label}]"
+            case "dollar" | "parentheses" | "dollars" | "brackets" | "environment" as kind:
+                return _formula(IN_FORMULA.sub(repair, found[kind]), kind not in ("dollar", "parentheses"))
+        return found[0]
+
+    body = PREAMBLE.sub(lambda preamble: OF_THE_PREAMBLE.sub(of_the_preamble, preamble[0]), text, count=1)
+    return PIECE.sub(repair, body.replace(r"\end{document}", ""))  # what follows it may be more of the answer
 
 
-def without_comments(text: str) -> str:
-    """The text with its comments cut down to their % signs."""
-    return _replaced(text, {"comment": lambda _: "%"})
+def _formula(body: str, display: bool) -> str:
+    body = replaced(body, FORMULA_REPAIRS)
+    if display and WHOLE_DISPLAY.fullmatch(body):
+        return body
+    body = re.sub(r"(\\(?:begin|end)\{(?:align|gather))\*?\}", r"\1ed}", body)
+    if len(split(body, r"\\")) > 1 and r"\tag" not in body:
+        name = "aligned" if len(split(body, "&")) > 1 else "gathered"
+        body = rf"\begin{{{name}}}{{}}{body}\end{{{name}}}"
+    return rf"\[{body}\]" if display else rf"\({body}\)"
 
 
-def outside_verbatim(text: str, change: Callable[[str], str]) -> str:
-    """The text with `change` applied to each stretch that is not verbatim."""
-    pieces, done = [], 0
-    for kind, start, end in _tokens(text):
-        if kind == "verbatim":
-            pieces += [change(text[done:start]), text[start:end]]
-            done = end
-    return "".join(pieces) + change(text[done:])
-
-
-def arguments(text: str, start: int, count: int) -> tuple[list[str], int]:
-    """Up to `count` arguments from `start` on, without their braces, and where the last one ends."""
-    found: list[str] = []
-    while len(found) < count:
-        before = BEFORE_ARGUMENT.match(text, start)
-        at = before.end() if before else start
-        if token := ONE_TOKEN.match(text, at):
-            found.append(token[0])
-            start = token.end()
-        elif end := _closing_braces(text).get(at):
-            found.append(text[at + 1 : end])
-            start = end + 1
-        else:
-            break
-    return found, start
-
-
-@lru_cache(maxsize=4)
-def _closing_braces(text: str) -> dict[int, int]:
-    opened, closing = [], {}
-    for brace in BRACE.finditer(text):
-        if brace[0] == "{":
-            opened.append(brace.start())
-        elif brace[0] == "}" and opened:
-            closing[opened.pop()] = brace.start()
-    return closing
-
-
-def braces_match(text: str) -> bool:
-    """Whether each brace outside comments and verbatim text has its pair."""
-    code = commands_only(text)
-    return 2 * len(_closing_braces(code)) == sum(brace in "{}" for brace in BRACE.findall(code))
-
-
-def definitions(text: str) -> list[Definition]:
-    """All that the text defines, in order."""
-    code, end = commands_only(text), 0
-    found = []
-    while command := DEFINITION.search(code, end):
-        count = ARGUMENTS_OF_DEFINITION[command[1]]
-        parts, end = arguments(code, command.end(), count)
-        if len(parts) == count:
-            found.append(Definition(command[1], parts[0].strip(), " ".join(parts[1:]), command.start(), end))
-    return found
-
-
-def without_definitions(text: str) -> str:
-    """The text with its definitions blanked out."""
-    pieces, done = [], 0
-    for definition in definitions(text):
-        pieces += [text[done : definition.start], blank(text[definition.start : definition.end])]
-        done = definition.end
-    return "".join(pieces) + text[done:]
-
-
-def document_body(text: str) -> str:
-    """A fragment as it is; of a whole document, its body, its title and what its preamble defines."""
-    if FENCE.match(text.lstrip()):
-        text = FENCE.sub("", text)
-    code = commands_only(text)
-    if end := re.search(r"\\end\s*\{document\}", code):  # what follows it may be more of the answer
-        text = text[: end.start()] + blank(end[0]) + text[end.end() :]
-    if not (begin := re.search(r"\\begin\s*\{document\}", code)):
-        return text
-    start = max(code.find("\\documentclass", 0, begin.start()), 0)
-    kept, depth = [], 0
-    for line in code[start : begin.start()].split("\n"):
-        is_title = "\\maketitle" in code and line.lstrip().startswith(("\\title", "\\author"))
-        if depth > 0 or is_title or DEFINITION.match(line.lstrip()):
-            depth += line.count("{") - line.count("}")
-            kept.append(line)
-        else:
-            kept.append("")
-    return text[:start] + "\n".join(kept) + "\n" * begin[0].count("\n") + text[begin.end() :]
-
-
-def comments(text: str) -> list[tuple[int, str]]:
-    """The line and the words of each comment that has any."""
-    text = document_body(without_template(text))
-    found, line, counted = [], 1, 0
-    for kind, start, end in _tokens(text):
-        if kind == "comment" and re.search(r"\w", text[start:end]):
-            line, counted = line + text.count("\n", counted, start), start
-            found.append((line, text[start:end].lstrip("%").strip()))
-    return found
-
-
-def is_prose(comment: str) -> bool:
-    """Whether a comment reads like part of the answer, and not like a label."""
-    return len(PROSE.findall(comment)) >= FEWEST_WORDS
-
-
-def markdown_line(text: str) -> int | None:
-    """The first line of a LaTeX answer that is really Markdown."""
-    code = commands_only(document_body(without_template(text)))
-    found = MARKDOWN.search(MATHS.sub(lambda maths: re.sub(r"[^\n]", "x", maths[0]), code))
-    return line_at(code, found.start()) if found else None
-
-
-def is_latex(text: str, is_tex_file: bool) -> bool:
-    """Whether to read an answer as LaTeX. Students put each language where the other belongs."""
-    is_a_document = re.match(r"\s*(```(la)?tex\s*)?\\documentclass", text)
-    return bool(is_tex_file or is_a_document) and not markdown_line(text)
-
-
-def _tokens(text: str) -> Iterator[tuple[str, int, int]]:
-    """The kind, start and end of each comment, percent sign, tilde and stretch of verbatim text."""
-    end, in_display = 0, False
-    while token := TOKEN.search(text, end):
-        kind, (start, end) = token.lastgroup or "", token.span()
-        if kind == "display":
-            in_display = not in_display if token[0] == "$$" else token[0].startswith((r"\begin", r"\["))
-        elif kind == "percent" and not _is_sign(text, start, in_display):
-            newline = text.find("\n", start)
-            kind, end = "comment", newline if newline >= 0 else len(text)
-        yield kind, start, end
-
-
-def _is_sign(text: str, at: int, in_display: bool) -> bool:
-    before = text[max(at - LONGEST_AMOUNT, 0) : at]
-    if in_display and before.endswith(" ") and REMARK.match(text, at):
-        return False
-    return bool(AMOUNT.search(before) or (BRACED_AMOUNT.search(before) and not LINE_END.match(text, at)))
-
-
-def _replaced(text: str, changes: dict[str, Callable[[str], str]]) -> str:
-    pieces, done = [], 0
-    for kind, start, end in _tokens(text):
-        if kind in changes:
-            pieces += [text[done:start], changes[kind](text[start:end])]
-            done = end
-    return "".join(pieces) + text[done:]
-
-
-def blank(text: str) -> str:
-    """Spaces in place of the text, but for its line breaks."""
-    return re.sub(r"[^\n]", " ", text)
+def split(formula: str, separator: str) -> list[str]:
+    r"""A formula split at each \\, or each &, that is in no group or environment."""
+    parts, depth, done = [], 0, 0
+    for token in re.finditer(r"\\(?:begin|end)\b|\\\\(?:\[[^\[\],]*[a-z]\])?|\\.|[{}&]", formula):
+        depth += (token[0] in ("{", r"\begin")) - (token[0] in ("}", r"\end"))
+        if token[0].startswith(separator) and depth == 0:
+            parts.append(formula[done : token.start()])
+            done = token.end()
+    return [*parts, formula[done:]]

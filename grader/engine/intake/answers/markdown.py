@@ -1,214 +1,236 @@
-"""Markdown as Jupyter and chat assistants show it, rewritten so that pandoc reads it the same way."""
+"""Markdown as Jupyter and chat assistants show it, and plain prose, as a syntax tree.
 
+Formulas, code and LaTeX are set aside first, each behind one character, so that pandoc reads only the prose.
+"""
+
+import json
 import re
+import textwrap
 from dataclasses import dataclass, field
 from html import unescape
 
-from grader.core.text import line_at
-from grader.engine.intake.answers import latex, repairs
-from grader.engine.intake.answers.tree import Mistake
+from grader.engine.intake.answers import latex
+from grader.engine.intake.answers.latex import INSIDE
+from grader.engine.intake.answers.latex_reader import FIRST_STAND_IN, STAND_IN, LatexReader
+from grader.engine.intake.answers.tree import Node, code, node, rewritten
 
-# What these extensions would drop, or take for something else, is text in an answer.
-FORMAT = (
-    "markdown+tex_math_single_backslash+lists_without_preceding_blankline-tex_math_dollars"
-    "-blank_before_header-blank_before_blockquote-auto_identifiers-yaml_metadata_block-pandoc_title_block"
-    "-citations-raw_html-native_divs-native_spans-example_lists-multiline_tables-simple_tables"
-    "-superscript-subscript-fenced_divs-inline_notes-line_blocks-task_lists"
+FORMAT = "commonmark+pipe_tables+strikeout+footnotes"
+# Copying from a chat's window loses the backslashes of \[ \] and \( \).
+BARE = (
+    r"(?<![^\n])(?P<margin>[ \t]*)\[[ \t]*\n(?=[^\]]*[\\_^=])(?P<bare_display>(?:(?![ \t]*\[\s*\n)[^\n]*\n){1,40}?)[ \t]*\][ \t]*$"
+    r"|(?<![\w\\\]])\( (?P<bare_inline>(?=[^\n$]{0,80}?(?:[_^]|\\[a-zA-Z]))(?:[^()\n$`]|\([^()\n$]*\)){1,200}?) \)"
 )
-# Noncharacters stand in for these signs. Unlike a backslash, they are harmless inside maths and code.
-SIGNS, STAND_INS = "*:|(", "\ufdd0\ufdd1\ufdd2\ufdd7"
-LINE_BREAK = "\ufdd3"
-NOTHING = "\ufdd6"  # after a formula, which pandoc does not take for one if a digit follows
-HIDE, SHOW = str.maketrans(SIGNS, STAND_INS), str.maketrans(STAND_INS, SIGNS, NOTHING)
-TIMES = re.compile(r"(?<=[\w)\]])\*(?=[\w(\[]|\\\()")
-# Bold text, or else a power, as in 2**t.
-POWER = re.compile(r"((?<![\w)\]])\*\*[^\s*][^*\n]*\*\*)|(?<=[\w)\]])\*\*(?=[\w(]|-[0-9])")
-NO_MARKUP = re.compile(r"(?<=\w )\\(?= )|^>(?==)|(?<=\w)#$", re.M)  # as in A \ B, >= 1 and C#
-TABLE = re.compile(r"^(?=.*-)(?=.*\|)([ |:-]++)((?:\n.*\|.*)+)", re.M)  # from the rule under its head
-REFERENCE = re.compile(r"^ {0,3}(\[[^\[\]\n]+\]):(?=(\s*<?https?:)?)", re.M)
-GIVEN = re.compile(r"[\[(][^\[\]()|\n]*[^\[\]()|\s\\]\|[^\[\]()|\s][^\[\]()|\n]*[\])]")  # as in E[r|a]
-NO_LINK = re.compile(r"(?<!!)\[[^\[\]\n]*\]\((?!<?https?:|mailto:)")  # as in f[0](x)
 PIECE = re.compile(
-    r"(?P<fenced>^(?P<indent>[ \t>]*)(?P<fence>```+|~~~+)[ \t]*(?P<language>[^\n`]*)\n"
-    r"(?P<code>.*?)(?:^[ \t>]*(?P=fence)[`~]*[ \t]*$|\Z))"
-    r"|(?P<document>^\\documentclass.*?(?:\\end\{document\}|\Z))"
-    r"|\$`(?P<github>[^`\n]+)`\$"
-    r"|(?P<span>(?<!`)(?P<ticks>`++)[^\n]+?(?<!`)(?P=ticks)(?!`))"
-    # Copying from a chat's window loses the backslashes of \[ \] and \( \).
-    r"|^(?P<margin>[ \t]*)\[[ \t]*\n(?P<bare_display>(?:[^\n\[][^\n]*\n){1,30}?)[ \t]*\][ \t]*$"
-    r"|(?<![\w\\\]])\( (?P<bare_inline>(?=[^\n$]{0,80}?(?:[_^]|\\[a-zA-Z]))"
-    r"(?:[^()\n$`]|\([^()\n$]*\)){1,200}?) \)"
-    rf"|{repairs.FORMULA.pattern}",
+    r"^(?P<indent>[ \t>]*)(?P<fence>```+|~~~+)[ \t]*(?P<language>[^\n`]*)\n"
+    r"(?P<fenced>.*?)(?:^[ \t>]*(?P=fence)[`~]*[ \t]*$|\Z)"
+    r"|\$`(?P<github>[^`\n]+)`\$|(?<!`)(?P<ticks>`++)(?P<span>[^\n]+?)(?<!`)(?P=ticks)(?!`)"
+    rf"|{BARE}|(?P<line_break>\\\\$)|(?P<formula>{latex.FORMULA})"
+    rf"|(?P<tex>\\documentclass.*?(?:\\end\{{document\}}|\Z)|{latex.VERBATIM}|{latex.DEFINITION}"
+    r"|\\begin\{(?P<name>[^{}]+)\}(?:\\begin\{(?P=name)\}.*?\\end\{(?P=name)\}|(?!\\end\{(?P=name)\}).)*+\\end\{(?P=name)\}"
+    rf"|\{{(?=\\[a-zA-Z]){INSIDE}\}}|\\[a-zA-Z]+\*?(?:(?:\[[^\[\]\n]*\])?\{{{INSIDE}\}})*"
+    r"|\\['~](?:[aeiounAEIOUN]|\{\\?\w\}|\\i\b))|\\.",
     re.S | re.M,
 )
-# A dollar sign, and plain words up to the one that opens the next formula.
-LONE_DOLLAR = re.compile(r"\$[^$\\^_=]*\s\$[\w\\]")
-# pandoc takes a heading or a table for more of the paragraph or the list above it.
-NEEDS_A_GAP = re.compile(r"(?<=[^\n]\n)(?=#{1,6} |.*\|.*\n[ |:]*-[ |:-]*\|[ |:-]*$)", re.M)
-LIST_LABEL = re.compile(r"^\(?([0-9]{1,4}|[A-Za-z])[.)] ", re.M)
-STYLES = {
-    "b": "b",
-    "strong": "b",
-    "i": "i",
-    "em": "i",
-    "u": "u",
-    "s": "s",
-    "del": "s",
-    "sub": "sub",
-    "sup": "sup",
-}
-STYLED = re.compile(rf"<({'|'.join(STYLES)})>(.{{1,2000}}?)</\1>", re.I)
-WRAPPER = re.compile(r"""</?(?:center|div|p|span|font)(?:\s+[\w-]+=(?:"[^"<>]*"|'[^'<>]*'|\w+))*\s*>""", re.I)
-IMAGE = re.compile(r"""<img\s[^<>]*?\bsrc=["']?([^"'<>]+?)(?:["'][^<>]*|\s[^<>"']*)?>""", re.I)
-OTHER_TAG = re.compile(r"</[a-zA-Z][a-zA-Z0-9]*>|<!--|<hr ?/?>")
+# Signs that Markdown would take for markup, and drop.
+NO_MARKUP = re.compile(
+    r"(?P<markup>(?<![\w)\]])\*\*[^\s*][^*\n]*\*\*|\\.|<https?:[^\s<>]*>|!\[[^\[\]\n]*\]|\[\^\w+\](?!:))"
+    r"|(?<=[\w)\]\U000f0000-\U0010ffff])\*\*?(?=[\w(\[\U000f0000-\U0010ffff]|-[0-9])"  # p1*T, 2**t
+    r"|<|^>(?==)|\[(?=[^\[\]\n]*\]\((?!<?https?:|mailto:))|\[(?=[^\[\]\n]*\]:)"  # >= 1, f[0](x), [2]: a book
+    r"|(?<=[^\s\\|])\|(?=[^\s|][^\[\]()|\n]*[\])])",  # E[r|a]
+    re.M,
+)
+TABLE = re.compile(r"^(.*\|.*\n)(?=.*-)(?=.*\|)([ |:-]++)((?:\n.*\|.*)*)", re.M)
+STYLES = {"b": "Strong", "strong": "Strong", "i": "Emph", "em": "Emph", "u": "Underline", "s": "Strikeout"}
+STYLES |= {"del": "Strikeout", "sub": "Subscript", "sup": "Superscript"}
+TAG = re.compile(
+    rf"<(?P<style>{'|'.join(STYLES)})>(?P<styled>.{{1,2000}}?)</(?P=style)>|(?P<line_break><br ?/?>)"
+    r"""|<img\s[^<>]*?\bsrc=["']?(?P<image>[^"'<>]+?)(?:["'][^<>]*|\s[^<>"']*)?>"""
+    r"""|(?P<frame></?(?:center|div|p|span|font)(?:\s+[\w-]+=(?:"[^"<>]*"|'[^'<>]*'|\w+))*\s*/?>)"""
+    r"|</[a-z][a-z0-9]*>|<!--|<hr ?/?>",
+    re.I,
+)
+SHORTEST_WRAPPED = 55  # a shorter line was ended on purpose
+# What each reading would leave unread.
+MARKS_OF_MARKDOWN = (
+    r"^ {0,3}(?:#{1,6} +\S|```|[-*] |\|[ :]*-)|(?<![\w^*)])\*\*[^\s*][^*\n]*(?<![\s^])\*\*|!\[|\]\(http"
+)
+MARKS_OF_LATEX = r"^[ \t]*%(?!%%)|``[^`\n]*''|\w~\w|\\item\b"
+
+
+def is_latex(text: str, is_tex_file: bool) -> bool:
+    """Whether LaTeX is the reading that leaves less unread. The file's suffix only settles a tie."""
+    unbracketed, bare = re.subn(BARE, "x", text, flags=re.M)
+    prose = latex.PIECE.sub(
+        lambda found: (
+            found[0][:1]
+            if found["comment"]
+            else found[0]
+            if found[0].startswith(r"\i") or not found.lastgroup
+            else "x"
+        ),
+        unbracketed,
+    )
+    against, in_favour = (
+        len(re.findall(marks, prose, re.M)) for marks in (MARKS_OF_MARKDOWN, MARKS_OF_LATEX)
+    )
+    if against + bare:
+        return False
+    return bool(in_favour or (is_tex_file and re.search(r"\\[a-zA-Z'~]", prose)))
 
 
 @dataclass
-class Prepared:
-    """A Markdown answer, ready for pandoc."""
-
-    text: str = ""  # in FORMAT; the syntax tree needs translating with SHOW
-    latex: list[tuple[int, str]] = field(default_factory=list)  # each formula or fence, after its line
-    comments: list[tuple[int, str]] = field(default_factory=list)
-    mistakes: list[Mistake] = field(default_factory=list)
+class _Part:
+    typed: str
+    nodes: list[Node]
+    tex: str  # what TeX is given in place of the nodes, if anything
 
 
-def prepared(source: str) -> Prepared:
-    """The answer with its formulas in one spelling, and its few HTML tags as Markdown."""
-    return _Preparer(source).run()
+@dataclass
+class MarkdownReader:
+    """Reads one answer. The LaTeX in it is read by `latex`, which also keeps its mistakes."""
+
+    latex: LatexReader
+    _parts: dict[str, _Part] = field(default_factory=dict)  # by the character that stands in for it
+
+    def blocks(self, text: str) -> list[Node]:
+        """The blocks of the text. Each piece of LaTeX is a node `Latex` of [its text, its nodes]."""
+        return self._prose(PIECE.sub(self._piece, text))
+
+    def _set_aside(self, typed: str, nodes: list[Node], tex: str = "") -> str:
+        stand_in = chr(FIRST_STAND_IN + len(self._parts))
+        self._parts[stand_in] = _Part(typed, nodes, tex)
+        return stand_in
+
+    def _piece(self, found: re.Match[str]) -> str:
+        before = found.string[found.string.rfind("\n", 0, found.start()) + 1 : found.start()]
+        margin = " " * (len(before) - len(before.lstrip()))
+        match found.lastgroup:
+            case "fenced":
+                return self._fence(found)
+            case "span":
+                return self._set_aside(found[0], [code(found["span"].strip())])
+            case "line_break":
+                return self._set_aside(found[0], [node("LineBreak")])
+            case "github":
+                return self._latex(found[0], rf"\({found['github']}\)", margin)
+            case "bare_inline":
+                self.latex.mistakes.append(("bare_brackets", found[0]))
+                return self._latex(found[0], rf"\({found['bare_inline']}\)", margin)
+            case "bare_display":
+                self.latex.mistakes.append(("bare_brackets", found[0].strip()))
+                # The window took a line that held only = or - for the rule under a heading.
+                formula = re.sub(r"^([=-])\1+$", r"\1", found["bare_display"], flags=re.M)
+                return found["margin"] + self._latex(found[0], rf"\[{formula}\]", found["margin"])
+            case "formula" | "tex" if not found["prices"]:
+                is_quoted = before.lstrip().startswith(">")
+                return self._latex(
+                    found[0], re.sub(r"\n[ \t]*>", "\n", found[0]) if is_quoted else found[0], margin
+                )
+        return found[0]
+
+    def _fence(self, found: re.Match[str]) -> str:
+        language, indent = found["language"].strip(), found["indent"]
+        text = "\n".join(line.removeprefix(indent) for line in found["fenced"].rstrip().split("\n"))
+        if language.lower() == "math":
+            return indent + self._latex(found[0], f"\\[{text}\n\\]", indent)
+        if language.lower() in ("latex", "tex") and is_latex(text, is_tex_file=True):
+            return indent + self._latex(found[0], text, indent)
+        if language.lower() in ("latex", "tex", "markdown", "md"):  # an assistant's whole reply
+            return f"\n{PIECE.sub(self._piece, text)}\n"
+        text = f"{language}\n{text}" if " " in language else text  # these are words, and name no language
+        return f"{indent}\n{indent}{self._set_aside(found[0], [code(textwrap.dedent(text), True)])}\n{indent}"
+
+    def _latex(self, typed: str, text: str, margin: str) -> str:
+        tex = latex.repaired(text, self.latex.comments)
+        blocks = self.latex.blocks(tex)
+        if [block["t"] for block in blocks] in ([], ["Para"]):
+            return self._set_aside(typed, blocks[0]["c"] if blocks else [], tex)
+        return f"\n\n{margin}{self._set_aside(typed, [node('Div', [['', [], []], blocks])], tex)}\n\n{margin}"
+
+    def _prose(self, text: str) -> list[Node]:
+        def sign(found: re.Match[str]) -> str:
+            is_footnote = (
+                text.startswith("[^", found.start())
+                and text.count(text[found.start() :].partition("]")[0] + "]") > 1
+            )
+            return (
+                found[0]
+                if found["markup"] or is_footnote
+                else self._set_aside(found[0], [node("Str", found[0])])
+            )
+
+        text = TAG.sub(self._tag, text)
+        text = _with_numbers_kept(TABLE.sub(_without_extra_cells, NO_MARKUP.sub(sign, text)))
+        lines = text.split("\n")
+        text = "\n".join(line + "  " * (len(self._typed(line)) < SHORTEST_WRAPPED) for line in lines)
+        tree = self.latex.pandoc.convert(text, FORMAT, "json")
+        return list(rewritten(json.loads(tree)["blocks"], self._filled))
+
+    def _tag(self, found: re.Match[str]) -> str:
+        if found["style"]:
+            inlines = self._prose(self._set_aside("", []) + found["styled"])[0]["c"]
+            return self._set_aside(found[0], [node(STYLES[found["style"].lower()], inlines)])
+        if found["image"]:
+            return self._set_aside(
+                found[0], [node("Image", [["", [], []], [], [unescape(found["image"]), ""]])]
+            )
+        if found["line_break"] or found["frame"]:
+            return self._set_aside(found[0], [node("LineBreak")] if found["line_break"] else [])
+        self.latex.mistakes.append(("html", found[0]))
+        return found[0]
+
+    def _typed(self, text: str) -> str:
+        return STAND_IN.sub(
+            lambda c: self._typed(self._parts[c[0]].typed) if c[0] in self._parts else "", text
+        )
+
+    def _filled(self, item: Node) -> list[Node] | None:
+        match item["t"], item.get("c", ""):
+            case "Str", text:
+                return [each for piece in STAND_IN.split(text) if piece for each in self._nodes(piece)]
+            case "Para" | "Plain", [
+                {"t": "Div" | "CodeBlock"} | {"t": "Latex", "c": [_, [{"t": "Div"}]]} as block
+            ]:
+                return [block]
+            case "CodeBlock", [_, text] if (
+                (STAND_IN.search(text) and "$" in self._typed(text)) or "\\" in self._typed(text)
+            ):
+                return self._prose(textwrap.dedent(text))  # prose that was indented
+            case "Code" | "CodeBlock", [_, text]:
+                return [code(self._typed(text), item["t"] == "CodeBlock")]
+            case "Link" | "Image", [attributes, words, [address, title]]:
+                shown = [node("Space"), node("Str", f"({self._typed(title)})")] if title else []
+                if item["t"] == "Image" and words:
+                    shown, words = [node("LineBreak"), node("Emph", words), *shown], []
+                return [node(item["t"], [attributes, words, [self._typed(address), ""]]), *shown]
+        return None
+
+    def _nodes(self, piece: str) -> list[Node]:
+        if part := self._parts.get(piece):
+            return [node("Latex", [part.tex, part.nodes])] if part.tex else part.nodes
+        return [node("Str", piece)]
 
 
 def _without_extra_cells(table: re.Match[str]) -> str:
     """pandoc drops the cells that a row has too many, so they join its last one."""
-    columns = len(re.findall("-+", table[1]))
-    rows = []
-    for row in table[2].split("\n")[1:]:
-        cells = re.split(r"(?<!\\)\|", re.sub(r"^\s*\||(?<!\\)\|\s*$", "", row))
-        last = "|".translate(HIDE).join(cells[columns - 1 :])
-        rows.append(row if len(cells) <= columns else "|".join(["", *cells[: columns - 1], last, ""]))
-    return "\n".join([table[1], *rows])
+    columns, rows = len(re.findall("-+", table[2])), []
+    for row in table[3].split("\n")[1:]:
+        cells = re.split(r"(?<!\\)\|", row.strip().removeprefix("|").removesuffix("|"))
+        joined = "|".join(["", *cells[: columns - 1], r"\|".join(cells[columns - 1 :]), ""])
+        rows.append(row if len(cells) <= columns else joined)
+    return "\n".join(["", table[1] + table[2], *rows, ""])  # it needs an empty line on either side
 
 
-def _with_labels_kept(text: str) -> str:
-    """pandoc numbers a list on from its first label, so where the labels skip, another list starts."""
-    last = None
+def _with_numbers_kept(text: str) -> str:
+    """pandoc numbers a list on from its first item, so where the numbers jump, another list starts."""
+    last: dict[str, int] = {}  # by indent
 
-    def label(found: re.Match[str]) -> str:
-        nonlocal last
-        before, last = last, int(found[1]) if found[1].isdigit() else ord(found[1])
-        skips = before is not None and last > before + 1
-        return f"\n{NOTHING}\n\n{found[0]}" if skips else found[0]
+    def item(found: re.Match[str]) -> str:
+        indent, number = found[1], int(found[2])
+        before, last[indent] = last.get(indent, 0), number
+        goes_on = number == before + 1 or number == before == 1
+        return (
+            found[0] if goes_on else f"\n{indent}[{FIRST_STAND_IN}]: #\n\n{found[0]}"
+        )  # this prints nothing
 
-    return LIST_LABEL.sub(label, text)
-
-
-class _Preparer:
-    def __init__(self, source: str) -> None:
-        self.source, self.result = source, Prepared()
-        self.defined = {definition.name for definition in latex.definitions(source)}
-        self.definitions: list[str] = []  # from inside formulas, where MathJax wants them
-        self.set_aside: list[str] = []
-
-    def run(self) -> Prepared:
-        pieces, done, line = [], 0, 1
-        while found := PIECE.search(self.source, done):
-            line += self.source.count("\n", done, found.start())
-            is_lone = bool(found["dollar"] and LONE_DOLLAR.match(self.source, found.start()))
-            end = found.start() + 1 if is_lone else found.end()
-            self.set_aside.append("$" if is_lone else self._piece(found, line))
-            pieces += [self.source[done : found.start()], f"\ufdd4{len(self.set_aside) - 1}\ufdd5"]
-            line += self.source.count("\n", found.start(), end)
-            done = end
-        prose = self._prose("".join(pieces) + self.source[done:])
-        text = re.sub("\ufdd4([0-9]+)\ufdd5", lambda slot: self.set_aside[int(slot[1])], prose)
-        self.result.text = "\n\n".join([*self.definitions, text])
-        return self.result
-
-    def _piece(self, found: re.Match[str], line: int) -> str:
-        if found["fenced"]:
-            return self._fence(found, line)
-        if found["document"]:
-            return self._latex(found[0], line)
-        if found["github"]:
-            return self._formula(found["github"], False, line)
-        if bare := found["bare_display"] or found["bare_inline"]:
-            self.result.mistakes.append(Mistake("bare_brackets", line))
-            display = bool(found["bare_display"])
-            return (found["margin"] or "") + self._formula(bare, display, line + display)
-        body, display = repairs.formula_in(found)
-        if found["escaped"] == "\\\\" and self.source.startswith("\n", found.end()):
-            return "\\\\ " if self._is_in_environment(found.start()) else LINE_BREAK
-        if not body:
-            return found[0]
-        if (
-            self.source[self.source.rfind("\n", 0, found.start()) + 1 : found.start()]
-            .lstrip()
-            .startswith(">")
-        ):
-            body = re.sub(r"\n[ \t]*>", "\n", body)
-        return self._formula(body, display, line)
-
-    def _is_in_environment(self, position: int) -> bool:
-        return self.source.count("\\begin{", 0, position) > self.source.count("\\end{", 0, position)
-
-    def _fence(self, found: re.Match[str], line: int) -> str:
-        language, code = found["language"].strip().lower(), found["code"]
-        if language == "math":
-            return found["indent"] + self._formula(code, True, line + 1)
-        if language in ("latex", "tex") and not latex.markdown_line(code):
-            return self._latex(code, line + 1)
-        if language in ("latex", "tex", "markdown", "md"):  # an assistant's whole reply
-            inner = prepared("\n" * line + code)
-            self.result.latex += inner.latex
-            self.result.comments += inner.comments
-            self.result.mistakes += inner.mistakes
-            return inner.text
-        if " " in language:  # these are words, and name no language
-            code = f"{found['indent']}{found['language']}\n{code}"
-        plain = f"{found['indent']}{found['fence']}"  # with no language, nothing can make it raw output
-        return f"{plain}text\n{code.rstrip()}\n{plain}"
-
-    def _latex(self, code: str, line: int) -> str:
-        body = repairs.repaired(code)
-        self._record(code, body, line)
-        return f"\n\n~~~~~~~~{{=latex}}\n{body}\n~~~~~~~~\n\n"
-
-    def _formula(self, body: str, display: bool, line: int) -> str:
-        typed = latex.with_percent_signs(f"$${body}$$")[2:-2]
-        body = repairs.without_setup(repairs.with_known_commands(latex.without_comments(typed), self.defined))
-        self.definitions += [body[own.start : own.end] for own in latex.definitions(body)]
-        body = latex.without_definitions(body)
-        formula = repairs.repaired_formula(body, display) if body.strip() else ""
-        self._record(typed, formula, line)
-        # On one line, no part of it can be taken for a list or a heading.
-        formula = re.sub(r"(?:(?<!\\)%)?\n", " ", formula).strip().replace("|", "|".translate(HIDE))
-        return formula + NOTHING if formula.endswith(("\\)", "\\]")) else formula
-
-    def _record(self, typed: str, body: str, line: int) -> None:
-        self.result.latex.append((line, body))
-        self.result.comments += [(line + at - 1, text) for at, text in latex.comments(typed)]
-
-    def _prose(self, text: str) -> str:
-        used = set(re.findall(r"\[\^[^\[\]\n]+\](?!:)|(?<=\])\[[^\[\]\n]+\]", text))
-
-        def reference(found: re.Match[str]) -> str:
-            is_markup = found[1] in used or (found[2] and not found[1].startswith("[^"))
-            return found[0] if is_markup else found[0].translate(HIDE)
-
-        text = GIVEN.sub(lambda found: found[0].replace("|", "|".translate(HIDE)), text)
-        text = POWER.sub(lambda found: found[1] or "**".translate(HIDE), TIMES.sub("*".translate(HIDE), text))
-        text = NO_MARKUP.sub(r"\\\g<0>", REFERENCE.sub(reference, text))
-        text = re.sub(r"(?<=[0-9}])%(?![0-9A-F]{2})", r"\\%", text)  # or inside \textbf{} it is a comment
-        text = NO_LINK.sub(lambda found: found[0].translate(HIDE), text)
-        text = NEEDS_A_GAP.sub("\n", TABLE.sub(_without_extra_cells, text))
-        return self._without_tags(_with_labels_kept(text))
-
-    def _without_tags(self, text: str) -> str:
-        text = re.sub(r"(?i)<br ?/?>", LINE_BREAK, WRAPPER.sub("", text))
-        text = IMAGE.sub(lambda image: f"![](<{unescape(image[1])}>)", text)
-        for _ in range(3):  # one style inside another
-            text = STYLED.sub(lambda found: f"[{found[2]}]{{.{STYLES[found[1].lower()]}}}", text)
-        for tag in dict.fromkeys(OTHER_TAG.findall(text)):
-            line = line_at(self.source, max(self.source.find(tag), 0))
-            self.result.mistakes.append(Mistake("html", line, tag))
-        return text
+    return re.sub(r"^( *)([0-9]{1,9})[.)] ", item, text, flags=re.M)

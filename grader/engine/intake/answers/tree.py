@@ -1,22 +1,10 @@
-"""pandoc's syntax tree, in the form of its JSON, and the mistakes that are found on the way to it."""
+"""pandoc's syntax tree, in the form of its JSON."""
 
 import json
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import Any
 
 Node = dict[str, Any]  # {"t": its type, "c": its contents}
-API_VERSION = [1, 23, 1]
-
-
-@dataclass(frozen=True, order=True)
-class Mistake:
-    """Something wrong in an answer. `kind` names its message, in answers.toml under `mistake`."""
-
-    kind: str
-    line: int  # 0 if it is about the whole answer
-    what: str = ""
-    instead: str = ""  # what may have been meant
 
 
 def node(kind: str, contents: Any = None) -> Node:
@@ -24,14 +12,14 @@ def node(kind: str, contents: Any = None) -> Node:
     return {"t": kind} if contents is None else {"t": kind, "c": contents}
 
 
-def styled(kind: str, style: str, contents: Any) -> Node:
-    """A Span, Div, Code or CodeBlock with one class."""
-    return node(kind, [["", [style], []], contents])
+def code(text: str, block: bool = False, style: str = "") -> Node:
+    """Text that is printed just as it is. The style "as-typed" marks what could not be typeset."""
+    return node("CodeBlock" if block else "Code", [["", style.split(), []], text])
 
 
-def as_typed(text: str, block: bool = False) -> Node:
-    """Source text that could not be typeset, to be shown as it is."""
-    return styled("CodeBlock" if block else "Code", "as-typed", text)
+def raw(markup: str, text: str, block: bool = False) -> Node:
+    """Text in that markup, which pandoc's writer passes on unchanged."""
+    return node("RawBlock" if block else "RawInline", [markup, text])
 
 
 def nodes_in(tree: Any) -> Iterator[Node]:
@@ -66,4 +54,4 @@ def _is_node(part: Any) -> bool:
 
 def to_json(blocks: list[Node]) -> str:
     """The blocks as a document in pandoc's `json` format."""
-    return json.dumps({"pandoc-api-version": API_VERSION, "meta": {}, "blocks": blocks}, ensure_ascii=False)
+    return json.dumps({"pandoc-api-version": [1, 23, 1], "meta": {}, "blocks": blocks}, ensure_ascii=False)
