@@ -9,10 +9,10 @@ from grader.core.errors import UsageError
 from grader.core.records.results import Results
 from grader.core.records.work import BLANK
 from grader.core.text import digest
-from grader.engine.intake.answers.finding import ANY_QUESTION, is_in_answers_folder
+from grader.engine.intake.answers.finding import ANY_QUESTION, ATTACHMENTS, is_in_answers_folder
 from grader.engine.intake.answers.named_files import named_in
 from grader.engine.intake.downloads.containers import REPORT_ATTACHMENT, open_pdf
-from grader.engine.reporting.details import PICTURES, ResultFiles
+from grader.engine.reporting.details import ResultFiles
 
 AnswerHashes = Mapping[str, Mapping[str, str]]  # by submission and question
 
@@ -54,7 +54,7 @@ class _WrittenWork:
         if unsorted:
             files |= self._named_by(ANY_QUESTION)
         for path, file in self._unclaimed_attachments.items():
-            if not answers or not file.endswith(PICTURES):
+            if not answers or file.endswith(ATTACHMENTS):
                 files[path] = file
         # In the order of their paths, so that two files cannot swap contents unnoticed.
         contents = list(dict.fromkeys(files[path] for path in sorted(files)))

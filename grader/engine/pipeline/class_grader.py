@@ -161,7 +161,9 @@ class ClassGrader:
 
     def _with_details(self, played: PlayedSubmission) -> SubmissionResult:
         handout = [given.text for given in self.template.texts]
-        keep = partial(self.files.keep, questions=self.questions, handout=handout)
+        settings = self.grader.setup.settings
+        shipped = list(settings.load_assignment().questions(settings.language))
+        keep = partial(self.files.keep, questions=self.questions, handout=handout, shipped=shipped)
         try:
             details = self.grader.reader.call(keep, played)
         except TooCostlyError as error:

@@ -2,7 +2,7 @@
 
 import hashlib
 import zlib
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
@@ -10,12 +10,18 @@ from grader.core.cache import adapter
 from grader.core.errors import UsageError
 from grader.core.files import write_atomically
 from grader.core.records.program import Excerpt
-from grader.engine.intake.answers.finding import ATTACHMENTS, TEXT, Answer, find_answers
+from grader.engine.intake.answers.finding import ATTACHMENTS, TEXT, Answer, find_answers, texts_in
 from grader.engine.intake.answers.named_files import named_files
 from grader.engine.playing.verdict import PlayedSubmission
 from grader.engine.similarity.fingerprints import Fingerprint, fingerprint
 
 PICTURES = (".png", ".jpg", ".jpeg")
+# Any other kind is stored as text, so that a click on its link runs nothing.
+OPENED_AS_IT_IS: tuple[str, ...] = (*ATTACHMENTS, *PICTURES, ".heic", ".heif", ".webp", ".avif", ".gif", ".bmp", ".tif", ".tiff")
+OPENED_AS_IT_IS += (".pages", ".pptx", ".xlsx", ".odp", ".ods")
+# Code, what it loads or leaves behind, and the kit's own files.
+NO_ANSWER: tuple[str, ...] = ("", ".py", ".pyc", ".ipynb", ".toml", ".json", ".yml", ".yaml", ".cfg", ".ini", ".lock", ".log")
+NO_ANSWER += (".csv", ".npy", ".npz", ".pkl", ".pickle", ".pt", ".pth", ".j2", ".mk", ".sh", ".aux", ".out")
 MOST_ATTACHMENTS = 40
 Records = dict[str, list[list[int]]]  # by level, every game's actions
 
@@ -40,12 +46,12 @@ class ResultFiles:
     def __init__(self, results: Path) -> None:
         self.folder = results / "files"
 
-    def keep(self, played: PlayedSubmission, questions: Sequence[str], handout: Collection[str]) -> str:
+    def keep(self, played: PlayedSubmission, questions: Sequence[str], handout: Collection[str], shipped: Sequence[str] = ()) -> str:
         """Stores the submission's details and the files that they refer to, and gives the details' name."""
         files = played.submission.files
-        answers = find_answers(files, questions, handout)
+        answers = find_answers(files, questions, handout, shipped)
         attachments = {
-            path: self._put(files[path], PurePosixPath(path).suffix.lower())
+            path: self._put(files[path], _stored_suffix(path))
             for path in _attachments(files, answers, questions)
         }
         named = {
@@ -110,21 +116,28 @@ class ResultFiles:
 
 
 def _attachments(
-    paths: Iterable[str], answers: dict[str, list[Answer]], questions: Sequence[str]
+    files: Mapping[str, bytes], answers: dict[str, list[Answer]], questions: Sequence[str]
 ) -> list[str]:
-    """The documents and pictures that the class page links to."""
+    """The documents and pictures that the pages link to. While an answer is missing, all that was not read."""
     text = "".join(answer.text for versions in answers.values() for answer in versions)
-    wanted, other_pictures = [], []
-    for path in paths:
+    wanted, other_pictures, unread = [], [], []
+    for path, content in files.items():
         file = PurePosixPath(path)
         is_picture = file.suffix.lower() in PICTURES
         if file.suffix.lower() in ATTACHMENTS or (is_picture and file.stem in text):
             wanted.append(path)
         elif is_picture:
             other_pictures.append(path)
-    if not all(answers.get(key) for key in questions):  # a picture may be the answer
-        wanted += other_pictures
+        elif file.suffix.lower() not in (*TEXT, *NO_ANSWER) and not any(texts_in({path: content})):
+            unread.append(path)
+    if not all(answers.get(key) for key in questions):  # any of these may be the answer
+        wanted += other_pictures + unread
     return wanted[:MOST_ATTACHMENTS]
+
+
+def _stored_suffix(path: str) -> str:
+    suffix = PurePosixPath(path).suffix.lower()
+    return suffix if suffix in OPENED_AS_IT_IS else ".txt"
 
 
 def _name(content: bytes, suffix: str) -> str:

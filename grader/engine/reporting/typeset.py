@@ -68,7 +68,7 @@ class Typesetter:
             html = self.reader.call(_as_html, answers, stored, numbers, self.language) if answers else {}
             return Typeset(html)
         except TooCostlyError as error:
-            as_typed = {key: [as_typed_html(a.text) for a in versions] for key, versions in answers.items()}
+            as_typed = {key: [as_typed_html(a.shown) for a in versions] for key, versions in answers.items()}
             return Typeset(as_typed, (error.as_note(Kind.NOT_TYPESET),))
 
 
@@ -93,10 +93,10 @@ def _as_html(
 
     def html(answer: Answer) -> str:
         nonlocal room
-        room -= len(answer.text)
+        room -= len(answer.shown)
         if room < 0:
-            return as_typed_html(answer.text)
-        return answer_html(reader.read(answer.text, answer.latex), reader, figure)
+            return as_typed_html(answer.shown)
+        return answer_html(reader.read(answer.shown, answer.latex), reader, figure)
 
     with Pandoc() as pandoc:
         reader = Reader(pandoc, language, numbers)

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from html.parser import HTMLParser
 from itertools import groupby
 from pathlib import PurePosixPath
@@ -38,6 +38,13 @@ class Answer:
     latex: bool  # or else Markdown
     encoding: str = ""  # that it was read in; empty for UTF-8
     is_cut: bool = False
+    # With the student's own lines that start with %%%, if any. Stored marks rest on a `text` without them.
+    whole: str = ""
+
+    @property
+    def shown(self) -> str:
+        """What its marker reads."""
+        return self.whole or self.text
 
     def cautions(self, language: str) -> list[str]:
         """What its marker should know about how it was read."""
@@ -53,12 +60,16 @@ class Answer:
 
 
 def find_answers(
-    files: Mapping[str, bytes], questions: Sequence[str], handout: Collection[str] = ()
+    files: Mapping[str, bytes],
+    questions: Sequence[str],
+    handout: Collection[str] = (),
+    shipped: Sequence[str] = (),
 ) -> dict[str, list[Answer]]:
     """Every version of each answer, by question, and under ANY_QUESTION the texts that may hold more.
 
     What students say of their own agents is under OWN_AGENTS, and answers no question.
     `handout` holds the texts that the students were given, which are nobody's answer.
+    `shipped` are the assignment's own questions, which a single file may follow though the course has others.
     """
     found: dict[str, list[Answer]] = {}
     keys, unsorted = [*questions, OWN_AGENTS], []
@@ -67,13 +78,14 @@ def find_answers(
     for path, text, encoding in texts_in(files):
         latex = path.lower().endswith(".tex")
         if question := _question_in_name(path, keys, stems):
-            sections = {question: "" if is_unanswered(text) else without_template(text)}
+            sections = {question: without_template(text)}
         else:
-            sections = _exercises(text, questions)
+            sections = _exercises(text, questions, shipped)
         for key, section in sections.items():
             if not question and key != ANY_QUESTION:
-                section = _without_handout(section, given, _given_lines(handout, questions, key))
-            answer, versions = _answer(path, section, latex, encoding), found.setdefault(key, [])
+                section = _without_handout(section, given, _given_lines(handout, questions, shipped, key))
+            read = _own_file if question else _answer
+            answer, versions = read(path, section, latex, encoding), found.setdefault(key, [])
             if answer.text and all(answer.text != other.text for other in versions):
                 versions.append(answer)
         if is_notebook(files[path]):
@@ -85,7 +97,7 @@ def find_answers(
     for path, line, text in typed_cells(files, "answer"):
         key = line.removesuffix(".tex").removesuffix(".md")
         if key in keys and not found.get(key) and not is_unanswered(text):
-            found[key] = [_answer(path, without_template(text), latex=not line.endswith(".md"))]
+            found[key] = [_own_file(path, without_template(text), latex=not line.endswith(".md"))]
     if all(found.get(key) for key in questions):  # nothing is missing that a text elsewhere could hold
         unsorted = [answer for answer in unsorted if is_in_answers_folder(answer.file)]
     if unsorted:
@@ -130,6 +142,15 @@ def _answer(path: str, text: str, latex: bool, encoding: str = "") -> Answer:
     return Answer(path, text[:MOST_ANSWER_CHARACTERS].strip(), latex, encoding, is_cut)
 
 
+def _own_file(path: str, text: str, latex: bool, encoding: str = "") -> Answer:
+    """The answer in a file or cell that is named for its question."""
+    whole = _answer(path, "" if is_unanswered(text) else text, latex, encoding)
+    bare = re.sub("(?m)^%%.*", "", text)
+    if bare == text or is_unanswered(bare):
+        return whole
+    return replace(_answer(path, bare, latex, encoding), whole=whole.text)
+
+
 def texts_in(files: Mapping[str, bytes]) -> Iterator[tuple[str, str, str]]:
     """The path, text and encoding of each file that may hold answers. Of a notebook, its Markdown."""
     for path, content in sorted(files.items()):
@@ -165,7 +186,7 @@ class _PageText(HTMLParser):
         self.pieces.append(data)
 
 
-def _exercises(text: str, questions: Sequence[str]) -> dict[str, str]:
+def _exercises(text: str, questions: Sequence[str], shipped: Sequence[str]) -> dict[str, str]:
     """By question, the sections of a text whose headings hold the word EJERCICIO, as in the older handout.
 
     A student's own headings look like the handout's, so a section runs on to the next such heading.
@@ -175,7 +196,7 @@ def _exercises(text: str, questions: Sequence[str]) -> dict[str, str]:
     if not headings:
         return {}
     if not (places := _places(headings, len(questions))):
-        return {ANY_QUESTION: text}
+        return _exercises(text, shipped, ()) if shipped else {ANY_QUESTION: text}
     sections: dict[str, str] = {}
     for (start, place), end in zip(places.items(), [*list(places)[1:], len(lines)], strict=True):
         section = "\n".join(lines[start:end])
@@ -205,9 +226,11 @@ def _numbered_places(headings: Iterable[str]) -> list[int]:
     return [int(number[1]) - 1 for number in numbers if number]
 
 
-def _given_lines(handout: Collection[str], questions: Sequence[str], question: str) -> set[str]:
+def _given_lines(
+    handout: Collection[str], questions: Sequence[str], shipped: Sequence[str], question: str
+) -> set[str]:
     """The lines that the older handout has in that question's section."""
-    sections = (_exercises(text, questions) for text in handout)
+    sections = (_exercises(text, questions, shipped) for text in handout)
     texts = (found.get(question, found.get(ANY_QUESTION, "")) for found in sections)
     return {_as_formatted(line) for text in texts for line in text.split("\n")}
 

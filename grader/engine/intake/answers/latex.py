@@ -26,7 +26,7 @@ FORMULA = (
     # Two amounts of money, as in "$1 and $2" and "1$ and 2$"; or one, as in "US$ 5" and "$5 for $x$".
     r"|(?P<prices>\$[0-9][^$\\^_=\n]*[\s(/–-]\$(?=[0-9])|(?<=[0-9])\$\s[^$\\^_=\n]*\s[0-9.,]+\$"
     r"|(?<=US|MX)\$(?= ?[0-9])|\$(?=[0-9][^$\\^_=]*[a-z]{2}[^$\\^_=]*\s\$[\w\\]))"
-    r"|\$(?P<dollar>(?:\\text\{[^{}]*\}|\\.|[^$\\\n]|\n(?!\s*\n))++)\$"
+    r"|\$(?P<dollar>(?:\\(?:text[a-z]*|[mhf]box|raisebox\{[^{}]*\})\{[^{}]*\}|\\.|[^$\\\n]|\n(?!\s*\n))++)\$"
 )
 VERBATIM = (
     r"\\begin\{(?P<kept>verbatim\*?|Verbatim|lstlisting|minted|tikzpicture|tikzcd|picture|forest)\}"

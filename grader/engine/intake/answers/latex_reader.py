@@ -42,6 +42,7 @@ BEFORE_READING = {
         wide[2] + "&" * (int(wide[1]) - 1)
     ),
     r"\\(?:[hv]skip|parindent|parskip|itemsep)\s*=?\s*(?:-?[0-9.]+ ?[a-z]{2}\b|\\[a-z]+)": "",
+    r"(\\href\{[^{}]*)\{\}": r"\1",  # left by a macro
     r"(\\(?:hline|par)\s*)\[": r"\1{[}",
     r"\\'(?:\{\\i\}|\\i(?![a-zA-Z]) ?)": "í",
     r"(?<!\w)([?!])`": lambda sign: "¿" if sign[1] == "?" else "¡",

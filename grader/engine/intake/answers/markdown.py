@@ -62,7 +62,7 @@ def is_latex(text: str, is_tex_file: bool) -> bool:
     unbracketed, bare = re.subn(BARE, "x", text, flags=re.M)
     prose = latex.PIECE.sub(
         lambda found: (
-            found[0][:1]
+            found[0][:3]
             if found["comment"]
             else found[0]
             if found[0].startswith(r"\i") or not found.lastgroup
@@ -193,8 +193,8 @@ class MarkdownReader:
             ]:
                 return [block]
             case "CodeBlock", [_, text] if (
-                (STAND_IN.search(text) and "$" in self._typed(text)) or "\\" in self._typed(text)
-            ):
+                STAND_IN.search(text) and "$" in self._typed(text)
+            ) or "\\" in self._typed(text):
                 return self._prose(textwrap.dedent(text))  # prose that was indented
             case "Code" | "CodeBlock", [_, text]:
                 return [code(self._typed(text), item["t"] == "CodeBlock")]

@@ -65,7 +65,8 @@ def _first_reading(download: Download, settings: Settings, questions: Sequence[s
             unread(download, settings, questions), identity=identity, content_hash=content_hash(read.files)
         )
     agents = _possible_agents(read.files, assignment.levels())
-    found = frozenset(questions).intersection(find_answers(read.files, questions))
+    shipped = list(assignment.questions(settings.language))
+    found = frozenset(questions).intersection(find_answers(read.files, questions, shipped=shipped))
     has_attachments = any(path.lower().endswith(ATTACHMENTS) for path in read.files)
     return FirstReading(
         identity,
