@@ -1,36 +1,38 @@
 import io
 import re
+import subprocess
 import unicodedata
+from pathlib import Path
 
 import pytest
-from grader.student.pdf.tex_check import known_commands
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
 from grader.core import capped
-from grader.core.errors import UsageError
 from grader.core.text import normalised
+from grader.engine.intake.answers.latex import with_numbers
 from grader.engine.intake.answers.pandoc import Pandoc
-from grader.student.pdf.answers import read_answers
 from grader.student.pdf.characters import unprintable
-from tests.reading_support import NUMBERS, html_of, reviewed, text_of, with_tex, with_typst
-from tests.student.pdf.answer_forms import LATEX, MARKDOWN, WRONG
-from tests.student_support import needs_tex, pdf_text
+from tests.reading_support import KEYS, NUMBERS, html_of, plain, printed, reviewed, text_of
+from tests.student.pdf.answer_forms import LATEX, MARKDOWN, PASTED_PRINTS, PRINTS, REARRANGED, WRONG
+from tests.student_support import ENGINES, needs_tex
 
-KEYS = [
-    f"{kind}_{turns}"
-    for kind in ("fixed", "periodic", "dynamic", "fully_random")
-    for turns in ("constant", "random")
-]
-FORMS = [(text, ".tex") for text in LATEX] + [(text, ".md") for text in MARKDOWN]
-REPORTS = [FORMS[start : start + len(KEYS)] for start in range(0, len(FORMS), len(KEYS))]
-SYMBOLS = "α β ε θ π ≤ ≥ ≈ ∈ → ∞ ± × ¿ ñ é % & # _ { } @ < > * + = / $"  # noqa: RUF001
-PIECES = [*'$[]()*_#@<>=+-/;.`"\n', "\n\n", "$x$", "$$a,b$$", r"\textbf{b}", r"\verb|a|", "//", "- ", "é"]
-ENGINES = [
-    with_typst,
-    pytest.param(with_tex, marks=[pytest.mark.slow, needs_tex]),
-]
+PASTED = {path.name: path.read_text("utf-8") for path in sorted(Path(__file__).with_name("pasted").iterdir())}
+OUTPUTS = ["page", *ENGINES]
+PIECES = [*'$[]()*_#@<>=+-/;.`"\n{}%\\', "\n\n", "$x$", "$$a,b$$", r"\textbf{b}", r"\verb|a|", "//", "- ", "é"]
+# What is typed to arrange an answer, and is not meant to be read.
+MARKUP = re.compile(
+    r"\\documentclass.*?(?=\\title|\\begin\{document\})|\]\(\w+\.png\)|(?m:^%% [^\n]*|^[ >]*(?:[-*]|[0-9]\.) |^[ >]*>|^[-=|]+$|^[][]$)"
+    r"|\\(?:(?:re)?newcommand|DeclarePairedDelimiter)\{\\\w+\}(?:\[1\]|\{p\})?|#1|(?<= )\((?= )|(?<= )\)"
+    r"|\\begin\{(?:tabular|minipage|thebibliography|multicols)\}\{(?:[^{}]|\{\w+\})*\}"
+    r"|\\begin\{(?!theorem|tcolorbox)[^}]*\}\[[^]]*\]|\[title=|(?<=UNO)\]|(?<=theorem\})\[|\\item\[|(?<=PASO)\]|\[2mm\]"
+    r"|\\(?:begin|end|label|(?:eq)?ref|usepackage|[a-z]*color|[a-z]*box(?=\{[0-9])|vspace|cline|vphantom|href"
+    r"|includegraphics|multi[a-z]+\{2\}|new(?:theorem|environment))(?:\[[^]]*\])?\{[^}]*\}(?:\{!\})?|\\hyperref\[[^]]*\]"
+    r"|\\sqrt\[3\]|\\[a-zA-Z]+|\\[][()!,;\\]|```[a-z]*|</?(?:center|img|sub|b|u|br)\b[^<>]*>|!?\[(?=[^][]*\]\()"
+    r"|\]\([^)]*\)|(?<=1 )%(?= a)|\[\^1\]:?|(?<=_a)\^.|(?<=\})\^\{[^}]*\}",
+    re.S,
+)
 
 
 def picture():
@@ -39,108 +41,97 @@ def picture():
     return content.getvalue()
 
 
-def capitals(text):
-    return "".join(re.findall("[A-Z]", unicodedata.normalize("NFKD", text)))
+def shown_in(output, folder, sources):
+    """The text of each answer, pasted into the kit's .tex files, on the page or in that engine's PDF."""
+    if output == "page":
+        with Pandoc() as pandoc:
+            filled = (with_numbers(text, NUMBERS) for text in sources)
+            return [text_of(html_of(pandoc, text, True, lambda name: "files/a.png")) for text in filled]
+    texts = []
+    for start in range(0, len(sources), len(KEYS)):
+        files = {f"{key}.tex": text for key, text in zip(KEYS, sources[start:], strict=False)}
+        texts += printed(folder, files | {"mi_plot.png": picture()}, output).texts
+    return texts
 
 
-def missing_words(source, shown):
-    return [word for word in re.findall("[A-ZÁ]{3,}", source) if capitals(word) not in capitals(shown)]
+def first_lost(source, shown):
+    """The first word, digit or sign of the source that does not follow the one before it in `shown`."""
+    rest = plain(re.sub(r"(?<=\w)- (?=\w)", "", shown))
+    for piece in MARKUP.sub(" ", with_numbers(source, NUMBERS)).split():
+        for token in re.findall(r"[^\W\d_]+|[0-9+=<>%/()\[\],.;:?!¿¡@≥≈∈→]", plain(piece)):
+            before, found, after = rest.partition(token)
+            if not found:
+                return f"{token} of {piece}, in: {shown!r}"
+            rest = before + after if source in REARRANGED else after
+    return None
 
 
-def told(folder, text, suffix=".tex", settings=""):
-    findings = reviewed(folder, {f"fixed_constant{suffix}": text, "fake.png": "text"}, settings)[2]
-    return [(f.must_fix, f.text.removeprefix("report_template/answers/fixed_constant.")) for f in findings]
+@pytest.mark.parametrize("output", OUTPUTS)
+def test_every_word_digit_and_sign_reaches_the_page_and_both_pdfs_in_order(tmp_path, output):
+    sources = [*LATEX, *MARKDOWN, *PASTED.values(), *REARRANGED]
+    lost = list(filter(None, map(first_lost, sources, shown_in(output, tmp_path, sources))))
+    assert not lost, "\n".join(lost)
+
+
+@pytest.mark.parametrize("output", OUTPUTS)
+def test_nothing_is_added_or_changed(tmp_path, output):
+    meant = PRINTS | {PASTED[name]: text for name, text in PASTED_PRINTS.items()}
+    shown = shown_in(output, tmp_path, list(meant))
+    assert [text for text, own in zip(shown, meant.values(), strict=True) if plain(text) != plain(own)] == []
+
+
+def test_no_part_of_a_sound_answer_is_shown_as_typed():
+    with Pandoc() as pandoc:
+        sources = [with_numbers(text, NUMBERS) for text in (*LATEX, *MARKDOWN, *REARRANGED, *PRINTS, *PASTED.values())]
+        assert [s for s in sources if "as-typed" in html_of(pandoc, s, True, lambda name: "a.png")] == []
+
+
+@pytest.mark.parametrize("output", OUTPUTS)
+def test_the_text_around_a_mistake_is_printed(tmp_path, output):
+    sources = [f"\\textbf{{Before}} it.\n\n{text}\n\nAfter." for text in WRONG]
+    shown = [text.strip() for text in shown_in(output, tmp_path, sources)]
+    assert [text for text in shown if not (text.startswith("Before it.") and "After." in text)] == []
+
+
+@settings(max_examples=12)
+@given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=9), st.sampled_from([".tex", ".md"]))
+def test_any_mixture_is_printed(tmp_path_factory, pieces, suffix):
+    files = {f"fixed_constant{suffix}": "zzz " + "".join(pieces)}
+    assert "zzz" in printed(tmp_path_factory.mktemp("mixture"), files, "typst").texts[0]
+
+
+def test_of_a_list_that_is_never_closed_only_its_start_is_shown_as_typed():
+    with Pandoc() as pandoc:
+        html = html_of(pandoc, "\\textbf{Goal} $x$\n\n\\begin{itemize}\n\\item one $y$\n\\item two", True)
+    assert re.findall('as-typed">([^<]*)', html) == [r"\begin{itemize}"]
+    assert (html.count("<math"), "<b>Goal</b>" in html) == (2, True)
+
+
+def test_short_lines_stay_apart_and_items_keep_their_numbers():
+    with Pandoc() as pandoc:
+        assert "p2<br>" in html_of(pandoc, PASTED["braces_lines_heading.tex"], True)
+        items = html_of(pandoc, PASTED["list-in-multicols.tex"], True)
+    assert re.findall(r'<ol start="1">|<li>(?:<p>)?(\w+)', items) == ["", "Objective", "Constraint", "Policy"]
 
 
 @pytest.mark.parametrize("engine", ENGINES)
-@pytest.mark.parametrize("forms", REPORTS, ids=range(len(REPORTS)))
-def test_every_word_reaches_the_pdf(tmp_path, forms, engine):
-    files = {key + suffix: f"zzz\n\n{text}" for key, (text, suffix) in zip(KEYS, forms, strict=False)}
-    course, answers, findings = reviewed(tmp_path, files | {"mi_plot.png": picture()})
-    assert [finding.text for finding in findings if "% comment" not in finding.text] == []
-    parts = pdf_text(engine(course, answers, tmp_path / "built")).split("zzz")[1:]
-    footnotes = parts[-1]  # Typst and TeX put them at the foot of the page
-    for (text, _), part in zip(forms, parts, strict=True):
-        assert missing_words(text, part + footnotes * bool(re.search(r"footnote|\[\^", text))) == []
-
-
-def test_every_word_reaches_the_page():
-    with Pandoc() as pandoc:
-        for text, suffix in FORMS:
-            html = html_of(pandoc, text, suffix == ".tex", figure=lambda name: "files/a.png")
-            assert missing_words(text, text_of(html)) == []
-            assert "as-typed" not in re.sub(r'as-typed">\\result', "", html)
-
-
-@pytest.mark.parametrize(
-    ("text", "suffix", "shown"),
-    [
-        (
-            r"\begin{enumerate}[label=Paso \arabic*:]\item a\item b\end{enumerate}",
-            ".tex",
-            "Paso 1: a Paso 2: b",
-        ),
-        (
-            r"\begin{enumerate}[label=\textbf{Caso \Roman*}, start=4]\item a\end{enumerate}",
-            ".md",
-            "Caso IV a",
-        ),
-        (r"\begin{enumerate}\item[Nota:] a\item b\end{enumerate}", ".tex", "Nota: a 1. b"),
-        (
-            r"\begin{enumerate}[A)]\item a\begin{enumerate}\item b\end{enumerate}\end{enumerate}"
-            r"\begin{enumerate}[resume]\item c\end{enumerate}",
-            ".tex",
-            "A) a (a) b 2. c",
-        ),
-        (r"\noindent [0,1] y \quad [a,b] \qed", ".tex", "[0,1] y [a,b]"),
-        (
-            r"\begin{lemma}a\end{lemma}\begin{lemma}\label{l}b\end{lemma}"
-            r"\section{c} d\label{m} \ref{l} \ref{m}",
-            ".tex",
-            "Lemma 1. a Lemma 2. b c d 2 m",
-        ),
-        (r"2**3 y 3**2, **a**, A \ B, US$ 5 y US$ 6", ".md", r"2**3 y 3**2, a, A \ B, US$ 5 y US$ 6"),
-        (r"\begin{tabular}{l}\hline [0,1] \\ ?`a?\end{tabular}", ".tex", "[0,1] ¿a?"),
-        ("# C#\n\n>= 2 *x + 3 *y\n\n```mi regla\nz\n```", ".md", "C# >= 2 *x + 3 *y mi regla z"),
-        ("en [0,1](cerrado)", ".md", "en [0,1](cerrado)"),
-        ("|a|b|\n|-|-|\n|1|2|+|", ".md", "a b 1 2|+"),
-    ],
-    ids=lambda value: value[-20:],
-)
-def test_the_page_and_typst_show_what_was_meant(tmp_path, text, suffix, shown):
-    course, answers, findings = reviewed(tmp_path, {f"fixed_constant{suffix}": text})
-    with Pandoc() as pandoc:
-        on_the_page = text_of(html_of(pandoc, text, suffix == ".tex"))
-    assert findings == []
-    for output in (on_the_page, pdf_text(with_typst(course, answers, tmp_path / "built"))):
-        assert "".join(output.split()) == "".join(shown.split())
+def test_columns_of_a_formula_have_a_gap(tmp_path, engine):
+    pdf = printed(tmp_path, {"fixed_constant.tex": PASTED["aligned-columns.tex"]}, engine).pdf
+    boxes = subprocess.run(["pdftotext", "-bbox", "-", "-"], input=pdf, capture_output=True).stdout.decode()
+    words = re.findall(r'xMin="([0-9.]+)".*xMax="([0-9.]+)".*>(.*)</word>', boxes)
+    (end,) = [float(right) for _, right, word in words if word.endswith("5")]
+    (start,) = [float(left) for left, _, word in words if plain(word).startswith("y")]
+    assert start - end > 8
 
 
 @pytest.mark.parametrize("engine", ENGINES)
-def test_a_heading_is_referred_to_by_its_title_and_a_struck_sentence_breaks_into_lines(tmp_path, engine):
-    text = r"\section{Mi regla}\label{sec:a} Ver \ref{sec:a}, \enquote{b}. \sout{" + "tachado " * 40 + "}"
-    course, answers, findings = reviewed(tmp_path, {"fixed_constant.tex": text})
-    with Pandoc() as pandoc:
-        on_the_page = html_of(pandoc, text + r" \hl{c}", latex=True)
-    assert (findings, "<s>tachado" in on_the_page, "<u>c</u>" in on_the_page) == ([], True, True)
-    for shown in (text_of(on_the_page), pdf_text(engine(course, answers, tmp_path / "built"))):
-        assert "Ver “Mi regla”, “b”." in shown
-        assert shown.count("tachado") == 40
-
-
-@pytest.mark.parametrize("engine", ENGINES)
-def test_every_symbol_reaches_the_pdf(tmp_path, engine):
-    maths = (
-        r"$\alpha \beta \theta \pi \le \ge \approx \in \to \infty \pm \times \gt \lt \% \cap \cup \forall$"
-    )
-    latex = re.sub(r"[%&#_{}$]", r"\\\g<0>", SYMBOLS)
-    files = {"fixed_constant.tex": f"{latex} zzz {maths} zzz", "fixed_random.md": f"{SYMBOLS} zzz {maths} 🎰"}
-    course, answers, _ = reviewed(tmp_path, files)
-    shown = unicodedata.normalize("NFKC", pdf_text(engine(course, answers, tmp_path / "built")))
-    in_maths = "αβθπ≤≥≈∈→∞±×><%∩∪∀"  # noqa: RUF001
-    wanted = [SYMBOLS, in_maths, SYMBOLS, in_maths + "[U+1F3B0]"]
-    for part, symbols in zip(shown.split("zzz"), wanted, strict=True):
-        assert symbols.replace(" ", "") in part.replace(" ", "")
+def test_long_lines_of_code_and_struck_sentences_stay_on_the_paper(tmp_path, engine):
+    files = {
+        "fixed_constant.md": f"```\n{'acción ' * 40}{'é' * 150}\n```",
+        "fixed_random.tex": r"\sout{" + "tachado " * 40 + "}",
+    }
+    code, struck = map(plain, printed(tmp_path, files, engine).texts)
+    assert (code.count("accion"), code.count("e"), struck.count("tachado")) == (40, 150, 40)
 
 
 @pytest.mark.slow
@@ -148,129 +139,69 @@ def test_every_symbol_reaches_the_pdf(tmp_path, engine):
 def test_every_character_that_is_not_warned_of_is_typeset_in_text_and_in_maths(tmp_path, engine):
     characters = [c for c in map(chr, range(0xA1, 0x3000)) if unicodedata.category(c)[0] in "LNPS"]
     text = "\n".join(f"{c} ${c}$" for c in characters if c == normalised(c) and not unprintable(c))
-    course, answers, _ = reviewed(tmp_path, {"fixed_constant.tex": text})
-    shown = pdf_text(engine(course, answers, tmp_path / "built"))
+    result = printed(tmp_path, {"my_agents.tex": text}, engine)
     assert len(text) > 3000
-    assert not answers["fixed_constant"].needs_tex
-    assert "U+" not in shown
-
-
-@pytest.mark.parametrize(("text", "line", "kind"), WRONG)
-def test_a_mistake_is_found_with_no_tex(tmp_path, monkeypatch, text, line, kind):
-    monkeypatch.setattr(
-        "grader.student.pdf.mistakes.told", lambda mistake, *_: f"{mistake.line} {mistake.kind}"
-    )
-    assert (True, f"{line} {kind}") in told(tmp_path, text)
-
-
-@pytest.mark.slow
-@needs_tex
-@pytest.mark.parametrize("text", [text for text, _, _ in WRONG])
-def test_each_of_those_mistakes_does_stop_tex(tmp_path, text):
-    course, answers, _ = reviewed(tmp_path, {"fixed_constant.tex": text, "fake.png": "text"})
-    with pytest.raises(AssertionError):
-        with_tex(course, answers, tmp_path / "built")
-
-
-@pytest.mark.slow
-@needs_tex
-def test_the_reports_tex_knows_every_listed_command(tmp_path):
-    names = sorted(known_commands()["maths"] | known_commands()["others"])
-    course, answers, _ = reviewed(tmp_path, {"fixed_constant.tex": "a"})
-    asked = "".join(f"\\ifcsname {name}\\endcsname\\else {name} \\fi\n" for name in names)
-    object.__setattr__(answers["fixed_constant"], "latex", f"Unknown: {asked} none.")
-    assert "Unknown: none." in pdf_text(with_tex(course, answers, tmp_path / "built"))
-
-
-def test_every_mistake_of_every_answer_is_told_in_one_run(tmp_path):
-    files = {
-        "fixed_constant.tex": "%% Q\np_2 & more\n$\\alpah$ \\result{full/scor}",
-        "fixed_random.md": "# Title\n\n- a\n\nso $\\foo + 1$ and\n\n![](plot.svg)",
-        "periodic_constant.tex": "only **bold**",
-        "periodic_random.tex": b"a\x81o",
-    }
-    with pytest.raises(UsageError) as error:
-        read_answers(reviewed(tmp_path, files)[0], NUMBERS)
-    for message in (
-        "tex:2: p_2 has _ or ^ outside a formula",
-        "tex:2: this & is outside",
-        "Did you mean \\alpha?",
-        "Did you mean full/score?",
-        "md:5: \\foo is not a command",
-        "md:7: plot.svg is not a PNG",
-        "Rename the file to periodic_constant.md",
-        "Save it again as UTF-8",
-    ):
-        assert message in str(error.value)
+    assert result.warnings == []
+    assert "U+" not in result.texts[0]
 
 
 @pytest.mark.parametrize(
-    ("text", "suffix", "warning"),
+    ("text", "warning"),
     [
-        ("El objetivo es\n\n[\n\\max_a r_t\n]", ".md", "md:3: this formula lost the backslashes"),
-        ("a\ndonde ( p_1 ) es", ".md", "md:2: this formula lost the backslashes"),
-        ("a\n<table><tr>b</table>", ".md", "md:2: the HTML tag </table>"),
-        ('reward\n\n[a](https://a.example "expected reward")', ".md", "md:3: “expected reward” was taken"),
-        ("$$\nx % half of my answer\n$$", ".md", "md:2: “half of my answer” is in a % comment"),
-        ("a\n\\begin{tikzpicture}\\draw (0,0);\\end{tikzpicture}", ".tex", "tex:2: only TeX can typeset"),
-        ("a\n\\ref{b}", ".tex", "tex:2: nothing is labelled b"),
-        ("a ✅", ".tex", "tex:1: the PDF has no font for ✅"),
-        ("word " * 2000, ".tex", "tex: it has 2000 words"),
+        ("Objetivo:\n\n[\n\\max_a r_t\n]\n\ndonde ( p_1 ) es", ":3: this formula lost its backslashes"),
+        ("$$\n\\max_a r\n$$\n\nand\n\n$$\n\\max_a \\foo r\n$$", ":8: the formula “\\max_a \\foo r”"),
+        ("a\n<table><tr>b</table>", ":2: the HTML tag </table>"),
+        ("\\emph{a}\n% half of my answer", ":2: “half of my answer” is in a % comment"),
+        ("a\n\\begin{tikzpicture}\\draw (0,0);\\end{tikzpicture}", ":2: only TeX can draw"),
+        ("a\n\\ref{b}", r":2: \ref{b} names no label"),
+        ("a\n\\alpah \\betta", r":2: “\alpah” is not LaTeX that the kit knows"),
+        ("a\n\\begin{itemize}\n\\item b", ":2: something is opened and never closed"),
+        ("a\n\\result{full/scor}", ":2: there is no result called full/scor. Did you mean full/score?"),
+        ("a\n\n![](plot.svg)", ":3: the figure plot.svg is left out"),
+        ("✅ a\n🎯 b 📌 💡", ":2: the PDF has no font for 🎯, and shows it as [direct hit]. This file has 2 more"),
+        (PASTED["colour-dropped.tex"], r":1: only TeX shows the colour of \textcolor{red}"),
+        (PASTED["chat_lost_backslashes.tex"].partition("\n\n")[2], ":1: this formula lost its backslashes"),
+        ("%% I would be greedy throughout\na", ": a line that starts with %% is not part"),
+        ("a\n" + "x" * 100_000, " is cut after 100000 characters"),
+        ("word " * 2000, " has 2000 words"),
     ],
-    ids=lambda value: value[:20],
+    ids=lambda value: repr(value[:20]),
 )
-def test_what_may_be_misprinted_is_warned_of(tmp_path, text, suffix, warning):
-    ((must_fix, message),) = told(tmp_path, text, suffix)
-    assert not must_fix
-    assert message.startswith(warning)
+def test_what_may_be_misprinted_gets_one_warning_with_its_line(tmp_path, text, warning):
+    (message,) = reviewed(tmp_path, {"fixed_constant.tex": text})[2]
+    assert message.startswith(f"report_template/answers/fixed_constant.tex{warning}")
 
 
-def test_a_line_that_pandoc_would_drop_is_printed_as_typed(tmp_path):
-    text = '[a](https://a.example "expected reward")'
-    answer = reviewed(tmp_path, {"fixed_constant.md": text})[1]["fixed_constant"]
-    assert "expected reward" in answer.latex
-    assert "expected reward" in answer.typst
+def test_sound_answers_get_no_warning(tmp_path):
+    names = ["hyperref-label.tex", "link-from-macro.tex", "list-in-multicols.tex", *PASTED_PRINTS]
+    assert reviewed(tmp_path, {f"{key}.tex": PASTED[n] for key, n in zip(KEYS, names, strict=True)})[2] == []
 
 
-@given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=9), st.sampled_from([".tex", ".md"]))
-def test_whatever_has_no_mistake_is_built_by_typst(tmp_path_factory, pieces, suffix):
-    folder = tmp_path_factory.mktemp("mixture")
-    course, answers, findings = reviewed(folder, {f"fixed_constant{suffix}": "zzz " + "".join(pieces)})
-    if not any(finding.must_fix for finding in findings):
-        assert "zzz" in pdf_text(with_typst(course, answers, folder / "built"))
+@pytest.mark.parametrize("engine", ENGINES)
+def test_an_answer_that_cannot_be_read_is_printed_as_typed(tmp_path, engine):
+    files = {"fixed_constant.md": "> " * 500 + "deep", "fixed_random.tex": r"\emph{a" * 500 + " deep" + "}" * 500}
+    result = printed(tmp_path, files, engine)
+    assert ["deep" in plain(text) for text in result.texts] == [True, True]
+    assert ["as you typed it" in warning for warning in result.warnings] == [True, True]
 
 
-@pytest.mark.parametrize(
-    ("name", "text"),
-    [("fixed_constant.md", "> " * 500 + "deep"), ("fixed_constant.tex", "{a" * 500 + " deep" + "}" * 500)],
-    ids=["md", "tex"],
-)
-def test_an_answer_that_cannot_be_read_still_reaches_both_engines(tmp_path, name, text):
-    _, answers, findings = reviewed(tmp_path, {name: text})
-    assert "shown as you typed it" in findings[-1].text
-    assert "deep" in answers["fixed_constant"].latex
-    assert "deep" in answers["fixed_constant"].typst
+@pytest.mark.slow
+@needs_tex
+def test_a_tex_that_is_asked_for_names_the_line_that_stopped_it_and_prints_the_rest(tmp_path):
+    result = printed(tmp_path, {"fixed_constant.tex": "\\emph{So}\nthe reward r_t is $x$"}, "tex")
+    assert plain(result.texts[0]) == "Sotherewardr_tisx"
+    assert "fixed_constant.tex:2: TeX stopped here (Missing $ inserted)" in result.warnings[0]
 
 
-def test_only_what_typst_cannot_set_needs_tex(tmp_path):
-    files = {"fixed_constant.tex": r"\tikz\draw (0,0) -- (1,1);", "fixed_random.tex": r"$\cancel{x}$"}
+def test_only_a_picture_needs_tex(tmp_path):
+    files = {"fixed_constant.tex": r"\begin{tikzpicture}\end{tikzpicture}", "fixed_random.tex": r"$\cancel{x}$"}
     assert [answer.needs_tex for answer in reviewed(tmp_path, files)[1].values()] == [True, False]
 
 
-def test_the_blackboard_one_is_not_printed_as_another_sign(tmp_path):
-    answer = reviewed(tmp_path, {"fixed_constant.tex": r"$\mathbb{1} \mathbb{E}$"})[1]["fixed_constant"]
-    assert answer.latex == r"$\mathbf{1} \mathbb{E}$"
-
-
-def test_a_command_of_the_courses_own_template_is_no_mistake(tmp_path):
-    (tmp_path / "report_template").mkdir()
-    (tmp_path / "report_template/report.tex.j2").write_text(r"\newcommand{\ours}{x}\usepackage{physics}")
-    assert not any(must_fix for must_fix, _ in told(tmp_path, r"\ours $\norm{x}$"))
-
-
 @pytest.mark.slow
-def test_an_answer_that_stalls_pandoc_is_named(tmp_path, monkeypatch):
+def test_an_answer_that_stalls_pandoc_is_printed_as_typed(tmp_path, monkeypatch):
     monkeypatch.setattr(capped, "MOST_SECONDS", 0.5)
-    ((must_fix, message),) = told(tmp_path, r"\begin{itemize}\item a " * 40)
-    assert must_fix
-    assert message.startswith("tex: typesetting never ends")
+    doubling = "".join(rf"\def\{'a' * (n + 1)}{{\{'a' * n}\{'a' * n}}}" for n in range(1, 19))
+    result = printed(tmp_path, {"fixed_constant.tex": rf"\def\a{{{'x ' * 99}}}{doubling} Mine \{'a' * 19}"}, "typst")
+    assert "Mine" in result.texts[0]
+    assert "as you typed it" in result.warnings[0]

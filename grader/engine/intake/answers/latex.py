@@ -87,6 +87,7 @@ FORMULA_REPAIRS = {
     r"\\math(?:bbm?|ds)(?:[ \t]*\{ *([0-9a-z]+) *\}|[ \t]*([0-9]))": r"\\mathbf{\1\2}",
 }
 WHOLE_DISPLAY = re.compile(rf"\s*\\begin\{{({DISPLAYS})\}}((?:(?!\\end\{{\1\}}).)*)\\end\{{\1\}}\s*", re.S)
+ONLY_DEFINITIONS = re.compile(rf"(?:[\s%]*{DEFINITION})++[\s%]*", re.S)
 COUNTERS = {"a": r"\alph*", "A": r"\Alph*", "i": r"\roman*", "I": r"\Roman*", "1": r"\arabic*"}
 
 
@@ -155,7 +156,8 @@ def repaired(text: str, comments: list[str]) -> str:
 
 def _formula(body: str, display: bool) -> str:
     body = replaced(body, FORMULA_REPAIRS)
-    if display and WHOLE_DISPLAY.fullmatch(body):
+    # In Jupyter, macros are defined in a formula. In TeX, they would end with it.
+    if (display and WHOLE_DISPLAY.fullmatch(body)) or ONLY_DEFINITIONS.fullmatch(body):
         return body
     body = re.sub(r"(\\(?:begin|end)\{(?:align|gather))\*?\}", r"\1ed}", body)
     if len(split(body, r"\\")) > 1 and r"\tag" not in body:

@@ -25,7 +25,8 @@ PIECE = re.compile(
     r"(?P<fenced>.*?)(?:^[ \t>]*(?P=fence)[`~]*[ \t]*$|\Z)"
     r"|\$`(?P<github>[^`\n]+)`\$|(?<!`)(?P<ticks>`++)(?P<span>[^\n]+?)(?<!`)(?P=ticks)(?!`)"
     rf"|{BARE}|(?P<line_break>\\\\$)|(?P<formula>{latex.FORMULA})"
-    rf"|(?P<tex>\\documentclass.*?(?:\\end\{{document\}}|\Z)|{latex.VERBATIM}|{latex.DEFINITION}"
+    rf"|(?P<tex>\\documentclass.*?(?:\\end\{{document\}}|\Z)|\\href\{{[^{{}}]*\}}\{{{INSIDE}\}}"
+    rf"|{latex.VERBATIM}|{latex.DEFINITION}"
     r"|\\begin\{(?P<name>[^{}]+)\}(?:\\begin\{(?P=name)\}.*?\\end\{(?P=name)\}|(?!\\end\{(?P=name)\}).)*+\\end\{(?P=name)\}"
     rf"|\{{(?=\\[a-zA-Z]){INSIDE}\}}|\\[a-zA-Z]+\*?(?:(?:\[[^\[\]\n]*\])?\{{{INSIDE}\}})*"
     r"|\\['~](?:[aeiounAEIOUN]|\{\\?\w\}|\\i\b))|\\.",
