@@ -14,8 +14,8 @@ from tests.reading_support import KEYS, html_of, plain, printed, text_of
 
 # What an author does not expect to be printed. It shares no pattern with the reader that it measures.
 NOT_PRINTED = re.compile(
-    r"\A.*?\\begin\{document\}|(?m:^%%[^\n]*)|!\[[^\]]*\]\([^)]*\)|\]\([^)]*\)|</?[a-z]+\b[^<>$\n]*>|&[a-z]+;|```\w*"
-    r"|\\(?:begin|end)\{[^}]*\}(?:\[[^\]]*\]|\{[^}]*\})*"
+    r"\A.*?\\begin\{document\}|(?m:^%%[^\n]*)|!\[[^\]]*\]\([^)]*\)|\]\([^)]*\)|</?[a-z]+\b[^<>$\n]*>|&[a-z]+;|``` ?\w*"
+    r"|\\(?:begin|end)\{[^}]*\}(?:\[[^\]]*\]|\{[^} ]*\})*"
     r"|\\(?:label|\w*ref|includegraphics|[vh]space|\w*color|\w*pagestyle|set\w+|addto\w+|lstset)\*?(?:\[[^\]]*\])?\{[^}]*\}"
     r"|\\[a-zA-Z]+",
     re.S,

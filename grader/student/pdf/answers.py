@@ -1,5 +1,6 @@
 """The files of report_template/answers/, ready for either engine."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,8 +20,10 @@ from grader.messages import say
 from grader.student.pdf import fragments
 from grader.student.pdf.engine import Engine
 from grader.student.pdf.fragments import FIGURES
-from grader.student.pdf.mistakes import prose_comments, warnings_about, words_in
+from grader.student.pdf.mistakes import warnings_about
 from grader.student.practice.session import Practice
+
+WORD = re.compile(r"[^\W\d_]{2,}")
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ class Answer:
     source: str
     ways: dict[Engine, list[str]]  # to give it to each, from the most faithful to the answer as typed
     needs_tex: bool  # it has a picture, which Typst shows as typed
-    comments: list[str]  # those that read like prose
+    comments: list[str]
     preamble: list[str]  # the lines that TeX needs there
 
     @property
@@ -105,7 +108,7 @@ def _answer(name: str, source: str, document: Document, reader: Reader, figures:
         source,
         {Engine.TEX: for_tex, Engine.TYPST: for_typst},
         any(kind == "picture" for kind, _ in document.mistakes),
-        prose_comments(document),
+        document.comments,
         fragments.latex_preamble(source),
     )
 
@@ -161,5 +164,5 @@ def _has_edited_template_line(source: str, key: str, course: Course) -> bool:
     for code in ("en", "es"):
         if question := with_own_agents(shipped(code), code).get(key):
             templates += answer_template(question, code) + say("answers.earlier_template", code)
-    known = set(words_in(templates))
-    return any(len(set(words_in(line)) - known) > 1 for line in latex.TEMPLATE_LINE.findall(source))
+    known = set(WORD.findall(templates))
+    return any(len(set(WORD.findall(line)) - known) > 1 for line in latex.TEMPLATE_LINE.findall(source))

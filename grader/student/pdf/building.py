@@ -49,8 +49,8 @@ def build_report(
 ) -> BuiltReport:
     """Write the PDF and its message into `out`.
 
-    With `overleaf`, a project for Overleaf replaces the PDF. If UsageError is raised, as it is for a missing ID,
-    nothing in `out` has been touched.
+    With `overleaf`, a project for Overleaf replaces the PDF. If UsageError is raised, as it is for a
+    missing ID, nothing in `out` has been touched.
     """
     presentation, language = presentation_of(course.settings), course.settings.language
     out = out or Path(os.path.relpath(course.folder / DEFAULT_OUT))

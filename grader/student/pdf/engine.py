@@ -16,7 +16,7 @@ NAMES = {Engine.TEX: "TeX", Engine.TYPST: "Typst"}
 
 @dataclass
 class TypesetError(Exception):
-    """An engine's first error, with the project's file that it is in and its source, where those are known."""
+    """An engine's first error, with the project's file and the source that it is in, if those are known."""
 
     message: str
     file: str = ""

@@ -126,7 +126,7 @@ def latex_preamble(source: str) -> list[str]:
 
 
 def as_typst(blocks: list[Node], reader: Reader, figures: Collection[str], headings: bool = False) -> str:
-    """The blocks for Typst, with `figures` in /answers/. Without `headings`, each heading is a line in bold."""
+    """The blocks for Typst, with `figures` in /answers/. Without `headings`, a heading is a line in bold."""
 
     def change(item: Node) -> list[Node] | None:
         match item["t"], item.get("c", ""):

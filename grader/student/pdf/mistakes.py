@@ -1,6 +1,5 @@
 """What may not be printed as an answer meant it. A file gets one warning for each kind."""
 
-import re
 from collections.abc import Collection
 from difflib import SequenceMatcher, get_close_matches
 
@@ -22,7 +21,7 @@ def mistakes_in(source: str, document: Document, figures: Collection[str]) -> di
     pictures = [item["c"][2][0] for item in nodes_in(document.blocks) if item["t"] == "Image"]
     found = {
         "unknown_result": [key for _, text in document.mistakes for key in latex.CITATION.findall(text)],
-        "comment": prose_comments(document),
+        "comment": document.comments,
         "unprintable": unprintable(own),
         "colour": latex.COLOUR.findall(own),
         "no_figure": [name for name in pictures if not figure_named(name, figures)],
@@ -55,16 +54,6 @@ def warnings_about(
         file = f"{ANSWERS_FOLDER}/{name}"
         warnings.append(say("answers.many_words", reader.language, file=file, words=words, expected=expected))
     return warnings
-
-
-def prose_comments(document: Document) -> list[str]:
-    """The % comments that read like part of the answer, and not like a label."""
-    return [comment for comment in document.comments if len(words_in(comment)) > 1]
-
-
-def words_in(text: str) -> list[str]:
-    """Its words of two letters or more, without LaTeX's commands."""
-    return re.findall(r"(?<![\\\w])[^\W\d_]{2,}", text)
 
 
 def place_of(text: str, name: str, source: str) -> str:

@@ -2,6 +2,7 @@
 """Answers as students and their assistants write them."""
 
 LATEX = [
+    r"\noindent\textbf{UNO} {\small DOS} \mbox{TRES}\quad\fbox{CUATRO}\vspace{2mm} {\color{blue} CINCO} \underline{SEIS}",
     r"Con 5% de BONO, ~50 TURNOS y (1-ε)% del TIEMPO. Cuesta $1 y PAGA $2.",
     r"pol\'itica \'optima, ¿CUÁL? ``COMILLAS'' --- RAYA\dots\ A\&B 3\# x\_y \{LLAVES\} \LaTeX",
     r"$p_1 \not= p_2$ UNO $\text{pol\'itica 5\% DOS} \operatorname*{TRES}_a \cancel{x} \mathscr{H} \mathbb{1}$",
@@ -48,11 +49,10 @@ REARRANGED = [
     "\\begin{align}\na &= 1 % a remark on this\n\n\\\\ b &= \\text{UNO} \\nonumber\n\\end{align}",
     r"\[ f = \begin{cases} 1 & \text{UNO $x$ DOS} \\ 0 & \text{TRES} \end{cases} \underbrace{a}_{\text{CUATRO}} \]",
     r"\[ \sum_{\substack{a \\ b}} \binom{n}{k} \left\{ a \middle| b \right\} \Big( \sqrt[3]{x'} \Big) \! \boxed{\text{UNO}} \]",
-    r"\noindent\textbf{UNO} {\small DOS} \mbox{TRES}\quad\fbox{CUATRO}\vspace{2mm} {\color{blue} CINCO} \underline{SEIS}\footnote{SIETE}",
     r"\newcommand{\E}[1]{\mathbb{E}[#1]}\DeclareMathOperator{\Var}{UNO}\def\yo{DOS}\renewcommand{\P}{p} $\E{x_1} \Var \P$ \yo",
     r"\newcommand{\m}[1]{$#1$}\newenvironment{nota}{\textbf{UNO} }{}\begin{nota}DOS \m{x_1}\end{nota}",
     "$$ a = \\begin{cases} \\text{UNO}, & x \\\\\\\\ b, & \\text{DOS_TRES} \\end{cases} $$",
-    "![UNO](mi_plot.png)\n\n[DOS](https://a.example/a_b) TRES[^1]\n\n[^1]: CUATRO\n\n[2]: CINCO y SEIS",
+    "![UNO](mi_plot.png)\n\n[DOS](https://a.example/a_b) TRES[^1] \\footnote{SIETE}\n\n[^1]: CUATRO\n\n[2]: CINCO y SEIS",
 ]
 # Each with all that it prints.
 PRINTS = {
@@ -61,6 +61,11 @@ PRINTS = {
     r"\begin{enumerate}\item[Nota:] a\item b\end{enumerate}": "Nota: a 1. b",
     r"\begin{enumerate}[A)]\item a\begin{enumerate}\item b\end{enumerate}\end{enumerate}": "A) a (a) b",
     r"\begin{enumerate}\item[x] a\item b\end{enumerate}\begin{enumerate}[resume]\item c\end{enumerate}": "x a 1. b 2. c",
+    r"\begin{enumerate}\setcounter{enumi}{3}\item a\item[x] b\end{enumerate}": "4. a x b",
+    r"\newcounter{p}\newcommand{\n}{}\newenvironment{parte}[1]{\stepcounter{p}\renewcommand{\n}{#1}\section{\n\ \arabic{p}}}{}"
+    r"\begin{parte}{Uno}a\end{parte}\begin{parte}{Dos}b\end{parte}": "Uno 1 a Dos 2 b",
+    r"\newcolumntype{L}{X}\begin{tabularx}{\textwidth}{|L||c|}a & b\end{tabularx}": "a b",
+    r"# T $\\{a, b\\}^\*$": "T {a, b}*",
     r"\noindent [0,1] y \quad [a,b]": "[0,1] y [a,b]",
     r"\section{Mi regla}\label{sec:a} Ver \ref{sec:a}, \enquote{b}.": "Mi regla Ver “Mi regla”, “b”.",
     r"\begin{tabular}{l}\hline [0,1] \\ ?`a?\end{tabular}": "[0,1] ¿a?",

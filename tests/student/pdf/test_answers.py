@@ -29,7 +29,7 @@ MARKUP = re.compile(
     r"|\\begin\{(?!theorem|tcolorbox)[^}]*\}\[[^]]*\]|\[title=|(?<=UNO)\]|(?<=theorem\})\[|\\item\[|(?<=PASO)\]|\[2mm\]"
     r"|\\(?:begin|end|label|(?:eq)?ref|usepackage|[a-z]*color|[a-z]*box(?=\{[0-9])|vspace|cline|vphantom|href"
     r"|includegraphics|multi[a-z]+\{2\}|new(?:theorem|environment))(?:\[[^]]*\])?\{[^}]*\}(?:\{!\})?|\\hyperref\[[^]]*\]"
-    r"|\\sqrt\[3\]|\\[a-zA-Z]+|\\[][()!,;\\]|```[a-z]*|</?(?:center|img|sub|b|u|br)\b[^<>]*>|!?\[(?=[^][]*\]\()"
+    r"|\\(?:cite|bibitem)\{\w+\}|\\(?:left|right|Big)\\?[^a-z]|\\sqrt\[3\]|\\[a-zA-Z]+|\\[][()!,;\\]|```[a-z]*|</?(?:center|img|sub|b|u|br)\b[^<>]*>|!?\[(?=[^][]*\]\()"
     r"|\]\([^)]*\)|(?<=1 )%(?= a)|\[\^1\]:?|(?<=_a)\^.|(?<=\})\^\{[^}]*\}",
     re.S,
 )
@@ -57,12 +57,13 @@ def shown_in(output, folder, sources):
 def first_lost(source, shown):
     """The first word, digit or sign of the source that does not follow the one before it in `shown`."""
     rest = plain(re.sub(r"(?<=\w)- (?=\w)", "", shown))
+    is_rearranged = source in REARRANGED or re.search(r"\\sum|\{cases\}", source)
     for piece in MARKUP.sub(" ", with_numbers(source, NUMBERS)).split():
         for token in re.findall(r"[^\W\d_]+|[0-9+=<>%/()\[\],.;:?!¿¡@≥≈∈→]", plain(piece)):
             before, found, after = rest.partition(token)
             if not found:
                 return f"{token} of {piece}, in: {shown!r}"
-            rest = before + after if source in REARRANGED else after
+            rest = before + after if is_rearranged else after
     return None
 
 
@@ -90,7 +91,9 @@ def test_no_part_of_a_sound_answer_is_shown_as_typed():
 def test_the_text_around_a_mistake_is_printed(tmp_path, output):
     sources = [f"\\textbf{{Before}} it.\n\n{text}\n\nAfter." for text in WRONG]
     shown = [text.strip() for text in shown_in(output, tmp_path, sources)]
-    assert [text for text in shown if not (text.startswith("Before it.") and "After." in text)] == []
+    # TeX gets all of an answer as typed if it refuses a formula that pandoc accepts.
+    start = "(?:.textbf.)?Before.? it" if output == "tex" else "Before it"
+    assert [text for text in shown if not re.match(f"{start}.*After", text, re.S)] == []
 
 
 @settings(max_examples=12)

@@ -17,6 +17,7 @@ from grader.engine.intake.answers.tree import Node, code, node, nodes_in, raw, r
 
 LABEL = re.compile(r"\\label\s*\{([^{}]*)\}")
 TAG = re.compile(r"\\tag\*?\s*\{((?:[^{}]|\{[^{}]*\})*)\}|\\no(?:number|tag)\b")
+COUNTER = re.compile(r"\\counter\{([^{}]*)\}\{(=?)(-?[0-9]{1,6}|)\}")  # is set, added to, or else shown
 REFERENCE = re.compile(r"\\(eq|auto|page|name|[cC])?ref\s*\{([^{}]*)\}")
 
 
@@ -100,9 +101,12 @@ class Reader:
         last = ""  # what a \label here would name
         for item in nodes_in(blocks):
             match item["t"], item.get("c", ""):
-                case "RawInline", [_, text] if text.startswith(r"\stepped"):
-                    last = self._next(text)
-                    item |= node("Str", last)
+                case "RawInline" | "RawBlock", [_, text] if counter := COUNTER.match(text):
+                    name, is_set, amount = counter.groups()
+                    self._counts[name] = (0 if is_set else self._counts[name]) + int(amount or 0)
+                    last = last if amount else str(self._counts[name])
+                    shown = ("" if amount else last) + text[counter.end() :]
+                    item |= node("Span", [["", [], []], [node("Str", shown)] * (item["t"] == "RawInline")])
                 case "RawInline" | "RawBlock", [_, text] if label := LABEL.match(text):
                     self._label(label[1], last, reader)
                     rest = [node("Str", text[label.end() :])] if item["t"] == "RawInline" else []
@@ -113,10 +117,6 @@ class Reader:
                     self._labels[attributes[0]], attributes[0] = last, ""
                 case "Math", [{"t": "DisplayMath"}, text]:
                     item["c"][1] = self._numbered(text, reader)
-
-    def _next(self, kind: str) -> str:
-        self._counts[kind] += 1
-        return str(self._counts[kind])
 
     def _label(self, name: str, shown: str, reader: LatexReader) -> None:
         if name in self._labels:
@@ -133,7 +133,8 @@ class Reader:
         for row in rows:
             counts = name[-1] != "*" and name != "displaymath" and (name != "multline" or row is rows[-1])
             tag = TAG.search(row)
-            number = tag[1] if tag else self._next("equation") if counts else ""
+            self._counts["equation"] += counts and not tag
+            number = tag[1] if tag else str(self._counts["equation"]) if counts else ""
             for label in LABEL.findall(row):
                 self._label(label, number, reader)
             cells = latex.split(TAG.sub("", row), "&")

@@ -10,9 +10,7 @@ from typing import Any
 
 TEMPLATE_LINE = re.compile(r"^%%(?!%.*\w).*", re.M)  # words after %%% are a student's own heading
 CITATION = re.compile(r"\\result\s*\{([^{}]*)\}")
-COLOUR = re.compile(
-    r"\\(?:textcolor|color|colorbox|cellcolor|rowcolor)\b(?:\{[^{}]*\})?"
-)  # only TeX shows it
+COLOUR = re.compile(r"\\(?:textcolor|color|colorbox|cellcolor|rowcolor)\b(?:\{[^{}]*\})?")
 # What a pair of braces holds, down to this many more pairs.
 INSIDE = reduce(lambda inner, _: rf"(?:[^{{}}\\]|\\.|\{{{inner}\}})*+", range(7), r"(?:[^{}\\]|\\.)*+")
 OPTION = rf"\[(?:[^\[\]{{}}]|\{{{INSIDE}\}}|\[[^\[\]]*\])*+\]"
@@ -58,12 +56,14 @@ PIECE = re.compile(
     r"|(?P<set>\{[^{}\\$%,]+,[^{}\\$%]+\}|(?<=[_^])\{[^{}\\$%]+\})"
     r"|(?P<interval>\\\\(?=\s*\[(?!\s*-?[0-9.]*\s*(?:pt|mm|cm|em|ex|in|\\[a-z]+)\s*\])))"  # not a length
     r"|\\begin\{enumerate\}\[(?P<label>[\w ({]*?\b[aAiI1]\b[.:)}]*)\]"
+    rf"|\\(?:tikzset|lstset|lstdefinestyle\{{\w+\}})\{{{INSIDE}\}}"
     r"|(?:\\[a-zA-Z]+\*?|[}\]])\s*\{|\\.",
     re.S | re.M,
 )
 # In a formula, `x = 1 % words` is a remark, if no more of the formula follows on its line.
 IN_FORMULA = re.compile(
-    rf"(?P<remark>(?<= )% *[^\W\d_](?![^\n]*\\\\)[^\n]*(?=\n))|(?P<percent>{PERCENT})|(?P<comment>%[^\n]*)|\\.",
+    r"(?P<remark>(?<= )% *[^\W\d_](?![^\n]*\\\\)[^\n]*(?=\n))"
+    rf"|(?P<percent>{PERCENT})|(?P<comment>%[^\n]*)|\\.",
     re.S,
 )
 PREAMBLE = re.compile(
@@ -80,7 +80,9 @@ FORMULA_REPAIRS = {
         {ord(sign): f"\\{sign}" for sign in "_&#"}
     ),
     r"(?<=[_^])\\(?:max|min|sup|inf)(?![a-zA-Z])": r"{\g<0>}",
-    r"(?<!\\)\\\\\\\\(?!\\)": r"\\\\",  # doubled for Markdown's sake
+    r"(?<!\\)\\\\\\\\(?!\\)": r"\\\\",  # this and the next two were escaped for Markdown's sake
+    r"\\\\\{(.*?)\\\\\}": r"\\{\1\\}",
+    r"(?<=[\^{])\\\*": "*",
     r"(?<=\n)[ \t]*(?=\n)": "%",
     r"(\\left|\\right|\\[bB]igg?[lr]?)([{}])": r"\1\\\2",  # a chat's window drops these backslashes too
     # TeX's blackboard font has only capitals: it prints \mathbb{1} as ⊮.

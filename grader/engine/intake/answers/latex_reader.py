@@ -4,7 +4,7 @@ import json
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
-from string import ascii_lowercase
+from string import ascii_letters, ascii_lowercase
 
 from grader.engine.intake.answers import latex, macros
 from grader.engine.intake.answers.latex import FORMULA, INSIDE, OPTION
@@ -15,21 +15,31 @@ from grader.messages import say
 FIRST_STAND_IN = 0xF0000  # of the characters for private use
 STAND_IN = re.compile("([\U000f0000-\U0010ffff])")
 THEOREMS = ("theorem", "lemma", "proposition", "corollary", "definition", "remark", "example")
-# Any environment that is in none of these is its name in bold, and then its text.
-LEFT_TO_PANDOC = ("tabular", "tabular*", "tabularx", "longtable", "quote", "quotation")
+# An environment that is in none of the next four is shown as its name in bold, and then its text.
+LEFT_TO_PANDOC = ("tabular", "tabular*", "longtable", "quote", "quotation")
 LISTS = {"itemize": "", "enumerate": r"\arabic*.", "description": "", "trivlist": ""}  # with their labels
 INNER_LABELS = (r"(\alph*)", r"\roman*.", r"\Alph*.")
 FLOATS = ("figure", "table", "algorithm")
-FRAMES = (*FLOATS, "center", "flushleft", "flushright", "samepage", "small", "footnotesize", "algorithmic")
-FRAMES += ("abstract", "subequations", "framed", "mdframed", "titlepage", "document")
+FRAMES = {*FLOATS, "center", "flushleft", "flushright", "samepage", "small", "footnotesize", "algorithmic"}
+FRAMES |= {"abstract", "subequations", "framed", "mdframed", "titlepage", "document"}
 ROMAN_UNITS = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
+AS_LEFT = {ord(letter): "l" for letter in ascii_letters if letter not in "cr"}  # kinds of column
 BEFORE_EXPANDING = {
     r"(\\(?:[hv]space|caption))\*": r"\1",
     r"(\\(?:begin|end)\{(?:figure|table))\*": r"\1",
     r"\\cmidrule\([a-z]*\)": r"\\cmidrule",
-    r"\\DeclarePairedDelimiter\{?(\\[a-zA-Z]+)\}?\{([^{}]*)\}\{([^{}]*)\}": r"\\def\1#1{\\left\2 #1\\right\3}",
+    r"\\DeclarePairedDelimiter\{?(\\[a-zA-Z]+)\}?\{([^{}]*)\}\{([^{}]*)\}": (
+        r"\\def\1#1{\\left\2 #1\\right\3}"
+    ),
+    rf"\\newcolumntype\{{.\}}(?:\[[0-9]\])?\{{{INSIDE}\}}": "",
 }
 BEFORE_READING = {
+    r"\\[be]group(?![a-zA-Z])": "",  # pandoc puts these around an environment that it has expanded
+    r"\\arabic\{(?!enum)(\w+)\}": r"\\counter{\1}{}",
+    r"\\end\{tabularx\}": r"\\end{tabular}",
+    rf"\\begin\{{tabular(?:x\}}\{{{INSIDE})?\}}(?:\[[tcb]\])?\s*\{{(?![^\n]*\*)({INSIDE})\}}": lambda table: (
+        r"\begin{tabular}{" + re.sub(rf"\{{{INSIDE}\}}|[^a-zA-Z]", "", table[1]).translate(AS_LEFT) + "}"
+    ),
     rf"\\begin\{{(?:minipage|subfigure|multicols|thebibliography|spacing)\}}(?:{OPTION})*\{{{INSIDE}\}}": (
         r"\\begin{center}"
     ),
@@ -47,10 +57,12 @@ BEFORE_READING = {
     r"\\'(?:\{\\i\}|\\i(?![a-zA-Z]) ?)": "í",
     r"(?<!\w)([?!])`": lambda sign: "¿" if sign[1] == "?" else "¡",
 }
+REDEFINED = re.compile(r"\\renewcommand\{?(\\[a-zA-Z]+)")
 TOKEN = re.compile(
     rf"{FORMULA}|\\begin\s*\{{(?P<begin>[^{{}}]*)\}}(?P<options>[ \t]*{OPTION})?|\\end\s*\{{(?P<end>[^{{}}]*)\}}"
     rf"|(?P<item>\\item(?![a-zA-Z])(?:\s*(?P<label>{OPTION}))?)"
     rf"|(?P<caption>\\caption(?:of\{{(?P<of>\w+)\}})?(?:{OPTION})?\s*(?=\{{))"
+    r"|\\counter\{enum[iv]+\}\{=(?P<last_item>[0-9]{1,6})\}"
     r"|(?P<space>\\q?quad(?![a-zA-Z]))|(?P<stray>\\[\[\]()])|\\.|(?P<sign>[$#])|[{}]",
     re.S,
 )
@@ -105,12 +117,15 @@ class LatexReader:
             if found["definer"] == "newtheorem":
                 self._theorems[found["defined"]] = found["meaning"]
             elif found["definer"]:
-                self._definitions[found["defined"]] = found[0]
+                self._definitions[found["defined"]] = re.sub(r"(?<!\\)%[^\n]*", "", found[0]) + "{}"
             return "" if found["definer"] else found[0]
 
         pattern = rf"(?P<verbatim>{latex.VERBATIM})|{latex.DEFINITION}|\\."
         text = re.sub(pattern, set_aside, latex.replaced(text, BEFORE_EXPANDING), flags=re.S | re.M)
-        if definitions := macros.needed(text, self._definitions):
+        # A macro that another one redefines is left for the reading, which takes the text in order.
+        changing = REDEFINED.findall("".join(each[1:] for each in self._definitions.values()))
+        fixed = {name: meaning for name, meaning in self._definitions.items() if name not in changing}
+        if definitions := macros.needed(text, fixed):
             with suppress(PandocError):  # in a formula, pandoc expands macros and reads nothing
                 match self._parsed(f"{definitions}\\begin{{dmath}}{text}\n\\end{{dmath}}"):
                     case [{"c": [{"t": "Math", "c": [_, expanded]}]}]:
@@ -139,6 +154,8 @@ class LatexReader:
                 return token[0] if name in LEFT_TO_PANDOC else _list_end(name) if name in LISTS else "\n\n"
             if token["item"]:
                 return self._item((token["label"] or "")[1:-1], opened)
+            if token["last_item"] and opened:
+                opened[-1].number = int(token["last_item"])
             if token["caption"]:
                 kind = token["of"] or next((o.name for o in opened[::-1] if o.name in FLOATS), "")
                 return f"\n\n{self._title(kind, ':')}" if kind in FLOATS else "\n\n"
@@ -182,7 +199,8 @@ class LatexReader:
         has_word = name in (*THEOREMS, *FLOATS, "proof")
         word = self._theorems.get(name) or (say(f"answers.word.{name}", self.language) if has_word else name)
         is_numbered = name in (*self._theorems, *THEOREMS, *FLOATS)
-        number = rf" \stepped{{{name if name in FLOATS else 'theorem'}}}" if is_numbered else ""
+        counter = rf"\counter{{{name if name in FLOATS else 'theorem'}}}"
+        number = f" {counter}{{1}}{counter}{{}}" if is_numbered else ""
         return rf"\textbf{{{word[:1].upper()}{word[1:]}{number}{stop}}} "
 
     def _tidied(self, item: Node) -> list[Node] | None:

@@ -15,7 +15,7 @@ def _defined(meanings: Mapping[str, str], command: str = "newcommand") -> dict[s
     }
 
 
-# Those of MathJax, of KaTeX and of packages that a TeX may lack. TeX is given these too.
+# Those of MathJax, of KaTeX, of packages that a TeX may lack, and of most preambles. TeX is given these too.
 ALIASES = _defined(
     {
         "gt": "{>}",
@@ -34,7 +34,14 @@ ALIASES = _defined(
         "Bbb mathbbm mathds": r"{\mathbb}",
         "sen": r"{\operatorname{sen}}",
         "N": r"{{\mathbb{N}}}",
-        "R": r"{{\mathbb{R}}}",
+        "R RR": r"{{\mathbb{R}}}",
+        "E": r"{{\mathbb{E}}}",
+        "Var": r"{\operatorname{Var}}",
+        "Cov": r"{\operatorname{Cov}}",
+        "abs": r"[1]{\left|#1\right|}",
+        "norm": r"[1]{\left\|#1\right\|}",
+        "ket": r"[1]{\left|#1\right\rangle}",
+        "bra": r"[1]{\left\langle#1\right|}",
         "Z": r"{{\mathbb{Z}}}",
         "xspace": "{ }",
     },
@@ -46,14 +53,18 @@ STAND_INS = ALIASES | _defined(
         "noindent indent centering raggedright raggedleft newpage clearpage smallskip medskip bigskip vfill "
         "hrule hrulefill dotfill tiny scriptsize footnotesize small normalsize large Large LARGE huge Huge "
         "normalfont rmfamily sffamily upshape mdseries boldmath sloppy protect relax maketitle "
-        "tableofcontents appendix qed qedhere allowdisplaybreaks allowbreak strut arraybackslash tightlist "
-        "bgroup egroup begingroup endgroup leavevmode null nobreak ignorespaces unskip today smash mathclap "
+        "tableofcontents appendix qed qedhere qedsymbol allowdisplaybreaks allowbreak strut arraybackslash tightlist "
+        "begingroup endgroup leavevmode null nobreak ignorespaces unskip today smash mathclap "
         "mathllap mathrlap FloatBarrier singlespacing onehalfspacing doublespacing": "{}",
         "pagebreak nopagebreak addlinespace": "[1][]{}",
         "vspace phantom hphantom vphantom setlist lstset hypersetup captionsetup linespread date cline "
-        "cmidrule color rowcolor cellcolor newcounter newlength stepcounter refstepcounter tikzset "
+        "cmidrule color rowcolor cellcolor newcounter newlength tikzset markright "
         "bibliographystyle": "[2][]{}",
-        "setlength addtolength setcounter addtocounter rule numberwithin fontsize lstdefinestyle": "[3][]{}",
+        "setlength addtolength rule numberwithin fontsize lstdefinestyle extramarks markboth": "[3][]{}",
+        "stepcounter refstepcounter": r"[1]{\counter{#1}{1}}",
+        "addtocounter": r"[2]{\counter{#1}{#2}}",
+        "setcounter": r"[2]{\counter{#1}{=#2}}",
+        "lstinputlisting verbatiminput": r"[1][]{\input}",  # which is shown as typed, and not dropped
         "definecolor addcontentsline": "[4][]{}",
         "hfill hfil enspace": r"{\quad }",
         "hspace": r"[1]{\quad }",
@@ -76,9 +87,13 @@ STAND_INS = ALIASES | _defined(
         "textendash": "{–}",
         "textemdash": "{—}",
         "textbar": "{|}",
+        "textgreater": "{>}",
+        "textless": "{<}",
         "textpm": "{±}",
         "dag": "{†}",
         "square Box": "{□}",
+        "vdotswithin": r"[1]{\vdots}",
+        "footnotetext": r"{\footnote}",
         "cfrac": r"{\dfrac}",
         "argmax": r"{\operatorname*{arg\,max}}",
         "argmin": r"{\operatorname*{arg\,min}}",

@@ -17,8 +17,10 @@ from grader.engine.intake.answers.tree import Node, code, node, rewritten
 FORMAT = "commonmark+pipe_tables+strikeout+footnotes"
 # Copying from a chat's window loses the backslashes of \[ \] and \( \).
 BARE = (
-    r"(?<![^\n])(?P<margin>[ \t]*)\[[ \t]*\n(?=[^\]]*[\\_^=])(?P<bare_display>(?:(?![ \t]*\[\s*\n)[^\n]*\n){1,40}?)[ \t]*\][ \t]*$"
-    r"|(?<![\w\\\]])\( (?P<bare_inline>(?=[^\n$]{0,80}?(?:[_^]|\\[a-zA-Z]))(?:[^()\n$`]|\([^()\n$]*\)){1,200}?) \)"
+    r"(?<![^\n])(?P<margin>[ \t]*)\[[ \t]*\n(?=[^\]]*[\\_^=])"
+    r"(?P<bare_display>(?:(?![ \t]*\[\s*\n)[^\n]*\n){1,40}?)[ \t]*\][ \t]*$"
+    r"|(?<![\w\\\]])\( (?P<bare_inline>(?=[^\n$]{0,80}?(?:[_^]|\\[a-zA-Z]))"
+    r"(?:[^()\n$`]|\([^()\n$]*\)){1,200}?) \)"
 )
 PIECE = re.compile(
     r"^(?P<indent>[ \t>]*)(?P<fence>```+|~~~+)[ \t]*(?P<language>[^\n`]*)\n"
