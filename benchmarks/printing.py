@@ -14,7 +14,8 @@ from tests.reading_support import KEYS, html_of, plain, printed, text_of
 
 # What an author does not expect to be printed. It shares no pattern with the reader that it measures.
 NOT_PRINTED = re.compile(
-    r"\A.*?\\begin\{document\}|(?m:^%%[^\n]*)|!\[[^\]]*\]\([^)]*\)|\]\([^)]*\)|</?[a-z]+\b[^<>$\n]*>|&[a-z]+;|``` ?\w*"
+    r"\A.*?\\begin\{document\}|(?m:^%%[^\n]*)|!\[[^\]]*\]\([^)]*\)|\]\([^)]*\)"
+    r"|</?[a-z]+\b[^<>$\n]*>|&[a-z]+;|``` ?\w*"
     r"|\\(?:begin|end)\{[^}]*\}(?:\[[^\]]*\]|\{[^} ]*\})*"
     r"|\\(?:label|\w*ref|includegraphics|[vh]space|\w*color|\w*pagestyle|set\w+|addto\w+|lstset)\*?(?:\[[^\]]*\])?\{[^}]*\}"
     r"|\\[a-zA-Z]+",
@@ -24,7 +25,9 @@ NOT_PRINTED = re.compile(
 
 def lost_words(source: str, shown: str) -> list[str]:
     """The words of four letters or more that are shown less often than they were typed."""
-    typed = Counter(re.findall("[a-z]{4,}", " ".join(map(plain, NOT_PRINTED.sub(" ", source).lower().split()))))
+    typed = Counter(
+        re.findall("[a-z]{4,}", " ".join(map(plain, NOT_PRINTED.sub(" ", source).lower().split())))
+    )
     letters = re.sub("[^a-z]", "", plain(shown).lower())
     return [word for word, count in typed.items() if letters.count(word) < count]
 
@@ -48,7 +51,9 @@ def measure(paths: list[Path], folder: Path, pdfs: Path | None) -> dict[str, lis
             for warning in result.warnings:
                 if f"/{key}.tex" in warning and "stopped here" in warning:
                     way = "all as typed" if "as you typed it" in warning else "printed as on the page"
-                    found[f"{engine}: {way}"].append(f"{path.name} {warning.partition('stopped here')[2][:70]}")
+                    found[f"{engine}: {way}"].append(
+                        f"{path.name} {warning.partition('stopped here')[2][:90]}"
+                    )
     for output, texts in shown.items():
         for path, source, text in zip(paths, sources.values(), texts, strict=True):
             if lost := lost_words(source, text):

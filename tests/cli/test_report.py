@@ -15,12 +15,12 @@ from grader.core.errors import UsageError
 from grader.engine.intake.answers.finding import ANY_QUESTION, find_answers
 from grader.engine.intake.downloads.folders import read_submission
 from tests.grading_support import grade_files
+from tests.reading_support import KEYS
 from tests.student_support import (
     ENGINES,
     FORM,
     MARGIN,
     SAMPLE_ANSWERS,
-    WITH_TEX,
     command,
     edit_notebook,
     needs_tex,
@@ -84,7 +84,7 @@ def built(tmp_path_factory, request):
         r"Sample _ & % # \VAR{1} {{2}}",
         "https://example.org/a_b%20c?d=e&f#g",
         "ε ∈ A, ≥ → T p",
-        "¿Qué? 5% de probabilidad [U+1F3B0] [U+4E2D]",
+        "¿Qué? 5% de probabilidad [slot machine] [U+4E2D]",
         "Left in comments: la mitad de mi respuesta",
         r"{{ a }} {% b %} {# c #} \VAR{d}",
         "10.00 Figure 1: Mine",
@@ -122,7 +122,7 @@ def test_an_agents_figure_is_cited_with_its_margin(built):
 def test_comments_missing_characters_and_unanswered_questions_are_reported(built):
     assert "fixed_constant.tex:2: “la mitad" in built[1]
     assert "fixed_constant.tex:1: the PDF has no font for 🎰" in built[1]
-    assert built[1].count("has no font") == 2
+    assert built[1].count("has no font") == 1
     assert "Not answered yet: dynamic_random." in built[1]
 
 
@@ -136,56 +136,39 @@ def test_the_pdf_alone_grades_as_the_folder_does(built):
     assert "answers/gráfica 1.png" in pdf.files
 
 
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("ok\n\\textbf{open\n\nmore", r"tex:2: this \{ is never closed"),
-        ("ok\ncosts $5\n", r"tex:2: this \$ is never closed"),
-        ("a}", r"tex:1: this \} closes something"),
-        ("\\begin{itemize}\n\\item a", r"tex:1: this \\begin\{itemize\} is never closed"),
-        ("%% Question\n# Title", r"tex:2: this is Markdown.*fixed_constant.md"),
-        ("only **bold** text", "Rename the file"),
-        (r"\result{full/scor}", "Did you mean full/score"),
-        (b"a\x81o", "Save it again as UTF-8"),
-        ("año".encode("utf-16-le"), "Save it again as UTF-8"),
-        ("x" * 100_001, "larger than 100 kB"),
-        pytest.param(
-            "%% Q\nok\nthe reward r_t is",
-            r"tex:3: r_t has _ or .* outside a formula.*\n.*r_t is",
-            marks=WITH_TEX,
-        ),
-        pytest.param(
-            "\\begin{align}\na \\foo\\\\\nb\n\\end{align}", r"tex:2: \\foo is not a", marks=WITH_TEX
-        ),
-        pytest.param("a\n\\includegraphics{no.png}", r"tex:2: no.png was not found", marks=WITH_TEX),
-    ],
-    ids=lambda value: repr(value)[:30],
-)
-def test_a_mistake_is_told_by_file_and_line_and_the_last_pdf_stays(folder, text, message):
-    write_files(folder, {ANSWER: text, "dist/012345.pdf": "the last good one"})
-    with pytest.raises(UsageError, match=message):
-        report("--engine", "tex")
-    assert (folder / "dist/012345.pdf").read_text() == "the last good one"
-
-
-@pytest.mark.slow
-@needs_tex
-def test_a_mistake_in_markdown_is_told_by_its_own_line(folder):
-    write_files(
-        folder, {ANSWER.replace(".tex", ".md"): "%% Q\n\n# Title\n\n- a\n- b\n\nso $\\foo + 1$ holds"}
+@pytest.mark.parametrize("engine", ENGINES)
+def test_the_first_report_is_a_pdf_whatever_was_pasted_and_says_what_made_it(folder, engine):
+    pasted = [
+        "ok\n\\textbf{open\n\nmore",
+        "# Title\n\nso $\\foo + 1$ holds",
+        r"\emph{the} reward r_t is \result{full/scor}",
+        "a\n\\includegraphics{no.png}",
+        b"a\x81o",
+        "año".encode("utf-16-le"),
+    ]
+    write_files(folder, {ANSWER.replace("fixed_constant", k): t for k, t in zip(KEYS, pasted, strict=False)})
+    output = report("--engine", engine)
+    assert output.splitlines()[-1].lower().startswith(f"there is a pdf, made by {engine}: ")
+    assert " ".join(output.split()).count("Save it again as UTF-8") == 2
+    assert re.search(
+        r"open more .* Title so .* holds .* the reward r_t is", pdf_text(folder / "dist/012345.pdf")
     )
-    with pytest.raises(UsageError, match=r"md:8: \\foo is not a command"):
-        report("--engine", "tex")
 
 
-def test_an_answer_edited_in_a_cell_that_was_not_run_stops_the_report(folder):
+def test_with_no_id_the_last_pdf_stays_and_is_not_called_new(folder):
+    write_files(folder, {"report_template/student.toml": 'id = ""', "dist/012345.pdf": "the last good one"})
+    with pytest.raises(UsageError, match=r"ID is missing.*\nThere is no new PDF\.$"):
+        report()
+    assert [path.read_text() for path in (folder / "dist").iterdir()] == ["the last good one"]
+
+
+def test_an_answer_edited_in_a_cell_that_was_not_run_is_to_be_fixed_before_posting(folder):
     write_files(folder, {ANSWER: "old", ANSWER.replace("constant", "random"): "same\n"})
     cells = {"%%answer fixed_constant": "new", "%%answer fixed_random": "same"}
     edit_notebook(folder, *((magic, f"{magic}\n{text}") for magic, text in cells.items()))
-    with pytest.raises(UsageError, match=f"%%answer fixed_constant .* {ANSWER}") as error:
-        report("--overleaf")
-    assert "fixed_random" not in str(error.value)
-    assert not (folder / "dist").exists()
+    output = " ".join(report().split())
+    assert re.findall("Fix: [^:]*: the cell (%%answer [a-z_]+)", output) == ["%%answer fixed_constant"]
+    assert "Fix it and build the report again" in output
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
@@ -229,17 +212,19 @@ def test_labels_are_checked_and_markdown_keeps_its_signs_and_figures(folder):
         },
     )
     output = " ".join(report("--engine", "tex").split())
-    assert "fixed_random.md:1: the label a is defined more than once" in output
-    assert "fixed_constant.tex:2: nothing is labelled b" in output
+    assert "fixed_random.md:1: \\label{a} is there more than once" in output
+    assert "fixed_constant.tex:2: \\ref{b} names no label" in output
     text = pdf_text(folder / "dist/012345.pdf")
     assert "p1*T + p2*T" in text
     assert "E[r|a] gain" in text
 
 
-def test_two_answers_to_one_question_are_not_chosen_between(folder):
-    write_files(folder, {ANSWER: "a", ANSWER.replace(".tex", ".md"): "b"})
-    with pytest.raises(UsageError, match="Keep one"):
-        report()
+def test_two_answers_to_one_question_are_both_handed_in(folder):
+    write_files(folder, {ANSWER: "Uno.", ANSWER.replace(".tex", ".md"): "Dos."})
+    assert "Keep one" in " ".join(report().split())
+    files = read_submission(folder / "dist/012345.pdf").files
+    (answer,) = find_answers(files, ["fixed_constant"])["fixed_constant"]
+    assert sorted(answer.text.split()) == ["Dos.", "Uno."]
 
 
 def test_a_report_past_the_limit_names_its_largest_file(folder):

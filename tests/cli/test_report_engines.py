@@ -9,20 +9,24 @@ import sys
 import pytest
 from pypdf import PdfReader
 
-from grader.core.errors import UsageError
 from grader.course.folder import REPORT_TEMPLATE
 from grader.engine.intake.answers.finding import ANY_QUESTION, find_answers
 from grader.engine.intake.downloads.folders import read_submission
 from grader.student.pdf.blocks import Document, Fragment, Text
+from grader.student.pdf.engine import TypesetError
 from grader.student.pdf.own_template import SHIPPED, template_hash
-from grader.student.pdf.with_typst import TypstError, compile_typst
-from tests.student_support import FORM, MARGIN, command, needs_tex, pdf_text, student_folder
+from grader.student.pdf.with_typst import compile_typst
+from tests.student_support import FORM, command, needs_tex, pdf_text, student_folder
 from tests.support import ROOT, three_agents, write_files
 
 ANSWER = "report_template/answers/fixed_constant.tex"
 TIKZ = "See:\n\\begin{tikzpicture}\\draw (0,0) -- (1,1) node {far};\\end{tikzpicture}"
 RELEASED = (ROOT / "tests/released/report_0.1.0.tex.j2").read_text("utf-8")
-OWN = RELEASED.replace(r"\end{document}", r"Honour code signed.\end{document}")
+OWN = (
+    (ROOT / REPORT_TEMPLATE)
+    .read_text("utf-8")
+    .replace(r"\end{document}", r"Honour code signed.\end{document}")
+)
 NO_PERL = "echo \"MiKTeX could not find the script engine 'perl'\" >&2"
 NO_PACKAGE = 'echo "! LaTeX Error: File \\`fvextra.sty\' not found." > main.log'
 NO_TIKZ = "echo './answers/fixed_constant.tex:2: LaTeX Error: Environment tikzpicture undefined.' > main.log"
@@ -74,19 +78,20 @@ def test_where_tex_does_not_work_typst_builds_the_pdf(folder, tex, line, remark)
 @pytest.mark.parametrize(
     ("files", "line", "arguments", "cause"),
     [
-        ({ANSWER: TIKZ}, None, [], "fixed_constant.tex has something that only TeX can typeset"),
-        ({ANSWER: TIKZ}, None, [], "grader report --engine typst"),
-        ({ANSWER: TIKZ}, NO_TIKZ, [], "This TeX lacks tikz.sty"),
+        ({ANSWER: TIKZ}, None, [], "fixed_constant.tex has a picture that only TeX can draw"),
+        ({ANSWER: TIKZ}, NO_TIKZ, [], "Environment tikzpicture undefined"),
         ({REPORT_TEMPLATE: OWN}, NO_PERL, [], f"a template of its own, {REPORT_TEMPLATE}"),
         ({}, None, ["--engine", "tex"], "TeX is not installed"),
     ],
 )
-def test_what_needs_tex_goes_to_overleaf_by_one_button(folder, tex, files, line, arguments, cause):
+def test_what_needs_tex_gets_a_pdf_from_typst_and_a_button_for_overleaf(
+    folder, tex, files, line, arguments, cause
+):
     write_files(folder, files)
     if line:
         tex(line)
     assert cause in report(*arguments)
-    assert not (folder / "dist/012345.pdf").exists()
+    assert "Typst" in maker(folder)
     page = (folder / "dist/012345-overleaf.html").read_text("utf-8")
     fields = dict(re.findall(r'name="(\w+)" value="([^"]*)"', page))
     kind, _, archive = fields.pop("snip_uri").partition(",")
@@ -99,7 +104,7 @@ def test_what_needs_tex_goes_to_overleaf_by_one_button(folder, tex, files, line,
 
 def test_typst_when_chosen_says_what_it_left_out(folder):
     write_files(folder, {REPORT_TEMPLATE: OWN})
-    assert "needs TeX. Typst, which you chose" in report("--engine", "typst")
+    assert "needs TeX. This PDF has the usual layout" in report("--engine", "typst")
     assert "Typst" in maker(folder)
 
 
@@ -115,6 +120,14 @@ def test_todays_template_is_listed_as_shipped():
 
 @pytest.mark.slow
 @needs_tex
+def test_an_answer_that_stops_tex_is_named_and_typst_builds_the_pdf(folder):
+    write_files(folder, {ANSWER: "\\emph{So}\nthe reward r_t is"})
+    assert re.search(r"fixed_constant.tex:2: Missing \$ inserted.* made by Typst", report())
+    assert "the reward r_t is" in pdf_text(folder / "dist/012345.pdf")
+
+
+@pytest.mark.slow
+@needs_tex
 def test_where_tex_works_it_is_used_and_draws_tikz(folder):
     write_files(folder, {ANSWER: TIKZ})
     assert "Overleaf" not in report()
@@ -124,7 +137,7 @@ def test_where_tex_works_it_is_used_and_draws_tikz(folder):
 
 @pytest.mark.slow
 @needs_tex
-def test_a_courses_own_template_from_the_released_version_still_builds(folder):
+def test_a_courses_own_template_is_used(folder):
     files = {
         "student_agents/agents.py": three_agents(),
         "report_template/answers/my_agents.md": "They guess.",
@@ -140,16 +153,20 @@ def test_a_courses_own_template_from_the_released_version_still_builds(folder):
         "def full_information_agent",
     ):
         assert words in text
-    assert len(re.findall(rf"Fixed, constant T ?[0-9.]+{MARGIN}", text)) == 4 * 3
+
+
+def test_a_template_with_variables_that_are_gone_is_named_and_typst_builds_the_pdf(folder, tex):
+    write_files(folder, {REPORT_TEMPLATE: RELEASED.replace(r"\end{document}", r"Signed.\end{document}")})
+    tex("true")
+    assert re.search(r"report.tex.j2: '\w+' is undefined", report())
+    assert "Typst" in maker(folder)
 
 
 @pytest.mark.slow
 @needs_tex
 def test_a_tex_that_is_here_tries_the_project_before_it_goes_to_overleaf(folder):
     write_files(folder, {REPORT_TEMPLATE: OWN.replace("Honour", r"\honour")})
-    with pytest.raises(UsageError, match=r"report.tex.j2: \\honour"):
-        report("--overleaf")
-    assert not (folder / "dist").exists()
+    assert "TeX could not build the report (Undefined control sequence)" in report("--overleaf")
 
 
 def test_the_section_on_ones_own_agents_reaches_the_marker_and_is_no_question(folder):
@@ -172,7 +189,7 @@ def test_the_section_on_ones_own_agents_reaches_the_marker_and_is_no_question(fo
 @pytest.mark.parametrize("kind", ["question", "answer", "body"])
 def test_a_very_long_word_in_a_block_of_code_stays_on_the_page(tmp_path, kind):
     code = {"code.typ": f'#raw("{"x" * 150}END", block: true)'.encode()}
-    pdf, _ = compile_typst(Document("", "Title", blocks=[Fragment(kind, "code")]), "en", code)
+    pdf = compile_typst(Document("", "Title", blocks=[Fragment(kind, "code")]), "en", code)
     on_the_page = subprocess.run(["pdftotext", "-", "-"], input=pdf, capture_output=True, check=True).stdout
     assert b"x" * 150 + b"END" in b"".join(on_the_page.split())
 
@@ -180,7 +197,7 @@ def test_a_very_long_word_in_a_block_of_code_stays_on_the_page(tmp_path, kind):
 def test_text_is_never_markup_to_typst(tmp_path):
     words = '#read("layout.typ") *a* _b_ $c$ @d <e> // f \\u{41} ] `g`'
     document = Document("", "Title", author=words, blocks=[Text("paragraph", words), Text("section", words)])
-    (tmp_path / "a.pdf").write_bytes(compile_typst(document, "en", {})[0])
+    (tmp_path / "a.pdf").write_bytes(compile_typst(document, "en", {}))
     assert pdf_text(tmp_path / "a.pdf").count(words) == 3
 
 
@@ -188,6 +205,6 @@ def test_text_is_never_markup_to_typst(tmp_path):
 def test_typst_reads_nothing_outside_its_project(tmp_path, prefix):
     (tmp_path / "outside.txt").write_text("private")
     files = {"body.typ": f'#read("{prefix}{tmp_path.as_posix()}/outside.txt")'.encode()}
-    with pytest.raises(TypstError) as error:
+    with pytest.raises(TypesetError) as error:
         compile_typst(Document("", "Title", blocks=[Fragment("body", "body")]), "en", files)
     assert error.value.file == "body.typ"

@@ -15,7 +15,7 @@ from grader.course.question_folder import WRITTEN_FOR, outdated
 from grader.course.questions import KIT_QUESTIONS, kit_questions, shipped_questions
 from grader.course.rubric_edits import rubric_key
 from grader.course.starting_files import answer_template
-from grader.student.pdf.answers import read_answers
+from grader.student.pdf.answers import review_answers
 from grader.student.pdf.questions import misprints
 from tests.student_support import command, student_folder
 from tests.support import write_files
@@ -114,7 +114,7 @@ def test_a_rubric_of_deductions_alone_and_a_misprinted_question_are_named(here):
     first, second = command("questions").output.split("\n\n")[2:]
     assert first.startswith("The rubric of mine has no item that earns points")
     assert second.startswith(
-        "The question mine will be misprinted for students, at: “\\foo{x}”, “plot.png”, “🎰”."
+        "The question mine will be misprinted for students, at: “🎰”, “plot.png”, “\\foo{x}”."
     )
 
 
@@ -159,4 +159,4 @@ def test_an_answer_file_keeps_its_questions_lines_and_gives_its_length(here):
 
 def test_answer_files_from_before_a_change_of_language_are_not_taken_for_edited(here):
     write_files(student_folder(here), {"assignment.toml": 'language = "es"'})
-    assert read_answers(reread(here), {}) == ({}, [])
+    assert review_answers(reread(here), {}) == ({}, [])

@@ -17,10 +17,34 @@ from grader.engine.similarity.fingerprints import Fingerprint, fingerprint
 
 PICTURES = (".png", ".jpg", ".jpeg")
 # Any other kind is stored as text, so that a click on its link runs nothing.
-OPENED_AS_IT_IS: tuple[str, ...] = (*ATTACHMENTS, *PICTURES, ".heic", ".heif", ".webp", ".avif", ".gif", ".bmp", ".tif", ".tiff")
+OPENED_AS_IT_IS: tuple[str, ...] = (
+    *ATTACHMENTS,
+    *PICTURES,
+    ".heic",
+    ".heif",
+    ".webp",
+    ".avif",
+    ".gif",
+    ".bmp",
+    ".tif",
+    ".tiff",
+)
 OPENED_AS_IT_IS += (".pages", ".pptx", ".xlsx", ".odp", ".ods")
 # Code, what it loads or leaves behind, and the kit's own files.
-NO_ANSWER: tuple[str, ...] = ("", ".py", ".pyc", ".ipynb", ".toml", ".json", ".yml", ".yaml", ".cfg", ".ini", ".lock", ".log")
+NO_ANSWER: tuple[str, ...] = (
+    "",
+    ".py",
+    ".pyc",
+    ".ipynb",
+    ".toml",
+    ".json",
+    ".yml",
+    ".yaml",
+    ".cfg",
+    ".ini",
+    ".lock",
+    ".log",
+)
 NO_ANSWER += (".csv", ".npy", ".npz", ".pkl", ".pickle", ".pt", ".pth", ".j2", ".mk", ".sh", ".aux", ".out")
 MOST_ATTACHMENTS = 40
 Records = dict[str, list[list[int]]]  # by level, every game's actions
@@ -46,7 +70,13 @@ class ResultFiles:
     def __init__(self, results: Path) -> None:
         self.folder = results / "files"
 
-    def keep(self, played: PlayedSubmission, questions: Sequence[str], handout: Collection[str], shipped: Sequence[str] = ()) -> str:
+    def keep(
+        self,
+        played: PlayedSubmission,
+        questions: Sequence[str],
+        handout: Collection[str],
+        shipped: Sequence[str] = (),
+    ) -> str:
         """Stores the submission's details and the files that they refer to, and gives the details' name."""
         files = played.submission.files
         answers = find_answers(files, questions, handout, shipped)
@@ -118,7 +148,7 @@ class ResultFiles:
 def _attachments(
     files: Mapping[str, bytes], answers: dict[str, list[Answer]], questions: Sequence[str]
 ) -> list[str]:
-    """The documents and pictures that the pages link to. While an answer is missing, all that was not read."""
+    """The documents and pictures to link to. While an answer is missing, all that was not read."""
     text = "".join(answer.text for versions in answers.values() for answer in versions)
     wanted, other_pictures, unread = [], [], []
     for path, content in files.items():

@@ -46,7 +46,9 @@ def answer_html(document: Document, reader: Reader, figure: Figure = lambda name
             case "Image", [_, _, [name, _]]:
                 return made_here(_picture(unquote(name), figure, reader.language))
             case "CodeBlock", [[_, classes, _], text]:
-                return made_here(as_typed_html(text) if "as-typed" in classes else f"<pre>{escape(text)}</pre>", block=True)
+                return made_here(
+                    as_typed_html(text) if "as-typed" in classes else f"<pre>{escape(text)}</pre>", block=True
+                )
             case "Code", [[_, ["as-typed"], _], text]:
                 return made_here(f'<code class="as-typed">{escape(text)}</code>')
             case "Link", [_, inlines, [address, _]] if inlines != [node("Str", address)]:

@@ -48,6 +48,7 @@ PACKAGES = {
     "cancel": r"\cancel \bcancel \xcancel \cancelto",
     "euscript": r"\mathscr",
     "listings": r"lstlisting \lstinline \lstset \lstdefinestyle",
+    "mdframed": "mdframed",
     "multicol": "multicols",
     "multirow": r"\multirow",
     "pgfplots": r"axis \pgfplotsset",
@@ -78,6 +79,7 @@ def as_latex(blocks: list[Node], reader: Reader, figures: Collection[str]) -> st
                     raw("latex", "}"),
                 ]
             case "Formula", [_, display, text]:
+                text = re.sub(r"\n\s*\n", "\n", text)  # an empty line would end it
                 return [raw("latex", rf"\[{text}\]" if display else rf"{{\({text}\)}}")]
             case "CodeBlock", [_, text]:  # within this environment, that text would end it
                 return [code(text.expandtabs(4).replace(r"\end{verbatim}", r"\end {verbatim}"), block=True)]

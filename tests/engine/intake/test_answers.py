@@ -138,3 +138,20 @@ def test_a_notebooks_text_outside_its_exercises_is_shown_while_an_answer_is_miss
     book = notebook("La teoría.", "Uno", "# Ejercicio 2\nDos").replace('"code"', '"markdown"')
     assert texts({"a.ipynb": book}, [HANDOUT])[ANY_QUESTION] == ["Uno"]
     assert ANY_QUESTION not in texts({"a.ipynb": book, "one.md": "Uno"})
+
+
+@pytest.mark.parametrize("questions", [["one", "two", "new"], ["new", "one", "two"]])
+def test_one_file_is_still_sorted_once_the_course_has_another_question(questions):
+    found = find_answers({"README.md": FILLED.encode()}, questions, [HANDOUT], shipped=QUESTIONS)
+    assert found == find_answers({"README.md": FILLED.encode()}, QUESTIONS, [HANDOUT])
+
+
+def test_a_heading_after_percent_signs_is_shown_and_leaves_the_marked_text_as_it_was():
+    files = {"one.tex": b"%% Question\nA\n%%%% Goal:\nB", "two.tex": b"%% Question\n%%% All of it"}
+    (one,), (two,) = find_answers(files, QUESTIONS).values()
+    assert (one.text, one.shown, two.shown) == ("A\n\nB", "A\n%%%% Goal:\nB", "%%% All of it")
+
+
+def test_the_marker_is_told_of_colours():
+    (answer,) = find_answers({"one.tex": rb"$\textcolor{red}{x}$"}, QUESTIONS)["one"]
+    assert "colours, which are not shown" in answer.cautions("en")[0]

@@ -20,10 +20,21 @@ from tests.student_support import ENGINES, needs_tex
 
 PASTED = {path.name: path.read_text("utf-8") for path in sorted(Path(__file__).with_name("pasted").iterdir())}
 OUTPUTS = ["page", *ENGINES]
-PIECES = [*'$[]()*_#@<>=+-/;.`"\n{}%\\', "\n\n", "$x$", "$$a,b$$", r"\textbf{b}", r"\verb|a|", "//", "- ", "é"]
+PIECES = [
+    *'$[]()*_#@<>=+-/;.`"\n{}%\\',
+    "\n\n",
+    "$x$",
+    "$$a,b$$",
+    r"\textbf{b}",
+    r"\verb|a|",
+    "//",
+    "- ",
+    "é",
+]
 # What is typed to arrange an answer, and is not meant to be read.
 MARKUP = re.compile(
-    r"\\documentclass.*?(?=\\title|\\begin\{document\})|\]\(\w+\.png\)|(?m:^%% [^\n]*|^[ >]*(?:[-*]|[0-9]\.) |^[ >]*>|^[-=|]+$|^[][]$)"
+    r"\\documentclass.*?(?=\\title|\\begin\{document\})"
+    r"|\]\(\w+\.png\)|(?m:^%% [^\n]*|^[ >]*(?:[-*]|[0-9]\.) |^[ >]*>|^[-=|]+$|^[][]$)"
     r"|\\(?:(?:re)?newcommand|DeclarePairedDelimiter)\{\\\w+\}(?:\[1\]|\{p\})?|#1|(?<= )\((?= )|(?<= )\)"
     r"|\\begin\{(?:tabular|minipage|thebibliography|multicols)\}\{(?:[^{}]|\{\w+\})*\}"
     r"|\\begin\{(?!theorem|tcolorbox)[^}]*\}\[[^]]*\]|\[title=|(?<=UNO)\]|(?<=theorem\})\[|\\item\[|(?<=PASO)\]|\[2mm\]"
@@ -83,7 +94,10 @@ def test_nothing_is_added_or_changed(tmp_path, output):
 
 def test_no_part_of_a_sound_answer_is_shown_as_typed():
     with Pandoc() as pandoc:
-        sources = [with_numbers(text, NUMBERS) for text in (*LATEX, *MARKDOWN, *REARRANGED, *PRINTS, *PASTED.values())]
+        sources = [
+            with_numbers(text, NUMBERS)
+            for text in (*LATEX, *MARKDOWN, *REARRANGED, *PRINTS, *PASTED.values())
+        ]
         assert [s for s in sources if "as-typed" in html_of(pandoc, s, True, lambda name: "a.png")] == []
 
 
@@ -161,7 +175,10 @@ def test_every_character_that_is_not_warned_of_is_typeset_in_text_and_in_maths(t
         ("a\n\\begin{itemize}\n\\item b", ":2: something is opened and never closed"),
         ("a\n\\result{full/scor}", ":2: there is no result called full/scor. Did you mean full/score?"),
         ("a\n\n![](plot.svg)", ":3: the figure plot.svg is left out"),
-        ("✅ a\n🎯 b 📌 💡", ":2: the PDF has no font for 🎯, and shows it as [direct hit]. This file has 2 more"),
+        (
+            "✅ a\n🎯 b 📌 💡",
+            ":2: the PDF has no font for 🎯, and shows it as [direct hit]. This file has 2 more",
+        ),
         (PASTED["colour-dropped.tex"], r":1: only TeX shows the colour of \textcolor{red}"),
         (PASTED["chat_lost_backslashes.tex"].partition("\n\n")[2], ":1: this formula lost its backslashes"),
         ("%% I would be greedy throughout\na", ": a line that starts with %% is not part"),
@@ -182,7 +199,10 @@ def test_sound_answers_get_no_warning(tmp_path):
 
 @pytest.mark.parametrize("engine", ENGINES)
 def test_an_answer_that_cannot_be_read_is_printed_as_typed(tmp_path, engine):
-    files = {"fixed_constant.md": "> " * 500 + "deep", "fixed_random.tex": r"\emph{a" * 500 + " deep" + "}" * 500}
+    files = {
+        "fixed_constant.md": "> " * 500 + "deep",
+        "fixed_random.tex": r"\emph{a" * 500 + " deep" + "}" * 500,
+    }
     result = printed(tmp_path, files, engine)
     assert ["deep" in plain(text) for text in result.texts] == [True, True]
     assert ["as you typed it" in warning for warning in result.warnings] == [True, True]
@@ -197,7 +217,10 @@ def test_a_tex_that_is_asked_for_names_the_line_that_stopped_it_and_prints_the_r
 
 
 def test_only_a_picture_needs_tex(tmp_path):
-    files = {"fixed_constant.tex": r"\begin{tikzpicture}\end{tikzpicture}", "fixed_random.tex": r"$\cancel{x}$"}
+    files = {
+        "fixed_constant.tex": r"\begin{tikzpicture}\end{tikzpicture}",
+        "fixed_random.tex": r"$\cancel{x}$",
+    }
     assert [answer.needs_tex for answer in reviewed(tmp_path, files)[1].values()] == [True, False]
 
 
@@ -205,6 +228,8 @@ def test_only_a_picture_needs_tex(tmp_path):
 def test_an_answer_that_stalls_pandoc_is_printed_as_typed(tmp_path, monkeypatch):
     monkeypatch.setattr(capped, "MOST_SECONDS", 0.5)
     doubling = "".join(rf"\def\{'a' * (n + 1)}{{\{'a' * n}\{'a' * n}}}" for n in range(1, 19))
-    result = printed(tmp_path, {"fixed_constant.tex": rf"\def\a{{{'x ' * 99}}}{doubling} Mine \{'a' * 19}"}, "typst")
+    result = printed(
+        tmp_path, {"fixed_constant.tex": rf"\def\a{{{'x ' * 99}}}{doubling} Mine \{'a' * 19}"}, "typst"
+    )
     assert "Mine" in result.texts[0]
     assert "as you typed it" in result.warnings[0]

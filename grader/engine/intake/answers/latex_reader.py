@@ -59,7 +59,8 @@ BEFORE_READING = {
 }
 REDEFINED = re.compile(r"\\renewcommand\{?(\\[a-zA-Z]+)")
 TOKEN = re.compile(
-    rf"{FORMULA}|\\begin\s*\{{(?P<begin>[^{{}}]*)\}}(?P<options>[ \t]*{OPTION})?|\\end\s*\{{(?P<end>[^{{}}]*)\}}"
+    rf"{FORMULA}|\\begin\s*\{{(?P<begin>[^{{}}]*)\}}(?P<options>[ \t]*{OPTION})?"
+    r"|\\end\s*\{(?P<end>[^{}]*)\}"
     rf"|(?P<item>\\item(?![a-zA-Z])(?:\s*(?P<label>{OPTION}))?)"
     rf"|(?P<caption>\\caption(?:of\{{(?P<of>\w+)\}})?(?:{OPTION})?\s*(?=\{{))"
     r"|\\counter\{enum[iv]+\}\{=(?P<last_item>[0-9]{1,6})\}"

@@ -53,11 +53,11 @@ STAND_INS = ALIASES | _defined(
         "noindent indent centering raggedright raggedleft newpage clearpage smallskip medskip bigskip vfill "
         "hrule hrulefill dotfill tiny scriptsize footnotesize small normalsize large Large LARGE huge Huge "
         "normalfont rmfamily sffamily upshape mdseries boldmath sloppy protect relax maketitle "
-        "tableofcontents appendix qed qedhere qedsymbol allowdisplaybreaks allowbreak strut arraybackslash tightlist "
-        "begingroup endgroup leavevmode null nobreak ignorespaces unskip today smash mathclap "
-        "mathllap mathrlap FloatBarrier singlespacing onehalfspacing doublespacing": "{}",
+        "tableofcontents appendix qed qedhere qedsymbol allowdisplaybreaks allowbreak strut "
+        "arraybackslash tightlist begingroup endgroup leavevmode null nobreak ignorespaces unskip today "
+        "smash mathclap mathllap mathrlap FloatBarrier singlespacing onehalfspacing doublespacing": "{}",
         "pagebreak nopagebreak addlinespace": "[1][]{}",
-        "vspace phantom hphantom vphantom setlist lstset hypersetup captionsetup linespread date cline "
+        "vspace phantom hphantom vphantom setlist lstset hypersetup captionsetup linespread cline "
         "cmidrule color rowcolor cellcolor newcounter newlength tikzset markright "
         "bibliographystyle": "[2][]{}",
         "setlength addtolength rule numberwithin fontsize lstdefinestyle extramarks markboth": "[3][]{}",
@@ -65,6 +65,7 @@ STAND_INS = ALIASES | _defined(
         "addtocounter": r"[2]{\counter{#1}{#2}}",
         "setcounter": r"[2]{\counter{#1}{=#2}}",
         "lstinputlisting verbatiminput": r"[1][]{\input}",  # which is shown as typed, and not dropped
+        "inputminted": r"[2][]{\input}",
         "definecolor addcontentsline": "[4][]{}",
         "hfill hfil enspace": r"{\quad }",
         "hspace": r"[1]{\quad }",
@@ -77,7 +78,7 @@ STAND_INS = ALIASES | _defined(
         "parbox scalebox rotatebox": "[2][]{}",
         "resizebox multirow fcolorbox": "[3][]{}",
         "title": r"[1]{\paragraph{#1}}",
-        "author": r"[1]{\par #1\par }",
+        "author date subtitle address dedication": r"[1]{\par #1\par }",
         "and": "{, }",
         "texorpdfstring": "[2]{#1}",
         "hyperref": "[1][]{}",
