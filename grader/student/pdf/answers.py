@@ -1,7 +1,7 @@
 """The files of report_template/answers/, ready for either engine."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
@@ -122,39 +122,29 @@ def _sources(course: Course) -> tuple[dict[str, tuple[str, str]], list[str]]:
     """The file name and the text of each answer, in the order of the questions, and faults of the files."""
     found: dict[str, tuple[str, str]] = {}
     warnings = []
-    for path in _paths(course):
-        for fault in _add_source(path, course, found) if path.suffix.lower() not in FIGURES else ():
-            file, keys = printable(f"{ANSWERS_FOLDER}/{plain_name(path.name)}"), ", ".join(course.prompts)
-            warnings.append(
-                say(
-                    f"answers.{fault}",
-                    course.settings.language,
-                    file=file,
-                    keys=keys,
-                    most=MOST_ANSWER_CHARACTERS,
-                )
-            )
+    for path in (path for path in _paths(course) if path.suffix.lower() not in FIGURES):
+        key, suffix = path.stem.lower(), path.suffix.lower()
+        decoded = decode(path.read_bytes() if path.is_file() else b"")
+        source = normalised(unix_newlines(decoded.text[:MOST_ANSWER_CHARACTERS]))
+        is_written = not latex.is_unanswered(source)
+        is_answer = key in course.prompts and suffix in (".tex", ".md")
+        faults = {
+            "stray": path.is_dir() or (is_written and not is_answer),
+            "too_long": is_answer and len(decoded.text) > MOST_ANSWER_CHARACTERS,
+            "encoding": is_answer and (decoded.encoding == UNKNOWN or "\0" in decoded.text),
+            "on_template_line": is_answer and _has_edited_template_line(source, key, course),
+            "two_answers": is_answer and is_written and key in found,
+        }
+        values = {
+            "file": printable(f"{ANSWERS_FOLDER}/{plain_name(path.name)}"),
+            "keys": ", ".join(course.prompts),
+            "most": MOST_ANSWER_CHARACTERS,
+        }
+        warnings += [say(f"answers.{f}", course.settings.language, **values) for f in faults if faults[f]]
+        if is_answer and is_written:
+            name, before = found.get(key, (key + suffix, ""))
+            found[key] = name, f"{before}\n\n{source}" if before else source
     return {key: found[key] for key in course.prompts if key in found}, warnings
-
-
-def _add_source(path: Path, course: Course, found: dict[str, tuple[str, str]]) -> Iterator[str]:
-    """Add the file to `found` if it is an answer, and yield the name of each fault that it has."""
-    key, suffix = path.stem.lower(), path.suffix.lower()
-    decoded = decode(path.read_bytes() if path.is_file() else b"a folder")
-    source = normalised(unix_newlines(decoded.text[:MOST_ANSWER_CHARACTERS]))
-    if path.is_dir() or key not in course.prompts or suffix not in (".tex", ".md"):
-        yield from [] if latex.is_unanswered(source) else ["stray"]
-        return
-    faults = {
-        "too_long": len(decoded.text) > MOST_ANSWER_CHARACTERS,
-        "encoding": decoded.encoding == UNKNOWN or "\0" in decoded.text,
-        "on_template_line": _has_edited_template_line(source, key, course),
-        "two_answers": key in found and not latex.is_unanswered(source),
-    }
-    yield from (fault for fault, holds in faults.items() if holds)
-    if not latex.is_unanswered(source):
-        name, before = found.get(key, (key + suffix, ""))
-        found[key] = name, f"{before}\n\n{source}" if before else source
 
 
 def _has_edited_template_line(source: str, key: str, course: Course) -> bool:

@@ -21,63 +21,8 @@ ESCAPES = {
     **{character: f"{{{character}}}" for character in "<>[]*"},
 }
 ACCENTS = {"\u0302": "hat", "\u0303": "tilde", "\u0304": "bar", "\u0305": "bar", "\u20d7": "vec"}
-MATHS = {
-    "−": "-",
-    "√": r"\surd",
-    "\N{DOWN TACK}": r"\top",
-    "⟹": r"\Longrightarrow",
-    "⟶": r"\longrightarrow",
-    "⟺": r"\Longleftrightarrow",
-    "ϵ": r"\epsilon",
-    "→": r"\rightarrow",
-    "←": r"\leftarrow",
-    "✓": r"\checkmark",
-    "✔": r"\checkmark",
-    "✅": r"\checkmark",
-    "❌": r"\times",
-    "✗": r"\times",
-    "\N{DIVIDES}": r"\mid",
-    "⋅": r"\cdot",
-    "·": r"\cdot",
-    "×": r"\times",
-    "±": r"\pm",
-    "\N{PRIME}": "{}'",
-    "\N{SCRIPT SMALL L}": r"\ell",
-    "µ": r"\mu",
-    "∆": r"\Delta",
-    "\N{ASTERISK OPERATOR}": r"\ast",
-    "∙": r"\bullet",
-    "″": "{}''",
-    "⋮": r"\vdots",
-    "■": r"\blacksquare",
-    "▪": r"\blacksquare",
-    "⟵": r"\longleftarrow",
-    "⟷": r"\longleftrightarrow",
-    "⟼": r"\longmapsto",
-    "⩽": r"\leqslant",
-    "⩾": r"\geqslant",
-    "⪯": r"\preceq",
-    "⪰": r"\succeq",
-    "ς": r"\varsigma",
-    "\N{GREEK RHO SYMBOL}": r"\varrho",
-    "ℏ": r"\hbar",
-    "\N{DIVISION SLASH}": "/",
-    "\N{RATIO}": ":",
-    "ɛ": r"\varepsilon",
-    "∊": r"\in",
-    "≉": r"\not\approx",
-    "≢": r"\not\equiv",
-    "⊄": r"\not\subset",
-    "\N{MODIFIER LETTER CIRCUMFLEX ACCENT}": r"\hat{\ }",
-    "\N{SMALL TILDE}": r"\sim",
-    "\N{MODIFIER LETTER APOSTROPHE}": "{}'",
-}
-# TeX has no commands for the Greek letters that look like Latin ones.
-LIKE_LATIN = zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧο", "ABEZHIKMNOPTXo", strict=True)  # noqa: RUF001
-MATHS |= {greek: rf"\mathrm{{{latin}}}" for greek, latin in LIKE_LATIN}
 ALPHABETS = {"DOUBLE-STRUCK CAPITAL": "mathbb", "SCRIPT CAPITAL": "mathcal", "BOLD": "boldsymbol"}
 SCRIPTS = {"<sub>": r"{}\sb", "<super>": r"{}\sp"}
-BOX_LINES = {"HORIZONTAL": "-", "VERTICAL": r"\textbar{}"}  # by the last word of the character's name
 
 
 class Latex(str):
@@ -125,14 +70,10 @@ def _meaning(character: str) -> str:
         return r"\ "
     if character in ACCENTS:  # in code, where it stays after its letter
         return rf"\llap{{\ensuremath{{\{ACCENTS[character]}{{\phantom{{x}}}}}}}}"
-    if character in MATHS:
-        return rf"\ensuremath{{{MATHS[character]}}}"
-    if form in ("<font>", "<sub>", "<super>") and character not in "ºª":
+    if form in ("<font>", "<sub>", "<super>") and character not in "ºªℓℏ":
         base = "".join(escape(c) if c.isascii() else _meaning(c) for c in plain)
         alphabet = next((f"\\{command}" for words, command in ALPHABETS.items() if words in name), "")
         return rf"\ensuremath{{{SCRIPTS.get(form, alphabet)}{{{base}}}}}"
     if code := KNOWN_TO_TEX.get(f"{ord(character):04X}"):
         return str(code) if code.startswith(r"\ensuremath") else rf"\TextOrMath{{{code}}}{{\text{{{code}}}}}"
-    if "BOX DRAWINGS" in name:
-        return BOX_LINES.get(name.split()[-1], "+")
     return rf"\unshown{{{described(character)}}}"
