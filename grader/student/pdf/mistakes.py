@@ -38,9 +38,9 @@ def warnings_about(
     """The warnings about the answer in the file `name`. `expected` is its length in words, or 0."""
     warnings = []
     for kind, (first, *others) in mistakes_in(source, document, figures).items():
-        nearest = get_close_matches(first, reader.numbers, n=1, cutoff=0) or [first]
-        instead = nearest[0] if kind == "unknown_result" else described(first[0])
         what = printable(" ".join(first.split())[:60])
+        nearest = "".join(get_close_matches(what, reader.numbers, n=1, cutoff=0))
+        instead = described(first) if kind == "unprintable" else nearest
         cause = say(f"answers.mistake.{kind}", reader.language, what=what, instead=instead)
         more = " " + say("answers.more", reader.language, count=len(others)) if others else ""
         warnings.append(f"{place_of(first, name, source)}: {cause}{more}")
