@@ -17,7 +17,8 @@ NOT_PRINTED = re.compile(
     r"\A.*?\\begin\{document\}|(?m:^%%[^\n]*)|!\[[^\]]*\]\([^)]*\)|\]\([^)]*\)"
     r"|</?[a-z]+\b[^<>$\n]*>|&[a-z]+;|``` ?\w*"
     r"|\\(?:begin|end)\{[^}]*\}(?:\[[^\]]*\]|\{[^} ]*\})*"
-    r"|\\(?:label|\w*ref|includegraphics|[vh]space|\w*color|\w*pagestyle|set\w+|addto\w+|lstset)\*?(?:\[[^\]]*\])?\{[^}]*\}"
+    r"|\\(?:label|\w*ref|includegraphics|[vh]space|\w*color|\w*pagestyle|set\w+|addto\w+|lstset|inputminted)"
+    r"\*?(?:\[[^\]]*\])?\{[^}]*\}"
     r"|\\[a-zA-Z]+",
     re.S,
 )

@@ -2,6 +2,7 @@
 
 import json
 import re
+import textwrap
 from collections.abc import Collection
 from itertools import chain
 from pathlib import PurePosixPath
@@ -58,6 +59,7 @@ PACKAGES = {
     "tcolorbox": "tcolorbox",
     "tikz": r"tikzpicture \tikz \tikzset \tikzstyle",
 }
+CODE_COLUMNS = 88  # TeX stops at a line that is many times as long
 WIDEST_TABLE = 70  # characters in a row, past which its cells wrap
 
 
@@ -81,8 +83,14 @@ def as_latex(blocks: list[Node], reader: Reader, figures: Collection[str]) -> st
             case "Formula", [_, display, text]:
                 text = re.sub(r"\n\s*\n", "\n", text)  # an empty line would end it
                 return [raw("latex", rf"\[{text}\]" if display else rf"{{\({text}\)}}")]
-            case "CodeBlock", [_, text]:  # within this environment, that text would end it
-                return [code(text.expandtabs(4).replace(r"\end{verbatim}", r"\end {verbatim}"), block=True)]
+            case "CodeBlock", [_, text]:
+                lines = text.replace(r"\end{verbatim}", r"\end {verbatim}").split(
+                    "\n"
+                )  # or it would end here
+                folded = (
+                    textwrap.fill(line, CODE_COLUMNS, tabsize=4, break_on_hyphens=False) for line in lines
+                )
+                return [code("\n".join(folded), block=True)]
             case "Image", [_, _, [name, _]]:
                 file = figure_named(name, figures)
                 return [

@@ -40,7 +40,7 @@ MARKUP = re.compile(
     r"|\\begin\{(?!theorem|tcolorbox)[^}]*\}\[[^]]*\]|\[title=|(?<=UNO)\]|(?<=theorem\})\[|\\item\[|(?<=PASO)\]|\[2mm\]"
     r"|\\(?:begin|end|label|(?:eq)?ref|usepackage|[a-z]*color|[a-z]*box(?=\{[0-9])|vspace|cline|vphantom|href"
     r"|includegraphics|multi[a-z]+\{2\}|new(?:theorem|environment))(?:\[[^]]*\])?\{[^}]*\}(?:\{!\})?|\\hyperref\[[^]]*\]"
-    r"|\\(?:cite|bibitem)\{\w+\}|\\(?:left|right|Big)\\?[^a-z]|\\sqrt\[3\]|\\[a-zA-Z]+|\\[][()!,;\\]|```[a-z]*|</?(?:center|img|sub|b|u|br)\b[^<>]*>|!?\[(?=[^][]*\]\()"
+    r"|\\(?:left|right|Big)\\?[^a-z]|\\sqrt\[3\]|\\[a-zA-Z]+|\\[][()!,;\\]|```[a-z]*|</?(?:center|img|sub|b|u|br)\b[^<>]*>|!?\[(?=[^][]*\]\()"
     r"|\]\([^)]*\)|(?<=1 )%(?= a)|\[\^1\]:?|(?<=_a)\^.|(?<=\})\^\{[^}]*\}",
     re.S,
 )
@@ -182,7 +182,7 @@ def test_every_character_that_is_not_warned_of_is_typeset_in_text_and_in_maths(t
         (PASTED["colour-dropped.tex"], r":1: only TeX shows the colour of \textcolor{red}"),
         (PASTED["chat_lost_backslashes.tex"].partition("\n\n")[2], ":1: this formula lost its backslashes"),
         ("%% I would be greedy throughout\na", ": a line that starts with %% is not part"),
-        ("a\n" + "x" * 100_000, " is cut after 100000 characters"),
+        ("a\n" + " " * 100_000, " is cut after 100000 characters"),
         ("word " * 2000, " has 2000 words"),
     ],
     ids=lambda value: repr(value[:20]),
