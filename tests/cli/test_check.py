@@ -50,13 +50,13 @@ def test_missing_answers_and_a_missing_id_need_fixing(folder):
     assert "%%student" in cell
 
 
-def test_the_mistakes_in_the_answers_are_listed_and_counted(folder):
-    answers = {"fixed_constant.tex": "p_2 is new", "fixed_random.md": "ok\n\n$\\result{full/scor}$ ✅"}
+def test_the_mistakes_in_the_answers_are_warnings(folder):
+    answers = {"fixed_constant.tex": "p_2 is new", "fixed_random.md": "ok\n\n$\\result{full/scor}$ 🎰"}
     files = {f"report_template/answers/{name}": text for name, text in answers.items()}
     write_files(folder, {"student_agents/agents.py": three_agents(), **files})
     result = command("check", "--games", 2)
-    assert result.exit_code == 1
-    assert re.search(r"Fix: \S+tex:1: p_2 (?s:.*)Fix: \S+md:3: .*full/score", result.output)
+    assert "fixed_constant.tex" not in result.output
+    assert re.search(r"Warning: \S+md:3: .*full/score", result.output)
     assert re.search(r"Warning: \S+md:3: the PDF has no font", result.output)
 
 

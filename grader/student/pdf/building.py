@@ -73,7 +73,12 @@ def build_report(
     _check_it_loads(typeset.pdf, files, language)
     about_the_work = [*_about_the_agents(practice, presentation), *stale]
     if overleaf or typeset.wants_overleaf:
-        summary.append(_write_for_overleaf(report, out))
+        try:
+            summary.append(_write_for_overleaf(report, out))
+        except UsageError as error:  # the course's template is broken, which must not cost the PDF
+            if overleaf:
+                raise
+            summary.append(str(error))
     if overleaf:
         summary.append(say("report.old_pdf" if path.exists() else "report.no_pdf", language, path=path))
     else:

@@ -71,6 +71,7 @@ PRINTS = {
     r"\begin{tabular}{l}\hline [0,1] \\ ?`a?\end{tabular}": "[0,1] ¿a?",
     r"2**3 y 3**2, **a**, A \ B, US$ 5 y US$ 6": r"2**3 y 3**2, a, A \ B, US$ 5 y US$ 6",
     "# C#\n\n>= 2 *x + 3 *y\n\n```mi regla\nz\n```": "C# >= 2 *x + 3 *y mi regla z",
+    "**a**\\\nb": "a b",
     "en [0,1](cerrado)": "en [0,1](cerrado)",
     "|a|b|\n|-|-|\n|1|2|+|": "a b 1 2|+",
     "A) a\nC) b\nD) c": "A) a C) b D) c",

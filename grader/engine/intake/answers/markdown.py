@@ -164,10 +164,14 @@ class MarkdownReader:
 
         text = TAG.sub(self._tag, text)
         text = _with_numbers_kept(TABLE.sub(_without_extra_cells, NO_MARKUP.sub(sign, text)))
-        lines = text.split("\n")
-        text = "\n".join(line + "  " * (len(self._typed(line)) < SHORTEST_WRAPPED) for line in lines)
+        text = "\n".join(map(self._with_its_break, text.split("\n")))
         tree = self.latex.pandoc.convert(text, FORMAT, "json")
         return list(rewritten(json.loads(tree)["blocks"], self._filled))
+
+    def _with_its_break(self, line: str) -> str:
+        typed = self._typed(line)
+        is_broken = typed.endswith(("\\", "$$", r"\]"))  # by Markdown's own sign, or by a display
+        return line if is_broken or len(typed) >= SHORTEST_WRAPPED else f"{line}  "
 
     def _tag(self, found: re.Match[str]) -> str:
         if found["style"]:
