@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from pathlib import PurePosixPath
+from pathlib import PurePosixPath, PureWindowsPath
 
 from grader.core.cache import Cache
 from grader.core.capped import Capped, TooCostlyError, Uncapped
@@ -83,7 +83,7 @@ def _as_html(
     answers: Answers, stored: dict[str, str], numbers: dict[str, str], language: str
 ) -> dict[str, list[str]]:
     def figure(name: str) -> str | None:
-        wanted = PurePosixPath(name).name
+        wanted = PureWindowsPath(name).name  # this kind takes either slash
         for path, file in stored.items():
             if wanted in (PurePosixPath(path).name, PurePosixPath(path).stem):
                 return f"files/{file}"

@@ -5,7 +5,7 @@ import re
 import textwrap
 from collections.abc import Collection
 from itertools import chain
-from pathlib import PurePosixPath
+from pathlib import PureWindowsPath
 from typing import Any
 from urllib.parse import unquote
 
@@ -65,7 +65,7 @@ WIDEST_TABLE = 70  # characters in a row, past which its cells wrap
 
 def figure_named(name: str, figures: Collection[str]) -> str | None:
     """The file that an answer means by `name`, which may have a folder, %20 for a space, or no suffix."""
-    wanted = PurePosixPath(plain_name(unquote(name.strip()))).name
+    wanted = PureWindowsPath(plain_name(unquote(name.strip()))).name  # this kind takes either slash
     return next((file for file in (wanted, *(wanted + end for end in FIGURES)) if file in figures), None)
 
 

@@ -46,6 +46,7 @@ MARKDOWN = [
 ]
 # Notes and comments are printed last, a macro where it is used, and Typst draws a matrix column by column.
 REARRANGED = [
+    r"$\bordermatrix{& \text{UNO} \cr \text{DOS} & 1}$",
     "\\begin{align}\na &= 1 % a remark on this\n\n\\\\ b &= \\text{UNO} \\nonumber\n\\end{align}",
     r"\[ f = \begin{cases} 1 & \text{UNO $x$ DOS} \\ 0 & \text{TRES} \end{cases} \underbrace{a}_{\text{CUATRO}} \]",
     r"\[ \sum_{\substack{a \\ b}} \binom{n}{k} \left\{ a \middle| b \right\} \Big( \sqrt[3]{x'} \Big) \! \boxed{\text{UNO}} \]",
@@ -78,6 +79,11 @@ PRINTS = {
     "α β ε θ π ≤ ≥ ≈ ∈ → ∞ ± × ¿ ñ é % 5 & # _ { } @ < > * + = / $": "α β ε θ π ≤ ≥ ≈ ∈ → ∞ ± × ¿ ñ é % 5 & # _ { } @ < > * + = / $",
     r"$\alpha \beta \le \ge \approx \in \to \infty \pm \times \gt \lt \% \cap \forall$": "αβ≤≥≈∈→∞±×><%∩∀",
     "the reward r_t of arm #1 & more": "the reward r_t of arm #1 & more",
+    r"**a** C:\Users\ana\data.csv": r"a C:\Users\ana\data.csv",
+    r"\emph{a} \rlap{b}\extramarks{x}{y} $c \space d \medspace \grad$": "a b c d ∇",
+    "\\emph{a}\n\n\\\\ b": "a b",
+    r"\Procedure{Pull}{arm} \Repeat \Call{Try}{arm} \Until{paid} \EndProcedure": "procedure Pull(arm) repeat Try(arm) until paid end procedure",
+    "**a** $$\\begin{split} b &= c &= d \\end{split}$$": "a b = c = d",
     r"$\mathbb{1}$ \result{full/score}%": "1 8.25%",
 }
 # The same for files of pasted/.
@@ -113,7 +119,6 @@ WRONG = [
     "\\[ a & b \\]",
     "\\begin{tabular}{l|c}\na & b & c\n\\end{tabular}",
     "\\[ a $b$ \\]",
-    "a\n\n\\\\ b",
     "\\item a",
     "\\begin{itemize}\na\n\\end{itemize}",
     "\\begin{tabular}{l}\na\n\\hline\n\\end{tabular}",

@@ -216,6 +216,20 @@ def test_a_tex_that_is_asked_for_names_the_line_that_stopped_it_and_prints_the_r
     assert "fixed_constant.tex:2: TeX stopped here (Missing $ inserted)" in result.warnings[0]
 
 
+@pytest.mark.parametrize("form", ['<img src="{}">', "![]({})"])
+def test_a_figure_is_found_beside_the_answer_whatever_folder_it_was_in(tmp_path, form):
+    files = {"fixed_constant.md": form.format(r"C:\Users\ana\mi_plot.png"), "mi_plot.png": picture()}
+    result = printed(tmp_path, files, "typst")
+    assert (result.warnings, result.texts, b"/Image" in result.pdf) == ([], [""], True)
+
+
+@pytest.mark.slow
+@needs_tex
+def test_tex_takes_a_page_header_and_a_line_break_after_a_figure(tmp_path):
+    text = "\\extramarks{a}{b} c \\begin{figure}d\\end{figure}\n\\\\ e"
+    assert printed(tmp_path, {"fixed_constant.tex": text}, "tex").warnings == []
+
+
 def test_only_a_picture_needs_tex(tmp_path):
     files = {
         "fixed_constant.tex": r"\begin{tikzpicture}\end{tikzpicture}",

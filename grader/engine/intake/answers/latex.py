@@ -83,6 +83,7 @@ FORMULA_REPAIRS = {
     r"(?<!\\)\\\\\\\\(?!\\)": r"\\\\",  # this and the next two were escaped for Markdown's sake
     r"\\\\\{(.*?)\\\\\}": r"\\{\1\\}",
     r"(?<=[\^{])\\\*": "*",
+    r"(\\(?:begin|end))\{split\}": r"\1{aligned}",  # which takes any number of columns
     r"(?<=\n)[ \t]*(?=\n)": "%",
     r"(\\left|\\right|\\[bB]igg?[lr]?)([{}])": r"\1\\\2",  # a chat's window drops these backslashes too
     # TeX's blackboard font has only capitals: it prints \mathbb{1} as ⊮.

@@ -25,7 +25,7 @@ FRAMES |= {"abstract", "subequations", "framed", "mdframed", "titlepage", "docum
 ROMAN_UNITS = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
 AS_LEFT = {ord(letter): "l" for letter in ascii_letters if letter not in "cr"}  # kinds of column
 BEFORE_EXPANDING = {
-    r"(\\(?:[hv]space|caption))\*": r"\1",
+    r"(\\(?:[hv]space|caption|[a-z]*ref))\*": r"\1",
     r"(\\(?:begin|end)\{(?:figure|table))\*": r"\1",
     r"\\cmidrule\([a-z]*\)": r"\\cmidrule",
     r"\\DeclarePairedDelimiter\{?(\\[a-zA-Z]+)\}?\{([^{}]*)\}\{([^{}]*)\}": (

@@ -26,6 +26,7 @@ PIECE = re.compile(
     r"^(?P<indent>[ \t>]*)(?P<fence>```+|~~~+)[ \t]*(?P<language>[^\n`]*)\n"
     r"(?P<fenced>.*?)(?:^[ \t>]*(?P=fence)[`~]*[ \t]*$|\Z)"
     r"|\$`(?P<github>[^`\n]+)`\$|(?<!`)(?P<ticks>`++)(?P<span>[^\n]+?)(?<!`)(?P=ticks)(?!`)"
+    r"|(?P<path>\b[C-E]:(?:\\[\w.-]+){2,})"
     rf"|{BARE}|(?P<line_break>\\\\$)|(?P<formula>{latex.FORMULA})"
     rf"|(?P<tex>\\documentclass.*?(?:\\end\{{document\}}|\Z)|\\href\{{[^{{}}]*\}}\{{{INSIDE}\}}"
     rf"|{latex.VERBATIM}|{latex.DEFINITION}"
@@ -112,6 +113,8 @@ class MarkdownReader:
                 return self._fence(found)
             case "span":
                 return self._set_aside(found[0], [code(found["span"].strip())])
+            case "path":
+                return self._set_aside(found[0], [node("Str", found[0])])
             case "line_break":
                 return self._set_aside(found[0], [node("LineBreak")])
             case "github":
@@ -178,9 +181,8 @@ class MarkdownReader:
             inlines = self._prose(self._set_aside("", []) + found["styled"])[0]["c"]
             return self._set_aside(found[0], [node(STYLES[found["style"].lower()], inlines)])
         if found["image"]:
-            return self._set_aside(
-                found[0], [node("Image", [["", [], []], [], [unescape(found["image"]), ""]])]
-            )
+            address = unescape(self._typed(found["image"]))
+            return self._set_aside(found[0], [node("Image", [["", [], []], [], [address, ""]])])
         if found["line_break"] or found["frame"]:
             return self._set_aside(found[0], [node("LineBreak")] if found["line_break"] else [])
         self.latex.mistakes.append(("html", found[0]))
