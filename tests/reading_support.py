@@ -46,6 +46,7 @@ class Printed:
     pdf: bytes
     texts: list[str]  # of each answer
     warnings: list[str]
+    remarks: list[str]
 
 
 def reviewed(folder, files, settings=""):
@@ -70,7 +71,7 @@ def printed(folder, files, engine):
     command = ["pdftotext", "-raw", "-x", "0", "-y", "0", "-W", "612", "-H", "735", "-", "-"]
     text = subprocess.run(command, input=typeset.pdf, capture_output=True, check=True).stdout.decode()
     texts = [" ".join(part.split()) for part in text.split(DIVIDER)[1:]]
-    return Printed(typeset.pdf, texts, warnings + typeset.warnings)
+    return Printed(typeset.pdf, texts, warnings + typeset.warnings, typeset.remarks)
 
 
 def html_of(pandoc, text, latex, figure=lambda name: None, language="en"):

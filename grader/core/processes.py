@@ -2,8 +2,12 @@
 
 import ctypes
 import signal
+import subprocess
 import sys
 from collections.abc import Callable
+from contextlib import suppress
+
+import psutil
 
 PR_SET_PDEATHSIG = 1
 
@@ -22,3 +26,14 @@ def die_with_parent() -> None:
     """Have Linux kill this process when its parent ends. On other systems, do nothing."""
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, int(signal.SIGKILL), 0, 0, 0)
+
+
+def end_with_children(process: subprocess.Popen[bytes]) -> None:
+    """Kill a process that still runs, and all that it has started."""
+    if process.poll() is None:
+        with suppress(psutil.Error):
+            for child in psutil.Process(process.pid).children(recursive=True):
+                with suppress(psutil.NoSuchProcess):
+                    child.kill()
+        process.kill()
+        process.wait()

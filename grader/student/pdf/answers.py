@@ -33,9 +33,7 @@ class Answer:
     name: str  # of its file
     source: str
     ways: dict[Engine, list[str]]  # to give it to each, from the most faithful to the answer as typed
-    needs_tex: bool  # it has a picture, which Typst shows as typed
-    comments: list[str]
-    preamble: list[str]  # the lines that TeX needs there
+    document: Document
 
     @property
     def path(self) -> str:
@@ -71,13 +69,15 @@ def review_answers(course: Course, numbers: Mapping[str, str]) -> tuple[dict[str
     for key, (name, source) in sources.items():
         try:
             with pandoc:
-                document = reader.read(source, name.endswith(".tex"))
-                answers[key] = _answer(name, source, document, reader, figures)
+                answers[key] = _answer(
+                    name, source, reader.read(source, name.endswith(".tex")), reader, figures
+                )
         except TooCostlyError:
             with pandoc:
-                document = unread(source)
-                answers[key] = _answer(name, source, document, reader, figures)
-        warnings += warnings_about(name, source, document, reader, figures, course.prompts[key].words)
+                answers[key] = _answer(name, source, unread(source), reader, figures)
+        warnings += warnings_about(
+            name, source, answers[key].document, reader, figures, course.prompts[key].words
+        )
     return answers, warnings
 
 
@@ -103,14 +103,7 @@ def _answer(name: str, source: str, document: Document, reader: Reader, figures:
         fragments.as_latex(each, reader, figures) for each in (document.for_tex, document.blocks, as_typed)
     ]
     for_typst = [fragments.as_typst(each, reader, figures) for each in (document.blocks, as_typed)]
-    return Answer(
-        name,
-        source,
-        {Engine.TEX: for_tex, Engine.TYPST: for_typst},
-        any(kind == "picture" for kind, _ in document.mistakes),
-        document.comments,
-        fragments.latex_preamble(source),
-    )
+    return Answer(name, source, {Engine.TEX: for_tex, Engine.TYPST: for_typst}, document)
 
 
 def _paths(course: Course) -> list[Path]:

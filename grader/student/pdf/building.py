@@ -20,8 +20,8 @@ from grader.student.pdf.cells import cells_not_run
 from grader.student.pdf.choosing import typeset_report
 from grader.student.pdf.content import Report
 from grader.student.pdf.engine import NAMES, Engine
-from grader.student.pdf.overleaf import overleaf_files
-from grader.student.pdf.report import submission_files, tex_project
+from grader.student.pdf.overleaf import write_for_overleaf
+from grader.student.pdf.report import submission_files
 from grader.student.pdf.student import discord_message, read_student
 from grader.student.practice.advice import Advice, advise, estimate_line, note_advice
 from grader.student.practice.receipt import make_receipt
@@ -74,7 +74,7 @@ def build_report(
     about_the_work = [*_about_the_agents(practice, presentation), *stale]
     if overleaf or typeset.wants_overleaf:
         try:
-            summary.append(_write_for_overleaf(report, out))
+            summary.append(write_for_overleaf(report, out))
         except UsageError as error:  # the course's template is broken, which must not cost the PDF
             if overleaf:
                 raise
@@ -94,16 +94,6 @@ def build_report(
         warnings.append(say("report.student.no_name", language))
     about_the_text = [Advice("warning", printable(text)) for text in warnings]
     return BuiltReport([*about_the_work, *about_the_text], summary)
-
-
-def _write_for_overleaf(report: Report, out: Path) -> str:
-    """Write the zip and its page, and return what to do with them."""
-    language = report.presentation.language
-    files = overleaf_files(tex_project(report), report.student.id, language)
-    for name, content in files.items():
-        write_atomically(out / name, content)
-    archive, page = (out / name for name in files)
-    return say("report.overleaf", language, archive=archive, page=page, id=report.student.id)
 
 
 def _about_the_agents(practice: Practice, presentation: Presentation) -> Iterator[Advice]:

@@ -36,23 +36,17 @@ def cells_not_run(course: Course, files: Mapping[str, bytes]) -> Iterator[str]:
 
     Raises UsageError for such a %%student cell, since the ID is then in doubt.
     """
-    for notebook, cell, file, text in _filled_cells(course, files):
-        if not (file and says_the_same(saved_text(course.folder / file), text)):
-            values = {"notebook": notebook, "cell": cell, "file": file or ANSWERS_FOLDER}
-            sentence = printable(say("answers.cell_not_run", course.settings.language, **values))
-            if file == STUDENT_FILE:
-                raise UsageError(sentence)
-            yield sentence
 
+    def not_run(notebook: str, cell: str, file: str) -> str:
+        values = {"notebook": notebook, "cell": cell, "file": file}
+        return printable(say("answers.cell_not_run", course.settings.language, **values))
 
-def _filled_cells(course: Course, files: Mapping[str, bytes]) -> Iterator[tuple[str, str, str | None, str]]:
-    """The notebook, first line, file (None for an unknown key) and text of each cell that is filled in."""
     for notebook, _, text in typed_cells(files, "student"):
-        if not is_blank(text):
-            yield notebook, "%%student", STUDENT_FILE, text
+        if not is_blank(text) and not says_the_same(saved_text(course.folder / STUDENT_FILE), text):
+            raise UsageError(not_run(notebook, "%%student", STUDENT_FILE))
     for notebook, line, text in typed_cells(files, "answer"):
-        if not is_unanswered(text):
-            file = None
-            with suppress(UsageError):  # running the cell will list the keys
-                file = answer_file(course, line)
-            yield notebook, f"%%answer {line}", file, text
+        file = ANSWERS_FOLDER
+        with suppress(UsageError):  # running the cell will list the keys
+            file = answer_file(course, line)
+        if not is_unanswered(text) and not says_the_same(saved_text(course.folder / file), text):
+            yield not_run(notebook, f"%%answer {line}", file)

@@ -35,7 +35,9 @@ def typeset_report(report: Report, engine: Engine | None, for_overleaf: bool) ->
     """Typeset with `engine`, or else with the best that works here."""
     language, typeset = report.presentation.language, Typeset()
     needs = [
-        say("report.needs_tex.answer", language, file=a.path) for a in report.answers.values() if a.needs_tex
+        say("report.needs_tex.answer", language, file=a.path)
+        for a in report.answers.values()
+        if "picture" in dict(a.document.mistakes)
     ]
     if has_own_template(report.course):
         needs.append(say("report.needs_tex.template", language, file=REPORT_TEMPLATE))

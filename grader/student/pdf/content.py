@@ -12,7 +12,7 @@ from grader.messages import say
 from grader.presentation import Presentation
 from grader.student.pdf import report_tables
 from grader.student.pdf.answers import Answer, typeset_markdown
-from grader.student.pdf.blocks import Block, Code, Document, Fragment, Plot, Text
+from grader.student.pdf.blocks import Block, Document, Fragment, Plot, Text
 from grader.student.pdf.engine import Engine
 from grader.student.pdf.listing import listings
 from grader.student.pdf.student import Student
@@ -99,7 +99,7 @@ class Report:
             yield Text("paragraph", self._say("unanswered"))
             return
         yield Fragment("answer", f"answers/{key}")
-        if comments := self.answers[key].comments:
+        if comments := self.answers[key].document.comments:
             yield Text("note", " ".join(comments), lead=self._say("in_comments"))
 
     def _results(self) -> Iterator[Block]:
@@ -114,12 +114,8 @@ class Report:
             yield Plot("plots/rewards.pdf", self._say("rewards_caption", reward=label("metric", "reward")))
 
     def _code(self) -> Iterator[Block]:
-        if files := listings(self.practice.graded):
-            yield Text("section", self._say("code"))
-        for file in files:
-            yield Code(file.name, file.text)
-            if file.omitted:
-                yield Text("note", self._say("omitted", count=file.omitted))
+        if files := list(listings(self.practice.graded, self.presentation.language)):
+            yield from (Text("section", self._say("code")), *files)
 
     def _say(self, key: str, **values: object) -> str:
         return say(f"report.{key}", self.presentation.language, **values)

@@ -1,23 +1,33 @@
 """A LaTeX project for Overleaf: its zip, and a page that opens it there with one click."""
 
 import base64
-from collections.abc import Mapping
 from html import escape
+from pathlib import Path
 
+from grader.core.files import write_atomically
 from grader.course.starting_files import TEMPLATES, render
 from grader.messages import say
 from grader.student.pdf.archives import zipped
+from grader.student.pdf.content import Report
+from grader.student.pdf.report import tex_project
 from grader.student.pdf.tools import MAIN
 
 
-def overleaf_files(project: Mapping[str, bytes], student_id: str, language: str) -> dict[str, bytes]:
-    """The zip and the page, by file name. The page sends nothing until its button is pressed."""
-    archive = zipped(project)
-    page = render(
+def write_for_overleaf(report: Report, out: Path) -> str:
+    """Write the zip and the page, and say what to do with them. Only the page's button sends anything."""
+    language, student_id, project = (
+        report.presentation.language,
+        report.student.id,
+        zipped(tex_project(report)),
+    )
+    archive, page = (out / f"{student_id}-overleaf.{suffix}" for suffix in ("zip", "html"))
+    html = render(
         TEMPLATES / "overleaf.html.j2",
         language=language,
         say=lambda key: escape(say(f"report.overleaf_page.{key}", language, id=student_id)),
-        archive=base64.b64encode(archive).decode(),
+        archive=base64.b64encode(project).decode(),
         main=MAIN,
     )
-    return {f"{student_id}-overleaf.zip": archive, f"{student_id}-overleaf.html": page.encode()}
+    write_atomically(archive, project)
+    write_atomically(page, html)
+    return say("report.overleaf", language, archive=archive, page=page, id=student_id)

@@ -14,6 +14,7 @@ from grader.student.pdf.archives import zipped
 from grader.student.pdf.characters import Latex
 from grader.student.pdf.content import Report
 from grader.student.pdf.engine import Engine
+from grader.student.pdf.fragments import latex_preamble
 from grader.student.pdf.listing import colours
 from grader.student.pdf.own_template import template_of
 from grader.student.pdf.student import Student
@@ -47,7 +48,7 @@ def tex_project(report: Report) -> dict[str, bytes]:
     answers = report.answers
     inputs = {f"answers/{key}.tex": answer.ways[Engine.TEX][0] + "\n" for key, answer in answers.items()}
     questions = {f"questions/{key}.tex": text for key, text in report.questions_in(Engine.TEX).items()}
-    preamble = dict.fromkeys(line for answer in answers.values() for line in answer.preamble)
+    preamble = dict.fromkeys(line for answer in answers.values() for line in latex_preamble(answer.source))
     project = latex_project(
         template_of(report.course),
         report.presentation.language,

@@ -78,17 +78,18 @@ def read_student(course: Course) -> Student:
         tidy = (" ".join(printable(unicodedata.normalize("NFC", each)).split()) for each in texts)
         values[key] = list(filter(None, tidy))
     ids, names, link = typed_ids(values["id"]), values["name"], "".join(values["code_link"])
-    if not ids:
-        raise mistake("no_id", example="0123456789012345678901"[:digits])
-    for typed in ids:
-        if not re.fullmatch(f"[0-9]{{{digits}}}", typed):
-            raise mistake("bad_id", id=typed, digits=digits)
-        if ids.count(typed) > 1:
-            raise mistake("repeated_id", id=typed)
-    if len(ids) > (most := course.settings.course.team_size):
-        raise mistake("too_many_ids" if most > 1 else "no_teams", count=len(ids), most=most)
-    if link and not LINK.fullmatch(link):
-        raise mistake("bad_link")
+    bad = [typed for typed in ids if not re.fullmatch(f"[0-9]{{{digits}}}", typed)]
+    repeated, most = [typed for typed in ids if ids.count(typed) > 1], course.settings.course.team_size
+    faults = {
+        "no_id": not ids,
+        "bad_id": bad,
+        "repeated_id": repeated,
+        "too_many_ids" if most > 1 else "no_teams": len(ids) > most,
+        "bad_link": link and not LINK.fullmatch(link),
+    }
+    if kind := next(filter(faults.get, faults), None):
+        example, typed = "0123456789012345678901"[:digits], [*bad, *repeated, ""][0]
+        raise mistake(kind, example=example, id=typed, digits=digits, count=len(ids), most=most)
     return Student("-".join(ids), ", ".join(names), link, tuple(names) if len(names) == len(ids) > 1 else ())
 
 

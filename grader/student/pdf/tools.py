@@ -9,9 +9,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-import psutil
-
 from grader.core.files import write_atomically
+from grader.core.processes import end_with_children
 from grader.student.pdf.engine import TypesetError
 
 MAIN = "main.tex"
@@ -42,13 +41,12 @@ def compile_pdf(files: Mapping[str, bytes], folder: Path) -> tuple[bytes, str]:
 
     What the last build left in `folder` saves this one a pass.
     """
-    for old in [path for path in folder.glob("*/**/*") if path.is_file()]:
-        if old.relative_to(folder).as_posix() not in files:
-            old.unlink()
+    for inputs in folder.glob("*/"):
+        shutil.rmtree(inputs, ignore_errors=True)
     for name, content in files.items():
         write_atomically(folder / name, content)
     options = ["-norc", "-pdf", "-g", "-no-shell-escape", "-interaction=batchmode", "-halt-on-error"]
-    process = psutil.Popen(
+    process = subprocess.Popen(
         [shutil.which("latexmk") or "latexmk", *options, "-file-line-error", MAIN],
         cwd=folder,
         env=os.environ | {"max_print_line": "10000"},
@@ -56,14 +54,10 @@ def compile_pdf(files: Mapping[str, bytes], folder: Path) -> tuple[bytes, str]:
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
     )
-    try:
+    status = None
+    with suppress(subprocess.TimeoutExpired):
         status = process.wait(MOST_SECONDS)
-    except psutil.TimeoutExpired:
-        status = None
-        for member in [*process.children(recursive=True), process]:
-            with suppress(psutil.NoSuchProcess):
-                member.kill()
-        process.wait()
+    end_with_children(process)
     log_file = (folder / MAIN).with_suffix(".log")
     log = log_file.read_text("utf-8", "replace") if log_file.exists() else ""
     if status == 0:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from datetime import date, datetime
-from functools import partial
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, TemplateError
@@ -10,7 +9,6 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, TemplateError
 from grader.core.errors import UsageError
 from grader.core.text import read_text
 from grader.course.starting_files import TEMPLATES
-from grader.engine.reporting.wording import figure
 from grader.messages import say
 from grader.student.pdf.characters import Latex, declarations, escape
 from grader.student.pdf.listing import coloured
@@ -37,10 +35,10 @@ def latex_project(
         finalize=escape,
         loader=FileSystemLoader(TEMPLATES),
     )
-    environment.filters |= {"number": partial(figure, unknown="–"), "coloured": coloured, "as_it_is": Latex}
+    environment.filters |= {"coloured": coloured, "as_it_is": Latex}
     try:
         source = environment.from_string(read_text(template).text)
-        main = source.render(values, language=language, say=partial(_say, language))
+        main = source.render(values, language=language, say=lambda key, **more: say(key, language, **more))
     except (TemplateError, FileNotFoundError) as error:
         raise UsageError(f"{template}: {error}") from None
     texts = {MAIN: main, **inputs}
@@ -53,7 +51,3 @@ def long_date(day: date, language: str) -> str:
     month = say("handout.months", language).split()[day.month - 1]
     text = say("handout.date", language, day=day.day, month=month, year=day.year)
     return f"{text}, {day:%H:%M %Z}".strip() if isinstance(day, datetime) else text
-
-
-def _say(language: str, key: str, **values: object) -> str:
-    return say(key, language, **values)

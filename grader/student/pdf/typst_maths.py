@@ -1,4 +1,8 @@
-"""MathML as Typst maths. pandoc's own way there scrambles a table that is part of a formula."""
+"""MathML as Typst maths.
+
+pandoc's own way there changes formulas: it squares only the b of \\frac{a}{b}^2
+and runs a table's cells together.
+"""
 
 import json
 import re
@@ -10,13 +14,22 @@ from grader.engine.reporting.mathml import FUNCTION_APPLICATION, NEGATION, PRIME
 
 ACCENTS = {"‾": "\u0304", "→": "\u20d7", "←": "\u20d6"}  # as the combining characters that Typst wants
 OVER_AND_UNDER = {"¯": "overline", "_": "underline", "⏞": "overbrace", "⏟": "underbrace"}
-SCRIPTS = {"msub": "b", "msup": "t", "msubsup": "bt", "munder": "b", "mover": "t", "munderover": "bt"}
-ENCLOSURES = {
-    "updiagonalstrike": "cancel({})",
-    "downdiagonalstrike": "cancel({}, inverted: #true)",
-    "updiagonalstrike downdiagonalstrike": "cancel({}, cross: #true)",
+# By an element's tag or notation. A number stands for that one of its parts, and `row` for all of them.
+FORMS = {
+    "mfrac": "frac({0}, {1})",
+    "msqrt": "sqrt({row})",
+    "mroot": "root({1}, {0})",
+    "msub": "attach(scripts({0}), b: {1})",
+    "msup": "attach(scripts({0}), t: {1})",
+    "msubsup": "attach(scripts({0}), b: {1}, t: {2})",
+    "munder": "attach(limits({0}), b: {1})",
+    "mover": "attach(limits({0}), t: {1})",
+    "munderover": "attach(limits({0}), b: {1}, t: {2})",
+    "box": "#answer-boxed($display({row})$)",
+    "updiagonalstrike": "cancel({row})",
+    "downdiagonalstrike": "cancel({row}, inverted: #true)",
+    "updiagonalstrike downdiagonalstrike": "cancel({row}, cross: #true)",
 }
-BOXED = "#answer-boxed($display({})$)"
 
 
 def typst_formula(formula: Element, display: bool) -> str:
@@ -33,38 +46,37 @@ def _row(element: Element) -> str:
 
 
 def _written(element: Element) -> str:
-    text, parts = element.text or "", list(element)
     match element.tag:
         case "mi" | "mn" | "mo" | "mtext":
-            return _token(element, text)
-        case "mspace":
-            width = re.fullmatch(r"-?[0-9.]{1,8}em", element.get("width", ""))
-            return f"#h({width[0]})" if width else "#none"
-        case "mfrac" if element.get("linethickness") == "0":
-            return f"vec(delim: #none, {_written(parts[0])}, {_written(parts[1])})"
-        case "mfrac":
-            return f"frac({_written(parts[0])}, {_written(parts[1])})"
-        case "msqrt":
-            return f"sqrt({_row(element)})"
-        case "mroot":
-            return f"root({_written(parts[1])}, {_written(parts[0])})"
-        case tag if tag in SCRIPTS:
-            return _scripts(tag, parts)
-        case "menclose":
-            return ENCLOSURES.get(element.get("notation", ""), BOXED).format(_row(element))
-        case "mphantom":
-            return f"#hide(${_row(element)}$)"
-        case "mstyle" if "displaystyle" in element.attrib:
-            return f"{'display' if element.get('displaystyle') == 'true' else 'inline'}({_row(element)})"
+            return _token(element, element.text or "")
+        case "mspace" if width := re.fullmatch(r"-?[0-9.]{1,8}em", element.get("width", "")):
+            return f"#h({width[0]})"
         case "mtable":
             return _table(element)
-    if is_function(element):
-        return f"op({_written(parts[0])})"
-    if parts and (_grows(parts[0]) or _grows(parts[-1])):
-        # `lr` would stretch any bracket at an end that has no \left or \right.
-        before, after = ("" if _grows(part) else "zws" for part in (parts[0], parts[-1]))
-        return f"lr({before} {_row(element)} {after})"
-    return _row(element)
+    parts = list(map(_written, element))
+    return _form(element).format(*parts, row=" ".join(parts)) if parts else "#none"
+
+
+def _form(element: Element) -> str:
+    """How an element that has parts is written, in the manner of FORMS."""
+    mark, is_accent = element[-1].text or "", element[-1].get("accent") == "true"
+    match element.tag:
+        case "mfrac" if element.get("linethickness") == "0":
+            return "vec(delim: #none, {0}, {1})"
+        case "mover" | "munder" if is_accent and mark in OVER_AND_UNDER:
+            return OVER_AND_UNDER[mark] + "({0})"
+        case "mover" if is_accent and len(mark) == 1:
+            return f"accent({{0}}, #str.from-unicode({ord(ACCENTS.get(mark, mark))}))"
+        case "msup" if element[-1].tag == "mo" and mark in PRIMES:
+            return f"attach({{0}}, tr: primes(#{PRIMES[mark]}))"
+        case "mstyle" if "displaystyle" in element.attrib:
+            return "display({row})" if element.get("displaystyle") == "true" else "inline({row})"
+        case "mrow" if is_function(element):
+            return "op({0})"
+        case "mrow" if _grows(element[0]) or _grows(element[-1]):
+            # `lr` would stretch any bracket at an end that has no \left or \right.
+            return f"lr({'' if _grows(element[0]) else 'zws'} {{row}} {'' if _grows(element[-1]) else 'zws'})"
+    return FORMS.get(element.get("notation", element.tag), "{row}")
 
 
 def _grows(element: Element) -> bool:
@@ -72,45 +84,29 @@ def _grows(element: Element) -> bool:
 
 
 def _token(element: Element, text: str) -> str:
-    if element.tag == "mtext":
-        text = text.strip() or text  # Typst puts a space on either side of a text
-    if not text or text == FUNCTION_APPLICATION:
-        return "#none"
-    if element.tag == "mo" and text.endswith(NEGATION):
-        return f'class("relation", cancel({_escaped(text[:-1])}))'
-    if unicodedata.name(text[0], "").startswith("LATIN") and not text.isascii() and len(text) == 1:
-        return f'#box(emph("{text}"))'  # the maths font lacks most accented letters
-    if len(text) > 1 or element.tag == "mtext" or text.isspace():
-        quoted = json.dumps(text, ensure_ascii=False)
-        return f"op({quoted})" if element.tag == "mi" else f"upright({quoted})"
-    if element.tag == "mo" and element.get("form") and text == "∥":
-        text = "‖"
-    if size := re.fullmatch("[1-3][0-9][0-9]%", element.get("minsize", "")):
-        return f"stretch({_escaped(text)}, size: #{size[0]})"
-    if element.get("form") == "infix" and element.get("stretchy") == "true":
-        return f"mid({_escaped(text)})"
-    if element.tag == "mo" and text in "|‖/" and not _grows(element):
-        return f'class("normal", {_escaped(text)})'
+    text = text.replace("∥", "‖") if element.get("form") else text
+    match element.tag:
+        case _ if text in ("", FUNCTION_APPLICATION):
+            return "#none"
+        case "mtext":  # Typst puts a space on either side of a text
+            return f"upright({json.dumps(text.strip() or text, ensure_ascii=False)})"
+        case "mo" if text.endswith(NEGATION):
+            return f'class("relation", cancel({_escaped(text[:-1])}))'
+        case _ if len(text) > 1 or text.isspace():
+            return f"{'op' if element.tag == 'mi' else 'upright'}({json.dumps(text, ensure_ascii=False)})"
+        case _ if unicodedata.name(text, "").startswith("LATIN") and not text.isascii():
+            return f'#box(emph("{text}"))'  # the maths font lacks most accented letters
+        case "mo" if size := re.fullmatch("[1-3][0-9][0-9]%", element.get("minsize", "")):
+            return f"stretch({_escaped(text)}, size: #{size[0]})"
+        case "mo" if element.get("form") == "infix" and _grows(element):
+            return f"mid({_escaped(text)})"
+        case "mo" if text in "|‖/" and not _grows(element):
+            return f'class("normal", {_escaped(text)})'
     return f"upright({_escaped(text)})" if element.get("mathvariant") == "normal" else _escaped(text)
 
 
 def _escaped(text: str) -> str:
     return " ".join(c if c.isascii() and c.isalnum() else f"\\u{{{ord(c):x}}}" for c in text) or "#none"
-
-
-def _scripts(tag: str, parts: list[Element]) -> str:
-    base, mark = _written(parts[0]), parts[-1].text or ""
-    if tag in ("mover", "munder") and parts[1].get("accent") == "true":
-        if mark in OVER_AND_UNDER:
-            return f"{OVER_AND_UNDER[mark]}({base})"
-        if tag == "mover" and len(mark) == 1:
-            return f'accent({base}, "\\u{{{ord(ACCENTS.get(mark, mark)):x}}}")'
-    if tag == "msup" and parts[1].tag == "mo" and mark in PRIMES:
-        return f"attach({base}, tr: primes(#{PRIMES[mark]}))"
-    scripts = ", ".join(
-        f"{side}: {_written(part)}" for side, part in zip(SCRIPTS[tag], parts[1:], strict=True)
-    )
-    return f"attach({'scripts' if tag.startswith('ms') else 'limits'}({base}), {scripts})"
 
 
 def _table(table: Element) -> str:

@@ -67,6 +67,7 @@ PRINTS = {
     r"\begin{parte}{Uno}a\end{parte}\begin{parte}{Dos}b\end{parte}": "Uno 1 a Dos 2 b",
     r"\newcolumntype{L}{X}\begin{tabularx}{\textwidth}{|L||c|}a & b\end{tabularx}": "a b",
     r"# T $\\{a, b\\}^\*$": "T {a, b}*",
+    r"\begin{itemize}\item[Pro:] a\item[+] b\end{itemize}": "Pro: a + b",
     r"\noindent [0,1] y \quad [a,b]": "[0,1] y [a,b]",
     r"\section{Mi regla}\label{sec:a} Ver \ref{sec:a}, \enquote{b}.": "Mi regla Ver “Mi regla”, “b”.",
     r"\begin{tabular}{l}\hline [0,1] \\ ?`a?\end{tabular}": "[0,1] ¿a?",

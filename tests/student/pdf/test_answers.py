@@ -235,7 +235,8 @@ def test_only_a_picture_needs_tex(tmp_path):
         "fixed_constant.tex": r"\begin{tikzpicture}\end{tikzpicture}",
         "fixed_random.tex": r"$\cancel{x}$",
     }
-    assert [answer.needs_tex for answer in reviewed(tmp_path, files)[1].values()] == [True, False]
+    (remark,) = printed(tmp_path, files, "typst").remarks
+    assert "fixed_constant.tex has a picture that only TeX can draw" in remark
 
 
 @pytest.mark.slow

@@ -55,7 +55,7 @@ class Reader:
                 tree = [node("Latex", [text, [node("Div", [["", [], []], reader.blocks(text)])]])]
             else:
                 tree = markdown.MarkdownReader(reader).blocks(source)
-            blocks = self._resolved(rewritten(tree, _as_read), reader)
+            blocks = self._resolved(rewritten(tree, _unwrapped), reader)
             comments = [comment for comment in reader.comments if any(map(str.isalnum, comment))]
             return Document(blocks, rewritten(tree, _as_written), comments, reader.mistakes)
         except (PandocError, RecursionError):
@@ -154,21 +154,18 @@ def unread(source: str) -> Document:
     return Document(blocks, blocks, mistakes=[("unreadable", blocks[0]["c"][1])])
 
 
-def _as_read(item: Node) -> list[Node] | None:
-    return list(item["c"][1]) if item["t"] == "Latex" else None
-
-
 def _as_written(item: Node) -> list[Node] | None:
-    if item["t"] != "Latex":
-        return None
-    text, nodes = item["c"]
-    is_block = [each["t"] for each in nodes] == ["Div"]
-    return [raw("latex", text + "{}" * (text[-1].isalpha() and not is_block), is_block)]
+    match item["t"], item.get("c", ""):
+        case "Latex", [text, [{"t": "Div"}]]:
+            return [raw("latex", text, block=True)]
+        case "Latex", [text, _]:
+            return [raw("latex", text + "{}" * text[-1].isalpha())]
+    return None
 
 
 def _unwrapped(item: Node) -> list[Node] | None:
     match item["t"], item.get("c", ""):
-        case "Div" | "Span", [_, contents]:
+        case "Div" | "Span" | "Latex", [_, contents]:
             return list(contents)
         case "Para" | "Plain", inlines if not any(part.get("c") for part in inlines):
             return []

@@ -161,29 +161,22 @@ def texts_in(files: Mapping[str, bytes]) -> Iterator[tuple[str, str, str]]:
             decoded = decode(content)
             yield path, re.sub(r"\r\n?", "\n", decoded.text), decoded.encoding
         elif PurePosixPath(path).name in TYPED_ONLINE:
-            decoded = decode(content)
-            yield path, _PageText.of(decoded.text), decoded.encoding
+            decoded, page = decode(content), _PageText()
+            with suppress(AssertionError):  # how html.parser refuses a malformed declaration
+                page.feed(decoded.text[: 2 * MOST_ANSWER_CHARACTERS])
+                page.close()
+            yield path, page.text, decoded.encoding
 
 
 class _PageText(HTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
-        self.pieces: list[str] = []
-
-    @classmethod
-    def of(cls, page: str) -> str:
-        parser = cls()
-        with suppress(AssertionError):  # how html.parser refuses a malformed declaration
-            parser.feed(page[: 2 * MOST_ANSWER_CHARACTERS])
-            parser.close()
-        return "".join(parser.pieces)
+    text = ""
 
     def handle_starttag(self, tag: str, attrs: object) -> None:
         if re.fullmatch("p|br|div|li|tr|h[1-6]", tag):
-            self.pieces.append("\n\n## " if tag.startswith("h") else "\n\n")
+            self.text += "\n\n## " if tag.startswith("h") else "\n\n"
 
     def handle_data(self, data: str) -> None:
-        self.pieces.append(data)
+        self.text += data
 
 
 def _exercises(text: str, questions: Sequence[str], shipped: Sequence[str]) -> dict[str, str]:

@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 from string import ascii_letters, ascii_lowercase
+from typing import Any
 
 from grader.engine.intake.answers import latex, macros
 from grader.engine.intake.answers.latex import FORMULA, INSIDE, OPTION
@@ -17,7 +18,7 @@ STAND_IN = re.compile("([\U000f0000-\U0010ffff])")
 THEOREMS = ("theorem", "lemma", "proposition", "corollary", "definition", "remark", "example")
 # An environment that is in none of the next four is shown as its name in bold, and then its text.
 LEFT_TO_PANDOC = ("tabular", "tabular*", "longtable", "quote", "quotation")
-LISTS = {"itemize": "", "enumerate": r"\arabic*.", "description": "", "trivlist": ""}  # with their labels
+LISTS = {"itemize": "•", "enumerate": r"\arabic*.", "description": "", "trivlist": ""}  # with their labels
 INNER_LABELS = (r"(\alph*)", r"\roman*.", r"\Alph*.")
 FLOATS = ("figure", "table", "algorithm")
 FRAMES = {*FLOATS, "center", "flushleft", "flushright", "samepage", "small", "footnotesize", "algorithmic"}
@@ -152,7 +153,9 @@ class LatexReader:
                 return self._begin(token["begin"], (token["options"] or "").strip(), opened)
             if token["end"] is not None:
                 name = opened.pop().name
-                return token[0] if name in LEFT_TO_PANDOC else _list_end(name) if name in LISTS else "\n\n"
+                return (
+                    token[0] if name in LEFT_TO_PANDOC else r"\end{description}" if name in LISTS else "\n\n"
+                )
             if token["item"]:
                 return self._item((token["label"] or "")[1:-1], opened)
             if token["last_item"] and opened:
@@ -181,20 +184,18 @@ class LatexReader:
             int(start[1]) - 1 if start else self._last_numbers.get(depth + 1, 0) * ("resume" in options)
         )
         # pandoc refuses a list with anything before its first item.
-        return _list_end(name).replace("end", "begin") + r"\item[] "
+        return r"\begin{description}\item[] "
 
     def _item(self, label: str, opened: list[_Open]) -> str:
         inner = next((outer for outer in opened[::-1] if outer.name in LISTS), None)
         if not inner:
             return f"\n\n{label or '•'} "
-        if inner.name == "itemize":
-            return rf"\item {{{label}}} "
-        if not label:
+        if not label and inner.name == "enumerate":
             inner.number += 1
             self._last_numbers[sum(outer.name == "enumerate" for outer in opened)] = inner.number
             counter = r"\\(arabic|[aA]lph|[rR]oman)(?:\*|\{enum[iv]+\})"
             label = re.sub(counter, lambda style: _numeral(inner.number, style[1]), inner.label)
-        return rf"\item[{{{label}}}] "
+        return rf"\item[{{{label or inner.label}}}] "
 
     def _title(self, name: str, stop: str) -> str:
         has_word = name in (*THEOREMS, *FLOATS, "proof")
@@ -215,18 +216,19 @@ class LatexReader:
                 return list(contents)
             case "Image", [attributes, _, target]:
                 return [node("Image", [attributes, [], target])]
-            case "BulletList", [first, *items]:
-                return [*first, node("BulletList", items)]
             case "DefinitionList", [[_, [first]], *items]:
-                if [term for term, _ in items] != [[node("Str", f"{n + 1}.")] for n in range(len(items))]:
-                    return [*first, node("DefinitionList", items)]
-                numbering = [1, node("Decimal"), node("Period")]
-                return [*first, node("OrderedList", [numbering, [meaning for _, [meaning] in items]])]
+                return [*first, _list(items)]
         return None
 
 
-def _list_end(name: str) -> str:
-    return r"\end{itemize}" if name == "itemize" else r"\end{description}"
+def _list(items: list[Any]) -> Node:
+    """A plain list if the items' labels are bullets or 1., 2. and so on, and else one that shows them."""
+    labels, contents = [label for label, _ in items], [blocks for _, [blocks] in items]
+    if all(label == [node("Str", "•")] for label in labels):
+        return node("BulletList", contents)
+    if labels == [[node("Str", f"{n + 1}.")] for n in range(len(items))]:
+        return node("OrderedList", [[1, node("Decimal"), node("Period")], contents])
+    return node("DefinitionList", items)
 
 
 def _is_balanced(token: re.Match[str]) -> bool:

@@ -83,27 +83,22 @@ def is_latex(text: str, is_tex_file: bool) -> bool:
 
 
 @dataclass
-class _Part:
-    typed: str
-    nodes: list[Node]
-    tex: str  # what TeX is given in place of the nodes, if anything
-
-
-@dataclass
 class MarkdownReader:
     """Reads one answer. The LaTeX in it is read by `latex`, which also keeps its mistakes."""
 
     latex: LatexReader
-    _parts: dict[str, _Part] = field(default_factory=dict)  # by the character that stands in for it
+    # Both are by the number of the character that stands in for a piece.
+    _typed: dict[int, str] = field(default_factory=dict)
+    _nodes: dict[int, list[Node]] = field(default_factory=dict)
 
     def blocks(self, text: str) -> list[Node]:
         """The blocks of the text. Each piece of LaTeX is a node `Latex` of [its text, its nodes]."""
         return self._prose(PIECE.sub(self._piece, text))
 
-    def _set_aside(self, typed: str, nodes: list[Node], tex: str = "") -> str:
-        stand_in = chr(FIRST_STAND_IN + len(self._parts))
-        self._parts[stand_in] = _Part(typed, nodes, tex)
-        return stand_in
+    def _set_aside(self, typed: str, nodes: list[Node]) -> str:
+        number = FIRST_STAND_IN + len(self._nodes)
+        self._typed[number], self._nodes[number] = typed.translate(self._typed), nodes
+        return chr(number)
 
     def _piece(self, found: re.Match[str]) -> str:
         before = found.string[found.string.rfind("\n", 0, found.start()) + 1 : found.start()]
@@ -149,9 +144,14 @@ class MarkdownReader:
     def _latex(self, typed: str, text: str, margin: str) -> str:
         tex = latex.repaired(text, self.latex.comments)
         blocks = self.latex.blocks(tex)
-        if [block["t"] for block in blocks] in ([], ["Para"]):
-            return self._set_aside(typed, blocks[0]["c"] if blocks else [], tex)
-        return f"\n\n{margin}{self._set_aside(typed, [node('Div', [['', [], []], blocks])], tex)}\n\n{margin}"
+        is_inline = [block["t"] for block in blocks] in ([], ["Para"])
+        nodes = (
+            [each for block in blocks for each in block["c"]]
+            if is_inline
+            else [node("Div", [["", [], []], blocks])]
+        )
+        stand_in = self._set_aside(typed, [node("Latex", [tex, nodes])] if tex else [])
+        return stand_in if is_inline else f"\n\n{margin}{stand_in}\n\n{margin}"
 
     def _prose(self, text: str) -> list[Node]:
         def sign(found: re.Match[str]) -> str:
@@ -172,7 +172,7 @@ class MarkdownReader:
         return list(rewritten(json.loads(tree)["blocks"], self._filled))
 
     def _with_its_break(self, line: str) -> str:
-        typed = self._typed(line)
+        typed = line.translate(self._typed)
         is_broken = typed.endswith(("\\", "$$", r"\]"))  # by Markdown's own sign, or by a display
         return line if is_broken or len(typed) >= SHORTEST_WRAPPED else f"{line}  "
 
@@ -181,43 +181,38 @@ class MarkdownReader:
             inlines = self._prose(self._set_aside("", []) + found["styled"])[0]["c"]
             return self._set_aside(found[0], [node(STYLES[found["style"].lower()], inlines)])
         if found["image"]:
-            address = unescape(self._typed(found["image"]))
+            address = unescape(found["image"].translate(self._typed))
             return self._set_aside(found[0], [node("Image", [["", [], []], [], [address, ""]])])
         if found["line_break"] or found["frame"]:
             return self._set_aside(found[0], [node("LineBreak")] if found["line_break"] else [])
         self.latex.mistakes.append(("html", found[0]))
         return found[0]
 
-    def _typed(self, text: str) -> str:
-        return STAND_IN.sub(
-            lambda c: self._typed(self._parts[c[0]].typed) if c[0] in self._parts else "", text
-        )
-
     def _filled(self, item: Node) -> list[Node] | None:
         match item["t"], item.get("c", ""):
             case "Str", text:
-                return [each for piece in STAND_IN.split(text) if piece for each in self._nodes(piece)]
+                return [
+                    each
+                    for piece in STAND_IN.split(text)
+                    if piece
+                    for each in self._nodes.get(ord(piece[0]), [node("Str", piece)])
+                ]
             case "Para" | "Plain", [
                 {"t": "Div" | "CodeBlock"} | {"t": "Latex", "c": [_, [{"t": "Div"}]]} as block
             ]:
                 return [block]
             case "CodeBlock", [_, text] if (
-                STAND_IN.search(text) and "$" in self._typed(text)
-            ) or "\\" in self._typed(text):
+                "$" in (typed := text.translate(self._typed)) and typed != text
+            ) or "\\" in typed:
                 return self._prose(textwrap.dedent(text))  # prose that was indented
             case "Code" | "CodeBlock", [_, text]:
-                return [code(self._typed(text), item["t"] == "CodeBlock")]
+                return [code(text.translate(self._typed), item["t"] == "CodeBlock")]
             case "Link" | "Image", [attributes, words, [address, title]]:
-                shown = [node("Space"), node("Str", f"({self._typed(title)})")] if title else []
+                shown = [node("Space"), node("Str", f"({title.translate(self._typed)})")] if title else []
                 if item["t"] == "Image" and words:
                     shown, words = [node("LineBreak"), node("Emph", words), *shown], []
-                return [node(item["t"], [attributes, words, [self._typed(address), ""]]), *shown]
+                return [node(item["t"], [attributes, words, [address.translate(self._typed), ""]]), *shown]
         return None
-
-    def _nodes(self, piece: str) -> list[Node]:
-        if part := self._parts.get(piece):
-            return [node("Latex", [part.tex, part.nodes])] if part.tex else part.nodes
-        return [node("Str", piece)]
 
 
 def _without_extra_cells(table: re.Match[str]) -> str:

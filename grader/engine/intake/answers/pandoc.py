@@ -19,7 +19,8 @@ from grader.messages import say
 BAD_CPU_TYPE = 86  # EBADARCH, which `errno` has only on macOS
 
 # A request and its reply are a line of JSON each. The last argument of `read` is its sandbox: no files.
-# An empty line ends it. A closed pipe might not, since a fork can hold the pipe open.
+# An empty line ends it. A closed pipe might not, since a fork can hold the pipe open. Only if it ends by
+# itself does it remove the temporary file that it starts with.
 SERVER = """
 local function convert(request)
   local tree = pandoc.read(request.text, request.source, nil, {})
@@ -59,11 +60,11 @@ class Pandoc:
     def __exit__(self, kind: type[BaseException] | None, *error: object) -> None:
         self._finished.set()
         self._watch.join()
-        # After an error it may still be busy, or owe a reply.
-        if kind:
-            _kill(self._process)
-        elif _idle.setdefault(os.getpid(), self._process) is not self._process:
-            _end(self._process)
+        if kind:  # it may still be busy, or owe a reply
+            with suppress(psutil.Error):
+                self._process.kill()
+        if kind or _idle.setdefault(os.getpid(), self._process) is not self._process:
+            self._process.communicate(b"\n")
 
     def convert(self, text: str, source: str, target: str) -> str:
         """The text, which is in pandoc's format `source`, in the format `target`.
@@ -108,18 +109,7 @@ def _start() -> psutil.Popen:
         raise
 
 
-def _end(process: psutil.Popen) -> None:
-    """Let it end by itself, since only then does it remove the temporary file that it starts with."""
-    process.communicate(b"\n")
-
-
-def _kill(process: psutil.Popen) -> None:
-    with suppress(psutil.Error):
-        process.kill()
-    process.communicate()
-
-
 @atexit.register
 def _end_the_idle_one() -> None:
     if process := _idle.pop(os.getpid(), None):
-        _end(process)
+        process.communicate(b"\n")

@@ -14,9 +14,8 @@ from dataclasses import astuple, dataclass
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
-import psutil
-
 from grader.core.files import write_atomically
+from grader.core.processes import end_with_children
 from grader.core.records.notes import Kind
 from grader.engine.intake.downloads.containers import (
     MOST_BYTES,
@@ -141,7 +140,7 @@ class _Clone:
                     if output.stat().st_size > most or _size(self.folder) > MOST_FETCHED_BYTES:
                         raise too_large()
             finally:
-                _end(git)
+                end_with_children(git)
         if output.stat().st_size > most:
             raise too_large()
         if git.returncode:
@@ -152,15 +151,6 @@ class _Clone:
 
     def _refusal(self, cause: str) -> RefusedError:
         return RefusedError(Kind.NOT_FETCHED, link=self.link.shown, cause=cause)
-
-
-def _end(process: subprocess.Popen[bytes]) -> None:
-    if process.poll() is None:
-        with suppress(psutil.Error):
-            for helper in psutil.Process(process.pid).children(recursive=True):
-                helper.kill()
-        process.kill()
-        process.wait()
 
 
 def _size(folder: Path) -> int:
