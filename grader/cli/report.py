@@ -18,8 +18,8 @@ def make_report(
     """Build the report, then print its warnings, the estimated grade and where it is."""
     course = Course.around(Path.cwd())
     try:
-        report = build_report(course, out, games, use, overleaf, engine)
+        advice, summary = build_report(course, out, games, use, overleaf, engine)
     except UsageError as error:
         raise UsageError(f"{error}\n{say('report.not_built', course.settings.language)}") from None
-    show_advice(console(), report.advice, course.settings.language)
-    print(*report.summary, sep="\n")
+    show_advice(console(), advice, course.settings.language)
+    print(*summary, sep="\n")

@@ -122,7 +122,7 @@ def test_a_rubric_of_deductions_alone_and_a_misprinted_question_are_named(here):
 @pytest.mark.parametrize("name", ASSIGNMENTS)
 @pytest.mark.slow
 def test_no_shipped_question_is_misprinted(tmp_path, name, language):
-    assert misprints(Course(tmp_path, Settings(assignment=name, language=language))) == []
+    assert list(misprints(Course(tmp_path, Settings(assignment=name, language=language)))) == []
 
 
 def test_a_damaged_record_of_the_rules_is_named(here):

@@ -3,7 +3,7 @@
 import os
 import tempfile
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from grader.core.errors import UsageError
@@ -31,14 +31,6 @@ from grader.student.practice.work import read_everything, read_work
 MIB = 2**20
 
 
-@dataclass(frozen=True)
-class BuiltReport:
-    """What to tell the student once the report is written."""
-
-    advice: list[Advice]
-    summary: list[str]  # the estimated grade, then what was written and what to do with it
-
-
 def build_report(
     course: Course,
     out: Path | None,
@@ -46,8 +38,8 @@ def build_report(
     use: Source | None,
     overleaf: bool,
     engine: Engine | None = None,
-) -> BuiltReport:
-    """Write the PDF and its message into `out`.
+) -> tuple[list[Advice], list[str]]:
+    """Write the PDF and its message into `out`. Return advice, and lines on the grade and what was written.
 
     With `overleaf`, a project for Overleaf replaces the PDF. If UsageError is raised, as it is for a
     missing ID, nothing in `out` has been touched.
@@ -61,27 +53,25 @@ def build_report(
     answers, warnings = review_answers(course, numbers)
     figures = read_figures(course, [answer.source for answer in answers.values()])
     receipt, notebook_warnings = make_receipt(course, practice)
-    warnings += notebook_warnings
 
     files = submission_files(student, answers, figures, numbers, practice, receipt)
     report = Report(course, presentation, student, answers, figures, practice, files)
     typeset = typeset_report(report, engine, overleaf)
-    warnings += typeset.warnings
+    warnings += notebook_warnings + typeset.warnings
     path, message = out / f"{student.id}.pdf", out / "message.txt"
     summary = [estimate_line(practice, presentation), *typeset.remarks]
     _check_size(course, len(typeset.pdf), files)
     _check_it_loads(typeset.pdf, files, language)
     about_the_work = [*_about_the_agents(practice, presentation), *stale]
-    if overleaf or typeset.wants_overleaf:
-        try:
-            summary.append(write_for_overleaf(report, out))
-        except UsageError as error:  # the course's template is broken, which must not cost the PDF
-            if overleaf:
-                raise
-            summary.append(str(error))
     if overleaf:
+        summary.append(write_for_overleaf(report, out))
         summary.append(say("report.old_pdf" if path.exists() else "report.no_pdf", language, path=path))
     else:
+        if typeset.wants_overleaf:
+            try:
+                summary.append(write_for_overleaf(report, out))
+            except UsageError as error:  # the course's template is broken, which must not cost the PDF
+                summary.append(str(error))
         write_atomically(path, typeset.pdf)
         done = "fix_first" if any(advice.weight == "fix" for advice in about_the_work) else "done"
         values = {"path": path, "size": len(typeset.pdf) / MIB, "message": message}
@@ -93,7 +83,7 @@ def build_report(
     if not student.name:
         warnings.append(say("report.student.no_name", language))
     about_the_text = [Advice("warning", printable(text)) for text in warnings]
-    return BuiltReport([*about_the_work, *about_the_text], summary)
+    return [*about_the_work, *about_the_text], summary
 
 
 def _about_the_agents(practice: Practice, presentation: Presentation) -> Iterator[Advice]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import date, datetime
+from functools import partial
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, TemplateError
@@ -9,6 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, TemplateError
 from grader.core.errors import UsageError
 from grader.core.text import read_text
 from grader.course.starting_files import TEMPLATES
+from grader.engine.reporting.wording import figure
 from grader.messages import say
 from grader.student.pdf.characters import Latex, declarations, escape
 from grader.student.pdf.listing import coloured
@@ -35,7 +37,7 @@ def latex_project(
         finalize=escape,
         loader=FileSystemLoader(TEMPLATES),
     )
-    environment.filters |= {"coloured": coloured, "as_it_is": Latex}
+    environment.filters |= {"number": partial(figure, unknown="–"), "coloured": coloured, "as_it_is": Latex}
     try:
         source = environment.from_string(read_text(template).text)
         main = source.render(values, language=language, say=lambda key, **more: say(key, language, **more))

@@ -7,7 +7,6 @@ and runs a table's cells together.
 import json
 import re
 import unicodedata
-from collections.abc import Iterable
 from xml.etree.ElementTree import Element
 
 from grader.engine.reporting.mathml import FUNCTION_APPLICATION, NEGATION, PRIMES, is_function
@@ -34,11 +33,7 @@ FORMS = {
 
 def typst_formula(formula: Element, display: bool) -> str:
     """A math element with Typst's delimiters. Its characters are escaped, so they can only be printed."""
-    if not display:
-        return f"${_row(formula)}$"
-    if len(formula) == 1 and formula[0].tag == "mtable" and _is_aligned(formula[0]):
-        return "$ " + " \\ ".join(_columns(map(_row, row)) for row in formula[0]) + " $"
-    return f"$ {_row(formula)} $"
+    return f"$ {_row(formula)} $" if display else f"${_row(formula)}$"
 
 
 def _row(element: Element) -> str:
@@ -110,18 +105,14 @@ def _escaped(text: str) -> str:
 
 
 def _table(table: Element) -> str:
-    if _is_aligned(table):
-        rows = ", ".join(_columns(f"display({_row(cell)})" for cell in row) for row in table)
-        return f"vec(delim: #none, gap: #0.5em, {rows})"
+    if any("padding" in cell.get("style", "") for cell in table.findall("mtr/mtd")):  # it is `aligned`
+        return f"vec(delim: #none, gap: #0.5em, {', '.join(map(_aligned, table))})"
     side = "left" if table.find("mtr/mtd[@columnalign='left']") is not None else "center"
     rows = "; ".join(", ".join(map(_row, row)) or "#none" for row in table)
     return f"mat(delim: #none, align: #{side}, column-gap: #1em, row-gap: #0.4em, {rows})"
 
 
-def _columns(cells: Iterable[str]) -> str:
-    """A row of `aligned`. TeX leaves a gap before each pair of columns but the first."""
+def _aligned(row: Element) -> str:
+    """TeX leaves a gap before each pair of columns but the first."""
+    cells = (f"display({_row(cell)})" for cell in row)
     return " & ".join(f"wide {cell}" if n and n % 2 == 0 else cell for n, cell in enumerate(cells))
-
-
-def _is_aligned(table: Element) -> bool:
-    return any("padding" in cell.get("style", "") for cell in table.findall("mtr/mtd"))

@@ -9,7 +9,7 @@ from html.parser import HTMLParser
 from itertools import groupby
 from pathlib import PurePosixPath
 
-from grader.core.text import decode
+from grader.core.text import decode, unix_newlines
 from grader.course.folder import OWN_AGENTS
 from grader.engine.intake.answers.latex import CITATION, COLOUR, is_unanswered, without_template
 from grader.engine.intake.notebooks import is_notebook, readable_cells, typed_cells
@@ -159,7 +159,7 @@ def texts_in(files: Mapping[str, bytes]) -> Iterator[tuple[str, str, str]]:
                 yield path, "\n\n".join(c.text for c in readable_cells(content) if c.kind == "markdown"), ""
         elif path.lower().endswith(TEXT):
             decoded = decode(content)
-            yield path, re.sub(r"\r\n?", "\n", decoded.text), decoded.encoding
+            yield path, unix_newlines(decoded.text), decoded.encoding
         elif PurePosixPath(path).name in TYPED_ONLINE:
             decoded, page = decode(content), _PageText()
             with suppress(AssertionError):  # how html.parser refuses a malformed declaration
@@ -261,8 +261,5 @@ def _without_handout(section: str, given_paragraphs: Collection[str], given_line
 
 def _open_fence(lines: Iterable[str]) -> str:
     """The start of the fence that these lines leave open, if any."""
-    opening = ""
-    for line in lines:
-        for fence in FENCE.finditer(line):
-            opening = "" if opening else line[fence.start() :]
-    return opening
+    fences = [line[fence.start() :] for line in lines for fence in FENCE.finditer(line)]
+    return fences[-1] if len(fences) % 2 else ""

@@ -21,9 +21,15 @@ LEFT_TO_PANDOC = ("tabular", "tabular*", "longtable", "quote", "quotation")
 LISTS = {"itemize": "•", "enumerate": r"\arabic*.", "description": "", "trivlist": ""}  # with their labels
 INNER_LABELS = (r"(\alph*)", r"\roman*.", r"\Alph*.")
 FLOATS = ("figure", "table", "algorithm")
-FRAMES = {*FLOATS, "center", "flushleft", "flushright", "samepage", "small", "footnotesize", "algorithmic"}
-FRAMES |= {"abstract", "subequations", "framed", "mdframed", "titlepage", "document"}
+FRAMES = (
+    *FLOATS, "center", "flushleft", "flushright", "samepage", "small", "footnotesize", "algorithmic",
+    "abstract", "subequations", "framed", "mdframed", "titlepage", "document",
+)  # fmt: skip
 ROMAN_UNITS = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
+NUMERALS = {
+    "alph": dict(enumerate(ascii_lowercase, start=1)),
+    "roman": {number: "x" * (number // 10) + ROMAN_UNITS[number % 10] for number in range(1, 40)},
+}
 AS_LEFT = {ord(letter): "l" for letter in ascii_letters if letter not in "cr"}  # kinds of column
 BEFORE_EXPANDING = {
     r"(\\(?:[hv]space|caption|[a-z]*ref))\*": r"\1",
@@ -257,9 +263,5 @@ def _unmatched(text: str) -> set[int]:
 
 
 def _numeral(number: int, style: str) -> str:
-    numeral = str(number)
-    if style.lower() == "alph" and 0 < number <= len(ascii_lowercase):
-        numeral = ascii_lowercase[number - 1]
-    elif style.lower() == "roman" and number < 40:
-        numeral = "x" * (number // 10) + ROMAN_UNITS[number % 10]
+    numeral = NUMERALS.get(style.lower(), {}).get(number, str(number))
     return numeral.upper() if style[0].isupper() else numeral

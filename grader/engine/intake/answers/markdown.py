@@ -44,8 +44,10 @@ NO_MARKUP = re.compile(
     re.M,
 )
 TABLE = re.compile(r"^(.*\|.*\n)(?=.*-)(?=.*\|)([ |:-]++)((?:\n.*\|.*)*)", re.M)
-STYLES = {"b": "Strong", "strong": "Strong", "i": "Emph", "em": "Emph", "u": "Underline", "s": "Strikeout"}
-STYLES |= {"del": "Strikeout", "sub": "Subscript", "sup": "Superscript"}
+STYLES = {
+    "b": "Strong", "strong": "Strong", "i": "Emph", "em": "Emph", "u": "Underline", "s": "Strikeout",
+    "del": "Strikeout", "sub": "Subscript", "sup": "Superscript",
+}  # fmt: skip
 TAG = re.compile(
     rf"<(?P<style>{'|'.join(STYLES)})>(?P<styled>.{{1,2000}}?)</(?P=style)>|(?P<line_break><br ?/?>)"
     r"""|<img\s[^<>]*?\bsrc=["']?(?P<image>[^"'<>]+?)(?:["'][^<>]*|\s[^<>"']*)?>"""

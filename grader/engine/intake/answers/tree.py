@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import Any
 
 Node = dict[str, Any]  # {"t": its type, "c": its contents}
@@ -24,14 +25,11 @@ def raw(markup: str, text: str, block: bool = False) -> Node:
 
 def nodes_in(tree: Any) -> Iterator[Node]:
     """Every node of a tree, each before those inside it."""
-    waiting = [tree]
-    while waiting:
-        part = waiting.pop()
-        if isinstance(part, list):
-            waiting += part[::-1]
-        elif _is_node(part):
-            yield part
-            waiting.append(part.get("c"))
+    if _is_node(tree):
+        yield tree
+        yield from nodes_in(tree.get("c"))
+    elif isinstance(tree, list):
+        yield from chain.from_iterable(map(nodes_in, tree))
 
 
 def rewritten(tree: Any, change: Callable[[Node], list[Node] | None]) -> Any:
