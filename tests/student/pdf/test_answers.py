@@ -225,9 +225,10 @@ def test_a_figure_is_found_beside_the_answer_whatever_folder_it_was_in(tmp_path,
 
 @pytest.mark.slow
 @needs_tex
-def test_tex_takes_a_page_header_and_a_line_break_after_a_figure(tmp_path):
-    text = "\\extramarks{a}{b} c \\begin{figure}d\\end{figure}\n\\\\ e"
-    assert printed(tmp_path, {"fixed_constant.tex": text}, "tex").warnings == []
+def test_tex_takes_answers_that_were_documents_from_one_template(tmp_path):
+    text = r"\newcounter{p}\stepcounter{p}\extramarks{a}{b} Part \arabic{p} \begin{figure}c\end{figure} \\ d"
+    result = printed(tmp_path, {"fixed_constant.tex": text, "fixed_random.tex": text}, "tex")
+    assert (result.texts, result.warnings) == (["Part 1 c d", "Part 2 c d"], [])
 
 
 def test_only_a_picture_needs_tex(tmp_path):
