@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from importlib.util import find_spec
 from urllib.parse import urlsplit
 
+from grader.core.addresses import LOOPBACK, is_safe
 from grader.core.errors import UsageError
 
 API = "https://discord.com/api/v10"
 FILE_HOSTS = ("cdn.discordapp.com", "media.discordapp.net")
-LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def take_access() -> Access:
             "or install the grader again as bandit-grader[discord]."
         )
     url = os.environ.get("DISCORD_API_URL", "").strip().rstrip("/") or API
-    if not _is_safe(url):
+    if not is_safe(url):
         raise UsageError(
             f"DISCORD_API_URL should be an https address, such as {API}, or one on this machine."
         )
@@ -52,9 +52,3 @@ def take_access() -> Access:
             "It is in Discord's Developer Portal: your application, Bot, Reset Token."
         )
     return Access(url, token)
-
-
-def _is_safe(url: str) -> bool:
-    """Whether the token would not cross a network as plain text."""
-    found = re.fullmatch(r"(https?)://([\w.-]+|\[::1\])(:[0-9]{1,5})?(/[\w./-]*)?", url, re.ASCII)
-    return found is not None and (found[1] == "https" or found[2].strip("[]") in LOOPBACK)
