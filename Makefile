@@ -5,13 +5,18 @@ else
 PYTHON ?= python3
 BIN := .venv/bin
 endif
-INSTALL := env -u DISCORD_TOKEN $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+INSTALL := env -u DISCORD_TOKEN -u GRADER_MODEL_KEY $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 PYTEST := $(BIN)/python -m pytest --numprocesses auto --dist worksteal
 
-.PHONY: grade mark collect send release check report setup test test-slow lint bench
+.PHONY: grade mark suggest collect send release check report setup test test-slow lint bench
 
 grade mark release check report: .venv/ready
 	@exec $(BIN)/python -m grader $@ $(ARGS)
+
+mark: $(if $(GRADER_MODEL_URL),.venv/ready-suggest)
+
+suggest: .venv/ready-suggest
+	@exec $(BIN)/python -m grader suggest $(ARGS)
 
 collect: .venv/ready-discord
 	@exec $(BIN)/python -m grader collect $(CHANNEL) $(ARGS)
@@ -45,6 +50,10 @@ bench: .venv/ready-dev
 
 .venv/ready-discord: .venv/ready
 	@$(INSTALL) '.[discord]'
+	@touch $@
+
+.venv/ready-suggest: .venv/ready
+	@$(INSTALL) '.[suggest]'
 	@touch $@
 
 .venv/ready-dev: .venv/ready

@@ -7,6 +7,8 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 os.environ["GRADER_ENGINE"] = "typst"  # only slow tests use TeX, and they ask for it
 os.environ.pop("GRADER_SECRET", None)
 os.environ.pop("DISCORD_TOKEN", None)
+os.environ.pop("GRADER_MODEL_URL", None)
+os.environ.pop("GRADER_MODEL", None)
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each command that a test runs compiles the grader again
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)

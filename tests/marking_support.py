@@ -19,6 +19,7 @@ from grader.marking.application import application
 from grader.marking.claims import Claims
 from grader.marking.live_class import LiveClass
 from grader.marking.snapshot import address_of
+from grader.marking.suggestions.model import Model
 from grader.marking.views.common import Desk
 from tests.support import HAS_SANDBOX, grader_command, write_files
 
@@ -69,9 +70,9 @@ class GradedOnRequest:
 
 
 class Class:
-    def __init__(self, folder):
+    def __init__(self, folder, model=None):
         self.folder, self.regrader = folder, GradedOnRequest(folder)
-        self.application = application(Desk(self.regrader.live, self.regrader, Claims()))
+        self.application = application(Desk(self.regrader.live, self.regrader, Claims(), model or Model()))
         self.application.testing = True
 
     def marker(self, name):

@@ -37,6 +37,8 @@ def main() -> None:
     atexit.register(gc.freeze)  # or Python would spend a tenth of a second on garbage as it exits
     if sys.argv[1:2] not in (["collect"], ["send"]):  # those take it out themselves
         os.environ.pop("DISCORD_TOKEN", None)  # so that no child process gets it
+    if sys.argv[1:2] not in (["mark"], ["suggest"]):
+        os.environ.pop("GRADER_MODEL_KEY", None)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:

@@ -75,6 +75,20 @@ def mark(
 
 
 @app.command()
+def suggest(
+    question: Annotated[
+        str | None, typer.Argument(metavar="QUESTION", help="Ask about this one alone.  [default: all]")
+    ] = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Send the answers without asking.")] = False,
+    no_sandbox: NoSandbox = False,
+) -> None:
+    """Have a language model suggest ticks. Name it in GRADER_MODEL_URL, GRADER_MODEL and GRADER_MODEL_KEY."""
+    from grader.cli.suggest import suggest_and_show
+
+    raise typer.Exit(0 if suggest_and_show(question, yes, no_sandbox) else 1)
+
+
+@app.command()
 def collect(
     channel: Annotated[
         str | None,

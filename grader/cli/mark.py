@@ -10,17 +10,18 @@ from grader.core.errors import UsageError
 from grader.course.folder import Course
 from grader.marking.regrading import file_times, first_request
 from grader.marking.server import listening, serving
+from grader.marking.suggestions.model import Model
 
 SHARED = "Other machines can reach these pages, over plain HTTP. Use this only on a network that you trust."
 
 
 def serve_and_show(host: str, port: int, open_browser: bool, no_sandbox: bool) -> None:
     """Serves the course in the current directory until Ctrl-C, and then brings its results up to date."""
-    course = Course.here()
+    model, course = Model.take(), Course.here()
     with listening(course, host, port) as listener:
         files = file_times(course)  # one may be saved while the class is played
         run = grade_with_progress(course, first_request(course, no_sandbox))
-        with serving(course, run, files, listener, host) as server:
+        with serving(course, run, files, listener, host, model) as server:
             print(f"Mark at {server.address}")
             print(
                 "Whoever has this address can see and change every grade. Press Ctrl-C to stop.", flush=True

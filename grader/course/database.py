@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from grader.assignment import Rubric
 from grader.core.cache import adapter
 from grader.core.errors import UsageError
-from grader.core.records.entries import AnswerMark, Basis, Entry, Key, Topic, as_text
+from grader.core.records.entries import AnswerMark, Basis, Entry, Key, Suggestion, Topic, as_text
 from grader.core.records.posts import Delivery
 from grader.core.records.work import Work
 
@@ -57,6 +57,7 @@ VALUE_TYPES: dict[Topic, Any] = {
     Topic.RUBRIC: Rubric,
     Topic.SHOWN: Work,
     Topic.SENT: Delivery,
+    Topic.SUGGESTION: Suggestion,
 }
 
 

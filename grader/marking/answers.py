@@ -1,7 +1,7 @@
 """The answers to one question, in the order in which they are marked, and how far each has come."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import lru_cache
 from typing import Any, cast
 
@@ -29,6 +29,8 @@ class Judgement:
     comments: tuple[str, ...] = ()
     later: bool = False
     draft: bool = False
+    advised: tuple[str, ...] = field(default=(), compare=False)
+    suggested: tuple[str, ...] = field(default=(), compare=False)
 
     @property
     def points(self) -> tuple[tuple[str, ...] | None, float]:
@@ -71,7 +73,7 @@ class Answer:
         mark = self.marked.ticked.value
         if self.marked.in_sheet is not None:  # which has replaced the ticks
             return Judgement(comments=mark.comments)
-        return Judgement(mark.earned, mark.adjustment, mark.comments, mark.later, mark.draft)
+        return Judgement(**{each.name: getattr(mark, each.name) for each in fields(Judgement)})
 
     def entry(self, judgement: Judgement, by: str, seen: int) -> Entry:
         """The entry in which a marker, who had seen those up to the version `seen`, gives it a judgement."""

@@ -10,7 +10,7 @@ from werkzeug.exceptions import HTTPException
 from grader.core.errors import UsageError
 from grader.course.database import ClashError
 from grader.engine.reporting.templates import SCRIPT_SOURCE
-from grader.marking.views import grades, marking, overview, published, rubric, settling
+from grader.marking.views import grades, marking, overview, published, rubric, settling, suggesting
 from grader.marking.views.common import Desk, described, desk, go_to, marker, render, words
 from grader.messages import in_language
 
@@ -24,7 +24,7 @@ def application(shared: Desk) -> Flask:
         mimetypes.add_type(kind, suffix)  # Windows takes them from its registry, which may say text/plain
     app = Flask(__name__)
     app.config.update(DESK=shared, MAX_CONTENT_LENGTH=MOST_REQUEST_BYTES)
-    for screen in (overview, marking, rubric, settling, grades, published):
+    for screen in (overview, marking, rubric, suggesting, settling, grades, published):
         app.register_blueprint(screen.routes)
     app.before_request(_require_a_name)
     app.after_request(_with_safe_headers)

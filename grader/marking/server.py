@@ -20,6 +20,7 @@ from grader.marking.claims import Claims
 from grader.marking.guard import Guard
 from grader.marking.live_class import LiveClass
 from grader.marking.regrading import FileTimes, Regrader
+from grader.marking.suggestions.model import Model
 from grader.marking.views.common import Desk
 
 THREADS = 16  # most of which wait for a run, at worst
@@ -37,6 +38,8 @@ class Server:
     def run(self) -> None:
         """Serves until Ctrl-C."""
         self._waitress.run()
+        for asking in self.desk.askings:
+            asking.stop()
 
 
 @contextmanager
@@ -60,14 +63,14 @@ def listening(course: Course, host: str, port: int) -> Iterator[socket.socket]:
 
 @contextmanager
 def serving(
-    course: Course, run: GradingRun, files: FileTimes, listener: socket.socket, host: str
+    course: Course, run: GradingRun, files: FileTimes, listener: socket.socket, host: str, model: Model
 ) -> Iterator[Server]:
     """The pages for the class that `run` has just graded. `files` are as they were before it."""
     live, results = LiveClass(course, run), run.results
     # That the sample class was played without a sandbox is no consent for a real one.
     no_sandbox = not results.sandbox and not results.is_sample
     regrader = Regrader(live, files, no_sandbox)
-    desk, token = Desk(live, regrader, Claims()), secrets.token_urlsafe(24)
+    desk, token = Desk(live, regrader, Claims(), model), secrets.token_urlsafe(24)
 
     bound, port = listener.getsockname()[:2]
     interface = ipaddress.ip_address(bound)

@@ -36,6 +36,7 @@ class Topic(StrEnum):
     USERNAME = auto()  # a username in discord.toml: the number of the account that it stands for
     ACCOUNT = auto()  # nothing: the number of the account that the instructor confirmed as the student's
     SENT = auto()  # a message's reference: a Delivery
+    SUGGESTION = auto()  # a question: a Suggestion. Its work is hashes of the answer, wording and rubric
 
 
 class Key(NamedTuple):
@@ -79,6 +80,16 @@ class AnswerMark:
     draft: bool = False  # the marker has not moved on yet, and may have more to tick
     by: str = ""  # who gave it; others may save it again. Empty in marks of earlier formats
     worth: float | None = None  # what it came to then, for the history alone
+    advised: tuple[str, ...] = ()  # the items for which the marker was shown a suggestion
+    suggested: tuple[str, ...] = ()  # those of them that came ticked
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """What a language model made of one answer. No grade follows from it."""
+
+    model: str
+    quotations: dict[str, str]  # by item: what earns it, or "" if nothing does. Others are left to the marker
 
 
 @dataclass(frozen=True)

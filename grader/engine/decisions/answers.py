@@ -1,6 +1,6 @@
 """A hash of each answer, which changes when what its marker would read does."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 
@@ -9,7 +9,7 @@ from grader.core.errors import UsageError
 from grader.core.records.results import Results
 from grader.core.records.work import BLANK
 from grader.core.text import digest
-from grader.engine.intake.answers.finding import ANY_QUESTION, ATTACHMENTS, is_in_answers_folder
+from grader.engine.intake.answers.finding import ANY_QUESTION, ATTACHMENTS, Answer, is_in_answers_folder
 from grader.engine.intake.answers.named_files import named_in
 from grader.engine.intake.downloads.containers import REPORT_ATTACHMENT, open_pdf
 from grader.engine.reporting.details import ResultFiles
@@ -38,6 +38,11 @@ def answer_hashes(results: Results, files: ResultFiles, cache: Cache) -> AnswerH
     return found
 
 
+def answer_hash(texts: Sequence[Answer], files: Sequence[str] = ()) -> str:
+    """The hash of an answer that consists of these texts, and of the files with these hashes."""
+    return digest(sorted({"".join(answer.text.split()) for answer in texts}), files)
+
+
 class _WrittenWork:
     """One submission's answers. The names of its files are in no hash, and neither is whitespace."""
 
@@ -58,8 +63,7 @@ class _WrittenWork:
                 files[path] = file
         # In the order of their paths, so that two files cannot swap contents unnoticed.
         contents = list(dict.fromkeys(files[path] for path in sorted(files)))
-        without_whitespace = {"".join(answer.text.split()) for answer in answers + unsorted}
-        return digest(sorted(without_whitespace), contents)
+        return answer_hash(answers + unsorted, contents)
 
     def hash_of_code(self) -> str:
         """In code, whitespace does count."""

@@ -56,8 +56,10 @@ def blocks_of(html: str) -> list[Block]:
     return [*blocks, _block(pieces)] if pieces else blocks
 
 
-def highlighted(parts: Sequence[str], shared: Collection[int]) -> list[str]:
-    """The parts of an answer with some words in <mark class="shared">. Words count on from part to part."""
+def highlighted(
+    parts: Sequence[str], shared: Collection[int], tag: str = '<mark class="shared">'
+) -> list[str]:
+    """The parts of an answer with some words in a <mark>. Words count on from part to part."""
     if not shared:
         return list(parts)
     numbers, marked = count(), []
@@ -68,7 +70,7 @@ def highlighted(parts: Sequence[str], shared: Collection[int]) -> list[str]:
                 if is_shared:
                     spans = list(group)
                     start, end = spans[0][0], spans[-1][1]
-                    cuts += [html[done:start], '<mark class="shared">', html[start:end], "</mark>"]
+                    cuts += [html[done:start], tag, html[start:end], "</mark>"]
                     done = end
         marked.append("".join(cuts) + html[done:])
     return marked

@@ -11,6 +11,10 @@ let waiting = [];
 let isWorking = false;
 let isCutOff = false;
 
+// Suggested ticks are confirmed only by a key that is pressed once they have been on the screen this long.
+const GLANCE = 700; // ms
+let suggestedAt = 0;
+
 async function queue(step) {
   if (isCutOff) return; // it would act later, on a screen that nobody has seen
   waiting.push(step);
@@ -52,6 +56,7 @@ async function request(address, fields) {
 function swapIn(page, address, sent) {
   const showing = () => `${byId("mark").elements.question.value} ${byId("answer").dataset.address}`;
   const before = showing();
+  const wasSuggested = document.querySelector(".offered");
   const { question, rubric } = byId("mark").elements;
   const focused = document.querySelector(":focus-visible, #answer:focus");
   for (const fresh of page.querySelectorAll("[data-region]")) {
@@ -65,6 +70,7 @@ function swapIn(page, address, sent) {
   adjustment.value = hasMoved || typed === sent ? saved : typed;
   if (address && address !== location.href) history[hasMoved ? "pushState" : "replaceState"](null, "", address);
   if (hasMoved) scrollTo(0, 0);
+  if (hasMoved || !wasSuggested) showSuggested();
   if (!focused?.isConnected) {
     const same = focused?.name === "do" && buttonFor(focused.value);
     if (same) same.focus({ preventScroll: hasMoved });
@@ -86,6 +92,13 @@ function fitFormulas() {
     let size = parseFloat(getComputedStyle(formula).fontSize);
     while (formula.scrollWidth > formula.clientWidth && size > SMALLEST) formula.style.fontSize = `${(size -= 0.5)}px`;
   }
+}
+
+function showSuggested() {
+  suggestedAt = performance.now();
+  if (!document.querySelector(".offered")) return;
+  // As many quotations as fit come into view, from the first.
+  for (const quoted of [...document.querySelectorAll("mark.quoted")].reverse()) quoted.scrollIntoView({ block: "nearest" });
 }
 
 function showDialog() {
@@ -118,8 +131,10 @@ function act(find) {
   if (isCutOff) return;
   let typed = "";
   if (scope() === document) [typed, comment.value] = [comment.value, ""];
+  const pressedAt = performance.now();
   queue(async () => {
-    const target = find();
+    let target = find();
+    if (target?.value === "confirm" && pressedAt < suggestedAt + GLANCE) target = null;
     if (target?.value === "undo" && typed) return; // the typing is the last change
     if (target?.name === "do") return press(target, typed);
     comment.value ||= typed;
@@ -180,3 +195,4 @@ document.addEventListener("toggle", fitFormulas, true);
 byId("answer").focus({ preventScroll: true });
 fitFormulas();
 showDialog();
+showSuggested();

@@ -1,6 +1,6 @@
 """What every screen needs: the class, the marker's name, and ways to read a form and draw a page."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlencode, urlunsplit
@@ -18,10 +18,12 @@ from grader.marking.claims import Claims
 from grader.marking.live_class import LiveClass, Moment
 from grader.marking.regrading import Regrader
 from grader.marking.snapshot import address_of
+from grader.marking.suggestions.asking import Asking
+from grader.marking.suggestions.model import Model
 from grader.messages import say
 
 TEMPLATES = Path(__file__).parent.parent / "templates"
-WITHOUT_GRADES = ("mark", "answers", "rubric", "name", "refusal")  # screens
+WITHOUT_GRADES = ("mark", "answers", "rubric", "suggest", "name", "refusal")  # screens
 NAME_COOKIE = "marker"
 MOST_CHARACTERS = 5000  # of a comment, a reason or a rubric item
 
@@ -33,6 +35,8 @@ class Desk:
     live: LiveClass
     regrader: Regrader
     claims: Claims
+    model: Model = field(default_factory=Model)
+    askings: list[Asking] = field(default_factory=list)  # those agreed to since the start
 
 
 def desk() -> Desk:

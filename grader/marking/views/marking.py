@@ -15,8 +15,10 @@ from grader.engine.decisions.copies import answered
 from grader.engine.decisions.wordings import given_under
 from grader.engine.intake.answers.finding import ANY_QUESTION
 from grader.engine.reporting.difference import answer_difference
+from grader.engine.scoring.totals import rubric_mark
 from grader.marking.answers import DONE, TO_MARK, Answer, Answers, Judgement, answers_at
 from grader.marking.snapshot import address_of
+from grader.marking.suggestions.advice import Suggested
 from grader.marking.views.common import (
     asked_question,
     asked_student,
@@ -33,7 +35,8 @@ from grader.marking.views.common import (
 
 routes = Blueprint("marking", __name__)
 STEP = 0.5  # points that + and - add and take
-CONFIRMING = ("keep", "all", "none", "overrule", "group")  # they give a mark even if it is the one shown
+CONFIRMING = ("keep", "confirm", "all", "none", "overrule", "group")  # they give even the mark that is shown
+ON_POINTS = ("confirm", "tick", "all", "none", "more", "less")
 MOVING_ON = ("next", "forward", "back", "ask")
 
 
@@ -59,7 +62,8 @@ def act() -> Response:
     if request.form["rubric"] != answers.rubric_hash:  # the keys have other meanings now
         return _screen(answers, answer, 409, notice=words("mark.other_rubric"))
     shown = _shown_judgement()
-    judgement = _after(action, argument, _with_typed(shown, answer.rubric), answer.rubric)
+    judgement = _with_typed(_with_offered(shown, action), answer.rubric)
+    judgement = _after(action, argument, judgement, answer.rubric)
     judgement = replace(judgement, draft=_is_draft(action, shown, judgement))
     if answer.marked.in_sheet is not None and _adjusts_no_mark(answers, action, shown, judgement):
         raise UsageError(words("mark.adjusts_sheet"))  # + on the sheet's 8 would give 0.5
@@ -75,9 +79,9 @@ def act() -> Response:
 
     followers = answers.to_follow(answer)
     is_waited_for = any(other.marked.state in TO_MARK for other in followers)
-    if (action == "next" and is_waited_for) or (action == "ask" and followers):
+    if (action in ("next", "confirm") and is_waited_for) or (action == "ask" and followers):
         return go_to("mark", question=answers.key, student=answer.address, group="")
-    if action not in ("next", "skip", "group", "forward", "back"):
+    if action not in ("next", "confirm", "skip", "group", "forward", "back"):
         return go_to("mark", question=answers.key, student=answer.address)
     desk().claims.release(marker(), (answers.key, answer.group))
     others = answers.around(answer)
@@ -100,7 +104,19 @@ def _shown_judgement() -> Judgement:
     earned = tuple(form.getlist("earned")) if form["given"] else None
     comments = tuple(map(typed_text, form.getlist("comments")))
     adjustment = form.get("shown_adjustment", 0.0, type=float)
-    return Judgement(earned, adjustment, comments, bool(form["later"]), bool(form["draft"]))
+    advised, suggested = tuple(form.getlist("advised")), tuple(form.getlist("suggested"))
+    return Judgement(
+        earned, adjustment, comments, bool(form["later"]), bool(form["draft"]), advised, suggested
+    )
+
+
+def _with_offered(judgement: Judgement, action: str) -> Judgement:
+    """Only an action on the points takes suggested ticks up. Passing by, or a comment, gives no mark."""
+    advised, ticks = (tuple(request.form.getlist(name)) for name in ("offered", "offered_ticks"))
+    is_typed = request.form.get("adjustment", "").strip() != request.form["shown_adjustment"]
+    if advised and (action in ON_POINTS or is_typed):
+        return replace(judgement, earned=ticks, advised=advised, suggested=ticks)
+    return judgement
 
 
 def _with_typed(judgement: Judgement, rubric: Rubric) -> Judgement:
@@ -144,14 +160,15 @@ def _after(action: str, argument: str, judgement: Judgement, rubric: Rubric) -> 
 
 
 def _with_points(judgement: Judgement, earned: tuple[str, ...], adjustment: float) -> Judgement:
-    """A tick that is taken back leaves no mark. A 0 has to be given."""
-    return replace(judgement, earned=earned if earned or adjustment else None, adjustment=adjustment)
+    """A tick that is taken back leaves no mark. A 0 has to be given, as it is by correcting suggestions."""
+    is_given = earned or adjustment or judgement.advised
+    return replace(judgement, earned=earned if is_given else None, adjustment=adjustment)
 
 
 def _is_draft(action: str, shown: Judgement, judgement: Judgement) -> bool:
     """A mark is one from its first tick until its own marker moves on. Passing another's leaves it one."""
     is_own = action == "all" or judgement.points != shown.points or request.form["draft"] == "own"
-    is_finished = action in ("none", "keep", "group") or (is_own and action in MOVING_ON)
+    is_finished = action in ("none", "keep", "confirm", "group") or (is_own and action in MOVING_ON)
     return judgement.earned is not None and (is_own or shown.draft) and not is_finished
 
 
@@ -217,6 +234,8 @@ def _screen(answers: Answers, answer: Answer, status: int = 200, **shown: object
     works = answers.record.keys_of(answer.work)
     history = desk().live.database.history((Topic.MARK, Topic.NUMBER), answers.key, works)
     html = partial(snapshot.aid.html, student, common=answered(snapshot.results.shared_texts, now().entries))
+    versions = list(zip(details.answers.get(answers.key, []), html(answers.key), strict=True))
+    advice = Suggested(now(), answers).advice(answer, versions)
     return render(
         "mark",
         status,
@@ -224,7 +243,9 @@ def _screen(answers: Answers, answer: Answer, status: int = 200, **shown: object
         answers=answers,
         answer=answer,
         details=details,
-        versions=list(zip(details.answers.get(answers.key, []), html(answers.key), strict=True)),
+        versions=versions,
+        advice=advice,
+        suggested_mark=rubric_mark(answer.rubric, advice.suggested, 0),
         unsorted=list(zip(details.answers.get(ANY_QUESTION, []), html(ANY_QUESTION), strict=True)),
         done=len(answers.in_state(*DONE)),
         followers=answers.to_follow(answer),

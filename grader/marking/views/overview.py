@@ -28,6 +28,7 @@ def show() -> Response:
         questions=[Answers(now(), key) for key in now().questions],
         last=last,
         last_work=last and now().record.holders.get(last.key.work),
+        has_a_model=bool(desk().model.url or desk().model.name),
         after=request.args.get("after"),
         platform_files=platform_files(now().results, snapshot.in_files, snapshot.results.settings.language),
     )

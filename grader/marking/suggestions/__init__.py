@@ -1,0 +1,1 @@
+"""Ticks that a language model suggests, and a marker confirms."""
