@@ -12,6 +12,7 @@ BENCHMARKS = (
     "comparing_answers",
     "marking",
     "settling",
+    "suggestions",
     "feedback",
     "sequences",
     "honesty",
