@@ -93,7 +93,7 @@ def test_a_rerun_asks_only_about_what_changed_and_no_grade_moves(folder, group, 
 
 
 def test_marks_are_examples_for_the_other_answers_alone(group, server):
-    group.marker("Ana").open_answer("sample_000002").press("tick:idea")
+    group.marker("Ana").open_answer("sample_000002").give("tick:idea")
     ask(group, server)
     example = json.dumps({"answer": answer(2), "verdicts": {"idea": "yes", "proof": "no", "sloppy": "no"}})
     without = [answer_in(body) for body in server.bodies if example not in body["messages"][1]["content"]]

@@ -106,7 +106,7 @@ def test_the_first_five_are_blind_and_then_one_key_confirms(group, server, ana):
     assert marks(group) == [10, 6, 10, 6, 10, 10]
     assert "Ana: 10 (1, 2) · suggested (1, 2)" in at(ana, 7).text
     assert "agreed with 5 of 5" in at(ana, 8).text  # confirming earns no trust
-    assert "suggested" not in at(ana, 1).text
+    assert "· suggested" not in at(ana, 1).text
 
 
 def test_a_spot_check_is_blind_and_a_disagreement_there_ends_the_trust(trusting, monkeypatch):
