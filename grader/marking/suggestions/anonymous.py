@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import permutations
 
 from grader.core.records.results import Enrolled, Results, SubmissionResult
 from grader.core.text import fold, normalised
@@ -9,14 +10,19 @@ from grader.marking.snapshot import Snapshot
 
 REMOVED = "[removed]"
 PARTICLES = {"de", "del", "el", "la", "las", "los"}  # parts of names that every Spanish text has
+CANVAS_LOGIN = slice(3, 4)  # of a student's Canvas cells, if there are any
 SHORTEST_ID = 5  # digits. A number of that length is taken for an ID if it is one without its zeros
-SUFFIXES = "csv|docx?|gif|ipynb|jpe?g|md|pdf|png|py|svg|tex|txt|xlsx?|zip"
-TEX_ACCENT = re.compile(r"""\{\\['"~]\\?(\w)\}|\\['"~]\{\\?(\w)\}|\\['"~](?:\\(i)\b ?|(\w))""")
+SHORTEST_JOINED = 7  # letters of a name without its spaces, as in AnaPerez. Less may be any word
+SUFFIXES = (
+    "7z|bmp|csv|docx?|eps|gif|gz|heic|html?|ipynb|jpe?g|json|md|np[yz]|odt|pdf|pkl|png|pptx?|py|rar|svg|tar"
+    "|tex|tiff?|toml|txt|webp|xlsx?|zip"
+)
+TEX_ACCENT = re.compile(r"""\{\\['"~`^]\\?(\w)\}|\\['"~`^cv]\{\\?(\w)\}|\\['"~`^](?:\\(i)\b ?|(\w))""")
 FILES_AND_ADDRESSES = re.compile(
     rf"""
-    \\(?:includegraphics|input|include)\b (?:\[[^\]]{{0,200}}\])? \{{[^}}]{{0,200}}\}}
-    | (?<=\]\() [^)\n]{{1,200}} \.(?:{SUFFIXES}) (?=\))    # in a Markdown link, it may have spaces
-    | https?://[^\s)}}]+
+    \\(?:includegraphics|input|include|lstinputlisting)\b (?:\[[^\]]{{0,200}}\])? \{{[^}}]{{0,200}}\}}
+    | (?:(?<=\]\()|(?<=src=["'])) [^)"'\n]{{1,200}} \.(?:{SUFFIXES})\b    # in a link, it may have spaces
+    | (?: https?:// | www\. | github\.com/ | /home/ | [/\\]Users[/\\] ) [^\s)}}]+
     | (?<![\w./\\+-]) [\w./\\+-]+ (?: @[\w-]+\.[\w.-]+ | \.(?:{SUFFIXES})\b )
     """,
     re.VERBOSE | re.IGNORECASE,
@@ -32,9 +38,13 @@ class Anonymiser:
         ids = {person.student_id for person in people if person.student_id}
         self._ids = ids | {bare for each in ids if len(bare := each.lstrip("0")) >= SHORTEST_ID}
         self._id_digits = max(results.settings.course.id_digits, SHORTEST_ID)
-        names = [*(person.name or "" for person in people), *(each.account for each in results.roster)]
+        logins = [login for each in results.roster for login in (each.account, *each.canvas[CANVAS_LOGIN])]
+        names = [*(person.name or "" for person in people), *(login.partition("@")[0] for login in logins)]
         self._names = {frozenset(map(fold, WORD.findall(name))) for name in names if name}
-        self._name_words = set[str]().union(*self._names)
+        joined = ("".join(words) for name in self._names for n in (2, 3) for words in permutations(name, n))
+        self._name_words = set[str]().union(
+            *self._names, (each for each in joined if len(each) >= SHORTEST_JOINED)
+        )
         asked = " ".join(
             " ".join([q.text, q.model_answer, *(item.text for item in q.rubric.items)])
             for q in results.questions.values()
@@ -64,7 +74,8 @@ class Anonymiser:
         """Thompson sampling stays, though a student is called Thompson, if the course's own texts have it."""
         if any(len(word) > 1 and not word.isdigit() for word in words - self._ordinary):
             return True
-        return len(words) > 1 and any(len(name) > 1 and name <= words for name in self._names)
+        telling = {word for word in words - PARTICLES if len(word) > 1}
+        return any(len(name & telling) > 1 for name in self._names)
 
 
 @lru_cache(maxsize=1)

@@ -14,7 +14,7 @@ from grader.engine.decisions.marked import State
 from grader.marking.answers import Answers
 from grader.marking.live_class import Moment
 from grader.marking.suggestions.advice import Suggested
-from grader.marking.suggestions.anonymous import anonymiser_of
+from grader.marking.suggestions.anonymous import REMOVED, anonymiser_of
 from grader.marking.suggestions.model import Model, ServerError
 from grader.marking.suggestions.prompt import Example, NoSuggestionError, Prompt
 from grader.messages import in_language, say
@@ -31,7 +31,7 @@ class Request:
 
     key: Key
     prompt: Prompt
-    is_whole: bool  # the answer has no figure, document or other text, which the model would not see
+    is_whole: bool  # the model sees all of the answer: it has no figure or document, and nothing was removed
 
 
 def requests_due(now: Moment, questions: Iterable[str], model: Model) -> list[Request]:
@@ -52,7 +52,8 @@ def _due(now: Moment, answers: Answers, model: Model) -> Iterator[Request]:
         versions = files.details(answer.student.details).answers.get(answers.key, []) if made_on else []
         if len(versions) == 1 and len(versions[0].text) <= LONGEST_ANSWER:  # of several, a person chooses
             texts[made_on] = anonymiser_of(now.snapshot)(versions[0].text)
-            if made_on == answer_hash(versions):
+            # What was removed may have mattered: Esperanza is a name, and an expected value.
+            if made_on == answer_hash(versions) and REMOVED not in texts[made_on]:
                 whole.add(made_on)
     if not any(answer.made_on in texts for answer in answers.in_state(State.UNMARKED)):
         return

@@ -100,8 +100,12 @@ def test_marks_are_examples_for_the_other_answers_alone(group, server):
     assert without == [answer(2)]
 
 
-def test_nothing_is_denied_to_an_answer_with_a_part_that_the_model_cannot_see(folder, group, server):
-    group.grade({"submissions/sample_000002/scan.pdf": b"%PDF-1.4"})
+@pytest.mark.parametrize(
+    "files",
+    [{"submissions/sample_000002/scan.pdf": b"%PDF-1.4"}, submission("000002", answer(2) + " Vale la pena.")],
+)
+def test_nothing_is_denied_to_an_answer_with_a_part_that_the_model_cannot_see(folder, group, server, files):
+    group.grade(files)
     ask(group, server)
     assert sorted(len(each.quotations) for each in kept(folder)) == [1] + [3] * 11
 

@@ -21,7 +21,7 @@ QUESTION = Question(
 )
 ROSTER = [
     Enrolled("012345", "Pérez García, María de la Luz", account="mperez7"),
-    Enrolled("200000", "Max Thompson"),
+    Enrolled("200000", "Max Thompson Çelik", ("Çelik, Max", "88", "200000", "mtcel@example.org", "Group A")),
     Enrolled("000003", "Li O'Neill-Peña"),
 ]
 
@@ -36,6 +36,9 @@ ROSTER = [
         ("Li O'Neill-Peña and Max Thompson", "_ _'_-_ and _ _"),
         ("See figs/mi_tarea-2.PNG, ![a](my plot.png) and tarea.ipynb.", "See _, ![a](_) and _."),
         (r"\includegraphics[width=3cm]{my plot} a.b@example.org https://example.org/me", "_ _ _"),
+        (r"\label{fig:MariaPerez} mariaperezgarcia, mtcel, \c{C}elik, P\`erez", r"\label{fig:_} _, _, _, _"),
+        ("q.npy, <img src='my plot.webp'>, /home/me/work, github.com/me", "_, <img src='_'>, _ _"),
+        (r"C:\Users\me\work, an example of a group", "C:_ an example of a group"),
         (r"Thompson sampling, $\max_a$, $O(T)$: 0.012345 in 100000 games, 3 or 7", None),
     ],
 )

@@ -101,6 +101,7 @@ def test_the_first_five_are_blind_and_then_one_key_confirms(group, server, ana):
 
     assert ticked(at(ana, 7)) == ["idea", "proof"]
     assert 'data-item="1">A pull also teaches</mark>' in ana.html
+    assert "Confirm 10" in ana.text  # on a phone, the ticks are out of sight
     assert len(marks(group)) == 5
     ana.press("confirm")
     assert marks(group) == [10, 6, 10, 6, 10, 10]
