@@ -20,6 +20,9 @@ BENCHMARKS = (
     "recommender_planning",
     "oracle",
     "vector_env",
+    "learning_steps",
+    "learning_class",
+    "learning_margin",
 )
 
 if __name__ == "__main__":

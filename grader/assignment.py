@@ -25,6 +25,8 @@ ASSIGNMENTS = {
 Floats = NDArray[np.float64]
 Ask = Callable[[bytes], int]  # sends the agent one turn's message and returns its action
 Record = Sequence[Sequence[int]]  # each game's actions; a forfeited game's list stops short
+Exchange = Callable[[int, bytes], bytes]  # takes a training agent's request and action, and gives the reply
+Trainer = Callable[[Any, bytes, Exchange], None]  # plays one run, given the agent and the run's opening
 BaselineKind = Literal["chance", "textbook", "other", "reference"]
 
 
@@ -58,6 +60,7 @@ class Cell:
     family: str  # its cells share a plot, and luck is taken to work alike in them
     share: float = 1.0  # how many games it gets, relative to the others; noisy cells want more
     exact_loss: float | None = None  # set where every agent has the same expected loss
+    unseen_failures: int = 0  # games as bad as chance that a margin allows for, where games are few
 
 
 @dataclass(frozen=True)
@@ -141,18 +144,19 @@ class Observer:
     """How a worker turns messages into `env_info`.
 
     `factory(**options)` returns a function from one message to one `env_info`. Its module is imported in
-    the student's process, so it must hold nothing secret.
+    the student's process, so it must hold nothing secret. If the agent `trains`, it returns a `Trainer`.
     """
 
     factory: str  # "module:function"
     options: Mapping[str, Any]
     message_size: int
     actions: int  # an action is a whole number below this
+    trains: bool = False  # each game is then a `Run`, and `actions` counts the kinds of request
 
-    def start(self) -> Callable[[bytes], dict[str, Any]]:
-        """The function from a message to `env_info`, made in this process."""
+    def start(self) -> Callable[..., Any]:
+        """What the factory returns, made in this process."""
         module, factory = self.factory.split(":")
-        observe: Callable[[bytes], dict[str, Any]] = getattr(import_module(module), factory)(**self.options)
+        observe: Callable[..., Any] = getattr(import_module(module), factory)(**self.options)
         return observe
 
 
@@ -162,6 +166,24 @@ class Messages:
 
     versions: NDArray[np.uint8]  # [turn, last action, byte], game after game. A first turn sends version 0
     turns: NDArray[np.int64]  # of each game: at least one, whatever the agent does
+
+
+class Run(ABC):
+    """A game in which a fresh agent trains. There the agent asks, and the referee answers."""
+
+    opening: bytes  # all that the agent is told beforehand
+    action_size: int  # in bytes, of what comes with each request
+    reply_size: int
+    steps: int  # that the agent has taken
+    is_over: bool
+
+    @abstractmethod
+    def answer(self, request: int, action: bytes) -> bytes:
+        """The reply to a request, whatever its bytes."""
+
+    @abstractmethod
+    def record(self) -> list[int]:
+        """Ends it, and gives what stands for it in a `Record`. Unless it `is_over`, it is forfeited."""
 
 
 class Deal(ABC):
@@ -189,6 +211,19 @@ class Deal(ABC):
         The column "reward" is plotted over time, unless `Presentation.running_total` names another.
         """
 
+    def start(self, game: int) -> Run:
+        """One of its games. This takes the place of `play` where the agent trains."""
+        raise NotImplementedError
+
+    def forfeited_at(self, game: int, actions: Sequence[int]) -> int | None:
+        """The turn on which the actions run out, if the game is not over by then."""
+        remaining = iter(actions)
+        try:
+            self.play(game, lambda message: next(remaining))
+        except StopIteration:
+            return len(actions)
+        return None
+
     def messages(self) -> Messages | None:
         """What `play` would send, if that can be listed in advance. The games are then played faster."""
         return None
@@ -208,12 +243,13 @@ class Assignment(ABC):
     rules_type: ClassVar[type[Section]]  # validates the [games] table
     folder: ClassVar[Path]  # holds stub.py.j2, messages/, instructor/ and samples/
     info_keys: ClassVar[frozenset[str]]  # a function that reads these from its argument looks like an agent
-    scoring_defaults: ClassVar[Mapping[str, int]] = {}  # where [scoring] needs other numbers of games
+    scoring_defaults: ClassVar[Mapping[str, float]] = {}  # where [scoring] needs other numbers of games
     needed_packages: ClassVar[tuple[str, ...]] = ()  # libraries that it imports, so [limits] must list them
     equal_play_is_evidence: ClassVar[bool] = True  # of copying; not where all right answers play alike
     # All of its code that the students' kit holds. A module of another folder goes by its full name.
     public_modules: ClassVar[frozenset[str]] = frozenset({"assignment", "observation", "presentation"})
     public_files: ClassVar[tuple[str, ...]] = ()  # its data files, or folders of them, that the kit needs too
+    presented_by: ClassVar[str] = "grader.presentation"  # unless its folder has a presentation.py
 
     def __init__(self, rules: Any) -> None:
         self.rules = rules
@@ -228,6 +264,11 @@ class Assignment(ABC):
         """The dotted name of its folder, such as "grader.bandits"."""
         owner = next(kind for kind in type(self).__mro__ if "folder" in vars(kind))
         return owner.__module__.rpartition(".")[0]
+
+    @property
+    def stub_template(self) -> Path:
+        """The Jinja template of the file that a student starts from."""
+        return self.folder / "stub.py.j2"
 
     @abstractmethod
     def levels(self) -> tuple[Level, ...]:
@@ -248,6 +289,10 @@ class Assignment(ABC):
     @abstractmethod
     def deal(self, level: Level, cells: Sequence[str], seeds: Sequence[bytes]) -> Deal:
         """One game for each cell and seed. A game depends on nothing else."""
+
+    def yardsticks(self, level: Level) -> tuple[str, ...]:
+        """The baselines that play every game too, so that their results show its luck."""
+        return tuple(name for name, kind in self.baselines(level).items() if kind in ("textbook", "other"))
 
     def questions(self, language: str) -> dict[str, Question]:
         """The written questions in order, by the name of their answer file without its suffix.

@@ -14,9 +14,10 @@ import numpy as np
 from grader.assignment import Cell, Deal, Floats, Level, Record
 from grader.core.records.faults import Fault
 from grader.core.settings import Settings
-from grader.messages import say
+from grader.messages import SHARED, catalogue, say
 
 YOU = "you"  # the student's agent, beside the baselines' names
+FEWEST_GAMES = 10  # that must have reached a turn for its mean to be drawn
 
 
 @dataclass(frozen=True)
@@ -113,6 +114,25 @@ class Presentation:
         """The same for the reference, if it is to be plotted. This is never called in the kit."""
         return None
 
+    def curve(self, values: Floats) -> Floats:
+        """The line for what `by_turn` gave: the sum of each turn's mean over the games that reached it."""
+        reached = (~np.isnan(values)).sum(axis=0)
+        enough = reached >= max(min(FEWEST_GAMES, reached.max(initial=0)), 1)
+        return np.concatenate([[0], np.cumsum(np.nansum(values, axis=0)[enough] / reached[enough])])
+
+    def curve_title(self) -> str:
+        """What the plot over time shows, such as "Cumulative regret"."""
+        quantity, language = self.running_total, self.language
+        if quantity in catalogue(SHARED, "report")["cumulative"]:  # in Spanish the word agrees with its noun
+            return say(f"report.cumulative.{quantity}", language)
+        return say("report.running", language, quantity=self.label("column", quantity))
+
+    def curve_caption(self) -> str:
+        """What the report says under that plot."""
+        return say(
+            "report.over_time_caption", self.language, quantity=self.label("column", self.running_total)
+        )
+
     def slopes(self, cell: Cell) -> dict[str, float]:
         """The metrics whose long-run mean follows from the loss, and how far each moves for a unit of it."""
         return {}
@@ -133,7 +153,7 @@ class Presentation:
 def presentation_of(settings: Settings) -> Presentation:
     """The course's presentation: its assignment's own, or else the default."""
     assignment = settings.load_assignment()
-    if not (assignment.folder / "presentation.py").exists():
-        return Presentation(settings)
-    found: Presentation = import_module(f"{assignment.package}.presentation").Presentation(settings)
+    has_own = (assignment.folder / "presentation.py").exists()
+    module = f"{assignment.package}.presentation" if has_own else assignment.presented_by
+    found: Presentation = import_module(module).Presentation(settings)
     return found

@@ -5,8 +5,8 @@ import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 
+from grader.cli.new import make_course
 from grader.course.folder import Course
-from grader.course.new import new_course
 from grader.engine.playing.calibration import load_calibration
 from grader.engine.playing.pool import available_cores
 from grader.engine.reporting.terminal import progress_bar
@@ -19,7 +19,7 @@ from grader.student.kit_check import check_kit
 def check_and_show(name: str | None) -> bool:
     """Print what holds of this course's assignment, or of a new course on `name`. Return whether all does."""
     with tempfile.TemporaryDirectory() as scratch:
-        course = new_course(Path(scratch), None, name) if name else Course.here()
+        course = make_course(Path(scratch), None, name) if name else Course.here()
         findings = _findings(course)
     for found in findings:
         print(f"{'FAILED' if found.problems else 'ok':8}{found.promise}")

@@ -59,6 +59,6 @@ def _show_game(game: RecordedGame, assignment: Assignment, words: Explanation) -
         for row in rows:
             table.add_row(*transcript_texts(row))
         console().print(table)
-    if game.forfeited:
-        print(words.say("failed_turn", turn=len(game.actions)))
+    if game.forfeited_at is not None:
+        print(words.say("failed_turn", turn=game.forfeited_at))
     print(f"{game.name}. {assignment.label('metric', 'loss', words.language)}: {game.loss:.3f}")

@@ -139,15 +139,28 @@ def new(
         str | None,
         typer.Option(
             metavar="NAME",
-            help="bandits, markov, recommender, gridworld, coverage, or custom to write your own.  "
-            "[default: bandits]",
+            help="bandits, markov, recommender, gridworld, coverage, gym for an agent that learns in a "
+            "Gymnasium environment, or custom to write a game of your own.  [default: bandits]",
+        ),
+    ] = None,
+    env: Annotated[
+        str | None, typer.Option(metavar="ID", help="For gym: start from this registered environment.")
+    ] = None,
+    threshold: Annotated[
+        float | None,
+        typer.Option(metavar="RETURN", help="For --env: what earns 10.  [default: its reward threshold]"),
+    ] = None,
+    example: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="For gym: lake, ten_arms, contextual, drifting or pricing.  [default: lake]"
         ),
     ] = None,
 ) -> None:
     """Make a course folder."""
-    from grader.course.new import new_course
+    from grader.cli.new import make_course
 
-    settings = new_course(folder, old, assignment).settings
+    settings = make_course(folder, old, assignment, example, env, threshold).settings
     print(f"Made {folder}. Its rules are in assignment.toml. Next, in that folder: grader grade")
     if settings.own:
         print(f"The assignment is in {settings.assignment_name}/. After you edit it: grader check-assignment")

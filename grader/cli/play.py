@@ -42,7 +42,8 @@ def show_game(
     game = play_program(course, found.program, level, game_id)
     _show_turns(course, presentation, game, plot)
     if game.failure is not None:
-        print(say("check.where", language, cell=game_id.cell, game=number, turn=len(game.actions)))
+        turn = game.deal.forfeited_at(0, game.actions)
+        print(say("check.where", language, cell=game_id.cell, game=number, turn=turn))
         traceback, advice = explain_failure(game.failure, found.program, level, presentation)
         print(traceback, end="")
         show_advice(screen, [advice], language)
@@ -50,10 +51,11 @@ def show_game(
 
 
 def _show_turns(course: Course, presentation: Presentation, game: SingleGame, plot: bool) -> None:
-    if game.actions and plot:
+    rows = game.deal.transcript(0, game.actions) if game.actions else []
+    if rows and plot:
         print(say("check.picture", presentation.language, path=save_picture(course, presentation, game)))
-    elif game.actions:
-        show_table(console(), turn_by_turn(presentation, "", game.deal.transcript(0, game.actions)))
+    elif rows:
+        show_table(console(), turn_by_turn(presentation, "", rows))
     print(f"\n{presentation.label('level', game.level.key)}; {presentation.label('cell', game.id.cell)}")
     if game.failure is None:
         for metric, measured in game.deal.measure([game.actions]).items():

@@ -11,6 +11,16 @@ USUAL_TYPES = (np.int64, bool, np.bool_)  # of `np.argmax` and `a > b`, which co
 class BadActionError(ValueError):
     """An agent returned something that is not an action. The message shows that value."""
 
+    kind = "bad_action"  # of fault
+
+
+class RunError(RuntimeError):
+    """An agent broke a rule of its training run. The message is the kind of fault."""
+
+    def __init__(self, kind: str) -> None:
+        super().__init__(kind)
+        self.kind = kind
+
 
 def as_action(value: Any, actions: int) -> int:
     """The action that `value` stands for, from 0 to `actions` − 1. Raises BadActionError if there is none.

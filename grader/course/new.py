@@ -14,22 +14,25 @@ from grader.course.question_folder import carried_over
 from grader.course.starting_files import starting_files
 
 CUSTOM = "custom"  # for --assignment: a copy of the example, for the instructor to rewrite
+GYM = "gym"  # for --assignment too; cli/new.py puts that one together
 DATE_LINE = re.compile(r"""^[ \t]*(?:course\.)?["']?(?:deadline|exam)["']?[ \t]*=[ \t]*["']?[0-9]""", re.M)
 
 
-def new_course(folder: Path, old: Path | None, assignment: str | None = None) -> Course:
+def new_course(
+    folder: Path, old: Path | None, assignment: str | None = None, origin: Path | None = None
+) -> Course:
     """Makes a course in an empty or new folder, with a secret of its own.
 
     With `old`, its settings, texts, questions, template/ and own assignment carry over. Its dates, secret,
-    submissions, marks and results never do.
+    submissions, marks and results never do. Without, it starts from the folder `origin`, if one is given.
     """
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise UsageError(f"{folder} already exists and is not an empty folder. Choose another name.")
-    origin = old or _settings_folder(assignment)
+    origin = old or origin or _settings_folder(assignment)
     if not (origin / SETTINGS_FILE).is_file():
         raise UsageError(f"{origin} is not a course folder: it has no {SETTINGS_FILE}.")
     settings = load_settings(origin)
-    if assignment not in (None, CUSTOM if settings.own else settings.assignment):
+    if assignment not in (None, *((CUSTOM, GYM) if settings.own else (settings.assignment,))):
         raise UsageError(f"{old} is a course on {settings.assignment}. Leave out --from or --assignment.")
 
     copies = {
@@ -72,7 +75,7 @@ def _settings_folder(assignment: str | None) -> Path:
     if assignment == CUSTOM:
         return PACKAGE / "example"
     if assignment not in ASSIGNMENTS:
-        choices = suggest(assignment, [*ASSIGNMENTS, CUSTOM])
+        choices = suggest(assignment, [*ASSIGNMENTS, GYM, CUSTOM])
         raise UsageError(f"There is no assignment called {assignment}. {choices}")
     own = assignment_type(assignment).folder
     return own if (own / SETTINGS_FILE).is_file() else starter("")

@@ -30,10 +30,11 @@ def stub_source(settings: Settings, level: Level) -> str:
     """The Python file that a student starts a level's agent from."""
     assignment = settings.load_assignment()
     return render(
-        assignment.folder / "stub.py.j2",
+        assignment.stub_template,
         level=level,
         rules=settings.games,
         say=assignment.say,
+        words=say,
         language=settings.language,
     )
 

@@ -44,14 +44,14 @@ def kit_files(course: Course, presentation: Presentation, calibration: Calibrati
     Raises UsageError if a public module cannot load without one that is not public.
     """
     settings, own = course.settings, presentation.assignment.folder
-    data = [*(PACKAGE / "messages").glob("*.toml"), *(own / "messages").glob("*.toml"), own / "stub.py.j2"]
+    data = [*(PACKAGE / "messages").glob("*.toml"), *(own / "messages").glob("*.toml")]
     data += [
         TEMPLATES / name for name in ("preamble.tex.j2", "answers.tex.j2", "layout.typ", "overleaf.html.j2")
     ]
     code, imported = _code(presentation)
     requirements, level = _requirements(settings, imported), presentation.assignment.levels()[0]
     can_wait = CAN_WAIT - _needed_to_play(presentation)
-    data += [CHARACTERS_FILE, ANSWER_STYLE]
+    data += [CHARACTERS_FILE, ANSWER_STYLE, presentation.assignment.stub_template]
     for path in (own / name for name in presentation.assignment.public_files):
         data += filter(Path.is_file, sorted(path.rglob("*"))) if path.is_dir() else [path]
     copied = {_name_in_kit(path, settings): path.read_bytes() for path in [*code, *data]}

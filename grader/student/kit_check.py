@@ -33,18 +33,21 @@ from grader.student.practice.session import practise
 course = Course.here()
 assignment, presentation = course.settings.load_assignment(), presentation_of(course.settings)
 functions = [level.functions[0] for level in assignment.levels()]
-agents = "".join(f"def {{name}}(env_info): return len(env_info) % 2\\n" for name in functions)
+trains = assignment.observer(assignment.levels()[0]).trains
+body = "lambda _: given.action_space.sample()" if trains else "len(given) % 2"
+agents = "".join(f"def {{name}}(given): return {{body}}\\n" for name in functions)
 practice = practise(course, Submission("trial", {{"agents.py": agents.encode()}}), games=2)
 records = {{key: outcome.record for key, outcome in practice.graded.outcomes.items()}}
 draw_figures(practice.setup, presentation, records)
 for level in assignment.levels():
     deal = one_game(assignment, level, assignment.cells(level)[0].name, 0)
-    presentation.draw_game(deal, 0, [0])
+    presentation.draw_game(deal, 0, records[level.key][0] if trains else [0])
     presentation.by_turn(deal, [[]])
     (name,) = (name for name, kind in assignment.baselines(level).items() if kind == "reference")
     with suppress(ImportError, OSError):
         deal.measure_baseline(name)
-        sys.exit({HAS_THE_REFERENCE})
+        if not trains or name.isidentifier():  # or else it is only a return
+            sys.exit({HAS_THE_REFERENCE})
 """
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 FORBIDDEN = tuple(f"forbidden_{what}" for what in ("writing", "network", "process", "signal", "input"))
+IN_A_RUN = ("no_steps_left", "reset_needed", "no_policy")
 
 
 @dataclass(frozen=True)

@@ -104,8 +104,8 @@ def build_ladder(baselines: Mapping[str, Baseline], scoring: Scoring, limit: Lim
     textbook = worst_first("textbook")
     scores = {
         worst_first("chance")[0]: scoring.chance,
-        textbook[-1]: scoring.best_textbook,
-        textbook[0]: scoring.weakest_textbook,  # also when it is the only one
+        **dict.fromkeys(textbook[-1:], scoring.best_textbook),
+        **dict.fromkeys(textbook[:1], scoring.weakest_textbook),  # also when it is the only one
         worst_first("reference")[0]: scoring.reference,
     }
     rungs = [Rung(name, baselines[name].loss, score) for name, score in scores.items()]
@@ -116,6 +116,6 @@ def build_ladder(baselines: Mapping[str, Baseline], scoring: Scoring, limit: Lim
             raise UsageError(
                 f"Under these rules {upper.baseline} (loss {upper.loss:.2f}) is not clearly better than "
                 f"{lower.baseline} (loss {lower.loss:.2f}), so the ladder's rungs are not in order. "
-                "Change [games] in assignment.toml so that better play pays."
+                "Change the rungs, or [games] in assignment.toml, so that better play pays."
             )
     return Ladder(tuple(rungs), dict(baselines), scoring.baseline_games, limit)

@@ -39,6 +39,7 @@ class Referee:
         self.games = self.turns = 0
         self.peak_share = 0.0  # of the limit on one game
         self._playback: Playback | None = None  # of the deal in play, if the tape can hold it
+        self._was_lost = False  # its last worker
         self._charged = 0.0  # to workers that have ended, less what the present one had when it began
 
     def __enter__(self) -> Self:
@@ -76,11 +77,7 @@ class Referee:
         return record
 
     def _play_game(self, deal: Deal, game: int, actions: list[int]) -> None:
-        if not self.halt and self.seconds > self.allowance:
-            self.halt = Fault("stopped")
-            self._dismiss()
-        if self.halt:
-            raise ForfeitError(self.halt)
+        self._require_time()
         if self._playback and self._playback.is_spoiled(game):
             raise ForfeitError(Fault("junk"))
         try:
@@ -94,6 +91,13 @@ class Referee:
         except WorkerLostError as lost:
             self._dismiss()
             raise ForfeitError(Fault(lost.args[0])) from None
+
+    def _require_time(self) -> None:
+        if not self.halt and self.seconds > self.allowance:
+            self.halt = Fault("stopped")
+            self._dismiss()
+        if self.halt:
+            raise ForfeitError(self.halt)
 
     def _round_trip(self, worker: Connection, actions: list[int]) -> Ask:
         write, read, to_worker, from_worker = os.write, os.read, worker.to_worker, worker.from_worker
@@ -127,15 +131,15 @@ class Referee:
         return self.actions[token]
 
     def _start(self) -> Connection:
-        seeds = derive(self.seed, "play", self.games).hex(), derive(self.seed, "load").hex()
         try:
-            order = Order(self.program.function, self.level, *seeds, self.after_other_games)
+            order = Order(self.program.function, self.level, *self._seeds(), self.after_other_games)
             worker = self.host.start(order, self.output, on_tape=bool(self._playback))
         except ForfeitError as forfeit:
             self.halt = forfeit.fault
             raise
-        if self.games:  # the first load has a limit of its own; later ones come out of the total
+        if self._was_lost:  # the first load has a limit of its own; later ones come out of the total
             self._charged += RESTART_SECONDS + RELOAD_SHARE * self.host.load_seconds
+        self._was_lost = False
         self.worker, self._charged = worker, self._charged - worker.watchdog.charged
         while (report := worker.next_report()).event == "noticed":
             self.reader.note(report, self.noticed)
@@ -147,7 +151,11 @@ class Referee:
             worker.signal_use_of_pipes()
         return worker
 
+    def _seeds(self) -> tuple[str, str]:
+        return derive(self.seed, "play", self.games).hex(), derive(self.seed, "load").hex()
+
     def _dismiss(self) -> None:
+        self._was_lost = True
         self.host.dismiss()
         self._settle_up()
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel, ConfigDict
 
-from grader.core.records.faults import FORBIDDEN, Fault
+from grader.core.records.faults import FORBIDDEN, IN_A_RUN, Fault
 from grader.core.records.program import Program
 from grader.engine.arena.notices import Notice
 from grader.engine.arena.worker.stand_ins import DRAWING, KEYBOARD, THE_KIT
@@ -84,7 +84,7 @@ class FaultReader:
     def reported(self, report: Report, loading: bool = False) -> Fault:
         """The fault that a "fault" or "failed" report describes."""
         exception = report.exception if report.exception in EXCEPTIONS else "Exception"
-        known = report.kind in ("bad_action", *FORBIDDEN) or (loading and report.kind == "time")
+        known = report.kind in ("bad_action", *FORBIDDEN, *IN_A_RUN) or (loading and report.kind == "time")
         kind = report.kind if known else KIND_OF_EXCEPTION.get(exception, "exception")
         message = report.message.encode(errors="replace").decode() if self.practice else ""
         return self.at(self._place(report), kind, exception if kind == "exception" else "", message, loading)

@@ -28,6 +28,7 @@ class Watchdog(threading.Thread):
         self.finished = threading.Event()
         self.verdict: str | None = None  # why it killed the worker
         self.charged = 0.0
+        self.answers = 0  # that the referee has given a training agent since the last tick
         self.peak_share = 0.0  # the most that any one task has used of its limit
         self._task: list[float] | None = None  # its limit, and its grace
         self._is_done: Callable[[], bool] | None = None
@@ -66,6 +67,8 @@ class Watchdog(threading.Thread):
                 earlier, (cpu, memory, is_sleeping) = cpu, self._sample()
                 cpu = max(cpu, earlier)  # a copy may be missed in the tick in which it ends
                 asleep = self._time_asleep(is_sleeping, has_run=cpu > earlier)
+                # One that keeps asking is asleep because it waits for its environment.
+                asleep, self.answers = asleep / (1 + self.answers), 0
                 if current is None:
                     continue
                 cost = max(cpu - earlier, asleep)

@@ -1,5 +1,6 @@
 """A batch of games with the baselines' results on them. Every student plays the same ones."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -76,8 +77,7 @@ def with_actions(in_order: Iterable[Batch], record: Record) -> Iterator[tuple[Ba
 def _prepare(settings: Settings, level: Level, games: tuple[GameId, ...], seed: bytes) -> Batch:
     assignment = settings.load_assignment()
     deal = deal_games(assignment, level, games, seed)
-    simple = [name for name, kind in assignment.baselines(level).items() if kind in ("textbook", "other")]
-    return Batch(games, deal, tuple(simple))
+    return Batch(games, deal, assignment.yardsticks(level))
 
 
 class Tally:
@@ -113,9 +113,16 @@ class Tally:
     def estimate(self) -> Estimate:
         """The agent's long-run loss, as far as these games show it."""
         luck = np.concatenate(self.luck)
-        return estimate(
+        found = estimate(
             Sample(self.cell, self.metrics["loss"], luck, self.baselines, self.ladder.games), self.cells
         )
+        # Games that all went well show no spread, and yet the next may fail.
+        chance = self.ladder.baselines[self.ladder.rungs[0].baseline].cells
+        unseen = max(
+            cell.unseen_failures * abs(chance[cell.name]["loss"] - found.cells[cell.name]) / games
+            for cell, games in zip(self.cells, np.bincount(self.cell).tolist(), strict=True)
+        )
+        return replace(found, half_width=math.hypot(found.half_width, unseen / len(self.cells)))
 
     def play(self, loss: Estimate, turns: int, forfeits: tuple[Forfeit, ...] = ()) -> Play:
         """What came of the games, given their `estimate`. With no turn played, the score is exactly 0."""

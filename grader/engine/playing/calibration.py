@@ -20,6 +20,7 @@ from grader.seeds import BASELINE_SEED
 
 LADDER_FILE = "ladder.json"
 CHUNK = 1000  # games; small enough to stay in the processor's cache
+CHUNK_OF_RUNS = 10
 DIGITS = 6
 
 
@@ -86,11 +87,13 @@ def calibrate(settings: Settings, jobs: int, progress: Progress) -> Calibration:
     """Plays every baseline in every cell, on `jobs` cores."""
     assignment, games = settings.load_assignment(), settings.scoring.baseline_games
     levels = {level.problem: level for level in assignment.levels()}
+    trains = any(assignment.observer(level).trains for level in levels.values())
+    size = CHUNK_OF_RUNS if trains else CHUNK
     chunks = [
-        (settings, level, cell.name, range(start, min(start + CHUNK, games)))
+        (settings, level, cell.name, range(start, min(start + size, games)))
         for level in levels.values()
         for cell in assignment.cells(level)
-        for start in range(0, games, CHUNK)
+        for start in range(0, games, size)
     ]
     sums: dict[int, dict[tuple[str, str], np.ndarray]] = {}
     with local_pool(jobs) as pool:

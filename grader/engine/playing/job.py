@@ -1,6 +1,7 @@
 """A job: one agent's whole sequence of games, from its program to its score."""
 
-from collections.abc import Mapping, Sequence
+import sys
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -14,6 +15,7 @@ from grader.core.settings import Settings
 from grader.engine.arena.host import Host, LoadSetup
 from grader.engine.arena.notices import Notice
 from grader.engine.arena.referee import Referee
+from grader.engine.arena.run_referee import RunReferee
 from grader.engine.arena.worker.loading import Manner
 from grader.engine.playing.batches import Tally, level_batches, with_actions
 from grader.engine.playing.diagnosis import forfeits, notes_on, noticed, question
@@ -22,7 +24,7 @@ from grader.engine.playing.schedule import deal_games, is_precise
 from grader.seeds import PRACTICE_SEED, derive, generator
 
 FEW_GAMES, EVALUATED_GAMES = 2, 80  # recorded for each level: to leave a trace, and to train an agent
-COMPARED_GAMES = 24  # between two ways to load a program
+COMPARED_GAMES, COMPARED_RUNS = 24, 4  # between two ways to load a program
 MOST_CUT_SHORT = 0.2  # of its games, before an agent counts as failing
 
 
@@ -35,6 +37,7 @@ class RunSetup:
     games: int | None  # a cell, on average; None to play until the margin is met
     sandbox: bool
     ladders: Mapping[str, Ladder]
+    on_run: Callable[[int], None] | None = None  # hears how many an agent has had, in the process that plays
 
     @property
     def is_practice(self) -> bool:
@@ -50,6 +53,11 @@ class Job:
     level: Level
     program: Program
     files: Mapping[str, bytes]
+
+    @property
+    def trains(self) -> bool:
+        """Whether each game is a run, with a fresh agent."""
+        return self.setup.settings.load_assignment().observer(self.level).trains
 
 
 @dataclass
@@ -78,7 +86,7 @@ Played = list[tuple[Job, Outcome]]
 def play(jobs: Sequence[Job], manner: Manner) -> list[Outcome]:
     """Loads the jobs' program once, and plays each of them from there. No two may be of one level."""
     is_practice = jobs[0].setup.is_practice and manner == Manner()
-    may_remember = [job for job in jobs if is_practice and not job.program.stands_alone]
+    may_remember = [job for job in jobs if is_practice and not (job.program.stands_alone or job.trains)]
     recorded = EVALUATED_GAMES if manner.other_guesses else FEW_GAMES * bool(may_remember)
     with _host(jobs[0], manner, len(jobs) + len(may_remember), recorded) as host:
         outcomes = [_play(host, job) for job in jobs]
@@ -102,7 +110,8 @@ def _begins_alike(
     """Whether it plays its first games as it did, and whether it does so with nothing in doubt."""
     batch = next(level_batches(job.setup.settings, job.level, job.setup.seed, job.setup.games))
     with _referee(host, job, after_other_games) as referee:
-        record = referee.play(batch.deal, min(COMPARED_GAMES, len(batch.games)))
+        games = COMPARED_RUNS if job.trains else COMPARED_GAMES
+        record = referee.play(batch.deal, min(games, len(batch.games)))
     is_clear = not any(note.kind in (*ONLY_HERE, Kind.FORBIDDEN) for note in notes_on(referee))
     return record == outcome.record[: len(record)], is_clear
 
@@ -117,7 +126,8 @@ def _play(host: Host, job: Job) -> Outcome:
     with _referee(host, job) as referee:
         for batch in level_batches(setup.settings, level, setup.seed, setup.games):
             actions = referee.play(batch.deal, len(batch.games))
-            if referee.forfeits and setup.settings.own:  # a student must not pay for the instructor's slip
+            # A student must not pay for the instructor's slip.
+            if referee.forfeits and setup.settings.own and not job.trains:
                 require_readable(assignment.observer(level), batch.deal, actions)
             record += actions
             tally.add(batch, actions)
@@ -149,6 +159,8 @@ def _is_failing(job: Job, played: Play, record: list[list[int]]) -> bool:
         return True
     if played.finished >= (1 - MOST_CUT_SHORT) * len(record):
         return False
+    if job.trains:
+        return True
     batches = with_actions(level_batches(setup.settings, job.level, setup.seed, setup.games), record)
     cut_short = sum(  # a crash on the last turn costs next to nothing
         len(messages_for(batch.deal, game, [*actions, 0])) > len(actions) + 1
@@ -174,17 +186,20 @@ def _host(job: Job, manner: Manner, agents: int, recorded: int) -> Host:
         [
             (each.key, game)
             for each in levels
-            if recorded
+            if recorded and not job.trains
             for game in _recorded_games(setup.settings, each, recorded)
         ],
     )
-    return Host(load_setup, agents)
+    return Host(load_setup, sys.maxsize if job.trains else agents)
 
 
 def _referee(host: Host, job: Job, after_other_games: bool = False) -> Referee:
-    return Referee(
-        host, job.program, job.level.key, derive(job.setup.seed, "agent", job.level.key), after_other_games
-    )
+    seed = derive(job.setup.seed, "agent", job.level.key)
+    if not job.trains:
+        return Referee(host, job.program, job.level.key, seed, after_other_games)
+    referee = RunReferee(host, job.program, job.level.key, seed)
+    referee.on_game = job.setup.on_run
+    return referee
 
 
 @cache

@@ -136,7 +136,9 @@ def _own_figures(
         tally.add(batch, actions)
         batches.append(batch)
     luck, games = np.concatenate(tally.luck), np.bincount(tally.cell)
-    simple = {name: baseline for name, baseline in ladder.baselines.items() if baseline.kind != "reference"}
+    simple = {
+        name: ladder.baselines[name] for name in (ladder.rungs[0].baseline, *batches[0].simple_baselines)
+    }
     wildest = _wildest_games(batches[0], simple, tally.names)
 
     figures: dict[str, dict[str, Figure]] = {cell.name: {} for cell in cells}

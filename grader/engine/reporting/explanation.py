@@ -35,9 +35,9 @@ class Explanation:
         yield self.say("loss", losses=losses, cells=len(play.cell_losses), loss=play.loss)
         counts = (self.say("of_cell", count=count, cell=cell) for cell, count in play.games.items())
         yield self.say("games", games=", ".join(counts))
-        if play.forfeits and (lost := [game for game in games if game.forfeited]):
+        if play.forfeits and (lost := [game for game in games if game.forfeited_at is not None]):
             listed, rest = lost[:MOST_FORFEITS_LISTED], lost[MOST_FORFEITS_LISTED:]
-            names = ", ".join(self.say("turn", game=game.name, turn=len(game.actions)) for game in listed)
+            names = ", ".join(self.say("turn", game=game.name, turn=game.forfeited_at) for game in listed)
             yield self.say("more_forfeited" if rest else "forfeited", games=names, more=len(rest))
         if worst := sorted(games, key=lambda game: -game.loss)[:MOST_LOSSES_LISTED]:
             yield self.say("worst", games=", ".join(f"{game.name} ({game.loss:.1f})" for game in worst))

@@ -23,14 +23,9 @@ class RecordedGame:
     loss: float
 
     @property
-    def forfeited(self) -> bool:
-        """Whether the actions run out before the game ends."""
-        actions = iter(self.actions)
-        try:
-            self.deal.play(self.index, lambda message: next(actions))
-        except StopIteration:
-            return True
-        return False
+    def forfeited_at(self) -> int | None:
+        """The turn on which it was forfeited, if it was."""
+        return self.deal.forfeited_at(self.index, self.actions)
 
 
 def recorded_games(

@@ -12,10 +12,17 @@ from grader.course.folder import Course
 from grader.course.questions import load_questions
 from grader.engine.playing.calibration import ladders_of, load_calibration
 from grader.engine.playing.pool import available_cores
-from grader.engine.soundness import fairness, interface, repeats, secrecy
+from grader.engine.soundness import fairness, interface, repeats, runs, secrecy
 from grader.engine.soundness.trial import Trial
 
 Check = Callable[[Trial], Iterable[str]]
+OF_TURNS: list[Check] = [
+    interface.declarations,
+    interface.games,
+    interface.transcripts,
+    interface.tape,
+    interface.in_a_worker,
+]
 
 
 @dataclass(frozen=True)
@@ -30,26 +37,23 @@ def check_games(course: Course, progress: Progress) -> Iterator[Finding]:
     """A finding for each promise. If the games cannot be played, the first is the only one."""
     settings, trials = course.settings, list[Trial]()
 
+    def trains() -> bool:
+        return trials[0].observer.trains
+
     def fits_the_interface() -> Iterable[str]:
         assignment = settings.load_assignment()
         if problems := list(interface.levels(assignment)):
             return problems
         trials.extend(Trial(settings, level) for level in assignment.levels())
-        problems = _first_failing(
-            trials,
-            interface.declarations,
-            interface.games,
-            interface.transcripts,
-            interface.tape,
-            interface.in_a_worker,
-            interface.texts,
-            interface.stub,
-        )
+        of_games: list[Check] = [runs.can_be_played] if trains() else OF_TURNS
+        problems = _first_failing(trials, *of_games, interface.texts, interface.stub)
         if not problems:
             load_questions(course.folder, settings)
         return problems
 
     def games_repeat() -> Iterable[str]:
+        if trains():
+            return _first_failing(trials, runs.repeat)
         here = _first_failing(trials, repeats.from_their_seeds, repeats.observer_starts_afresh)
         return here or repeats.in_another_process(trials)
 
@@ -59,6 +63,8 @@ def check_games(course: Course, progress: Progress) -> Iterator[Finding]:
         ladders = ladders_of(
             load_calibration(settings, course.cache(), available_cores(), progress), settings
         )
+        if trains():  # every baseline is a rung, and is measured just as an agent is
+            return ()
         return _first_failing(trials, lambda trial: fairness.rungs(trial, ladders[trial.level.key]))
 
     first = finding("Games can be played, measured and worded", fits_the_interface)
@@ -66,11 +72,11 @@ def check_games(course: Course, progress: Progress) -> Iterator[Finding]:
     if first.problems:
         return
     yield finding("Games repeat from their seeds", games_repeat)
-    hidden = partial(_first_failing, trials, secrecy.nothing_unshown, secrecy.nothing_hidden_is_shown)
-    yield finding("Messages hold nothing hidden", hidden)
-    yield finding(
-        "Neither a crash nor luck pays", partial(_first_failing, trials, fairness.forfeits, fairness.averages)
-    )
+    if not trains():
+        hidden = partial(_first_failing, trials, secrecy.nothing_unshown, secrecy.nothing_hidden_is_shown)
+        yield finding("Messages hold nothing hidden", hidden)
+        pays = partial(_first_failing, trials, fairness.forfeits, fairness.averages)
+        yield finding("Neither a crash nor luck pays", pays)
     yield finding("The rungs are in order", rungs_are_in_order)
 
 

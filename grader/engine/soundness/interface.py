@@ -21,6 +21,7 @@ from grader.engine.arena.protocol import MOST_ACTIONS
 from grader.engine.arena.referee import Referee
 from grader.engine.arena.worker.sandbox import why_unavailable
 from grader.engine.intake.code.agents import find_agents
+from grader.engine.intake.code.untouched import RANDOM_POLICY
 from grader.engine.playing.messages import require_readable
 from grader.engine.soundness.trial import TRIAL_SEED, Trial
 from grader.presentation import presentation_of
@@ -162,9 +163,12 @@ def texts(trial: Trial) -> Iterator[str]:
         "level": [level.key],
         "cell": [*trial.cells, *(family for family, cells in families.items() if cells > 1)],
         "baseline": list(trial.baselines),
-        "metric": list(trial.metrics),
-        "column": ["turn", *trial.deal.transcript(0, trial.record[0])[0]],
     }
+    habits = []
+    if not trial.observer.trains:  # or else these are the grader's own
+        named["metric"] = list(trial.metrics)
+        named["column"] = ["turn", *trial.deal.transcript(0, trial.record[0])[0]]
+        habits = trial.deal.habits(trial.record)
     wordings: list[Callable[[], object]] = [
         *(partial(presentation.label, kind, key) for kind, keys in named.items() for key in keys),
         presentation.title,
@@ -173,7 +177,7 @@ def texts(trial: Trial) -> Iterator[str]:
         *(partial(presentation.cell_hint, level, cell) for cell in trial.cells),
         partial(shipped_questions, trial.settings),
     ]
-    for habit in trial.deal.habits(trial.record):
+    for habit in habits:
         for part in ("title", "evidence", "hint"):
             wordings.append(partial(presentation.say, f"habits.{habit.name}.{part}", **habit.values))
     for wording in wordings:
@@ -194,9 +198,12 @@ def stub(trial: Trial) -> Iterator[str]:
         return
     found = find_agents({level.stub: source.encode()}, trial.assignment)[level.key]
     if [note.kind for note in found.notes] != [Kind.STUB]:
+        line = (
+            RANDOM_POLICY if trial.observer.trains else f"return random.randrange({trial.observer.actions})"
+        )
         yield (
             f"stub.py.j2 must define {level.functions[0]}. After any docstring, its body must be one line "
-            f"such as `return random.randrange({trial.observer.actions})`, without `env_info` or a TODO "
+            f"such as `{line}`, without `env_info` or a TODO "
             "comment. That is how the grader knows a stub that is handed in untouched."
         )
 

@@ -109,8 +109,7 @@ class Report:
         yield report_tables.by_baseline(self.presentation, self.practice)
         yield report_tables.by_cell(self.presentation, self.practice)
         if self.plots:
-            quantity = label("column", self.presentation.running_total)
-            yield Plot("plots/over_time.pdf", self._say("over_time_caption", quantity=quantity))
+            yield Plot("plots/over_time.pdf", self.presentation.curve_caption())
             yield Plot("plots/rewards.pdf", self._say("rewards_caption", reward=label("metric", "reward")))
 
     def _code(self) -> Iterator[Block]:

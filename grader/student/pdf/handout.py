@@ -91,6 +91,7 @@ def _body(course: Course, presentation: Presentation, ladders: Mapping[str, Ladd
         notes=_notes(course),
         dates=[say(f"handout.{name}", language, date=in_its_zone(d)) for name, d in dates.items() if d],
         functions=", ".join(f"`{level.functions[0]}`" for level in levels),
+        trains=presentation.assignment.observer(levels[0]).trains,
         counts_turns="current_turn" in stub_source(settings, levels[0]),  # not every env_info has it
         packages=", ".join(f"`{name}`" for name in dict.fromkeys([*settings.limits.packages, "pandas"])),
         limits=settings.limits.model_dump(exclude={"packages"}),

@@ -10,7 +10,7 @@ from numbers import Integral
 from pathlib import Path
 
 from grader.assignment import Deal, GameId, Level
-from grader.core.actions import BadActionError
+from grader.core.actions import BadActionError, RunError
 from grader.core.errors import UsageError
 from grader.core.records.results import Play
 from grader.core.settings import MOST_GAMES
@@ -25,7 +25,7 @@ from grader.student.practice import tables
 from grader.student.practice.coaching import Coach
 from grader.student.practice.kernel_run import IN_KERNEL_RUN
 from grader.student.practice.playing import Agent, cell_named, choose, level_named, one_game, play_game
-from grader.student.practice.session import practice_setup
+from grader.student.practice.session import practice_setup, show_runs
 
 
 @dataclass(frozen=True, repr=False)
@@ -133,11 +133,11 @@ def evaluate(agent: Agent, level: str | None = None, games: int | None = None) -
     tally = Tally(presentation.assignment.cells(chosen), setup.ladders[chosen.key])
     record: list[list[int]] = []
     for batch in level_batches(setup.settings, chosen, setup.seed, games):
-        actions = [
-            _actions(presentation, chosen, agent, batch.deal, *game) for game in enumerate(batch.games)
-        ]
-        record += actions
-        tally.add(batch, actions)
+        for game in enumerate(batch.games):
+            record.append(_actions(presentation, chosen, agent, batch.deal, *game))
+            if presentation.assignment.observer(chosen).trains:
+                show_runs(presentation.language, len(record))
+        tally.add(batch, record[-len(batch.games) :])
         if is_precise(setup.settings, chosen, tally.ladder, loss := tally.estimate()):
             break
     result = tally.play(loss, turns=sum(map(len, record)))
@@ -176,11 +176,10 @@ def _actions(
     try:
         play_game(presentation.assignment, level, agent, deal, index, actions)
     except Exception as error:
-        if isinstance(error, BadActionError):
-            error.add_note(say("faults.bad_action", presentation.language))
-        error.add_note(
-            say("check.where", presentation.language, cell=game.cell, game=game.number, turn=len(actions))
-        )
+        if isinstance(error, BadActionError | RunError):
+            error.add_note(say(f"faults.{error.kind}", presentation.language))
+        turn = deal.forfeited_at(index, actions)
+        error.add_note(say("check.where", presentation.language, cell=game.cell, game=game.number, turn=turn))
         raise
     return actions
 

@@ -10,11 +10,10 @@ from grader.assignment import Floats, Level, Record
 from grader.core import plots
 from grader.engine.playing.batches import Batch, level_batches, with_actions
 from grader.engine.playing.job import RunSetup
-from grader.messages import SHARED, catalogue, say
+from grader.messages import say
 from grader.presentation import YOU, Presentation
 from grader.seeds import PRACTICE_SEED
 
-FEWEST_GAMES = 10  # that must have reached a turn for its mean to be drawn
 REFERENCE_FILE = "reference_curves.json"  # in the kit, which has these figures in place of the reference
 
 Values = dict[str, Floats]
@@ -35,16 +34,8 @@ def draw_figures(
             totals[name] = _totals(presentation, level, played)
     return {
         "rewards": plots.distributions(rewards, presentation.label("metric", "reward")),
-        "over_time": plots.curves(totals, presentation.label("column", "turn"), running_title(presentation)),
+        "over_time": plots.curves(totals, presentation.label("column", "turn"), presentation.curve_title()),
     }
-
-
-def running_title(presentation: Presentation) -> str:
-    """What the plot over time shows, such as "Cumulative regret"."""
-    quantity, language = presentation.running_total, presentation.language
-    if quantity in catalogue(SHARED, "report")["cumulative"]:  # in Spanish the word agrees with its noun
-        return say(f"report.cumulative.{quantity}", language)
-    return say("report.running", language, quantity=presentation.label("column", quantity))
 
 
 def reference_curves(presentation: Presentation, level: Level) -> Curves:
@@ -58,7 +49,7 @@ def reference_curves(presentation: Presentation, level: Level) -> Curves:
     if by_turn is None:
         return {}
     panels = _panels(presentation, level, batch)
-    return {title: _running(by_turn[games]).round(3).tolist() for title, games in panels.items()}
+    return {title: presentation.curve(by_turn[games]).round(3).tolist() for title, games in panels.items()}
 
 
 def _usual_batch(presentation: Presentation, level: Level) -> Batch:
@@ -92,8 +83,10 @@ def _totals(
     totals = {}
     (name,) = (name for name, kind in presentation.assignment.baselines(level).items() if kind == "reference")
     for title, games in _panels(presentation, level, batch).items():
-        lines = {_name(presentation, who): _running(values[games]) for who, values in by_turn.items()}
-        if title in reference:  # where its games end sooner than the others', its total stays as it is
+        lines = {
+            _name(presentation, who): presentation.curve(values[games]) for who, values in by_turn.items()
+        }
+        if reference.get(title):  # where its games end sooner than the others', its total stays as it is
             shortfall = max(max(map(len, lines.values())) - len(reference[title]), 0)
             lines[_name(presentation, name)] = np.pad(reference[title], (0, shortfall), "edge")
         totals[title] = lines
@@ -112,10 +105,3 @@ def _panels(presentation: Presentation, level: Level, batch: Batch) -> dict[str,
 
 def _name(presentation: Presentation, who: str) -> str:
     return say("report.own", presentation.language) if who == YOU else presentation.label("baseline", who)
-
-
-def _running(values: Floats) -> Floats:
-    """The sum of each turn's mean over the games that lasted that long."""
-    reached = (~np.isnan(values)).sum(axis=0)
-    enough = reached >= max(min(FEWEST_GAMES, reached.max(initial=0)), 1)
-    return np.concatenate([[0], np.cumsum(np.nansum(values, axis=0)[enough] / reached[enough])])

@@ -10,7 +10,7 @@ from grader.engine.playing.schedule import deal_games
 from grader.messages import say
 from grader.seeds import PRACTICE_SEED, derive
 
-Agent = Callable[[dict[str, Any]], object]
+Agent = Callable[[Any], object]
 
 
 def choose(name: str | None, choices: Iterable[str], language: str) -> str:
@@ -48,6 +48,13 @@ def play_game(
     """Play one game of `deal`. It appends to `actions`, so the caller has them even if the agent raises."""
     observer = assignment.observer(level)
     observe = observer.start()
+    if observer.trains:
+        run = deal.start(game)
+        try:
+            observe(agent, run.opening, run.answer)
+        finally:
+            actions += run.record()
+        return
 
     def ask(message: bytes) -> int:
         actions.append(as_action(agent(observe(message)), observer.actions))

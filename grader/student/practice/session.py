@@ -1,5 +1,6 @@
 """A student's work, graded as it will be, but on the public practice games."""
 
+import sys
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -46,6 +47,11 @@ def practice_setup(course: Course, games: int | None = None) -> RunSetup:
     return RunSetup(settings, PRACTICE_SEED, games, why_unavailable() is None, ladders)
 
 
+def show_runs(language: str, count: int) -> None:
+    """Says how far an agent that trains has got, on a line that whatever is printed next covers."""
+    print(say("learning.runs_so_far", language, count=count), end="\r", file=sys.stderr, flush=True)
+
+
 def practise(course: Course, work: Submission, games: int | None = None) -> Practice:
     """Grade `work` on the practice games.
 
@@ -54,6 +60,8 @@ def practise(course: Course, work: Submission, games: int | None = None) -> Prac
     _require_installed(course.settings.limits.packages, work)
     setup, cache = practice_setup(course, games), course.cache()
     levels = course.settings.load_assignment().levels()
+    if sys.stderr.isatty():
+        setup = replace(setup, on_run=partial(show_runs, course.settings.language))
     cores = min(available_cores(), len(levels))
     play = partial(_play_and_compare, cache)
     with local_pool(cores) as pool:

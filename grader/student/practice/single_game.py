@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from grader.assignment import Deal, GameId, Level
-from grader.core.actions import BadActionError
+from grader.core.actions import BadActionError, RunError
 from grader.core.files import write_atomically
 from grader.core.records.faults import Fault
 from grader.core.records.program import Program
@@ -72,9 +72,9 @@ def explain_failure(
     """The traceback, cut down to the student's own lines, and advice on the error."""
     sources = {statement.source for statement in program.statements}
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in sources]
-    if isinstance(error, BadActionError):
-        cause = say("faults.bad_action", presentation.language)
-        fault = Fault("bad_action", message=str(error))
+    if isinstance(error, BadActionError | RunError):
+        cause = say(f"faults.{error.kind}", presentation.language)
+        fault = Fault(error.kind, message=str(error))
     else:
         cause = type(error).__name__
         # With no line of its own, the call itself failed, so the place is the agent's definition.

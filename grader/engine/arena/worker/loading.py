@@ -14,7 +14,7 @@ from pathlib import Path
 from types import FrameType, ModuleType
 from typing import Any
 
-from grader.core.actions import BadActionError
+from grader.core.actions import BadActionError, RunError
 from grader.core.records.program import Program
 from grader.engine.arena.notices import Notice
 from grader.engine.arena.worker import restrictions
@@ -65,9 +65,13 @@ class Loading(MetaPathFinder):
         self.ended = ""  # the cell or script that an error ended
         self.goes_on = manner.goes_on
 
-    def watch(self, libraries: Sequence[str]) -> None:
-        """Has this process notice for good what is missing or refused. `libraries` may be read."""
-        OwnFiles(self.folder, libraries, self.notice, self.manner.find_files, self.is_loading).install()
+    def watch(self, libraries: Sequence[str], trains: bool) -> None:
+        """Has this process notice for good what is missing or refused. `libraries` may be read.
+
+        An agent that `trains` may save files in a game too, since its process ends with that game.
+        """
+        may_save = self.is_loading if not trains else lambda: True
+        OwnFiles(self.folder, libraries, self.notice, self.manner.find_files, may_save).install()
         for name in sys.modules.keys() & VERSIONED_MODULES:
             self._watch_attributes(sys.modules[name])
         restrictions.forbid_side_effects(
@@ -114,6 +118,7 @@ class Loading(MetaPathFinder):
             self.goes_on = True  # as it may have on its author's machine. Later errors may follow from it
         special: dict[type, str] = {
             BadActionError: "bad_action",
+            RunError: message,
             OutOfTime: "time",
             restrictions.ForbiddenError: f"forbidden_{message}",
         }

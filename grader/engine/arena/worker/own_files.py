@@ -35,11 +35,11 @@ class OwnFiles:
         libraries: Iterable[str],
         notice: Callable[[Notice, str], None],
         find_files: bool,
-        is_loading: Callable[[], bool],
+        may_save: Callable[[], bool],
     ) -> None:
         self.handed_in = {str(path) for path in folder.rglob("*") if path.is_file()}
         self.folder, self.libraries = str(folder), (*libraries, os.devnull, "/sys/")  # pandas looks there
-        self.notice, self.find_files, self.is_loading = notice, find_files, is_loading
+        self.notice, self.find_files, self.may_save = notice, find_files, may_save
         self.written: dict[str, _Kept] = {}
         self.made: set[str] = set()  # folders
         self._open, self._stat = builtins.open, os.stat
@@ -57,7 +57,7 @@ class OwnFiles:
         if not (path := _absolute(file)):
             return self._open(file, mode, *args, **options)
         writes = not set(mode).isdisjoint("wax+")
-        if writes and (self.is_loading() or path == os.devnull):
+        if writes and (self.may_save() or path == os.devnull):
             earlier = self._content(path) if "a" in mode or "r" in mode else b""
             content = self.written[path] = _Kept(earlier)
             content.name = file

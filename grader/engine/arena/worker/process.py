@@ -33,12 +33,13 @@ class Worker:
         statements = tuple(Statement(**fields) for fields in setup["program"].pop("statements"))
         self.program, self.folder = Program(**setup["program"], statements=statements), Path(setup["folder"])
         self.loading = Loading(self.program, Manner(**setup["manner"]), self.folder, self.report)
-        self.observers: dict[str, Callable[[bytes], dict[str, Any]]] = {}  # by level
+        self.observers: dict[str, Callable[..., Any]] = {}  # by level
         self.tape: TapeReader | None = None
 
     def prepare(self, standard_path: list[str]) -> None:
         """Confines this process, and reports that it is ready. No student's code has run yet."""
         setup, readable_paths, is_private = self.setup, self.setup["readable_paths"], False
+        sys.path += readable_paths["packages"].values()  # an observer may need one
         for level, observer in setup["observers"].items():
             module, factory = observer["factory"].split(":")
             if (package := module.partition(".")[0]) != "grader":  # an instructor's own, alone in its folder
@@ -60,7 +61,7 @@ class Worker:
             if self.tape and not self.tape.is_defended():
                 self.tape = None
         restrictions.allow_only(readable_paths["packages"], standard_path, package)
-        self.loading.watch(readable_paths["readable"])
+        self.loading.watch(readable_paths["readable"], observer["trains"])
         self.report("ready", message="tape " * bool(self.tape) + "private" * is_private)
 
     def load(self) -> dict[str, Any]:
@@ -109,6 +110,26 @@ class Worker:
             except BaseException as error:
                 self.report("fault", **self.loading.describe(error))
 
+    def train(self, agent: Agent, level: str) -> None:
+        """Plays one run, in which this side asks. The referee ends the process in place of a last reply."""
+        tokens = action_tokens(self.setup["observers"][level]["actions"])
+        read, write, inbox, outbox = os.read, os.write, self.inbox, self.outbox
+        self.report("playing")
+        run = self.receive()
+        size = run["reply_size"]
+
+        def exchange(request: int, action: bytes) -> bytes:
+            write(outbox, tokens[request] + action)
+            if len(reply := read(inbox, size)) < size:
+                reply += read_exactly(inbox, size - len(reply))
+            return reply or _end()
+
+        try:
+            self.observers[level](agent, run["opening"].encode(), exchange)
+        except BaseException as error:
+            self.report("fault", **self.loading.describe(error))
+        read(inbox, 1)
+
     def receive(self) -> Any:
         """What the referee sends next, other than a turn."""
         return json.loads(read_exactly(self.inbox, int.from_bytes(read_exactly(self.inbox, LENGTH_BYTES))))
@@ -142,7 +163,8 @@ def main(standard_path: list[str]) -> NoReturn:
     if order["after_other_games"]:
         worker.replay(names[function])
     seeding.seed_everything(order["seed"], order["shared_seed"])
-    worker.serve(names[function], order["level"])
+    play = worker.train if worker.setup["observers"][order["level"]]["trains"] else worker.serve
+    play(names[function], order["level"])
     _end()
 
 

@@ -86,6 +86,8 @@ def _lookups(tree: ast.AST) -> Iterator[tuple[str, object]]:
                 yield owner, key
             case ast.Call(ast.Attribute(ast.Name(owner), "get"), [ast.Constant(key), *_]):
                 yield owner, key
+            case ast.Attribute(ast.Name(owner), key):
+                yield owner, key
 
 
 def _is_no_agent(tree: ast.AST) -> bool:

@@ -9,6 +9,7 @@ RANDOM_CALL = re.compile(
     r"return (int\()?(np\.|numpy\.)?random\.(choice|randint|randrange|getrandbits)\([^()]*\)\)?"
 )
 PLACEHOLDERS = ("pass", "...", "raise NotImplementedError", "raise NotImplementedError()")
+RANDOM_POLICY = "return lambda observation: env.action_space.sample()"
 PLAIN_CALLS = {"get", "choice", "randint", "random", "rand", "int"}
 SHORT_RULE = 8  # statements; the playground's own stubs are no longer
 
@@ -29,7 +30,9 @@ def is_untouched(parsed: Parsed) -> bool:
     names = {node.id for statement in body for node in ast.walk(statement) if isinstance(node, ast.Name)}
     given = {node.arg for node in ast.walk(parsed.tree or ast.Pass()) if isinstance(node, ast.arg)}
     constant = names.isdisjoint(given)
-    return code in PLACEHOLDERS or bool(constant and RANDOM_CALL.fullmatch(code) and not _has_todo(parsed))
+    return code in (*PLACEHOLDERS, RANDOM_POLICY) or bool(
+        constant and RANDOM_CALL.fullmatch(code) and not _has_todo(parsed)
+    )
 
 
 def is_coin_flip(parsed: Parsed) -> bool:

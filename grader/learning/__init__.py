@@ -1,0 +1,1 @@
+"""Homeworks in which an agent learns in a Gymnasium environment. See docs/own-assignment.md."""
