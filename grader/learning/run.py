@@ -15,7 +15,7 @@ import numpy as np
 from grader.assignment import Floats, Run
 from grader.core.errors import UsageError
 from grader.learning import stand_in
-from grader.learning.spaces import MISFITS, codec_of, describe
+from grader.learning.spaces import codec_of, describe
 from grader.learning.stand_in import ACT, BAD_ACTION, HAND_OVER, HEAD, OK, OVER, RESET, STEP
 from grader.seeds import derive
 
@@ -130,7 +130,7 @@ class HiddenRun(Run):
         if self.to_show:
             self.to_show -= 1
             self.shown.append(packed)
-        seen = self.seen = self._packed(observation)
+        seen = self.seen = self.observations.pack(observation)
         if terminated or truncated or not self.left:
             self._end_episode(is_whole=bool(terminated or truncated))
             truncated = truncated or not terminated
@@ -141,7 +141,7 @@ class HiddenRun(Run):
         is_test = self.episodes and not self.is_training
         # Each test has a seed of its own, so that all policies meet the same starts.
         seed = self.number("test", self.begun) if is_test else None if self.begun else self.number("training")
-        self.seen = self._packed(self.env.reset(seed=seed)[0])
+        self.seen = self.observations.pack(self.env.reset(seed=seed)[0])
         self.to_show = MOST_SHOWN if not self.begun and (is_test or not self.episodes) else 0
         self.begun += 1
 
@@ -181,15 +181,6 @@ class HiddenRun(Run):
         counts = np.bincount(stretch, minlength=POINTS)
         curve: Floats = np.bincount(stretch, values, POINTS) / np.where(counts, counts, np.nan)
         return curve
-
-    def _packed(self, observation: Any) -> bytes:
-        try:
-            return self.observations.pack(observation)
-        except MISFITS as error:
-            space = self.observations.space
-            raise UsageError(
-                f"The environment gave an observation that does not fit {space}: {error}."
-            ) from None
 
     def _reply(self, status: int) -> bytes:
         return HEAD.pack(status, 0, False, False) + (self.seen or bytes(self.observations.size))

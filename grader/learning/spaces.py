@@ -3,6 +3,8 @@
 A space goes as JSON, and each of its values as the same number of bytes.
 """
 
+import math
+import reprlib
 import struct
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -28,8 +30,8 @@ class Codec(ABC):
         """Raises one of MISFITS if the value has another shape or type. It may lie outside the bounds."""
 
     @abstractmethod
-    def unpack(self, packed: bytes) -> Any:
-        """A new value, of the type that Gymnasium's own environments give."""
+    def unpack(self, packed: bytes, start: int = 0) -> Any:
+        """The value from that byte on: a new one, of the type that Gymnasium's own environments give."""
 
     @abstractmethod
     def allows(self, value: Any) -> bool:
@@ -87,8 +89,8 @@ class _Whole(Codec):
         except (struct.error, TypeError):  # it may still be 2.0, or an array of one number
             return _cast(value, np.dtype("<i8"), ()).tobytes()
 
-    def unpack(self, packed: bytes) -> Any:
-        return WHOLE.unpack(packed)[0]
+    def unpack(self, packed: bytes, start: int = 0) -> Any:
+        return WHOLE.unpack_from(packed, start)[0]
 
     def allows(self, value: Any) -> bool:
         return value in self.values
@@ -105,8 +107,8 @@ class _Array(Codec):
         packed: bytes = value.tobytes()
         return packed
 
-    def unpack(self, packed: bytes) -> Any:
-        return np.ndarray(self.shape, self.dtype, bytearray(packed))
+    def unpack(self, packed: bytes, start: int = 0) -> Any:
+        return np.ndarray(self.shape, self.dtype, bytearray(packed[start : start + self.size]))
 
     def allows(self, value: Any) -> bool:
         return bool(np.isfinite(value).all()) and self.space.contains(value)
@@ -121,12 +123,12 @@ class _Several(Codec):
 
     def pack(self, value: Any) -> bytes:
         if len(value) != len(self.parts):
-            raise ValueError(f"it has {len(value)} parts, and not {len(self.parts)}")
+            raise ValueError(f"{reprlib.repr(value)} does not have the {len(self.parts)} parts of its space")
         return b"".join([part.pack(value[key]) for key, part in self.parts.items()])
 
-    def unpack(self, packed: bytes) -> Any:
+    def unpack(self, packed: bytes, start: int = 0) -> Any:
         places = zip(self.parts.items(), self.starts, strict=True)
-        values = {key: part.unpack(packed[start : start + part.size]) for (key, part), start in places}
+        values = {key: part.unpack(packed, start + place) for (key, part), place in places}
         return tuple(values.values()) if self.is_tuple else values
 
     def allows(self, value: Any) -> bool:
@@ -135,11 +137,10 @@ class _Several(Codec):
 
 def _cast(value: Any, dtype: np.dtype[Any], shape: tuple[int, ...]) -> np.ndarray:
     """The value as an array of that type and shape. A float may be rounded, and a whole number may not."""
-    given = np.asarray(value).reshape(shape)
-    if given.dtype.kind not in "biuf":
-        raise TypeError("it is not made of numbers")
-    with np.errstate(all="ignore"):
-        cast = given.astype(dtype)
-    if dtype.kind != "f" and not np.array_equal(cast, given):
-        raise ValueError(f"it does not fit {dtype}")
-    return cast
+    given = np.asarray(value)
+    if given.dtype.kind in "biuf" and given.size == math.prod(shape):
+        with np.errstate(all="ignore"):
+            cast = given.astype(dtype)
+        if dtype.kind == "f" or np.array_equal(cast, given):
+            return cast.reshape(shape)
+    raise ValueError(f"{reprlib.repr(value)} does not fit a space of {dtype} with the shape {shape}")

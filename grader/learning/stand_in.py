@@ -40,14 +40,19 @@ class StandIn(gymnasium.Env[Any, Any]):
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
         """Starts an episode. The real environment hears of neither argument."""
         super().reset(seed=seed)
-        return self._observations.unpack(self._ask(RESET)[HEAD.size :]), {}
+        return self._observations.unpack(self._ask(RESET), HEAD.size), {}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """Takes one of the steps that are left."""
-        reply = self._act(STEP, action)
-        _, reward, terminated, truncated = HEAD.unpack_from(reply)
+        try:
+            packed = self._actions.pack(action)
+        except MISFITS:
+            raise self._refusal(BAD_ACTION, action) from None
+        status, reward, terminated, truncated = HEAD.unpack_from(reply := self._exchange(STEP, packed))
+        if status:
+            raise self._refusal(status, action)
         self.steps_left -= 1
-        return self._observations.unpack(reply[HEAD.size :]), reward, terminated, truncated, {}
+        return self._observations.unpack(reply, HEAD.size), reward, terminated, truncated, {}
 
     def render(self) -> None:
         """Nothing is drawn while an agent trains."""
@@ -55,18 +60,17 @@ class StandIn(gymnasium.Env[Any, Any]):
     def _ask(self, request: int) -> bytes:
         return self._exchange(request, bytes(self._actions.size))
 
-    def _act(self, request: int, action: Any) -> bytes:
+    def _act(self, action: Any) -> bytes:
         try:
             packed = self._actions.pack(action)
         except MISFITS:
-            raise self._not_an_action(action) from None
-        reply = self._exchange(request, packed)
-        if reply[0] > OVER:
-            raise RunError(REFUSALS[reply[0]]) if reply[0] in REFUSALS else self._not_an_action(action)
+            raise self._refusal(BAD_ACTION, action) from None
+        if (reply := self._exchange(ACT, packed))[0] > OVER:
+            raise self._refusal(reply[0], action)
         return reply
 
-    def _not_an_action(self, action: Any) -> BadActionError:
-        return BadActionError(f"{reprlib.repr(action)} ∉ {self.action_space}")
+    def _refusal(self, status: int, action: Any) -> Exception:
+        return RunError(REFUSALS[status]) if status in REFUSALS else BadActionError(reprlib.repr(action))
 
 
 def trainer() -> Trainer:
@@ -84,4 +88,4 @@ def train_and_play(train: Callable[[Any], Any], opening: bytes, exchange: Exchan
     if reply[0] != OVER and not callable(policy):
         raise RunError("no_policy")
     while reply[0] != OVER:
-        reply = env._act(ACT, policy(env._observations.unpack(reply[HEAD.size :])))
+        reply = env._act(policy(env._observations.unpack(reply, HEAD.size)))

@@ -50,6 +50,7 @@ class Connection:
         finally:
             os.close(inbox)
             os.close(outbox)
+        self.read_ahead = b""  # what was taken from the pipe too soon, and comes first
         self.tape: Tape | None = None
         self.copier: Copier | None = None
         self.output, self._is_drained = Output(LAST_WORDS), threading.Event()
@@ -75,7 +76,7 @@ class Connection:
         with suppress(psutil.Error):
             copy.terminate()
         with suppress(WorkerLostError):
-            if self._read_report(read_exactly(self.from_worker, len(REPORT))).event == "ended":
+            if self._read_report(self.read(len(REPORT))).event == "ended":
                 self.watchdog.allow(None)
                 self._is_drained.clear()
                 os.write(self._printer, END_OF_OUTPUT)
@@ -104,9 +105,14 @@ class Connection:
             fcntl.fcntl(pipe, fcntl.F_SETSIG, signal.SIGURG)
             fcntl.fcntl(pipe, fcntl.F_SETFL, os.O_ASYNC)
 
+    def read(self, count: int) -> bytes:
+        """The next `count` bytes that the worker has sent, or fewer if it has gone."""
+        early, self.read_ahead = self.read_ahead[:count], self.read_ahead[count:]
+        return early + read_exactly(self.from_worker, count - len(early))
+
     def next_report(self, marker: bytes | None = None) -> Report:
         """The worker's next report. `marker` is what was already read of it, in the hope of an action."""
-        report = self._read_report(read_exactly(self.from_worker, len(REPORT)) if marker is None else marker)
+        report = self._read_report(self.read(len(REPORT)) if marker is None else marker)
         if report.event == "ended":  # its copy has
             raise WorkerLostError(self.watchdog.verdict or ("crash" if report.kind == "crash" else "exit"))
         return report
@@ -138,13 +144,10 @@ class Connection:
     def _read_report(self, marker: bytes) -> Report:
         if not marker:
             raise self.ended()
-        if (
-            marker != REPORT
-            or (length := int.from_bytes(read_exactly(self.from_worker, LENGTH_BYTES))) > MOST_REPORT_BYTES
-        ):
+        if marker != REPORT or (length := int.from_bytes(self.read(LENGTH_BYTES))) > MOST_REPORT_BYTES:
             raise WorkerLostError("junk")
         try:
-            return Report.model_validate_json(read_exactly(self.from_worker, length))
+            return Report.model_validate_json(self.read(length))
         except ValidationError:
             raise WorkerLostError("junk") from None
 

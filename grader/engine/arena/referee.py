@@ -127,7 +127,7 @@ class Referee:
                     self._dismiss()
                 raise ForfeitError(fault)
             self.reader.note(report, self.noticed)
-            token = os.read(worker.from_worker, TOKEN_BYTES)
+            token = worker.read(TOKEN_BYTES)
         return self.actions[token]
 
     def _start(self) -> Connection:

@@ -9,7 +9,7 @@ from grader.core.own_assignment import authors_traceback
 from grader.core.records.faults import Fault
 from grader.engine.arena.connection import Connection
 from grader.engine.arena.host import ForfeitError
-from grader.engine.arena.protocol import TOKEN_BYTES, read_exactly
+from grader.engine.arena.protocol import TOKEN_BYTES
 from grader.engine.arena.referee import Referee
 from grader.engine.arena.reports import WorkerLostError
 from grader.seeds import derive
@@ -60,10 +60,11 @@ class RunReferee(Referee):
         write, read, to_worker, from_worker = os.write, os.read, worker.to_worker, worker.from_worker
         request_of, answer, size, watchdog = self.actions.get, run.answer, run.action_size, worker.watchdog
         while True:
-            if (request := request_of(token := read(from_worker, TOKEN_BYTES))) is None:
-                request = self._hear(worker, token)
-            if len(action := read(from_worker, size)) < size:
-                action += read_exactly(from_worker, size - len(action))
+            sent = read(from_worker, TOKEN_BYTES + size)  # one call, where it is a whole request
+            request, action = request_of(sent[:TOKEN_BYTES]), sent[TOKEN_BYTES:]
+            if request is None or len(action) < size:
+                worker.read_ahead = sent
+                request, action = self._hear(worker, worker.read(TOKEN_BYTES)), worker.read(size)
                 if len(action) < size:
                     raise worker.ended()
             reply = answer(request, action)

@@ -1,5 +1,6 @@
 """The process that runs a student's code. It never holds the secret or a game."""
 
+import gc
 import json
 import os
 import signal
@@ -76,8 +77,9 @@ class Worker:
 
     def next_order(self) -> Any:
         """The order that this process is to carry out. Until then, it has a copy of itself do each."""
+        gc.freeze()  # or each copy's first collection would touch, and so duplicate, every page
+        positions = dict(_file_positions())  # a copy shares them
         while (order := self.receive())["in_a_copy"]:
-            positions = dict(_file_positions())  # a copy shares them
             if not (copy := os.fork()):
                 die_with_parent()  # the referee waits for this call, and learns from it who the copy is
                 signal.signal(signal.SIGTERM, lambda *_: _end())
@@ -120,9 +122,9 @@ class Worker:
 
         def exchange(request: int, action: bytes) -> bytes:
             write(outbox, tokens[request] + action)
-            if len(reply := read(inbox, size)) < size:
-                reply += read_exactly(inbox, size - len(reply))
-            return reply or _end()
+            if len(reply := read(inbox, size)) == size:
+                return reply
+            return reply + read_exactly(inbox, size - len(reply)) if reply else _end()
 
         try:
             self.observers[level](agent, run["opening"].encode(), exchange)
