@@ -1,6 +1,7 @@
 """How a homework with training runs is worded and drawn."""
 
 import io
+import os
 from collections.abc import Sequence
 
 import gymnasium
@@ -10,7 +11,7 @@ from grader import presentation
 from grader.assignment import Deal, Floats, Level, Record
 from grader.core.records.faults import Fault
 from grader.learning.homework import Homework, Runs
-from grader.learning.run import POINTS, Account
+from grader.learning.run import POINTS, Account, longest_episode
 from grader.messages import SHARED, catalogue, say
 from grader.presentation import YOU, Picture, Topic
 from grader.seeds import PRACTICE_SEED
@@ -37,7 +38,8 @@ class Presentation(presentation.Presentation):
 
     def numbers(self) -> dict[str, object]:
         """The budget, and the episodes."""
-        return {"steps": self.assignment.steps, "episodes": self.assignment.episodes}
+        steps = self.assignment.steps
+        return {"steps": steps, "episodes": self.assignment.episodes, "longest": longest_episode(steps)}
 
     def topics(self, part: str) -> list[Topic]:
         """The lesson ends with what a run is, and with each environment's spaces."""
@@ -120,6 +122,8 @@ class Presentation(presentation.Presentation):
 def _film(deal: Runs, game: int, actions: Sequence[int]) -> bytes | None:
     from PIL import Image
 
+    os.environ.setdefault("SDL_VIDEODRIVER", "dummy")  # or pygame looks for a screen
+    os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
     frames = []
     for env in deal.scenes(game, actions):
         if "rgb_array" not in env.metadata.get("render_modes", ()):

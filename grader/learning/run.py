@@ -23,6 +23,7 @@ MakeEnvironment = Callable[[int], gymnasium.Env[Any, Any]]  # from a seed
 
 POINTS = 20  # of a learning curve
 MOST_SHOWN = 500  # steps
+LONG_EPISODE = 1000  # steps
 FIGURES = struct.Struct(f"<d?q{POINTS}dq")  # those of an Account, and the length of `shown`
 
 
@@ -51,6 +52,11 @@ class Account:
         packed = np.array(record, "<u4").tobytes()
         earned, is_finished, steps, *curve, length = FIGURES.unpack_from(packed)
         return cls(earned, is_finished, steps, np.array(curve), packed[FIGURES.size :][:length])
+
+
+def longest_episode(budget: int) -> int:
+    """The steps after which a policy's episode is cut. A small budget must not cut an ordinary one."""
+    return max(budget, LONG_EPISODE)
 
 
 class HiddenRun(Run):
@@ -165,7 +171,7 @@ class HiddenRun(Run):
         if self.seen is not None:
             return
         if self.episodes:  # some environments would never end an episode by themselves
-            self.left = self.budget if self.begun < self.episodes else 0
+            self.left = longest_episode(self.budget) if self.begun < self.episodes else 0
         self.is_over = not self.left
         if self.left:
             self._reset()

@@ -24,7 +24,7 @@ OK, OVER, BAD_ACTION, NO_STEPS_LEFT, RESET_NEEDED = range(5)
 REFUSALS = {NO_STEPS_LEFT: "no_steps_left", RESET_NEEDED: "reset_needed"}  # as kinds of fault
 
 
-class StandIn(gymnasium.Env[Any, Any]):
+class HiddenEnv(gymnasium.Env[Any, Any]):
     """An ordinary environment, until `steps_left` is 0. The step that gets there is `truncated`."""
 
     def __init__(self, opening: bytes, exchange: Exchange) -> None:
@@ -80,7 +80,7 @@ def trainer() -> Trainer:
 
 def train_and_play(train: Callable[[Any], Any], opening: bytes, exchange: Exchange) -> None:
     """Calls `train`, and then has the policy that it returns play for as long as the run asks."""
-    env = StandIn(opening, exchange)
+    env = HiddenEnv(opening, exchange)
     if torch := sys.modules.get("torch"):
         torch.manual_seed(env.np_random.integers(2**31))
     policy = train(env)
