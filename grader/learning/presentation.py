@@ -16,6 +16,7 @@ from grader.messages import SHARED, catalogue, say
 from grader.presentation import YOU, Picture, Topic
 from grader.seeds import PRACTICE_SEED
 
+HINTS_ON_TURNS = ("AttributeError", "IndexError", "TypeError", "ValueError", "ZeroDivisionError")
 MOST_FRAMES = 100
 LAST_FRAME_MILLISECONDS = 1500
 
@@ -55,7 +56,8 @@ class Presentation(presentation.Presentation):
 
     def hint(self, level: Level, fault: Fault) -> str | None:
         """These replace the general hints, which speak of turns and `env_info`."""
-        if fault.kind in catalogue(SHARED, "learning")["hints"] and not fault.loading:
+        is_usual = fault.loading and fault.exception not in HINTS_ON_TURNS
+        if fault.kind in catalogue(SHARED, "learning")["hints"] and not is_usual:
             return self._say(f"hints.{fault.kind}")
         return None
 

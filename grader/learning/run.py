@@ -168,7 +168,7 @@ class HiddenRun(Run):
 
     def _go_on(self) -> None:
         """Starts the policy's next episode if one is due, or ends the run."""
-        if self.seen is not None:
+        if self.seen is not None and self.left:
             return
         if self.episodes:  # some environments would never end an episode by themselves
             self.left = longest_episode(self.budget) if self.begun < self.episodes else 0

@@ -77,6 +77,9 @@ def with_requirements(names: Iterable[str]) -> list[metadata.Distribution]:
 
 def _location(name: str) -> Path | None:
     spec = find_spec(name)
+    if spec and not spec.origin:  # a namespace, such as torch's `nvidia`. Any folder at all can pass for one
+        folders = map(Path, spec.submodule_search_locations or ())
+        return next((folder for folder in folders if folder.parent.name in INSTALL_FOLDERS), None)
     if not spec or not spec.origin or not spec.has_location:
         return None
     return Path(spec.origin).parent if spec.submodule_search_locations else Path(spec.origin)
@@ -101,7 +104,7 @@ def _system_libraries() -> list[Path]:
     loaded = re.findall(
         r"(/\S+)/(?:libc[.-]|libm[.-]|libz\.|libstdc\+\+)\S*$", Path("/proc/self/maps").read_text(), re.M
     )
-    paths = [Path("/etc/ld.so.cache"), Path("/dev/null")]
+    paths = [Path("/etc/ld.so.cache"), Path("/dev/null"), Path("/dev/urandom")]  # torch needs the last
     for folder in {*map(Path, loaded), Path(sys.base_prefix, "lib")}:
         paths += folder.glob("*.so*") if any(folder.glob("python*")) else [folder]
     return paths

@@ -67,7 +67,9 @@ class RunReferee(Referee):
                 request, action = self._hear(worker, worker.read(TOKEN_BYTES)), worker.read(size)
                 if len(action) < size:
                     raise worker.ended()
+            watchdog.is_answering = True
             reply = answer(request, action)
+            watchdog.is_answering = False
             if run.is_over:  # a reply that the copy did not live to read would be left in the pipe
                 return
             watchdog.answers += 1

@@ -29,6 +29,7 @@ class Watchdog(threading.Thread):
         self.verdict: str | None = None  # why it killed the worker
         self.charged = 0.0
         self.answers = 0  # that the referee has given a training agent since the last tick
+        self.is_answering = False  # the referee is at work on one now
         self.peak_share = 0.0  # the most that any one task has used of its limit
         self._task: list[float] | None = None  # its limit, and its grace
         self._is_done: Callable[[], bool] | None = None
@@ -67,14 +68,15 @@ class Watchdog(threading.Thread):
                 earlier, (cpu, memory, is_sleeping) = cpu, self._sample()
                 cpu = max(cpu, earlier)  # a copy may be missed in the tick in which it ends
                 asleep = self._time_asleep(is_sleeping, has_run=cpu > earlier)
-                # One that keeps asking is asleep because it waits for its environment.
-                asleep, self.answers = asleep / (1 + self.answers), 0
+                # An agent that trains is not charged for the time that it waits for its environment.
+                is_own = not self.is_answering
+                asleep, self.answers = is_own * asleep / (1 + self.answers), 0
                 if current is None:
                     continue
                 cost = max(cpu - earlier, asleep)
                 self.charged += cost
                 # The tick in which a task began is not held against it.
-                spent, ticks = (spent + cost, ticks + 1) if current is task else (0.0, 0)
+                spent, ticks = (spent + cost, ticks + is_own) if current is task else (0.0, 0)
                 task = current
                 self.peak_share = max(self.peak_share, spent / task[0])
                 most = sum(task)

@@ -45,7 +45,7 @@ def check_games(course: Course, progress: Progress) -> Iterator[Finding]:
         if problems := list(interface.levels(assignment)):
             return problems
         trials.extend(Trial(settings, level) for level in assignment.levels())
-        of_games: list[Check] = [runs.can_be_played] if trains() else OF_TURNS
+        of_games: list[Check] = [runs.can_be_played, runs.in_a_worker] if trains() else OF_TURNS
         problems = _first_failing(trials, *of_games, interface.texts, interface.stub)
         if not problems:
             load_questions(course.folder, settings)

@@ -140,19 +140,24 @@ def {trial.level.functions[0]}(env_info):
     action = random.randrange({trial.observer.actions})
     return action
 """
+    for cause in first_forfeit(trial, source, Referee, len(trial.games)):
+        yield (
+            f"An agent that plays at random forfeits games ({cause}). The observer has an agent's limits "
+            "once it is made, so it must do its imports and read its files before that."
+        )
+
+
+def first_forfeit(trial: Trial, source: str, kind: type[Referee], games: int) -> Iterator[str]:
+    """Why that agent forfeits one of the first `games` in a real worker, if it does."""
     files = {"agent.py": source.encode()}
     program = find_agents(files, trial.assignment)[trial.level.key].program
     assert program
     limits, sandbox = trial.settings.limits, why_unavailable() is None
     setup = LoadSetup(program, files, {trial.level.key: trial.observer}, limits, TRIAL_SEED, sandbox, True)
-    with Host(setup) as host, Referee(host, program, trial.level.key, TRIAL_SEED) as referee:
-        referee.play(trial.deal, len(trial.games))
-    for fault in list(referee.forfeits)[:1]:
-        cause = ": ".join(filter(None, [fault.exception or fault.kind, fault.message]))
-        yield (
-            f"An agent that plays at random forfeits games ({cause}). The observer has an agent's limits "
-            "once it is made, so it must do its imports and read its files before that."
-        )
+    with Host(setup) as host, kind(host, program, trial.level.key, TRIAL_SEED) as referee:
+        referee.play(trial.deal, games)
+    for fault in [*host.failures.values(), *referee.forfeits][:1]:
+        yield ": ".join(filter(None, [fault.exception or fault.kind, fault.message]))
 
 
 def texts(trial: Trial) -> Iterator[str]:

@@ -9,7 +9,9 @@ from typing import Any
 
 from grader.assignment import Level
 from grader.core.settings import Settings
+from grader.engine.arena.run_referee import RunReferee
 from grader.engine.playing.batches import finite
+from grader.engine.soundness.interface import first_forfeit
 from grader.engine.soundness.trial import Trial
 
 RUNS = 2  # of each cell
@@ -23,6 +25,20 @@ def can_be_played(trial: Trial) -> Iterator[str]:
     for name in trial.baselines:
         finite(deal.measure_baseline(name))
     yield from ()
+
+
+def in_a_worker(trial: Trial) -> Iterator[str]:
+    """The allowed packages can be imported within the limits, or students would be blamed for that."""
+    source = f"""
+import {", ".join(trial.settings.limits.packages)}
+def {trial.level.functions[0]}(env):
+    return lambda _: env.action_space.sample()
+"""
+    for cause in first_forfeit(trial, source, RunReferee, 1):
+        yield (
+            f"An agent that only imports the allowed packages and plays at random fails ({cause}). "
+            "Raise the [limits] in assignment.toml: torch needs memory_mb = 8192."
+        )
 
 
 def repeat(trial: Trial) -> Iterator[str]:

@@ -1,8 +1,10 @@
 """Running a student's whole program, and telling its own errors from those that only grading causes."""
 
 import builtins
+import ctypes.util
 import re
 import sys
+import tempfile
 import time
 import traceback
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -71,6 +73,9 @@ class Loading(MetaPathFinder):
         An agent that `trains` may save files in a game too, since its process ends with that game.
         """
         may_save = self.is_loading if not trains else lambda: True
+        if trains:  # torch asks for both, and Python would find out by writing files and starting programs
+            tempfile.tempdir = str(self.folder)
+            ctypes.util.find_library = lambda name: None
         OwnFiles(self.folder, libraries, self.notice, self.manner.find_files, may_save).install()
         for name in sys.modules.keys() & VERSIONED_MODULES:
             self._watch_attributes(sys.modules[name])

@@ -149,6 +149,8 @@ class StandIn:
     def _in_module(self, name: str) -> Any:
         if name == "__all__":  # nobody knows which names `import *` would bind
             self._lack()
+        if name.endswith("Warning"):  # only a class can be silenced, as Stable-Baselines3 does with tqdm's
+            return type(name, (Warning,), {})
         return getattr(self, name) if name.startswith("_") or hasattr(type(self), name) else self
 
     def _guess(self, usual: Value, other: Value) -> Value:
