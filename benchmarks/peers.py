@@ -31,8 +31,8 @@ def install(peer: str) -> dict[str, str]:
     home = Path(sys.prefix, "peers", peer)
     if not (home / "bin" / peer).exists():
         subprocess.run([sys.executable, "-m", "venv", home], check=True)
-        packages = [PEERS[peer], f"numpy=={version('numpy')}", "ipykernel"]
-        subprocess.run([home / "bin" / "pip", "install", "--quiet", *packages], check=True)
+    packages = [PEERS[peer], "ipykernel", *(f"{name}=={version(name)}" for name in ("numpy", "gymnasium"))]
+    subprocess.run([home / "bin" / "pip", "install", "--quiet", *packages], check=True)
     return {"PATH": f"{home / 'bin'}{os.pathsep}{os.environ['PATH']}", "OPENBLAS_NUM_THREADS": "1"}
 
 
@@ -48,12 +48,18 @@ def scoring_calls(results: Results, games: int | None) -> dict[str, str]:
 
 
 def grade_with_nbgrader(folder: Path, calls: dict[str, str]) -> tuple[Cost, Grades]:
+    test = f"{SIMULATOR}\nsum(points for points, _ in [{', '.join(calls.values())}]) / 3"
+    return autograde(folder, test, [source(number) for number in range(CLASS_SIZE)])
+
+
+def autograde(folder: Path, test: str, sources: list[str]) -> tuple[Cost, Grades]:
+    """Has nbgrader grade these programs. The last line of `test` gives the points."""
+
     def cells(solution: str) -> list:
         def cell(code: str, name: str, **role: object) -> object:
             flags = {"grade": False, "solution": False, "locked": False, "task": False, "schema_version": 3}
             return new_code_cell(code, metadata={"nbgrader": flags | {"grade_id": name} | role})
 
-        test = f"{SIMULATOR}\nsum(points for points, _ in [{', '.join(calls.values())}]) / 3"
         return [
             cell(solution, "agents", solution=True),
             cell(test, "games", grade=True, locked=True, points=10),
@@ -63,8 +69,8 @@ def grade_with_nbgrader(folder: Path, calls: dict[str, str]) -> tuple[Cost, Grad
     write_notebook(folder / "source/homework/homework.ipynb", cells("pass"))
     (folder / "nbgrader_config.py").write_text("c = get_config()\nc.Execute.timeout = 600\n")
     run("nbgrader", "generate_assignment", "homework", cwd=folder, env=env)
-    for number in range(CLASS_SIZE):
-        write_notebook(folder / f"submitted/s{number:03}/homework/homework.ipynb", cells(source(number)))
+    for number, code in enumerate(sources):
+        write_notebook(folder / f"submitted/s{number:03}/homework/homework.ipynb", cells(code))
     cost = run("nbgrader", "autograde", "homework", cwd=folder, env=env)
     run("nbgrader", "export", cwd=folder, env=env)
     rows = csv.DictReader((folder / "grades.csv").read_text().splitlines())

@@ -31,7 +31,7 @@ def test_nothing_hidden_reaches_an_agent_and_nothing_outlives_its_run(tmp_path):
         "unwrapped": """
             import gc, gymnasium
             assert [x for x in gc.get_objects() if issubclass(type(x), gymnasium.Env)] == [env.unwrapped]
-            assert not hasattr(env.unwrapped, "prize") and env.spec is None and env.np_random_seed in (None, -1)""",
+            assert env.spec is None and env.np_random_seed == -1""",
         "info": "assert env.reset()[1] == env.step(0)[4] == {}",
         "seeds": "assert len({(env.reset(seed=1), env.step(0))[0][0] for _ in range(4)}) > 1",
         "resets": "assert len({env.reset()[0] for _ in range(50)}) == 1",
@@ -107,7 +107,8 @@ def test_a_slow_environment_is_not_charged_to_the_agent(tmp_path):
 def test_an_error_of_the_environment_costs_the_student_nothing(tmp_path):
     rare = (
         "        return 0, door ==",
-        "        self.last = getattr(self, 'last', []) + [door]\n        assert self.last != [3] * 8\n        return 0, door ==",
+        "        self.seen = [*vars(self).get('seen', []), door]\n"
+        "        assert self.seen != [3] * 8\n        return 0, door ==",
     )
     course = doors_course(
         tmp_path,
@@ -152,3 +153,9 @@ def test_stable_baselines_trains_in_a_worker_that_has_the_memory_for_it(tmp_path
     (student,) = grade_class(Course.around(tmp_path), replace(REQUEST, games=2)).results.students
     agent = student.levels["agent"]
     assert (causes(agent), agent.play.turns, set(kinds(agent)) - {Kind.HOPELESS}) == ([], 22, set())
+
+
+def test_runs_that_all_went_well_still_leave_a_margin_for_one_that_fails(tmp_path):
+    agent = graded(doors_course(tmp_path, tries=train(TRIES_EACH)))["tries"]
+    assert (agent.score, earned(agent)) == (pytest.approx(10), 1)
+    assert agent.margin == pytest.approx(10 * 3 / 6 / 2)

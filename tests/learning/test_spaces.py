@@ -42,7 +42,7 @@ def test_a_space_and_its_values_arrive_as_they_were(space):
 
 @pytest.mark.parametrize("space", [spaces.Text(5), spaces.Sequence(DOOR), spaces.Dict(a=spaces.Text(5))])
 def test_a_space_of_no_fixed_size_is_refused(space):
-    with pytest.raises(UsageError, match="(Text|Sequence) cannot be sent"):
+    with pytest.raises(UsageError, match=r"(Text|Sequence) cannot be sent"):
         describe(space)
 
 

@@ -12,6 +12,7 @@ from grader.core.errors import UsageError
 from grader.engine.playing import cluster
 from grader.engine.playing.job import Job
 from grader.engine.reporting.store import load_results
+from tests.learning.support import TRIES_EACH, doors_course, train
 from tests.own_support import HALVING, own_course
 from tests.support import (
     THRESHOLD,
@@ -57,6 +58,10 @@ def test_a_cluster_gives_identical_grades_sandboxed_even_if_a_node_is_killed(cou
         own = own_course(tmp_path / "own", ("../submissions/000001.py", "", HALVING)).folder
         assert run_grader(own, "grade", "--scheduler", address).returncode == 0
         assert load_results(own / "results").students[0].agents > 9
+
+        trains = doors_course(tmp_path / "trains", tries=train(TRIES_EACH)).folder
+        assert run_grader(trains, "grade", "--scheduler", address).returncode == 0
+        assert load_results(trains / "results").students[0].agents == pytest.approx(10)
 
         command = grader_command("grade", "--games", 2, "--scheduler", address, "--out", "cluster")
         grading = subprocess.Popen(command, cwd=course)

@@ -17,6 +17,7 @@ from grader.engine.pipeline.request import Request
 from grader.engine.playing.container import image
 from grader.engine.playing.container.image import FOR_PLAYING, FOR_THE_SANDBOX, Image
 from grader.marking.regrading import first_request
+from tests.learning.support import TRIES_EACH, doors_course, train
 from tests.own_support import HALVING, own_course
 from tests.support import ONE_GAME, ROOT, needs_sandbox, write_files
 from tests.term_support import code
@@ -104,8 +105,12 @@ def test_a_class_plays_in_the_container_unasked_and_marking_needs_no_engine(cour
 
 
 @pytest.mark.slow
-def test_an_own_assignment_goes_into_the_container_with_its_jobs(tmp_path, engine, monkeypatch):
-    course = own_course(tmp_path / "own", ("../submissions/000001.py", "", HALVING))
+@pytest.mark.parametrize("trains", [False, True])
+def test_an_own_assignment_goes_into_the_container_with_its_jobs(tmp_path, engine, monkeypatch, trains):
+    if trains:
+        course = doors_course(tmp_path / "own", tries=train(TRIES_EACH))
+    else:
+        course = own_course(tmp_path / "own", ("../submissions/000001.py", "", HALVING))
     there = grade_class(course, REQUEST).results
     monkeypatch.setattr(venue, "why_unavailable", lambda: None)
     here = grade_class(course, REQUEST).results

@@ -9,8 +9,8 @@ import time
 import pytest
 
 from grader.assignment import ASSIGNMENTS
+from grader.cli.new import make_course
 from grader.core.settings import Settings
-from grader.course.new import new_course
 from grader.engine.playing.container.engines import CONFINEMENT
 from grader.engine.playing.container.image import Image
 from grader.engine.reporting.store import load_results
@@ -36,9 +36,9 @@ def wait_for(condition):
         time.sleep(0.2)
 
 
-@pytest.mark.parametrize("assignment", [*ASSIGNMENTS, "custom"])
+@pytest.mark.parametrize("assignment", [*ASSIGNMENTS, "custom", "gym"])
 def test_the_sample_class_gets_the_same_results_to_the_last_digit(tmp_path, assignment):
-    course = new_course(tmp_path / "a course: one, two", None, assignment).folder
+    course = make_course(tmp_path / "a course: one, two", None, assignment).folder
     for out, options in (("here", []), ("there", ["--container"])):
         run = run_grader(course, "grade", "--games", 2, "--out", out, *options)
         assert run.returncode == 0, run.stderr
