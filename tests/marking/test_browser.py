@@ -413,3 +413,78 @@ def test_settle_is_worked_by_keys_and_what_was_typed_outlasts_another_choice_and
         expect(heading).to_contain_text("first")
         expect(page.locator("#look .ask-id")).to_have_value("123456")
         expect(page.locator("#look .ask-submission")).to_have_value("sample_0")
+
+
+@contextmanager
+def slow_pages(page, pattern):
+    """Holds back the requests for these addresses until the end of the block."""
+    held = []
+    page.route(pattern, lambda route: held.append(route))
+    yield held
+    page.unroute(pattern)  # which lets them go on
+
+
+def exams(page):
+    """Those that were saved, by student."""
+    expect(page.locator(".cell.saving")).to_have_count(0)
+    other = page.context.new_page()
+    other.goto(urljoin(page.url, "grades"))
+    boxes = other.locator("[data-name=exam]").all()
+    return {each.get_attribute("data-member"): each.input_value() for each in boxes if each.input_value()}
+
+
+def test_a_pile_of_exams_goes_to_those_who_were_found_however_fast_it_is_typed(folder, browser):
+    settings = (folder / "assignment.toml").read_text("utf-8") + "[course]\nteam_size = 2\n"
+    shutil.rmtree(folder / "submissions/sample_000005")
+    team = {"submissions/sample_000004/student.toml": 'id = ["000004", "000005"]'}
+    write_files(folder, team | {"assignment.toml": settings})
+    with running(folder) as (_, address):
+        page = sign_in(browser, address)
+        go(page, "grades")
+        page.keyboard.type("/000001\n")  # no column has been chosen, and days late would be a guess
+        expect(page.get_by_role("link", name="Sample A")).to_be_focused()
+        box(page, "Exam: Sample A").click()
+        page.locator("#find").select_text()
+        with slow_pages(page, "**/grades?find=*"):
+            page.keyboard.type("000005\n5\n000004\n4\n000002\n2.6")
+            page.keyboard.press("Backspace")
+            page.keyboard.type("5\n000006\n6\n000003\n33\n")
+        expect(page.get_by_role("alert")).to_contain_text("33")  # so its row stays, whatever is found
+        page.keyboard.type("000001\n1\nNobody\n9\n")
+        expect(page.locator("#find")).to_have_value("Nobody9")
+        assert exams(page) == {"000001": "1", "000002": "2.5", "000004": "4", "000005": "5", "000006": "6"}
+
+        box(page, "Days late: Sample C").click()
+        page.locator("#find").select_text()
+        page.keyboard.type("000006\n0\n")  # who has no box for days late
+        expect(page.locator("#find")).to_have_value("0000060")
+
+
+def test_no_key_on_settle_takes_a_choice_that_was_not_seen(folder, browser):
+    for name in ("first", "second", "third"):
+        write_files(folder, submission(None, f"By {name}.", name))
+    with running(folder) as (_, address):
+        page, posts = sign_in(browser, address), []
+        page.context.clock.set_fixed_time(0)
+        page.on("request", lambda request: request.url.endswith("decide") and posts.append(request))
+        go(page, "settle")
+        page.keyboard.press("3")  # it was folded
+        expect(page.get_by_role("button", name="Set it aside")).to_be_visible()
+        assert not posts
+        with page.expect_navigation():
+            page.keyboard.press("3")
+        page.keyboard.type("33")  # with no pause, so these were meant for the first
+        expect(page.get_by_role("button", name="Set it aside")).to_be_hidden()
+
+        page.context.clock.set_fixed_time(5)
+        page.keyboard.press("3")
+        # The next page is slow to come, and this one's undo is still that of the first decision.
+        page.evaluate("""addEventListener("beforeunload", () => setTimeout(() => {
+            document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "u", bubbles: true }));
+        }, 1200))""")
+        with page.expect_navigation(), slow_pages(page, "**/settle?look=*") as held:
+            page.keyboard.press("3")
+            wait_until(page, lambda: held)
+            page.wait_for_timeout(2000)
+        expect(page.locator("#look h2")).to_contain_text("third")
+        assert len(posts) == 2

@@ -153,15 +153,15 @@ class ClassPage:
 
     def found(self, text: str) -> tuple[list[SubmissionResult], list[Enrolled]]:
         """The submissions that count, and the absent students, with each word of `text` in name or ID."""
-        wanted = fold(text).split("_")
-
-        def matches(words: str) -> bool:
-            return not text or all(word in fold(words) for word in wanted)
-
         return (
-            [each for each in self.marking_order if not each.is_superseded and matches(self.words(each))],
-            [each for each in self.results.absent if matches(f"{each.student_id} {each.name}")],
+            [each for each in self.marking_order if not each.is_superseded and _has(self.words(each), text)],
+            [each for each in self.results.absent if _has(f"{each.student_id} {each.name}", text)],
         )
+
+    def member_found(self, student: SubmissionResult, text: str) -> str:
+        """The ID of the one student of a submission whom `text` means, or nothing."""
+        members = [m for m in student.members if not student.team or _has(f"{m.student_id} {m.name}", text)]
+        return members[0].student_id or "" if len(members) == 1 else ""
 
     def fails(self, grade: float | None) -> bool:
         """Whether a grade, as it is printed, is below the pass mark."""
@@ -307,3 +307,7 @@ def write_page(results: Results, typesetter: Typesetter, folder: Path) -> None:
     """Write index.html into `folder`."""
     with (folder / "index.html").open("w", encoding="utf-8", errors="replace", newline="\n") as file:
         file.writelines(page_html(ClassPage(results, typesetter)))
+
+
+def _has(words: str, text: str) -> bool:
+    return not text or all(word in fold(words) for word in fold(text).split("_"))

@@ -82,7 +82,8 @@ document.addEventListener("keydown", (event) => {
   const column = all(`.cell[data-name="${box.dataset.name}"]`, box.closest("table") ?? box);
   const next = column[column.indexOf(box) + 1];
   box.blur(); // which saves what was typed
-  if (next) moveTo(next);
-  else dispatchEvent(new Event("column-ended"));
+  const find = document.getElementById("find");
+  if (find?.value) moveTo(find); // a pile of exams is in no order, so the next student is found too
+  else if (next) moveTo(next);
 });
 for (const box of all(".cell.doubted")) show(box, "doubted");

@@ -13,6 +13,7 @@ document.addEventListener("submit", async (event) => {
   event.preventDefault();
   const body = new URLSearchParams(new FormData(form, button));
   button.disabled = true;
+  let isDone = false;
   try {
     // A box that was just left is part of the decision.
     while (document.querySelector(".cell.saving")) await new Promise((resolve) => setTimeout(resolve, 20));
@@ -26,11 +27,12 @@ document.addEventListener("submit", async (event) => {
     for (const box of form.querySelectorAll("input, textarea")) box.defaultValue = box.value;
     showProblem(button, "");
     document.getElementById("busy")?.removeAttribute("hidden"); // the next page waits for the totals
+    isDone = true;
     if (reply.url === location.href) location.reload(); // which keeps the place on the page
     else location.assign(reply.url);
   } catch {
     showProblem(button, document.getElementById("status").dataset.noReply);
   } finally {
-    button.disabled = false;
+    button.disabled = isDone; // until the next page is there
   }
 });

@@ -3,8 +3,8 @@ import { isUnsaved, moveTo } from "./cells.js";
 import { bringIn } from "./status.js";
 
 const find = document.getElementById("find");
-const rows = () => [...document.querySelectorAll(".entry tbody tr")];
-let column = "days_late"; // where the cursor was last
+let column = null; // where the cursor was last
+let typedAhead = null; // the keys that came while Enter waited for the server
 let asked = Promise.resolve();
 
 function ask(changes) {
@@ -51,16 +51,35 @@ find.addEventListener("input", () => {
   ask({ find: find.value, most: "" });
 });
 
-// Enter goes only to a student who is the one match, since what is typed next is their grade.
-find.addEventListener("keydown", async ({ key }) => {
+// Only a student who is the one match will do, since what is typed next is their grade.
+function boxFound() {
+  const { owner, member } = document.getElementById("found").dataset;
+  const boxes = [...document.querySelectorAll(".cell")].filter(({ dataset }) => dataset.owner === owner);
+  const box = boxes.find(({ dataset }) => dataset.name === column && ["", member].includes(dataset.member));
+  return box ?? boxes[0]?.closest("tr").querySelector(".whose a");
+}
+
+function replay(key) {
+  if (typedAhead) typedAhead.push(key);
+  else if (key === "Enter") document.activeElement.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+  else if (key === "Backspace") document.execCommand("delete");
+  else document.execCommand("insertText", false, key); // which, unlike setting a value, counts as typing
+}
+
+find.addEventListener("keydown", async (event) => {
+  const { key } = event;
+  if (typedAhead && !event.ctrlKey && !event.metaKey && (key.length === 1 || ["Enter", "Backspace"].includes(key))) {
+    event.preventDefault();
+    return typedAhead.push(key);
+  }
   if (key !== "Enter") return;
-  const typed = find.value;
-  const isShown = await asked;
-  if (!isShown || find.value !== typed || rows().length !== 1) return;
-  const [row] = rows();
-  moveTo(row.querySelector(`.cell[data-name="${column}"]`) ?? row.querySelector(".whose a, .cell"));
+  typedAhead = [];
+  const box = (await asked) && boxFound();
+  const keys = typedAhead;
+  typedAhead = null;
+  if (box) moveTo(box);
+  keys.forEach(replay);
 });
-addEventListener("column-ended", () => find.value && moveTo(find));
 
 document.addEventListener("focusin", ({ target }) => (column = target.dataset.name ?? column));
 document.addEventListener("keydown", (event) => {

@@ -12,10 +12,11 @@ for (const box of all("[data-draft] :is(textarea, input:not([type]))")) {
 }
 
 function press(target) {
-  target.closest("details")?.setAttribute("open", "");
+  const fold = target.closest("details:not([open])");
   const box = target.form?.querySelector("[required]");
+  if (fold) fold.open = true; // a choice is seen before it is taken
   if (box) box.focus();
-  else target.click();
+  else if (!fold) target.click();
 }
 
 function unfold() {
@@ -24,13 +25,12 @@ function unfold() {
   for (const fold of folds) fold.open = open;
 }
 
-// A key that is pressed while the next question is on its way was not meant for either.
-let isLeaving = false;
+// A key that comes while the next question is on its way, or a choice before it can have been read, was not meant for it.
+const GLANCE = 400; // ms
+const isLeaving = () => document.querySelector("button:disabled");
+const isUnread = () => Date.now() - (sessionStorage.getItem("decided") ?? -GLANCE) < GLANCE;
+addEventListener("pagehide", () => isLeaving() && sessionStorage.setItem("decided", Date.now()));
 addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
-addEventListener("beforeunload", () => {
-  isLeaving = true;
-  setTimeout(() => (isLeaving = false), 1000); // the person may choose to stay
-});
 
 document.addEventListener("keydown", (event) => {
   const { target } = event;
@@ -41,7 +41,7 @@ document.addEventListener("keydown", (event) => {
     return;
   }
   if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || !document.querySelector(".settling")) return;
-  if (isLeaving || document.querySelector("button:disabled")) return;
+  if (isLeaving() || (isUnread() && /^\d$/.test(key))) return;
   if (key === "Enter" && target.matches("a, button, summary, input")) return;
   const bound = all("[data-keys]").find((each) => each.dataset.keys.split(" ").includes(key));
   if (bound) press(bound);

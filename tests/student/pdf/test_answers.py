@@ -154,7 +154,10 @@ def test_long_lines_of_code_and_struck_sentences_stay_on_the_paper(tmp_path, eng
 @pytest.mark.parametrize("engine", ENGINES)
 def test_a_derivation_that_is_longer_than_a_page_stays_on_the_paper(tmp_path, engine):
     steps = r"\\".join([r"&= \frac{a}{b} \text{step}"] * 40)
-    files = {"fixed_constant.tex": rf"\begin{{align*}}{steps}\end{{align*}}", "fixed_random.tex": f"$${steps}$$"}
+    files = {
+        "fixed_constant.tex": rf"\begin{{align*}}{steps}\end{{align*}}",
+        "fixed_random.tex": f"$${steps}$$",
+    }
     assert [text.count("step") for text in printed(tmp_path, files, engine).texts] == [40, 40]
 
 
