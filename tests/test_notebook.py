@@ -45,13 +45,13 @@ def test_a_cell_saves_its_answer_but_never_over_one_typed_in_the_file(course):
     assert path.read_text() == "typed"
 
 
-def test_an_answer_cell_shows_a_preview_and_its_mistakes(course, monkeypatch, capsys):
+def test_an_answer_cell_shows_a_preview_and_its_warnings(course, monkeypatch, capsys):
     shown = []
     monkeypatch.setattr("grader.notebook.display_html", lambda html, raw: shown.append(html))
-    Magics(course).answer("fixed_random", "$p \\ne q$ \\result{full/score}\nand r_t")
+    Magics(course).answer("fixed_random", "$p \\ne q$ \\result{full/score}\nand $\\nosuch{r}$")
     assert "<mo>≠</mo>" in shown[0]
-    (mistake,) = [line for line in capsys.readouterr().out.split("\n") if line.startswith("Fix:")]
-    assert "fixed_random.tex:2: r_t has _" in mistake
+    warning = capsys.readouterr().out
+    assert "Warning: report_template/answers/fixed_random.tex:2: the formula" in warning
 
 
 def test_a_cell_that_turns_to_markdown_leaves_one_answer(course):

@@ -26,7 +26,8 @@
 
 // Shrinks what would run off the page.
 #let fitted(body) = layout(space => {
-  let share = space.width / calc.max(measure(body).width, space.width)
+  let (width, height) = measure(body)
+  let share = calc.min(space.width / calc.max(width, 1pt), 0.95 * space.height / calc.max(height, 1pt))
   if share < 1 { scale(share * 100%, reflow: true, box(width: space.width / share, body)) } else { body }
 })
 #show math.equation.where(block: true): fitted

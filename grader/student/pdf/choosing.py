@@ -96,10 +96,14 @@ def _compiled(report: Report, typeset: Typeset) -> bytes:
     if typeset.engine == Engine.TYPST:
         return compile_typst(report.document, language, typst_project(report))
     pdf, log = tools.compile_pdf(tex_project(report), report.course.private / "report")
+    warnings = []
     for key, answer in report.answers.items():
         own_log = log.partition(f"ANSWER=answers/{key}.tex")[2].partition("ANSWER=")[0]
-        if any(
-            float(points) > MOST_OVERFULL_POINTS for points in re.findall(r"\\hbox \(([0-9.]+)pt", own_log)
-        ):
-            typeset.warnings.append(say("answers.too_wide", language, file=answer.path))
+        overfull = re.findall(r"Overfull \\([hv])box \(([0-9.]+)pt", own_log)
+        ways_off_the_page = {way for way, points in overfull if float(points) > MOST_OVERFULL_POINTS}
+        if "v" in ways_off_the_page:
+            raise TypesetError(say("answers.too_tall", language), f"answers/{key}.tex")
+        if ways_off_the_page:
+            warnings.append(say("answers.too_wide", language, file=answer.path))
+    typeset.warnings += warnings
     return pdf
