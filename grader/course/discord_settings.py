@@ -12,6 +12,7 @@ from grader.core.text import as_id
 from grader.core.toml_files import load_toml
 from grader.course.folder import Course
 from grader.course.posts import Posts, record, recorded
+from grader.course.term import own_or_shared
 from grader.messages import mistake
 
 DISCORD_FILE = "discord.toml"
@@ -34,8 +35,8 @@ class Listed:
 
 
 def load_discord_settings(course: Course) -> DiscordSettings:
-    """The course's discord.toml, which may be absent. Raises UsageError for a mistake in it."""
-    path, digits = course.folder / DISCORD_FILE, course.settings.course.id_digits
+    """The course's discord.toml or its term's, which may be absent. Raises UsageError for a mistake."""
+    path, digits = own_or_shared(course.folder, DISCORD_FILE), course.settings.course.id_digits
     settings = load_toml(path, DiscordSettings) if path.exists() else DiscordSettings()
     students: dict[str, str | int] = {}
     for written, name in settings.students.items():

@@ -9,6 +9,7 @@ from grader.core.records.decisions import Decisions, MarkSheet, Roster
 from grader.core.records.entries import Entries, Entry, Key, Topic
 from grader.core.records.results import Results
 from grader.course.folder import Course
+from grader.course.term import term_of
 from grader.engine.intake.sheets.marks import load_marks
 from grader.engine.intake.sheets.overrides import OVERRIDES_FILE, load_copy_lines, load_overrides
 from grader.engine.intake.sheets.roster import load_roster
@@ -23,12 +24,17 @@ NO_DECISIONS = Decisions(Roster(), {}, MarkSheet())  # for the sample class
 def read_decisions(course: Course) -> Decisions:
     """The course's roster, overrides, marks and worksheet. A file that is absent counts as empty."""
     return Decisions(
-        load_roster(course.folder, course.settings.course.id_digits),
+        load_roster(roster_folder(course.folder), course.settings.course.id_digits),
         load_overrides(course.folder, course.settings),
         read_marks_sheet(course),
         load_worksheet(course.folder, course.settings.course.id_digits),
         load_copy_lines(course.folder),
     )
+
+
+def roster_folder(homework: Path) -> Path:
+    """Where a homework's roster is read: in its own folder if it has one, or else in its term's."""
+    return homework if find_sheets(homework, "roster") else term_of(homework) or homework
 
 
 def read_marks_sheet(course: Course) -> MarkSheet:
