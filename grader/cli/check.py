@@ -25,6 +25,7 @@ from grader.student.practice.advice import (
     Advice,
     advise,
     estimate_line,
+    leaves_out_the_code,
     note_advice,
     printed_advice,
 )
@@ -94,7 +95,9 @@ def _about_the_rest(course: Course, practice: Practice) -> Iterator[Advice]:
     answered, warnings = review_answers(course, practice_numbers(course, practice))
     yield from (Advice("warning", text) for text in warnings)
     if missing := [key for key in course.written if key not in answered]:
-        yield Advice("fix", say("report.unanswered_list", language, keys=", ".join(missing)))
+        is_optional = course.settings.scoring.parts == "better" and not leaves_out_the_code(practice)
+        text = say("report.unanswered_list", language, keys=", ".join(missing))
+        yield Advice("warning" if is_optional else "fix", text)
     try:
         yield from (Advice("fix", text) for text in cells_not_run(course, read_everything(course).files))
         if not read_student(course).name:

@@ -100,6 +100,7 @@ class Scoring(Section):
     reference: Score = 10.0
     pass_mark: Score = 6.0
     agents_weight: float = Field(0.6, ge=0, le=1)
+    parts: Literal["weighted", "better"] = "weighted"  # "better": one counts alone, whatever the weight
     margin: float = Field(0.1, gt=0)
     min_games: int = Field(40, ge=1, le=MOST_GAMES)
     max_games: int = Field(400, ge=1, le=MOST_GAMES)
@@ -112,6 +113,20 @@ class Scoring(Section):
         if self.min_games > self.max_games:
             raise ValueError(f"min_games ({self.min_games}) must not exceed max_games ({self.max_games})")
         return self
+
+    @property
+    def needs_agents(self) -> bool:
+        """Whether there is no homework grade without the agents' grade."""
+        return self.parts == "better" or self.agents_weight > 0
+
+    @property
+    def needs_answers(self) -> bool:
+        """Whether there is no homework grade without the answers' marks."""
+        return self.parts == "better" or self.agents_weight < 1
+
+    def agents_share(self, agents: float | None, answers: float | None) -> float:
+        """The agents' share of the homework of a student who has these two grades."""
+        return float((agents or 0) >= (answers or 0)) if self.parts == "better" else self.agents_weight
 
 
 class Limits(Section):

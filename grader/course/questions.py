@@ -27,6 +27,7 @@ MOST_KEY_LETTERS = 40
 KEY = re.compile(r"[a-z][a-z0-9]*(_[a-z0-9]+)*")
 LEFT_BY_PROGRAMS = re.compile(r"\..*|.*~|#.*#|Thumbs\.db|desktop\.ini")
 COLUMNS = {*ID_HEADINGS, *NAME_HEADINGS, *EXTRAS, *(name for names in EXTRAS.values() for name in names)}
+AGENTS_ALONE = 'set agents_weight = 1 and parts = "weighted" in assignment.toml'
 MISNAMED = ("questions", "question", "preguntas")
 KIT_FILES = {"handout", "playground", "readme", "report", "requirements"}
 WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|com[0-9]|lpt[0-9]")
@@ -44,20 +45,20 @@ def load_questions(folder: Path, settings: Settings, edition: int | None = None)
             raise UsageError(f"{path.name}/ is not read. Call it {QUESTIONS_FOLDER}, or move it away.")
     if not os.path.lexists(folder / QUESTIONS_FOLDER):
         questions = shipped_questions(settings, edition)
-        if settings.scoring.agents_weight < 1 and not any(question.weight for question in questions.values()):
+        if settings.scoring.needs_answers and not any(question.weight for question in questions.values()):
             raise UsageError(
                 "The assignment has no written question, so no grade would ever be complete. "
-                "Add one to its messages/questions.toml, or set agents_weight = 1 in assignment.toml."
+                f"Add one to its messages/questions.toml, or {AGENTS_ALONE}."
             )
         return questions
     if not (folder / QUESTIONS_FOLDER).is_dir():
         raise UsageError(f"{QUESTIONS_FOLDER} is a file or a broken link. Make it a folder, or remove it.")
     questions = _read_folder(folder / QUESTIONS_FOLDER)
-    if settings.scoring.agents_weight < 1 and not any(question.weight for question in questions.values()):
+    if settings.scoring.needs_answers and not any(question.weight for question in questions.values()):
         raise UsageError(
-            f"{QUESTIONS_FOLDER}/ has no question with a weight above 0, but the answers are "
-            f"{1 - settings.scoring.agents_weight:.0%} of the grade. Add one, or set agents_weight = 1 in "
-            "assignment.toml. If you remove the folder, the assignment's own questions count."
+            f"{QUESTIONS_FOLDER}/ has no question with a weight above 0, but the answers can be "
+            f"{1 - settings.scoring.agents_share(0, 1):.0%} of the grade. Add one, or {AGENTS_ALONE}. "
+            "If you remove the folder, the assignment's own questions count."
         )
     return questions
 

@@ -81,8 +81,9 @@ def as_played(works: Mapping[str, Work], results: Results, answers: AnswerHashes
             whose = " ".join(other.ids) or other.key
             partners[own.name] |= {whose, *(f"{whose} {answer}" for answer in shared)}
     settings = results.settings
+    weighing = {"agents_weight" if settings.scoring.parts == "weighted" else "parts"}
     rules = digest(
-        settings.model_dump(mode="json", include={"scoring": {"agents_weight"}, "late": True, "exam": True}),
+        settings.model_dump(mode="json", include={"scoring": weighing, "late": True, "exam": True}),
         [(key, question.weight, question.rubric.out_of) for key, question in results.questions.items()],
         [
             {item.name: item.points for item in question.rubric.items}

@@ -14,7 +14,7 @@ def changed_rules(old: Results, new: Results) -> list[str]:
         reasons.append("The rules of the games have changed.")
     elif old.settings.code_hash != new.settings.code_hash:
         reasons.append(f"The code or data in {new.settings.assignment_name}/ has changed.")
-    unplayed = {"agents_weight", "pass_mark"}
+    unplayed = {"agents_weight", "parts", "pass_mark"}
     if old.settings.scoring.model_dump(exclude=unplayed) != new.settings.scoring.model_dump(exclude=unplayed):
         reasons.append("The settings under [scoring] have changed.")
     if old.games != new.games:

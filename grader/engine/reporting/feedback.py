@@ -85,7 +85,8 @@ class Feedback:
         yield self._say("no_total") if total is None else self._say("total", total=figure(total))
         yield from self._notes(student.notes)
         yield from self.comment_lines(student)
-        if costs := costs_of(student, self.settings.scoring.agents_weight, self.questions):
+        weight = self.settings.scoring.agents_share(student.agents, student.total.answers)
+        if costs := costs_of(student, weight, self.questions):
             yield from ("", self._say("costs"))
         said: list[str] = []
         for number, cost in enumerate(costs[:MOST_COSTS], start=1):
@@ -224,7 +225,7 @@ class Feedback:
         """The arithmetic of the homework grade and the total."""
         marks, total = student.marks, student.total
         if total.homework is not None:
-            weight = self.settings.scoring.agents_weight
+            weight = self.settings.scoring.agents_share(student.agents, total.answers)
             earned = weighted_sum(student.agents, total.answers, weight)
             yield from ("", self._say("arithmetic", score=figure(total.homework)))
             digits = digits_that_add_up(student.agents, total.answers, weight)
@@ -233,7 +234,11 @@ class Feedback:
                 "answers": self._figure(total.answers, digits),
             }
             yield "  " + self._say(
-                "weighted", agents_weight=weight, answers_weight=1 - weight, sum=earned, **parts
+                self.settings.scoring.parts,
+                agents_weight=weight,
+                answers_weight=1 - weight,
+                sum=earned,
+                **parts,
             )
             for posted in student.posted:
                 when = {"number": posted.counting, "of": len(posted.versions), "time": posted.graded.time}

@@ -145,15 +145,16 @@ def _has_exam(marks: Marks | None) -> bool:
 
 def _mark_flags(student: SubmissionResult, marks: Marks, settings: Settings) -> Iterator[Note]:
     """Notes on what its marks lack or leave in doubt."""
-    total, weight = student.total, settings.scoring.agents_weight
-    if total.answers is None and weight < 1:
+    total, scoring = student.total, settings.scoring
+    if total.answers is None and scoring.needs_answers:
         lacking = [key for key, mark in marks.answers.items() if mark is None]
         yield Note(Kind.PARTLY_MARKED, {"questions": ", ".join(lacking)}) if lacking else Note(Kind.UNMARKED)
     if student.posted and student.days_late is None:
         yield Note(Kind.NO_TIMEZONE)
     if student.counts and marks.days_late is None and any(n.kind == Kind.CANVAS_LATE for n in student.notes):
         yield Note(Kind.DAYS_UNKNOWN)
-    margin = weight * (student.margin or 0)
+    luck = student.margin or 0
+    margin = luck * scoring.agents_share((student.agents or 0) + luck, total.answers)
     has_both = student.counts and total.homework is not None and marks.exam is not None
     if has_both and is_near_jump(total.homework or 0, margin, marks.exam or 0, settings.exam):
         values = {"homework": f"{total.homework:.2f}", "exam": f"{marks.exam:g}", "margin": f"{margin:.2f}"}

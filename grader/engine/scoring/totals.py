@@ -15,10 +15,10 @@ def total_of(
     marks = marks or Marks({})
     answers = _mean_mark(marks, questions)
     penalty = late_penalty(marks.days_late or 0, settings.late)
-    weight = settings.scoring.agents_weight
-    if (weight > 0 and agents is None) or (weight < 1 and answers is None):
+    scoring = settings.scoring
+    if (scoring.needs_agents and agents is None) or (scoring.needs_answers and answers is None):
         return Total(answers, penalty)
-    earned = weighted_sum(agents, answers, weight)
+    earned = weighted_sum(agents, answers, scoring.agents_share(agents, answers))
     # Lateness cannot take more than was earned, so it never eats into an adjustment.
     adjusted = max(earned - penalty, 0) + marks.adjustment
     homework = round(min(max(adjusted, 0), TOP), 2)  # the exam rule goes by the figure that the student sees

@@ -32,6 +32,8 @@ class Advice:
 def advise(practice: Practice, level: Level, presentation: Presentation) -> list[Advice]:
     """The advice on one level's agent: its notes, its forfeits, and leftover state."""
     agent, language = practice.graded.agents[level.key], presentation.language
+    if leaves_out_the_code(practice):
+        return [Advice("warning", say("check.no_agent_written", language))]
     advice = [note_advice(note, language) for note in agent.notes]
     if play := agent.play:
         for forfeit in () if any(map(_needs_the_kit, agent.notes)) else play.forfeits:
@@ -40,6 +42,13 @@ def advise(practice: Practice, level: Level, presentation: Presentation) -> list
         if practice.graded.outcomes[level.key].remembers:
             advice.append(Advice("warning", say("check.remembers", language), _hint("remembers", language)))
     return advice
+
+
+def leaves_out_the_code(practice: Practice) -> bool:
+    """Whether no agent is written, in a homework where the answers may count in their place."""
+    agents = practice.graded.agents.values()
+    is_unwritten = all(agent.score == 0 and not agent.play for agent in agents)
+    return is_unwritten and practice.setup.settings.scoring.parts == "better"
 
 
 def estimate_line(practice: Practice, presentation: Presentation) -> str:

@@ -104,6 +104,22 @@ def test_what_is_unknown_leaves_the_total_empty(agents, marks):
     assert total_of(agents, marks, SETTINGS, QUESTIONS).total is None
 
 
+@pytest.mark.parametrize(
+    ("agents", "marks", "total"),
+    [
+        (0, Marks(ANSWERS), 9),
+        (9.5, Marks({"a": 0, "b": 0}), 9.5),
+        (7, Marks(ANSWERS, days_late=2), 7),
+        (None, Marks(ANSWERS), None),
+        (7, None, None),
+    ],
+)
+@pytest.mark.parametrize("weight", [0, 0.6, 1])
+def test_the_better_part_counts_alone_once_both_are_known(agents, marks, total, weight):
+    settings = Settings(scoring={"parts": "better", "agents_weight": weight})
+    assert total_of(agents, marks, settings, QUESTIONS).total == total
+
+
 def test_a_course_without_written_answers_needs_no_marks():
     assert total_of(7.0, None, Settings(scoring={"agents_weight": 1}), {}).total == 7
 
