@@ -1,10 +1,12 @@
+import subprocess
+
 import pytest
 
 from grader.assignment import ASSIGNMENTS
 from grader.core.errors import UsageError
 from grader.course.folder import REPORT_TEMPLATE
 from grader.course.new import new_course
-from tests.support import write_files
+from tests.support import run_grader, write_files
 
 
 def test_last_terms_settings_and_texts_carry_over_and_nothing_else(course, tmp_path):
@@ -56,3 +58,20 @@ def test_dates_that_cannot_be_cleared_are_not_carried_over(course, tmp_path):
     with pytest.raises(UsageError, match="on lines of their own"):
         new_course(tmp_path / "new", course)
     assert not (tmp_path / "new").exists()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("before", ["", ".grader/\r\nresults\r\n!/overrides.toml"])
+def test_an_older_course_comes_to_hide_what_is_private_from_git(course, before):
+    private = ["marks.csv", "marking.sqlite-journal", "discord/files/a.py", "results/grades.csv"]
+    write_files(
+        course, dict.fromkeys([*private, "overrides.toml"], "") | ({".gitignore": before} if before else {})
+    )
+    subprocess.run(["git", "init", "-q"], cwd=course, check=True)
+    written = []
+    for _ in range(2):
+        assert run_grader(course, "questions").returncode == 0
+        written.append((course / ".gitignore").read_bytes())
+    seen = subprocess.check_output(["git", "ls-files", "-o", "--exclude-standard"], cwd=course, text=True)
+    assert seen.split() == [".gitignore", "assignment.toml", *(["overrides.toml"] if before else [])]
+    assert written[0] == written[1]

@@ -81,5 +81,6 @@ def _cautions(found: "Collection", settings: Settings, clock: Clock) -> Iterator
         if channel.may_hide_threads:
             yield (
                 f"Hand-ins in private threads of #{channel.name} may be missing. "
-                "Give the bot Manage Threads there: Edit Channel, Permissions."
+                "Give the bot Manage Threads there: Edit Channel, Permissions. If the server requires "
+                "two-factor sign-in of its moderators, the bot's owner must have that on."
             )

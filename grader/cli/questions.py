@@ -18,6 +18,7 @@ from grader.student.pdf.questions import misprints
 def show_questions(update: bool, edition: int | None) -> None:
     """Write questions/ if it is missing, or else check it. Then list the questions as they are read."""
     course = Course.here()
+    course.hide_from_git()
     if edition is not None:
         record_edition(course, edition)
         print(f"This course now has edition {edition}. Run `grader release` again, to give it to students.")

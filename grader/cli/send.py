@@ -64,7 +64,7 @@ def send_and_show(only: str | None, yes: bool, again: bool, pause: float, no_san
                 raise UsageError("Nothing was sent: grades have changed since that list. Run this again.")
         elif not yes:
             raise UsageError("Nothing was sent. To send this without being asked, add --yes.")
-        _send(course, access, letters, again, pause)
+        _send(course, access, recipients, letters, again, pause)
 
 
 def _graded(no_sandbox: bool, only: str | None) -> Recipients:
@@ -120,16 +120,31 @@ def _show_unconfirmed(new: Sequence[Feedback], has_table: bool) -> None:
     terminal.show_list(heading, lines if has_table else ["[students]", *lines])
 
 
-def _send(course: Course, access: Access, letters: Sequence["Letter"], again: bool, pause: float) -> None:
+def _send(
+    course: Course,
+    access: Access,
+    recipients: Recipients,
+    letters: Sequence["Letter"],
+    again: bool,
+    pause: float,
+) -> None:
     from grader.connectors.discord.client import connected
-    from grader.connectors.discord.sending import send
+    from grader.connectors.discord.sending import own_thread, send
 
     title = presentation_of(course.settings).title()[:200]
     ended: dict[str, list[str]] = {"sent": [], "found": [], "closed": [], "differs": []}
     try:
         with connected(access) as discord, terminal.progress_bar() as progress:
+            staff, threads = discord.owners() | recipients.staff, {}
             for done, letter in enumerate(letters, start=1):
-                ended[send(course, discord, letter, title, again)].append(_to(letter.feedback))
+                account = letter.feedback.account
+                threads[letter] = own_thread(discord, account, recipients.places_of(account), staff)
+                progress("Looking for threads", done, len(letters))
+            # Threads come first, since Discord may bar the bot at any private message.
+            for done, letter in enumerate(sorted(letters, key=lambda each: not threads[each]), start=1):
+                ended[send(course, discord, letter, threads[letter], title, again)].append(
+                    _to(letter.feedback)
+                )
                 progress("Sending", done, len(letters))
                 time.sleep(pause if done < len(letters) else 0)  # Discord bars bots that open many at once
     finally:

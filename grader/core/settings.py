@@ -49,6 +49,7 @@ class CourseDetails(Section):
     id_digits: int = Field(6, ge=1, le=20)
     team_size: int = Field(1, ge=1, le=MOST_MEMBERS)  # the most students that may share a submission
     canvas_column: str = ""  # this homework's, in the roster; needed only if it cannot be told
+    canvas_late_policy: bool = True  # until the instructor says otherwise, Canvas may take lateness off too
     pdf_limit_mib: float = Field(10.0, gt=0)
 
     @field_validator("deadline", "exam", mode="before")

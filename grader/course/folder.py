@@ -6,6 +6,7 @@ import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 
 from grader.assignment import Question
@@ -90,6 +91,16 @@ class Course:
         if not (folder / ".gitignore").exists():
             (folder / ".gitignore").write_text("*\n")
         return folder
+
+    def hide_from_git(self) -> None:
+        """Adds what is private to an older course's .gitignore, unless a line or a comment there names it."""
+        path = self.folder / ".gitignore"
+        there = path.read_bytes() if path.exists() else b""
+        private = takewhile(bool, starter(".gitignore").read_bytes().splitlines()[1:])
+        named = {line.strip(b"#!/ ") for line in there.splitlines()}
+        if missing := [line for line in private if line.strip(b"/") not in named]:
+            with path.open("ab") as file:
+                file.write(b"\n".join([b"\n# Private to the instructor", *missing, b""]))
 
     def name_of(self, path: Path) -> str:
         """What the record calls a folder: its path from the course, which may be moved, if it is inside."""

@@ -53,7 +53,9 @@ class StandIn:
         self.users = {"sample.instructor": user(OWNER, "sample.instructor")}
         self.messages, self.threads, self.contents = {CHANNEL: [], FORUM: []}, {}, {}
         self.private, self.closed, self.nonces = {}, {}, {}
+        self.members = {}  # usernames by thread, besides those who have posted in it
         self.has_intent = self.reads_history = self.manages_threads = True
+        self.lists_members = False
         self.before = self.after = self.before_file = lambda request: None
         self.signature, self.calls, self.file_headers = 0, Counter(), []
         self.now = ON_TIME
@@ -79,7 +81,8 @@ class StandIn:
 
     def reply(self, name, original, files=(), text=""):
         reference = {"type": 0, "channel_id": original["channel_id"], "message_id": original["id"]}
-        return self.post(name, files, text, type=19, message_reference=reference, referenced_message=original)
+        replying = {"type": 19, "message_reference": reference, "referenced_message": original}
+        return self.post(name, files, text, place=int(original["channel_id"]), **replying)
 
     def edit(self, message, at, files=(), **changed):
         self.now = at
@@ -106,10 +109,17 @@ class StandIn:
         self.messages[number] = []
         return number
 
-    def inbox(self, name):
-        """The text and the one file of each private message that the account got."""
-        messages = self.messages.get(self.private.get(self.users[name]["id"]), [])
-        return [(m["content"], self.contents[m["attachments"][0]["id"]].decode()) for m in messages]
+    def from_bot(self, name, place=None):
+        """The bot's messages in the account's private channel, or in that place."""
+        messages = self.messages.get(place or self.private.get(self.users[name]["id"]), [])
+        return [message for message in messages if message["author"].get("bot")]
+
+    def inbox(self, name, place=None):
+        """The text of each of those, and that of its file."""
+        return [
+            (m["content"], "".join(self.contents[file["id"]].decode() for file in m["attachments"]))
+            for m in self.from_bot(name, place)
+        ]
 
     # Discord's records
 
@@ -210,6 +220,8 @@ class StandIn:
 
         @route("GET", "/channels/<int:number>/messages")
         def history(number):
+            if number not in self.messages:
+                return error(404, 10003)
             before, limit = request.args.get("before", 2**64, int), request.args.get("limit", 50, int)
             older = [m for m in self.messages[number] if int(m["id"]) < before and self.reads_history]
             return self._signed(sorted(older, key=lambda m: -int(m["id"]))[: min(limit, 100)])
@@ -218,6 +230,16 @@ class StandIn:
         def message(number, key):
             found = [message for message in self.messages[number] if message["id"] == key]
             return self._signed(found[0]) if found else error(404, 10008)
+
+        @route("GET", "/channels/<int:number>/thread-members")
+        def members(number):
+            if not self.lists_members:
+                return error(403, 50001)
+            inside = {int(message["author"]["id"]) for message in self.messages[number]}
+            inside |= {int(self.users[name]["id"]) for name in self.members.get(number, ())}
+            joined = {"id": str(number), "join_timestamp": ON_TIME.isoformat(), "flags": 0}
+            after = request.args.get("after", 0, int)
+            return [joined | {"user_id": str(each)} for each in sorted(inside) if each > after]
 
         @route("GET", "/guilds/<int:_>/threads/active")
         def active(_):
@@ -257,7 +279,8 @@ class StandIn:
         def send(number):
             if any(self.private.get(self.users[name]["id"]) == number for name in self.closed):
                 return error(403, 50007)
-            payload = json.loads(request.form["payload_json"])
+            payload = request.get_json(silent=True) or json.loads(request.form["payload_json"])
+            assert payload["allowed_mentions"] == {"parse": []}
             if len(payload["content"]) > 2000 or len(payload["nonce"]) > 25:
                 return error(400, 50035)
             if not (payload.get("enforce_nonce") and payload["nonce"] in self.nonces):

@@ -121,6 +121,10 @@ def test_hidden_private_threads_are_warned_of_and_not_taken_for_deleted(term, di
     assert "Please note" not in term.collect()
     discord.manages_threads = False
     assert "Manage Threads" in term.collect()
+    discord.before = lambda request: (
+        error(403, 60003) if request.path.endswith("0/threads/archived/private") else None
+    )
+    assert "two-factor" in term.collect()
     assert term.versions("ana")[-1].doubts == ()
 
 
@@ -182,6 +186,7 @@ def test_hostile_names_sizes_and_links_stay_inside_their_own_submission(term, di
     assert len(found.pop("x-1-assignsubmission-file")) == len(names)
     assert (found["big"], found["liar"], found["link"], found["module"]) == ([], [], [], ["_helper.py"])
     assert sorted(os.listdir(term.course)) == [
+        ".gitignore",
         ".grader",
         "assignment.toml",
         "discord",

@@ -12,7 +12,7 @@ import pytest
 from grader.cli.grade import grade_and_show
 from grader.core.errors import UsageError
 from grader.engine.pipeline.request import Request
-from tests.connectors.stand_in import PRIVATE_THREAD, TOKEN, error
+from tests.connectors.stand_in import PRIVATE_THREAD, PUBLIC_THREAD, TOKEN, error
 from tests.connectors.support import DEADLINE, LATE, SETTINGS, report, sheet, students
 from tests.support import HAS_SANDBOX, grader_command
 from tests.term_support import code
@@ -286,6 +286,58 @@ def test_a_lost_reply_is_no_second_message_and_a_refusal_stops_the_run(marked, d
     with pytest.raises(UsageError, match="too fast"):
         marked.send()
     assert counts(discord) == [1, 1, 0]
+
+
+@slow
+def test_a_grade_goes_to_a_private_thread_only_if_no_classmate_is_in_it(marked, discord):
+    own, shared, public = (discord.thread(kind=k) for k in (PRIVATE_THREAD, PRIVATE_THREAD, PUBLIC_THREAD))
+    for name, place in zip(IDS, (own, shared, public), strict=True):
+        discord.post(name, text="Hello", place=place)
+    discord.lists_members, discord.members = True, {own: ["sample.instructor"], shared: ["cy"]}
+    marked.collect()
+    marked.send()
+    assert [len(discord.inbox("ana", place)) for place in (own, shared, public)] == [1, 0, 0]
+    assert counts(discord) == [0, 1, 1]
+    assert "nothing to send" in marked.send()
+
+    discord.members[own].append("bea")
+    marked.write({"marks.csv": sheet(*IDS.values(), adjustment=1)})
+    marked.send()
+    assert (len(discord.inbox("ana", own)), counts(discord)) == (1, [1, 2, 2])
+
+
+@slow
+@pytest.mark.parametrize("refused", ["members", "send"])
+def test_a_thread_that_the_bot_cannot_use_gives_way_to_a_private_message(marked, discord, refused):
+    own = discord.thread(kind=PRIVATE_THREAD)
+    discord.post("ana", text="Hello", place=own)
+    marked.collect()
+    discord.lists_members = True
+    discord.before = lambda r: error(403, 50001) if r.endpoint == refused and str(own) in r.path else None
+    marked.send()
+    assert (discord.inbox("ana", own), counts(discord)) == ([], [1, 1, 1])
+
+
+@slow
+def test_a_bot_that_is_barred_stops_at_once_having_served_the_threads(marked, discord):
+    own = discord.thread(kind=PRIVATE_THREAD)
+    discord.post("cy", text="Hello", place=own)
+    marked.collect()
+    discord.lists_members = True
+    discord.before = lambda request: error(403, 20026) if request.endpoint == "open_private" else None
+    with pytest.raises(UsageError, match=r"barred.*own private thread"):
+        marked.send()
+    assert (len(discord.inbox("cy", own)), discord.calls["open_private"]) == (1, 1)
+
+
+@slow
+def test_a_grade_that_is_sent_before_the_exam_says_so(marked, discord):
+    marked.write({"assignment.toml": SETTINGS.replace("[course]", "[course]\nexam = 2027-03-20")})
+    marked.send()
+    marked.write({"marks.csv": sheet(*IDS.values(), exam=5)})
+    marked.send()
+    said = [["may change this grade" in text for text in message] for message in discord.inbox("ana")]
+    assert said == [[True, True], [False, False]]
 
 
 @slow

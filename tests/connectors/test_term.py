@@ -13,9 +13,9 @@ pytestmark = pytest.mark.slow
 A, B, C, D, E = IDS = [f"00000{number}" for number in range(1, 6)]
 NAMES = ("ana", "bea", "cy", "di", "eva")
 # Tijuana's clocks go forward on March 14, so the first day late has 23 hours.
-COURSE = 'language = "es"\n' + SETTINGS.replace("03-15", "03-13\nteam_size = 2").replace(
-    "Mexico_City", "Tijuana"
-)
+COURSE = 'language = "es"\n' + SETTINGS.replace(
+    "03-15", "03-13\nteam_size = 2\ncanvas_late_policy = false"
+).replace("Mexico_City", "Tijuana")
 TWO_DAYS_LATE = datetime(2027, 3, 15, 7, 30, tzinfo=UTC)
 ROSTER = "Student,ID,SIS User ID,SIS Login ID,Section,Tarea 3 (98765)\nPuntos posibles,,,,,100.00\n"
 ROSTER += "".join(f"Sample {name},7{i},{i},{name},S1,\n" for name, i in zip(NAMES, IDS, strict=True))

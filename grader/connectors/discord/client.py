@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Iterator
+from collections.abc import Awaitable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
@@ -20,10 +20,17 @@ Reply = TypeVar("Reply")
 MOST_WAIT = 120  # seconds, for one rate limit
 CANNOT_BE_MESSAGED = (10013, 50007, 50033, 50278)  # Discord's codes
 READING = "Give the bot View Channel and Read Message History there: Edit Channel, Permissions."
+NOT_ALLOWED = (10003, 50001, 50013, 60003, 160005)  # gone, no access or permission, no two-factor, locked
+USE_THREADS = (
+    "A grade that goes to the student's own private thread needs no private message. Have the rest each post "
+    "in one, collect, and send again. The bot then needs Server Members Intent, Send Messages in Threads and "
+    "Attach Files. Or give out the files in results/feedback/ another way."
+)
 CAUSES = {
     10003: "Discord knows no such channel. Right-click the channel, and choose Copy Channel ID.",
-    40003: "Discord says that the bot opens private messages too fast. Wait, and give a longer --pause.",
-    40004: "Discord has suspended the bot's messages for now. Run this again later.",
+    20026: f"Discord has barred the bot from new private messages, until an appeal succeeds. {USE_THREADS}",
+    40003: f"The bot opens private messages too fast, and Discord may bar it if it goes on. {USE_THREADS}",
+    40004: "Discord has suspended the bot's messages for now. See your Developer Portal.",
     50001: f"The bot cannot see that channel. Add it to the server. {READING}",
     50013: f"The bot lacks a permission in that channel. {READING}",
 }
@@ -92,11 +99,11 @@ class Discord:
         self._access, self._runner, self._rest, self._files = access, runner, rest, files
 
     def owners(self) -> set[int]:
-        """The accounts that own the bot. Raises DiscordError if it may not read what messages hold."""
+        """The bot and those who own it. Raises DiscordError if it may not read what messages hold."""
         application = self._call(self._rest.fetch_application())
         if not application.flags & INTENT:
             raise DiscordError(NO_INTENT)
-        return {application.owner.id, *(application.team.members if application.team else ())}
+        return {application.id, application.owner.id, *(application.team.members if application.team else ())}
 
     def channel(self, number: int) -> Channel:
         """A channel or forum with all its threads, or else one thread."""
@@ -115,7 +122,7 @@ class Discord:
             try:
                 threads += self._call(self._rest.fetch_private_archived_threads(number))
             except DiscordError as error:
-                if error.code not in (50001, 50013):
+                if error.code not in NOT_ALLOWED:
                     raise
                 threads += self._call(self._rest.fetch_joined_private_archived_threads(number))
                 may_hide = True
@@ -139,6 +146,17 @@ class Discord:
         """The channel of the bot's private messages with an account."""
         return int(self._call(self._rest.create_dm_channel(account)).id)
 
+    def members(self, place: int) -> set[int]:
+        """Who is in a private thread. Empty for any other place, and if the bot may not know."""
+        try:
+            if isinstance(self._call(self._rest.fetch_channel(place)), hikari.GuildPrivateThread):
+                # One page is enough, and hikari can ask for the same one without end.
+                return {m.user_id for m in self._call(self._rest.fetch_thread_members(place).limit(100))}
+        except DiscordError as error:
+            if error.code not in NOT_ALLOWED:
+                raise
+        return set()
+
     def send(self, channel: int, text: str, file_name: str, content: bytes, reference: str) -> None:
         """Sends a message with a file. Discord drops a repeat of the `reference` for a few minutes."""
         file = hikari.Bytes(content, file_name, "text/plain; charset=utf-8")
@@ -146,8 +164,16 @@ class Discord:
 
     def sent_in(self, channel: int) -> list[str]:
         """The text of each message that the bot has sent in a private channel, the latest first."""
-        messages = self._call(self._rest.fetch_messages(channel))
-        return [message.content or "" for message in messages if message.author.is_bot]
+        return [message.content or "" for message in self.conversation(channel) if message.author.is_bot]
+
+    def conversation(self, channel: int) -> Sequence[hikari.Message]:
+        """All that was said in a private channel or thread, the latest first. A deleted one has nothing."""
+        try:
+            return self._call(self._rest.fetch_messages(channel))
+        except DiscordError as error:
+            if error.code != 10003:
+                raise
+        return []
 
     async def _content(self, address: str, most_bytes: int) -> bytes:
         content = bytearray()

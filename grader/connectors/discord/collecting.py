@@ -83,6 +83,7 @@ class _Collector:
         messages = [
             message for number in ([only] if only else posts.channels) for message in self._read(number)
         ]
+        self._course.hide_from_git()
         staff = owners | pin_accounts(self._course, self._settings, posts).staff
         self._found.in_the_open -= staff
         self._found.staff = sorted(

@@ -25,6 +25,7 @@ class Feedback:
     total: str
     figures: tuple[float | None, ...]  # a change in any of these is a correction
     text: str
+    caveats: tuple[str, ...]  # which the message itself has to say
 
 
 class Recipients:
@@ -36,7 +37,8 @@ class Recipients:
     def __init__(self, course: Course, results: Results, only: str | None) -> None:
         _require_final(results)
         self.posts, self._released = load_posts(course), released_totals(results)
-        self.listed = pin_accounts(course, load_discord_settings(course), self.posts).students
+        named = pin_accounts(course, load_discord_settings(course), self.posts)
+        self.listed, self.staff = named.students, named.staff
         # Each ID with each account that has anything to do with it.
         self._pairs = {(i, posted.account) for s in results.students for i in s.ids for posted in s.posted}
         self._pairs |= {(i, n) for n, a in self.posts.accounts.items() for ids in a.stated_ids for i in ids}
@@ -49,6 +51,10 @@ class Recipients:
         self.ready = [each for each in found if isinstance(each, Feedback)]
         self.withheld = [each for each in found if isinstance(each, str)]
 
+    def places_of(self, account: int) -> list[int]:
+        """The channels and threads in which an account has posted, the newest first."""
+        return sorted({post.place for post in self.posts.accounts[account].posts.values()}, reverse=True)
+
     def _of(self, student: SubmissionResult) -> Feedback | str:
         student_id, name = student.student_id, who(student) or student.submission
         if student_id not in self._released or not student.counts:
@@ -59,9 +65,8 @@ class Recipients:
             return f"{name}: {account}"
         username, text = self.posts.accounts[account].username, "\n".join(self._wording.lines(student)) + "\n"
         figures = tuple(None if number is None else round(number, 2) for number in _figures(student))
-        return Feedback(
-            student_id, name, account, username, figure(self._released[student_id]), figures, text
-        )
+        total, caveats = figure(self._released[student_id]), tuple(self._wording.caveats(student))
+        return Feedback(student_id, name, account, username, total, figures, text, caveats)
 
     def _account(self, student_id: str, student: SubmissionResult) -> int | str:
         """The account that is listed for them or that matches them one to one, or else why none does."""

@@ -1,9 +1,10 @@
 """Sends feedback, and keeps the record by which no message is repeated or skipped."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from grader.connectors.discord.client import CANNOT_BE_MESSAGED, Discord, DiscordError
+from grader.connectors.discord.client import CANNOT_BE_MESSAGED, NOT_ALLOWED, Discord, DiscordError
 from grader.connectors.discord.recipients import Feedback
 from grader.core.records.entries import Topic
 from grader.core.records.posts import Delivery
@@ -47,12 +48,18 @@ def letter_after(last: Delivery | None, feedback: Feedback) -> Letter | None:
     return None if last.words == digest(feedback.text) else Letter(feedback, kind, last.total, last.reference)
 
 
+def own_thread(discord: Discord, account: int, places: Iterable[int], staff: set[int]) -> int | None:
+    """The first of the places that is a private thread with that account in it, and else only `staff`."""
+    return next((place for place in places if discord.members(place) - staff == {account}), None)
+
+
 def send(
-    course: Course, discord: Discord, letter: Letter, title: str, again: bool
+    course: Course, discord: Discord, letter: Letter, thread: int | None, title: str, again: bool
 ) -> Literal["sent", "found", "closed", "differs"]:
-    """Sends it, unless they have it or their messages are closed. Any other refusal is a DiscordError.
+    """Sends it to the thread or else privately, unless they have it or their messages are closed.
 
     Only `again` replaces another total that the record knows nothing of, since nobody has seen both.
+    Any other refusal is a DiscordError.
     """
     feedback, language, key = letter.feedback, course.settings.language, None
     whose, words = (feedback.student_id, feedback.account), digest(feedback.text)
@@ -60,7 +67,7 @@ def send(
     kind = "reworded" if letter.before == feedback.total else letter.kind
     opening = say(f"discord.{kind}", language, title=title, total=feedback.total, before=letter.before)
     try:
-        channel = discord.private_channel(feedback.account)
+        channel = thread or discord.private_channel(feedback.account)
         # The record may be an older copy, so the conversation has the last word. Other homeworks share it.
         texts = discord.sent_in(channel)
         signs = [sign for sign in (f"**{title}**", letter.follows) if sign]
@@ -74,12 +81,13 @@ def send(
         delivery = Delivery(feedback.account, channel, reference, feedback.total, feedback.figures, words)
         record(course, {key: delivery})
         if reference not in latest:
-            text = f"{opening}\n{say('discord.closing', language, reference=reference)}"
+            closing = say("discord.closing", language, reference=reference)
+            text = "\n".join([opening, *feedback.caveats, closing])
             discord.send(channel, text, f"{feedback.student_id}.txt", feedback.text.encode(), reference)
     except DiscordError as error:
-        if error.code not in CANNOT_BE_MESSAGED:
+        if error.code not in (NOT_ALLOWED if thread else CANNOT_BE_MESSAGED):
             raise  # it may have arrived all the same, which `settle` will find out
         record(course, {key: None} if key else {})
-        return "closed"
+        return send(course, discord, letter, None, title, again) if thread else "closed"
     record(course, {key: replace(delivery, is_confirmed=True)})
     return "found" if reference in latest else "sent"

@@ -104,6 +104,7 @@ def grade_class(
     """
     with locked(course, on_wait), Capped() as reader, tempfile.TemporaryDirectory(prefix="class-") as scratch:
         course = Course(course.folder, load_settings(course.folder))  # they may have changed during the wait
+        course.hide_from_git()
         for notice in filter(None, [outdated(course), *rubric_warnings(course.questions)]):
             notify(notice)
         inputs = _read_inputs(course, request, notify)

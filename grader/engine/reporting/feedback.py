@@ -11,6 +11,7 @@ from pathlib import Path
 
 from grader.assignment import Rubric
 from grader.core.files import write_atomically
+from grader.core.records.entries import EXAM
 from grader.core.records.ladder import Ladder, Rung
 from grader.core.records.marks import TOP, Marks, Ticks
 from grader.core.records.notes import Kind, Note
@@ -83,6 +84,7 @@ class Feedback:
         if student.submission in self._teams:
             yield self._say("team", ids=", ".join(self._teams[student.submission]))
         yield self._say("no_total") if total is None else self._say("total", total=figure(total))
+        yield from self.caveats(student)
         yield from self._notes(student.notes)
         yield from self.comment_lines(student)
         weight = self.settings.scoring.agents_share(student.agents, student.total.answers)
@@ -97,6 +99,12 @@ class Feedback:
             said += why
         if student.marks and (missed := list(self._missed(student.marks))):
             yield from ("", self._say("in_answers"), *missed)
+
+    def caveats(self, student: SubmissionResult) -> Iterator[str]:
+        """What to say beside a total that is not the last word."""
+        has_exam = student.marks and EXAM in student.marks.cells()
+        if self.settings.course.exam and student.total.total is not None and not has_exam:
+            yield self._say("exam_to_come")
 
     def _cost(self, cost: Cost, student: SubmissionResult) -> list[str]:
         """What it is, and then any lines on why."""

@@ -73,7 +73,16 @@ def _for_canvas(results: Results, roster: Roster, language: str) -> PlatformFile
     heading, scale = (columns[0].heading, columns[0].scale) if columns else (own, Scale())
     if not scale:
         return PlatformFile("Canvas", None, _say("no_points", language, column=heading))
-    totals = released_totals(results)
+    totals, questions = released_totals(results), []
+    if roster.canvas_columns and not columns:
+        questions.append(_say("new_column", language, columns=headings))
+    late = {m.student_id for m in results.members if m.counts and m.total.late_penalty} & totals.keys()
+    if late and course.canvas_late_policy:
+        totals = {student_id: total for student_id, total in totals.items() if student_id not in late}
+        questions.append(_say("late_twice", language, count=len(late)))
+    teams = [s.ids for s in results.students if s.counts and len(set(map(totals.get, s.ids))) > 1]
+    if teams:
+        questions.append(_say("group_grade", language, teams=", ".join(map("+".join, teams))))
     graded = [
         [*s.canvas, scale.text(totals[s.student_id])] for s in roster.students if s.student_id in totals
     ]
@@ -81,9 +90,7 @@ def _for_canvas(results: Results, roster: Roster, language: str) -> PlatformFile
     text = as_csv([[*CANVAS_COLUMNS, heading], points, *graded], ";" if scale.has_decimal_comma else ",")
     counts = {"graded": len(graded), "all": len(roster.students), "points": scale.points}
     remark = _say("canvas", language, column=heading, **counts)
-    if is_in_doubt := bool(roster.canvas_columns and not columns):
-        remark += " " + _say("new_column", language, columns=headings)
-    return PlatformFile("Canvas", text, remark, is_in_doubt)
+    return PlatformFile("Canvas", text, " ".join([remark, *questions]), bool(questions))
 
 
 def _columns_meant(course: CourseDetails, own: str, columns: Sequence[CanvasColumn]) -> list[CanvasColumn]:
@@ -111,27 +118,29 @@ def _may_take(column: CanvasColumn, title: str) -> bool:
     theirs, ours = HOMEWORK.fullmatch(fold(column.heading.rpartition("(")[0])), HOMEWORK.match(fold(title))
     if theirs and ours and ours[1]:
         return theirs[1] == ours[1]
-    return bool(theirs or (column.scale and not column.has_grades))
+    return bool(theirs or column.scale) and not column.has_grades
 
 
 def _for_moodle(results: Results, roster: Roster, worksheet: Worksheet, language: str) -> PlatformFile:
-    """The worksheet as it came, but for the grades that are known and any formula that a student typed."""
+    """The worksheet's rows whose grades are known. Any other could carry an old grade back."""
     totals, uploads = released_totals(results), _uploads(results)
     ids = [row.student_id or roster.id_of(None, row.name) for row in worksheet.participants]
     rows_of = Counter(ids)
-    rows, placed, graded = [list(worksheet.header)], set[str](), 0
+    rows, placed, zeros = [], set[str](), []
     for participant, student_id in zip(worksheet.participants, ids, strict=True):
         own = [student for name, student in uploads.get(participant.number, ()) if _is_in(name, participant)]
         is_known = student_id and (participant.student_id or rows_of[student_id] == 1)  # and no namesake's
         total, whose = _grade(student_id if is_known else None, own, totals)
-        rows.append(_cells(participant, worksheet))
         if total is not None:
+            rows.append(_cells(participant, worksheet))
             rows[-1][worksheet.grade_column] = worksheet.scale.text(total)
             placed.update(whose)
-            graded += 1
+            zeros += [participant.name] if round(total, 2) == 0 else []
     text = io.StringIO()
-    csv.writer(text, delimiter=worksheet.separator).writerows(rows)
-    remark = _say("moodle", language, graded=graded, all=len(ids), points=worksheet.scale.points)
+    csv.writer(text, delimiter=worksheet.separator).writerows([worksheet.header, *rows])
+    remark = _say("moodle", language, graded=len(rows), all=len(ids), points=worksheet.scale.points)
+    if zeros:
+        remark += " " + _say("zeros", language, names="; ".join(zeros))
     if unplaced := sorted(totals.keys() - placed):
         remark += " " + _say("unplaced", language, ids=", ".join(unplaced))
     return PlatformFile("Moodle", text.getvalue(), remark)

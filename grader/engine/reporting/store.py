@@ -17,6 +17,7 @@ from grader.core.files import write_atomically
 from grader.core.records.results import FORMAT, Results
 from grader.engine.reporting.migration import from_format_1, from_format_2
 from grader.engine.reporting.swap import draft_in, swap_in
+from grader.messages import mistake
 
 RESULTS_FILE = "results.json"
 MANIFEST = ".written.json"  # the hash of each output as it was written
@@ -28,6 +29,10 @@ ALWAYS_KEPT = (RESULTS_FILE, "grades.csv")
 
 class DamagedResultsError(UsageError):
     """results.json is there, but cannot be read."""
+
+
+class InUseError(UsageError, OSError):
+    """Another program has an output open. As with a full disk, it is worth trying again."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +76,8 @@ def publish(
         new = {p.relative_to(draft).as_posix(): _hash(p) for p in sorted(draft.rglob("*")) if p.is_file()}
         written = _manifest(out)
         old = {name: _hash(out / name) for name in sorted({*written, *new}) if (out / name).is_file()}
+        for name in old:
+            _require_free(out / name)
         regraded = keep_earlier and old.get(RESULTS_FILE) != new[RESULTS_FILE]
         to_keep = []
         for name, digest in old.items():
@@ -83,6 +90,14 @@ def publish(
             history = _keep(out, to_keep, draft / HISTORY) if to_keep else None
             swap_in(out, [*old, MANIFEST], [RESULTS_FILE, MANIFEST, *others])
     return history
+
+
+def _require_free(path: Path) -> None:
+    """Windows can neither delete nor rename a file that is open in Excel. This changes nothing."""
+    try:
+        path.rename(path)
+    except PermissionError:
+        raise InUseError(mistake("in_use", file=path)) from None
 
 
 def _manifest(out: Path) -> dict[str, str]:

@@ -57,10 +57,12 @@ def grades(file):
     return [row[4] for row in csv.reader(io.StringIO(file.text))][1:]
 
 
+def canvas_for(folder, *students, **course):
+    return file_for(folder, {"roster.csv": EXPORT}, *students, course={"title": "Tarea 3"} | course)
+
+
 def test_canvas_gets_its_own_column_on_its_scale_and_no_row_for_an_unknown_grade(tmp_path):
-    file = file_for(
-        tmp_path, {"roster.csv": EXPORT}, graded("a", "000001", 8.37), graded("b", "000002", None)
-    )
+    file = canvas_for(tmp_path, graded("a", "000001", 8.37), graded("b", "000002", None))
     assert file.text.splitlines() == [
         "Student,ID,SIS User ID,SIS Login ID,Section,Tarea 3 (98765)",
         "Points Possible,,,,,100.00",
@@ -98,7 +100,7 @@ def test_the_settings_say_which_column_is_meant(tmp_path, course):
     [
         (TWO.replace("Tarea 4", "Tarea 3"), "Tarea 3", "Set canvas_column"),
         (EXPORT, "Tarea 4", 'canvas_column is "Tarea 4"'),
-        (EXPORT.replace("100.00", "0.00"), "", "no Points Possible"),
+        (EXPORT.replace("100.00", "0.00"), "Tarea 3", "no Points Possible"),
     ],
 )
 def test_no_column_or_scale_is_guessed(tmp_path, roster, column, remark):
@@ -121,6 +123,9 @@ def test_no_column_or_scale_is_guessed(tmp_path, roster, column, remark):
         (EXPORT.replace("Tarea 3", "Quiz").replace("55.00", "").replace("100.00", ""), "", None),
         (EXPORT.replace("Tarea 3", "Homework: gridworld"), "", None),
         (EXPORT, "Tarea 4", None),
+        (EXPORT, "", None),
+        (EXPORT, "Bandidos", None),
+        (EXPORT.replace("55.00", ""), "", "Tarea 3 (98765)"),
         (TWO, "", None),
         (TWO, "Tarea 4: Bandidos", "Tarea 4 (98766)"),
         (TWO, "Tarea 4.2: Bandidos", None),
@@ -132,6 +137,22 @@ def test_a_column_is_taken_unasked_only_if_it_is_evident_or_empty(tmp_path, rost
     file = file_for(tmp_path, {"roster.csv": roster}, graded("a", "000001", 8), course={"title": title})
     assert file.text.splitlines()[0].rpartition(",")[2] == (filled or title or "Homework: bandits")
     assert ("set canvas_column" in file.remark) == file.is_in_doubt == (not filled)
+
+
+def test_a_late_total_waits_until_it_is_known_that_canvas_takes_nothing_off(tmp_path):
+    late = replace(graded("b", "000002", 0), total=Total(late_penalty=2, total=6))
+    asked = canvas_for(tmp_path, graded("a", "000001", 8), late)
+    assert ("Ana" in asked.text, "Beto" in asked.text, asked.is_in_doubt) == (True, False, True)
+    assert "canvas_late_policy = false" in asked.remark
+    answered = canvas_for(tmp_path, late, canvas_late_policy=False)
+    assert (answered.text.splitlines()[2][-5:], answered.is_in_doubt) == ("60.00", False)
+
+
+@pytest.mark.parametrize(("other", "is_said"), [(4, False), (9, True), (None, True)])
+def test_a_team_whose_totals_differ_is_named_for_canvas(tmp_path, other, is_said):
+    team = Member("000001", total=Total(total=4)), Member("000002", total=Total(total=other))
+    file = canvas_for(tmp_path, graded("a", "000001", None, team=team))
+    assert ("000001+000002" in file.remark) == file.is_in_doubt == is_said
 
 
 def test_an_export_without_assignments_gets_a_new_column_and_names_stay_text(tmp_path):
@@ -157,9 +178,9 @@ def test_what_may_not_be_points_gives_no_scale(text):
 def test_moodle_gets_its_worksheet_back_with_only_the_known_grades(tmp_path, name, header, heading):
     text = worksheet(header, heading, ("Ana", "a@x", ""), ("Beto", "b@x", '"7,00"'), ("Eva", "e@x", ""))
     students = graded("Sample Ana_501_assignsubmission_file", "000001", 8.5), graded("b", "000002", None)
-    assert file_for(tmp_path, {name: text}, *students).text == text.replace(
-        "a@x,Enviado,", 'a@x,Enviado,"17,00"'
-    )
+    file = file_for(tmp_path, {name: text}, *students)
+    assert file.text == worksheet(header, heading, ("Ana", "a@x", '"17,00"'))  # Beto's 7 may be an old one
+    assert "modified more recently in Moodle" in file.remark
 
 
 def test_each_member_and_each_absent_student_gets_their_own_grade_in_moodle(tmp_path):
@@ -169,6 +190,7 @@ def test_each_member_and_each_absent_student_gets_their_own_grade_in_moodle(tmp_
     absences = {"000003": Absence("absent", total=Total(total=0))}
     file = file_for(tmp_path, {"worksheet.csv": text}, student, absences=absences)
     assert grades(file) == ["8,00", "18,00", "0,00"]
+    assert file.remark.endswith("check these afterwards: Sample Eva.")
 
 
 def test_a_row_that_may_be_another_students_gets_no_grade(tmp_path):
@@ -179,7 +201,7 @@ def test_a_row_that_may_be_another_students_gets_no_grade(tmp_path):
         graded("Team 2_502_assignsubmission_file", "000008", 6),
     )
     file = file_for(tmp_path, {"worksheet.csv": text}, *students)
-    assert grades(file) == ["", "", ""]
+    assert grades(file) == []
     assert "000001, 000008, 000009" in file.remark
 
 
@@ -188,9 +210,9 @@ def test_whoever_uploads_anothers_work_does_not_get_its_grade(tmp_path):
         "roster.csv": "id,name\n000001,Sample Ana\n",
         "worksheet.csv": worksheet(ENGLISH, "Email address", ("Ana", "a@x", "")),
     }
-    assert grades(file_for(tmp_path, files, graded("Sample Ana_501_assignsubmission_file", "000002", 8))) == [
-        ""
-    ]
+    assert (
+        grades(file_for(tmp_path, files, graded("Sample Ana_501_assignsubmission_file", "000002", 8))) == []
+    )
 
 
 def test_a_row_that_is_no_participants_is_not_taken_for_the_header(tmp_path):
@@ -206,9 +228,10 @@ def test_what_a_student_typed_stays_text_and_what_moodle_reads_stays_exact(tmp_p
     typed = ["Participant 5", "=1+1", "", "50.00", "-", "+2\n@SUM(A1); -3", changed, "- Good\n- Short"]
     text = io.StringIO()
     csv.writer(text, delimiter=separator).writerows([header, typed])
-    file = file_for(tmp_path, {"worksheet.csv": text.getvalue()})
+    files = {"worksheet.csv": text.getvalue(), "roster.csv": "id,name\n000001,=1+1\n"}
+    file = file_for(tmp_path, files, graded("a", "000001", 8))
     _, row = csv.reader(io.StringIO(file.text), delimiter=separator)
-    assert row == [typed[0], "'=1+1", *typed[2:5], "'+2\n'@SUM(A1);' -3", *typed[6:]]
+    assert row == [typed[0], "'=1+1", "40.00", *typed[3:5], "'+2\n'@SUM(A1);' -3", *typed[6:]]
 
 
 def test_equal_grades_are_not_taken_for_the_maximum(tmp_path):
@@ -234,4 +257,4 @@ def test_no_total_with_an_open_question_is_exported(tmp_path, kind):
     assert "Ana" not in file_for(tmp_path, {"roster.csv": EXPORT}, student).text
     (tmp_path / "roster.csv").unlink()
     text = worksheet(ENGLISH, "Email address", ("Ana", "a@x", ""))
-    assert grades(file_for(tmp_path, {"worksheet.csv": text}, student)) == [""]
+    assert grades(file_for(tmp_path, {"worksheet.csv": text}, student)) == []

@@ -140,3 +140,22 @@ def test_results_are_published_where_there_are_no_hard_links(tmp_path, monkeypat
     monkeypatch.setattr(os, "link", refuse)
     publish(NEW, out, writing(**NEW_FILES))
     assert (outputs(out), os.listdir(tmp_path)) == (NEW_FILES, ["results"])
+
+
+def test_a_file_that_is_open_in_excel_is_named_and_nothing_is_deleted(tmp_path, monkeypatch):
+    def as_on_windows(call):
+        def refusing(*paths, **more):
+            if tmp_path / "grades.xlsx" in paths:
+                raise PermissionError(13, "Used by another process")
+            return call(*paths, **more)
+
+        return refusing
+
+    publish(OLD, tmp_path, writing(**OLD_FILES, **{"grades.xlsx": "old"}))
+    before = contents(tmp_path)
+    monkeypatch.setattr(sys, "platform", "win32")
+    for name in ("rename", "replace", "unlink"):
+        monkeypatch.setattr(os, name, as_on_windows(getattr(os, name)))
+    with pytest.raises(UsageError, match=r"grades\.xlsx cannot be replaced.*Excel"):
+        publish(NEW, tmp_path, writing(**NEW_FILES))
+    assert contents(tmp_path) == before
