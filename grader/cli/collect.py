@@ -52,6 +52,8 @@ def _show(found: "Collection", settings: Settings) -> None:
     terminal.show_list(
         f"Changed by hand, so left alone. The new files are in {FILES_FOLDER}/", found.left_alone
     )
+    others = (f"{name}: {some(sorted(set(who)))}" for name, who in found.for_others.items())
+    terminal.show_list("Left to other homeworks of the term, by their reports or dates", others)
     terminal.show_list("Staff, whose files were passed over", found.staff)
     terminal.show_list("Please note", _cautions(found, settings, clock))
 

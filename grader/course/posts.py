@@ -53,6 +53,7 @@ class Doubt(StrEnum):
     LATE_EXTRA = auto()
     BY_HAND = auto()
     NEWER = auto()
+    HOMEWORK = auto()
 
 
 @dataclass(frozen=True)

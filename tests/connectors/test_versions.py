@@ -35,7 +35,7 @@ def history(*posts):
         time, specs = ON_TIME + number * MINUTE, [] if "://" in post or len(post) > 100 else post.split()
         files = [PostedFile(s.partition(":")[0], s, time, s.rstrip("-"), s.endswith("-")) for s in specs]
         made.append(Post(1, 1, time, "" if files else post, tuple(files)))
-    return History(made, read, lambda text, time: PostedFile("text", "", time, text)).versions
+    return History(made, read, lambda text, time: PostedFile("text", "", time, text), {}).versions
 
 
 @pytest.mark.parametrize(

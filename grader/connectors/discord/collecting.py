@@ -3,13 +3,14 @@
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
 
 from hikari import Attachment, Message
 
 from grader.connectors.discord.client import READING, Channel, Discord, DiscordError, files_in, text_in
+from grader.connectors.discord.homeworks import Homework, other_homeworks, with_homeworks
 from grader.connectors.discord.names import TEXT_FILE, file_name, folder_name
 from grader.connectors.discord.versions import History
 from grader.core.capped import Capped
@@ -29,7 +30,6 @@ from grader.engine.intake.downloads.hashes import sha256_of
 from grader.engine.intake.downloads.identity import NAMED_BY_HAND
 from grader.engine.pipeline.class_grader import first_reading_of
 from grader.engine.pipeline.grading import SUBMISSIONS
-from grader.engine.scoring.lateness import Clock
 
 MOST_FILES = 200  # that are fetched for one account
 UPLOAD = timedelta(seconds=10)  # a file that came with its message was uploaded no later than this after it
@@ -48,6 +48,7 @@ class Collection:
     staff: list[str] = field(default_factory=list)  # whose files were passed over
     in_the_open: set[int] = field(default_factory=set)  # accounts whose files the whole channel can see
     too_large: list[str] = field(default_factory=list)  # or past the MOST_FILES
+    for_others: dict[str, list[str]] = field(default_factory=dict)  # by homework, who posted files for it
     failed: list[str] = field(default_factory=list)
 
 
@@ -75,7 +76,8 @@ def collect(
 class _Collector:
     def __init__(self, course: Course, discord: Discord, posts: Posts, progress: Progress) -> None:
         self._course, self._discord, self._posts, self._progress = course, discord, posts, progress
-        self._settings, self._clock = load_discord_settings(course), Clock(course.settings)
+        self._settings, self._others = load_discord_settings(course), other_homeworks(course)
+        self._homework = replace(Homework.of(course), channels=posts.channels)
         self._submissions, self._found = course.folder / SUBMISSIONS, Collection(posts)
 
     def run(self, only: int | None) -> Collection:
@@ -92,7 +94,9 @@ class _Collector:
 
         posts.is_complete &= posts == load_posts(self._course)
         record(self._course, as_values(posts))
-        self._fetch(m for m in messages if m.author.id not in staff and self._is_recent(_last_change(m)))
+        self._fetch(
+            m for m in messages if m.author.id not in staff and self._homework.has_begun(_last_change(m))
+        )
         with Capped() as reader:
             read = partial(first_reading_of, self._course, self._course.cache(), reader)
             for done, (number, account) in enumerate(posts.accounts.items(), start=1):
@@ -193,18 +197,22 @@ class _Collector:
                 write_atomically(path, content)
             return file
 
-        history = History(self._recent(posts), first_reading, keep_text)
+        own, term = [], [self._homework, *self._others]
+        shared: dict[PostedFile, str] = {}
+        for post, names in with_homeworks(self._recent(posts), term, lambda file: first_reading(file).rules):
+            if self._homework.name in names:
+                own.append(post)
+                shared |= dict.fromkeys(post.files if len(names) > 1 else (), ", ".join(sorted(names)))
+            elif post.files:
+                self._found.for_others.setdefault(", ".join(names), []).append(account.username)
+        history = History(own, first_reading, keep_text, shared)
         account.versions, account.stated_ids = tuple(history.versions), tuple(sorted(history.stated_ids))
 
     def _recent(self, posts: Sequence[Post]) -> Iterator[Post]:
         for post in posts:
-            files = tuple(file for file in post.files if self._is_recent(file.time))
-            if files or (not post.files and self._is_recent(post.time)):
+            files = tuple(file for file in post.files if self._homework.has_begun(file.time))
+            if files or (not post.files and self._homework.has_begun(post.time)):
                 yield replace(post, files=files)
-
-    def _is_recent(self, moment: datetime) -> bool:
-        since = self._settings.since
-        return not since or moment.astimezone(self._clock.zone or UTC).date() >= since
 
     def _place(self, account: Account) -> None:
         """Makes the account's folder hold its latest version, unless that would touch a file of someone's."""

@@ -1,11 +1,12 @@
 """From an account's posts to the versions of its submission. What cannot be known becomes a doubt."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import groupby
 
+from grader.core.text import some
 from grader.course.posts import Doubt, Post, PostedFile, Version
 from grader.engine.intake.downloads.download import FirstReading
 from grader.engine.intake.downloads.repositories import URL, without_password
@@ -60,7 +61,9 @@ class History:
         posts: Iterable[Post],
         read: Callable[[PostedFile], FirstReading],
         keep_text: Callable[[str, datetime], PostedFile],
+        shared: Mapping[PostedFile, str],
     ) -> None:
+        self._shared = shared  # the files that may be another homework's, each with the names of all
         self._keep_text = keep_text  # it stores a text as a TEXT_FILE
         self._posts = sorted(posts, key=lambda post: post.time)
         self._held: list[_Held] = []
@@ -155,7 +158,9 @@ class History:
             files.append(self._keep_text("\n\n".join(texts), time))
         self._doubts += more_doubts
         deleted = [(Doubt.DELETED, held.file.name) for held in self._held if held.is_deleted]
-        doubts = tuple(dict.fromkeys([*self._doubts, *deleted]))
+        shared = [f"{file.name} ({self._shared[file]})" for file in files if file in self._shared]
+        unsorted = [(Doubt.HOMEWORK, some(shared))] if shared else []
+        doubts = tuple(dict.fromkeys([*unsorted, *self._doubts, *deleted]))
         self.versions.append(Version(time, tuple(files), adds_work, doubts, link))
 
     def _lacks_answers(self) -> bool:

@@ -331,7 +331,7 @@ REMEDIES: dict[Kind, tuple[Sorts, Sorts]] = {  # the usual ones, and the others
     Kind.DUPLICATE: ([_for_each(_counts)], [_join, _for_each(_set_aside), _for_each(_type_id)]),
     Kind.SET_ASIDE: ([review], [_join]),
     Kind.UNPAIRED: ([_likely_whole], [_part_of, _score_all, _set_aside]),
-    Kind.WHICH_VERSION: ([_versions], []),
+    Kind.WHICH_VERSION: ([_versions], [_set_aside]),
     Kind.OTHER_ID: ([review], [_type_id, _versions]),
     Kind.ONLY_A_LINK: ([review], [_set_aside]),
     Kind.NOT_IN_EFFECT: ([_choices], [_adapters, _score_all, _score_each]),

@@ -44,9 +44,18 @@ class Clock:
         days = self.days_late(moment)
         return moment > earlier and (days is None or days != self.days_late(earlier))
 
+    @property
+    def due(self) -> datetime | None:
+        """The last moment that is on time. With no time zone, it is only within a day of that."""
+        return self._deadline and self._deadline.replace(tzinfo=self._deadline.tzinfo or self.zone or UTC)
+
+    def local(self, moment: datetime) -> datetime:
+        """The moment in the course's time zone, or else in UTC."""
+        return moment.astimezone(self.zone or UTC)
+
     def shown(self, moment: datetime) -> str:
         """The moment to the minute, with its zone."""
-        return moment.astimezone(self.zone or UTC).strftime("%Y-%m-%d %H:%M %Z")
+        return self.local(moment).strftime("%Y-%m-%d %H:%M %Z")
 
     def _days_in(self, zone: tzinfo, moment: datetime) -> float:
         if not self._deadline:

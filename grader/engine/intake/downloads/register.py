@@ -20,6 +20,7 @@ from grader.engine.intake.downloads.download import Download, FirstReading, down
 from grader.engine.intake.downloads.folders import read_parts
 from grader.engine.intake.downloads.hashes import code_hash, content_hash, joined_hash, work_hash
 from grader.engine.intake.downloads.identity import Identity, identify
+from grader.engine.intake.downloads.receipt import find_receipt
 from grader.engine.intake.downloads.repositories import NEEDS_SIGN_IN, URL, without_password
 from grader.engine.intake.notebooks import is_notebook
 from grader.engine.intake.sheets.overrides import OVERRIDES_FILE
@@ -77,6 +78,7 @@ def _first_reading(download: Download, settings: Settings, questions: Sequence[s
         code_hash=code_hash(read.files, identity) if agents else "",
         work_hash=work_hash(read.files, has_all_answers=found.issuperset(questions)),
         why_no_code=None if agents else _why_no_code(read.files),
+        rules=receipt.rules if (receipt := find_receipt(read.files)) else "",
     )
 
 
