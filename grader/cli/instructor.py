@@ -118,6 +118,19 @@ def send(
 
 
 @app.command()
+def term(
+    grades_again: Annotated[
+        bool, typer.Option("--grade", help="First grade again each homework that has changed.")
+    ] = False,
+    no_sandbox: NoSandbox = False,
+) -> None:
+    """Add up a term's homeworks. Run it in the folder that holds their folders."""
+    from grader.cli.term import show_term
+
+    show_term(grades_again, no_sandbox)
+
+
+@app.command()
 def explain(
     name: Annotated[str, typer.Argument(metavar="NAME", help="A submission, an ID or a student's name.")],
     game: Annotated[

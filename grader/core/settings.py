@@ -125,6 +125,10 @@ class Scoring(Section):
         """Whether there is no homework grade without the answers' marks."""
         return self.parts == "better" or self.agents_weight < 1
 
+    def fails(self, grade: float | None) -> bool:
+        """Whether a grade, as it is printed, is below the pass mark."""
+        return grade is not None and round(grade, 2) < self.pass_mark
+
     def agents_share(self, agents: float | None, answers: float | None) -> float:
         """The agents' share of the homework of a student who has these two grades."""
         return float((agents or 0) >= (answers or 0)) if self.parts == "better" else self.agents_weight

@@ -19,6 +19,7 @@ from grader.core.own_assignment import imported
 from grader.core.processes import die_with_parent
 from grader.course.folder import Course
 from grader.course.lock import locked
+from grader.course.term import term_of
 from grader.engine.intake.downloads.containers import list_entries
 from grader.engine.pipeline.earlier_runs import RESULTS
 from grader.engine.pipeline.grading import SUBMISSIONS, grade_class, publish_again
@@ -55,7 +56,8 @@ class Inputs(NamedTuple):
 def file_times(course: Course) -> FileTimes:
     """The instructor's files as they are now."""
     files, own = [], imported(course.settings.assignment)
-    for pattern in (*OWN_FILES, *map(glob.escape, own.source.in_course() if own else ())):
+    of_the_term = ("../roster.*", "../discord.toml") if term_of(course.folder) else ()
+    for pattern in (*OWN_FILES, *of_the_term, *map(glob.escape, own.source.in_course() if own else ())):
         for path in sorted(course.folder.glob(pattern)):
             with suppress(FileNotFoundError):  # an editor is saving it
                 files.append((path, path.stat().st_mtime_ns))

@@ -32,6 +32,7 @@ from grader.engine.pipeline.class_grader import first_reading_of
 from grader.engine.pipeline.collected import Collected
 from grader.engine.pipeline.deciding import Deciding
 from grader.engine.pipeline.earlier_runs import RESULTS, SAMPLE_RESULTS, earlier_results, require_secret
+from grader.engine.pipeline.last_run import LastRun, roster_stamp, stamp, stamps
 from grader.engine.pipeline.only import pick_only, require_the_others, with_the_same_setup
 from grader.engine.pipeline.own_files import (
     NO_DECISIONS,
@@ -103,6 +104,7 @@ def grade_class(
     A mistake that affects only some students is in the results, and the others are graded.
     """
     with locked(course, on_wait), Capped() as reader, tempfile.TemporaryDirectory(prefix="class-") as scratch:
+        read = stamps(course, request.submissions)  # first, so that an edit during the run is noticed
         course = Course(course.folder, load_settings(course.folder))  # they may have changed during the wait
         course.hide_from_git()
         for notice in filter(None, [outdated(course), *rubric_warnings(course.questions)]):
@@ -156,6 +158,9 @@ def grade_class(
         write_outputs = partial(_write_outputs, results, inputs.decisions, typesetter)
         history = publish(results, inputs.out, write_outputs, keep_earlier)
         started = [] if inputs.is_sample else start_own_files(course.folder, results, inputs.decisions)
+        if not inputs.is_sample and course.name_of(inputs.out) == RESULTS.name:
+            read |= {name: stamp(course.folder / name) for name in started}
+            LastRun(played, results.version, read, roster_stamp(inputs.decisions.roster)).save(course)
         return GradingRun(
             results, inputs.out, inputs.earlier, history, inputs.decisions, started, only, played
         )

@@ -27,7 +27,7 @@ def write_gradebooks(results: Results, folder: Path) -> None:
     if results.absent:
         tabs["Not handed in"] = [["student_id", "name"]]
         tabs["Not handed in"] += [[student.student_id, student.name] for student in results.absent]
-    _write_workbook(tabs, folder / "grades.xlsx")
+    write_workbook(tabs, folder / "grades.xlsx")
 
 
 def blank_marks(results: Results) -> bytes:
@@ -102,7 +102,8 @@ def _cell(value: Value, separator: str) -> str:
     return without_formulas(printable(value), separator) if isinstance(value, str) else figure(value)
 
 
-def _write_workbook(tabs: dict[str, list[list[Value]]], path: Path) -> None:
+def write_workbook(tabs: dict[str, list[list[Value]]], path: Path) -> None:
+    """Write a tab for each table, in which text stays text."""
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.styles import Font

@@ -165,7 +165,7 @@ class ClassPage:
 
     def fails(self, grade: float | None) -> bool:
         """Whether a grade, as it is printed, is below the pass mark."""
-        return grade is not None and round(grade, 2) < self.results.settings.scoring.pass_mark
+        return self.results.settings.scoring.fails(grade)
 
     def ranking(self) -> list[tuple[int | None, SubmissionResult | BaselineRow]]:
         """The submissions with their ranks and the baselines among them, best first; then those set aside."""

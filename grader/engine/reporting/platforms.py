@@ -32,6 +32,9 @@ class PlatformFile:
     text: str | None  # None if it cannot be written
     remark: str
     is_in_doubt: bool = False  # the remark asks something
+    heading: str = ""  # of the column that it fills in Canvas
+    scale: Scale = Scale()  # of that column
+    ids: tuple[str, ...] = ()  # whose totals may go there
 
     @property
     def name(self) -> str:
@@ -45,7 +48,7 @@ def platform_files(results: Results, decisions: Decisions, language: str) -> lis
         return []
     files = []
     if any(student.canvas for student in decisions.roster.students):
-        files.append(_for_canvas(results, decisions.roster, language))
+        files.append(for_canvas(results, decisions.roster, language))
     if decisions.worksheet:
         files.append(_for_moodle(results, decisions.roster, decisions.worksheet, language))
     if results.is_held:
@@ -60,7 +63,7 @@ def write_platform_files(results: Results, decisions: Decisions, folder: Path) -
             write_atomically(folder / file.name, file.text)
 
 
-def _for_canvas(results: Results, roster: Roster, language: str) -> PlatformFile:
+def for_canvas(results: Results, roster: Roster, language: str) -> PlatformFile:
     """It has no row for an unknown grade, since Canvas takes a blank cell for a change."""
     course, untitled = results.settings.course, f"Homework: {results.settings.assignment_name}"
     wanted, own = course.canvas_column, printable(course.title) or untitled
@@ -86,11 +89,18 @@ def _for_canvas(results: Results, roster: Roster, language: str) -> PlatformFile
     graded = [
         [*s.canvas, scale.text(totals[s.student_id])] for s in roster.students if s.student_id in totals
     ]
-    points = ["Points Possible", *[""] * (len(CANVAS_COLUMNS) - 1), scale.text(TOP)]
-    text = as_csv([[*CANVAS_COLUMNS, heading], points, *graded], ";" if scale.has_decimal_comma else ",")
+    text = canvas_csv({heading: scale}, graded)
     counts = {"graded": len(graded), "all": len(roster.students), "points": scale.points}
     remark = _say("canvas", language, column=heading, **counts)
-    return PlatformFile("Canvas", text, " ".join([remark, *questions]), bool(questions))
+    remark = " ".join([remark, *questions])
+    return PlatformFile("Canvas", text, remark, bool(questions), heading, scale, tuple(totals))
+
+
+def canvas_csv(scales: Mapping[str, Scale], rows: Sequence[Sequence[str]]) -> str:
+    """The rows under a header and a row of points, for the columns that these headings name."""
+    points = ["Points Possible", *[""] * (len(CANVAS_COLUMNS) - 1), *(s.text(TOP) for s in scales.values())]
+    separator = ";" if any(scale.has_decimal_comma for scale in scales.values()) else ","
+    return as_csv([[*CANVAS_COLUMNS, *scales], points, *rows], separator)
 
 
 def _columns_meant(course: CourseDetails, own: str, columns: Sequence[CanvasColumn]) -> list[CanvasColumn]:

@@ -20,6 +20,7 @@ from grader.engine.reporting.swap import draft_in, swap_in
 from grader.messages import mistake
 
 RESULTS_FILE = "results.json"
+TERM_SHEET = "term.csv"  # in the results folder of a term
 MANIFEST = ".written.json"  # the hash of each output as it was written
 HISTORY = "history"
 TO_IMPORT = ("canvas.csv", "moodle.csv")
@@ -67,12 +68,26 @@ def publish(
 ) -> Path | None:
     """Replace the outputs in `out`, in one step, by results.json and what `write_outputs` puts in a draft.
 
+    Returns what `replace_outputs` does.
+    """
+
+    def write(draft: Path) -> None:
+        write_atomically(draft / RESULTS_FILE, adapter(Results).dump_json(results) + b"\n")
+        write_outputs(draft)
+
+    return replace_outputs(out, write, RESULTS_FILE, keep_earlier)
+
+
+def replace_outputs(
+    out: Path, write: Callable[[Path], None], first: str, keep_earlier: bool = False
+) -> Path | None:
+    """Replace the outputs in `out` by what `write` puts in a draft. The file `first` is never missing.
+
     Files edited by hand, and with `keep_earlier` earlier results that differ, are kept in a new folder of
     history/. Returns that folder, or None if there was nothing to keep.
     """
     with draft_in(out) as draft:
-        write_atomically(draft / RESULTS_FILE, adapter(Results).dump_json(results) + b"\n")
-        write_outputs(draft)
+        write(draft)
         new = {p.relative_to(draft).as_posix(): _hash(p) for p in sorted(draft.rglob("*")) if p.is_file()}
         written = _manifest(out)
         old = {name: _hash(out / name) for name in sorted({*written, *new}) if (out / name).is_file()}
@@ -85,10 +100,10 @@ def publish(
             if edited_by_hand or (regraded and name in ALWAYS_KEPT):
                 to_keep.append(name)
         (draft / MANIFEST).write_text(json.dumps(new))
-        others = [name for name in new if name != RESULTS_FILE]
+        others = [name for name in new if name != first]
         with _uninterrupted():
             history = _keep(out, to_keep, draft / HISTORY) if to_keep else None
-            swap_in(out, [*old, MANIFEST], [RESULTS_FILE, MANIFEST, *others])
+            swap_in(out, [*old, MANIFEST], [first, MANIFEST, *others])
     return history
 
 
@@ -110,7 +125,7 @@ def _manifest(out: Path) -> dict[str, str]:
             if out.resolve() in (out / name).resolve().parents
         }
     # With the manifest lost, what could be sent by mistake must still go. It is kept as if it were edited.
-    patterns = TO_SEND if (out / RESULTS_FILE).exists() else ()
+    patterns = TO_SEND if any((out / name).exists() for name in (RESULTS_FILE, TERM_SHEET)) else ()
     return {path.relative_to(out).as_posix(): "" for pattern in patterns for path in out.glob(pattern)}
 
 

@@ -46,14 +46,14 @@ class RefusedError(Exception):
         self.note = Note(kind, values)
 
 
-def _is_clutter(name: str) -> bool:
+def is_clutter(name: str) -> bool:
     """Whether a file or folder of this name was left by a system or a tool."""
     return name.startswith((".", "~$")) or name in CLUTTER
 
 
 def list_entries(folder: Path) -> list[Path]:
     """What the folder holds, in order of name, without hidden files and other clutter."""
-    return sorted(path for path in folder.iterdir() if not _is_clutter(path.name))
+    return sorted(path for path in folder.iterdir() if not is_clutter(path.name))
 
 
 def files_of(parts: Iterable[Part]) -> Iterator[Part]:
@@ -244,7 +244,7 @@ def is_ignored(name: str, tooling: set[PurePosixPath]) -> bool:
     """Whether the path is clutter, or is one of the `tooling` paths, or lies in one."""
     parts = PurePosixPath(name).parts
     folders = (PurePosixPath(*parts[:depth]) for depth in range(min(len(parts) + 1, MOST_DEPTH)))
-    return any(map(_is_clutter, parts)) or bool(tooling and not tooling.isdisjoint(folders))
+    return any(map(is_clutter, parts)) or bool(tooling and not tooling.isdisjoint(folders))
 
 
 def check_member(name: str, member: zipfile.ZipInfo) -> None:
