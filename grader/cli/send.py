@@ -26,6 +26,7 @@ from grader.marking.regrading import first_request
 from grader.presentation import presentation_of
 
 if TYPE_CHECKING:
+    from grader.connectors.discord.regrades import Answer
     from grader.connectors.discord.sending import Letter
 
 WAITING = "Another `grader send` is running in this course. Waiting for it to end."
@@ -50,11 +51,12 @@ def send_and_show(only: str | None, yes: bool, again: bool, pause: float, no_san
             settle(course, discord)  # before the grading, which goes by what was sent
         recipients, asks = _graded(no_sandbox, only), not yes and sys.stdin.isatty()
         letters, new = _listed(course, recipients, again, asks)
-        if not letters:
+        answers = _listed_answers(course, recipients, only)
+        if not letters and not answers:
             print("There is nothing to send.")
             return
         if asks:
-            question = f"Send these {len(letters)}?"
+            question = f"Send these {len(letters) + len(answers)}?"
             if not typer.confirm(f"Is each new account that student's own? {question}" if new else question):
                 print(f"Nothing was sent. To correct an account, name it under [students] in {DISCORD_FILE}.")
                 return
@@ -64,7 +66,10 @@ def send_and_show(only: str | None, yes: bool, again: bool, pause: float, no_san
                 raise UsageError("Nothing was sent: grades have changed since that list. Run this again.")
         elif not yes:
             raise UsageError("Nothing was sent. To send this without being asked, add --yes.")
-        _send(course, access, recipients, letters, again, pause)
+        if letters:
+            _send(course, access, recipients, letters, again, pause)
+        if answers:
+            _send_answers(course, access, recipients, answers, pause)
 
 
 def _graded(no_sandbox: bool, only: str | None) -> Recipients:
@@ -104,6 +109,19 @@ def _listed(
         latest = max(post.time for a in recipients.posts.accounts.values() for post in a.posts.values())
         print(f"The latest post that was collected is of {Clock(course.settings).shown(latest)}.")
     return letters, new
+
+
+def _listed_answers(course: Course, recipients: Recipients, only: str | None) -> list["Answer"]:
+    """Prints the answers that go out. One may speak of the grade, so it waits for as long as that does."""
+    from grader.connectors.discord.regrades import answers_due
+
+    ready, due = {each.student_id: each for each in recipients.ready}, answers_due(course)
+    answers = [each for each in due if each.student_id in ready]
+    held = [each.student_id for each in due if each.student_id not in ready and only is None]
+    terminal.show_list(f"Answers that wait for their student's grade ({len(held)})", held)
+    lines = (f"{ready[each.student_id].who}: {printable(each.text)}" for each in answers)
+    terminal.show_list(f"Answers to send, to those who asked for a regrade ({len(answers)})", lines)
+    return answers
 
 
 def _line(letter: "Letter", is_new: bool) -> str:
@@ -153,6 +171,32 @@ def _send(
         heading = "Cannot be messaged. Ask them to allow direct messages from the server, and run this again"
         terminal.show_list(heading, ended["closed"])
         terminal.show_list(DIFFERS, ended["differs"])
+
+
+def _send_answers(
+    course: Course, access: Access, recipients: Recipients, answers: Sequence["Answer"], pause: float
+) -> None:
+    from grader.connectors.discord.client import CANNOT_BE_MESSAGED, NOT_ALLOWED, DiscordError, connected
+    from grader.connectors.discord.regrades import send_answer
+    from grader.connectors.discord.sending import last_sent
+
+    title, last = presentation_of(course.settings).title()[:200], last_sent(course)
+    told = {(who, each.total) for (who, _), each in last.items()}
+    has_grade = {each.student_id for each in recipients.ready if (each.student_id, each.total) in told}
+    sent, refused = 0, []
+    with connected(access) as discord:
+        staff = discord.owners() | recipients.staff
+        for answer in (each for each in answers if each.student_id in has_grade):
+            try:
+                send_answer(course, discord, answer, title, staff)
+                sent += 1
+            except DiscordError as error:
+                if error.code not in (*CANNOT_BE_MESSAGED, *NOT_ALLOWED):
+                    raise
+                refused.append(f"{answer.student_id}: {error}")
+            time.sleep(pause)
+    print(f"Answers sent: {sent} of {len(answers)}.")
+    terminal.show_list("Refused by Discord", refused)
 
 
 def _to(feedback: Feedback) -> str:

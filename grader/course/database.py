@@ -13,7 +13,7 @@ from grader.assignment import Rubric
 from grader.core.cache import adapter
 from grader.core.errors import UsageError
 from grader.core.records.entries import AnswerMark, Basis, Entry, Key, Suggestion, Topic, as_text
-from grader.core.records.posts import Delivery
+from grader.core.records.posts import Delivery, Regrade
 from grader.core.records.work import Work
 
 if TYPE_CHECKING:
@@ -57,6 +57,7 @@ VALUE_TYPES: dict[Topic, Any] = {
     Topic.RUBRIC: Rubric,
     Topic.SHOWN: Work,
     Topic.SENT: Delivery,
+    Topic.REGRADE: Regrade,
     Topic.SUGGESTION: Suggestion,
 }
 

@@ -56,6 +56,15 @@ class Moment:
         return Record(own, self.snapshot.works.values())
 
     @cached_property
+    def regrades(self) -> dict[str, list[Entry]]:
+        """By ID, all that each student who waits for an answer has written, the oldest first."""
+        entries = (entry for key, entry in self.entries.items() if key.topic == Topic.REGRADE)
+        written: dict[str, list[Entry]] = {}
+        for entry in sorted(entries, key=lambda entry: entry.value.time):
+            written.setdefault(entry.key.student, []).append(entry)
+        return {who: own for who, own in written.items() if any(e.value.answer is None for e in own)}
+
+    @cached_property
     def needs_a_run(self) -> bool:
         """Whether something has been recorded that the class has to be played again for."""
         since = self.snapshot.results.version

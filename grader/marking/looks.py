@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 from grader.core.records.decisions import Override
-from grader.core.records.entries import DAYS_LATE, EXAM
+from grader.core.records.entries import DAYS_LATE, EXAM, Entry
 from grader.core.records.matches import SharedText
 from grader.core.records.notes import Kind
 from grader.core.records.results import SubmissionResult
@@ -34,7 +34,7 @@ BOX_FOR = {Kind.NO_EXAM: EXAM, Kind.DAYS_UNKNOWN: DAYS_LATE, Kind.NO_TIMEZONE: D
 
 @dataclass(frozen=True)
 class Look:
-    """One question. It is about one note, several alike `cases`, a `shared` text or a `reworded` question."""
+    """One question: about a note, alike `cases`, a `shared` text, a `reworded` question or a regrade."""
 
     name: str  # in its address
     kind: Kind
@@ -46,6 +46,13 @@ class Look:
     shared: SharedText | None = None
     reworded: str = ""
     is_open: bool = True  # an adapter that works is listed all the same, so that it can be edited
+    regrades: Sequence[Entry] = ()  # all that one student has written about their grade
+    asker: SubmissionResult | None = None  # their submission, if they still have one
+
+    @property
+    def student(self) -> SubmissionResult | None:
+        """The one submission that it is about, if any."""
+        return self.question.student if self.question else self.asker
 
     @property
     def box(self) -> str:
@@ -64,7 +71,7 @@ class Looks:
     @cached_property
     def all(self) -> dict[str, Look]:
         """In order, by name."""
-        looks = [*self._for_the_class(), *self._adapters()]
+        looks = [*self._for_the_class(), *self._adapters(), *self._regrades]
         in_boxes = defaultdict(list)
         for student in self._results.students:
             for q in self._questions.own(student.submission):
@@ -96,8 +103,9 @@ class Looks:
         return any(self._is_playing(case.student, case.levels) for case in look.cases)
 
     def of(self, student: SubmissionResult) -> list[Look]:
-        """A look for each of a submission's open notes."""
-        return [self._look(question) for question in self._questions.by_submission[student.submission]]
+        """A look for each of a submission's open notes, and for each regrade that it waits for."""
+        asked = [look for look in self._regrades if look.asker is student]
+        return [*map(self._look, self._questions.by_submission[student.submission]), *asked]
 
     def adapter_for(self, question: Question) -> str:
         """The name of the look in which its agent's adapter is edited; empty if it has none."""
@@ -111,6 +119,8 @@ class Looks:
             usual, others = ([*map(self.offers.of, some)] for some in remedies(q))
             usual[:0] = self.offers.only_on_pages(q.student, q.note)
             return (usual, others) if usual else (others, [])
+        if look.regrades:
+            return self.offers.for_regrade(look.regrades), []
         if look.reworded:
             return self.offers.for_rewording(look.reworded), []
         own = for_shared_text(look.shared, self._language) if look.shared else [c.remedy for c in look.cases]
@@ -134,6 +144,20 @@ class Looks:
         for each in self._questions.for_class():
             name, title = digest(each.note.kind, each.shape)[:12], note_status(each.note, self._language)
             yield Look(name, each.note.kind, title, each.text, cases=each.cases, topic=each.topic)
+
+    @cached_property
+    def _regrades(self) -> list[Look]:
+        title, work = (
+            self._say("settle.regrade"),
+            {i: s for s in self._results.students if s.counts for i in s.ids},
+        )
+        looks = []
+        for student_id, regrades in self._now.regrades.items():
+            sent = self._now.record.sent.get(student_id)
+            text = self._say("settle.asks", id=student_id, total=sent.value.total if sent else "?")
+            look = Look(f"regrade-{student_id}", Kind.SENT, title, text, topic="regrade", regrades=regrades)
+            looks.append(replace(look, asker=work.get(student_id)))
+        return looks
 
     def _adapters(self) -> Iterator[Look]:
         """A look for each adapter, with every agent that it serves."""

@@ -1,6 +1,6 @@
 """The buttons on the pages, each with the entries that it saves: the remedies, and what no line can say."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from grader.core.records.decisions import Override
@@ -36,6 +36,8 @@ class Offer:
         for entry in self.entries:
             if not self.remedy.ask or entry.value is None:
                 yield entry
+            elif self.remedy.ask == Ask.ANSWER:
+                yield replace(entry, value=replace(entry.value, answer=typed))
             else:
                 is_adapter = self.remedy.ask == Ask.ADAPTER
                 yield replace(entry, value=entry.value | {"adapter": typed} if is_adapter else typed)
@@ -90,6 +92,15 @@ class Offers:
             return [keep]
         cleared = [Entry(entry.key, None) for entry in given]
         return [keep, self._offer("other_question", *cleared, count=len(given))]
+
+    def for_regrade(self, regrades: Sequence[Entry]) -> list[Offer]:
+        """To answer a student's unanswered messages, and to say that they need no answer."""
+        unanswered = (entry for entry in regrades if entry.value.answer is None)
+        entries = tuple(Entry(entry.key, replace(entry.value, answer="")) for entry in unanswered)
+        return [
+            Offer(Remedy(self._say("answer"), ask=Ask.ANSWER), entries),
+            self._offer("no_answer", *entries),
+        ]
 
     def withdrawals(self, student: SubmissionResult) -> Iterator[Offer]:
         """An offer to take back each thing that was decided about a submission, here or in overrides.toml."""

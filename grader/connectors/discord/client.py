@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Iterator, Sequence
+from collections.abc import Awaitable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
@@ -17,6 +17,7 @@ from grader.core.text import printable
 
 Reply = TypeVar("Reply")
 
+PLAIN_TEXT = "text/plain; charset=utf-8"
 MOST_WAIT = 120  # seconds, for one rate limit
 CANNOT_BE_MESSAGED = (10013, 50007, 50033, 50278)  # Discord's codes
 READING = "Give the bot View Channel and Read Message History there: Edit Channel, Permissions."
@@ -157,10 +158,10 @@ class Discord:
                 raise
         return set()
 
-    def send(self, channel: int, text: str, file_name: str, content: bytes, reference: str) -> None:
-        """Sends a message with a file. Discord drops a repeat of the `reference` for a few minutes."""
-        file = hikari.Bytes(content, file_name, "text/plain; charset=utf-8")
-        self._call(self._rest.create_message(channel, text, attachment=file, nonce=reference))
+    def send(self, channel: int, text: str, reference: str, files: Mapping[str, str] | None = None) -> None:
+        """Sends a message with text files. Discord drops a repeat of the `reference` for some minutes."""
+        attached = [hikari.Bytes(each.encode(), name, PLAIN_TEXT) for name, each in (files or {}).items()]
+        self._call(self._rest.create_message(channel, text, attachments=attached, nonce=reference))
 
     def sent_in(self, channel: int) -> list[str]:
         """The text of each message that the bot has sent in a private channel, the latest first."""

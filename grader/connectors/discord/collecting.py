@@ -12,18 +12,30 @@ from hikari import Attachment, Message
 from grader.connectors.discord.client import READING, Channel, Discord, DiscordError, files_in, text_in
 from grader.connectors.discord.homeworks import Homework, other_homeworks, with_homeworks
 from grader.connectors.discord.names import TEXT_FILE, file_name, folder_name
-from grader.connectors.discord.versions import History
+from grader.connectors.discord.regrades import collect_regrades
+from grader.connectors.discord.versions import History, has_work
 from grader.core.capped import Capped
 from grader.core.errors import UsageError
 from grader.core.files import write_atomically
 from grader.core.processes import Progress
+from grader.core.records.entries import Topic
 from grader.core.text import plain_name
 from grader.course.database import Database
 from grader.course.discord_settings import load_discord_settings, pin_accounts
 from grader.course.folder import Course
 from grader.course.lock import locked
 from grader.course.old_posts import migrate_posts
-from grader.course.posts import STAMP_FILE, Account, Post, PostedFile, Posts, as_values, load_posts, record
+from grader.course.posts import (
+    STAMP_FILE,
+    Account,
+    Post,
+    PostedFile,
+    Posts,
+    as_values,
+    load_posts,
+    record,
+    recorded,
+)
 from grader.engine.intake.downloads.containers import MOST_BYTES, list_entries
 from grader.engine.intake.downloads.download import Download, FirstReading
 from grader.engine.intake.downloads.hashes import sha256_of
@@ -50,6 +62,8 @@ class Collection:
     too_large: list[str] = field(default_factory=list)  # or past the MOST_FILES
     for_others: dict[str, list[str]] = field(default_factory=dict)  # by homework, who posted files for it
     failed: list[str] = field(default_factory=list)
+    regrades: list[str] = field(default_factory=list)  # the IDs of those who wait for an answer
+    unread: list[str] = field(default_factory=list)  # students whose replies the bot may no longer read
 
 
 def collect(
@@ -97,15 +111,24 @@ class _Collector:
         self._fetch(
             m for m in messages if m.author.id not in staff and self._homework.has_begun(_last_change(m))
         )
+        talk = self._collect_regrades()
         with Capped() as reader:
             read = partial(first_reading_of, self._course, self._course.cache(), reader)
             for done, (number, account) in enumerate(posts.accounts.items(), start=1):
-                self._make_versions(account, [] if number in staff else [*account.posts.values()], read)
+                work = [post for key, post in account.posts.items() if key not in talk or has_work(post)]
+                self._make_versions(account, [] if number in staff else work, read)
                 self._place(account)
                 self._progress("Sorting", done, len(posts.accounts))
         posts.is_complete = True
         record(self._course, as_values(posts))
         return self._found
+
+    def _collect_regrades(self) -> set[int]:
+        """Gives the messages that ask for one. In a thread they are posts too, but no hand-ins."""
+        self._found.unread = collect_regrades(self._course, self._discord, self._posts)
+        regrades = recorded(self._course, Topic.REGRADE)
+        self._found.regrades = sorted({who for (who, _), each in regrades.items() if each.answer is None})
+        return {each.message for each in regrades.values()}
 
     def _read(self, number: int) -> list[Message]:
         """The channel's messages. Notes each in its account's posts, and what has been deleted."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 
-from grader.connectors.discord.versions import PICTURES
+from grader.connectors.discord.versions import has_work
 from grader.core.records.entries import Topic
 from grader.core.settings import load_settings
 from grader.course.discord_settings import load_discord_settings
@@ -62,7 +62,7 @@ def with_homeworks(
             rules_of(file) for file in post.files if file.sha256 and file.name.lower().endswith(".pdf")
         }
         names = _by_dates([each for each in here if each.rules in reports] or here, _time(post), handed_in)
-        if any(not file.name.lower().endswith(PICTURES) for file in post.files):
+        if has_work(post):
             handed_in.update(names)
         yield post, names
 

@@ -83,7 +83,7 @@ def send(
         if reference not in latest:
             closing = say("discord.closing", language, reference=reference)
             text = "\n".join([opening, *feedback.caveats, closing])
-            discord.send(channel, text, f"{feedback.student_id}.txt", feedback.text.encode(), reference)
+            discord.send(channel, text, reference, {f"{feedback.student_id}.txt": feedback.text})
     except DiscordError as error:
         if error.code not in (NOT_ALLOWED if thread else CANNOT_BE_MESSAGED):
             raise  # it may have arrived all the same, which `settle` will find out

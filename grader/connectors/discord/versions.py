@@ -186,3 +186,8 @@ def _bare_link(post: Post) -> str:
 def _unnumbered(name: str) -> str:
     """Discord makes agents_1.py of a second download's "agents (1).py"."""
     return re.sub(r"_[0-9]{1,2}(?=\.\w+$)", "", name.lower())
+
+
+def has_work(post: Post) -> bool:
+    """Whether it has a file that is no picture."""
+    return any(not file.name.lower().endswith(PICTURES) for file in post.files)

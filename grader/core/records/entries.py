@@ -36,6 +36,7 @@ class Topic(StrEnum):
     USERNAME = auto()  # a username in discord.toml: the number of the account that it stands for
     ACCOUNT = auto()  # nothing: the number of the account that the instructor confirmed as the student's
     SENT = auto()  # a message's reference: a Delivery
+    REGRADE = auto()  # a hash of a student's message: a Regrade
     SUGGESTION = auto()  # a question: a Suggestion. Its work is hashes of the answer, wording and rubric
 
 

@@ -45,3 +45,17 @@ class Delivery:
     figures: tuple[float | None, ...]  # a change in any of these is a correction
     words: str  # a hash of the feedback
     is_confirmed: bool = False  # it is known to have arrived
+
+
+@dataclass(frozen=True)
+class Regrade:
+    """A student's reply to their grade, and what became of it."""
+
+    account: int
+    channel: int  # in which the talk goes on
+    message: int
+    time: datetime
+    text: str
+    files: tuple[str, ...]  # only their names
+    answer: str | None = None  # empty if it needs none
+    reference: str = ""  # in the message with the answer, once that has been sent

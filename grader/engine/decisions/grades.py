@@ -82,4 +82,4 @@ def bears_on_play(entry: Entry) -> bool:
     topic, name = entry.key.topic, entry.key.name
     if topic == Topic.DECISION:
         return not (name.startswith("reviewed.") or name.endswith(".score"))
-    return topic not in (*APPLIED_HERE, Topic.SAID, Topic.SUGGESTION)
+    return topic not in (*APPLIED_HERE, Topic.SAID, Topic.SUGGESTION, Topic.REGRADE)

@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from grader.core.files import write_atomically
@@ -33,7 +33,7 @@ class PlatformFile:
     remark: str
     is_in_doubt: bool = False  # the remark asks something
     heading: str = ""  # of the column that it fills in Canvas
-    scale: Scale = Scale()  # of that column
+    scale: Scale = field(default_factory=Scale)  # of that column
     ids: tuple[str, ...] = ()  # whose totals may go there
 
     @property

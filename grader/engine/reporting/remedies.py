@@ -30,6 +30,7 @@ class Ask(StrEnum):
     SCORE = auto()  # and its reason
     ADAPTER = auto()
     SUBMISSION = auto()
+    ANSWER = auto()  # to a student who asked for a regrade
 
 
 @dataclass(frozen=True)

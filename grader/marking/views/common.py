@@ -66,7 +66,7 @@ def words(key: str, /, **values: object) -> str:
 def described(entry: Entry) -> str:
     """What someone has entered, in a few words."""
     value = entry.value
-    if value is None or entry.key.topic in (Topic.MARK, Topic.RUBRIC):
+    if value is None or entry.key.topic in (Topic.MARK, Topic.RUBRIC, Topic.REGRADE):
         return words("nothing" if value is None else "something_else")
     return quoted(value)
 

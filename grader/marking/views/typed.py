@@ -15,6 +15,7 @@ from grader.engine.reporting.remedies import Ask, Remedy
 from grader.marking.views.common import marker, now, typed_number, typed_text, words
 
 MOST_ADAPTER_CHARACTERS = 50_000
+MOST_ANSWER_CHARACTERS = 1500  # with its title and closing, it fits in one message
 
 
 def typed_for(remedy: Remedy, student: SubmissionResult | None) -> object:
@@ -33,6 +34,10 @@ def typed_for(remedy: Remedy, student: SubmissionResult | None) -> object:
             whole = now().snapshot.works.get(text)
             is_another = student and text != student.submission
             return whole.key if whole and is_another else _refuse("submission", text=text[:80])
+        case Ask.ANSWER:
+            if len(answer := typed_text(text)) > MOST_ANSWER_CHARACTERS:
+                _refuse("too_long", most=MOST_ANSWER_CHARACTERS)
+            return answer or _refuse("empty")
         case Ask.ADAPTER:
             return _adapter(unix_newlines(text))
     return None
