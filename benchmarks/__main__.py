@@ -12,6 +12,7 @@ BENCHMARKS = (
     "comparing_answers",
     "marking",
     "settling",
+    "term",
     "suggestions",
     "feedback",
     "sequences",

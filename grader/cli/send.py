@@ -20,6 +20,7 @@ from grader.course.folder import Course
 from grader.course.lock import locked
 from grader.course.old_posts import migrate_posts
 from grader.course.posts import record, recorded
+from grader.course.term import term_of
 from grader.engine.reporting import terminal
 from grader.engine.scoring.lateness import Clock
 from grader.marking.regrading import first_request
@@ -149,7 +150,7 @@ def _send(
     from grader.connectors.discord.client import connected
     from grader.connectors.discord.sending import own_thread, send
 
-    title = presentation_of(course.settings).title()[:200]
+    title = _title(course)
     ended: dict[str, list[str]] = {"sent": [], "found": [], "closed": [], "differs": []}
     try:
         with connected(access) as discord, terminal.progress_bar() as progress:
@@ -180,7 +181,7 @@ def _send_answers(
     from grader.connectors.discord.regrades import send_answer
     from grader.connectors.discord.sending import last_sent
 
-    title, last = presentation_of(course.settings).title()[:200], last_sent(course)
+    title, last = _title(course), last_sent(course)
     told = {(who, each.total) for (who, _), each in last.items()}
     has_grade = {each.student_id for each in recipients.ready if (each.student_id, each.total) in told}
     sent, refused = 0, []
@@ -197,6 +198,12 @@ def _send_answers(
             time.sleep(pause)
     print(f"Answers sent: {sent} of {len(answers)}.")
     terminal.show_list("Refused by Discord", refused)
+
+
+def _title(course: Course) -> str:
+    """It tells this homework's messages from others', and two of a term may have one title."""
+    title = presentation_of(course.settings).title()[:200]
+    return f"{title} ({course.folder.resolve().name[:50]})" if term_of(course.folder) else title
 
 
 def _to(feedback: Feedback) -> str:
