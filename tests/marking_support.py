@@ -112,7 +112,7 @@ class Forms(HTMLParser):
             self.open = self._form(values.get("id"))
             self.open["action"] = values.get("action")
             self.forms.append(self.open)
-        elif "data-owner" in values:
+        elif "data-shown" in values:
             self.cells.append({key[5:]: value for key, value in values.items() if key.startswith("data-")})
         elif tag == "button" and form:
             form["buttons"].append(values.get("value"))

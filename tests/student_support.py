@@ -34,6 +34,13 @@ def student_folder(folder, files=(), settings=""):
     return write_files(folder, starting_files(course.settings, course.questions) | template | dict(files))
 
 
+def answer_all(folder):
+    """Writes an answer in each of the answer files."""
+    for path in (folder / "report_template/answers").glob("*.tex"):
+        path.write_text("To learn.\n")
+    return folder
+
+
 def command(*arguments):
     """In the current folder. A UsageError reaches the test."""
     return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)

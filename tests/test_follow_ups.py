@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from grader.assignment import assignment_type
-from tests.student_support import FORM, needs_tex, pdf_text
+from tests.student_support import FORM, answer_all, needs_tex, pdf_text
 from tests.support import run_grader, write_files
 
 
@@ -32,7 +32,7 @@ def test_a_student_goes_from_the_kit_to_a_grade(tmp_path, name, games, picture):
 
     (sample,) = (assignment_type(name).folder / "samples").glob("sample_strong_*/agent.py")
     answer = {"report_template/answers/problem.tex": "It is partially observable."}
-    write_files(kit, {f"student_agents/{name}.py": sample.read_bytes(), **FORM, **answer})
+    write_files(answer_all(kit), {f"student_agents/{name}.py": sample.read_bytes(), **FORM, **answer})
     assert "Nothing needs fixing" in run(kit, "check", "--games", games)
     run(kit, "play", "--plot")
     assert len(list(kit.glob(f"dist/*.{picture}"))) == 1

@@ -15,6 +15,7 @@ from grader.engine.reporting.changes import changed_rules
 from grader.engine.reporting.store import load_results
 from tests.marking_support import Class
 from tests.own_support import HALVING, QUICK, WEAKER_REFERENCE, edited, own_course
+from tests.student_support import FORM, answer_all
 from tests.support import HAS_SANDBOX, ROOT, SWITCH_ON_LOSS, function, needs_sandbox, run_grader, write_files
 
 REQUEST = Request(jobs=1, no_sandbox=not HAS_SANDBOX)
@@ -232,6 +233,8 @@ class MinimalOnly(Bandits):
     assert list(load_results(tmp_path / "results/sample").ladders) == ["minimal"]
     zipfile.ZipFile(tmp_path / "dist/one_agent-kit.zip").extractall(tmp_path)
     agent = function("minimal_information_agent", SWITCH_ON_LOSS)
-    write_files(tmp_path, {"one_agent-kit/student_agents/minimal_information.py": agent})
+    write_files(
+        answer_all(tmp_path / "one_agent-kit"), FORM | {"student_agents/minimal_information.py": agent}
+    )
     status, output = run_in_kit(tmp_path / "one_agent-kit", "check")
     assert status == 0, output

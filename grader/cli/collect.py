@@ -54,8 +54,8 @@ def _show(found: "Collection", settings: Settings) -> None:
     )
     others = (f"{name}: {some(sorted(set(who)))}" for name, who in found.for_others.items())
     terminal.show_list("Left to other homeworks of the term, by their reports or dates", others)
-    waiting = [some(found.regrades)] if found.regrades else []
-    terminal.show_list(f"Ask for a regrade. Answer them in Settle ({len(found.regrades)})", waiting)
+    waiting = (f"{name}: {some(ids)}" for name, ids in found.regrades.items() if ids)
+    terminal.show_list("Ask for a regrade. Answer them in that homework's Settle", waiting)
     terminal.show_list("Their replies could not be read", found.unread)
     terminal.show_list("Staff, whose files were passed over", found.staff)
     terminal.show_list("Please note", _cautions(found, settings, clock))

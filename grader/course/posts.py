@@ -37,6 +37,7 @@ class Post:
     time: datetime  # since when it has had this text
     text: str
     files: tuple[PostedFile, ...] = ()
+    is_reply: bool = False  # to the bot, which sends grades
 
 
 class Doubt(StrEnum):

@@ -39,7 +39,7 @@ class Homework(Assignment):
     environments: ClassVar[Mapping[str, MakeEnvironment]]  # a function from a seed, for each cell
     steps: ClassVar[int]  # the budget of one run's training
     episodes: ClassVar[int]  # on which the policy is then scored; with 0, the training's rewards are scored
-    chance: ClassVar[Rung] = RANDOM
+    chance: ClassVar[Rung] = RANDOM  # or a return. The kit plays it, and has no references.py
     textbook: ClassVar[Sequence[Rung]] = ()
     reference: ClassVar[Rung]
 
@@ -209,6 +209,8 @@ def _mistakes(kind: type[Homework]) -> Iterator[str]:
     for name, least in {"steps": 1, "episodes": 0}.items():
         if type(count := getattr(kind, name, None)) is not int or count < least:
             yield f"Set {name} to a whole number, {least} or more."
+    if isinstance(kind.chance, str) and kind.chance != RANDOM:
+        yield "Set chance to a return, or leave it out for random play."
     is_list = isinstance(kind.textbook, list | tuple)
     rungs = [kind.chance, *(kind.textbook if is_list else [None]), getattr(kind, "reference", None)]
     if not all(isinstance(rung, str | int | float) for rung in rungs) or len(set(rungs)) < len(rungs):

@@ -19,6 +19,7 @@ from grader.core.settings import Settings
 from grader.course.folder import REPORT_TEMPLATE, Course
 from grader.course.questions import KIT_QUESTIONS, kit_questions
 from grader.course.starting_files import TEMPLATES, starting_files
+from grader.engine.intake.downloads.receipt import HOMEWORK_FILE
 from grader.engine.playing.calibration import LADDER_FILE, Calibration
 from grader.engine.reporting.markup import ANSWER_STYLE
 from grader.messages import say
@@ -65,6 +66,7 @@ def kit_files(course: Course, presentation: Presentation, calibration: Calibrati
             question=next(iter(course.written), "question"),
         ),
         "assignment.toml": _settings_text(settings),
+        HOMEWORK_FILE: course.folder.resolve().name,
         "requirements.txt": "".join(f"{line}\n" for line in requirements.values()),
         FOR_CHECK: "".join(f"{line}\n" for name, line in requirements.items() if name not in can_wait),
         "requirements-colab.txt": "".join(f"{_for_colab(line)}\n" for line in requirements.values()),

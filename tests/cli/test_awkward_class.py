@@ -96,9 +96,9 @@ def test_the_first_choice_for_the_playgrounds_stub_is_zero(course):
 
 @pytest.mark.parametrize(
     ("name", "expected"),
-    [("notebook-json.zip", "refused"), ("fonts.pdf", "refused"), ("lists.zip", "answers not typeset")],
+    [("notebook-json.zip", "refused"), ("fonts.pdf", "refused"), ("lists.zip", "ok")],
 )
-def test_a_costly_submission_is_named_and_the_rest_are_graded(course, monkeypatch, name, expected):
+def test_a_costly_submission_is_read_or_named_and_the_rest_are_graded(course, monkeypatch, name, expected):
     monkeypatch.setattr(capped, "MOST_SECONDS", 1)
     costly = {f"submissions/000002{Path(name).suffix}": (SAMPLES / "costly" / name).read_bytes()}
     write_files(course, costly | {"submissions/000001.py": three_agents(), "assignment.toml": QUICK})
@@ -148,3 +148,19 @@ def test_a_receipt_excuses_no_failure_and_shows_a_fall(course, monkeypatch):
         ("made under other rules", False),
     ]
     assert rows[2].levels["full"].score == 0  # a receipt never raises a score
+
+
+def without_end(*arguments):
+    while True:
+        pass
+
+
+def test_answers_that_take_too_long_to_typeset_are_named(course, monkeypatch):
+    monkeypatch.setattr(capped, "MOST_SECONDS", 1)
+    monkeypatch.setattr("grader.engine.reporting.typeset._as_html", without_end)
+    files = {
+        "submissions/000001/agents.py": three_agents(),
+        "submissions/000001/fixed_random.md": "To learn.",
+    }
+    write_files(course, files | {"assignment.toml": QUICK})
+    assert [status(row) for row in grade_here(course, monkeypatch).values()] == ["answers not typeset"]

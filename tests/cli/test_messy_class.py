@@ -25,7 +25,7 @@ def test_the_messy_class_reaches_final_grades(course):
 
     lines = [
         line
-        for line in re.findall(r'^ {7}(".*)$', printed, re.M)
+        for line in re.findall(r'^ {7}((?:"|compared\.).*)$', printed, re.M)
         if "??" not in line and "(1).pdf" not in line
     ]
     lines += ['"README (38).md".score = 0', '"README (38).md".reason = "Never sent"']

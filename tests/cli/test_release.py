@@ -14,12 +14,13 @@ from grader.assignment import ASSIGNMENTS
 from grader.core.settings import Settings, load_settings
 from grader.course.folder import Course
 from grader.course.new import new_course
+from grader.engine.intake.downloads.receipt import find_receipt
 from grader.engine.playing.calibration import ladders_of, load_calibration
 from grader.presentation import presentation_of
 from grader.student.kit import CAN_WAIT, kit_files
 from grader.student.pdf.engine import Engine
 from grader.student.pdf.handout import handout_markdown, handout_pdf
-from tests.student_support import ENGINES, FORM, command, edit_notebook, pdf_text, student_folder
+from tests.student_support import ENGINES, FORM, answer_all, command, edit_notebook, pdf_text, student_folder
 from tests.support import ROOT, THRESHOLD, function, run_grader, shipped_ladders, three_agents, write_files
 
 pytestmark = pytest.mark.slow
@@ -180,16 +181,19 @@ def test_a_follow_up_goes_from_its_kit_to_a_pdf(tmp_path, name):
         body = f"return env_info['current_turn'] % {min(assignment.observer(level).actions, 4)}"
         agent[f"student_agents/{level.stub}"] = function(level.functions[0], body)
     kit = write_files(unzip(course.folder / f"dist/{name}-kit.zip", tmp_path), FORM | agent)
+    answer_all(kit)
     for arguments in (["check", "--games", 20], ["play"], ["play", "--plot"], ["report", "--games", 20]):
         done = run_grader(kit, *arguments)
         assert done.returncode == 0, done.stderr
     assert "reference" in pdf_text(kit / "dist/012345.pdf")
+    attached = zipfile.ZipFile(io.BytesIO(PdfReader(kit / "dist/012345.pdf").attachments["handin.zip"][0]))
+    assert find_receipt({name: attached.read(name) for name in attached.namelist()}).homework == "course"
 
 
 def test_the_kit_works_by_its_readme_in_an_environment_of_its_own(tmp_path):
     assert run_grader(new_course(tmp_path / "course", None).folder, "release").returncode == 0
     kit = unzip(tmp_path / "course/dist/bandits-kit.zip", tmp_path / "mis tareas ñ")
-    write_files(kit, FORM | {"student_agents/agents.py": three_agents()})
+    write_files(answer_all(kit), FORM | {"student_agents/agents.py": three_agents()})
     lines = [line for line in (kit / "README.md").read_text().splitlines() if line.startswith("make ")]
     assert len(lines) == 3
     clean = {key: value for key, value in os.environ.items() if key not in ("ARGS", "MAKEFLAGS")}
@@ -238,7 +242,7 @@ def test_a_course_made_from_the_wheel_checks_reports_and_releases(tmp_path):
     zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
     env = {"PYTHONPATH": str(tmp_path / "site")}
     assert run_grader(tmp_path, "new", "course", env=env).returncode == 0
-    course = write_files(tmp_path / "course", FORM | {"student_agents/agents.py": three_agents()})
+    course = write_files(answer_all(tmp_path / "course"), FORM | {"student_agents/agents.py": three_agents()})
     for name in ("check", "report", "release"):
         done = run_grader(course, name, env=env)
         assert done.returncode == 0, done.stderr

@@ -115,6 +115,15 @@ def test_free_days_wait_for_an_earlier_homework_that_may_need_them(term):
     assert grades(term, "free_late_days = 3")[A][:3] == ["", "", ""]
 
 
+def test_a_terms_only_column_in_canvas_is_not_taken_for_any_homeworks(term):
+    shutil.rmtree(term / "hw2")
+    roster = ROSTER.replace("Tarea 1 (91),", "").replace("10,100", "100").replace(",,\n", ",\n")
+    write_files(term, {"roster.csv": roster, "hw1/assignment.toml": SETTINGS})
+    Class(term / "hw1")
+    grades(term)
+    assert table(term, "canvas.csv")[0][5:] == ["Homework: bandits"]
+
+
 def test_a_name_stays_text_and_those_behind_are_listed(term):
     grades(term)
     assert table(term)[2][1] == "'=Sample <b>B"

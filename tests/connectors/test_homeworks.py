@@ -1,6 +1,7 @@
 """One channel serves a term: a post goes to one homework, by its report or its dates, or is asked about."""
 
 import json
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -17,16 +18,16 @@ from tests.messy_class import report_pdf
 from tests.support import write_files
 from tests.term_support import code
 
-SECOND = SETTINGS.replace("03-15", "03-25") + "[games]\nperiod = 5\n"
+SECOND = SETTINGS.replace("03-15", "03-25")
 
 
 def day(number):
     return DEADLINE + timedelta(days=number)
 
 
-def homework(name, due, rules="", since=None, channels=(CHANNEL,)):
+def homework(name, due, since=None, channels=(CHANNEL,)):
     clock = Clock(Settings(course={"deadline": None if due is None else day(due)}))
-    return Homework(name, rules or name, clock, since and day(since).date(), channels)
+    return Homework(name, clock, since and day(since).date(), channels)
 
 
 A, B, C = homework("a", 0), homework("b", 10), homework("c", 20)
@@ -43,7 +44,8 @@ A, B, C = homework("a", 0), homework("b", 10), homework("c", 20)
         ([A, B, C], {9: "x.py", 19: "x.py"}, ["ab", "c"]),
         ([A, B], {-1: "x.png", 12: "x.py"}, ["a", "ab"]),
         ([A, homework("b", 0)], {-1: "x.py"}, ["ab"]),
-        ([A, homework("b", 10, rules="a")], {-1: "a.pdf", 2: "a.pdf", 9: "a.pdf"}, ["a", "ab", "b"]),
+        ([A, B], {-1: "x.pdf", 2: "x.pdf", 9: "x.pdf"}, ["a", "ab", "b"]),  # reports that name no kit
+        ([A, B], {-5: "x.py", -4.9: "x.md", -2: "x.png", -1: "x.zip"}, ["a", "a", "a", "ab"]),
         ([A, homework("b", 10, since=9)], {-1: "x.py", 8: "x.py"}, ["a", "a"]),
         ([A, homework("b", 10, channels=[FORUM])], {-1: "x.py", 9: "b.pdf"}, ["a", "a"]),
         ([A, homework("b", None, channels=[])], {-1: "x.py", 9: "x.py"}, ["a", "ab"]),
@@ -56,9 +58,16 @@ def test_a_post_is_for_the_homework_of_its_report_or_its_dates(term, posts, expe
     assert ["".join(names) for _, names in found] == expected
 
 
+def test_work_in_a_reply_to_a_grade_may_be_for_the_homework_before():
+    files = (PostedFile("x.zip", "x.zip", day(9), "hash"),)
+    posts = [Post(CHANNEL, CHANNEL, day(-1), "", (replace(files[0], time=day(-1)),))]
+    posts.append(Post(CHANNEL, CHANNEL, day(9), "Corrected", files, is_reply=True))
+    assert [names for _, names in with_homeworks(posts, [A, B], lambda file: "")] == [["a"], ["a", "b"]]
+
+
 def pdf_for(folder, student_id):
     rules = rules_fingerprint(load_settings(folder))
-    receipt = json.dumps({"python": "3", "numpy": "2", "rules": rules, "scores": {}})
+    receipt = json.dumps({"python": "3", "numpy": "2", "rules": rules, "scores": {}, "homework": folder.name})
     files = {"student.toml": f"id = {student_id!r}", "agents.py": code(), RECEIPT_FILE: receipt}
     return {"report.pdf": report_pdf(files)}
 

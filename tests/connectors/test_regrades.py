@@ -6,6 +6,7 @@ from grader.core.errors import UsageError
 from tests.connectors.stand_in import PRIVATE_THREAD, error
 from tests.connectors.support import LATE, report, sheet, students
 from tests.marking_support import Class
+from tests.support import write_files
 
 slow = pytest.mark.slow
 IDS = {"ana": "000001", "bea": "000002"}
@@ -33,7 +34,7 @@ def test_a_reply_is_shown_as_text_and_answered_once_after_the_correction(sent, d
     (grade,) = discord.from_bot("ana")
     discord.reply("ana", grade, text=ASKS)
     discord.post("ana", text="Thank you.", place=int(grade["channel_id"]))
-    assert "Answer them in Settle (1)\n  000001" in sent.collect()
+    assert "Settle\n  course: 000001" in sent.collect()
     marker = settle(sent)
     assert f"000001 was sent 8.00, and replied: {ASKS}" in marker.look
     assert "Thank you." in marker.look
@@ -81,12 +82,11 @@ def test_a_reply_to_the_answer_and_an_edit_are_asked_again(sent, discord):
 
 @slow
 def test_a_request_in_a_thread_is_no_hand_in_and_its_answer_stays_private(sent, discord):
-    (grade,) = discord.from_bot("bea", sent.thread)
-    discord.reply("bea", grade, {"screen.png": "a picture"}, "See the picture. " * 50)
+    discord.post("bea", {"screen.png": "a picture"}, "See the picture. " * 50, place=sent.thread)
     sent.collect()
     assert len(sent.versions("bea")) == 1
     marker = settle(sent)
-    assert "not downloaded: screen.png" in marker.look
+    assert "not shown here: screen.png" in marker.look
     marker.choose("Save the answer", text="It stays.")
     discord.members[sent.thread] = ["ana"]
     sent.send()
@@ -104,7 +104,7 @@ def test_only_the_students_own_messages_about_this_homework_are_requests(sent, d
     discord.post("bea", text="About the other one", place=sent.thread)
     assert "regrade" not in sent.collect()
     discord.reply("bea", grade, text="About the first one")
-    assert "Answer them in Settle (1)" in sent.collect()
+    assert "Settle\n  course: 000002" in sent.collect()
 
 
 @slow
@@ -119,3 +119,12 @@ def test_an_answer_waits_for_a_grade_that_is_in_question_or_did_not_arrive(sent,
     assert "Answers sent: 0 of 1" in sent.send()
     discord.closed = {}
     assert "Answers sent: 1 of 1" in sent.send()
+
+
+@slow
+def test_collecting_for_a_later_homework_brings_the_requests_about_an_earlier_one(sent, discord, monkeypatch):
+    write_files(sent.course.parent, {"term.toml": "", "later/assignment.toml": ""})
+    discord.reply("ana", discord.from_bot("ana")[0], text="Why?")
+    monkeypatch.chdir(sent.course.parent / "later")
+    assert "Settle\n  course: 000001" in sent.collect()
+    assert "Why?" in settle(sent).look

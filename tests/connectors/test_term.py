@@ -43,7 +43,7 @@ def test_each_grade_reaches_its_own_student_and_both_platforms(term, discord):
 
     group = Class(term.course)
     marker = group.marker("Sample")
-    marker.open("/settle").choose(f"{C} Sample cy")
+    marker.settle(f"{C} Sample cy")
     group.grade({"overrides.toml": '"discord-eva".counts = false'})
     for name in ("ana", "bea", "di"):
         marker.open_answer(f"discord-{name}").give("tick:idea")
@@ -58,7 +58,7 @@ def test_each_grade_reaches_its_own_student_and_both_platforms(term, discord):
     assert [len(discord.inbox(name)) for name in NAMES] == [0, 0, 0, 1, 0]  # bea posted what is now cy's
     term.write({"discord.toml": f'[students]\n{A} = "ana"\n{B} = "bea"\n{C} = "cy"'})
     group.grade()
-    marker.open("/settle").choose("Ya lo revisé")
+    marker.settle("Ya lo revisé")
     term.send()
     for name, student_id in zip(NAMES[:4], IDS, strict=False):
         ((_, feedback),) = discord.inbox(name)

@@ -231,9 +231,9 @@ def test_posts_in_doubt_are_settled_on_the_marking_pages(term, discord):
 
     marker = Class(term.course).marker("Sample")
     assert 'placeholder="2"' in marker.open("/grades").html
-    marker.open("/settle").choose("Version 1, 2027-03-10")
-    marker.open("/settle").choose("Version 1, 2027-03-17")
-    marker.open("/settle").choose("I have looked")
+    marker.settle("Version 1, 2027-03-10")
+    marker.settle("Version 1, 2027-03-17")
+    marker.find("000002").choose("I have looked")
     assert list(term.grade()) == ["discord-link"]
     assert (term.rows["discord-ana"].student_id, term.totals()["gone"]) == ("000001", 6)
     marker.open("/grades").enter("discord-gone", "days_late", "0")

@@ -129,6 +129,7 @@ def test_an_error_of_the_environment_costs_the_student_nothing(tmp_path):
         ("door == self.prize", "float('nan')", "not a finite number"),
         ('{"doors": Doors}', '{"doors": str}', "no gymnasium.Env"),
         ("8, 3, 1", "8.5, 3, 1", "Set steps to a whole number"),
+        ("8, 3, 1", "8, 3, 1\n    chance = 'idle'", "Set chance to a return"),
         ("8, 3, 1", "8, 3, 0.1", "not clearly better"),
         ("8, 3, 1", "8, 3, 'absent'", "references"),
     ],

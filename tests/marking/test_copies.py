@@ -71,7 +71,7 @@ def test_a_text_that_was_not_given_out_is_evidence_against_all_who_have_it(works
 
 def test_settle_shows_the_text_once_and_its_answer_can_be_undone(worksheets):
     ana = worksheets.marker("Ana").find("Did you give it out?")
-    assert (ana.look.count(WORKSHEET[0][:60]), len(ana.looks)) == (1, 3)  # with the real pair and the summary
+    assert (ana.look.count(WORKSHEET[0][:60]), len(ana.looks)) == (1, 2)  # with the real pair
     ana.choose("count it as evidence")
     assert waiting(worksheets) == list("1234567")
     assert all(len(ana.open(address).html) < 300_000 for address in ana.open("/settle").looks)
@@ -122,11 +122,12 @@ def test_one_pair_of_a_chain_is_decided_alone_and_its_evidence_stays(tmp_path):
     ana.choose("I have compared them", text="The first copied.")
     assert waiting(group) == ["2", "3"]
     assert group.totals()["000001"] == "6.00"
-    assert "The first copied." not in page_of(ana, "000003").text
+    bea = group.marker("Bea")  # Ana's pages all confirm her last decision
+    assert "The first copied." not in page_of(bea, "000003").text
     assert "The first copied." not in group.feedback("000001")
     for student_id in IDS[:2]:
-        assert ("The first copied." in page_of(ana, student_id).text, one in ana.text) == (True, True)
-    ana.choose("Take back")
+        assert ("The first copied." in page_of(bea, student_id).text, one in bea.text) == (True, True)
+    bea.choose("Take back")
     assert waiting(group) == ["1", "2", "3"]
 
 

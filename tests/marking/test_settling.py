@@ -140,6 +140,8 @@ def test_an_id_is_given_checked_and_asked_again_for_another_file(group, ana):
     changed = statuses(group, submission(None, "Someone else's.", "nameless", code="y = 2"))
     assert "changed since decided" in changed["nameless"]
     ana.settle("They hold for this work")
+    assert statuses(group) == {"777777": "ID not on roster"}  # that was accepted of other work
+    ana.settle("The ID is right")
     assert statuses(group) == {}
 
 
@@ -205,7 +207,7 @@ def test_days_late_do_not_vanish_in_silence_with_the_database(group, ana):
 def test_half_a_point_more_does_not_replace_the_sheets_mark(group, ana):
     assert ana.open_answer(FIRST).press("more").status == 400
     assert ana.open_answer(FIRST).press("next", adjustment="-1").status == 400
-    ana.open_answer(FIRST).press("tick:idea", "more")
+    ana.open_answer(FIRST).give("tick:idea", "more")
     assert group.totals()["000001"] == "6.50"
 
 

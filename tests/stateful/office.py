@@ -53,6 +53,7 @@ class Office:
 
     def write_rules(self, model):
         course = f"[course]\nteam_size = 2\ndeadline = 2027-03-{model.deadline}\n{ZONE}"
+        course += "canvas_late_policy = false\n"
         rubric = "".join(f"- {item} ({points}): Has the {item}\n" for item, points in model.points.items())
         self.write({"assignment.toml": f"{course}{ONE_GAME}agents_weight = 0.5\n"})
         for order, (key, weight) in enumerate(zip(QUESTIONS, (1, model.weight), strict=True), start=1):
@@ -141,6 +142,7 @@ class Office:
     def offers(self, name, label):
         """Opens a submission's page, and gives the words of each form with that button."""
         forms = self.marker.open(f"/student?student={address_of(name)}").page.forms
+        forms = (form for form in forms if form["action"] != "undecide")  # which quotes a label
         return [text for form in forms if label in (text := " ".join(form["text"].split()))]
 
     def doubted_boxes(self):

@@ -129,7 +129,7 @@ def test_saying_whose_a_row_is_in_another_way_does_not_overrule_the_pages(course
     assert save(sheets[0]) == 2.5
     course.marker.open("/grades").enter("tarea", "days_late", "0")
     assert course.mark("one", "all") == [save(rows) for rows in sheets[1:]][-1] == 5
-    course.marker.press("undo")
+    course.marker.press("undo", "undo")  # moving on, and then the ticks
     assert course.total() == 4.5
     assert save("") is None
 

@@ -31,7 +31,7 @@ def kit_with(tmp_path, monkeypatch):
         "bandits/solver.py",
     )
     write_files(package, dict.fromkeys(solvers, SOLUTION))
-    for name in ("TEMPLATES", "COMMANDS_FILE", "ANSWER_STYLE", "PACKAGE"):
+    for name in ("TEMPLATES", "CHARACTERS_FILE", "ANSWER_STYLE", "PACKAGE"):
         monkeypatch.setattr(kit, name, package / getattr(kit, name).relative_to(kit.PACKAGE))
     monkeypatch.setattr(Gridworld, "folder", package / "grids/gridworld")
 

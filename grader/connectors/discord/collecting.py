@@ -10,9 +10,9 @@ from pathlib import Path
 from hikari import Attachment, Message
 
 from grader.connectors.discord.client import READING, Channel, Discord, DiscordError, files_in, text_in
-from grader.connectors.discord.homeworks import Homework, other_homeworks, with_homeworks
+from grader.connectors.discord.homeworks import Homework, rest_of_term, with_homeworks
 from grader.connectors.discord.names import TEXT_FILE, file_name, folder_name
-from grader.connectors.discord.regrades import collect_regrades
+from grader.connectors.discord.regrades import collect_regrades, unanswered
 from grader.connectors.discord.versions import History, has_work
 from grader.core.capped import Capped
 from grader.core.errors import UsageError
@@ -62,7 +62,7 @@ class Collection:
     too_large: list[str] = field(default_factory=list)  # or past the MOST_FILES
     for_others: dict[str, list[str]] = field(default_factory=dict)  # by homework, who posted files for it
     failed: list[str] = field(default_factory=list)
-    regrades: list[str] = field(default_factory=list)  # the IDs of those who wait for an answer
+    regrades: dict[str, list[str]] = field(default_factory=dict)  # by homework, who waits for an answer
     unread: list[str] = field(default_factory=list)  # students whose replies the bot may no longer read
 
 
@@ -90,7 +90,8 @@ def collect(
 class _Collector:
     def __init__(self, course: Course, discord: Discord, posts: Posts, progress: Progress) -> None:
         self._course, self._discord, self._posts, self._progress = course, discord, posts, progress
-        self._settings, self._others = load_discord_settings(course), other_homeworks(course)
+        self._settings, self._other_courses = load_discord_settings(course), rest_of_term(course)
+        self._others = [Homework.of(other) for other in self._other_courses]
         self._homework = replace(Homework.of(course), channels=posts.channels)
         self._submissions, self._found = course.folder / SUBMISSIONS, Collection(posts)
 
@@ -124,11 +125,11 @@ class _Collector:
         return self._found
 
     def _collect_regrades(self) -> set[int]:
-        """Gives the messages that ask for one. In a thread they are posts too, but no hand-ins."""
-        self._found.unread = collect_regrades(self._course, self._discord, self._posts)
-        regrades = recorded(self._course, Topic.REGRADE)
-        self._found.regrades = sorted({who for (who, _), each in regrades.items() if each.answer is None})
-        return {each.message for each in regrades.values()}
+        """Does so for the whole term. Gives this homework's, which in a thread are posts but no hand-ins."""
+        courses = [self._course, *self._other_courses]
+        self._found.unread = collect_regrades(courses, self._discord)
+        self._found.regrades = {course.folder.resolve().name: unanswered(course) for course in courses}
+        return {each.message for each in recorded(self._course, Topic.REGRADE).values()}
 
     def _read(self, number: int) -> list[Message]:
         """The channel's messages. Notes each in its account's posts, and what has been deleted."""
@@ -173,7 +174,9 @@ class _Collector:
             files[attachment.id] = replace(file, time=time, is_deleted=False)
             names.add(file.name.lower())
         time = before.time if before and before.text == text_in(message) else _last_change(message)
-        post = Post(channel, int(message.channel_id), time, text_in(message), tuple(files.values()))
+        replied_to = message.referenced_message and message.referenced_message.author
+        is_reply = bool(replied_to and replied_to.is_bot)
+        post = Post(channel, int(message.channel_id), time, text_in(message), (*files.values(),), is_reply)
         account.posts[int(message.id)] = post
 
     def _fetch(self, messages: Iterable[Message]) -> None:
@@ -222,7 +225,9 @@ class _Collector:
 
         own, term = [], [self._homework, *self._others]
         shared: dict[PostedFile, str] = {}
-        for post, names in with_homeworks(self._recent(posts), term, lambda file: first_reading(file).rules):
+        for post, names in with_homeworks(
+            self._recent(posts), term, lambda file: first_reading(file).homework
+        ):
             if self._homework.name in names:
                 own.append(post)
                 shared |= dict.fromkeys(post.files if len(names) > 1 else (), ", ".join(sorted(names)))

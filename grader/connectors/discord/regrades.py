@@ -2,44 +2,57 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 from hikari import Message
 
 from grader.connectors.discord.client import NOT_ALLOWED, Discord, DiscordError, files_in, text_in
 from grader.connectors.discord.sending import own_thread
+from grader.connectors.discord.versions import is_picture
 from grader.core.records.entries import Topic
 from grader.core.records.posts import Regrade
 from grader.core.text import digest
 from grader.course.folder import Course
-from grader.course.posts import Posts, record, recorded
+from grader.course.posts import load_posts, record, recorded
 from grader.messages import say
 
 
-def collect_regrades(course: Course, discord: Discord, posts: Posts) -> list[str]:
-    """Records each new reply to this homework's messages. Gives a line for each place that it cannot read."""
-    sent, known = recorded(course, Topic.SENT), recorded(course, Topic.REGRADE)
-    references = {each.reference for each in (*sent.values(), *known.values()) if each.reference}
-    places = {(student_id, each.account, each.channel) for (student_id, _), each in sent.items()}
-    places |= {(student_id, each.account, each.channel) for (student_id, _), each in known.items()}
-    threads = {post.place for account in posts.accounts.values() for post in account.posts.values()}
-    new, unread = {}, []
-    for student_id, account, channel in sorted(places):
+def collect_regrades(courses: Sequence[Course], discord: Discord) -> list[str]:
+    """Records each new reply to these homeworks' messages. Gives a line for each that it may not read."""
+    unread = []
+
+    @cache
+    def conversation(student_id: str, channel: int) -> Sequence[Message]:
         try:
-            conversation = discord.conversation(channel)
+            return discord.conversation(channel)
         except DiscordError as error:
             if error.code not in NOT_ALLOWED:
                 raise
             unread.append(f"{student_id}: {error}")
-            continue
-        for message in _replies(conversation, references, channel in threads):
-            text, files = text_in(message), tuple(file.filename for file in files_in(message))
-            name = digest(int(message.id), text, files)[:12]  # so an edit is read too
-            if message.author.id == account and (text or files) and (student_id, name) not in known:
-                time = message.edited_timestamp or message.timestamp
-                regrade = Regrade(account, channel, int(message.id), time, text, files)
-                new[Topic.REGRADE, student_id, name] = regrade
-    record(course, new)
+        return []
+
+    for course in courses:
+        sent, known = recorded(course, Topic.SENT), recorded(course, Topic.REGRADE)
+        talk = [*sent.items(), *known.items()]
+        references, new = {each.reference for _, each in talk if each.reference}, {}
+        threads = {
+            post.place for each in load_posts(course).accounts.values() for post in each.posts.values()
+        }
+        for student_id, account, channel in sorted({(who, e.account, e.channel) for (who, _), e in talk}):
+            for message in _replies(conversation(student_id, channel), references, channel in threads):
+                text, files = text_in(message), tuple(file.filename for file in files_in(message))
+                name = digest(int(message.id), text, files)[:12]  # so an edit is read too
+                if message.author.id == account and (text or files) and (student_id, name) not in known:
+                    time = message.edited_timestamp or message.timestamp
+                    regrade = Regrade(account, channel, int(message.id), time, text, files)
+                    new[Topic.REGRADE, student_id, name] = regrade
+        record(course, new)
     return unread
+
+
+def unanswered(course: Course) -> list[str]:
+    """The IDs of those who have asked for a regrade, and to whom nobody has written an answer."""
+    return sorted({who for (who, _), each in recorded(course, Topic.REGRADE).items() if each.answer is None})
 
 
 def _replies(conversation: Sequence[Message], references: set[str], is_thread: bool) -> Iterator[Message]:
@@ -51,7 +64,7 @@ def _replies(conversation: Sequence[Message], references: set[str], is_thread: b
             follows_ours = ours[message.id] = any(each in (message.content or "") for each in references)
             continue
         replied_to = message.referenced_message.id if message.referenced_message else 0
-        is_hand_in = is_thread and bool(files_in(message))
+        is_hand_in = is_thread and any(not is_picture(file.filename) for file in files_in(message))
         ours[message.id] = ours.get(replied_to, follows_ours and not is_hand_in)
         if ours[message.id]:
             yield message

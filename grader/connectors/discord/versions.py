@@ -190,4 +190,9 @@ def _unnumbered(name: str) -> str:
 
 def has_work(post: Post) -> bool:
     """Whether it has a file that is no picture."""
-    return any(not file.name.lower().endswith(PICTURES) for file in post.files)
+    return any(not is_picture(file.name) for file in post.files)
+
+
+def is_picture(name: str) -> bool:
+    """Whether a file of this name is one."""
+    return name.lower().endswith(PICTURES)

@@ -83,6 +83,7 @@ class Roster:
     problems: tuple[str, ...] = ()
     encoding: str = ""  # empty for UTF-8 and workbooks
     canvas_columns: tuple[CanvasColumn, ...] = ()
+    is_shared: bool = False  # by the homeworks of a term
 
     @cached_property
     def names(self) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 from base64 import b64decode, b64encode
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from grader.core.errors import UsageError
@@ -9,7 +10,7 @@ from grader.core.records.decisions import Decisions, MarkSheet, Roster
 from grader.core.records.entries import Entries, Entry, Key, Topic
 from grader.core.records.results import Results
 from grader.course.folder import Course
-from grader.course.term import term_of
+from grader.course.term import TERM_FILE, term_of
 from grader.engine.intake.sheets.marks import load_marks
 from grader.engine.intake.sheets.overrides import OVERRIDES_FILE, load_copy_lines, load_overrides
 from grader.engine.intake.sheets.roster import load_roster
@@ -24,12 +25,17 @@ NO_DECISIONS = Decisions(Roster(), {}, MarkSheet())  # for the sample class
 def read_decisions(course: Course) -> Decisions:
     """The course's roster, overrides, marks and worksheet. A file that is absent counts as empty."""
     return Decisions(
-        load_roster(roster_folder(course.folder), course.settings.course.id_digits),
+        read_roster(roster_folder(course.folder), course.settings.course.id_digits),
         load_overrides(course.folder, course.settings),
         read_marks_sheet(course),
         load_worksheet(course.folder, course.settings.course.id_digits),
         load_copy_lines(course.folder),
     )
+
+
+def read_roster(folder: Path, digits: int) -> Roster:
+    """The roster in a homework's folder or a term's."""
+    return replace(load_roster(folder, digits), is_shared=(folder / TERM_FILE).is_file())
 
 
 def roster_folder(homework: Path) -> Path:

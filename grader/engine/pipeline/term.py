@@ -10,10 +10,9 @@ from grader.course.folder import Course
 from grader.course.term import load_term, naming
 from grader.engine.decisions.grades import grade
 from grader.engine.decisions.record import Record
-from grader.engine.intake.sheets.roster import load_roster
 from grader.engine.pipeline.earlier_runs import RESULTS
 from grader.engine.pipeline.last_run import LAST_RUN, last_run
-from grader.engine.pipeline.own_files import roster_folder
+from grader.engine.pipeline.own_files import read_roster, roster_folder
 from grader.engine.reporting.store import RESULTS_FILE
 from grader.engine.reporting.term import Term
 from grader.engine.scoring.term import Homework, standing_of
@@ -22,7 +21,7 @@ from grader.engine.scoring.term import Homework, standing_of
 def read_term(folder: Path, courses: Sequence[Course]) -> Term:
     """The term in `folder`, whose homeworks are these. Raises UsageError for a mistake in its files."""
     rules = load_term(folder, courses)
-    roster_in = cache(partial(load_roster, digits=courses[0].settings.course.id_digits))
+    roster_in = cache(partial(read_roster, digits=courses[0].settings.course.id_digits))
     roster, homeworks = roster_in(folder.resolve()), []
     for course in courses:
         with naming(course.folder):

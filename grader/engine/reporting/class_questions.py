@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 from grader.core.records.matches import Pair
@@ -83,7 +83,11 @@ def _as_one(kind: Kind, shape: Shape, questions: list[Question]) -> ClassQuestio
     methods = ", ".join(f"{name}({', '.join(parameters)})" for name, parameters in shape)
     text = _say(first, f"class.{kind}", count=count, packages=packages, methods=methods or "–")
     topic = "only_here" if kind in ONLY_HERE else kind
-    return ClassQuestion(topic, text, [_case(q) for q in questions], first.note, shape)
+    cases = [_case(q) for q in questions]
+    if kind == Kind.SENT:  # a team has a case for each member, and one line in the file
+        first_of = {case.student.submission: case.remedy for case in reversed(cases)}
+        cases = [replace(case, remedy=first_of[case.student.submission]) for case in cases]
+    return ClassQuestion(topic, text, cases, first.note, shape)
 
 
 def _case(q: Question) -> Case:

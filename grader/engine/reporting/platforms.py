@@ -67,7 +67,7 @@ def for_canvas(results: Results, roster: Roster, language: str) -> PlatformFile:
     """It has no row for an unknown grade, since Canvas takes a blank cell for a change."""
     course, untitled = results.settings.course, f"Homework: {results.settings.assignment_name}"
     wanted, own = course.canvas_column, printable(course.title) or untitled
-    columns = _columns_meant(course, untitled, roster.canvas_columns)
+    columns = _columns_meant(course, untitled, roster)
     headings = ", ".join(f'"{column.heading}"' for column in columns or roster.canvas_columns)
     if len(columns) > 1 or (wanted and not columns):
         key = "which_column" if columns else "no_such_column"
@@ -103,8 +103,9 @@ def canvas_csv(scales: Mapping[str, Scale], rows: Sequence[Sequence[str]]) -> st
     return as_csv([[*CANVAS_COLUMNS, *scales], points, *rows], separator)
 
 
-def _columns_meant(course: CourseDetails, own: str, columns: Sequence[CanvasColumn]) -> list[CanvasColumn]:
+def _columns_meant(course: CourseDetails, own: str, roster: Roster) -> list[CanvasColumn]:
     """Those that the settings name or that are called `own`, or else the only one if that may be taken."""
+    columns = roster.canvas_columns
 
     def called(name: str) -> list[CanvasColumn]:
         found = []
@@ -120,7 +121,8 @@ def _columns_meant(course: CourseDetails, own: str, columns: Sequence[CanvasColu
     start = course.title.partition(":")[0]  # "Tarea 3" of "Tarea 3: Bandidos"
     if not named and (numbered := HOMEWORK.fullmatch(fold(start))) and numbered[1]:
         named = called(start)
-    return named or [column for column in columns if len(columns) == 1 and _may_take(column, course.title)]
+    is_alone = len(columns) == 1 and not roster.is_shared  # a term's may be another homework's
+    return named or [column for column in columns if is_alone and _may_take(column, course.title)]
 
 
 def _may_take(column: CanvasColumn, title: str) -> bool:

@@ -86,7 +86,7 @@ def standing_of(student_id: str, name: str, homeworks: Sequence[Homework], rules
 
 
 def _grade(student_id: str, homework: Homework, days_left: float, unknown: Sequence[str]) -> Grade:
-    """Free days go only where they raise a grade that counts."""
+    """Free days go only where they raise a grade that has a weight."""
     own, member = homework.totals.get(student_id), homework.members.get(student_id)
     if own is None or not (member and member.total.late_penalty and days_left and homework.weight):
         return Grade(own, own)

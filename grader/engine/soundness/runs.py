@@ -52,8 +52,8 @@ def repeat(trial: Trial) -> Iterator[str]:
     elif changed := [cell for cell in first if not first[cell] == second[cell] == elsewhere.result()[cell]]:
         yield (
             f"The environment {changed[0]} does not repeat: the same seed and actions gave other results. "
-            "Draw only from its function's seed and from self.np_random, and have reset call "
-            "super().reset(seed=seed)."
+            "As it is made, draw only from its function's seed. In reset and step, draw only from "
+            "self.np_random, and have reset call super().reset(seed=seed)."
         )
     else:
         for name in trial.baselines:

@@ -1,7 +1,7 @@
 """The receipt that goes into a report: how its agents scored on this machine."""
 
 from grader.course.folder import Course
-from grader.engine.intake.downloads.receipt import Receipt, Seen, rules_fingerprint
+from grader.engine.intake.downloads.receipt import HOMEWORK_FILE, Receipt, Seen, rules_fingerprint
 from grader.engine.playing.diagnosis import VERSIONS
 from grader.messages import say
 from grader.student.practice.kernel_run import run_in_kernel
@@ -32,4 +32,7 @@ def make_receipt(course: Course, practice: Practice) -> tuple[Receipt, list[str]
                 values = {"function": functions[level], "kernel": seen.score, "loaded": loaded.score}
                 warnings.append(say("report.better_in_the_kernel", language, **values))
         scores |= kernel_run.scores
-    return Receipt(**VERSIONS, rules=rules_fingerprint(course.settings), scores=scores), warnings
+    named = course.folder / HOMEWORK_FILE
+    homework = named.read_text("utf-8") if named.exists() else ""
+    receipt = Receipt(**VERSIONS, rules=rules_fingerprint(course.settings), scores=scores, homework=homework)
+    return receipt, warnings

@@ -25,7 +25,7 @@ class FirstReading:
     code_hash: str = ""  # empty if it has no agent, or could not be read
     work_hash: str = ""  # the same for each member's own report of a team's work
     why_no_code: Note | None = None  # if it has no agent, and a file in which one would not be seen
-    rules: str = ""  # the fingerprint of those that its report was made under, if it has one
+    homework: str = ""  # whose kit made its report, if that says so
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field, ValidationError
 from grader.core.settings import Settings
 
 RECEIPT_FILE = "grader-receipt.json"
+HOMEWORK_FILE = "grader/homework.txt"  # in a kit: the name of the folder that it was released from
 FAR = 0.5  # points between two scores, beyond their margins
 Version = Annotated[str, Field(pattern=r"^[\w.+]{1,30}$")]
 
@@ -33,6 +34,7 @@ class Receipt(BaseModel):
     numpy: Version
     rules: str  # their fingerprint
     scores: dict[str, Seen]  # by level
+    homework: str = ""  # as its kit's HOMEWORK_FILE has it
 
     def confirms(self, level: str, score: float, margin: float) -> bool:
         """Whether a real kernel gave the level's agent this score, but for luck."""

@@ -78,7 +78,7 @@ def _first_reading(download: Download, settings: Settings, questions: Sequence[s
         code_hash=code_hash(read.files, identity) if agents else "",
         work_hash=work_hash(read.files, has_all_answers=found.issuperset(questions)),
         why_no_code=None if agents else _why_no_code(read.files),
-        rules=receipt.rules if (receipt := find_receipt(read.files)) else "",
+        homework=receipt.homework if (receipt := find_receipt(read.files)) else "",
     )
 
 
