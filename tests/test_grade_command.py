@@ -113,6 +113,7 @@ def test_without_a_sandbox_or_a_terminal_other_peoples_code_is_not_run(course, m
 
 @pytest.mark.skipif(sys.platform != "linux", reason="counts on Linux's process tree")
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.slow
 def test_an_interrupted_run_leaves_no_process_and_the_earlier_results_whole(course, ending):
     write_files(course, {"submissions/ana.py": three_agents("while True: pass", "while True: pass")})
     earlier = {"results/grades.csv": b"earlier"}

@@ -101,6 +101,7 @@ def test_a_cell_that_changes_no_agent_does_not_stop_the_check(magics, capsys, ce
     assert capsys.readouterr().out == "check\n"
 
 
+@pytest.mark.slow
 def test_in_colab_the_notebook_in_the_browser_is_what_is_checked(course, monkeypatch, capsys):
     live = {"nbformat": 4, "nbformat_minor": 0, "metadata": {}, "cells": []}
     live["cells"] = [{"cell_type": "code", "source": "def full_information_agent(env_info):\n    return 1"}]
@@ -143,6 +144,7 @@ def test_after_a_restart_in_colab_the_first_cell_finds_the_kit_and_unpacks_over_
     assert restart() == (2, "edited")
 
 
+@pytest.mark.slow
 def test_cells_that_only_work_out_of_order_are_caught(course):
     failure = run_in_kernel(
         course, {NOTEBOOK: notebook("x = 1", "y = z", "z = 2").encode()}, NOTEBOOK
@@ -150,6 +152,7 @@ def test_cells_that_only_work_out_of_order_are_caught(course):
     assert "cell 2 fails with NameError" in failure
 
 
+@pytest.mark.slow
 def test_the_receipt_has_the_score_that_an_agent_gets_in_a_real_kernel(course):
     agent = function("full_information_agent", "return env_info['p1'] < CUT")
     work = as_submission({NOTEBOOK: notebook("CUT = 0", agent, "%pylab\nCUT = mean([0.5])")})

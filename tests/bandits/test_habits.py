@@ -141,6 +141,7 @@ def test_every_habit_is_worded():
 
 
 @given(st.sampled_from(["full", "minimal"]), st.floats(0, 1), st.floats(0, 1), st.integers(0, 100))
+@pytest.mark.slow
 def test_points_never_add_up_to_more_than_was_lost_and_each_game_shows_a_costly_turn(
     level, noise, bias, start
 ):

@@ -34,6 +34,7 @@ def test_ordinary_agents_get_every_cell_a_score_and_where_the_points_went(folder
     assert "above all in: Fixed" in result.output
 
 
+@pytest.mark.slow
 def test_missing_answers_and_a_missing_id_need_fixing(folder):
     def fixes(files):
         write_files(folder, files)
@@ -103,6 +104,7 @@ def test_randomness_of_any_kind_and_state_that_is_reset_are_not_taken_for_it(fol
     assert "carries state" not in output
 
 
+@pytest.mark.slow
 def test_work_in_the_notebook_is_found_and_only_different_work_in_both_needs_a_choice(folder):
     edit_notebook(folder, ("def full_", function("full_information_agent", THRESHOLD)))
     assert "student_agents/playground.ipynb" in command("check", "--games", 2).output
@@ -124,6 +126,7 @@ RANDOM_PULLS = """
 """
 
 
+@pytest.mark.slow
 def test_the_command_under_a_habit_shows_that_slip_even_for_an_agent_that_draws_lots(folder, monkeypatch):
     write_files(folder, {FULL: function("full_information_agent", RANDOM_PULLS)})
     output = command("check", "--games", 6).output
@@ -140,6 +143,7 @@ def test_the_command_under_a_habit_shows_that_slip_even_for_an_agent_that_draws_
         command("play", "full", "--game", 999, "--as-checked")
 
 
+@pytest.mark.slow
 def test_a_check_says_what_changed_since_the_last(folder):
     def check(body):
         write_files(folder, {FULL: function("full_information_agent", body)})
@@ -154,6 +158,7 @@ def test_a_check_says_what_changed_since_the_last(folder):
     assert "which luck could explain" in check("return int(env_info['p1'] < 0.51)")
 
 
+@pytest.mark.slow
 def test_another_number_of_games_is_no_change_in_the_agent(folder):
     write_files(folder, {FULL: function("full_information_agent", RANDOM_PULLS)})
     command("check", "--games", 6)
@@ -182,6 +187,7 @@ def test_a_file_with_no_agent_gives_no_estimate_of_the_grade(folder):
     assert (result.exit_code, "Estimated" in result.output) == (1, False)
 
 
+@pytest.mark.slow
 def test_a_class_under_the_agents_name_is_told_to_make_an_instance(folder):
     body = "    def __call__(self, env_info):\n        return 0\n"
     write_files(folder, {FULL: f"class full_information_agent:\n{body}"})

@@ -124,6 +124,7 @@ def test_feedback_accounts_for_every_point_that_an_agent_lost(first_run):
     assert "partial_information_agent was not handed in" in text
 
 
+@pytest.mark.slow
 def test_marks_and_overrides_lead_to_final_grades_and_are_never_written_to(first_run, course):
     pasted = "\n".join(re.findall(r'^ +(".*(?:reviewed|\.minimal ).*|compared.*)$', first_run[1], re.M))
     adapter = "player = Jugador()\n" + function("minimal_information_agent", "return player.decide(env_info)")
@@ -138,7 +139,7 @@ def test_marks_and_overrides_lead_to_final_grades_and_are_never_written_to(first
         "overrides.toml": pasted + scores,
         "adapters/NAME.py": adapter,
         "marks.csv": "\n".join(map(";".join, rows)),
-        "assignment.toml": 'language = "es"\n' + ONE_GAME,
+        "assignment.toml": f'language = "es"\n[course]\ncanvas_late_policy = false\n{ONE_GAME}',
     }
     before = (course / "results/results.json").read_bytes()
     run, now = grade(write_files(course, own)), grades(course)
@@ -168,6 +169,7 @@ def test_marks_and_overrides_lead_to_final_grades_and_are_never_written_to(first
     assert canvas == {"": "10.00", "000001": f"{total:.2f}", "000004": now["000004"]["total"]}
 
 
+@pytest.mark.slow
 def test_a_rerun_changes_nothing_and_unpacks_nothing(course):
     before = (course / "results/results.json").read_bytes()
     run = grade(course, env={"PYTHONPROFILEIMPORTTIME": "1"})
@@ -203,6 +205,7 @@ def test_only_plays_that_submission_again_and_no_other(course):
     assert (len(before), len(games() - before)) == (3, 1)
 
 
+@pytest.mark.slow
 def test_only_refuses_a_folder_that_lacks_the_others(course):
     before = outputs(course)
     write_files(course, {"late/000003.pdf": (course / "submissions/000003.pdf").read_bytes()})
@@ -212,6 +215,7 @@ def test_only_refuses_a_folder_that_lacks_the_others(course):
 
 
 @pytest.mark.parametrize("change", ["best_textbook = 9", "[games]\nperiod = 5"])
+@pytest.mark.slow
 def test_only_refuses_other_rules(course, change):
     before = outputs(course)
     run = grade(write_files(course, {"assignment.toml": ONE_GAME + change}), "--only", "3")
@@ -242,6 +246,7 @@ def test_a_changed_secret_stops_only_and_replays_and_is_announced_by_a_regrade(c
     assert os.listdir(course / "results/feedback") == ["000004.txt"]
 
 
+@pytest.mark.slow
 def test_explain_shows_the_hash_the_arithmetic_and_the_forfeits_and_replays_one(course):
     shutil.rmtree(course / "submissions")
     shutil.rmtree(course / ".grader/cache")

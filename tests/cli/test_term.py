@@ -115,6 +115,7 @@ def test_free_days_wait_for_an_earlier_homework_that_may_need_them(term):
     assert grades(term, "free_late_days = 3")[A][:3] == ["", "", ""]
 
 
+@pytest.mark.slow
 def test_a_terms_only_column_in_canvas_is_not_taken_for_any_homeworks(term):
     shutil.rmtree(term / "hw2")
     roster = ROSTER.replace("Tarea 1 (91),", "").replace("10,100", "100").replace(",,\n", ",\n")

@@ -22,6 +22,7 @@ from tests.term_support import code
 slow = pytest.mark.slow
 
 
+@slow
 def test_every_page_thread_forward_and_reply_is_collected_once(term, discord):
     first = discord.post("ana", {"a.py": "a = 1"})
     for _ in range(120):

@@ -43,6 +43,7 @@ def restore(term):
     shutil.copy(term.course / "older.sqlite", term.course / "marking.sqlite")
 
 
+@slow
 def test_a_renamed_folder_stops_the_run_also_once_it_has_been_brought_back(late):
     renamed = (late.course / "submissions/discord-ana").rename(late.course / "submissions/ana")
     with pytest.raises(UsageError, match=f"{DISAGREE}.*: ana, discord-ana"):

@@ -40,6 +40,7 @@ def counts(discord):
     return [len(discord.inbox(name)) for name in IDS]
 
 
+@slow
 def test_each_student_gets_their_own_feedback_once_and_then_only_corrections(marked, discord):
     discord.closed = {"bea": 403, "cy": 400}
     assert "000002 -> @bea\n  000003 -> @cy" in marked.send().partition("Cannot be messaged")[2]

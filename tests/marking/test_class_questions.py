@@ -25,6 +25,7 @@ def asked(group):
     return group
 
 
+@pytest.mark.slow
 def test_one_block_of_lines_settles_all_and_only_the_work_that_was_shown(asked):
     (step,) = class_steps(asked.regrader.results)
     assert list(next_steps(asked.regrader.results).values()) == [[], []]

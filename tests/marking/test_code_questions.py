@@ -57,6 +57,7 @@ def test_a_tick_is_a_mark_which_the_same_code_can_share(group, ana):
     assert "Taken off (-10): Uses machine learning" in group.feedback("000002")
 
 
+@pytest.mark.slow
 def test_the_mark_outlasts_a_new_answer_but_not_new_code(group, ana):
     ana.open_answer("sample_000001", "rules").press("all", "next", "group")
     indented = NETWORK.replace("    W -=", "  W -=")

@@ -51,6 +51,7 @@ def test_the_name_is_hidden_until_it_is_asked_for(ana):
     assert "000001 Sample A" in ana.open(ana.address + "&name=").text
 
 
+@pytest.mark.slow
 def test_identical_answers_follow_only_once_the_marker_confirms(group, ana):
     ana.open_answer(SECOND).press("tick:idea", "next")
     assert "identical to this one, and not marked: 1" in ana.text
@@ -138,6 +139,7 @@ def test_a_clash_is_shown_and_not_overwritten(group, ana):
     assert "Ana: 6 (1)" in beto.text  # in its history
 
 
+@pytest.mark.slow
 def test_marks_follow_the_rubric_and_wait_for_a_look_at_a_new_item(group, ana):
     ana.open_answer(FIRST).give("tick:idea", "tick:sloppy").open_answer(SECOND).give("tick:proof")
     before = {path: path.read_bytes() for path in group.folder.glob("questions/*")}
@@ -168,6 +170,7 @@ def test_a_rubric_changed_in_both_places_needs_a_choice(group, ana):
     assert (group.totals()["000001"], group.regrader.results.problems) == ("9.00", ())
 
 
+@pytest.mark.slow
 def test_a_mark_waits_when_its_answer_changes_but_not_when_the_code_does(group, ana):
     ana.open_answer(FIRST).give("all")
     assert group.totals({f"submissions/{FIRST}/agents.py": "x = 1"})["000001"] == "10.00"
@@ -189,6 +192,7 @@ def test_marks_pass_to_a_new_file_with_the_same_answer_and_id(group, ana):
     assert (rows["000001"]["total"], rows["000002"]["status"]) == ("10.00", "changed since marked")
 
 
+@pytest.mark.slow
 def test_of_the_sheet_and_the_pages_the_later_counts_and_the_run_says_so(group, ana):
     ana.open_answer(FIRST).give("tick:idea", "save", comment="See me")
     row = group.grade(sheet("000001,9", "000002,7"))["000001"]
@@ -214,6 +218,7 @@ def test_the_totals_on_the_pages_need_no_run(group, ana, monkeypatch):
     assert "4.00" in ana.open(f"/student?student={address_of(FIRST)}").text
 
 
+@pytest.mark.slow
 def test_a_number_for_an_earlier_answer_is_kept_with_one_key(group, ana):
     group.grade(sheet("000001,7"))
     assert group.totals(submission("000001", "Something else."))["000001"] == ""
@@ -304,6 +309,7 @@ def test_undo_finds_the_submission_that_has_replaced_the_marked_one(group, ana):
     assert group.totals()["000001"] == "6.00"
 
 
+@pytest.mark.slow
 def test_a_question_can_be_removed_under_a_marker_and_comes_back_with_its_marks(group, ana):
     ana.open_answer(FIRST, "two").give("all").open_answer(FIRST).give("tick:idea")
     ana.open_answer(FIRST, "two").press("less")

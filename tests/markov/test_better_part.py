@@ -23,6 +23,7 @@ def test_the_handout_states_the_rule(tmp_path):
     assert "60%" not in text
 
 
+@pytest.mark.slow
 def test_the_feedback_says_which_part_counted_and_charges_only_that(tmp_path):
     files = submission("000001", "To learn.") | questions()
     files |= {"assignment.toml": SETTINGS + 'parts = "better"', "marks.csv": "id,one\n000001,9.5"}

@@ -170,7 +170,9 @@ def test_either_of_two_equal_arms_is_a_best_one():
 
 
 def test_the_settings_file_states_the_defaults_and_every_rule():
-    assert load_settings(HOMEWORK.folder) == Settings(assignment="markov", limits={"load_seconds": 300})
+    assert load_settings(HOMEWORK.folder) == Settings(
+        assignment="markov", limits={"load_seconds": 300}, scoring={"parts": "better"}
+    )
     table = tomllib.loads((HOMEWORK.folder / "assignment.toml").read_text("utf-8"))
     assert table["games"] == SETTINGS.games.model_dump(mode="json")
 

@@ -47,6 +47,7 @@ def test_a_regrade_plays_the_same_games_and_gives_the_same_grades(course):
     assert grades(course)["000001.pdf"]["total"] == "8.50"
 
 
+@pytest.mark.slow
 def test_its_results_are_explained_and_replayed_without_a_regrade(course):
     assert "Grade: 3.00 out of 10" in run_grader(course, "explain", "000002").stdout
     replay = run_grader(course, "explain", "000001", "--game", "full/fixed/constant/0")

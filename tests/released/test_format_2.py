@@ -269,6 +269,7 @@ def test_the_pages_show_the_totals_the_reviews_and_the_one_open_look(marker):
     assert "my_last_agent" in marker.text
 
 
+@pytest.mark.slow
 def test_nothing_is_sent_again(tmp_path, discord):
     assert "nothing to send" in send(unpack(tmp_path), discord)
     assert discord.calls["send"] == 0

@@ -83,6 +83,7 @@ def test_no_kit_holds_a_reference_a_sample_a_model_answer_or_the_instructors_cod
         ("coverage", "grader.engine.reporting.replay", "engine/reporting/replay.py"),
     ],
 )
+@pytest.mark.slow
 def test_a_private_module_that_is_listed_as_public_is_noticed(
     tmp_path, monkeypatch, assignment, module, leaked
 ):

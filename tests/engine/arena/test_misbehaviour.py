@@ -80,6 +80,7 @@ def test_a_hang_costs_only_its_own_games():
     assert hung.play.cells == raised.play.cells
 
 
+@pytest.mark.slow
 def test_an_agent_that_spends_its_total_is_stopped_and_needs_a_look():
     limits = {"total_seconds": 0.2, "turn_milliseconds": 0.1}
     result = grade_full("import time\n" + function(FULL, "time.sleep(0.002)\n" + THRESHOLD), limits=limits)
@@ -87,6 +88,7 @@ def test_an_agent_that_spends_its_total_is_stopped_and_needs_a_look():
     assert result.play.finished > 0
 
 
+@pytest.mark.slow
 def test_memory_is_limited_without_a_sandbox_too():
     body = "import time; hoard = b'x' * (600 << 20); time.sleep(1000)"
     limits = {"memory_mb": 512, "total_seconds": 0.01}

@@ -30,6 +30,7 @@ def loads(monkeypatch):
 
 
 @pytest.mark.parametrize("seed", [b"hidden", PRACTICE_SEED])
+@pytest.mark.slow
 def test_three_agents_cost_one_load_and_play_as_if_each_had_its_own(loads, monkeypatch, either_path, seed):
     shared = grade_files({"a.py": SHARING}, seed=seed).outcomes
     assert len(loads) == 1
@@ -59,6 +60,7 @@ def test_two_candidates_play_the_same_games_and_so_share_no_load(loads):
     assert len({id(host) for host in loads}) == len(loads) >= 2
 
 
+@pytest.mark.slow
 def test_a_program_cannot_fork_for_itself_while_it_loads():
     source = "import ctypes\nCUTS = [0.5 + (ctypes.CDLL(None).fork() >= 0)]\n"
     agents = three_agents(*["return env_info['p1'] <= CUTS[0]"] * 2)
@@ -74,6 +76,7 @@ def test_a_copy_cannot_fork_and_the_next_agent_keeps_its_grade():
     assert agents["partial"].play == grade_files({"a.py": three_agents()}).agents["partial"].play
 
 
+@pytest.mark.slow
 def test_a_worker_that_computes_beside_its_copy_is_charged_for_it():
     busy = "import os\ndef spin(*arguments):\n    while True: pass\nos.waitpid = spin\n"
     limits = {"game_seconds": 0.2, "total_seconds": 0.1}
@@ -100,6 +103,7 @@ def test_an_agent_leaves_no_access_time(link):
     assert (outcome.is_private, link.lstat().st_atime) == (True, 1)
 
 
+@pytest.mark.slow
 def test_without_a_private_view_a_replay_that_goes_otherwise_needs_a_look(shared_view, link, tmp_path):
     knows = f"import os\nhas_hints = os.lstat({str(link)!r}).st_atime > 1\n"
     cheat = knows + follows(link).replace("0.5", "(0.5 if has_hints else 0.8)")

@@ -62,6 +62,7 @@ def test_a_confined_process_can_only_read_what_it_was_granted(tmp_path, kernel, 
     assert [file.read_text() for file in files] == ["whole", "whole"]
 
 
+@pytest.mark.slow
 def test_scipy_and_the_standard_library_work_inside(either_path):
     source = """
 import bz2, ctypes, decimal, hashlib, logging, lzma, pickle, sqlite3, statistics, zlib

@@ -139,6 +139,7 @@ def test_an_honest_agent_plays_the_same_and_asks_only_once_a_stretch(monkeypatch
         for when in WHEN
     ],
 )
+@pytest.mark.slow
 def test_an_agent_in_trouble_has_the_record_and_the_faults_of_the_round_trip(trouble, when):
     body = f"if {WHEN[when]}:\n    {TROUBLES[trouble]}"
     on_tape, by_round_trip = played(body, batches=2), played(body, tape=False, batches=2)

@@ -34,6 +34,7 @@ def test_a_sleeper_is_stopped_while_a_processor_is_idle(monkeypatch, code):
     assert watch(monkeypatch, code, time.monotonic, seconds=3).verdict == "time"
 
 
+@pytest.mark.slow
 def test_a_sleeper_is_stopped_on_a_busy_machine_too(monkeypatch):
     assert watch(monkeypatch, "time.sleep(1000)", lambda: 0, seconds=20).verdict == "time"
 

@@ -94,6 +94,7 @@ def test_a_damaged_container_never_raises(tmp_path_factory, data):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs RLIMIT_AS")
+@pytest.mark.slow
 def test_what_is_past_the_limits_is_refused_under_a_memory_cap(tmp_path):
     bomb = zipfile.ZipFile(tmp_path / "bomb.zip", "w", zipfile.ZIP_DEFLATED, compresslevel=1)
     with bomb, bomb.open("a.py", "w") as member:

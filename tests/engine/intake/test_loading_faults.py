@@ -57,6 +57,7 @@ def test_an_agent_that_is_tuned_by_playing_it_gets_the_tuned_value(tuning):
     assert (result.play, result.notes) == (clean_play(), ())
 
 
+@pytest.mark.slow
 def test_tuning_that_never_ends_is_stopped_and_leaves_a_score_to_confirm():
     tuning = f"while True:\n    CUT = max(CUT, {FULL}({{'p1': 1}}) + 0.5)"
     result = grade_full("CUT = 0\n" + USES_CUT + tuning, limits={"load_seconds": 0.3})
@@ -75,6 +76,7 @@ def test_an_agent_that_an_experiment_trains_is_trained():
     assert (result.play, result.notes) == (clean_play(), ())
 
 
+@pytest.mark.slow
 def test_an_agent_that_the_kits_evaluate_would_train_is_played_both_ways():
     cells = LEARNER, f"from grader import evaluate\nevaluate({FULL})", "TRAINING = False"
     result = grade_files({"a.ipynb": notebook(*cells)}).agents["full"]
@@ -233,11 +235,13 @@ def test_an_import_of_the_kits_baselines_is_named_as_the_cause(line):
     assert "evaluate" not in note_advice(result.notes[0], "en").text
 
 
+@pytest.mark.slow
 def test_an_agent_whose_own_table_cannot_be_interrupted_needs_a_look():
     result = grade_full("CUT = sum(iter(int, 1))\n" + USES_CUT, limits={"load_seconds": 0.2})
     assert (result.score, causes(result), kinds(result)) == (None, ["time"], ["too_heavy", "hopeless"])
 
 
+@pytest.mark.slow
 def test_a_hanging_statement_cannot_change_an_agent_that_stands_alone():
     result = grade_full("import os\nsum(iter(os.getpid, 0))\n" + CLEAN, limits={"load_seconds": 0.3})
     assert (result.play, kinds(result)) == (clean_play(), [])
@@ -298,6 +302,7 @@ def test_a_module_that_two_cells_write_is_asked_about():
     assert kinds(grade_files({"a.ipynb": notebook(*cells)}).agents["full"]) == ["circumstance"]
 
 
+@pytest.mark.slow
 def test_a_long_chain_of_calls_is_loaded_like_any_other_program():
     chain = "".join(f"def f{n + 1}(x):\n    return f{n}(x)\nf{n + 1}(0) if 0 else 0\n" for n in range(300))
     assert grade_full("def f0(x):\n    return x\n" + chain + CLEAN).play == clean_play()
@@ -324,6 +329,7 @@ def test_an_error_that_is_no_plain_slip_is_asked_about_if_the_rest_of_its_cell_m
     assert (result.play.score < clean_play().score, kinds(result)) == (True, ["half_loaded"])
 
 
+@pytest.mark.slow
 def test_an_error_after_an_unfinished_experiment_may_have_ended_its_cell():
     cells = (
         "CUT, results = [-1], []",

@@ -88,6 +88,7 @@ def test_no_hook_filter_or_submodule_runs(tmp_path, repository, monkeypatch):
     assert not (tmp_path / "ran").exists()
 
 
+@pytest.mark.slow
 def test_a_bad_line_costs_only_its_student(tmp_path, repository):
     lines = [
         "000001 ../ana",

@@ -28,6 +28,7 @@ def course(course, tmp_path, monkeypatch):
     )
 
 
+@pytest.mark.slow
 def test_it_waits_grades_and_publishes_from_a_thread_without_printing(course, capfd):
     write_files(course.folder, {"results/results.json": "{"})
     is_waiting, notices, steps = threading.Event(), [], []
@@ -56,6 +57,7 @@ def test_relative_paths_start_at_the_course_and_a_bad_row_is_returned(course):
     assert run.results.problems == ("marks.csv, row 2: no submission has the ID 000009.",)
 
 
+@pytest.mark.slow
 def test_only_the_caller_can_accept_that_there_is_no_sandbox(course, monkeypatch):
     monkeypatch.setenv("GRADER_CONTAINER_ENGINE", "no-such-engine")
     monkeypatch.setattr(venue, "why_unavailable", lambda: "old kernel")

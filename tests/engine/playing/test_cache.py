@@ -88,6 +88,7 @@ def test_other_rules_or_another_ladder_are_played_again(tmp_path):
     assert [grade(tmp_path, run_setup=one)[0] for one in (usual, other_rules, other_ladder)] == [1, 1, 1]
 
 
+@pytest.mark.slow
 def test_a_key_follows_the_graders_code_and_the_installed_libraries(tmp_path):
     shutil.copytree(PACKAGE, tmp_path / "grader", ignore=shutil.ignore_patterns("__pycache__"))
 

@@ -18,6 +18,7 @@ def test_the_default_rules_need_no_measuring(tmp_path):
     assert (calibration.games, steps) == (50_000, [])
 
 
+@pytest.mark.slow
 def test_other_rules_are_measured_once_with_progress(tmp_path):
     settings = Settings(games=SHORT | {"probability_range": [0.2, 0.8]}, scoring={"baseline_games": 1000})
     calibration, steps = load(tmp_path, settings)

@@ -75,6 +75,7 @@ def never_asked(warning):
     pytest.fail(warning)
 
 
+@pytest.mark.slow
 def test_a_class_plays_in_the_container_unasked_and_marking_needs_no_engine(course, engine, monkeypatch):
     version = "{}.{}.99".format(*sys.version_info)
     (engine / "before.py").write_text(python_version(version))

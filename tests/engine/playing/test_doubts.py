@@ -83,6 +83,7 @@ def test_a_fault_while_reading_a_submission_is_that_submissions_alone(tmp_path, 
     assert status(graded(tmp_path, {"a.py": STUB})) == "grader fault"
 
 
+@pytest.mark.slow
 def test_tampering_in_a_reading_that_is_not_graded_needs_a_look(tmp_path):
     guard = "import os\nhonest = False\nif __name__ == '__main__':\n    honest = True\n"
     body = f"if not honest:\n    [os.write(n, b'junk' * 9) for n in range(3, 9) if is_ours(n)]\n{THRESHOLD}"

@@ -14,6 +14,7 @@ def test_an_agent_identical_to_a_baseline_gets_its_long_run_loss_with_an_honest_
     assert 0.01 < play.half_width < 0.1
 
 
+@pytest.mark.slow
 def test_an_agent_plays_on_until_its_margin_is_met_or_the_cap_is_reached():
     source = "import random\n" + function(FULL, "return env_info['p1'] < random.random()")
 

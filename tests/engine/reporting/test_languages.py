@@ -2,12 +2,15 @@
 
 from pathlib import Path
 
+import pytest
+
 from grader.cli.explain import explain_grade
 from grader.engine.reporting.next_steps import next_steps
 from tests.support import ONE_GAME, write_files
 from tests.term_support import Term, code
 
 
+@pytest.mark.slow
 def test_explain_and_the_steps_are_spanish_and_the_terminal_and_gradebook_english(
     course, monkeypatch, capsys
 ):

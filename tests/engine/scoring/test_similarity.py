@@ -77,6 +77,7 @@ def pairs(sources, play=True, template=()):
 
 
 @pytest.mark.parametrize("seed", [1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 11))])
+@pytest.mark.slow
 def test_in_the_messy_class_the_copies_are_found_and_nobody_else(seed):
     students = make_students(40, seed)
     copies = {(students.index(s.copied_from), n) for n, s in enumerate(students) if s.copied_from}
