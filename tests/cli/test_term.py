@@ -84,6 +84,7 @@ def test_a_total_waits_for_a_missing_grade_and_an_excused_one_is_left_out(term):
         ("drop_lowest = 1", ["6.00", "4.00", "6.00"]),
         ("drop_lowest = 5", ["6.00", "4.00", "6.00"]),
         ("[weights]\nhw1 = 3\nhw2 = 1", ["6.00", "4.00", "5.50"]),
+        ("[weights]\nhw1 = 1\nhw2 = 15", ["6.00", "4.00", "4.13"]),  # 4.125
         ("free_late_days = 3", ["8.00", "5.00", "6.50"]),
         ("free_late_days = 3\n[weights]\nhw1 = 0\nhw2 = 1", ["6.00", "6.00", "6.00"]),
     ],

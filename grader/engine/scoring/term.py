@@ -81,8 +81,8 @@ def standing_of(student_id: str, name: str, homeworks: Sequence[Homework], rules
     if not known:
         return Standing(student_id, name, grades, [], None, None)
     dropped = [] if unknown else to_drop(known, weights, rules.drop_lowest)
-    total = None if unknown else round(_mean(known, weights, dropped), 2)
-    return Standing(student_id, name, grades, dropped, round(_mean(known, weights), 2), total)
+    total = None if unknown else _rounded(_mean(known, weights, dropped))
+    return Standing(student_id, name, grades, dropped, _rounded(_mean(known, weights)), total)
 
 
 def _grade(student_id: str, homework: Homework, days_left: float, unknown: Sequence[str]) -> Grade:
@@ -120,3 +120,8 @@ def to_drop(values: Mapping[str, float], weights: Mapping[str, float], count: in
 def _mean(values: Mapping[str, float], weights: Mapping[str, float], dropped: Sequence[str] = ()) -> float:
     kept = [name for name in values if name not in dropped]
     return fmean([values[name] for name in kept], [weights[name] for name in kept])
+
+
+def _rounded(mean: float) -> float:
+    """A mean of hundredths often ends in a half. That goes up, as in a spreadsheet, whatever its float is."""
+    return round(mean + 1e-9, 2)
