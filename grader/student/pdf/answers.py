@@ -1,8 +1,9 @@
 """The files of report_template/answers/, ready for either engine."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -14,11 +15,12 @@ from grader.engine.intake.answers import latex
 from grader.engine.intake.answers.document import Document, Reader, unread
 from grader.engine.intake.answers.finding import MOST_ANSWER_CHARACTERS
 from grader.engine.intake.answers.pandoc import Pandoc
+from grader.engine.intake.answers.tree import Node
 from grader.engine.intake.downloads.containers import list_entries
 from grader.engine.reporting.citations import citable, keys_cited
 from grader.messages import say
 from grader.student.pdf import fragments
-from grader.student.pdf.engine import Engine
+from grader.student.pdf.engine import Engine, TypesetError
 from grader.student.pdf.fragments import FIGURES
 from grader.student.pdf.mistakes import warnings_about
 from grader.student.practice.session import Practice
@@ -32,7 +34,9 @@ class Answer:
 
     name: str  # of its file
     source: str
-    ways: dict[Engine, list[str]]  # to give it to each, from the most faithful to the answer as typed
+    ways: dict[
+        Engine, list[Callable[[], str]]
+    ]  # to write it for each, from the most faithful to the answer as typed
     document: Document
 
     @property
@@ -69,15 +73,11 @@ def review_answers(course: Course, numbers: Mapping[str, str]) -> tuple[dict[str
     for key, (name, source) in sources.items():
         try:
             with pandoc:
-                answers[key] = _answer(
-                    name, source, reader.read(source, name.endswith(".tex")), reader, figures
-                )
+                document = reader.read(source, name.endswith(".tex"))
         except TooCostlyError:
-            with pandoc:
-                answers[key] = _answer(name, source, unread(source), reader, figures)
-        warnings += warnings_about(
-            name, source, answers[key].document, reader, figures, course.prompts[key].words
-        )
+            document = unread(source)
+        answers[key] = _answer(name, source, document, reader, figures)
+        warnings += warnings_about(name, source, document, reader, figures, course.prompts[key].words)
     return answers, warnings
 
 
@@ -99,11 +99,21 @@ def read_figures(course: Course, sources: Iterable[str]) -> dict[str, bytes]:
 
 def _answer(name: str, source: str, document: Document, reader: Reader, figures: Collection[str]) -> Answer:
     as_typed = unread(latex.with_numbers(source, reader.numbers)).blocks
-    for_tex = [
-        fragments.as_latex(each, reader, figures) for each in (document.for_tex, document.blocks, as_typed)
-    ]
-    for_typst = [fragments.as_typst(each, reader, figures) for each in (document.blocks, as_typed)]
-    return Answer(name, source, {Engine.TEX: for_tex, Engine.TYPST: for_typst}, document)
+    to_write = {Engine.TEX: [document.for_tex, document.blocks], Engine.TYPST: [document.blocks]}
+
+    def written(engine: Engine, blocks: list[Node]) -> str:
+        write = fragments.as_latex if engine == Engine.TEX else fragments.as_typst
+        try:
+            with reader.pandoc:
+                return write(blocks, reader, figures)
+        except TooCostlyError as error:
+            raise TypesetError(str(error), f"answers/{name}") from None
+
+    ways: dict[Engine, list[Callable[[], str]]] = {
+        engine: [partial(written, engine, blocks) for blocks in (*trees, as_typed)]
+        for engine, trees in to_write.items()
+    }
+    return Answer(name, source, ways, document)
 
 
 def _paths(course: Course) -> list[Path]:

@@ -46,7 +46,7 @@ def submission_files(
 def tex_project(report: Report) -> dict[str, bytes]:
     """Every file that TeX needs to build the report, by path."""
     answers = report.answers
-    inputs = {f"answers/{key}.tex": answer.ways[Engine.TEX][0] + "\n" for key, answer in answers.items()}
+    inputs = {f"answers/{key}.tex": answer.ways[Engine.TEX][0]() + "\n" for key, answer in answers.items()}
     questions = {f"questions/{key}.tex": text for key, text in report.questions_in(Engine.TEX).items()}
     preamble = dict.fromkeys(line for answer in answers.values() for line in latex_preamble(answer.source))
     project = latex_project(
@@ -65,7 +65,9 @@ def tex_project(report: Report) -> dict[str, bytes]:
 
 def typst_project(report: Report) -> dict[str, bytes]:
     """The files that Typst needs beside the report's document, by path."""
-    fragments = {f"answers/{key}.typ": answer.ways[Engine.TYPST][0] for key, answer in report.answers.items()}
+    fragments = {
+        f"answers/{key}.typ": answer.ways[Engine.TYPST][0]() for key, answer in report.answers.items()
+    }
     fragments |= {f"questions/{key}.typ": text for key, text in report.questions_in(Engine.TYPST).items()}
     return {
         **{path: text.encode() for path, text in fragments.items()},

@@ -64,6 +64,7 @@ BEFORE_READING = {
     r"\\'(?:\{\\i\}|\\i(?![a-zA-Z]) ?)": "í",
     r"(?<!\w)([?!])`": lambda sign: "¿" if sign[1] == "?" else "¡",
 }
+ONE_FORMULA = re.compile(r"\\\((?!\s)((?:[^\\%$\n]|\\[^()\s])+)(?<!\s)\\\)")
 REDEFINED = re.compile(r"\\renewcommand\{?(\\[a-zA-Z]+)")
 TOKEN = re.compile(
     rf"{FORMULA}|\\begin\s*\{{(?P<begin>[^{{}}]*)\}}(?P<options>[ \t]*{OPTION})?"
@@ -146,6 +147,8 @@ class LatexReader:
         return chr(number)
 
     def _parsed(self, text: str) -> list[Node]:
+        if formula := ONE_FORMULA.fullmatch(text):  # Markdown has hundreds, and pandoc would only wrap each
+            return [node("Para", [node("Math", [node("InlineMath"), formula[1]])])]
         return list(json.loads(self.pandoc.convert(text, "latex+raw_tex-auto_identifiers", "json"))["blocks"])
 
     def _read(self, text: str) -> list[Node]:

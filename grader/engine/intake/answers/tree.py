@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Iterator
-from itertools import chain
 from typing import Any
 
 Node = dict[str, Any]  # {"t": its type, "c": its contents}
@@ -23,31 +22,33 @@ def raw(markup: str, text: str, block: bool = False) -> Node:
     return node("RawBlock" if block else "RawInline", [markup, text])
 
 
-def nodes_in(tree: Any) -> Iterator[Node]:
+def nodes_in(tree: list[Any]) -> Iterator[Node]:
     """Every node of a tree, each before those inside it."""
-    if _is_node(tree):
-        yield tree
-        yield from nodes_in(tree.get("c"))
-    elif isinstance(tree, list):
-        yield from chain.from_iterable(map(nodes_in, tree))
+    for part in tree:
+        inside = part
+        if type(part) is dict:
+            if "t" in part:  # a citation's record has no type
+                yield part
+            inside = part.get("c")
+        if type(inside) is list:
+            yield from nodes_in(inside)
 
 
-def rewritten(tree: Any, change: Callable[[Node], list[Node] | None]) -> Any:
+def rewritten(tree: list[Any], change: Callable[[Node], list[Node] | None]) -> list[Any]:
     """A copy of the tree with each node, innermost first, replaced by what `change` gives, unless None."""
-    if _is_node(tree):
-        return node(tree["t"], rewritten(tree.get("c"), change))
-    if not isinstance(tree, list):
-        return tree
     parts: list[Any] = []
     for part in tree:
-        copy = rewritten(part, change)
-        replacement = change(copy) if _is_node(copy) else None
-        parts += [copy] if replacement is None else replacement
+        if type(part) is list:
+            parts.append(rewritten(part, change))
+        elif type(part) is dict and "t" in part:
+            copy = part.copy()
+            if type(copy.get("c")) is list:
+                copy["c"] = rewritten(copy["c"], change)
+            replacement = change(copy)
+            parts += [copy] if replacement is None else replacement
+        else:
+            parts.append(part)
     return parts
-
-
-def _is_node(part: Any) -> bool:
-    return isinstance(part, dict) and "t" in part  # a citation's record is the one that has no type
 
 
 def to_json(blocks: list[Node]) -> str:
