@@ -114,4 +114,6 @@ def main() -> None:
                 start = time.perf_counter()
                 reply = page.goto(address + screen, timeout=120_000)
                 seconds = time.perf_counter() - start
-                print(f"  {'/' + screen:24} {seconds:.2f} s, {len(reply.body()) / 1000:.0f} kB")
+                print(
+                    f"  {'/' + screen:24} {seconds:.2f} s, {int(reply.headers['content-length']) / 1000:.0f} kB"
+                )

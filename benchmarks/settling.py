@@ -11,6 +11,7 @@ from tests.marking_support import running
 from tests.messy_class import make_class
 from tests.support import ONE_GAME, write_files
 
+READING = 0.5  # seconds. Settle takes no choice that comes sooner after the last
 IS_READY = (
     "() => document.querySelector('#look .look-at') || !document.querySelector('#look, #busy:not([hidden])')"
 )
@@ -43,6 +44,7 @@ def settle(page: Page, address: str) -> None:
     page.goto(address + "settle")
     keys, waits = [], []
     while page.locator("#look").count():
+        time.sleep(READING)
         keys.append(keys_for(page))
         waits.append(press_and_wait(page, keys[-1]))
     assert "No submission needs a look" in page.inner_text("main")
