@@ -145,9 +145,8 @@ class Answers:
 
     def comments(self, beside: Answer) -> list[str]:
         """The comments on the other answers, the most used first."""
-        used = Counter(
-            text for answer in self.all if answer is not beside for text in answer.judgement.comments
-        )
+        marks = (answer.marked.ticked for answer in self.all if answer is not beside)
+        used = Counter(text for mark in marks if mark for text in mark.value.comments)
         return [text for text, _ in used.most_common()]
 
 
