@@ -114,6 +114,5 @@ def main() -> None:
                 start = time.perf_counter()
                 reply = page.goto(address + screen, timeout=120_000)
                 seconds = time.perf_counter() - start
-                print(
-                    f"  {'/' + screen:24} {seconds:.2f} s, {int(reply.headers['content-length']) / 1000:.0f} kB"
-                )
+                size = int(reply.headers["content-length"])
+                print(f"  {'/' + screen:24} {seconds:.2f} s, {size / 1000:.0f} kB")
