@@ -101,6 +101,7 @@ def test_a_wrong_call_or_setting_exits_with_2_and_no_traceback(course, settings,
     assert (run.returncode, message in run.stderr, "Traceback" in run.stderr) == (2, True, False)
 
 
+@pytest.mark.slow
 def test_without_a_sandbox_or_a_terminal_other_peoples_code_is_not_run(course, monkeypatch):
     monkeypatch.setenv("GRADER_CONTAINER_ENGINE", "no-such-engine")
     write_files(course / "submissions", CLASS)

@@ -63,6 +63,7 @@ def test_each_baseline_has_its_known_loss_as_shipped_and_as_played(level, name, 
 
 
 @pytest.mark.parametrize(("level", "at_most"), REFERENCES)
+@pytest.mark.slow
 def test_each_reference_is_as_good_as_required_and_plays_as_shipped(level, at_most):
     ladder = shipped_ladders()[level]
     assert ladder.limit.loss < ladder.baselines["reference"].loss <= at_most

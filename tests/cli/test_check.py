@@ -51,6 +51,7 @@ def test_missing_answers_and_a_missing_id_need_fixing(folder):
     assert "%%student" in cell
 
 
+@pytest.mark.slow
 def test_the_mistakes_in_the_answers_are_warnings(folder):
     answers = {"fixed_constant.tex": "p_2 is new", "fixed_random.md": "ok\n\n$\\result{full/scor}$ 🎰"}
     files = {f"report_template/answers/{name}": text for name, text in answers.items()}
@@ -89,6 +90,7 @@ def test_state_that_is_never_reset_is_noticed(folder):
     assert "carries state" in check_full(folder, body, "seen = []\n")
 
 
+@pytest.mark.slow
 def test_randomness_of_any_kind_and_state_that_is_reset_are_not_taken_for_it(folder):
     before = (
         "import random\nimport numpy as np\nrng, own, seen = np.random.default_rng(), random.Random(), []\n"
@@ -168,6 +170,7 @@ def test_another_number_of_games_is_no_change_in_the_agent(folder):
     assert "last check" not in check_full(folder, THRESHOLD)
 
 
+@pytest.mark.slow
 def test_one_file_is_checked_alone_with_the_modules_that_it_imports(folder):
     files = {
         FULL: "from rule import CUT\n" + function("full_information_agent", "return env_info['p1'] < CUT"),

@@ -17,6 +17,8 @@ from tests import class_agents as agents
 from tests.messy_class import CLASS_AGENT, QUESTIONS, Student, canvas_roster, kit_files, report_pdf
 from tests.support import ONE_GAME, THRESHOLD, function, run_grader, write_files
 
+pytestmark = pytest.mark.slow
+
 ORIGINAL = (
     textwrap.dedent(agents.DESIGNS[0]).format(a=0.87, b=0.23).replace("AGENT", "full_information_agent")
 )
@@ -103,7 +105,6 @@ def test_feedback_holds_nothing_of_the_hidden_games_or_of_a_classmate(first_run)
     assert "games forfeited: ValueError, at student_agents/agents.py:9" in texts["000003"]
 
 
-@pytest.mark.slow
 def test_feedback_names_a_costly_habit_with_its_evidence_but_no_game(tmp_path):
     agent = function("full_information_agent", "return int(env_info['p1'] < 0.5)")
     write_files(tmp_path, {"assignment.toml": "", ".grader/secret": "s", "submissions/ana_000001.py": agent})
@@ -124,7 +125,6 @@ def test_feedback_accounts_for_every_point_that_an_agent_lost(first_run):
     assert "partial_information_agent was not handed in" in text
 
 
-@pytest.mark.slow
 def test_marks_and_overrides_lead_to_final_grades_and_are_never_written_to(first_run, course):
     pasted = "\n".join(re.findall(r'^ +(".*(?:reviewed|\.minimal ).*|compared.*)$', first_run[1], re.M))
     adapter = "player = Jugador()\n" + function("minimal_information_agent", "return player.decide(env_info)")
@@ -169,7 +169,6 @@ def test_marks_and_overrides_lead_to_final_grades_and_are_never_written_to(first
     assert canvas == {"": "10.00", "000001": f"{total:.2f}", "000004": now["000004"]["total"]}
 
 
-@pytest.mark.slow
 def test_a_rerun_changes_nothing_and_unpacks_nothing(course):
     before = (course / "results/results.json").read_bytes()
     run = grade(course, env={"PYTHONPROFILEIMPORTTIME": "1"})
@@ -180,7 +179,6 @@ def test_a_rerun_changes_nothing_and_unpacks_nothing(course):
     assert not re.search("pypdf|nbformat", run.stderr)
 
 
-@pytest.mark.slow
 def test_only_brings_every_row_up_to_date(course):
     before, better = grades(course), function("full_information_agent", THRESHOLD)
     for student in STUDENTS[1:3]:
@@ -194,7 +192,6 @@ def test_only_brings_every_row_up_to_date(course):
     assert "No grade changed." in grade(course).stdout
 
 
-@pytest.mark.slow
 def test_only_plays_that_submission_again_and_no_other(course):
     def games():
         paths = (course / ".grader/cache").iterdir()
@@ -205,7 +202,6 @@ def test_only_plays_that_submission_again_and_no_other(course):
     assert (len(before), len(games() - before)) == (3, 1)
 
 
-@pytest.mark.slow
 def test_only_refuses_a_folder_that_lacks_the_others(course):
     before = outputs(course)
     write_files(course, {"late/000003.pdf": (course / "submissions/000003.pdf").read_bytes()})
@@ -215,7 +211,6 @@ def test_only_refuses_a_folder_that_lacks_the_others(course):
 
 
 @pytest.mark.parametrize("change", ["best_textbook = 9", "[games]\nperiod = 5"])
-@pytest.mark.slow
 def test_only_refuses_other_rules(course, change):
     before = outputs(course)
     run = grade(write_files(course, {"assignment.toml": ONE_GAME + change}), "--only", "3")
@@ -223,7 +218,6 @@ def test_only_refuses_other_rules(course, change):
     assert outputs(course) == before
 
 
-@pytest.mark.slow
 def test_only_replaces_the_row_of_a_file_that_came_again_under_another_name(course):
     (course / "submissions/000004.pdf").rename(course / "submissions/again.pdf")
     run_grader(course, "grade", "--only", "again.pdf")
@@ -231,7 +225,6 @@ def test_only_replaces_the_row_of_a_file_that_came_again_under_another_name(cour
     assert names == ["000001.pdf", "000002.pdf", "000003.pdf", "again.pdf"]
 
 
-@pytest.mark.slow
 def test_a_changed_secret_stops_only_and_replays_and_is_announced_by_a_regrade(course):
     before, other = outputs(course), {"GRADER_SECRET": "another"}
     for arguments in (("grade", "--only", "3"), ("explain", "3", "--game", "full/fixed/constant/0")):
@@ -246,7 +239,6 @@ def test_a_changed_secret_stops_only_and_replays_and_is_announced_by_a_regrade(c
     assert os.listdir(course / "results/feedback") == ["000004.txt"]
 
 
-@pytest.mark.slow
 def test_explain_shows_the_hash_the_arithmetic_and_the_forfeits_and_replays_one(course):
     shutil.rmtree(course / "submissions")
     shutil.rmtree(course / ".grader/cache")
@@ -261,7 +253,6 @@ def test_explain_shows_the_hash_the_arithmetic_and_the_forfeits_and_replays_one(
     assert "failed to play turn 50" in replay
 
 
-@pytest.mark.slow
 def test_only_follows_the_others_overrides(course):
     overrides = '"000004.pdf".score = 6\n"000004.pdf".reason = "Read"\n"000001.pdf".id = "000005"\n'
     run = grade(write_files(course, {"overrides.toml": overrides}), "--only", "3")
@@ -269,7 +260,6 @@ def test_only_follows_the_others_overrides(course):
     assert grades(course)["000005"]["submission"] == "000001.pdf"
 
 
-@pytest.mark.slow
 def test_a_rough_look_says_so_gives_nothing_to_send_and_is_not_inherited(course):
     write_files(course, {"assignment.toml": ONE_GAME.replace("1", "2")})
     assert "rough" not in grade(course).stdout
@@ -291,7 +281,6 @@ def test_a_rough_look_says_so_gives_nothing_to_send_and_is_not_inherited(course)
     assert sorted(os.listdir(course / "results/feedback")) == [f"00000{number}.txt" for number in "1234"]
 
 
-@pytest.mark.slow
 def test_only_keeps_a_number_of_games_that_was_final(course):
     grade(course, "--games", 2)
     before = grades(course)

@@ -105,6 +105,7 @@ def test_the_pdf_shows(built, text):
     assert letters(text) in letters(built[2])
 
 
+@pytest.mark.slow
 def test_every_metric_of_every_cell_is_on_one_page_with_its_margin(built):
     pages = [" ".join(page.extract_text().split()) for page in PdfReader(built[0] / "dist/012345.pdf").pages]
     (page,) = [page for page in pages if "% on the better" in page]
@@ -126,6 +127,7 @@ def test_comments_missing_characters_and_unanswered_questions_are_reported(built
     assert "Not answered yet: dynamic_random." in built[1]
 
 
+@pytest.mark.slow
 def test_the_pdf_alone_grades_as_the_folder_does(built):
     pdf, whole = read_submission(built[0] / "dist/012345.pdf"), read_submission(built[0] / "student_agents")
     from_pdf, from_folder = (grade_files(s.files, games=2).result for s in (pdf, whole))

@@ -99,6 +99,7 @@ def test_a_term_of_one_homework_has_its_grades(term):
     assert {student_id: row[1] for student_id, row in grades(term, "drop_lowest = 1").items()} == own
 
 
+@pytest.mark.slow
 def test_a_mark_on_the_pages_counts_at_once_and_a_changed_file_empties_its_homework(term):
     Class(term / "hw1").marker("Sample").open_answer(f"sample_{B}").give("tick:idea")
     assert grades(term)[B][:3] == ["6.00", "10.00", "8.00"]

@@ -152,7 +152,12 @@ def test_marks_on_the_sample_class_stay_apart(course, browser):
         page.wait_for_url("**/mark?*")
         page.keyboard.press("a")
         expect(page.locator("#saving")).to_have_text("✓ Saved")
-    assert sorted(path.name for path in course.iterdir()) == [".grader", "assignment.toml", "results"]
+    assert sorted(path.name for path in course.iterdir()) == [
+        ".gitignore",
+        ".grader",
+        "assignment.toml",
+        "results",
+    ]
 
 
 @pytest.fixture

@@ -35,6 +35,7 @@ def test_one_block_of_lines_settles_all_and_only_the_work_that_was_shown(asked):
     assert asked.totals(lacking("000001", "other.npy"))["000001"] == ""
 
 
+@pytest.mark.slow
 def test_one_button_settles_all(asked):
     ana = asked.marker("Ana").open("/settle")
     assert (ana.text.count("Failed only in grading (2)"), "<b>.npy" in ana.text) == (1, True)

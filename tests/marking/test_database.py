@@ -61,6 +61,7 @@ def test_undo_does_not_take_back_what_another_has_changed_since(database):
 
 
 @given(st.lists(st.none() | st.dictionaries(st.sampled_from([FIRST, SECOND]), st.integers(0, 2)), max_size=6))
+@pytest.mark.slow
 def test_undo_goes_back_through_every_earlier_state(tmp_path_factory, steps):
     database, states = Database(tmp_path_factory.mktemp("undo") / "marking.sqlite"), [{}]
     for step in steps:

@@ -390,6 +390,7 @@ def test_the_second_of_two_rubric_editors_sees_both_and_chooses(group, ana):
     assert "8 / 10" in ana.open_answer(FIRST).text
 
 
+@pytest.mark.slow
 def test_a_resubmitted_answer_shows_what_changed_since_it_was_marked(group, ana):
     ana.open_answer(FIRST).give("all")
     group.grade(submission("000001", "Nobody marked this version."))

@@ -38,6 +38,7 @@ def actions(course):
     return {s.submission: files.records(s.details) for s in load_results(course / "results").students}
 
 
+@pytest.mark.slow
 def test_a_regrade_plays_the_same_games_and_gives_the_same_grades(course):
     before = grades(course), actions(course), [(course / name).read_bytes() for name in OWN_FILES]
     before[0]["000004.py"]["status"] = "set aside"  # which 0.1.0 called ok

@@ -68,6 +68,7 @@ def kit_of(assignment, folder):
 
 
 @pytest.mark.parametrize("assignment", ASSIGNMENTS)
+@pytest.mark.slow
 def test_no_kit_holds_a_reference_a_sample_a_model_answer_or_the_instructors_code(tmp_path, assignment):
     assert leaks(kit_of(assignment, tmp_path)) == []
 

@@ -67,6 +67,7 @@ def test_it_scores_zero_the_cause_is_named_and_the_other_agent_keeps_its_grade(n
     assert levels["partial"].score == honest()["partial"].score
 
 
+@pytest.mark.slow
 def test_a_hang_costs_only_its_own_games():
     def play(trouble):
         body = (

@@ -68,6 +68,7 @@ def test_a_program_cannot_fork_for_itself_while_it_loads():
     assert (full.score, kinds(full)[0]) == (None, "too_heavy")
 
 
+@pytest.mark.slow
 def test_a_copy_cannot_fork_and_the_next_agent_keeps_its_grade():
     body = "import ctypes\nassert ctypes.CDLL(None).fork() < 0\n" + THRESHOLD
     limits = {"game_seconds": 0.1, "total_seconds": 0.1}

@@ -39,5 +39,6 @@ def test_a_sleeper_is_stopped_on_a_busy_machine_too(monkeypatch):
     assert watch(monkeypatch, "time.sleep(1000)", lambda: 0, seconds=20).verdict == "time"
 
 
+@pytest.mark.slow
 def test_a_short_wait_on_a_busy_machine_is_not_charged(monkeypatch):
     assert watch(monkeypatch, "time.sleep(1000)", lambda: 0, seconds=0.7).verdict is None

@@ -41,6 +41,7 @@ def fetch(tmp_path, text, again=False):
     return [(entry, read_parts(entry.name, entry.parts)) for entry in entries]
 
 
+@pytest.mark.slow
 def test_the_commit_is_recorded_and_a_later_push_counts_only_when_asked_for(tmp_path, repository):
     first = git(repository, "rev-parse", "HEAD").strip()
     fetch(tmp_path, "012345 ../ana")

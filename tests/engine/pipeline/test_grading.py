@@ -50,6 +50,7 @@ def test_it_waits_grades_and_publishes_from_a_thread_without_printing(course, ca
     assert [path.name for path in Path().iterdir()] == ["submissions"]
 
 
+@pytest.mark.slow
 def test_relative_paths_start_at_the_course_and_a_bad_row_is_returned(course):
     write_files(course.folder, {"late/c.py": code("000003"), "marks.csv": marks("000009")})
     run = grade_class(course, Request(Path("late"), Path("other"), jobs=1, no_sandbox=not HAS_SANDBOX))

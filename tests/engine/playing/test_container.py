@@ -178,6 +178,7 @@ def test_a_container_that_stops_or_sends_junk_gives_no_grade(course, engine, end
     assert not (course.folder / "results/grades.csv").exists()
 
 
+@pytest.mark.slow
 def test_the_image_changes_with_the_grader_the_packages_and_the_base_alone(tmp_path, monkeypatch):
     monkeypatch.setattr(image, "PACKAGE", write_files(tmp_path, {"a.py": ""}))
     first = Image.of(Settings())

@@ -98,6 +98,7 @@ def test_independent_answers_share_nothing_and_a_planted_copy_is_suspected(tmp_p
 
 
 @pytest.mark.parametrize("language", [pytest.param("en", marks=pytest.mark.slow), "es"])
+@pytest.mark.slow
 def test_two_who_answer_inside_the_released_handout_share_nothing(course, language):
     settings = Settings(language=language)
     released = Course(course, settings)

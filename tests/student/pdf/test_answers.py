@@ -79,6 +79,7 @@ def first_lost(source, shown):
 
 
 @pytest.mark.parametrize("output", OUTPUTS)
+@pytest.mark.slow
 def test_every_word_digit_and_sign_reaches_the_page_and_both_pdfs_in_order(tmp_path, output):
     sources = [*LATEX, *MARKDOWN, *PASTED.values(), *REARRANGED]
     lost = list(filter(None, map(first_lost, sources, shown_in(output, tmp_path, sources))))
