@@ -398,7 +398,7 @@ class Term(RuleBasedStateMachine):
 
     def _keep_the_wording(self):
         for question in list(self.office.pages.regrader.results.reworded):
-            assert self.office.marker.open("/settle").choose("The marks hold for this wording").status == 200
+            assert self.office.marker.settle("The marks hold for this wording").status == 200
             now = self.model.wording[question]
             self.model.kept |= {(q, earlier, now) for q, earlier in self.wordings if q == question}
 
