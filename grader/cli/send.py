@@ -203,7 +203,7 @@ def _send_answers(
 def _title(course: Course) -> str:
     """It tells this homework's messages from others', and two of a term may have one title."""
     title = presentation_of(course.settings).title()[:200]
-    return f"{title} ({course.folder.resolve().name[:50]})" if term_of(course.folder) else title
+    return f"{title} ({course.name[:50]})" if term_of(course.folder) else title
 
 
 def _to(feedback: Feedback) -> str:

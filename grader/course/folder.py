@@ -102,6 +102,11 @@ class Course:
             with path.open("ab") as file:
                 file.write(b"\n".join([b"\n# Private to the instructor", *missing, b""]))
 
+    @property
+    def name(self) -> str:
+        """The name of its folder, by which a term, its kit and its messages know the homework."""
+        return self.folder.resolve().name
+
     def name_of(self, path: Path) -> str:
         """What the record calls a folder: its path from the course, which may be moved, if it is inside."""
         path, top = path.resolve(), self.folder.resolve()

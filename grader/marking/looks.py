@@ -147,10 +147,8 @@ class Looks:
 
     @cached_property
     def _regrades(self) -> list[Look]:
-        title, work = (
-            self._say("settle.regrade"),
-            {i: s for s in self._results.students if s.counts for i in s.ids},
-        )
+        title = self._say("settle.regrade")
+        work = {student_id: s for s in self._results.students if s.counts for student_id in s.ids}
         looks = []
         for student_id, regrades in self._now.regrades.items():
             sent = self._now.record.sent.get(student_id)

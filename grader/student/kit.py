@@ -66,7 +66,7 @@ def kit_files(course: Course, presentation: Presentation, calibration: Calibrati
             question=next(iter(course.written), "question"),
         ),
         "assignment.toml": _settings_text(settings),
-        HOMEWORK_FILE: course.folder.resolve().name,
+        HOMEWORK_FILE: course.name,
         "requirements.txt": "".join(f"{line}\n" for line in requirements.values()),
         FOR_CHECK: "".join(f"{line}\n" for name, line in requirements.items() if name not in can_wait),
         "requirements-colab.txt": "".join(f"{_for_colab(line)}\n" for line in requirements.values()),

@@ -128,7 +128,7 @@ class _Collector:
         """Does so for the whole term. Gives this homework's, which in a thread are posts but no hand-ins."""
         courses = [self._course, *self._other_courses]
         self._found.unread = collect_regrades(courses, self._discord)
-        self._found.regrades = {course.folder.resolve().name: unanswered(course) for course in courses}
+        self._found.regrades = {course.name: unanswered(course) for course in courses}
         return {each.message for each in recorded(self._course, Topic.REGRADE).values()}
 
     def _read(self, number: int) -> list[Message]:

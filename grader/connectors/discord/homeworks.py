@@ -31,7 +31,7 @@ class Homework:
         """The homework in a course folder."""
         channels = recorded(course, Topic.CHANNELS).get(("", ""), {}).get("channels", [])
         since = load_discord_settings(course).since
-        return cls(course.folder.resolve().name, Clock(course.settings), since, channels)
+        return cls(course.name, Clock(course.settings), since, channels)
 
     def has_begun(self, moment: datetime) -> bool:
         """Whether it takes a post of that time."""

@@ -48,9 +48,7 @@ class _Held:
     def overlaps(self, old: "_Held") -> bool:
         """Whether it has some of that file's work, or may correct it, as helper_1.py does helper.py."""
         is_renamed = _unnumbered(self.file.name) == old.file.name.lower()
-        return bool(self.work & old.work) or (
-            is_renamed and not old.work and not self.file.name.lower().endswith(PICTURES)
-        )
+        return bool(self.work & old.work) or (is_renamed and not old.work and not is_picture(self.file.name))
 
 
 class History:
@@ -115,7 +113,7 @@ class History:
         if not new and not missing:
             return
 
-        adds_work = any(not held.file.name.lower().endswith(PICTURES) for held in new)
+        adds_work = any(not is_picture(held.file.name) for held in new)
         earlier = [held for held in self._held if held.role not in repeats]
         again = [held for held in self._held if held not in earlier]
         doubts: list[tuple[Doubt, str]] = []
@@ -132,7 +130,7 @@ class History:
         work, name = frozenset[str]().union(*(held.work for held in new)), old.file.name
         if any(held.file.name.lower() == name.lower() for held in new):
             # Discord calls every pasted picture image.png, and each may be a page of the answers.
-            if not old.work <= work or (name.lower().endswith(PICTURES) and self._lacks_answers()):
+            if not old.work <= work or (is_picture(name) and self._lacks_answers()):
                 doubts.append((Doubt.LACKS, name))
             return False
         if old.work and old.work <= work:

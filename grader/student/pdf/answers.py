@@ -34,9 +34,8 @@ class Answer:
 
     name: str  # of its file
     source: str
-    ways: dict[
-        Engine, list[Callable[[], str]]
-    ]  # to write it for each, from the most faithful to the answer as typed
+    # To write it for each engine, from the most faithful way to the answer as typed.
+    ways: dict[Engine, list[Callable[[], str]]]
     document: Document
 
     @property

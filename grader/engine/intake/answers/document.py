@@ -95,7 +95,7 @@ class Reader:
                 else node("Formula", [element, display, text])
             )
             item |= node("Span", [["", [], []], [shown, *after]])
-        return list(rewritten(blocks, _unwrapped))
+        return rewritten(blocks, _unwrapped)
 
     def _number(self, blocks: list[Node], reader: LatexReader) -> None:
         last = ""  # what a \label here would name

@@ -174,7 +174,7 @@ class LatexReader:
                 return f"\n\n{self._title(kind, ':')}" if kind in FLOATS else "\n\n"
             return " " if token["space"] else f"\\{token[0]}" if token["sign"] else token[0]
 
-        return list(rewritten(self._parsed(TOKEN.sub(plain, text).translate(self._hidden)), self._tidied))
+        return rewritten(self._parsed(TOKEN.sub(plain, text).translate(self._hidden)), self._tidied)
 
     def _begin(self, name: str, options: str, opened: list[_Open]) -> str:
         depth = sum(outer.name == "enumerate" for outer in opened)

@@ -171,7 +171,7 @@ class MarkdownReader:
         text = _with_numbers_kept(TABLE.sub(_without_extra_cells, NO_MARKUP.sub(sign, text)))
         text = "\n".join(map(self._with_its_break, text.split("\n")))
         tree = self.latex.pandoc.convert(text, FORMAT, "json")
-        return list(rewritten(json.loads(tree)["blocks"], self._filled))
+        return rewritten(json.loads(tree)["blocks"], self._filled)
 
     def _with_its_break(self, line: str) -> str:
         typed = line.translate(self._typed)
